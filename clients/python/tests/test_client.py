@@ -8,6 +8,7 @@ import pickle
 import tempfile
 import threading
 import unittest
+from datetime import datetime, timezone
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
@@ -75,6 +76,15 @@ class ClientTest(unittest.TestCase):
     def test_wait_polls_while_there_is_no_stream(self) -> None:
         with self.assertRaisesRegex(weft.JobFailed, "failed"):
             self.client(job("running"), whole(429, {}), job("failed")).wait("j")
+
+    def test_a_queued_job_has_its_predicted_starts(self) -> None:
+        starts = {"expectedStart": "2026-06-15T12:00:00Z", "latestStart": "2026-06-15T13:30:00.123456789Z"}
+        planned = whole(200, {"id": "j", "name": "n", "state": "queued", "attempts": [], **starts})
+        client = self.client(planned, job("running"))
+        queued = client.get("j")
+        self.assertEqual(queued.expected_start, datetime(2026, 6, 15, 12, tzinfo=timezone.utc))
+        self.assertEqual(queued.latest_start, datetime(2026, 6, 15, 13, 30, tzinfo=timezone.utc))
+        self.assertIsNone(client.get("j").latest_start)
 
     def test_events_resume_after_the_last_whole_block(self) -> None:
         client = self.client(cut(f"id: 4\n\n{event(5)}id: 7\n\n{event(8)[:-9]}"), HANG_UP, cut(event(8)))

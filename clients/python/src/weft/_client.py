@@ -144,7 +144,7 @@ class Client:
         return _events.follow(self._http, "/v1/events" + picked, after)
 
     def put_service(self, name: str, spec: ServiceSpec) -> Service:
-        """Creates the service, or replaces its spec."""
+        """Creates the service, or replaces its spec. A spec without `strict` keeps the stored one."""
         return Service.of(self._http.json("PUT", _service_path(name), spec))
 
     def service(self, name: str) -> Service:

@@ -76,3 +76,4 @@ class ServiceSpec(_Launch, total=False):
     drainTimeout: str
     timeZone: str
     strict: bool
+    shortfallBudget: float

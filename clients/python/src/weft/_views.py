@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -19,6 +20,11 @@ class Reason:
 def _reason(raw: Json) -> Reason | None:
     reason = raw.get("reason")
     return Reason(reason["code"], reason["message"]) if reason else None
+
+
+def _time(text: str | None) -> datetime | None:
+    """To the second: before Python 3.11, `fromisoformat` reads neither a Z nor nanoseconds."""
+    return datetime.fromisoformat(text[:19]).replace(tzinfo=timezone.utc) if text else None
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,16 @@ class Job:
     @property
     def ended(self) -> bool:
         return self.state in ENDED
+
+    @property
+    def expected_start(self) -> datetime | None:
+        """A prediction, for a queued job that is in the plan."""
+        return _time(self.raw.get("expectedStart"))
+
+    @property
+    def latest_start(self) -> datetime | None:
+        """The start that it is 90% likely to have had by."""
+        return _time(self.raw.get("latestStart"))
 
 
 @dataclass(frozen=True)

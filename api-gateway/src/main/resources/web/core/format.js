@@ -82,6 +82,13 @@ export function ahead(time) {
   return left < SECOND ? "any moment" : `in ${duration(left)}`;
 }
 
+/** What follows an expected start, in words. */
+export function latest(latestStart) {
+  return latestStart && new Date(latestStart) - now() >= SECOND
+    ? ` (90% likely within ${duration(new Date(latestStart) - now())})`
+    : "";
+}
+
 export function gpuRequest(gpus) {
   return typeof gpus === "number" ? `${gpus}` : `${gpus.min}–${gpus.max}`;
 }

@@ -85,6 +85,7 @@ function summary(job) {
     Type: words(job.type),
     Submitted: moment(job.submittedAt),
     "Should start": expected(job.expectedStart),
+    "90% likely to start by": expected(job.latestStart),
     "Should end": expected(job.expectedEnd),
     "Time limit": job.timeLimit && isoDuration(job.timeLimit),
     "GPU-hours": `${number(p50GpuHours, 2)} (p90 ${number(p90GpuHours, 2)}), by ${words(basis)}`,

@@ -2,7 +2,7 @@
 
 import { get, now } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { ago, ahead, duration, gpuRequest, words } from "../core/format.js";
+import { ago, ahead, duration, gpuRequest, latest, words } from "../core/format.js";
 import { liveContent } from "../core/live.js";
 import { filter, heading, jobAddress, link, pager, state, table } from "../core/parts.js";
 import { notice } from "../core/states.js";
@@ -46,7 +46,7 @@ export function showJobs({ root, query, signal }) {
 
 function timing(job) {
   if (job.state === "queued") {
-    return job.expectedStart ? `should start ${ahead(job.expectedStart)}` : "not planned";
+    return job.expectedStart ? `should start ${ahead(job.expectedStart)}${latest(job.latestStart)}` : "not planned";
   }
   const last = job.attempts.at(-1);
   return job.expectedEnd ? `should end ${ahead(job.expectedEnd)}` : last?.startedAt && `ran ${ran(last)}`;

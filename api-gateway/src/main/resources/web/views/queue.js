@@ -2,7 +2,7 @@
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { ahead, gpuRequest, number, words } from "../core/format.js";
+import { ahead, gpuRequest, latest, number, words } from "../core/format.js";
 import { jobAddress } from "../core/parts.js";
 import { failure, notice } from "../core/states.js";
 
@@ -52,6 +52,7 @@ function entries(grid, front) {
 function entry(job, names) {
   const reason = job.reason?.message.replace(JOB_ID, (id) => names.get(id) ?? id);
   const start = job.expectedStart ? ahead(job.expectedStart) : "not planned";
+  const when = h("span", { class: "when", title: start + latest(job.latestStart) }, start);
   const about = `${gpuRequest(job.gpus)} GPU${job.gpus === 1 ? "" : "s"} · ${job.user} · priority ${job.priority}`;
   return h(
     "li",
@@ -59,7 +60,7 @@ function entry(job, names) {
     h(
       "a",
       { href: jobAddress(job.id), "data-kind": job.class, title: job.reason?.message },
-      h("span", { class: "row" }, h("strong", { class: "name" }, job.name), h("span", { class: "when" }, start)),
+      h("span", { class: "row" }, h("strong", { class: "name" }, job.name), when),
       h("span", { class: "muted" }, about),
       job.reason && h("span", { class: "reason" }, h("b", null, `${words(job.reason.code)}: `), reason),
     ),

@@ -2,7 +2,7 @@
 
 import { post } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { ahead, number, words } from "../core/format.js";
+import { ahead, latest, number, words } from "../core/format.js";
 import { heading, jobAddress } from "../core/parts.js";
 
 const TYPES = ["training", "batch_inference", "quantization"].map((type) => [type, words(type)]);
@@ -95,9 +95,9 @@ function specOf({ name, command, image, gpus, timeLimit, gpuHours, priority, que
   };
 }
 
-function outlookOf({ reason, expectedStart, estimate }) {
+function outlookOf({ reason, expectedStart, latestStart, estimate }) {
   const cost = `It should take ${number(estimate.p50GpuHours, 2)} GPU-hours`;
-  const start = expectedStart ? `start ${ahead(expectedStart)}` : "wait, with no start planned";
+  const start = expectedStart ? `start ${ahead(expectedStart)}${latest(latestStart)}` : "wait, with no start planned";
   return reason ? `${cost}, and ${start}: ${reason.message}` : `${cost}, and start at once.`;
 }
 

@@ -61,8 +61,8 @@ final class Users {
                 false,
                 0,
                 List.of(
-                        new PoolRules.Share(CAPPED, 0, cap, 1, Duration.ZERO, true),
-                        new PoolRules.Share(GUARANTEED, Host.GPUS, null, 2, soon, world.chance(0.5)))));
+                        new PoolRules.Share(CAPPED, 0, cap, null, 1, Duration.ZERO, true),
+                        new PoolRules.Share(GUARANTEED, Host.GPUS, null, null, 2, soon, world.chance(0.5)))));
     }
 
     void oneSecond() {
@@ -162,7 +162,12 @@ final class Users {
                 "drainTimeout",
                 "PT10S");
         admission.order(new ServiceDefined(
-                DEFAULT_POOL, SERVICE, ++serviceRevision, "user", null, read(spec, ServiceReader::read)));
+                DEFAULT_POOL,
+                SERVICE,
+                ++serviceRevision,
+                "user",
+                null,
+                read(spec, ServiceReader::read).spec()));
     }
 
     private static <T> T read(Map<String, Object> body, ThrowingFunction<InputStream, T> reader) {

@@ -91,7 +91,8 @@ class BackupIT {
                 .extracting(Attempt::outcome)
                 .containsExactly(Outcome.LOST);
         assertThat(user.client().logs(facts.logged())).isEqualTo("hello\n");
-        assertThat(admin.client().service("chat").name()).isEqualTo("chat");
+        assertThat(admin.client().service("chat").spec().shortfallBudget()).isEqualTo(0.1);
+        assertThat(admin.client().service("chat").spec().strict()).isTrue();
         assertThat(json(admin.get("/v1/usage")).get("items")).isNotEmpty();
         assertSecretOpens(user);
         assertThat(Files.readString(stack.folder().resolve("data/logs/weft.log")))

@@ -41,7 +41,7 @@ class MakeFixture {
     private static final Set<String> FLEETING = Set.of("allocator.outbox", "forecast.outbox", "admission.new_event");
 
     private static final String SERVICE = """
-            {"command": ["sleep", "600"], "minReplicas": 1, "maxReplicas": 1, "requestsPerSecondPerReplica": 100}""";
+            {"command": ["sleep", "600"], "minReplicas": 1, "maxReplicas": 1, "requestsPerSecondPerReplica": 100, "strict": true}""";
 
     @Test
     void make(@TempDir Path folder) throws Exception {

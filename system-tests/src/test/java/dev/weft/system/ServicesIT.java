@@ -10,7 +10,10 @@ import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.services.ReplicaView;
 import dev.weft.contracts.services.Rollout;
+import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.contracts.services.ServiceView;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,6 +26,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Real requests through the proxy to real replicas, while the service grows, changes and shrinks. */
 @ExtendWith(SharedStack.class)
@@ -115,6 +119,29 @@ class ServicesIT {
         assertThat(api.logs(spot.get(1))).isEqualTo("resumed\n");
         assertThat(api.list()).noneMatch(job -> job.id().startsWith("greeter."));
         spot.forEach(api::cancel);
+    }
+
+    @Test
+    void aServiceKeepsItsStrictThroughAPutThatOmitsIt(@TempDir Path folder) throws Exception {
+        String document = "kind: service\nname: greeter\ncommand: [serve]\nminReplicas: 0\n";
+        assertThat(apply(folder, document).strict()).isFalse();
+        assertThat(apply(folder, document + "strict: true").strict()).isTrue();
+
+        ServiceSpec kept = apply(folder, document + "shortfallBudget: 0.5");
+        assertThat(kept.strict()).isTrue();
+        assertThat(kept.shortfallBudget()).isEqualTo(0.5);
+
+        assertThat(apply(folder, document + "strict: false").effectiveShortfallBudget())
+                .isEqualTo(0.1);
+        assertThat(stack.run("service", "show", "--data", "data", "greeter").said())
+                .contains("may leave 0.1% of its demand unmet");
+    }
+
+    private ServiceSpec apply(Path folder, String document) throws Exception {
+        Path file = Files.writeString(folder.resolve("service.yaml"), document);
+        Jvm command = stack.run("apply", "--data", "data", "-f", file.toString());
+        assertThat(command.awaitExit()).as(command.said()).isZero();
+        return api.service("greeter").spec();
     }
 
     @Test

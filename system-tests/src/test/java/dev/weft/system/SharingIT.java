@@ -141,6 +141,31 @@ class SharingIT {
     }
 
     @Test
+    void aCapForEachUserRefusesAWiderJobAndReachesTheAllocatorUntilItIsUnset(LocalStack running) throws Exception {
+        weft("queue", "put", "class", "--max-gpus-per-user", "2");
+        assertThat(weft("queue", "put", "class", "--max-gpus", "8")).containsPattern("maxGpusPerUser +2");
+
+        assertThat(dryRun(admin, "'queue': 'class', 'gpus': 4").body())
+                .contains("too_many_gpus", "at least 4, and the queue class allows at most 2 for each user");
+        assertThat(dryRun(admin, "'queue': 'class', 'isolation': 'exclusive'").body())
+                .contains("a whole host of 8 GPUs", "at most 2 for each user");
+        assertThat(dryRun(admin, "'queue': 'class', 'gpus': {'min': 2, 'max': 8}")
+                        .statusCode())
+                .isEqualTo(200);
+        try (var backstage = new Backstage(running)) {
+            patiently()
+                    .until(() -> backstage
+                            .jdbc
+                            .queryForObject("select rules from allocator.pool where name = 'default'", String.class)
+                            .contains("\"maxGpusPerUser\":2"));
+        }
+
+        weft("queue", "put", "class", "--unset", "maxGpusPerUser");
+        assertThat(dryRun(admin, "'queue': 'class', 'gpus': 4").statusCode()).isEqualTo(200);
+        assertThat(admin.send("DELETE", "/v1/queues/class", "").statusCode()).isEqualTo(204);
+    }
+
+    @Test
     void theRarerSettingsOfQueuesAndPoolsAreKept() throws Exception {
         weft("pool", "put", "spare", "--large-job-hosts", "3");
         weft("queue", "put", "brief", "--default-time-limit", "20m", "--reclaim-within", "5m");

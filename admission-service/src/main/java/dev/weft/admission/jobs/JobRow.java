@@ -267,6 +267,7 @@ class JobRow {
                 reason(),
                 null,
                 null,
+                null,
                 Json.read(estimate, Estimate.class),
                 List.of(Json.read(attempts, Attempt[].class)));
     }

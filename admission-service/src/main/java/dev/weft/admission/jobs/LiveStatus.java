@@ -46,11 +46,11 @@ class LiveStatus {
     DryRun dryRun(JobSubmitted job, Optional<Reason> heldFor) {
         Estimate estimate = allocator.estimate(job).orElseGet(() -> Estimate.fallback(job.spec()));
         if (heldFor.isPresent()) {
-            return new DryRun(job.spec(), job.pool(), estimate, heldFor.get(), null);
+            return new DryRun(job.spec(), job.pool(), estimate, heldFor.get(), null, null);
         }
         return allocator
                 .dryRun(new DryRun.Question(job, estimate))
-                .map(now -> new DryRun(job.spec(), job.pool(), estimate, now.reason(), now.expectedStart()))
+                .map(now -> new DryRun(job.spec(), job.pool(), estimate, now.reason(), now.expectedStart(), now.latestStart()))
                 .orElseGet(() -> new DryRun(
                         job.spec(),
                         job.pool(),
@@ -58,6 +58,7 @@ class LiveStatus {
                         new Reason(
                                 UNAVAILABLE.code(),
                                 "the job would be accepted; the allocator does not say when it would start"),
+                        null,
                         null));
     }
 
@@ -86,12 +87,12 @@ class LiveStatus {
         return with(
                 job,
                 answer.map(JobNow::reason).orElse(answers.isPresent() ? PENDING : UNAVAILABLE),
-                answer.map(JobNow::expectedStart).orElse(null),
+                answer.orElse(null),
                 null);
     }
 
     private static JobView with(
-            JobView job, @Nullable Reason reason, @Nullable Instant expectedStart, @Nullable JobNow underWay) {
+            JobView job, @Nullable Reason reason, @Nullable JobNow waiting, @Nullable JobNow underWay) {
         Attempt live = underWay == null ? null : underWay.attempt();
         return new JobView(
                 job.id(),
@@ -103,7 +104,8 @@ class LiveStatus {
                 job.submittedAt(),
                 job.state(),
                 reason,
-                expectedStart,
+                waiting == null ? null : waiting.expectedStart(),
+                waiting == null ? null : waiting.latestStart(),
                 underWay == null ? null : underWay.expectedEnd(),
                 job.estimate(),
                 job.attempts().stream()

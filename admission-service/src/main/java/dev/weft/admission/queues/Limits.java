@@ -11,6 +11,7 @@ import dev.weft.scheduling.pool.HostSizes;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 
 /** Holds a job to its queue's limits. Each refusal names the request and the limit. */
@@ -30,7 +31,8 @@ public final class Limits {
             throw refusal("time_limit_too_long", "timeLimit", "is " + timeLimit, spec, longest);
         }
         Feasibility.check(spec.gpus(), queue.pool(), hostSizes);
-        checkCap(spec, queue, hostSizes);
+        checkCap(spec, queue.maxGpus(), "", hostSizes);
+        checkCap(spec, queue.maxGpusPerUser(), " for each user", hostSizes);
         return spec.with(priority, timeLimit);
     }
 
@@ -40,8 +42,8 @@ public final class Limits {
         }
     }
 
-    private static void checkCap(JobSpec spec, QueueSpec queue, List<Integer> hostSizes) {
-        Integer cap = queue.maxGpus();
+    /** {@code scope} follows the cap's figure in a refusal. */
+    private static void checkCap(JobSpec spec, @Nullable Integer cap, String scope, List<Integer> hostSizes) {
         if (cap == null) {
             return;
         }
@@ -51,14 +53,15 @@ public final class Limits {
                 .findFirst()
                 .orElseThrow();
         if (width > cap) {
-            throw refusal("too_many_gpus", "gpus", "asks for at least " + width, spec, cap);
+            throw refusal("too_many_gpus", "gpus", "asks for at least " + width, spec, cap + scope);
         }
         int wholeHost = hostSizes.stream()
                 .filter(size -> size >= width)
                 .min(Integer::compare)
                 .orElse(width);
         if (spec.isolation() == Isolation.EXCLUSIVE && wholeHost > cap) {
-            throw refusal("too_many_gpus", "isolation", "takes a whole host of " + wholeHost + " GPUs", spec, cap);
+            throw refusal(
+                    "too_many_gpus", "isolation", "takes a whole host of " + wholeHost + " GPUs", spec, cap + scope);
         }
     }
 

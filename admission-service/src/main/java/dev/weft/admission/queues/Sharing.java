@@ -163,6 +163,7 @@ public class Sharing {
                 queue.name(),
                 spec.guaranteedGpus(),
                 spec.maxGpus(),
+                spec.maxGpusPerUser(),
                 spec.weight(),
                 spec.reclaimWithin(),
                 spec.strict());

@@ -6,6 +6,7 @@ import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.Queues;
 import dev.weft.admission.secrets.Secrets;
 import dev.weft.admission.services.ServiceRows.Row;
+import dev.weft.admission.spec.ServiceRequest;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.ServiceEndpoints;
@@ -40,8 +41,13 @@ public class Definitions {
     }
 
     @Transactional
-    Row put(String name, ServiceSpec spec, Caller caller) {
-        return define(rows.lock(name), spec, caller);
+    Row put(String name, ServiceRequest asked, Caller caller) {
+        Row row = rows.lock(name);
+        Definition stored = row.definition();
+        return define(
+                row,
+                stored == null ? asked.spec() : asked.replacing(stored.current().spec()),
+                caller);
     }
 
     @Transactional

@@ -2,8 +2,8 @@ package dev.weft.admission.services;
 
 import dev.weft.admission.services.ServiceRows.Row;
 import dev.weft.admission.spec.ServiceReader;
+import dev.weft.admission.spec.ServiceRequest;
 import dev.weft.contracts.api.Page;
-import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.contracts.services.ServiceView;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
@@ -38,9 +38,9 @@ class ServiceRoutes {
 
     @PutMapping("/{name}")
     ServiceView put(@PathVariable String name, HttpServletRequest request) throws IOException {
-        ServiceSpec spec = ServiceReader.read(request.getInputStream());
+        ServiceRequest asked = ServiceReader.read(request.getInputStream());
         QueryRules.allowOnly(request);
-        return ServiceViews.pending(definitions.put(checked(name), spec, Caller.of(request)));
+        return ServiceViews.pending(definitions.put(checked(name), asked, Caller.of(request)));
     }
 
     @GetMapping

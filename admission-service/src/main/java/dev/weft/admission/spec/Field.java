@@ -111,6 +111,15 @@ record Field(String path, JsonNode json) {
         return value;
     }
 
+    /** {@code kind} is what the complaint calls the value, as in "a number". */
+    double fromZeroTo(long most, String kind) {
+        double value = json.isNumber() ? json.numberValue().doubleValue() : Double.NaN;
+        if (!(value >= 0 && value <= most)) {
+            throw mustBe(kind + " from 0 to " + most);
+        }
+        return value;
+    }
+
     boolean flag() {
         if (!json.isBoolean()) {
             throw mustBe("true or false");

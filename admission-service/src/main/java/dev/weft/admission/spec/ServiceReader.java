@@ -43,13 +43,14 @@ public final class ServiceReader {
                             "startupTimeout",
                             "drainTimeout",
                             "timeZone",
-                            "strict"),
+                            "strict",
+                            "shortfallBudget"),
                     LaunchFields.NAMES.stream())
             .collect(Collectors.toUnmodifiableSet());
 
     private ServiceReader() {}
 
-    public static ServiceSpec read(InputStream body) throws IOException {
+    public static ServiceRequest read(InputStream body) throws IOException {
         Field service = Field.ofBody(body, "{\"command\": [\"serve\", \"--port\", \"$WEFT_PORT\"]}");
         service.allowOnly(FIELDS);
         LaunchFields launch = LaunchFields.read(service);
@@ -67,7 +68,8 @@ public final class ServiceReader {
                     "concurrencyPerReplica",
                     "cannot be given with requestsPerSecondPerReplica: a service is sized by one");
         }
-        return new ServiceSpec(
+        Optional<Boolean> strict = service.get("strict").map(Field::flag);
+        var spec = new ServiceSpec(
                 service.get("queue")
                         .map(queue -> queue.label(Field.MAX_NAME_CHARS))
                         .orElse(Names.DEFAULT_QUEUE),
@@ -95,7 +97,11 @@ public final class ServiceReader {
                         .map(time -> time.duration(MAX_TIMEOUT))
                         .orElse(DEFAULT_DRAIN_TIMEOUT),
                 service.get("timeZone").map(ServiceReader::timeZone).orElse(ZoneId.of("UTC")),
-                service.get("strict").map(Field::flag).orElse(true));
+                strict.orElse(false),
+                service.get("shortfallBudget")
+                        .map(budget -> budget.fromZeroTo(ServiceSpec.MAX_SHORTFALL_BUDGET, "a percentage"))
+                        .orElse(ServiceSpec.DEFAULT_SHORTFALL_BUDGET));
+        return new ServiceRequest(spec, strict.isPresent());
     }
 
     private static String healthPath(Field field) {

@@ -27,6 +27,7 @@ public final class SharingReader {
                 "members",
                 "guaranteedGpus",
                 "maxGpus",
+                "maxGpusPerUser",
                 "weight",
                 "maxPriority",
                 "defaultTimeLimit",
@@ -40,6 +41,9 @@ public final class SharingReader {
                         .map(gpus -> gpus.integer(0, SpecReader.MAX_GPUS))
                         .orElse(0),
                 queue.get("maxGpus")
+                        .map(gpus -> gpus.integer(1, SpecReader.MAX_GPUS))
+                        .orElse(null),
+                queue.get("maxGpusPerUser")
                         .map(gpus -> gpus.integer(1, SpecReader.MAX_GPUS))
                         .orElse(null),
                 queue.get("weight").map(weight -> weight.positive(MAX_WEIGHT)).orElse(1.0),
@@ -61,9 +65,11 @@ public final class SharingReader {
         PoolSpec defaults = PoolSpec.DEFAULTS;
         return new PoolSpec(
                 pool.get("pricePerGpuHour")
-                        .map(price -> amount(price, MAX_PRICE))
+                        .map(price -> price.fromZeroTo(MAX_PRICE, "a number"))
                         .orElse(defaults.pricePerGpuHour()),
-                pool.get("spotFactor").map(factor -> amount(factor, 1)).orElse(defaults.spotFactor()),
+                pool.get("spotFactor")
+                        .map(factor -> factor.fromZeroTo(1, "a number"))
+                        .orElse(defaults.spotFactor()),
                 pool.get("largeJobHosts")
                         .map(hosts -> hosts.integer(0, SpecReader.MAX_GPUS))
                         .orElse(defaults.largeJobHosts()));
@@ -89,14 +95,6 @@ public final class SharingReader {
                 .flatMap(Durations::parse)
                 .filter(Duration::isZero)
                 .orElseGet(() -> field.duration(SpecReader.MAX_TIME_LIMIT));
-    }
-
-    private static double amount(Field field, long most) {
-        double value = field.json().isNumber() ? field.json().numberValue().doubleValue() : Double.NaN;
-        if (!(value >= 0 && value <= most)) {
-            throw field.mustBe("a number from 0 to " + most);
-        }
-        return value;
     }
 
     private static <T extends Comparable<T>> void checkOrder(

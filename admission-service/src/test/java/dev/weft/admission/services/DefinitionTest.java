@@ -44,7 +44,8 @@ class DefinitionTest {
                         Duration.ofMinutes(1),
                         Duration.ofMinutes(1),
                         ZoneId.of("UTC"),
-                        true));
+                        true,
+                        0.1));
     }
 
     private void put(String command, int replicas) {

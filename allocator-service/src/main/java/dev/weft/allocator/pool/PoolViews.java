@@ -118,7 +118,7 @@ public final class PoolViews {
                 known.add(underWay(job));
             } else if (place == null) {
                 Reason reason = Reasons.backingOff(requireNonNull(setback), clock.instant());
-                known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null));
+                known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
             } else {
                 inLine.add(new Waiting(place, setback == null ? "" : " (" + Reasons.recall(setback) + ")"));
             }
@@ -179,6 +179,7 @@ public final class PoolViews {
                             .map(time -> time.isBefore(taken.at()) ? taken.at() : time)
                             .orElse(null),
                     null,
+                    null,
                     null);
         }
     }
@@ -192,7 +193,8 @@ public final class PoolViews {
             trial.apply(new Change.JobQueued(job));
             Scheduler.decide(trial).forEach(trial::apply);
             if (trial.floor().run(job.id()) != null) {
-                return new JobNow(submission.jobId(), JobState.QUEUED, null, submission.submittedAt(), null, null);
+                return new JobNow(
+                        submission.jobId(), JobState.QUEUED, null, submission.submittedAt(), null, null, null);
             }
             boolean quick = projections
                     .near(taken, JOB_PATIENCE)
@@ -208,6 +210,7 @@ public final class PoolViews {
                     (quick ? new Projection(trial) : Projection.rough(trial))
                             .expectedStart(job.id())
                             .orElse(null),
+                    null,
                     null,
                     null);
         };
@@ -231,6 +234,7 @@ public final class PoolViews {
                 job.id(),
                 job.state(),
                 preparing.orElse(Reasons.of(job)),
+                null,
                 null,
                 run == null ? null : run.expectedEnd(clock.instant()),
                 launch.attempt(workOn.andThen(work -> work.map(HostReport.Work::telemetry))));

@@ -34,7 +34,7 @@ class ReplicasTest {
     void aChangeOfScalingFieldsRestartsNothing() {
         chat.put("v1", THREE)
                 .run(5)
-                .put("v1", "'minReplicas': 4, 'strict': false, 'timeZone': 'Asia/Tokyo'")
+                .put("v1", "'minReplicas': 4, 'strict': false, 'shortfallBudget': 2, 'timeZone': 'Asia/Tokyo'")
                 .run(10);
         assertThat(chat.routed()).containsExactly("chat.1-1", "chat.1-2", "chat.1-3", "chat.2-4");
     }

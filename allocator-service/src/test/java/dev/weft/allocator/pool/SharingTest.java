@@ -29,7 +29,7 @@ class SharingTest {
     }
 
     private static PoolRules.Share capped(String queue, int gpus) {
-        return new PoolRules.Share(queue, 0, gpus, 1, Duration.ZERO, true);
+        return new PoolRules.Share(queue, 0, gpus, null, 1, Duration.ZERO, true);
     }
 
     private void restart() {
@@ -96,7 +96,7 @@ class SharingTest {
         JobSubmitted wide = pool.submission("wide", "'gpus': 4");
 
         assertThat(dryRun(narrow))
-                .isEqualTo(new JobNow("narrow", JobState.QUEUED, null, narrow.submittedAt(), null, null));
+                .isEqualTo(new JobNow("narrow", JobState.QUEUED, null, narrow.submittedAt(), null, null, null));
         JobNow told = dryRun(wide);
 
         assertThat(pool.cycle().lastWrites.isEmpty()).isTrue();

@@ -46,8 +46,16 @@ final class ServiceSchemas {
                 .setDefault("PT5M");
         field(spec, "timeZone", "Where its traffic's days and weeks are counted.")
                 .setDefault("UTC");
-        field(spec, "strict", "Whether an on-demand job needs a time limit to borrow its GPUs.")
-                .setDefault(true);
+        field(
+                spec,
+                "strict",
+                "Whether lending its GPUs takes no risk, so that an on-demand job needs a time limit to borrow them."
+                        + " If absent, a new service is not strict, and a stored one stays as it is.");
+        field(
+                        spec,
+                        "shortfallBudget",
+                        "The percentage of its demand, from 0 to 100, that lending may leave unmet, unless it is strict.")
+                .setDefault(ServiceSpec.DEFAULT_SHORTFALL_BUDGET);
         components.addSchemas("ServiceRequest", spec);
     }
 }

@@ -43,7 +43,8 @@ class JobRoutes {
     @Parameter(
             name = "dryRun",
             in = ParameterIn.QUERY,
-            description = "Store nothing, and reply with a DryRun: the estimate, reason and expected start.",
+            description =
+                    "Store nothing, and reply with a DryRun: the estimate, reason, and expected and latest start.",
             schema = @Schema(type = "boolean"))
     @RequestBody(required = true, content = @Content(schema = @Schema(ref = "Submission")))
     @ApiResponse(

@@ -27,6 +27,10 @@ public final class Wording {
         return MOMENT.format(instant);
     }
 
+    public static String latestStart(Instant instant) {
+        return "90% likely by " + moment(instant);
+    }
+
     public static String timeOfDay(Instant instant) {
         return TIME_OF_DAY.format(instant);
     }

@@ -58,7 +58,9 @@ public final class LogsCommand extends ClientCommand {
             notes.println(Wording.status(job));
             Instant start = job.expectedStart();
             if (start != null) {
-                notes.println("It should start at " + Wording.moment(start) + ".");
+                Instant latest = job.latestStart();
+                notes.println("It should start at " + Wording.moment(start)
+                        + (latest == null ? "" : " (" + Wording.latestStart(latest) + ")") + ".");
             }
         }
     }

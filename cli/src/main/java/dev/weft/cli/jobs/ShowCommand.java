@@ -47,6 +47,9 @@ public final class ShowCommand extends ClientCommand {
         if (job.expectedStart() != null) {
             table.row("Expected start", Wording.moment(job.expectedStart()));
         }
+        if (job.latestStart() != null) {
+            table.row("Latest start", Wording.latestStart(job.latestStart()));
+        }
         if (job.expectedEnd() != null) {
             table.row("Expected end", Wording.moment(job.expectedEnd()));
         }

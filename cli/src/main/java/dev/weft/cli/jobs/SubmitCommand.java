@@ -95,10 +95,14 @@ public final class SubmitCommand extends ClientCommand {
     }
 
     private static Table describe(DryRun run) {
-        return new Table()
+        Table table = new Table()
                 .row("estimate", ShowCommand.describe(run.estimate()))
-                .row("would start", run.expectedStart() == null ? "unknown" : Wording.moment(run.expectedStart()))
-                .row("would wait", run.reason() == null ? "no" : run.reason().message());
+                .row("would start", run.expectedStart() == null ? "unknown" : Wording.moment(run.expectedStart()));
+        if (run.latestStart() != null) {
+            table.row("latest start", Wording.latestStart(run.latestStart()));
+        }
+        return table.row(
+                "would wait", run.reason() == null ? "no" : run.reason().message());
     }
 
     /** From the job's program on, nothing is an option of ours. */

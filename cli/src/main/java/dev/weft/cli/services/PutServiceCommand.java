@@ -106,8 +106,15 @@ final class PutServiceCommand extends ClientCommand {
     @Option(
             names = "--strict",
             negatable = true,
-            description = "Whether an on-demand job needs a time limit to borrow its GPUs. Default: strict.")
+            description = "Whether an on-demand job needs a time limit to borrow its GPUs."
+                    + " Default: as stored, and not strict for a new service.")
     private @Nullable Boolean strict;
+
+    @Option(
+            names = "--shortfall-budget",
+            paramLabel = "PERCENT",
+            description = "The part of its demand that lending may leave unmet, unless it is strict. Default: 0.1.")
+    private @Nullable BigDecimal shortfallBudget;
 
     @Mixin
     private LaunchOptions launch;
@@ -143,6 +150,7 @@ final class PutServiceCommand extends ClientCommand {
                 .put("timeZone", timeZone)
                 .put("gpuIds", gpuIds)
                 .put("strict", strict)
+                .put("shortfallBudget", shortfallBudget)
                 .removeNulls());
         launch.addTo(spec, command, stack instanceof Endpoint.Local);
         JsonNode stored = stack.api().services().put(name, spec);

@@ -12,6 +12,7 @@ import dev.weft.contracts.services.Rollout;
 import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.contracts.services.ServiceView;
 import java.io.PrintWriter;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,7 @@ final class ServiceLines {
                                         requireNonNullElse(
                                                 spec.concurrencyPerReplica(),
                                                 requireNonNullElse(spec.requestsPerSecondPerReplica(), 0.0))))
+                .row("Lending", lending(spec))
                 .row("Start time", service.startTime() == null ? NONE : Wording.span(service.startTime()))
                 .row("Rollout", rollout(service.rollout()));
         if (service.reason() != null) {
@@ -81,6 +83,15 @@ final class ServiceLines {
             }
             replicas.print(out);
         }
+    }
+
+    private static String lending(ServiceSpec spec) {
+        return spec.strict()
+                ? "strict: only to spot jobs, and to jobs whose time limit ends in time"
+                : "may leave "
+                        + BigDecimal.valueOf(spec.shortfallBudget())
+                                .stripTrailingZeros()
+                                .toPlainString() + "% of its demand unmet";
     }
 
     private static String rollout(@Nullable Rollout rollout) {

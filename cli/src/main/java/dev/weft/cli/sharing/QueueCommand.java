@@ -45,6 +45,12 @@ public final class QueueCommand {
         private @Nullable Integer maxGpus;
 
         @Option(
+                names = "--max-gpus-per-user",
+                paramLabel = "N",
+                description = "The most that one user's jobs in it hold at once. Default: no cap.")
+        private @Nullable Integer maxGpusPerUser;
+
+        @Option(
                 names = "--weight",
                 paramLabel = "W",
                 description = "Its share of contended GPUs over time. Default: 1.")
@@ -78,6 +84,7 @@ public final class QueueCommand {
             given.set("members", Json.MAPPER.valueToTree(members));
             given.put("guaranteedGpus", guaranteedGpus);
             given.put("maxGpus", maxGpus);
+            given.put("maxGpusPerUser", maxGpusPerUser);
             given.put("weight", weight);
             given.put("maxPriority", maxPriority);
             given.put("defaultTimeLimit", defaultTimeLimit);

@@ -20,6 +20,7 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -105,6 +106,33 @@ class ClientCommandsTest {
         assertThat(stack.weft("logs", "-f", "j1").err())
                 .startsWith("j1 (sft?[2J) queued: all hosts are full\nIt should start at 2026-06-1");
         assertThat(stack.weft("logs", "-f", "j1")).isEqualTo(new Run(0, "", ""));
+    }
+
+    @Test
+    void aQueuedJobsLatestStartIsShownBesideItsExpectedOne() {
+        Instant latest = Instant.parse("2026-06-15T14:00:00Z");
+        String starts = "\"expectedStart\":\"2026-06-15T12:00:00Z\",\"latestStart\":\"" + latest + "\"";
+        stack.replies(job("j1", "queued", "all hosts are full").replace("\"expectedStart\":null", starts));
+        String likely = "90% likely by " + Wording.moment(latest);
+
+        assertThat(stack.weft("show", "j1").out()).contains("Expected start", "Latest start", likely);
+        assertThat(stack.weft("submit", "--dry-run", "true").out()).contains("latest start", likely);
+        assertThat(stack.weft("logs", "j1").err()).contains("(" + likely + ").");
+    }
+
+    @Test
+    void aServiceIsPutWithStrictOnlyIfThatWasGiven() {
+        stack.replies("{\"revision\": 1}");
+
+        stack.weft("service", "put", "chat", "--shortfall-budget", "0.5", "--", "serve");
+        stack.weft("service", "put", "chat", "--strict", "--", "serve");
+        stack.weft("service", "put", "chat", "--no-strict", "--", "serve");
+
+        assertThat(stack.requests.get(0).body())
+                .contains("\"shortfallBudget\":0.5")
+                .doesNotContain("strict");
+        assertThat(stack.requests.get(1).body()).contains("\"strict\":true").doesNotContain("shortfallBudget");
+        assertThat(stack.requests.get(2).body()).contains("\"strict\":false");
     }
 
     @Test

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What changes of an unended job too often to be published, as the allocator answers it.
  *
  * @param expectedStart for a queued job that is in the plan
+ * @param latestStart the start that it is 90% likely to have had by
  * @param expectedEnd for a job that holds GPUs; it moves on as the job outlasts its estimate
  * @param attempt the one under way, with its live telemetry
  */
@@ -18,5 +19,6 @@ public record JobNow(
         JobState state,
         @Nullable Reason reason,
         @Nullable Instant expectedStart,
+        @Nullable Instant latestStart,
         @Nullable Instant expectedEnd,
         @Nullable Attempt attempt) {}

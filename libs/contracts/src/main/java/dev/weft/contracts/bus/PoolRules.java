@@ -17,6 +17,7 @@ public record PoolRules(String pool, long revision, boolean deleted, int largeJo
             String queue,
             int guaranteedGpus,
             @Nullable Integer maxGpus,
+            @Nullable Integer maxGpusPerUser,
             double weight,
             Duration reclaimWithin,
             boolean strict) {}

@@ -5,7 +5,11 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A job as the API returns it: its spec, and what has become of it. An array reads as a job that has no attempts. */
+/**
+ * A job as the API returns it: its spec, and what has become of it. An array reads as a job that has no attempts.
+ *
+ * @param latestStart the start that it is 90% likely to have had by
+ */
 public record JobView(
         String id,
         @JsonUnwrapped JobSpec spec,
@@ -17,6 +21,7 @@ public record JobView(
         JobState state,
         @Nullable Reason reason,
         @Nullable Instant expectedStart,
+        @Nullable Instant latestStart,
         @Nullable Instant expectedEnd,
         Estimate estimate,
         List<Attempt> attempts) {

@@ -1,6 +1,7 @@
 package dev.weft.contracts.services;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.jobs.GpuIds;
 import dev.weft.contracts.jobs.GpuRequest;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param healthPath a replica is ready while a GET of this gives 2xx; if absent, while a GET of / gives less than 500
  * @param drainTimeout the longest that a replica's open requests may put off its stop
  * @param timeZone where its traffic's days and weeks are counted
- * @param strict whether a job that borrows its GPUs needs a time limit, rather than an estimate
+ * @param strict whether lending its GPUs takes no risk, so that a job that borrows them needs a time limit
+ * @param shortfallBudget the percentage of its demand that lending may leave unmet, unless it is strict
  */
 public record ServiceSpec(
         String queue,
@@ -46,7 +48,14 @@ public record ServiceSpec(
         Duration startupTimeout,
         Duration drainTimeout,
         ZoneId timeZone,
-        boolean strict) {
+        boolean strict,
+        Double shortfallBudget) {
+    /** In percent. */
+    public static final double DEFAULT_SHORTFALL_BUDGET = 0.1;
+
+    /** In percent. */
+    public static final int MAX_SHORTFALL_BUDGET = 100;
+
     private static final int REPLICA_PRIORITY = 10;
 
     public ServiceSpec {
@@ -60,6 +69,38 @@ public record ServiceSpec(
         requireNonNull(timeZone, "timeZone");
         command = List.copyOf(command);
         mounts = List.copyOf(mounts);
+        // Release 0.1.0 stored specs without it.
+        shortfallBudget = requireNonNullElse(shortfallBudget, DEFAULT_SHORTFALL_BUDGET);
+    }
+
+    /** The percentage of its demand that lending may leave unmet, which is 0 for a strict service. */
+    public double effectiveShortfallBudget() {
+        return strict ? 0 : shortfallBudget;
+    }
+
+    public ServiceSpec withStrict(boolean strict) {
+        return new ServiceSpec(
+                queue,
+                image,
+                imagePullSecret,
+                command,
+                workdir,
+                env,
+                secretEnv,
+                mounts,
+                gpuIds,
+                gpusPerReplica,
+                minReplicas,
+                maxReplicas,
+                requestsPerSecondPerReplica,
+                concurrencyPerReplica,
+                maxSwap,
+                healthPath,
+                startupTimeout,
+                drainTimeout,
+                timeZone,
+                strict,
+                shortfallBudget);
     }
 
     /** Whether a replica that was launched for the one is as good as one launched for the other. */

@@ -12,13 +12,15 @@ import org.jspecify.annotations.Nullable;
  * What would become of a job if it were submitted now.
  *
  * @param reason why it would wait, or null if it would not
+ * @param latestStart the start that it would be 90% likely to have had by
  */
 public record DryRun(
         @JsonUnwrapped JobSpec spec,
         String pool,
         Estimate estimate,
         @Nullable Reason reason,
-        @Nullable Instant expectedStart) {
+        @Nullable Instant expectedStart,
+        @Nullable Instant latestStart) {
     /** What admission asks the allocator. */
     public record Question(JobSubmitted job, Estimate estimate) {}
 }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param members the users who may use it, or null for everyone
  * @param maxGpus the most that its jobs may hold at once, or null for no cap
+ * @param maxGpusPerUser the most that one user's jobs in it may hold at once, or null for no cap
  * @param weight its share of contended GPUs over time, beside the other queues' weights
  * @param reclaimWithin how soon the idle part of its guarantee must come back, if it is lent
  * @param strict whether that loan needs a time limit, rather than an estimate
@@ -18,6 +19,7 @@ public record QueueSpec(
         @Nullable List<String> members,
         int guaranteedGpus,
         @Nullable Integer maxGpus,
+        @Nullable Integer maxGpusPerUser,
         double weight,
         int maxPriority,
         @Nullable Duration defaultTimeLimit,

@@ -56,6 +56,7 @@ class JsonTest {
                 null,
                 null,
                 null,
+                null,
                 Estimate.fallback(spec()),
                 List.of());
         JsonNode json = Json.MAPPER.readTree(Json.write(job));
