@@ -7,6 +7,7 @@ import dev.weft.allocator.pool.Writes;
 import dev.weft.allocator.services.ServiceRecord;
 import dev.weft.allocator.store.EarlyNews;
 import dev.weft.allocator.store.StoredPools;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,6 +27,7 @@ final class PoolTables implements StoredPools {
     private final Map<String, HostRecord> hosts = new TreeMap<>();
     private final Set<String> jobIds = new HashSet<>();
     private final Map<String, TrackedJob> unendedJobs = new TreeMap<>();
+    private final Map<String, JobHeld> heldJobs = new TreeMap<>();
     private final Map<String, ServiceRecord> services = new TreeMap<>();
     private final Map<String, EarlyNews> earlyNews = new HashMap<>();
     private Writes poolRow;
@@ -44,6 +46,7 @@ final class PoolTables implements StoredPools {
                 poolRow.pool(),
                 List.copyOf(hosts.values()),
                 List.copyOf(unendedJobs.values()),
+                List.copyOf(heldJobs.values()),
                 List.copyOf(services.values()),
                 poolRow.memory(),
                 poolRow.rules(),
@@ -93,6 +96,8 @@ final class PoolTables implements StoredPools {
             store(job);
         }
         writes.changed().forEach(this::store);
+        writes.held().forEach(job -> heldJobs.put(job.jobId(), job));
+        writes.endedHolds().forEach(heldJobs::remove);
         writes.services().forEach(service -> services.put(service.name(), service));
         outbox.accept(writes.messages());
     }

@@ -119,6 +119,12 @@ class MakeFixture {
         String failed = user.submit("exit 3", "queue", "research", "retries", 1);
         String running = user.submit("sleep 600");
         user.awaitRunning(running);
+        user.submit("true", "after", List.of(running));
+        patiently()
+                .until(() -> !backstage
+                        .jdbc
+                        .queryForList("select from allocator.held_job")
+                        .isEmpty());
         String cancelled = user.submit("true", "gpus", 16);
         ask(user, "PUT", "/v1/jobs/" + cancelled + "/priority", "{\"priority\": 7}");
         String array = user.submit("true", "array", Map.of("count", 2, "maxRunning", 1), "after", List.of(logged));

@@ -1,6 +1,6 @@
 package dev.weft.admission.jobs;
 
-import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -26,6 +27,9 @@ class Dependencies {
     private final EntityManager entities;
     private final JdbcTemplate jdbc;
     private final Outbox outbox;
+    private final HoldAnnouncer announcer;
+
+    private record Dependency(JobState state, String pool) {}
 
     /** How a job's dependencies stand. */
     record Verdict(List<String> unended, @Nullable Reason failure) {
@@ -33,31 +37,31 @@ class Dependencies {
             return Optional.ofNullable(failure == null && !unended.isEmpty() ? HeldReasons.waitsFor(unended) : failure);
         }
 
-        /** For a held job. Returns its submission if it is free to go. */
-        Optional<JobSubmitted> applyTo(JobRow row) {
+        /** For a held job. Returns the message for the allocator, if the hold has ended and it needs one. */
+        Optional<? extends Message> applyTo(JobRow row) {
             if (failure != null) {
-                var unused = row.cancel(failure);
+                return row.cancel(failure);
             } else if (unended.isEmpty()) {
                 return row.release(Instant.now());
-            } else {
-                row.waitFor(unended);
             }
+            row.waitFor(unended);
             return Optional.empty();
         }
     }
 
-    Dependencies(JobRows rows, EntityManager entities, JdbcTemplate jdbc, Outbox outbox) {
+    Dependencies(JobRows rows, EntityManager entities, JdbcTemplate jdbc, Outbox outbox, HoldAnnouncer announcer) {
         this.rows = rows;
         this.entities = entities;
         this.jdbc = jdbc;
         this.outbox = outbox;
+        this.announcer = announcer;
     }
 
     /** For a submission. Only stored jobs can be named, so dependencies cannot form a cycle. */
     Verdict check(List<String> after) {
-        Map<String, JobState> states = states(after);
+        Map<String, Dependency> found = find(after);
         for (String id : after) {
-            if (!states.containsKey(id)) {
+            if (!found.containsKey(id)) {
                 throw new ApiException(
                         HttpStatus.UNPROCESSABLE_CONTENT,
                         "no_such_job",
@@ -65,7 +69,7 @@ class Dependencies {
                         "after");
             }
         }
-        return judge(after, states);
+        return judge(after, found);
     }
 
     /**
@@ -85,24 +89,37 @@ class Dependencies {
             List<JobRow> held = rows.findLockedByIdInOrderByPosition(batch).stream()
                     .filter(JobRow::isHeld)
                     .toList();
-            Map<String, JobState> states = states(held.stream()
+            Map<String, Dependency> found = find(held.stream()
                     .flatMap(row -> row.waitsFor().stream())
                     .distinct()
                     .toList());
+            List<JobRow> waitedForOtherPools =
+                    held.stream().filter(row -> waitsForOtherPool(row, found)).toList();
             outbox.add(held.stream()
-                    .flatMap(row -> judge(row.waitsFor(), states).applyTo(row).stream())
+                    .<Message>flatMap(row -> judge(row.waitsFor(), found).applyTo(row).stream())
                     .toList());
             held.stream().filter(JobRow::isHead).map(JobRow::id).forEach(heads::add);
             entities.flush();
+            // The allocator sees its own pool's jobs end, and has to be told only of the others.
+            waitedForOtherPools.stream()
+                    .filter(row -> !waitsForOtherPool(row, found))
+                    .forEach(row -> announcer.markAgain(row.id()));
             entities.clear();
         }
         return heads;
     }
 
-    private static Verdict judge(List<String> ids, Map<String, JobState> states) {
+    private static boolean waitsForOtherPool(JobRow row, Map<String, Dependency> found) {
+        return row.waitsFor().stream()
+                .flatMap(id -> Stream.ofNullable(found.get(id)))
+                .anyMatch(dependency -> !dependency.pool().equals(row.pool()));
+    }
+
+    private static Verdict judge(List<String> ids, Map<String, Dependency> found) {
         List<String> unended = new ArrayList<>();
         for (String id : ids) {
-            JobState state = states.getOrDefault(id, JobState.CANCELLED);
+            Dependency dependency = found.get(id);
+            JobState state = dependency == null ? JobState.CANCELLED : dependency.state();
             if (!state.hasEnded()) {
                 unended.add(id);
             } else if (state != JobState.SUCCEEDED) {
@@ -112,17 +129,18 @@ class Dependencies {
         return new Verdict(unended, null);
     }
 
-    private Map<String, JobState> states(List<String> ids) {
-        Map<String, JobState> states = new HashMap<>();
+    private Map<String, Dependency> find(List<String> ids) {
+        Map<String, Dependency> found = new HashMap<>();
         if (!ids.isEmpty()) {
             jdbc.query(
-                    "select id, state from job where id = any (?)",
+                    "select id, state, pool from job where id = any (?)",
                     row -> {
-                        states.put(row.getString(1), JobState.valueOf(row.getString(2)));
+                        found.put(
+                                row.getString(1), new Dependency(JobState.valueOf(row.getString(2)), row.getString(3)));
                     },
                     (Object) ids.toArray(String[]::new));
         }
-        return states;
+        return found;
     }
 
     private static String[] ids(List<JobEvent> events, Predicate<JobState> entered) {

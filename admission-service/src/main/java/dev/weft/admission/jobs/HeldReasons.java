@@ -7,7 +7,7 @@ import dev.weft.contracts.jobs.Reason;
 import java.util.List;
 import java.util.Set;
 
-/** The reasons that admission words itself, for jobs that the allocator has not been given. */
+/** The reasons that admission words itself, for jobs that it holds or has held. */
 final class HeldReasons {
     static final Reason CANCELLED = new Reason("cancelled", "cancelled on request");
 
@@ -17,11 +17,9 @@ final class HeldReasons {
 
     private HeldReasons() {}
 
-    /** Whether the allocator can have nothing to say of the job. */
-    static boolean isAdmissions(JobView job) {
+    static boolean isHeld(JobView job) {
         Reason reason = job.reason();
-        return job.standsForArray()
-                || (reason != null && Set.of(DEPENDENCY, ARRAY_LIMIT).contains(reason.code()));
+        return reason != null && Set.of(DEPENDENCY, ARRAY_LIMIT).contains(reason.code());
     }
 
     static Reason waitsFor(List<String> ids) {

@@ -34,12 +34,14 @@ class JobArrays {
     private final EntityManager entities;
     private final JdbcTemplate jdbc;
     private final Outbox outbox;
+    private final HoldAnnouncer announcer;
 
-    JobArrays(JobRows rows, EntityManager entities, JdbcTemplate jdbc, Outbox outbox) {
+    JobArrays(JobRows rows, EntityManager entities, JdbcTemplate jdbc, Outbox outbox, HoldAnnouncer announcer) {
         this.rows = rows;
         this.entities = entities;
         this.jdbc = jdbc;
         this.outbox = outbox;
+        this.announcer = announcer;
     }
 
     static void checkSize(JobSpec spec, JobRequest.Copies copies) {
@@ -94,7 +96,9 @@ class JobArrays {
         JobArray array = requireNonNull(head.array());
         if (head.state() == JobState.STOPPING) {
             Reason why = requireNonNull(head.reason());
-            lockHeld(array, array.count()).forEach(job -> job.cancel(why));
+            outbox.add(lockHeld(array, array.count()).stream()
+                    .flatMap(job -> job.cancel(why).stream())
+                    .toList());
         } else if (!head.isHeld()) {
             Instant now = Instant.now();
             outbox.add(lockHeld(array, room(array)).stream()
@@ -102,6 +106,7 @@ class JobArrays {
                     .toList());
         }
         entities.flush();
+        announcer.markNextOf(array);
         String why = Json.write(head.isHeld() ? requireNonNull(head.reason()) : HeldReasons.limitedBy(array));
         jdbc.update(
                 "update job set reason = ? where array_id = ? and held and reason is distinct from ?",
@@ -111,7 +116,7 @@ class JobArrays {
         head.record(tally(array));
     }
 
-    /** A job takes up its place from when the allocator is given it, since the allocator may start it at once. */
+    /** A job takes up its place from when it is released, since the allocator may start it at once. */
     private int room(JobArray array) {
         JobFilter.Sql unended = JobFilter.inArray(array.id(), Jobs.UNENDED).sql(false);
         int out = requireNonNull(jdbc.queryForObject(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.jobs.Attempt;
@@ -74,6 +75,8 @@ class JobRow {
     private boolean head;
     private @Nullable String arrayInfo;
     private long priorityRevision;
+    private long announcements;
+    private boolean announcementDue;
 
     protected JobRow() {}
 
@@ -112,9 +115,10 @@ class JobRow {
         arrayInfo = Json.write(array);
     }
 
-    /** Keeps the job from the allocator. */
+    /** Keeps the job from starting. {@link JobArrays} picks which of an array's jobs are announced. */
     void hold(@Nullable RunAs account, @Nullable Reason why) {
         held = true;
+        announcementDue = arrayInfo == null;
         runAs = account == null ? null : Json.write(account);
         explain(why);
     }
@@ -124,12 +128,19 @@ class JobRow {
         explain(HeldReasons.waitsFor(ids));
     }
 
-    /** Returns the submission for the allocator, unless this is a head. The job's age counts from {@code now}. */
+    /** Returns the submission for the allocator, unless this is a head. */
     Optional<JobSubmitted> release(Instant now) {
         endHold(null);
-        if (head) {
-            return Optional.empty();
-        }
+        return head ? Optional.empty() : Optional.of(submission(now));
+    }
+
+    /** Returns what the allocator is told of a held job. The arguments are as in {@link JobHeld}. */
+    JobHeld announce(List<String> after, boolean waitsForOtherPool) {
+        announcementDue = false;
+        return new JobHeld(submission(null), ++announcements, after, waitsForOtherPool, array());
+    }
+
+    private JobSubmitted submission(@Nullable Instant releasedAt) {
         JobArray array = array();
         JobSpec launched = array == null
                 ? spec()
@@ -138,12 +149,13 @@ class JobRow {
                         "WEFT_ARRAY_INDEX", String.valueOf(array.index()),
                         "WEFT_ARRAY_COUNT", String.valueOf(array.count())));
         RunAs account = runAs == null ? null : Json.read(runAs, RunAs.class);
-        return Optional.of(new JobSubmitted(pool, id, owner, account, now, launched));
+        return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt);
     }
 
     /**
-     * Returns the message for the allocator, if it has the job. That job is stopping until the allocator says that it has
-     * ended, and a head is until its jobs have. Asking again sends it again, in case the first became a dead letter.
+     * Returns the message for the allocator, if it knows of the job. A held job ends at once. Any other is stopping until
+     * the allocator says that it has ended, and a head is until its jobs have. Asking again then sends the message again,
+     * in case the first became a dead letter.
      */
     Optional<JobCancelled> cancel(Reason why) {
         if (state.hasEnded() || (cancelRequested && head)) {
@@ -153,18 +165,21 @@ class JobRow {
         state = held && !head ? JobState.CANCELLED : JobState.STOPPING;
         if (held || head) {
             endHold(why);
-            return Optional.empty();
+            if (announcements == 0) {
+                return Optional.empty();
+            }
         }
         return Optional.of(new JobCancelled(pool, id));
     }
 
-    /** Returns the message for the allocator, if it has the job. */
+    /** Returns the message for the allocator, unless the job is held. One that was announced is announced again. */
     Optional<PriorityChanged> prioritize(int priority) {
         if (idempotencyKey != null && askedSpec == null) {
             askedSpec = spec;
         }
         JobSpec before = spec();
         spec = Json.write(before.with(priority, before.timeLimit()));
+        announcementDue |= held && announcements > 0;
         return held || head
                 ? Optional.empty()
                 : Optional.of(new PriorityChanged(pool, id, ++priorityRevision, priority));
@@ -183,6 +198,7 @@ class JobRow {
 
     private void endHold(@Nullable Reason why) {
         held = false;
+        announcementDue = false;
         waitsFor = null;
         explain(why);
     }
@@ -216,6 +232,10 @@ class JobRow {
         return id;
     }
 
+    String pool() {
+        return pool;
+    }
+
     long position() {
         return position;
     }
@@ -226,6 +246,10 @@ class JobRow {
 
     boolean isHeld() {
         return held;
+    }
+
+    boolean isAnnouncementDue() {
+        return announcementDue;
     }
 
     boolean isHead() {

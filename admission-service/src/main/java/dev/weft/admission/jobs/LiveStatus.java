@@ -9,7 +9,6 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.sharing.DryRun;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,11 +34,12 @@ class LiveStatus {
 
     /** For a job that was accepted a moment ago. */
     static JobView pending(JobView job) {
-        return isAllocators(job) ? with(job, PENDING, null, null) : job;
+        return isAllocators(job) && !HeldReasons.isHeld(job) ? with(job, PENDING, null, null) : job;
     }
 
+    /** Whether the allocator may have something to say of the job. */
     private static boolean isAllocators(JobView job) {
-        return !job.state().hasEnded() && !HeldReasons.isAdmissions(job);
+        return !job.state().hasEnded() && !job.standsForArray();
     }
 
     /** For a job that has passed admission's checks, and is not stored. {@code heldFor} is why admission would keep it. */
@@ -50,7 +50,8 @@ class LiveStatus {
         }
         return allocator
                 .dryRun(new DryRun.Question(job, estimate))
-                .map(now -> new DryRun(job.spec(), job.pool(), estimate, now.reason(), now.expectedStart(), now.latestStart()))
+                .map(now -> new DryRun(
+                        job.spec(), job.pool(), estimate, now.reason(), now.expectedStart(), now.latestStart()))
                 .orElseGet(() -> new DryRun(
                         job.spec(),
                         job.pool(),
@@ -83,6 +84,8 @@ class LiveStatus {
         Optional<JobNow> answer = answers.map(byId -> byId.get(job.id())).filter(now -> now.state() == job.state());
         if (job.state() != JobState.QUEUED) {
             return answer.map(now -> with(job, now.reason(), null, now)).orElse(job);
+        } else if (HeldReasons.isHeld(job)) {
+            return with(job, job.reason(), answer.orElse(null), null);
         }
         return with(
                 job,

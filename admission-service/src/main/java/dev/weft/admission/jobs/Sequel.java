@@ -15,7 +15,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /**
  * Does what follows from changes of state: numbers them for the stream, and in the same transaction releases or cancels
- * the jobs that were held for them. What it changes comes back as events, which carries a failure down a chain.
+ * the jobs that were held for them. What it changes comes back as events, which carries a failure down a chain. It also
+ * has the jobs that stay held announced.
  */
 @Component
 class Sequel extends Worker {
@@ -28,6 +29,7 @@ class Sequel extends Worker {
     private final EventFeed feed;
     private final Dependencies dependencies;
     private final JobArrays arrays;
+    private final HoldAnnouncer announcer;
     private final TransactionTemplate transactions;
     private Instant nextPrune = Instant.MIN;
 
@@ -36,12 +38,14 @@ class Sequel extends Worker {
             EventFeed feed,
             Dependencies dependencies,
             JobArrays arrays,
+            HoldAnnouncer announcer,
             TransactionTemplate transactions) {
         super("admission-sequel");
         this.log = log;
         this.feed = feed;
         this.dependencies = dependencies;
         this.arrays = arrays;
+        this.announcer = announcer;
         this.transactions = transactions;
     }
 
@@ -53,8 +57,12 @@ class Sequel extends Worker {
     @Override
     protected void round() throws InterruptedException {
         log.awaitNews(POLL_INTERVAL);
-        if (log.hasUnnumbered()) {
-            transactions.executeWithoutResult(status -> follow(log.numberSome()));
+        if (log.hasUnnumbered() || announcer.hasDue()) {
+            transactions.executeWithoutResult(status -> {
+                follow(log.numberSome());
+                announcer.announceSome();
+                log.announceOnCommit();
+            });
         }
         feed.reached(log.range().latest());
         Instant now = Instant.now();
@@ -78,6 +86,5 @@ class Sequel extends Worker {
                 .map(JobEvent::jobId)
                 .toList()));
         touched.forEach(arrays::settle);
-        log.announceOnCommit();
     }
 }

@@ -3,6 +3,7 @@ package dev.weft.admission.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.bus.JobChanged;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.GpuIds;
@@ -77,10 +78,36 @@ class JobRowTest {
 
         JobSubmitted released = row.release(Instant.MAX).orElseThrow();
 
+        assertThat(released.submittedAt()).isEqualTo(Instant.EPOCH);
+        assertThat(released.readyAt()).isEqualTo(Instant.MAX);
         assertThat(released.runAs()).isEqualTo(account);
         assertThat(released.spec().priority()).isEqualTo(9);
         assertThat(released.spec().env()).containsEntry("WEFT_ARRAY_INDEX", "3");
         assertThat(row.view().spec().env()).isEmpty();
+    }
+
+    @Test
+    void theAllocatorHearsOfAHeldJobsPriorityAndCancellationOnceItKnowsTheJob() {
+        row.hold(null, null);
+        JobHeld first = row.announce(List.of("other"), false);
+        assertThat(row.isAnnouncementDue()).isFalse();
+
+        assertThat(row.prioritize(9)).isEmpty();
+        assertThat(row.isAnnouncementDue()).isTrue();
+        JobHeld second = row.announce(List.of("other"), false);
+
+        assertThat(second.revision()).isGreaterThan(first.revision());
+        assertThat(second.job().spec().priority()).isEqualTo(9);
+        assertThat(row.cancel(HeldReasons.CANCELLED)).isPresent();
+        assertThat(row.state()).isEqualTo(JobState.CANCELLED);
+    }
+
+    @Test
+    void aJobThatIsCancelledBeforeItsAnnouncementNeedsNoMessage() {
+        row.hold(null, null);
+
+        assertThat(row.cancel(HeldReasons.CANCELLED)).isEmpty();
+        assertThat(row.isAnnouncementDue()).isFalse();
     }
 
     @Test

@@ -6,8 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import dev.weft.admission.allocator.AllocatorQueries;
 import dev.weft.admission.spec.SpecReader;
+import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Estimate;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.DryRun;
 import dev.weft.platform.access.InnerTokens;
@@ -18,6 +22,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -61,6 +66,35 @@ class LiveStatusTest {
             assertThat(run.expectedStart()).isNull();
         } finally {
             broken.stop(0);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {200, 503})
+    void aHeldJobKeepsItsReasonAndHasTheAllocatorsStartsIfItAnswers(int status) throws IOException {
+        Instant expected = Instant.EPOCH.plusSeconds(60);
+        Instant latest = Instant.EPOCH.plusSeconds(90);
+        byte[] reply = Json.MAPPER.writeValueAsBytes(
+                List.of(new JobNow("j", JobState.QUEUED, new Reason("hosts_full", ""), expected, latest, null, null)));
+        HttpServer allocator = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        allocator.createContext("/internal/jobs", call -> {
+            call.sendResponseHeaders(status, reply.length);
+            call.getResponseBody().write(reply);
+            call.close();
+        });
+        allocator.start();
+        var row = new JobRow(job(), null);
+        row.hold(null, null);
+        row.waitFor(List.of("other"));
+        try (var admission =
+                callingOnly("http://127.0.0.1:" + allocator.getAddress().getPort())) {
+            JobView job = admission.getBean(LiveStatus.class).explain(row.view());
+
+            assertThat(job.reason().code()).isEqualTo("dependency");
+            assertThat(job.expectedStart()).isEqualTo(status == 200 ? expected : null);
+            assertThat(job.latestStart()).isEqualTo(status == 200 ? latest : null);
+        } finally {
+            allocator.stop(0);
         }
     }
 

@@ -15,6 +15,7 @@ import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobEstimated;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
@@ -98,6 +99,7 @@ public final class Leader implements Handler {
 
     @Override
     public synchronized void handle(List<Message> messages) {
+        hold(Message.among(messages, JobHeld.class));
         List<EarlyNews> used = admit(messages);
         List<EarlyNews> early = new ArrayList<>();
         for (Message message : messages) {
@@ -111,6 +113,7 @@ public final class Leader implements Handler {
             } else if (message instanceof PriorityChanged change) {
                 pool.obey(change);
             } else if (message instanceof JobCancelled cancel) {
+                pool.cancelHeld(cancel.jobId());
                 tell(pool, new EarlyNews(cancel.jobId(), true, null), early);
             } else if (message instanceof JobEstimated forecast) {
                 tell(pool, new EarlyNews(forecast.jobId(), false, forecast.estimate()), early);
@@ -119,6 +122,22 @@ public final class Leader implements Handler {
             }
         }
         cycle(used, early);
+    }
+
+    /**
+     * Takes in the held jobs, except those that an earlier batch released or cancelled. This comes first, so that a
+     * release or a cancellation in this batch has the last word.
+     */
+    private void hold(List<JobHeld> announced) {
+        if (announced.isEmpty()) {
+            return;
+        }
+        List<String> ids = announced.stream().map(JobHeld::jobId).toList();
+        Set<String> over = new HashSet<>(store.known(ids));
+        store.earlyNews(ids).stream().filter(EarlyNews::cancelled).forEach(news -> over.add(news.jobId()));
+        announced.stream()
+                .filter(job -> !over.contains(job.jobId()))
+                .forEach(job -> pool(job.key()).hold(job));
     }
 
     /** Takes in the batch's new jobs, with what was heard of them before, and returns the latter. */

@@ -5,6 +5,8 @@ import dev.weft.contracts.jobs.Reason;
 import dev.weft.scheduling.pool.Past;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param ran the run time of them all
  * @param gpuHours the work of them all, saved or not
  * @param interruptions how many were stopped by the scheduler, or lost
+ * @param failedOn the last few hosts on which a run failed or was lost, oldest first; null if there are none
  */
 public record History(
         Past past,
@@ -22,7 +25,11 @@ public record History(
         double gpuHours,
         int interruptions,
         Failures failures,
-        @Nullable Setback setback) {
+        @Nullable Setback setback,
+        @Nullable List<String> failedOn) {
+    /** Keeps the stored record small, however often a spot job is lost. */
+    private static final int MAX_FAILED_HOSTS = 16;
+
     /**
      * How the latest attempt went wrong.
      *
@@ -43,7 +50,20 @@ public record History(
     }
 
     static History none(Instant submittedAt) {
-        return new History(Past.none(submittedAt), Duration.ZERO, 0, 0, Failures.ofRuns(0), null);
+        return new History(Past.none(submittedAt), Duration.ZERO, 0, 0, Failures.ofRuns(0), null, null);
+    }
+
+    /** The hosts on which a run failed or was lost. A retry should prefer others, and may still take these. */
+    Set<String> failedHosts() {
+        return failedOn == null ? Set.of() : Set.copyOf(failedOn);
+    }
+
+    /** {@code failedOn} after another failure on the host. */
+    List<String> failedOnAnd(String host) {
+        List<String> hosts = new ArrayList<>(failedOn == null ? List.of() : failedOn);
+        hosts.remove(host);
+        hosts.add(host);
+        return List.copyOf(hosts.subList(Math.max(0, hosts.size() - MAX_FAILED_HOSTS), hosts.size()));
     }
 
     int nextNumber() {

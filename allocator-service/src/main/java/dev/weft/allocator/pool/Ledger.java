@@ -6,6 +6,7 @@ import dev.weft.allocator.services.Services;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.scheduling.pool.Memory;
@@ -29,6 +30,7 @@ final class Ledger {
     private final Roster hosts;
     private final Mirror mirror;
     private final Map<String, TrackedJob> jobs = new HashMap<>();
+    private final HeldJobs held;
 
     /** Each job that changed since the last write, as it is now. */
     private final Map<String, TrackedJob> changedJobs = new LinkedHashMap<>();
@@ -46,14 +48,21 @@ final class Ledger {
         hosts = new Roster(pool, epoch, stored.hosts(), stored.lastFarewell());
         storedRules = stored.rules();
         mirror = new Mirror(clock, storedRules);
+        held = new HeldJobs(stored.held(), jobs::containsKey);
         for (TrackedJob job : stored.jobs()) {
             jobs.put(job.id(), job);
+            held.enterInArray(job.id());
             attemptsByHost(job)
                     .forEach((host, attempt) -> hosts.get(host).attempts.put(job.id(), attempt));
         }
-        mirror.rebuild(hosts, stored.jobs());
+        rebuildMirror(stored.jobs());
         mirror.state().restore(stored.memory());
         storedMemory = mirror.state().memory();
+    }
+
+    private void rebuildMirror(Collection<TrackedJob> tracked) {
+        mirror.rebuild(hosts, tracked);
+        held.all().forEach(job -> mirror.showHeld(job.jobId(), held));
     }
 
     /** The hosts whose sets hold the job. */
@@ -69,8 +78,23 @@ final class Ledger {
         return attempts;
     }
 
+    void hold(JobHeld job) {
+        if (held.add(job)) {
+            mirror.showHeld(job.jobId(), held);
+        }
+    }
+
+    /** Does nothing for a job that is not held. */
+    void endHold(String id) {
+        if (held.remove(id)) {
+            mirror.showHeld(id, held);
+        }
+    }
+
     void add(TrackedJob job) {
+        endHold(job.id());
         jobs.put(job.id(), job);
+        held.enterInArray(job.id());
         arrivedJobs.add(job.id());
         changedJobs.put(job.id(), job);
         mirror.show(job);
@@ -92,6 +116,7 @@ final class Ledger {
         mirror.show(job);
         if (job.state().hasEnded()) {
             jobs.remove(job.id());
+            held.leaveArray(job.id());
             if (job.isReplica()) {
                 endedReplicas.add(job);
             }
@@ -147,7 +172,7 @@ final class Ledger {
             }
         }
         hosts.remove(host, moved);
-        mirror.rebuild(hosts, jobs.values());
+        rebuildMirror(jobs.values());
     }
 
     Writes takeWrites(Services.Changes ofServices) {
@@ -159,6 +184,7 @@ final class Ledger {
                 .forEach(messages::add);
         messages.addAll(ofServices.messages());
         Memory memory = mirror.state().memory();
+        HeldJobs.Changes ofHeld = held.takeChanges();
         var writes = new Writes(
                 pool,
                 !memory.equals(storedMemory)
@@ -175,6 +201,8 @@ final class Ledger {
                 changedJobs.values().stream()
                         .filter(job -> !arrivedJobs.contains(job.id()))
                         .toList(),
+                ofHeld.announced(),
+                ofHeld.removed(),
                 ofServices.records(),
                 messages);
         storedMemory = memory;
@@ -199,6 +227,10 @@ final class Ledger {
 
     PoolState state() {
         return mirror.state();
+    }
+
+    HeldJobs held() {
+        return held;
     }
 
     Roster hosts() {

@@ -135,6 +135,14 @@ final class Mirror {
         }
     }
 
+    /**
+     * The job has been announced as held, for the first time or again, or else {@code held} no longer has it. A job that
+     * is released comes here before it is shown as queued.
+     */
+    void showHeld(String jobId, HeldJobs held) {
+        changes++;
+    }
+
     private void showRunning(TrackedJob job) {
         Job scheduled = job.scheduled(Set.of());
         JobId id = scheduled.id();

@@ -6,6 +6,7 @@ import dev.weft.allocator.services.Services;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
@@ -55,6 +56,16 @@ public final class Pool {
 
     public void submit(JobSubmitted submission) {
         ledger.add(TrackedJob.of(submission, null));
+    }
+
+    /** The job must not have been submitted or cancelled before. Its submission ends the hold. */
+    public void hold(JobHeld job) {
+        ledger.hold(job);
+    }
+
+    /** Forgets a held job that will never be released. */
+    public void cancelHeld(String jobId) {
+        ledger.endHold(jobId);
     }
 
     public void obey(PoolRules rules) {
@@ -128,10 +139,10 @@ public final class Pool {
             var launch = new Launch(attempt.number(), start.at(), rendezvous(used), null, null, members);
             ledger.update(job.with(Rhythms.tuned(launch, job)));
             if (ReplicaId.parse(job.id()).isEmpty()) {
-                watcher.started(
-                        ledger.pool(),
-                        job.spec().queue(),
-                        Duration.between(job.history().past().queuedAt(), start.at()));
+                Instant waitingSince = attempt.number() == 1
+                        ? job.submission().readyAt()
+                        : job.history().past().queuedAt();
+                watcher.started(ledger.pool(), job.spec().queue(), Duration.between(waitingSince, start.at()));
             }
         } else if (decision instanceof Change.JobStopped stop) {
             TrackedJob job = ledger.job(stop.job().value());
@@ -164,6 +175,10 @@ public final class Pool {
     public Pool watchedBy(CycleWatcher cycles) {
         watcher = cycles;
         return this;
+    }
+
+    HeldJobs held() {
+        return ledger.held();
     }
 
     public HostWatch hosts() {

@@ -93,6 +93,7 @@ final class Retries {
                 .map(saves -> Times.hours(start, saves.lastAt()) * launch.width())
                 .orElse(0.0);
         boolean interrupted = attempt.outcome() == Outcome.PREEMPTED || attempt.outcome() == Outcome.LOST;
+        boolean runFailed = attempt.outcome() == Outcome.FAILED || attempt.outcome() == Outcome.LOST;
         return new History(
                 new Past(
                         now,
@@ -104,6 +105,7 @@ final class Retries {
                 before.interruptions() + (interrupted ? 1 : 0),
                 another.failures(),
                 new History.Setback(
-                        attempt, Reasons.ofFailure(launch, job.spec()).orElseThrow(), now.plus(another.pause())));
+                        attempt, Reasons.ofFailure(launch, job.spec()).orElseThrow(), now.plus(another.pause())),
+                runFailed ? before.failedOnAnd(launch.culprit().orElseThrow().host()) : before.failedOn());
     }
 }

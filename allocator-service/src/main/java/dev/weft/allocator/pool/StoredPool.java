@@ -1,6 +1,7 @@
 package dev.weft.allocator.pool;
 
 import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.scheduling.pool.Memory;
@@ -15,12 +16,13 @@ public record StoredPool(
         String name,
         List<HostRecord> hosts,
         List<TrackedJob> jobs,
+        List<JobHeld> held,
         List<ServiceRecord> services,
         Memory memory,
         PoolRules rules,
         SetVersion lastFarewell) {
     public static StoredPool empty(String name) {
         return new StoredPool(
-                name, List.of(), List.of(), List.of(), Memory.NONE, PoolRules.none(name), SetVersion.NONE);
+                name, List.of(), List.of(), List.of(), List.of(), Memory.NONE, PoolRules.none(name), SetVersion.NONE);
     }
 }

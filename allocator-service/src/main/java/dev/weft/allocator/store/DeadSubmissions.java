@@ -1,6 +1,7 @@
 package dev.weft.allocator.store;
 
 import dev.weft.contracts.bus.DeadLetter;
+import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.jobs.JobState;
@@ -47,6 +48,10 @@ public class DeadSubmissions {
                     "the allocator could not take the job in; %s on %s says why"
                             .formatted(letter.source(), Topic.DEAD_LETTERS.topicName()));
             outbox.add(List.of(new JobChanged(pool, id, 1, JobState.FAILED, reason, List.of(), 0)));
+            // The submission was to end the job's hold, and only the pool's leader may change what it has in memory.
+            if (!jdbc.queryForList("select from held_job where id = ?", id).isEmpty()) {
+                outbox.add(List.of(new JobCancelled(pool, id)));
+            }
         }
     }
 

@@ -5,6 +5,7 @@ import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.TrackedJob;
 import dev.weft.allocator.pool.Writes;
 import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
@@ -50,6 +51,10 @@ public class PoolStore implements StoredPools {
                         (row, number) -> new TrackedJob(
                                 Json.read(row.getString(1), JobSubmitted.class),
                                 Json.read(row.getString(2), TrackedJob.Progress.class)),
+                        pool.name),
+                jdbc.query(
+                        "select document from held_job where pool = ?",
+                        (row, number) -> Json.read(row.getString(1), JobHeld.class),
                         pool.name),
                 jdbc.query(
                         "select document from service where pool = ?",
@@ -121,6 +126,11 @@ public class PoolStore implements StoredPools {
                 job -> new @Nullable Object[] {
                     unlessEnded(job, job.progress()), job.state().hasEnded(), job.id()
                 });
+        batch(
+                "insert into held_job values (?, ?, ?) on conflict (id) do update set document = excluded.document",
+                writes.held(),
+                job -> new Object[] {job.jobId(), pool, Json.write(job)});
+        batch("delete from held_job where id = ?", writes.endedHolds(), id -> new Object[] {id});
         batch(
                 "insert into service values (?, ?, ?) on conflict (pool, name) do update set document = excluded.document",
                 writes.services(),

@@ -13,6 +13,7 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.Telemetry;
+import dev.weft.contracts.json.Json;
 import dev.weft.scheduling.pool.Past;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,6 +25,7 @@ import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Retries, failed launches and spot jobs. */
 class AttemptsTest {
@@ -60,6 +62,49 @@ class AttemptsTest {
         a.apply().end("job", outcome, 1);
 
         assertThat(pool.state("job")).isEqualTo(then);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"FAILED, true", "LOST, true", "PREEMPTED, false"})
+    void aHostOnWhichARunFailedIsRememberedAndNotBarred(Outcome outcome, boolean remembered) {
+        pool.submit("job", "'retries': 1");
+        a.apply().end("job", outcome, 1);
+
+        pool.takeOver().hear(a.report()).pass(PAST_BACK_OFF);
+
+        assertThat(pool.stored("job").history().failedHosts()).isEqualTo(remembered ? Set.of("a") : Set.of());
+        assertThat(pool.assigned("a")).containsExactly("job");
+    }
+
+    @Test
+    void ofAJobOnTwoHostsOnlyTheOneThatFailedIsRememberedAndLaterAttemptsAddTheirs() {
+        TestPool.Executor b = pool.new Executor("b", 2);
+        pool.submit("wide", "'gpus': 4, 'retries': 2");
+        a.apply();
+        b.apply().end("wide", Outcome.FAILED, 1);
+        a.apply().end("wide", Outcome.CANCELLED, 143);
+        assertThat(pool.stored("wide").history().failedHosts()).containsExactly("b");
+
+        pool.pass(PAST_BACK_OFF);
+        b.apply();
+        a.apply().end("wide", Outcome.FAILED, 1);
+        b.apply().end("wide", Outcome.CANCELLED, 143);
+        assertThat(pool.stored("wide").history().failedHosts()).containsExactlyInAnyOrder("a", "b");
+    }
+
+    @Test
+    void onlyTheLatestFailedHostsAreKept() {
+        ObjectNode stored = Json.MAPPER.valueToTree(History.none(Instant.EPOCH));
+        stored.remove("failedOn");
+        History history = Json.read(stored.toString(), History.class);
+        assertThat(history.failedHosts()).isEmpty();
+
+        for (int host = 0; host < 40; host++) {
+            stored.set("failedOn", Json.MAPPER.valueToTree(history.failedOnAnd("h" + host)));
+            history = Json.read(stored.toString(), History.class);
+        }
+
+        assertThat(history.failedHosts()).hasSize(16).contains("h24", "h39");
     }
 
     @Test

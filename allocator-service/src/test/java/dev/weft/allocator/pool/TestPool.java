@@ -7,6 +7,7 @@ import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobChanged;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
@@ -38,6 +39,7 @@ final class TestPool {
 
     private final Map<String, HostRecord> storedHosts = new HashMap<>();
     private final Map<String, TrackedJob> storedJobs = new HashMap<>();
+    private final Map<String, JobHeld> storedHeld = new HashMap<>();
     private final Map<String, ServiceRecord> storedServices = new HashMap<>();
     private Memory storedMemory = Memory.NONE;
     private PoolRules storedRules = PoolRules.none("p");
@@ -66,6 +68,7 @@ final class TestPool {
                 "p",
                 List.copyOf(storedHosts.values()),
                 List.copyOf(storedJobs.values()),
+                List.copyOf(storedHeld.values()),
                 List.copyOf(storedServices.values()),
                 storedMemory,
                 storedRules,
@@ -85,6 +88,11 @@ final class TestPool {
     TestPool submit(String id, String fields) {
         now = now.plusSeconds(1);
         pool.submit(submission(id, fields));
+        return cycle();
+    }
+
+    TestPool hold(JobHeld job) {
+        pool.hold(job);
         return cycle();
     }
 
@@ -157,6 +165,8 @@ final class TestPool {
         Stream.concat(lastWrites.arrived().stream(), lastWrites.changed().stream())
                 .forEach(job -> storedJobs.put(job.id(), job));
         storedJobs.values().removeIf(job -> job.state().hasEnded());
+        lastWrites.held().forEach(job -> storedHeld.put(job.jobId(), job));
+        lastWrites.endedHolds().forEach(storedHeld::remove);
         sent.addAll(lastWrites.messages());
         for (Message message : lastWrites.messages()) {
             if (message instanceof AssignmentSet set) {

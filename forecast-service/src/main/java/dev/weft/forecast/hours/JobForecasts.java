@@ -125,7 +125,7 @@ public class JobForecasts {
             return new JobStore.Submitted(
                     new JobEstimated(job.pool(), job.jobId(), estimates.of(job.user(), job.spec())),
                     estimates.workload(job.user(), job.spec()),
-                    Instant.now().isBefore(job.submittedAt().plus(IN_TIME)));
+                    Instant.now().isBefore(job.readyAt().plus(IN_TIME)));
         }
 
         private void learn(String pool, List<String> jobIds) {

@@ -8,6 +8,7 @@ import java.util.List;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = JobSubmitted.class, name = "job_submitted"),
+    @JsonSubTypes.Type(value = JobHeld.class, name = "job_held"),
     @JsonSubTypes.Type(value = JobCancelled.class, name = "job_cancelled"),
     @JsonSubTypes.Type(value = PriorityChanged.class, name = "priority_changed"),
     @JsonSubTypes.Type(value = JobEstimated.class, name = "job_estimated"),
@@ -29,6 +30,7 @@ import java.util.List;
 })
 public sealed interface Message
         permits JobSubmitted,
+                JobHeld,
                 JobCancelled,
                 PriorityChanged,
                 JobEstimated,

@@ -1,6 +1,9 @@
 package dev.weft.contracts.jobs;
 
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +19,19 @@ public record JobArray(
         @Nullable Integer maxRunning,
         @Nullable Integer index,
         @Nullable Map<String, Integer> states) {
+
+    private static final Pattern MEMBER_ID = Pattern.compile("(.+)_(\\d{1,9})");
+
+    /** What the id of an array's job says of it. */
+    public record Member(String arrayId, int index) {
+        /** Empty for any other id. */
+        public static Optional<Member> parse(String jobId) {
+            Matcher id = MEMBER_ID.matcher(jobId);
+            return id.matches()
+                    ? Optional.of(new Member(id.group(1), Integer.parseInt(id.group(2))))
+                    : Optional.empty();
+        }
+    }
 
     public String jobId(int at) {
         return id + "_" + at;

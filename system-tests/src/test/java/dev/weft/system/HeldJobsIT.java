@@ -1,0 +1,197 @@
+package dev.weft.system;
+
+import static dev.weft.system.Caller.patiently;
+import static dev.weft.system.Caller.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.contracts.bus.JobHeld;
+import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.json.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.flywaydb.core.Flyway;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/** What the allocator knows of the jobs that admission holds. */
+@ExtendWith(SharedStack.class)
+class HeldJobsIT {
+    private final Caller admin;
+    private final Backstage backstage;
+
+    @TempDir
+    Path folder;
+
+    HeldJobsIT(Caller admin, LocalStack stack) throws IOException {
+        this.admin = admin;
+        backstage = new Backstage(stack);
+    }
+
+    @AfterEach
+    void close() {
+        backstage.close();
+    }
+
+    @Test
+    void aHeldJobIsKnownWithItsLatestPriorityUntilItIsReleasedWithItsAge() throws Exception {
+        Path gate = folder.resolve("gate");
+        String first = admin.submit(until(gate));
+        String second = admin.submit("true", "after", List.of(first));
+        assertThat(awaitHeld(second).after()).containsExactly(first);
+
+        admin.send("PUT", "/v1/jobs/" + second + "/priority", "{\"priority\": 8}");
+        patiently().until(() -> awaitHeld(second).job().spec().priority() == 8);
+        Files.createFile(gate);
+
+        var submittedAt = admin.awaitEnd(second).submittedAt();
+        assertThat(held()).doesNotContainKey(second);
+        assertThat(backstage.bus.awaitMessages(
+                        Topic.SUBMISSIONS,
+                        JobSubmitted.class,
+                        all -> all.stream().anyMatch(job -> job.jobId().equals(second))))
+                .filteredOn(job -> job.jobId().equals(second))
+                .allMatch(job ->
+                        job.submittedAt().equals(submittedAt) && job.readyAt().isAfter(submittedAt));
+    }
+
+    @Test
+    void aRepeatedAnnouncementRevivesNoJobThatWasReleasedOrCancelled() throws Exception {
+        Path gate = folder.resolve("gate");
+        String good = admin.submit(until(gate));
+        String bad = admin.submit(until(gate) + "exit 1");
+        List<String> ids = List.of(
+                admin.submit("true", "after", List.of(good)),
+                admin.submit("true", "after", List.of(good)),
+                admin.submit("true", "after", List.of(bad)),
+                admin.submit("true", "after", List.of(bad), "array", Map.of("count", 1)) + "_0");
+        List<JobHeld> announced = ids.stream().map(this::awaitHeld).toList();
+        admin.client().cancel(ids.get(0));
+        Files.createFile(gate);
+        patiently().until(() -> ids.stream().noneMatch(held()::containsKey));
+
+        for (JobHeld repeat : announced) {
+            backstage.bus.send(repeat);
+        }
+
+        // This job is behind the repeats on their partition.
+        admin.awaitEnd(admin.submit("true"));
+        assertThat(held().keySet()).doesNotContainAnyElementsOf(ids);
+        assertThat(ids.stream().map(id -> admin.awaitEnd(id).state()))
+                .containsExactly(JobState.CANCELLED, JobState.SUCCEEDED, JobState.CANCELLED, JobState.CANCELLED);
+    }
+
+    @Test
+    void onlyTheNextJobsOfALargeArrayAreKnownAndEachReleaseAddsOne() throws Exception {
+        String array = admin.submit(until(folder.resolve("never")), "array", Map.of("count", 200, "maxRunning", 1));
+        awaitHeldOf(array, 1, 32);
+        assertThat(awaitHeld(array + "_1").array().maxRunning()).isEqualTo(1);
+
+        admin.client().cancel(array + "_0");
+        awaitHeldOf(array, 2, 33);
+
+        admin.awaitEnd(admin.client().cancel(array).id());
+        patiently().until(() -> heldOf(array).isEmpty());
+    }
+
+    @Test
+    void theAllocatorIsToldWhenAJobNoLongerWaitsForAnotherPool() throws Exception {
+        admin.send("PUT", "/v1/pools/far", "{}");
+        admin.send("PUT", "/v1/queues/far", "{\"pool\": \"far\"}");
+        Path gate = folder.resolve("gate");
+        String elsewhere = admin.submit(until(gate));
+        String inPool = admin.submit("true", "queue", "far");
+        List<String> after = List.of(elsewhere, inPool);
+        String job = admin.submit("true", "queue", "far", "after", after);
+        String array = admin.submit("true", "queue", "far", "after", after, "array", Map.of("count", 2));
+        List<String> ids = List.of(job, array + "_1");
+        assertThat(ids.stream().map(this::awaitHeld))
+                .allMatch(held -> held.waitsForOtherPool() && held.after().equals(List.of(inPool)));
+
+        Files.createFile(gate);
+
+        patiently().until(() -> ids.stream().map(this::awaitHeld).noneMatch(JobHeld::waitsForOtherPool));
+        admin.client().cancel(inPool);
+        List.of(job, array).forEach(admin::awaitEnd);
+        assertThat(admin.send("DELETE", "/v1/queues/far", "").statusCode()).isEqualTo(204);
+        assertThat(admin.send("DELETE", "/v1/pools/far", "").statusCode()).isEqualTo(204);
+    }
+
+    @Test
+    void aHeldJobWhoseReleaseCannotBeReadIsForgotten() throws Exception {
+        String blocker = admin.submit(until(folder.resolve("never")));
+        String id = admin.submit("true", "after", List.of(blocker));
+        awaitHeld(id);
+
+        backstage.bus.send(
+                Topic.SUBMISSIONS,
+                "default",
+                "{\"kind\": \"job_submitted\", \"pool\": \"default\", \"jobId\": \"" + id + "\"}");
+
+        patiently().until(() -> !held().containsKey(id));
+        assertThat(admin.awaitEnd(id).reason().code()).isEqualTo("dead_letter");
+        admin.client().cancel(blocker);
+    }
+
+    @Test
+    void theUpgradeMarksTheJobsThatTheFirstReleaseHeld() throws Exception {
+        try (var postgres = new EmbeddedPostgres(folder.resolve("postgres"))) {
+            postgres.start();
+            var source = new DriverManagerDataSource(postgres.url(), postgres.user(), postgres.password());
+            var schema =
+                    Flyway.configure().dataSource(source).locations("classpath:db/platform", "classpath:db/admission");
+            schema.target("12").load().migrate();
+            var jdbc = new JdbcTemplate(source);
+            String insert = """
+                    insert into job (id, held, head, array_id, pool, queue, owner, submitted_at, spec, state, revision,
+                                     cancel_requested, estimate, attempts)
+                    values (?, ?, ?, ?, 'default', 'default', 'ann', now(), '{}', 'QUEUED', 0, false, '{}', '[]')""";
+            jdbc.update(insert, "free", false, false, null);
+            jdbc.update(insert, "held", true, false, null);
+            jdbc.update(insert, "array", true, true, null);
+            IntStream.range(0, 40).forEach(index -> jdbc.update(insert, "array_" + index, true, false, "array"));
+
+            schema.target("latest").load().migrate();
+
+            assertThat(jdbc.queryForList("select id from job where announcement_due order by position", String.class))
+                    .hasSize(33)
+                    .startsWith("held", "array_0")
+                    .endsWith("array_31");
+        }
+    }
+
+    private Map<String, JobHeld> held() {
+        return backstage.jdbc.queryForList("select document from allocator.held_job", String.class).stream()
+                .map(document -> Json.read(document, JobHeld.class))
+                .collect(Collectors.toMap(JobHeld::jobId, job -> job));
+    }
+
+    private JobHeld awaitHeld(String id) {
+        return patiently().until(() -> held().get(id), Objects::nonNull);
+    }
+
+    private Set<Integer> heldOf(String array) {
+        return held().values().stream()
+                .filter(job -> job.array() != null && job.array().id().equals(array))
+                .map(job -> job.array().index())
+                .collect(Collectors.toSet());
+    }
+
+    private void awaitHeldOf(String array, int first, int last) {
+        Set<Integer> indices = IntStream.rangeClosed(first, last).boxed().collect(Collectors.toSet());
+        patiently().until(() -> heldOf(array), indices::equals);
+    }
+}
