@@ -131,22 +131,6 @@ class HeldJobsIT {
     }
 
     @Test
-    void aHeldJobWhoseReleaseCannotBeReadIsForgotten() throws Exception {
-        String blocker = admin.submit(until(folder.resolve("never")));
-        String id = admin.submit("true", "after", List.of(blocker));
-        awaitHeld(id);
-
-        backstage.bus.send(
-                Topic.SUBMISSIONS,
-                "default",
-                "{\"kind\": \"job_submitted\", \"pool\": \"default\", \"jobId\": \"" + id + "\"}");
-
-        patiently().until(() -> !held().containsKey(id));
-        assertThat(admin.awaitEnd(id).reason().code()).isEqualTo("dead_letter");
-        admin.client().cancel(blocker);
-    }
-
-    @Test
     void theUpgradeMarksTheJobsThatTheFirstReleaseHeld() throws Exception {
         try (var postgres = new EmbeddedPostgres(folder.resolve("postgres"))) {
             postgres.start();

@@ -41,6 +41,8 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import tools.jackson.databind.JsonNode;
 
 /** Each service runs from its own jar, in its own process, as docker-compose.yml sets it up. The tests run in order, and the later ones break each part under a {@link JobStream}. */
@@ -193,6 +195,22 @@ class SeparateServicesIT {
             assertThat(job.reason().code()).isEqualTo("dead_letter");
         }
         stream().assertFlows();
+    }
+
+    @Test
+    @Order(5)
+    void aHeldJobWhoseReleaseBecomesADeadLetterIsHeldNoLonger() throws Exception {
+        var jdbc = new JdbcTemplate(new DriverManagerDataSource(servers.url(), servers.user(), servers.password()));
+        jdbc.execute("alter table allocator.job add constraint choosy check (submission not like '%ill-fated%')");
+        Path gate = folder.resolve("release");
+        String id = user.submit("true", "name", "ill-fated", "after", List.of(user.submit(Caller.until(gate))));
+        String held = "select id from allocator.held_job";
+        patiently().until(() -> jdbc.queryForList(held, String.class).contains(id));
+
+        Files.createFile(gate);
+
+        assertThat(user.awaitEnd(id).reason().code()).isEqualTo("dead_letter");
+        patiently().until(() -> !jdbc.queryForList(held, String.class).contains(id));
     }
 
     @Test

@@ -133,8 +133,9 @@ class ServicesIT {
 
         assertThat(apply(folder, document + "strict: false").effectiveShortfallBudget())
                 .isEqualTo(0.1);
-        assertThat(stack.run("service", "show", "--data", "data", "greeter").said())
-                .contains("may leave 0.1% of its demand unmet");
+        Jvm show = stack.run("service", "show", "--data", "data", "greeter");
+        assertThat(show.awaitExit()).isZero();
+        assertThat(show.said()).contains("may leave 0.1% of its demand unmet");
     }
 
     private ServiceSpec apply(Path folder, String document) throws Exception {

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.weft.contracts.access.Role;
+import dev.weft.contracts.bus.PoolRules;
+import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.Estimate.Basis;
@@ -17,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -29,12 +32,14 @@ class SharingIT {
     @TempDir
     static Path folder;
 
+    private static Servers servers;
     private static LocalStack stack;
     private static Caller admin;
 
     @BeforeAll
     static void start() throws Exception {
-        stack = new LocalStack(folder, Optional.of(Servers.start(folder)));
+        servers = Servers.start(folder);
+        stack = new LocalStack(folder, Optional.of(servers));
         admin = stack.up();
         put("pools/default", "{'pricePerGpuHour': 4, 'spotFactor': 0.25}");
     }
@@ -141,7 +146,7 @@ class SharingIT {
     }
 
     @Test
-    void aCapForEachUserRefusesAWiderJobAndReachesTheAllocatorUntilItIsUnset(LocalStack running) throws Exception {
+    void aCapForEachUserRefusesAWiderJobAndIsPublishedUntilItIsUnset() throws Exception {
         weft("queue", "put", "class", "--max-gpus-per-user", "2");
         assertThat(weft("queue", "put", "class", "--max-gpus", "8")).containsPattern("maxGpusPerUser +2");
 
@@ -152,13 +157,14 @@ class SharingIT {
         assertThat(dryRun(admin, "'queue': 'class', 'gpus': {'min': 2, 'max': 8}")
                         .statusCode())
                 .isEqualTo(200);
-        try (var backstage = new Backstage(running)) {
-            patiently()
-                    .until(() -> backstage
-                            .jdbc
-                            .queryForObject("select rules from allocator.pool where name = 'default'", String.class)
-                            .contains("\"maxGpusPerUser\":2"));
-        }
+        new Bus(servers)
+                .awaitMessages(
+                        Topic.SUBMISSIONS,
+                        PoolRules.class,
+                        sent -> sent.stream()
+                                .flatMap(rules -> rules.queues().stream())
+                                .anyMatch(share ->
+                                        share.queue().equals("class") && Objects.equals(share.maxGpusPerUser(), 2)));
 
         weft("queue", "put", "class", "--unset", "maxGpusPerUser");
         assertThat(dryRun(admin, "'queue': 'class', 'gpus': 4").statusCode()).isEqualTo(200);
