@@ -110,8 +110,9 @@ final class Users {
             world.after(world.latency(), () -> admission.cancel(id));
         }
         if (world.chance(0.5)) {
-            var guess = Estimate.unbacked(world.between(1, 100) / 1000.0, Estimate.Basis.NAME_HISTORY);
-            world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, guess)));
+            double gpuHours = world.between(1, 100) / 1000.0;
+            var guess = new Estimate(gpuHours, 2 * gpuHours, Estimate.Basis.NAME_HISTORY);
+            world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, guess, null)));
         }
     }
 

@@ -43,19 +43,26 @@ final class Estimates {
         Workload.Modelled modelled = COSTS.gpuHours(task, gpu)
                 .map(gpuHours -> new Workload.Modelled(task.method(), gpuHours))
                 .orElse(null);
-        return new Workload(task.type(), user, spec.name(), spec.gpus().min(), spec.gpuHours(), modelled);
+        return new Workload(
+                task.type(),
+                user,
+                spec.name(),
+                spec.gpus().min(),
+                spec.gpuHours(),
+                modelled,
+                Estimate.defaultGpuHours(spec),
+                Estimate.mostGpuHours(spec));
     }
 
-    Estimate of(String user, JobSpec spec) {
-        Workload job = workload(user, spec);
-        return estimator
-                .predict(job)
-                .map(prediction -> new Estimate(
-                        Math.min(prediction.p50GpuHours(), Estimate.MAX_GPU_HOURS),
-                        Math.min(prediction.p90GpuHours(), 2.0 * Estimate.MAX_GPU_HOURS),
-                        basis(job, prediction)))
-                .orElseGet(() -> Estimate.unbacked(
-                        estimator.raiseToLowerBound(job, Estimate.fallback(spec).p50GpuHours()), Basis.TYPE_DEFAULT));
+    Prediction predict(Workload job) {
+        return estimator.predict(job);
+    }
+
+    static Estimate shown(Workload job, Prediction prediction) {
+        return new Estimate(
+                Math.min(prediction.p50GpuHours(), Estimate.MAX_GPU_HOURS),
+                prediction.p90GpuHours(),
+                basis(job, prediction));
     }
 
     private static Basis basis(Workload job, Prediction prediction) {
@@ -66,7 +73,7 @@ final class Estimates {
             case NAME -> Basis.NAME_HISTORY;
             case USER -> Basis.USER_HISTORY;
             case TYPE -> Basis.TYPE_HISTORY;
-            case NONE -> Basis.COST_MODEL;
+            case NONE -> job.modelled() == null ? Basis.TYPE_DEFAULT : Basis.COST_MODEL;
         };
     }
 

@@ -12,6 +12,8 @@ import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.forecasting.hours.Ending;
+import dev.weft.forecasting.hours.Prediction;
+import dev.weft.forecasting.hours.Workload;
 import dev.weft.platform.outbox.Outbox;
 import java.time.Duration;
 import java.time.Instant;
@@ -55,7 +57,9 @@ public class JobForecasts {
 
     /** The estimate that the job would get now. Nothing is stored. */
     public Estimate estimate(EstimateQuery job) {
-        return new Batch().estimates(job.pool()).of(job.user(), job.spec());
+        Estimates estimates = new Batch().estimates(job.pool());
+        Workload workload = estimates.workload(job.user(), job.spec());
+        return Estimates.shown(workload, estimates.predict(workload));
     }
 
     /** Runs inside the transaction that consumes the messages. Submissions come last, so that they use the rest. */
@@ -122,9 +126,12 @@ public class JobForecasts {
 
         private JobStore.Submitted estimated(JobSubmitted job) {
             Estimates estimates = estimates(job.pool());
+            Workload workload = estimates.workload(job.user(), job.spec());
+            Prediction prediction = estimates.predict(workload);
             return new JobStore.Submitted(
-                    new JobEstimated(job.pool(), job.jobId(), estimates.of(job.user(), job.spec())),
-                    estimates.workload(job.user(), job.spec()),
+                    new JobEstimated(
+                            job.pool(), job.jobId(), Estimates.shown(workload, prediction), prediction.curve()),
+                    workload,
                     Instant.now().isBefore(job.submittedAt().plus(IN_TIME)));
         }
 

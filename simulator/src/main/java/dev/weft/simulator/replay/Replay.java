@@ -6,6 +6,7 @@ import dev.weft.contracts.api.Names;
 import dev.weft.contracts.jobs.JobType;
 import dev.weft.forecasting.hours.GpuHourEstimator;
 import dev.weft.forecasting.hours.Histories;
+import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.Workload;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.model.GpuRange;
@@ -130,10 +131,9 @@ final class Replay {
 
     private void submit(TraceJob job) {
         int width = cluster.width(job);
-        Work work = estimator
-                .predict(workload(job))
-                .map(prediction -> new Work(prediction.p50GpuHours(), prediction.p90GpuHours(), true))
-                .orElseGet(() -> new Work(DEFAULT_HOURS * width, 2 * DEFAULT_HOURS * width, false));
+        Prediction prediction = estimator.predict(workload(job));
+        var work = new Work(
+                prediction.p50GpuHours(), prediction.p90GpuHours(), prediction.likeness() != Prediction.Likeness.NONE);
         var arrived = new Active(job, submitted++);
         active.put(arrived.id, arrived);
         Instant at = Instant.ofEpochSecond(now);
@@ -185,6 +185,13 @@ final class Replay {
     /** A trace without users is learned from by queue: a team's jobs are alike too. */
     private Workload workload(TraceJob job) {
         return new Workload(
-                job.type(), job.user().isEmpty() ? job.queue() : job.user(), job.name(), cluster.width(job));
+                job.type(),
+                job.user().isEmpty() ? job.queue() : job.user(),
+                job.name(),
+                cluster.width(job),
+                null,
+                null,
+                DEFAULT_HOURS * cluster.width(job),
+                null);
     }
 }

@@ -3,14 +3,20 @@ package dev.weft.contracts.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.json.WireName;
+import java.time.Duration;
 
 /** A prediction of a job's whole cost: the median, a figure that nine jobs in ten stay under, and their source. */
 public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
     /** The most that an owner may state, and that a p50 may be. */
     public static final long MAX_GPU_HOURS = 100_000_000;
 
-    /** How far a p90 lies above a figure that no history backs. */
-    private static final double UNBACKED_SPREAD = 2;
+    /** How many times its p50 the p90 is, of an owner's figure and of a default. The estimator starts from the same. */
+    private static final double OWNERS_SPREAD = 2;
+
+    private static final double DEFAULT_SPREAD = 6;
+
+    /** A default is at most this share of what the time limit allows. */
+    private static final double SHARE_OF_LIMIT = 1.0 / 3;
 
     public Estimate {
         requireNonNull(basis, "basis");
@@ -30,16 +36,23 @@ public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
     /** What holds until the forecast service answers: the owner's figure, or else the type's default. */
     public static Estimate fallback(JobSpec spec) {
         Double owners = spec.gpuHours();
-        if (owners != null) {
-            return unbacked(owners, Basis.OWNER);
-        }
-        double gpuHours =
-                spec.type().defaultRunTime().toMinutes() / 60.0 * spec.gpus().min();
-        return unbacked(gpuHours, Basis.TYPE_DEFAULT);
+        double most = mostGpuHours(spec);
+        double p50 = owners != null ? owners : Math.min(defaultGpuHours(spec), most * SHARE_OF_LIMIT);
+        return new Estimate(
+                Math.min(most, p50),
+                Math.min(most, p50 * (owners != null ? OWNERS_SPREAD : DEFAULT_SPREAD)),
+                owners != null ? Basis.OWNER : Basis.TYPE_DEFAULT);
     }
 
-    /** For a figure that no finished job backs. */
-    public static Estimate unbacked(double gpuHours, Basis basis) {
-        return new Estimate(gpuHours, gpuHours * UNBACKED_SPREAD, basis);
+    public static double defaultGpuHours(JobSpec spec) {
+        return spec.type().defaultRunTime().toMinutes() / 60.0 * spec.gpus().min();
+    }
+
+    /** All that the job's time limit allows, at its widest. */
+    public static double mostGpuHours(JobSpec spec) {
+        Duration limit = spec.timeLimit();
+        return limit == null
+                ? OWNERS_SPREAD * MAX_GPU_HOURS
+                : Math.max(1, limit.toMillis()) / 3_600_000.0 * spec.gpus().max();
     }
 }

@@ -1,38 +1,38 @@
 package dev.weft.forecasting.hours;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.forecasting.hours.Prediction.Likeness;
 import dev.weft.forecasting.hours.Yardstick.Group;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
- * Learns from ended jobs. A prediction starts from the best figure that a job comes with, and each group of like jobs,
- * from the widest to the narrowest, pulls it toward what that group's jobs took.
+ * Learns from ended jobs. A prediction starts as a wide distribution around the best figure that a job comes with. Each
+ * group of like jobs, from the widest to the narrowest, then mixes its own runs in, the more the more it has.
  */
 public final class GpuHourEstimator {
-    /** How far a p90 lies above a figure that no finished run backs, as a logarithm. */
-    private static final double UNBACKED_SPREAD = Math.log(2);
+    /** How far a p90 lies above a figure that no finished run backs, and above a mere default, as logarithms. */
+    static final double UNBACKED_SPREAD = Math.log(2);
+
+    private static final double DEFAULT_SPREAD = Math.log(6);
+
+    /** A default is at most this share of what the time limit allows, since people leave a margin. */
+    private static final double SHARE_OF_LIMIT = 1.0 / 3;
 
     /** What the wider groups say counts as this many runs of a narrower one. */
     private static final double RUNS_OF_WIDER = 1;
 
+    /**
+     * A new user or name may be unlike all before it. After n others have been new, the chance of that is taken as
+     * {@code NEWCOMERS / (NEWCOMERS + n)}, and never as less than the second figure.
+     */
+    private static final double NEWCOMERS = 2;
+
+    private static final double LEAST_NOVELTY = 0.25;
+
     /** A run too short for the clock still has a logarithm. */
     private static final double LEAST_GPU_HOURS = 1e-3 / 3600;
-
-    /** A prediction in logarithms of GPU-hours. */
-    private record Belief(double p50, double p90, Likeness likeness) {
-        static Belief unbacked(double p50, Likeness likeness) {
-            return new Belief(p50, p50 + UNBACKED_SPREAD, likeness);
-        }
-
-        Belief toward(Belief other, double share) {
-            return new Belief(p50 + share * (other.p50 - p50), p90 + share * (other.p90 - p90), other.likeness);
-        }
-
-        Belief atLeast(Belief floor) {
-            return floor.p50 > p50 ? new Belief(floor.p50, Math.max(p90, floor.p90), floor.likeness) : this;
-        }
-    }
 
     private final Histories histories;
 
@@ -52,56 +52,64 @@ public final class GpuHourEstimator {
                 // only a part.
                 boolean knownWork = yardstick != Yardstick.WIDTH || group.likeness() == Likeness.NAME;
                 Ending counted = ending == Ending.FAILED && knownWork ? Ending.CUT_SHORT : ending;
-                histories.put(group.key(), histories.get(group.key()).with(log - group.logUnit(), counted));
+                History history = histories.get(group.key());
+                if (history.isEmpty() && group.newcomers() != null) {
+                    histories.put(
+                            group.newcomers(), histories.get(group.newcomers()).with(log, counted));
+                }
+                histories.put(group.key(), history.with(log - group.logUnit(), counted));
             }
         }
     }
 
-    /** Nothing for a job that comes with no figure, until enough jobs of its type or name have succeeded. */
-    public Optional<Prediction> predict(Workload job) {
+    public Prediction predict(Workload job) {
         Yardstick yardstick = Yardstick.bestFor(job);
-        Belief start =
-                yardstick == Yardstick.WIDTH ? null : Belief.unbacked(Math.log(yardstick.of(job)), Likeness.NONE);
-        Belief belief = refine(start, yardstick, job);
-        if (belief == null) {
-            return Optional.empty();
-        }
-        double p50 = belief.likeness() == Likeness.NONE ? yardstick.of(job) : Math.exp(belief.p50());
-        return Optional.of(new Prediction(
-                p50, p50 * Math.exp(Math.max(0, belief.p90() - belief.p50())), belief.likeness()));
-    }
-
-    /** For a job that has no prediction: {@code gpuHours}, or more if a run of its name was cut short after more. */
-    public double raiseToLowerBound(Workload job, double gpuHours) {
-        Belief belief = refine(Belief.unbacked(Math.log(gpuHours), Likeness.NONE), Yardstick.WIDTH, job);
-        return belief == null || belief.likeness() == Likeness.NONE ? gpuHours : Math.exp(belief.p50());
-    }
-
-    private @Nullable Belief refine(@Nullable Belief start, Yardstick yardstick, Workload job) {
-        Belief belief = start;
+        double most = requireNonNullElse(job.mostGpuHours(), Double.POSITIVE_INFINITY);
+        double figure = yardstick == Yardstick.WIDTH
+                ? Math.min(requireNonNullElse(job.defaultGpuHours(), (double) job.gpus()), most * SHARE_OF_LIMIT)
+                : yardstick.of(job);
+        // Logarithms are taken of ratios to the figure, so that one which nothing corrects comes back exactly.
+        double origin = Math.log(figure);
+        Distribution prior = Distribution.around(0, yardstick == Yardstick.WIDTH ? DEFAULT_SPREAD : UNBACKED_SPREAD);
+        Distribution belief = prior;
+        Likeness likeness = Likeness.NONE;
+        double caution = 0;
         for (Group group : yardstick.groups(job)) {
             History history = histories.get(group.key());
-            if (history.isEmpty()) {
-                continue;
+            double shift = group.logUnit() - origin;
+            if (history.successes() >= group.leastSuccesses()) {
+                int runs = history.wholeRuns();
+                belief = belief.mixedWith(history.distribution(), shift, runs / (runs + RUNS_OF_WIDER));
+                likeness = group.likeness();
+                caution = Math.log1p(1.0 / runs);
+            } else if (group.newcomers() != null) {
+                double novelty = NEWCOMERS
+                        / (NEWCOMERS + histories.get(group.newcomers()).size());
+                belief = belief.mixedWith(prior, 0, Math.max(LEAST_NOVELTY, novelty));
             }
-            History.Summary runs = history.summary();
-            boolean named = group.likeness() == Likeness.NAME;
-            if (runs.successes() >= group.leastSuccesses()) {
-                Belief own = beliefOf(runs, group);
-                belief = belief == null || named
-                        ? own
-                        : belief.toward(own, runs.whole() / (runs.whole() + RUNS_OF_WIDER));
-            } else if (belief != null && named && runs.p50().open()) {
-                belief = belief.atLeast(Belief.unbacked(runs.p50().value() + group.logUnit(), Likeness.NAME));
+            if (group.likeness() == Likeness.NAME && history.wholeRuns() == 0 && !history.isEmpty()) {
+                double least = history.longest() + shift;
+                if (least > belief.quantile(0.5)) {
+                    belief = Distribution.around(least, UNBACKED_SPREAD).atLeast(least);
+                    likeness = Likeness.NAME;
+                    caution = 0;
+                }
             }
         }
-        return belief;
+        return new Prediction(curve(belief, caution, figure, most), likeness);
     }
 
-    private static Belief beliefOf(History.Summary runs, Group group) {
-        // A few runs say little about the tail, so their p90 is doubled for one, and raised less for more.
-        double caution = runs.p90().open() ? UNBACKED_SPREAD : Math.log1p(1.0 / runs.whole());
-        return new Belief(
-                runs.p50().value() + group.logUnit(), runs.p90().value() + caution + group.logUnit(), group.likeness());
+    /** A few runs say little about the tail, so the p90 of one is at least doubled, and that of more raised less. */
+    private static List<Double> curve(Distribution belief, double caution, double figure, double most) {
+        double median = belief.quantile(0.5);
+        return IntStream.range(0, Prediction.POINTS)
+                .mapToObj(point -> {
+                    double least = median + caution * (point - Prediction.P50) / (Prediction.P90 - Prediction.P50);
+                    double log = belief.quantile(Prediction.level(point));
+                    return Math.min(
+                            most,
+                            figure * Math.exp(point < Prediction.P50 ? Math.min(log, least) : Math.max(log, least)));
+                })
+                .toList();
     }
 }

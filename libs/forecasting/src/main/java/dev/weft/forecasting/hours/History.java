@@ -6,10 +6,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest runs of one group of jobs, and their quantiles by the Kaplan-Meier estimate: a run that was cut short
+ * The latest runs of one group of jobs, and their distribution by the Kaplan-Meier estimate: a run that was cut short
  * hands its weight on to the longer ones. Immutable.
  *
- * <p>The runs are kept in order of value in parallel arrays, so that neither adding one nor finding the quantiles
+ * <p>The runs are kept in order of value in parallel arrays, so that neither adding one nor finding the distribution
  * sorts. A replay does both for every job.
  */
 public final class History {
@@ -31,16 +31,10 @@ public final class History {
 
     public static final History EMPTY = new History(new double[0], new short[0], new Ending[0]);
 
-    /** {@code open} if so many runs were cut short that the quantile is known only to be at least {@code value}. */
-    record Quantile(double value, boolean open) {}
-
-    /** {@code successes} counts the runs that succeeded, and {@code whole} all that ended by themselves. */
-    record Summary(int successes, int whole, Quantile p50, Quantile p90) {}
-
     private final double[] values;
     private final short[] ages;
     private final Ending[] endings;
-    private @Nullable Summary summary;
+    private @Nullable Distribution distribution;
 
     private History(double[] values, short[] ages, Ending[] endings) {
         this.values = values;
@@ -96,46 +90,55 @@ public final class History {
         return next;
     }
 
-    /** Only for a history that is not empty. */
-    Summary summary() {
-        if (summary == null) {
-            int successes = 0;
-            int whole = 0;
-            double weight = 0;
-            for (int run = 0; run < values.length; run++) {
-                successes += endings[run] == Ending.SUCCEEDED ? 1 : 0;
-                whole += endings[run] == Ending.CUT_SHORT ? 0 : 1;
-                weight += WEIGHT_BY_AGE[ages[run]];
-            }
-            summary = new Summary(successes, whole, quantile(0.5, weight), quantile(0.9, weight));
-        }
-        return summary;
+    int size() {
+        return values.length;
     }
 
-    /** Each whole run stands at the middle of its share of the distribution, and the quantile lies between two. */
-    private Quantile quantile(double share, double totalWeight) {
-        double weightLeft = totalWeight;
-        double sharePerWeight = 1 / totalWeight;
-        double reached = 0;
-        double lastMiddle = 0;
-        int last = -1;
-        for (int run = 0; run < values.length; run++) {
-            double weight = WEIGHT_BY_AGE[ages[run]];
-            weightLeft -= weight;
-            if (endings[run] == Ending.CUT_SHORT) {
-                sharePerWeight = (1 - reached) / Math.max(weightLeft, ROUNDING);
-                continue;
-            }
-            double middle = reached + weight * sharePerWeight / 2;
-            if (middle >= share) {
-                double from = values[last < 0 ? run : last];
-                return new Quantile(from + (values[run] - from) * (share - lastMiddle) / (middle - lastMiddle), false);
-            }
-            reached += weight * sharePerWeight;
-            lastMiddle = middle;
-            last = run;
+    int successes() {
+        return count(Ending.SUCCEEDED);
+    }
+
+    /** The runs that ended by themselves. */
+    int wholeRuns() {
+        return values.length - count(Ending.CUT_SHORT);
+    }
+
+    private int count(Ending ending) {
+        int count = 0;
+        for (Ending other : endings) {
+            count += other == ending ? 1 : 0;
         }
-        boolean open = reached < share - ROUNDING;
-        return new Quantile(values[open ? values.length - 1 : last], open);
+        return count;
+    }
+
+    /** Only for a history that is not empty, like the next. */
+    double longest() {
+        return values[values.length - 1];
+    }
+
+    /** Where the longest runs were cut short, their share lies somewhere beyond them. */
+    Distribution distribution() {
+        if (distribution == null) {
+            double[] masses = new double[values.length];
+            double weightLeft = 0;
+            for (short age : ages) {
+                weightLeft += WEIGHT_BY_AGE[age];
+            }
+            double surviving = 1;
+            for (int run = 0; run < values.length; run++) {
+                double weight = WEIGHT_BY_AGE[ages[run]];
+                masses[run] = endings[run] == Ending.CUT_SHORT ? 0 : surviving * Math.min(1, weight / weightLeft);
+                surviving -= masses[run];
+                weightLeft -= weight;
+            }
+            double ended = Math.max(ROUNDING, 1 - surviving);
+            Arrays.setAll(masses, run -> masses[run] / ended);
+            distribution = new Distribution(values, masses);
+            if (surviving > ROUNDING) {
+                Distribution beyond = Distribution.around(longest(), GpuHourEstimator.UNBACKED_SPREAD);
+                distribution = distribution.mixedWith(beyond.atLeast(longest()), 0, surviving);
+            }
+        }
+        return distribution;
     }
 }

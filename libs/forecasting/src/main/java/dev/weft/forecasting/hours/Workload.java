@@ -3,11 +3,13 @@ package dev.weft.forecasting.hours;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of a job before it runs. A text that is not known is empty.
+ * What is known of a job before it runs. A text that is not known is empty. The forecast service stores it as JSON.
  *
  * @param gpus the fewest GPUs that it asks for
  * @param ownersGpuHours its owner's own figure
  * @param modelled what the {@link CostModel} makes of its features
+ * @param defaultGpuHours what its type is taken to need when nothing else is known; an hour on each GPU if absent
+ * @param mostGpuHours all that its time limit allows
  */
 public record Workload(
         String type,
@@ -15,12 +17,10 @@ public record Workload(
         String name,
         int gpus,
         @Nullable Double ownersGpuHours,
-        @Nullable Modelled modelled) {
+        @Nullable Modelled modelled,
+        @Nullable Double defaultGpuHours,
+        @Nullable Double mostGpuHours) {
+
     /** The cost model's figure, and the method whose curve gave it. */
     public record Modelled(String method, double gpuHours) {}
-
-    /** A job that comes with no figure, as those of a trace do. */
-    public Workload(String type, String user, String name, int gpus) {
-        this(type, user, name, gpus, null, null);
-    }
 }

@@ -3,6 +3,7 @@ package dev.weft.forecasting.hours;
 import dev.weft.forecasting.hours.Prediction.Likeness;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a job's GPU-hours are measured against when it is compared with others. A history holds the logarithms of the
@@ -24,8 +25,14 @@ enum Yardstick {
      *
      * @param key is stored, so its form is fixed
      * @param logUnit the logarithm of this job's yardstick, in GPU-hours
+     * @param newcomers the key of the first runs of each user or name like this one; absent where being new says nothing
      */
-    record Group(String key, Likeness likeness, double logUnit, int leastSuccesses) {}
+    record Group(
+            String key,
+            Likeness likeness,
+            double logUnit,
+            int leastSuccesses,
+            @Nullable String newcomers) {}
 
     /** An owner's figure is about this very job, and its features are about its work, so they come in that order. */
     static Yardstick bestFor(Workload job) {
@@ -59,8 +66,11 @@ enum Yardstick {
                 String key = kind + part(likeness == Likeness.TYPE ? "" : job.user()) + part(named ? job.name() : "");
                 double logUnit = named && this == WIDTH ? 0 : log;
                 int leastSuccesses = named && this != OWNERS_FIGURE ? 1 : HABIT;
-                groups.add(new Group(key, likeness, logUnit, leastSuccesses));
-                groups.add(new Group(key + "/" + size, likeness, logUnit, leastSuccesses));
+                String newcomers = this == WIDTH && likeness != Likeness.TYPE
+                        ? kind + part(named ? job.user() : "") + "/new-" + likeness
+                        : null;
+                groups.add(new Group(key, likeness, logUnit, leastSuccesses, newcomers));
+                groups.add(new Group(key + "/" + size, likeness, logUnit, leastSuccesses, null));
             }
         }
         return groups;

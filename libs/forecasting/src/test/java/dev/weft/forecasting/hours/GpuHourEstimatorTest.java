@@ -12,16 +12,18 @@ import org.junit.jupiter.api.Test;
 class GpuHourEstimatorTest {
     private static final Percentage EXACTLY = Percentage.withPercentage(1e-6);
 
+    private static final double SECOND = 1 / 3600.0;
+
     private final GpuHourEstimator estimator = new GpuHourEstimator(Histories.inMemory());
 
     private void finish(String user, String name, int gpus, double... gpuHours) {
         for (double hours : gpuHours) {
-            estimator.learn(new Workload("training", user, name, gpus), hours, Ending.SUCCEEDED);
+            estimator.learn(plain("training", user, name, gpus), hours, Ending.SUCCEEDED);
         }
     }
 
     private Prediction predict(String user, String name, int gpus) {
-        return estimator.predict(new Workload("training", user, name, gpus)).orElseThrow();
+        return estimator.predict(plain("training", user, name, gpus));
     }
 
     private static void assertPredicts(Prediction prediction, double p50, double p90, Likeness likeness) {
@@ -30,20 +32,28 @@ class GpuHourEstimatorTest {
         assertThat(prediction.likeness()).isEqualTo(likeness);
     }
 
+    private static Workload plain(String type, String user, String name, int gpus) {
+        return new Workload(type, user, name, gpus, null, null, 4.0 * gpus, null);
+    }
+
+    private static Workload limited(String user, String name, int gpus, double limitHours) {
+        return new Workload("training", user, name, gpus, null, null, 4.0 * gpus, gpus * limitHours);
+    }
+
     private static Workload sft() {
-        return new Workload("training", "a", "sft", 1);
+        return plain("training", "a", "sft", 1);
     }
 
     private static Workload claimed(String user, String name, double gpuHours) {
-        return new Workload("training", user, name, 1, gpuHours, null);
+        return new Workload("training", user, name, 1, gpuHours, null, 4.0, null);
     }
 
     private static Workload modelled(String user, String method, double gpuHours) {
-        return new Workload("training", user, "", 1, null, new Workload.Modelled(method, gpuHours));
+        return new Workload("training", user, "", 1, null, new Workload.Modelled(method, gpuHours), 4.0, null);
     }
 
     private Prediction predict(Workload job) {
-        return estimator.predict(job).orElseThrow();
+        return estimator.predict(job);
     }
 
     @Test
@@ -74,10 +84,58 @@ class GpuHourEstimatorTest {
     }
 
     @Test
+    void aNewNameIsNotTakenForTheUsersOneSecondJobs() {
+        IntStream.range(0, 20).forEach(run -> finish("a", "ping", 1, SECOND));
+
+        Prediction prediction = predict(limited("a", "train", 1, 0.5));
+
+        assertThat(prediction.p50GpuHours()).isGreaterThan(60 * SECOND);
+        assertThat(prediction.p90GpuHours()).isCloseTo(0.5, EXACTLY);
+    }
+
+    @Test
+    void aNewNameKeepsALongTailEvenWhereEveryNameHasBeenNewAndShort() {
+        IntStream.range(0, 20).forEach(run -> finish("a", "ping" + run, 1, SECOND));
+
+        Prediction prediction = predict(limited("a", "train", 1, 0.5));
+
+        assertThat(prediction.p50GpuHours()).isLessThan(2 * SECOND);
+        assertThat(prediction.p90GpuHours()).isGreaterThan(600 * SECOND);
+    }
+
+    @Test
+    void aNewUserIsNotTakenForTheOthers() {
+        finish("a", "true", 1, SECOND, SECOND, SECOND, SECOND);
+
+        Prediction prediction = predict(limited("b", "train", 8, 2));
+
+        assertThat(prediction.p50GpuHours()).isBetween(2.0, 8.0);
+        assertThat(prediction.p90GpuHours()).isCloseTo(16, EXACTLY);
+    }
+
+    @Test
+    void noPointOfTheCurvePassesTheTimeLimit() {
+        finish("a", "sft", 1, 5, 6, 7);
+
+        assertThat(predict(limited("a", "sft", 1, 10 * SECOND)).curve()).allMatch(hours -> hours <= 10 * SECOND);
+        assertThat(predict(limited("b", "new", 1, 10 * SECOND)).curve())
+                .isSorted()
+                .allMatch(hours -> hours > 0 && hours <= 10 * SECOND);
+    }
+
+    @Test
+    void manyLikeRunsGiveANarrowCurveAndUnlikeOnesAWideOne() {
+        IntStream.range(0, 40).forEach(run -> finish("a", "sweep", 1, 12 * SECOND));
+        IntStream.range(0, 40).forEach(run -> finish("a", "mixed", 1, run % 3 == 0 ? 24 : SECOND));
+
+        assertThat(predict("a", "sweep", 1).curve()).allMatch(hours -> hours > 11 * SECOND && hours < 13 * SECOND);
+        assertPredicts(predict("a", "mixed", 1), SECOND, 24, Likeness.NAME);
+    }
+
+    @Test
     void typesLearnApart() {
         finish("a", "sft", 1, 1, 2, 3);
-        assertThat(estimator.predict(new Workload("quantization", "a", "sft", 1)))
-                .isEmpty();
+        assertPredicts(predict(plain("quantization", "a", "sft", 1)), 4, 24, Likeness.NONE);
     }
 
     @Test
@@ -130,7 +188,7 @@ class GpuHourEstimatorTest {
         assertPredicts(predict(modelled("b", "sft", 500)), 500, 1000, Likeness.NONE);
         IntStream.range(0, 20).forEach(run -> estimator.learn(modelled("a", "sft", 10), 5, Ending.SUCCEEDED));
 
-        assertThat(predict(modelled("b", "sft", 500)).p50GpuHours()).isBetween(250.0, 260.0);
+        assertThat(predict(modelled("b", "sft", 500)).p50GpuHours()).isCloseTo(250, EXACTLY);
         assertThat(predict(modelled("b", "sft", 500)).likeness()).isEqualTo(Likeness.TYPE);
         assertPredicts(predict(modelled("b", "dpo", 500)), 500, 1000, Likeness.NONE);
     }
@@ -156,9 +214,8 @@ class GpuHourEstimatorTest {
     void aLowerBoundAloneRaisesAFigureAndNeverLowersIt() {
         estimator.learn(claimed("a", "sft", 2), 10, Ending.CUT_SHORT);
 
-        assertThat(estimator.predict(sft())).isEmpty();
-        assertThat(estimator.raiseToLowerBound(sft(), 4)).isCloseTo(10, EXACTLY);
-        assertThat(estimator.raiseToLowerBound(sft(), 40)).isEqualTo(40);
+        assertPredicts(predict(sft()), 10, 20, Likeness.NAME);
+        assertThat(predict("a", "sft", 10).p50GpuHours()).isCloseTo(40, EXACTLY);
         assertPredicts(predict(claimed("a", "sft", 2)), 10, 20, Likeness.NAME);
     }
 
@@ -179,7 +236,7 @@ class GpuHourEstimatorTest {
     void failuresCountTowardHowLongAUsersOtherJobsHoldTheirGpus() {
         finish("a", "x", 1, 5, 5, 5);
         IntStream.range(0, 20).forEach(run -> estimator.learn(sft(), 0.1, Ending.FAILED));
-        assertThat(predict("a", "new", 1).p50GpuHours()).isCloseTo(0.1, EXACTLY);
+        assertThat(predict("a", "", 1).p50GpuHours()).isCloseTo(0.1, EXACTLY);
     }
 
     @Test
@@ -191,6 +248,6 @@ class GpuHourEstimatorTest {
                     history.with(random.nextGaussian(), List.of(Ending.values()).get(random.nextInt(3)));
         }
         assertThat(history.toNumbers()).hasSize(3 * History.WINDOW);
-        assertThat(History.fromNumbers(history.toNumbers()).summary()).isEqualTo(history.summary());
+        assertThat(History.fromNumbers(history.toNumbers()).toNumbers()).isEqualTo(history.toNumbers());
     }
 }
