@@ -1,6 +1,7 @@
 package dev.weft.cli.replay;
 
 import dev.weft.cli.console.Table;
+import dev.weft.cli.console.Text;
 import dev.weft.simulator.trace.Trace;
 import java.io.PrintWriter;
 import java.util.List;
@@ -42,7 +43,7 @@ final class Summary {
         }
         if (!notes.isEmpty()) {
             out.println();
-            notes.forEach(out::println);
+            notes.forEach(note -> out.println(Text.printable(note)));
         }
         out.flush();
     }

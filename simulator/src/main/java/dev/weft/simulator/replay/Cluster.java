@@ -1,9 +1,11 @@
 package dev.weft.simulator.replay;
 
 import dev.weft.contracts.input.BadInputException;
+import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.simulator.trace.TraceJob;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
@@ -36,6 +38,39 @@ public record Cluster(
         return job.gpus() <= gpusPerHost ? job.gpus() : (job.gpus() + gpusPerHost - 1) / gpusPerHost * gpusPerHost;
     }
 
+    /**
+     * The counts that the job may be given here: the powers of two in its range that fit within a host or fill whole
+     * hosts, and leave room for the service's peak. If there are none, exactly its {@link #width}.
+     */
+    public GpuRange range(TraceJob job) {
+        int[] widths = IntStream.of(job.range().widths())
+                .filter(count -> (count <= gpusPerHost || count % gpusPerHost == 0) && count <= gpus() - peak())
+                .toArray();
+        return widths.length == 0 ? GpuRange.exactly(width(job)) : new GpuRange(widths[0], widths[widths.length - 1]);
+    }
+
+    /** The seconds that the job's work takes on {@code count} GPUs. On its {@link #width}, that is its duration. */
+    public long duration(TraceJob job, int count) {
+        return scaled(job.duration(), job, count);
+    }
+
+    /** The job's limit, stretched if its {@link #range} lets it run on fewer GPUs, so that it holds on any of them. */
+    public @Nullable Duration timeLimit(TraceJob job) {
+        Duration limit = job.timeLimit();
+        return limit == null
+                ? null
+                : Duration.ofSeconds(scaled(
+                        limit.toSeconds(), job, Math.min(width(job), range(job).min())));
+    }
+
+    private long scaled(long seconds, TraceJob job, int count) {
+        return (seconds * width(job) + count - 1) / count;
+    }
+
+    private int peak() {
+        return service == null ? 0 : service.peak();
+    }
+
     /** By the job's id, so that the same jobs are spot in every run. */
     boolean isSpot(TraceJob job) {
         var crc = new CRC32();
@@ -51,7 +86,7 @@ public record Cluster(
         if (jobs.isEmpty()) {
             throw new BadInputException("no job is submitted before the service's traffic ends");
         }
-        int peak = service == null ? 0 : service.peak();
+        int peak = peak();
         for (TraceJob job : jobs) {
             if (width(job) > gpus() - peak) {
                 throw new BadInputException("job %s needs %d GPUs, and %dx%d has %d%s"

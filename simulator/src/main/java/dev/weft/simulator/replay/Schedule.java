@@ -30,11 +30,12 @@ public record Schedule(Cluster cluster, List<Entry> entries, List<Replica> repli
         return entries.stream().collect(Collectors.groupingBy(Entry::job, LinkedHashMap::new, Collectors.toList()));
     }
 
-    /** In seconds: each job's end, less its submission and its duration. */
+    /** In seconds: each job's end, less its submission and its duration, or 0 if more GPUs made up for its wait. */
     public Map<TraceJob, Long> delays() {
         Map<TraceJob, Long> delays = new LinkedHashMap<>();
         entries.forEach(entry -> delays.put(
-                entry.job(), entry.end() - entry.job().submit() - entry.job().duration()));
+                entry.job(),
+                Math.max(0, entry.end() - entry.job().submit() - entry.job().duration())));
         return delays;
     }
 

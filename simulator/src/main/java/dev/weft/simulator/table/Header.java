@@ -85,13 +85,17 @@ public final class Header {
                 .toList();
     }
 
-    /** Refuses a header that has one of the columns twice. */
-    public void checkDistinct() {
-        for (int place : places()) {
-            if (plain.lastIndexOf(plain.get(place)) != place) {
-                throw new BadInputException("line " + line + ": there are two columns named " + headings.get(place));
+    /** Refuses a header that has one of these columns twice. */
+    public void checkDistinct(List<? extends Column> columns) {
+        for (Column column : columns) {
+            if (hasTwice(column)) {
+                throw new BadInputException("line " + line + ": there are two columns named " + heading(column));
             }
         }
+    }
+
+    public boolean hasTwice(Column column) {
+        return has(column) && plain.lastIndexOf(plain.get(place(column))) != place(column);
     }
 
     public String separator() {

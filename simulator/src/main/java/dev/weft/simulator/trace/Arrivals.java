@@ -81,7 +81,7 @@ final class Arrivals {
             if (runs.add(new Run(job.id(), job.submit(), seen.start()))) {
                 int count = counts.merge(job.id(), 1, Integer::sum);
                 TraceJob named = count == 1 ? job : job.as(job.id() + "#" + count, job.submit());
-                kept.add(new Sighting(seen.line(), named, seen.dated(), seen.start(), seen.end()));
+                kept.add(new Sighting(seen.row(), named, seen.dated(), seen.start(), seen.end()));
             } else {
                 skips.add(Skip.REPEATED, seen.line(), "");
             }

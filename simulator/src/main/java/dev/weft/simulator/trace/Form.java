@@ -47,7 +47,9 @@ final class Form {
         }
         // sacct prints a field as often as it is asked for, with the same values.
         if (!isSacct(header)) {
-            header.checkDistinct();
+            header.checkDistinct(COLUMNS.stream()
+                    .filter(column -> !Requests.COLUMNS.contains(column))
+                    .toList());
         }
         return header;
     }
@@ -105,7 +107,7 @@ final class Form {
                 header.has(JobColumn.ID),
                 header.has(JobColumn.SUBMIT),
                 header.has(JobColumn.DURATION) || (header.has(JobColumn.START) && header.has(JobColumn.END)),
-                header.has(JobColumn.GPUS) || isSacct(header));
+                header.has(JobColumn.GPUS) || header.has(JobColumn.MIN_GPUS) || isSacct(header));
         return IntStream.range(0, present.size())
                 .filter(index -> !present.get(index))
                 .boxed()

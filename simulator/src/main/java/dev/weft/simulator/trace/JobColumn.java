@@ -15,6 +15,12 @@ enum JobColumn implements Column {
             + " elapsed_raw elapsed elapsed_s elapsed_time duration_ms duration_min duration_minutes run_time_minutes"
             + " duration_h duration_hours run_time_hours"),
     GPUS("gpus gpu num_gpus num_gpu gpu_num gpu_count n_gpus n_gpu number_of_gpus gpus_requested requested_gpus"),
+    MIN_GPUS("min_gpus min_gpu gpus_min gpu_min min_num_gpus num_gpus_min minimum_gpus"),
+    MAX_GPUS("max_gpus max_gpu gpus_max gpu_max max_num_gpus num_gpus_max maximum_gpus"),
+    TIME_LIMIT("time_limit_s time_limit_sec time_limit_secs time_limit_seconds time_limit_raw time_limit_min"
+            + " time_limit_mins time_limit_minutes time_limit_h time_limit_hours time_limit_ms time_limit"
+            + " wall_time_limit requested_wall_time wall_time_req requested_time req_time max_run_time"),
+    PRIORITY("priority prio job_priority"),
     ALLOCATED("alloc_tres"),
     REQUESTED("req_tres"),
     USER("user user_name user_id owner uid"),

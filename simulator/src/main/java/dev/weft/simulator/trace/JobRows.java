@@ -6,15 +6,13 @@ import dev.weft.simulator.table.Numbers;
 import dev.weft.simulator.table.Row;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Makes a job of a row, or says why the row is none. */
 final class JobRows {
-    private static final int MAX_GPUS = 1 << 20;
-
-    /** Not {@code gres/gpumem} or {@code gres/gpuutil}. */
-    private static final Pattern GPU_TRES = Pattern.compile("(?:^|,)gres/gpu(:[^=,]*)?=(\\d{1,9})(?=,|$)");
+    /** The columns that show how the file writes numbers. */
+    static final List<JobColumn> NUMERIC =
+            List.of(JobColumn.SUBMIT, JobColumn.START, JobColumn.END, JobColumn.DURATION, JobColumn.GPUS);
 
     private static final Pattern SUCCEEDED =
             Pattern.compile("(?i)|(completed?|succeeded|success|pass|passed|finished|done)\\+?");
@@ -25,17 +23,17 @@ final class JobRows {
     private final Header header;
     private final boolean sacct;
     private final ReadOptions options;
-    private final Numbers numbers;
+    private final GpuCells gpuCells;
+    private final Lengths durations;
     private final Clock clock;
 
     JobRows(Header header, List<Row> rows, ReadOptions options) {
         this.header = header;
         this.options = options;
         sacct = Form.isSacct(header);
-        numbers = new Numbers(
-                header,
-                rows,
-                List.of(JobColumn.SUBMIT, JobColumn.START, JobColumn.END, JobColumn.DURATION, JobColumn.GPUS));
+        var numbers = new Numbers(header, rows, NUMERIC);
+        gpuCells = new GpuCells(numbers);
+        durations = new Lengths(header, JobColumn.DURATION, numbers);
         clock = new Clock(header, rows, numbers, options.zone());
     }
 
@@ -53,7 +51,7 @@ final class JobRows {
         // With no ReqTRES, it is not known whether a job that never started asked for GPUs.
         boolean started = started(row);
         skipIf(!started && !row.has(JobColumn.REQUESTED), Skip.NEVER_STARTED);
-        int gpus = sacct ? tresGpus(row) : countedGpus(row);
+        int gpus = gpuCells.count(row);
         skipIf(gpus == 0, Skip.NO_GPUS);
         skipIf(!started, Skip.NEVER_STARTED);
         skipIf(!ended(row), Skip.NOT_ENDED);
@@ -79,7 +77,7 @@ final class JobRows {
                 row.cell(JobColumn.NAME),
                 row.cell(JobColumn.TYPE),
                 ending(row.cell(JobColumn.STATE)));
-        return new Sighting(row.line(), job, clock.isDated(row), start, end);
+        return new Sighting(row, job, clock.isDated(row), start, end);
     }
 
     private static Ending ending(String state) {
@@ -92,7 +90,7 @@ final class JobRows {
     /** A stated duration is taken first: it is right across a change of the clocks, and leaves out suspensions. */
     private long duration(Row row, OptionalLong start, OptionalLong end) {
         if (row.has(JobColumn.DURATION) || start.isEmpty() || end.isEmpty()) {
-            return clock.duration(row);
+            return durations.read(row);
         }
         if (end.getAsLong() < start.getAsLong()) {
             throw Unusable.unreadable(row, JobColumn.END, "a time after the start");
@@ -118,29 +116,6 @@ final class JobRows {
         return sacct
                 ? !noEnd && !UNDER_WAY.matcher(row.cell(JobColumn.STATE)).matches()
                 : !noEnd || row.has(JobColumn.DURATION);
-    }
-
-    private int countedGpus(Row row) {
-        double gpus = numbers.read(row, JobColumn.GPUS).orElse(-1);
-        if (gpus < 0 || gpus > MAX_GPUS || gpus != Math.rint(gpus)) {
-            throw Unusable.unreadable(row, JobColumn.GPUS, "a whole number up to " + MAX_GPUS);
-        }
-        return (int) gpus;
-    }
-
-    /** The count with no type, if there is one, covers the typed ones. */
-    private static int tresGpus(Row row) {
-        Matcher gpus =
-                GPU_TRES.matcher(row.cell(row.has(JobColumn.ALLOCATED) ? JobColumn.ALLOCATED : JobColumn.REQUESTED));
-        int typed = 0;
-        while (gpus.find()) {
-            int count = Math.min(MAX_GPUS, Integer.parseInt(gpus.group(2)));
-            if (gpus.group(1) == null) {
-                return count;
-            }
-            typed = Math.min(MAX_GPUS, typed + count);
-        }
-        return typed;
     }
 
     private static void skipIf(boolean applies, Skip reason) {

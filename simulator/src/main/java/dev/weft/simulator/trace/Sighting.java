@@ -1,5 +1,6 @@
 package dev.weft.simulator.trace;
 
+import dev.weft.simulator.table.Row;
 import java.util.OptionalLong;
 
 /**
@@ -9,4 +10,8 @@ import java.util.OptionalLong;
  * @param start when it really started, if the row says
  * @param end when it really ended, likewise
  */
-record Sighting(long line, TraceJob job, boolean dated, OptionalLong start, OptionalLong end) {}
+record Sighting(Row row, TraceJob job, boolean dated, OptionalLong start, OptionalLong end) {
+    long line() {
+        return row.line();
+    }
+}

@@ -1,12 +1,19 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.forecasting.hours.Ending;
+import dev.weft.scheduling.model.GpuRange;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A job that a real cluster ran. Times are in seconds from the trace's start. Text that the trace lacks is empty.
  *
  * @param duration how long it really ran, and at least 1
+ * @param gpus the count that it ran on for that long
  * @param ending a success, unless the trace says otherwise
+ * @param range the counts that it could have run on, which include {@code gpus}; its work scales perfectly
+ * @param priority from 1 to 10
+ * @param timeLimit for a run on {@code gpus}, and never shorter than {@code duration}
  */
 public record TraceJob(
         String id,
@@ -17,8 +24,46 @@ public record TraceJob(
         String queue,
         String name,
         String type,
-        Ending ending) {
+        Ending ending,
+        GpuRange range,
+        int priority,
+        @Nullable Duration timeLimit) {
+    public static final int DEFAULT_PRIORITY = 5;
+
+    /** A job of an exact count, with the default priority and no limit. */
+    public TraceJob(
+            String id,
+            long submit,
+            long duration,
+            int gpus,
+            String user,
+            String queue,
+            String name,
+            String type,
+            Ending ending) {
+        this(
+                id,
+                submit,
+                duration,
+                gpus,
+                user,
+                queue,
+                name,
+                type,
+                ending,
+                GpuRange.exactly(gpus),
+                DEFAULT_PRIORITY,
+                null);
+    }
+
+    /** The same run, of a job that asked for these. */
+    public TraceJob asking(GpuRange otherRange, int otherPriority, @Nullable Duration otherLimit) {
+        return new TraceJob(
+                id, submit, duration, gpus, user, queue, name, type, ending, otherRange, otherPriority, otherLimit);
+    }
+
     TraceJob as(String otherId, long otherSubmit) {
-        return new TraceJob(otherId, otherSubmit, duration, gpus, user, queue, name, type, ending);
+        return new TraceJob(
+                otherId, otherSubmit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit);
     }
 }

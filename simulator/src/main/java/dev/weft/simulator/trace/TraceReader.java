@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Reads a trace: CSV with a row for each job, or the output of Slurm's {@code sacct --parsable2}. */
 public final class TraceReader {
@@ -48,15 +49,16 @@ public final class TraceReader {
             TraceJob job = seen.job();
             seen.start().ifPresent(start -> starts.put(job.id(), Math.max(start, job.submit()) - origin));
         }
+        var requests = new Requests(header, jobs);
         return new Trace(
-                jobs.stream()
-                        .map(Sighting::job)
+                requests.jobs().stream()
                         .map(job -> job.as(job.id(), job.submit() - origin))
                         .toList(),
                 starts.size() == jobs.size() ? starts : Map.of(),
                 first.dated() ? Instant.ofEpochSecond(origin).atZone(options.zone()) : null,
                 skips.all(),
-                Notes.on(header, jobs));
+                Stream.concat(Notes.on(header, jobs).stream(), requests.notes().stream())
+                        .toList());
     }
 
     /** A misspelt name would otherwise drop its jobs unnoticed. */

@@ -75,7 +75,7 @@ public final class TrafficReader {
             throw new BadInputException("the header must name the columns minute (or time) and requests; it lacks "
                     + String.join(", ", lacking(header)));
         }
-        header.checkDistinct();
+        header.checkDistinct(List.of(Heading.values()));
         List<Row> rows = new ArrayList<>();
         Rows.quoted(text, header, rows::add);
         rows.removeIf(

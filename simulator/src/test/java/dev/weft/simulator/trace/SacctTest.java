@@ -138,7 +138,8 @@ class SacctTest {
     void aTimeLimitIsNotADuration(String limit) throws IOException {
         assertThat(read(HEADER + "|Timelimit|TimelimitRaw", ROW + "|" + limit + "|" + limit)
                         .jobs())
-                .containsExactly(JOB);
+                .map(TraceJob::duration)
+                .containsExactly(JOB.duration());
     }
 
     @ParameterizedTest

@@ -1,0 +1,85 @@
+package dev.weft.simulator.trace;
+
+import dev.weft.scheduling.model.GpuRange;
+import dev.weft.simulator.table.Numbers;
+import dev.weft.simulator.table.Row;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads how many GPUs a row's job ran on, and how many it could have used. Throws {@link Unusable} for a bad cell. */
+final class GpuCells {
+    private static final int MAX_GPUS = 1 << 20;
+
+    /** Not {@code gres/gpumem} or {@code gres/gpuutil}. */
+    private static final Pattern GPU_TRES = Pattern.compile("(?:^|,)gres/gpu(:[^=,]*)?=(\\d{1,9})(?=,|$)");
+
+    /** Word processors and spreadsheets turn a hyphen into other dashes. */
+    private static final Pattern RANGE = Pattern.compile("(?i)(\\d{1,9}) ?(?:[\\p{Pd}−]|\\.\\.|to) ?(\\d{1,9})");
+
+    private final Numbers numbers;
+
+    GpuCells(Numbers numbers) {
+        this.numbers = numbers;
+    }
+
+    /** Where the row gives only a range, its minimum. */
+    int count(Row row) {
+        if (Form.isSacct(row.header())) {
+            return tresGpus(row);
+        }
+        boolean onlyMinimum =
+                !row.header().has(JobColumn.GPUS) || (!row.has(JobColumn.GPUS) && row.has(JobColumn.MIN_GPUS));
+        return onlyMinimum ? whole(row, JobColumn.MIN_GPUS) : ofGpusCell(row).min();
+    }
+
+    /** A range in the {@code gpus} cell comes first. A bound that the row lacks is {@code count}. */
+    GpuRange range(Row row, int count) {
+        if (RANGE.matcher(row.cell(JobColumn.GPUS)).matches()) {
+            return ofGpusCell(row);
+        }
+        int min = row.has(JobColumn.MIN_GPUS) ? whole(row, JobColumn.MIN_GPUS) : count;
+        int max = row.has(JobColumn.MAX_GPUS) ? whole(row, JobColumn.MAX_GPUS) : count;
+        if (min < 1 || min > count) {
+            throw Unusable.unreadable(row, JobColumn.MIN_GPUS, "from 1 to the job's " + count);
+        }
+        if (max < count) {
+            throw Unusable.unreadable(row, JobColumn.MAX_GPUS, "at least the job's " + count);
+        }
+        return new GpuRange(min, max);
+    }
+
+    private GpuRange ofGpusCell(Row row) {
+        Matcher bounds = RANGE.matcher(row.cell(JobColumn.GPUS));
+        if (!bounds.matches()) {
+            return GpuRange.exactly(whole(row, JobColumn.GPUS));
+        }
+        var range = new GpuRange(Integer.parseInt(bounds.group(1)), Integer.parseInt(bounds.group(2)));
+        if (range.min() < 1 || range.min() > range.max() || range.max() > MAX_GPUS) {
+            throw Unusable.unreadable(row, JobColumn.GPUS, "a rising range within 1-" + MAX_GPUS);
+        }
+        return range;
+    }
+
+    private int whole(Row row, JobColumn column) {
+        double gpus = numbers.read(row, column).orElse(-1);
+        if (gpus < 0 || gpus > MAX_GPUS || gpus != Math.rint(gpus)) {
+            throw Unusable.unreadable(row, column, "a whole number up to " + MAX_GPUS);
+        }
+        return (int) gpus;
+    }
+
+    /** The count with no type, if there is one, covers the typed ones. */
+    private static int tresGpus(Row row) {
+        Matcher gpus =
+                GPU_TRES.matcher(row.cell(row.has(JobColumn.ALLOCATED) ? JobColumn.ALLOCATED : JobColumn.REQUESTED));
+        int typed = 0;
+        while (gpus.find()) {
+            int count = Math.min(MAX_GPUS, Integer.parseInt(gpus.group(2)));
+            if (gpus.group(1) == null) {
+                return count;
+            }
+            typed = Math.min(MAX_GPUS, typed + count);
+        }
+        return typed;
+    }
+}
