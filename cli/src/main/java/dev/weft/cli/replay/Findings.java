@@ -96,6 +96,7 @@ final class Findings {
             case FAST -> "Weft, told no durations";
             case FIFO -> "strictly in the order of arrival";
             case BACKFILL -> "Slurm's kind, told every true duration";
+            case DAILY -> "backfill that reserves each day's peak, not the file's";
         };
     }
 

@@ -47,7 +47,8 @@ public final class ReplayCommand implements Runnable {
             names = "--policy",
             paramLabel = "POLICY",
             defaultValue = "fast",
-            description = "One of: fast (Weft), fifo, backfill. Default: ${DEFAULT-VALUE}.")
+            description = "One of: fast (Weft), fifo, backfill, or with --service daily (backfill that reserves each"
+                    + " day's peak). Default: ${DEFAULT-VALUE}.")
     private Policy policy;
 
     @Option(
@@ -61,6 +62,9 @@ public final class ReplayCommand implements Runnable {
             paramLabel = "TRAFFIC:PEAK",
             description = "Also run a service on this traffic file, whose busiest row needs PEAK GPUs.")
     private @Nullable String service;
+
+    @Mixin
+    private LendingOptions lending;
 
     @Option(
             names = "--partition",
@@ -97,6 +101,10 @@ public final class ReplayCommand implements Runnable {
         if (spotPercent < 0 || spotPercent > 100) {
             throw CommandException.badInput("--spot must be from 0 to 100, not " + spotPercent);
         }
+        if (policy == Policy.DAILY && service == null) {
+            throw CommandException.badInput("--policy daily reserves a service's peaks, so it needs --service");
+        }
+        lending.check(service != null);
         Optional<Destination> scheduleTo = destination("schedule", scheduleFile);
         Optional<Destination> reportTo = destination("report", reportFile);
         scheduleTo.ifPresent(other -> reportTo.ifPresent(to -> to.checkIsNot(other.file(), "the schedule")));
@@ -109,6 +117,7 @@ public final class ReplayCommand implements Runnable {
                 shape.gpusPerHost(),
                 spotPercent,
                 served.map(option -> option.read(Zones.named(zone), shape.hosts() * shape.gpusPerHost()))
+                        .map(lending::applyTo)
                         .orElse(null));
         try {
             Trace trace =
@@ -130,7 +139,10 @@ public final class ReplayCommand implements Runnable {
 
     private Findings compare(Trace trace, Schedule chosen) {
         Map<Policy, Outcome> replays = new EnumMap<>(Map.of(policy, new Outcome(chosen)));
-        for (Policy baseline : List.of(Policy.FIFO, Policy.BACKFILL)) {
+        List<Policy> baselines = service == null
+                ? List.of(Policy.FIFO, Policy.BACKFILL)
+                : List.of(Policy.FIFO, Policy.BACKFILL, Policy.DAILY);
+        for (Policy baseline : baselines) {
             replays.computeIfAbsent(baseline, other -> new Outcome(replay(trace, chosen.cluster(), other)));
         }
         return new Findings(trace, chosen.cluster(), replays);

@@ -45,7 +45,7 @@ final class Report {
             i { display: inline-block; width: .8em; height: .8em; margin-right: .45em; background: var(--series);
               print-color-adjust: exact }
             .fast { --series: #0072b2 } .fifo { --series: #d55e00 }
-            .backfill { --series: #009e73 } .actual { --series: #8a8f99 }
+            .backfill { --series: #009e73 } .daily { --series: #cc79a7 } .actual { --series: #8a8f99 }
             </style>
             """;
 

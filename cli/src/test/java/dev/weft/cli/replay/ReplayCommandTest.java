@@ -18,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ReplayCommandTest {
     private static final String TRACE = "../examples/trace.csv";
+    private static final String SERVICE = "../examples/traffic.csv:24";
     private static final String SACCT = "../examples/sacct.txt";
 
     private final Terminal terminal = new Terminal();
@@ -81,6 +82,39 @@ class ReplayCommandTest {
         assertThat(percentages("fifo")).endsWith(0.0, 0.0);
     }
 
+    @Test
+    void aServiceAddsTheBaselineThatReservesEachDaysPeak() throws IOException {
+        Path report = folder.resolve("report.html");
+
+        assertThat(replay(
+                        TRACE,
+                        "--hosts",
+                        "8x8",
+                        "--service",
+                        SERVICE,
+                        "--policy",
+                        "daily",
+                        "--report",
+                        report.toString()))
+                .isZero();
+
+        assertThat(percentages("daily")).endsWith(0.0, 0.0);
+        assertThat(Files.readString(report)).contains("<polyline class=\"daily\"", ".daily {");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--shortfall-budget=-1, --json, from 0 to 100",
+        "--shortfall-budget=101, --json, from 0 to 100",
+        "--shortfall-budget=NaN, --json, from 0 to 100",
+        "--shortfall-budget=1, --strict, --strict takes no risk"
+    })
+    void aBadBudgetIsRefusedWithItsCause(String budget, String other, String message) {
+        assertThat(replay(TRACE, "--hosts", "8x8", "--service", SERVICE, budget, other))
+                .isEqualTo(2);
+        assertThat(terminal.err.toString()).hasLineCount(1).contains(message);
+    }
+
     private List<Double> percentages(String policy) {
         String row = terminal.out
                 .toString()
@@ -135,6 +169,9 @@ class ReplayCommandTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             --spot      | 101            | --spot must be from 0 to 100
+            --policy    | daily          | --policy daily reserves a service's peaks, so it needs --service
+            --shortfall-budget | 0.5     | --shortfall-budget is a setting of a service, so it needs --service
+            --strict    | --json         | --strict is a setting of a service, so it needs --service
             --time-zone | Mars/Olympus   | --time-zone must be a name
             --partition | gpu            | the file names no partition or queue
             --report    | nowhere/r.html | it must be a file in a folder that exists

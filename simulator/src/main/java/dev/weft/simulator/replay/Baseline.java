@@ -11,8 +11,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -25,6 +27,12 @@ final class Baseline {
 
     private record Held(long end, Block block) {}
 
+    /** The block that the first waiting job will get, and when. */
+    private record Claim(long at, Block block) {}
+
+    /** What decides the GPUs that a job may take now: whether it outlasts the claim, and the reservation that it meets. */
+    private record Reach(boolean pastClaim, int reserved) {}
+
     /** Jobs that end in the same second are taken by their place, which settles the block that a blocked job waits for. */
     private static final Comparator<Held> BY_END = Comparator.comparingLong(Held::end)
             .thenComparingInt(held -> held.block().parts().get(0).host())
@@ -32,6 +40,7 @@ final class Baseline {
 
     private final Cluster cluster;
     private final boolean backfill;
+    private final PeakReservation reserved;
     private final HostSizes sizes;
     private final long[] free;
     private final NavigableSet<Held> running = new TreeSet<>(BY_END);
@@ -39,23 +48,30 @@ final class Baseline {
     private final List<Schedule.Entry> entries = new ArrayList<>();
     private long now;
 
-    Baseline(Cluster cluster, boolean backfill) {
+    Baseline(Cluster cluster, boolean backfill, PeakReservation reserved) {
         this.cluster = cluster;
         this.backfill = backfill;
+        this.reserved = reserved;
         sizes = cluster.sizes();
         free = new long[cluster.hosts()];
         Arrays.fill(free, Block.firstGpus(cluster.gpusPerHost()));
     }
 
     Schedule run(List<TraceJob> trace, IntConsumer progress) {
-        List<Schedule.Replica> replicas = reservePeak();
+        List<Schedule.Replica> replicas = reserved.replicas();
+        Deque<Schedule.Replica> toStart = new ArrayDeque<>(replicas);
         Deque<TraceJob> future = new ArrayDeque<>(trace);
         while (!future.isEmpty() || !queue.isEmpty()) {
             now = Math.min(
                     future.isEmpty() ? Long.MAX_VALUE : future.element().submit(),
                     running.isEmpty() ? Long.MAX_VALUE : running.first().end());
+            now = Math.min(
+                    now, toStart.isEmpty() ? Long.MAX_VALUE : toStart.element().start());
             while (!running.isEmpty() && running.first().end() <= now) {
                 requireNonNull(running.pollFirst()).block().addTo(free);
+            }
+            while (!toStart.isEmpty() && toStart.element().start() <= now) {
+                hold(toStart.remove());
             }
             while (!future.isEmpty() && future.element().submit() <= now) {
                 queue.add(future.remove());
@@ -71,56 +87,67 @@ final class Baseline {
         return new Schedule(cluster, entries, replicas);
     }
 
-    private List<Schedule.Replica> reservePeak() {
-        Demand service = cluster.service();
-        List<Schedule.Replica> replicas = new ArrayList<>();
-        while (service != null && replicas.size() < service.peak()) {
-            Block block = new Packing(sizes, 1, false).fullest(free, host -> 0).orElseThrow();
-            block.removeFrom(free);
-            running.add(new Held(service.end(), block));
-            replicas.add(
-                    new Schedule.Replica(0, service.end(), sizes.numbers(block).get(0)));
-        }
-        return replicas;
+    private void hold(Schedule.Replica replica) {
+        Block block = Block.on(replica.gpu() / cluster.gpusPerHost(), 1L << (replica.gpu() % cluster.gpusPerHost()));
+        block.removeFrom(free);
+        running.add(new Held(replica.end(), block));
     }
 
     /** Starts the jobs that will not delay the first: they end before its block is free, or keep off that block. */
     private void fillBehind() {
-        long[] later = free.clone();
-        Iterator<Held> ends = running.iterator();
-        Optional<Block> claim = Optional.empty();
-        long claimedAt = now;
-        while (claim.isEmpty()) {
-            Held held = ends.next();
-            held.block().addTo(later);
-            claimedAt = held.end();
-            claim = find(queue.element(), later);
-        }
+        Claim claim = claim(queue.element());
         Iterator<TraceJob> jobs = queue.iterator();
         jobs.next();
-        // The narrowest width that found no block, among the jobs that end in time and among the others.
-        int[] tooWide = {Integer.MAX_VALUE, Integer.MAX_VALUE};
+        // The narrowest width that found no block.
+        Map<Reach, Integer> tooWide = new HashMap<>();
         for (int seen = 1; seen < BACKFILL_DEPTH && jobs.hasNext(); seen++) {
             TraceJob job = jobs.next();
-            int late = now + job.duration() > claimedAt ? 1 : 0;
-            if (cluster.width(job) < tooWide[late]) {
+            long end = now + job.duration();
+            var reach = new Reach(end > claim.at(), reserved.most(now, end));
+            if (cluster.width(job) < tooWide.getOrDefault(reach, Integer.MAX_VALUE)) {
                 long[] open = free.clone();
-                (late == 1 ? claim.get() : Block.NONE).removeFrom(open);
+                (reach.pastClaim() ? claim.block() : Block.NONE).removeFrom(open);
                 if (start(job, open)) {
                     jobs.remove();
                 } else {
-                    tooWide[late] = cluster.width(job);
+                    tooWide.put(reach, cluster.width(job));
                 }
             }
         }
     }
 
-    private Optional<Block> find(TraceJob job, long[] gpus) {
-        return new Packing(sizes, cluster.width(job), false).fullest(gpus, host -> 0);
+    /** Every job fits the empty cluster, so it has a block at the latest when all else has ended. */
+    private Claim claim(TraceJob job) {
+        long[] later = free.clone();
+        Held next = running.isEmpty() ? null : running.first();
+        long at = now;
+        Optional<Block> block = Optional.empty();
+        while (block.isEmpty()) {
+            long change = reserved.nextChange(at);
+            if (next != null && next.end() <= change) {
+                next.block().addTo(later);
+                at = next.end();
+                next = running.higher(next);
+            } else {
+                at = change;
+            }
+            block = find(job, later, at);
+        }
+        return new Claim(at, block.get());
+    }
+
+    /** A block among {@code gpus} that the service will not need while the job runs. */
+    private Optional<Block> find(TraceJob job, long[] gpus, long start) {
+        long[] open = gpus.clone();
+        int left = reserved.most(start, start + job.duration());
+        for (int host = 0; left > 0; host++, left -= cluster.gpusPerHost()) {
+            open[host] &= ~Block.firstGpus(Math.min(left, cluster.gpusPerHost()));
+        }
+        return new Packing(sizes, cluster.width(job), false).fullest(open, host -> 0);
     }
 
     private boolean start(TraceJob job, long[] open) {
-        Optional<Block> found = find(job, open);
+        Optional<Block> found = find(job, open, now);
         found.ifPresent(block -> {
             block.removeFrom(free);
             running.add(new Held(now + job.duration(), block));

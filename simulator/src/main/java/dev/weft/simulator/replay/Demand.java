@@ -3,8 +3,15 @@ package dev.weft.simulator.replay;
 import dev.weft.contracts.input.BadInputException;
 import java.util.List;
 
-/** What a replayed service needs: a count of 1-GPU replicas for each row of its traffic. */
-public record Demand(List<Long> requests, long mostRequests, int peak) {
+/**
+ * What a replayed service needs: a count of 1-GPU replicas for each row of its traffic.
+ *
+ * @param shortfallBudgetPercent the share of its demand that lending its GPUs may leave unmet
+ * @param strict whether lending takes no risk, whatever the budget
+ */
+public record Demand(List<Long> requests, long mostRequests, int peak, double shortfallBudgetPercent, boolean strict) {
+    public static final double DEFAULT_SHORTFALL_BUDGET_PERCENT = 0.1;
+
     static final long ROW_SECONDS = 600;
     /** A replica serves this long after it starts, or at once if it starts at second 0. */
     static final long WARM_UP_SECONDS = 120;
@@ -15,7 +22,12 @@ public record Demand(List<Long> requests, long mostRequests, int peak) {
         if (most == 0) {
             throw new BadInputException("the service's traffic has no requests");
         }
-        return new Demand(List.copyOf(requests), most, peak);
+        return new Demand(List.copyOf(requests), most, peak, DEFAULT_SHORTFALL_BUDGET_PERCENT, false);
+    }
+
+    /** The same demand, of a service that lends on these terms. */
+    public Demand lending(double budgetPercent, boolean strictly) {
+        return new Demand(requests, mostRequests, peak, budgetPercent, strictly);
     }
 
     int rows() {

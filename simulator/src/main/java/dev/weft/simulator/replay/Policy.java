@@ -11,7 +11,9 @@ public enum Policy {
     /** Arrival order: a blocked job blocks all behind it. */
     FIFO,
     /** Arrival order, with later jobs let into the gaps. It is told every true duration. */
-    BACKFILL;
+    BACKFILL,
+    /** {@link #BACKFILL} that reserves each day's peak for the service, which it is told, and not the whole file's. */
+    DAILY;
 
     /**
      * Replays a trace.
@@ -21,8 +23,12 @@ public enum Policy {
      */
     public Schedule replay(List<TraceJob> trace, Cluster cluster, IntConsumer progress) {
         List<TraceJob> jobs = cluster.admit(trace);
-        return this == FAST
-                ? new Replay(cluster).run(jobs, progress)
-                : new Baseline(cluster, this == BACKFILL).run(jobs, progress);
+        Demand service = cluster.service();
+        return switch (this) {
+            case FAST -> new Replay(cluster).run(jobs, progress);
+            case FIFO -> new Baseline(cluster, false, PeakReservation.ofWholeFile(service)).run(jobs, progress);
+            case BACKFILL -> new Baseline(cluster, true, PeakReservation.ofWholeFile(service)).run(jobs, progress);
+            case DAILY -> new Baseline(cluster, true, PeakReservation.ofEachDay(service)).run(jobs, progress);
+        };
     }
 }
