@@ -29,7 +29,7 @@ final class Requests {
     private static final Duration STOPPING = Duration.ofMinutes(5);
 
     private static final Pattern NO_LIMIT = Pattern.compile("(?i)unlimited|partition_limit|inf(inite|inity)?|-1");
-    private static final Pattern PRIORITY = Pattern.compile("\\+?0*([1-9]|10)([.,]0{1,2})?");
+    private static final Pattern PRIORITY = Pattern.compile("\\+?0*(10|[1-9])([.,]0{1,2})?");
 
     /** The jobs that one note is about, and the line of one of them with its fault. */
     private record Affected(int jobs, String example) {}

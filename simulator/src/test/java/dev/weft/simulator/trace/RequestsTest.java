@@ -88,9 +88,9 @@ class RequestsTest {
 
     @Test
     void aPriorityIsFiveUnlessItIsGiven() throws IOException {
-        assertThat(csv("gpus,priority", "1,1", "1,", "1,10", "1,8.0").jobs())
+        assertThat(csv("gpus,priority", "1,1", "1,", "1,10", "1,10.0").jobs())
                 .map(TraceJob::priority)
-                .containsExactly(1, 5, 10, 8);
+                .containsExactly(1, 5, 10, 10);
     }
 
     @ParameterizedTest
