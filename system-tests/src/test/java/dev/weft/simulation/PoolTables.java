@@ -71,7 +71,10 @@ final class PoolTables implements StoredPools {
                         (old, next) -> new EarlyNews(
                                 old.jobId(),
                                 old.cancelled() || next.cancelled(),
-                                next.estimate() == null ? old.estimate() : next.estimate())));
+                                next.estimate() == null || next.estimateRevision() < old.estimateRevision()
+                                        ? old.estimate()
+                                        : next.estimate(),
+                                Math.max(old.estimateRevision(), next.estimateRevision()))));
     }
 
     @Override

@@ -112,7 +112,7 @@ final class Users {
         if (world.chance(0.5)) {
             double gpuHours = world.between(1, 100) / 1000.0;
             var guess = new Estimate(gpuHours, 2 * gpuHours, Estimate.Basis.NAME_HISTORY);
-            world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, guess, null)));
+            world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, guess, null, 0L)));
         }
     }
 

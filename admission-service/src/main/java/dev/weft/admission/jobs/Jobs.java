@@ -101,9 +101,11 @@ public class Jobs implements QueueTenant {
     public void recordEstimates(List<JobEstimated> estimates) {
         if (!estimates.isEmpty()) {
             jdbc.batchUpdate(
-                    "update job set estimate = ? where id = ?",
+                    "update job set estimate = ?, estimate_revision = ? where id = ? and estimate_revision <= ?",
                     estimates.stream()
-                            .map(job -> new Object[] {Json.write(job.estimate()), job.jobId()})
+                            .map(job -> new Object[] {
+                                Json.write(job.estimate()), job.revision(), job.jobId(), job.revision()
+                            })
                             .toList());
         }
     }

@@ -111,9 +111,9 @@ public final class Leader implements Handler {
             } else if (message instanceof PriorityChanged change) {
                 pool.obey(change);
             } else if (message instanceof JobCancelled cancel) {
-                tell(pool, new EarlyNews(cancel.jobId(), true, null), early);
+                tell(pool, new EarlyNews(cancel.jobId(), true, null, 0), early);
             } else if (message instanceof JobEstimated forecast) {
-                tell(pool, new EarlyNews(forecast.jobId(), false, forecast.estimate()), early);
+                tell(pool, new EarlyNews(forecast.jobId(), false, forecast.estimate(), forecast.revision()), early);
             } else {
                 pool.services().hear(message);
             }
@@ -150,7 +150,7 @@ public final class Leader implements Handler {
 
     private static void apply(Pool pool, EarlyNews news) {
         if (news.estimate() != null) {
-            pool.estimate(news.jobId(), news.estimate());
+            pool.estimate(news.jobId(), news.estimate(), news.estimateRevision());
         }
         if (news.cancelled()) {
             pool.cancel(news.jobId());

@@ -76,8 +76,8 @@ public final class Pool {
         ledger.findJob(change.jobId()).ifPresent(job -> ledger.update(job.with(change)));
     }
 
-    public void estimate(String jobId, Estimate estimate) {
-        ledger.findJob(jobId).ifPresent(job -> ledger.update(job.with(estimate)));
+    public void estimate(String jobId, Estimate estimate, long revision) {
+        ledger.findJob(jobId).ifPresent(job -> ledger.update(job.with(estimate, revision)));
     }
 
     /** Replans if anything has changed, and returns all that must be stored and sent since the last call. */

@@ -185,7 +185,7 @@ public final class PoolViews {
 
     /** What would become of a job that arrived now. It has no reason if it would start at once. */
     public Supplier<JobNow> dryRun(JobSubmitted submission, Estimate estimate) {
-        Job job = TrackedJob.of(submission, null).with(estimate).scheduled(Set.of());
+        Job job = TrackedJob.of(submission, null).with(estimate, 0).scheduled(Set.of());
         Snapshot taken = snapshot();
         return () -> {
             PoolState trial = taken.whole();

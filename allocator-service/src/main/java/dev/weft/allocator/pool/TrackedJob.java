@@ -40,6 +40,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
      * @param revision counts the changes that were published
      * @param serving set for a service's replica
      * @param priority the latest change to the one that it was submitted with
+     * @param estimateRevision that of the forecast service's estimate, once one has come
      */
     public record Progress(
             Estimate estimate,
@@ -48,7 +49,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
             @Nullable Launch launch,
             long revision,
             AssignmentSet.@Nullable Serving serving,
-            @Nullable PriorityChanged priority) {}
+            @Nullable PriorityChanged priority,
+            @Nullable Long estimateRevision) {}
 
     static TrackedJob of(JobSubmitted submission, AssignmentSet.@Nullable Serving serving) {
         return new TrackedJob(
@@ -60,6 +62,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         null,
                         0,
                         serving,
+                        null,
                         null));
     }
 
@@ -88,7 +91,11 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return progress.launch();
     }
 
-    TrackedJob with(Estimate estimate) {
+    TrackedJob with(Estimate estimate, long revision) {
+        Long known = progress.estimateRevision();
+        if (known != null && known > revision) {
+            return this;
+        }
         return new TrackedJob(
                 submission,
                 new Progress(
@@ -98,7 +105,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         launch(),
                         progress.revision(),
                         progress.serving(),
-                        progress.priority()));
+                        progress.priority(),
+                        revision));
     }
 
     TrackedJob with(PriorityChanged change) {
@@ -115,7 +123,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         launch(),
                         progress.revision(),
                         progress.serving(),
-                        change));
+                        change,
+                        progress.estimateRevision()));
     }
 
     int priority() {
@@ -145,7 +154,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         launch,
                         progress.revision() + 1,
                         progress.serving(),
-                        progress.priority()));
+                        progress.priority(),
+                        progress.estimateRevision()));
     }
 
     /** How the attempt's hosts are to end it, if they are. An attempt stops whole when one of its members goes wrong. */

@@ -5,4 +5,4 @@ import org.jspecify.annotations.Nullable;
 
 /** A cancellation or an estimate that overtook its job's submission. It is kept until the submission comes. */
 public record EarlyNews(
-        String jobId, boolean cancelled, @Nullable Estimate estimate) {}
+        String jobId, boolean cancelled, @Nullable Estimate estimate, long estimateRevision) {}

@@ -69,24 +69,29 @@ public class PoolStore implements StoredPools {
     @Override
     public List<EarlyNews> earlyNews(Collection<String> jobIds) {
         return jdbc.query(
-                "select job_id, cancelled, estimate from early_news where job_id = any (?)",
+                "select job_id, cancelled, estimate, estimate_revision from early_news where job_id = any (?)",
                 (row, number) -> new EarlyNews(
                         row.getString(1),
                         row.getBoolean(2),
-                        row.getString(3) == null ? null : Json.read(row.getString(3), Estimate.class)),
+                        row.getString(3) == null ? null : Json.read(row.getString(3), Estimate.class),
+                        row.getLong(4)),
                 array(jobIds));
     }
 
     @Override
     public void keep(List<EarlyNews> news) {
         batch("""
-                insert into early_news select ?, ?, ? where not exists (select from job where id = ?)
+                insert into early_news (job_id, cancelled, estimate, estimate_revision)
+                select ?, ?, ?, ? where not exists (select from job where id = ?)
                 on conflict (job_id) do update
                 set cancelled = early_news.cancelled or excluded.cancelled,
-                    estimate = coalesce(excluded.estimate, early_news.estimate)""", news, early -> new @Nullable Object[] {
+                    estimate = case when excluded.estimate_revision < early_news.estimate_revision then early_news.estimate
+                                    else coalesce(excluded.estimate, early_news.estimate) end,
+                    estimate_revision = greatest(excluded.estimate_revision, early_news.estimate_revision)""", news, early -> new @Nullable Object[] {
             early.jobId(),
             early.cancelled(),
             early.estimate() == null ? null : Json.write(early.estimate()),
+            early.estimateRevision(),
             early.jobId()
         });
     }

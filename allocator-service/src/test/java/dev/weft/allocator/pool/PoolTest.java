@@ -10,6 +10,7 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Reason;
@@ -34,6 +35,20 @@ class PoolTest {
         assertThat(pool.status("first").reason()).isEqualTo(new Reason("exit_code", "exited with code 3 on a"));
         assertThat(pool.status("first").attempts().get(0).gpus()).containsExactly("a0", "a1");
         assertThat(pool.assigned("a")).containsExactly("second");
+    }
+
+    @Test
+    void aRenewedEstimateOutlastsAStaleRepeatAndATakeover() {
+        var first = new Estimate(4, 24, Estimate.Basis.TYPE_DEFAULT);
+        var renewed = new Estimate(1, 2, Estimate.Basis.NAME_HISTORY);
+        pool.submit("running", 2).submit("queued", 1);
+        pool.pool.estimate("queued", first, 0);
+        pool.pool.estimate("queued", renewed, 1);
+        pool.cycle().takeOver();
+
+        pool.pool.estimate("queued", first, 0);
+
+        assertThat(pool.cycle().stored("queued").progress().estimate()).isEqualTo(renewed);
     }
 
     @Test

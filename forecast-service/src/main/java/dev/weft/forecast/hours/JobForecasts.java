@@ -130,7 +130,7 @@ public class JobForecasts {
             Prediction prediction = estimates.predict(workload);
             return new JobStore.Submitted(
                     new JobEstimated(
-                            job.pool(), job.jobId(), Estimates.shown(workload, prediction), prediction.curve()),
+                            job.pool(), job.jobId(), Estimates.shown(workload, prediction), prediction.curve(), 0L),
                     workload,
                     Instant.now().isBefore(job.submittedAt().plus(IN_TIME)));
         }
