@@ -1,2 +1,2 @@
-/** The forecast service: learns from finished jobs, and publishes an estimate for each new one. */
+/** The forecast service: learns from finished jobs, publishes an estimate for each new one, and renews those of queued ones. */
 package dev.weft.forecast;

@@ -14,6 +14,8 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.forecasting.hours.Ending;
 import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.Workload;
+import dev.weft.platform.inbox.Handler;
+import dev.weft.platform.inbox.Lease;
 import dev.weft.platform.outbox.Outbox;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
@@ -52,22 +55,42 @@ public class JobForecasts {
         return message instanceof JobSubmitted
                 || message instanceof HostRegistered
                 || message instanceof HostUnregistered
-                || (message instanceof JobChanged change && change.state().hasEnded());
+                || (message instanceof JobChanged change && change.state() != JobState.QUEUED);
     }
 
     /** The estimate that the job would get now. Nothing is stored. */
     public Estimate estimate(EstimateQuery job) {
-        Estimates estimates = new Batch().estimates(job.pool());
+        Estimates estimates = estimates(job.pool());
         Workload workload = estimates.workload(job.user(), job.spec());
         return Estimates.shown(workload, estimates.predict(workload));
     }
 
-    /** Runs inside the transaction that consumes the messages. Submissions come last, so that they use the rest. */
-    public void record(List<Message> news) {
-        var batch = new Batch();
+    private Estimates estimates(String pool) {
+        return new Estimates(new HistoryStore(jdbc, pool), gpus.speed(pool));
+    }
+
+    /** For one partition. It must be given its messages inside the transaction that consumes them. */
+    public Handler handler(Lease lease) {
+        var queued = new QueuedJobs(lease, jobs, outbox, this::estimates);
+        return new Handler() {
+            @Override
+            public void handle(List<Message> news) {
+                record(news, queued);
+            }
+
+            @Override
+            public void tick() {
+                queued.renewIfDue();
+            }
+        };
+    }
+
+    /** Submissions come last, so that they use the rest. */
+    private void record(List<Message> news, QueuedJobs queued) {
+        var batch = new Batch(queued);
         Message.among(news, HostRegistered.class).forEach(gpus::record);
         Message.among(news, HostUnregistered.class).forEach(gpus::record);
-        byPool(JobChanged.class, news).forEach(batch::ended);
+        byPool(JobChanged.class, news).forEach(batch::changed);
         byPool(JobSubmitted.class, news).forEach(batch::submitted);
         batch.save();
         if (Instant.now().isAfter(nextPruning)) {
@@ -98,6 +121,11 @@ public class JobForecasts {
         private final Map<String, Estimates> pools = new HashMap<>();
         private final List<HistoryStore> histories = new ArrayList<>();
         private final List<JobEstimated> made = new ArrayList<>();
+        private final QueuedJobs queued;
+
+        Batch(QueuedJobs queued) {
+            this.queued = queued;
+        }
 
         Estimates estimates(String pool) {
             return pools.computeIfAbsent(pool, name -> {
@@ -107,37 +135,55 @@ public class JobForecasts {
             });
         }
 
-        void ended(String pool, List<JobChanged> ends) {
-            List<JobStore.Ended> news = jobs.ended(ends.stream()
+        /** Each of the jobs has started or ended. */
+        void changed(String pool, List<JobChanged> changes) {
+            changes.forEach(change -> queued.of(pool).left(change.jobId()));
+            jobs.started(changes.stream()
+                    .filter(change -> !change.state().hasEnded())
+                    .map(JobChanged::jobId)
+                    .distinct()
+                    .toList());
+            List<JobStore.Ended> news = jobs.ended(changes.stream()
+                    .filter(change -> change.state().hasEnded())
                     .map(end -> new JobStore.Ended(end.jobId(), end.gpuHours(), ending(end)))
                     .toList());
             learn(pool, news.stream().map(JobStore.Ended::id).toList());
         }
 
         void submitted(String pool, List<JobSubmitted> submissions) {
-            List<JobEstimated> news = jobs
-                    .submitted(submissions.stream().map(this::estimated).toList())
-                    .stream()
-                    .map(JobStore.Submitted::estimated)
-                    .toList();
-            made.addAll(news);
-            learn(pool, news.stream().map(JobEstimated::jobId).toList());
+            // An array's jobs come together, and share one prediction.
+            Map<Workload, Prediction> predictions = new HashMap<>();
+            List<JobStore.Submitted> news = jobs.submitted(
+                    submissions.stream().map(job -> estimated(job, predictions)).toList(), queued.partition());
+            List<String> ids = news.stream().map(job -> job.estimated().jobId()).toList();
+            Set<String> waiting = jobs.queuedAmong(ids);
+            for (JobStore.Submitted job : news) {
+                made.add(job.estimated());
+                if (waiting.contains(job.estimated().jobId())) {
+                    queued.of(pool).queued(job.estimated().jobId(), job.workload(), job.prediction());
+                }
+            }
+            learn(pool, ids.stream().filter(id -> !waiting.contains(id)).toList());
         }
 
-        private JobStore.Submitted estimated(JobSubmitted job) {
+        private JobStore.Submitted estimated(JobSubmitted job, Map<Workload, Prediction> predictions) {
             Estimates estimates = estimates(job.pool());
             Workload workload = estimates.workload(job.user(), job.spec());
-            Prediction prediction = estimates.predict(workload);
+            Prediction prediction = predictions.computeIfAbsent(workload, estimates::predict);
             return new JobStore.Submitted(
                     new JobEstimated(
                             job.pool(), job.jobId(), Estimates.shown(workload, prediction), prediction.curve(), 0L),
                     workload,
+                    prediction,
                     Instant.now().isBefore(job.submittedAt().plus(IN_TIME)));
         }
 
         private void learn(String pool, List<String> jobIds) {
             List<JobStore.Lesson> lessons = jobs.lessons(jobIds);
-            lessons.forEach(lesson -> estimates(pool).learn(lesson));
+            for (JobStore.Lesson lesson : lessons) {
+                estimates(pool).learn(lesson);
+                queued.of(pool).learned(lesson.workload());
+            }
             scores.record(lessons);
         }
 

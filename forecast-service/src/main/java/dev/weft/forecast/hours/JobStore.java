@@ -4,21 +4,27 @@ import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
 import dev.weft.forecasting.hours.Ending;
+import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.Workload;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Repository;
 
-/** What has been heard of each job. Its submission and its end may come in either order, and more than once. */
+/** What has been heard of each job. Its submission, start and end may come in any order, and more than once. */
 @Repository
 class JobStore {
     private final JdbcTemplate jdbc;
 
     /** The estimate counts as a forecast only if it was made {@code inTime}. */
-    record Submitted(JobEstimated estimated, Workload workload, boolean inTime) {}
+    record Submitted(JobEstimated estimated, Workload workload, Prediction prediction, boolean inTime) {}
+
+    record Queued(String pool, String id, Workload workload) {}
 
     record Ended(String id, double gpuHours, Ending ending) {}
 
@@ -30,12 +36,16 @@ class JobStore {
     }
 
     /** Returns those that are news. */
-    List<Submitted> submitted(List<Submitted> jobs) {
+    List<Submitted> submitted(List<Submitted> jobs, int partition) {
         return news("""
-                insert into job (id, workload, forecast) values (?, ?, ?)
-                on conflict (id) do update set workload = excluded.workload, forecast = excluded.forecast
+                insert into job (id, pool, partition, workload, forecast) values (?, ?, ?, ?, ?)
+                on conflict (id) do update
+                set pool = excluded.pool, partition = excluded.partition,
+                    workload = excluded.workload, forecast = excluded.forecast
                 where job.workload is null""", jobs, job -> new @Nullable Object[] {
             job.estimated().jobId(),
+            job.estimated().pool(),
+            partition,
             Json.write(job.workload()),
             job.inTime() ? Json.write(job.estimated().estimate()) : null
         });
@@ -49,6 +59,41 @@ class JobStore {
                 set gpu_hours = excluded.gpu_hours, ending = excluded.ending, ended_at = excluded.ended_at
                 where job.ending is null""", jobs, job ->
                 new Object[] {job.id(), job.gpuHours(), job.ending().name()});
+    }
+
+    void started(List<String> ids) {
+        news("""
+                insert into job (id, started) values (?, true)
+                on conflict (id) do update set started = true where not job.started""", ids, id -> new Object[] {id});
+    }
+
+    /** Those of which no start or end has been heard. */
+    Set<String> queuedAmong(List<String> ids) {
+        return Set.copyOf(jdbc.query(
+                "select id from job where id = any (?) and not started and ended_at is null",
+                (row, number) -> row.getString(1),
+                (Object) ids.toArray(String[]::new)));
+    }
+
+    List<Queued> queuedIn(int partition) {
+        return jdbc.query(
+                """
+                select pool, id, workload from job
+                where partition = ? and not started and ended_at is null order by heard_at, id""",
+                (row, number) ->
+                        new Queued(row.getString(1), row.getString(2), Json.read(row.getString(3), Workload.class)),
+                partition);
+    }
+
+    /** Counts a new estimate for each job, and returns its revision. The forecast that is scored stays as it is. */
+    Map<String, Long> nextRevisions(List<String> ids) {
+        return jdbc
+                .query("""
+                        update job set estimate_revision = estimate_revision + 1 where id = any (?)
+                        returning id, estimate_revision""", (row, number) -> Map.entry(row.getString(1), row.getLong(2)), (Object)
+                        ids.toArray(String[]::new))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     private <T> List<T> news(String upsert, List<T> jobs, Function<T, @Nullable Object[]> values) {

@@ -21,7 +21,6 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
@@ -48,7 +47,7 @@ public class TrafficForecasts {
     }
 
     /** Handles a partition. A batch is one transaction, in which {@code others} gets the messages that it asks for. */
-    public Handler handler(Lease lease, Predicate<Message> isOthers, Consumer<List<Message>> others) {
+    public Handler handler(Lease lease, Predicate<Message> isOthers, Handler others) {
         return new TrafficHandler(lease, this, rows, isOthers, others);
     }
 

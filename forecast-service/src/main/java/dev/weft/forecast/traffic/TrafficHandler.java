@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -35,18 +34,14 @@ final class TrafficHandler implements Handler {
     private final TrafficForecasts forecasts;
     private final TrafficRows rows;
     private final Predicate<Message> isOthers;
-    private final Consumer<List<Message>> others;
+    private final Handler others;
     private final Map<Portion.Row, Portion> unstored = new HashMap<>();
     private final Map<Source, Instant> latestCounts = new HashMap<>();
     private Instant nextStore = Instant.MIN;
     private Instant renewedFor = Instant.MIN;
 
     TrafficHandler(
-            Lease lease,
-            TrafficForecasts forecasts,
-            TrafficRows rows,
-            Predicate<Message> isOthers,
-            Consumer<List<Message>> others) {
+            Lease lease, TrafficForecasts forecasts, TrafficRows rows, Predicate<Message> isOthers, Handler others) {
         this.lease = lease;
         this.forecasts = forecasts;
         this.rows = rows;
@@ -74,6 +69,7 @@ final class TrafficHandler implements Handler {
 
     @Override
     public void tick() {
+        others.tick();
         Instant now = Instant.now();
         Instant settled = TrafficForecasts.settled(now);
         boolean newRow = settled.isAfter(renewedFor);
@@ -118,6 +114,6 @@ final class TrafficHandler implements Handler {
             }
         }
         stale.forEach(forecasts::renew);
-        others.accept(news.stream().filter(isOthers).toList());
+        others.handle(news.stream().filter(isOthers).toList());
     }
 }
