@@ -114,9 +114,9 @@ public final class Leader implements Handler {
                 pool.obey(change);
             } else if (message instanceof JobCancelled cancel) {
                 pool.cancelHeld(cancel.jobId());
-                tell(pool, new EarlyNews(cancel.jobId(), true, null), early);
+                tell(pool, new EarlyNews(cancel.jobId(), true, null, 0), early);
             } else if (message instanceof JobEstimated forecast) {
-                tell(pool, new EarlyNews(forecast.jobId(), false, forecast.estimate()), early);
+                tell(pool, new EarlyNews(forecast.jobId(), false, forecast.estimate(), forecast.revision()), early);
             } else {
                 pool.services().hear(message);
             }
@@ -169,7 +169,7 @@ public final class Leader implements Handler {
 
     private static void apply(Pool pool, EarlyNews news) {
         if (news.estimate() != null) {
-            pool.estimate(news.jobId(), news.estimate());
+            pool.estimate(news.jobId(), news.estimate(), news.estimateRevision());
         }
         if (news.cancelled()) {
             pool.cancel(news.jobId());

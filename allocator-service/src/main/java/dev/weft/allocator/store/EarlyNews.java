@@ -8,4 +8,4 @@ import org.jspecify.annotations.Nullable;
  * was cancelled while it was held none does, and this keeps a repeated announcement from bringing the job back.
  */
 public record EarlyNews(
-        String jobId, boolean cancelled, @Nullable Estimate estimate) {}
+        String jobId, boolean cancelled, @Nullable Estimate estimate, long estimateRevision) {}
