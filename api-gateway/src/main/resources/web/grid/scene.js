@@ -47,12 +47,13 @@ function claimStay({ job, gpus, expectedStart }, names) {
 
 function replicaStays(grid, services, start) {
   const starts = new Map(services.flatMap((service) => service.replicas.map((one) => [one.id, one.startedAt])));
-  return grid.services.flatMap(({ name, replicas }) =>
-    replicas.map((replica) => ({
+  return grid.services.flatMap(({ name, replicas, planned }) => [
+    ...replicas.map((replica) => ({
       ...stay({ ...replica, name, replica: true }, "running"),
       start: Date.parse(starts.get(replica.id)) || start,
     })),
-  );
+    ...planned.map((replica) => stay({ ...replica, name, replica: true }, "planned")),
+  ]);
 }
 
 function barsOf(stay) {
@@ -89,7 +90,7 @@ function lanesOf(grid, stays, start) {
     return {
       name: group.length > 1 ? `${group.length} others` : group[0].name,
       address: group.length > 1 ? "#/services" : serviceAddress(group[0].name),
-      held: heldCurve(stays.filter((one) => one.kind === "service" && names.has(one.name))),
+      held: heldCurve(stays.filter((one) => one.kind === "service" && one.phase !== "planned" && names.has(one.name))),
       demand: curve(group, "demand"),
       reserved: curve(group, "reserved"),
     };

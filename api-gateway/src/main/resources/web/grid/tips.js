@@ -7,7 +7,7 @@ import { valueAt } from "./scene.js";
 
 export function barTip(bar, frame) {
   const owner = bar.replica
-    ? `replica ${bar.id}`
+    ? replicaName(bar)
     : [bar.user, words(bar.kind), bar.priority && `priority ${bar.priority}`].filter(Boolean).join(" · ");
   return [
     h("p", { class: "row" }, h("strong", null, bar.name), state(bar.status)),
@@ -24,6 +24,11 @@ export function laneTip(lane, time, frame) {
       ? `Held ${gpus(lane.held)}`
       : `Should use ${gpus(lane.demand)}; ${gpus(lane.reserved)} kept for it`;
   return [h("p", { class: "row" }, h("strong", null, lane.name), moment(time)), h("p", null, text)];
+}
+
+/** A planned replica does not exist yet, so its id means nothing. */
+function replicaName({ id, phase }) {
+  return phase === "planned" ? "a planned replica" : `replica ${id}`;
 }
 
 function place({ gpus }, frame) {
@@ -44,7 +49,7 @@ function times({ kind, phase, start, end }) {
     return `Ran ${duration(end - start)}, until ${moment(end)}`;
   }
   if (phase === "planned") {
-    return `Should start ${ahead(start)}, and run ${duration(end - start)}`;
+    return `Should start ${ahead(start)}${Number.isFinite(end) ? `, and run ${duration(end - start)}` : ""}`;
   }
   return `Since ${moment(start)}${Number.isFinite(end) ? `; should end ${ahead(end)}` : ""}`;
 }

@@ -13,7 +13,8 @@ export function neighbour(bars, from, key, now) {
     const onward = beside.filter((bar) => gap(bar) > 0);
     return least(onward, (bar) => [gap(bar), bar.first]) ?? from;
   }
-  const time = from.phase === "running" ? now : (from.start + from.end) / 2;
+  const middle = Number.isFinite(from.end) ? (from.start + from.end) / 2 : from.start;
+  const time = from.phase === "running" ? now : middle;
   const gap = (bar) => sign * (bar.first - from.first);
   const onward = bars.filter((bar) => gap(bar) > 0);
   return least(onward, (bar) => [away(bar, time), gap(bar)]) ?? from;

@@ -2,7 +2,6 @@ package dev.weft.forecast;
 
 import dev.weft.contracts.api.EstimateQuery;
 import dev.weft.contracts.api.ForecastsView;
-import dev.weft.contracts.jobs.Estimate;
 import dev.weft.forecast.hours.JobForecasts;
 import dev.weft.forecast.hours.JobScores;
 import dev.weft.forecast.traffic.TrafficForecasts;
@@ -33,7 +32,7 @@ class ForecastRoutes {
     }
 
     @PostMapping(EstimateQuery.PATH)
-    Estimate estimate(@RequestBody EstimateQuery query) {
+    EstimateQuery.Answer estimate(@RequestBody EstimateQuery query) {
         return jobs.estimate(query);
     }
 }

@@ -74,10 +74,12 @@ final class PoolTables implements StoredPools {
                         (old, next) -> new EarlyNews(
                                 old.jobId(),
                                 old.cancelled() || next.cancelled(),
-                                next.estimate() == null || next.estimateRevision() < old.estimateRevision()
-                                        ? old.estimate()
-                                        : next.estimate(),
-                                Math.max(old.estimateRevision(), next.estimateRevision()))));
+                                next.forecast() == null
+                                                || (old.forecast() != null
+                                                        && next.forecast().revision()
+                                                                < old.forecast().revision())
+                                        ? old.forecast()
+                                        : next.forecast())));
     }
 
     @Override

@@ -5,10 +5,13 @@ import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -128,6 +131,73 @@ class HeldJobsIT {
         List.of(job, array).forEach(admin::awaitEnd);
         assertThat(admin.send("DELETE", "/v1/queues/far", "").statusCode()).isEqualTo(204);
         assertThat(admin.send("DELETE", "/v1/pools/far", "").statusCode()).isEqualTo(204);
+    }
+
+    @Test
+    void stageTwoFollowsStageOneThoughALowJobWaits() throws Exception {
+        String other = admin.submit(until(folder.resolve("never")), "gpus", 8);
+        Path gate = folder.resolve("gate");
+        String first = admin.submit(until(gate), "gpus", 8, "priority", 8);
+        String second = admin.submit("true", "gpus", 8, "priority", 8, "after", List.of(first));
+        List.of(other, first).forEach(admin::awaitRunning);
+        JobView planned = admin.awaitJob(second, job -> job.expectedStart() != null);
+        assertThat(planned.reason().code()).isEqualTo("dependency");
+        assertThat(planned.latestStart()).isAfterOrEqualTo(planned.expectedStart());
+        String low = submitLowJob();
+
+        Files.createFile(gate);
+
+        assertStartsAfter(low, second);
+        List.of(other, low)
+                .forEach(id -> admin.awaitEnd(admin.client().cancel(id).id()));
+    }
+
+    @Test
+    void anArrayThatRunsOneJobAtATimeKeepsItsPlace() throws Exception {
+        String other = admin.submit(until(folder.resolve("never")), "gpus", 8);
+        Path gate = folder.resolve("gate");
+        String array =
+                admin.submit(until(gate), "gpus", 8, "priority", 8, "array", Map.of("count", 12, "maxRunning", 1));
+        List.of(other, array + "_0").forEach(admin::awaitRunning);
+        admin.awaitJob(array + "_1", job -> job.expectedStart() != null);
+        String low = submitLowJob();
+
+        Files.createFile(gate);
+
+        assertStartsAfter(low, array + "_11");
+        List.of(other, low)
+                .forEach(id -> admin.awaitEnd(admin.client().cancel(id).id()));
+    }
+
+    private String submitLowJob() {
+        String low = admin.submit(until(folder.resolve("never")), "priority", 2, "timeLimit", "12h");
+        admin.awaitJob(low, job -> job.expectedStart() != null);
+        return low;
+    }
+
+    private void assertStartsAfter(String later, String earlier) {
+        assertThat(admin.awaitEnd(earlier).attempts().get(0).startedAt())
+                .isBefore(admin.awaitRunning(later).attempts().get(0).startedAt());
+    }
+
+    @Test
+    void aHeldJobHasTheForecastServicesEstimate() {
+        admin.awaitEnd(admin.submit("true", "name", "held-stage"));
+        String first = admin.submit(until(folder.resolve("never")));
+        admin.awaitRunning(first);
+
+        String held = admin.submit("true", "name", "held-stage", "after", List.of(first));
+
+        admin.awaitJob(held, job -> job.estimate().basis() == Estimate.Basis.NAME_HISTORY);
+        patiently()
+                .until(
+                        () -> Json.read(admin.get("/v1/grid").body(), GridView.class)
+                                .jobs(),
+                        jobs -> jobs.stream()
+                                .anyMatch(job -> job.id().equals(held)
+                                        && job.end().isBefore(job.start().plusSeconds(600))));
+        admin.client().cancel(first);
+        admin.awaitEnd(held);
     }
 
     @Test

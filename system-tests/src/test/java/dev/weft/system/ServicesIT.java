@@ -52,6 +52,7 @@ class ServicesIT {
     @AfterEach
     void deleteTheService() throws Exception {
         admin.send("DELETE", GREETER, "");
+        admin.send("DELETE", "/v1/services/lender", "");
         patiently().until(() -> api.grid().services().isEmpty());
     }
 
@@ -123,7 +124,7 @@ class ServicesIT {
 
     @Test
     void aServiceKeepsItsStrictThroughAPutThatOmitsIt(@TempDir Path folder) throws Exception {
-        String document = "kind: service\nname: greeter\ncommand: [serve]\nminReplicas: 0\n";
+        String document = "kind: service\nname: lender\ncommand: [serve]\nminReplicas: 0\n";
         assertThat(apply(folder, document).strict()).isFalse();
         assertThat(apply(folder, document + "strict: true").strict()).isTrue();
 
@@ -133,7 +134,7 @@ class ServicesIT {
 
         assertThat(apply(folder, document + "strict: false").effectiveShortfallBudget())
                 .isEqualTo(0.1);
-        Jvm show = stack.run("service", "show", "--data", "data", "greeter");
+        Jvm show = stack.run("service", "show", "--data", "data", "lender");
         assertThat(show.awaitExit()).isZero();
         assertThat(show.said()).contains("may leave 0.1% of its demand unmet");
     }
@@ -142,7 +143,7 @@ class ServicesIT {
         Path file = Files.writeString(folder.resolve("service.yaml"), document);
         Jvm command = stack.run("apply", "--data", "data", "-f", file.toString());
         assertThat(command.awaitExit()).as(command.said()).isZero();
-        return api.service("greeter").spec();
+        return api.service("lender").spec();
     }
 
     @Test

@@ -3,10 +3,16 @@ package dev.weft.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.access.Role;
+import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.services.Load;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -124,6 +130,52 @@ class WebPageIT {
         browser.click("#sign-out");
         browser.driver().navigate().refresh();
         browser.awaitText("h1", "Sign in");
+    }
+
+    @Test
+    void aPlannedReplicaIsDrawnAndLeadsToItsService() throws Exception {
+        String service = """
+        {"command": ["true"], "minReplicas": 0, "maxReplicas": 16, "requestsPerSecondPerReplica": 1}""";
+        assertThat(admin.send("PUT", "/v1/services/later", service).statusCode())
+                .isEqualTo(200);
+        try (var backstage = new Backstage(stack)) {
+            List<Double> load = IntStream.range(0, 24)
+                    .mapToObj(step -> step < 2 ? 0.0 : 16.0)
+                    .toList();
+            Caller.patiently().until(() -> {
+                Instant now = Instant.now();
+                backstage.bus.send(new DemandForecast(
+                        "default",
+                        "later",
+                        now.plusSeconds(3600),
+                        Load.REQUESTS_PER_SECOND,
+                        now,
+                        Duration.ofMinutes(20),
+                        load,
+                        load,
+                        true));
+                return Caller.json(admin.get("/v1/grid"))
+                                .at("/services/0/planned")
+                                .size()
+                        == 16;
+            });
+            open(admin.url() + "/#token=" + admin.token());
+            browser.awaitText("#figures", "0 of 16");
+
+            Caller.patiently().pollInSameThread().until(() -> {
+                browser.find("canvas").sendKeys(Keys.ARROW_RIGHT);
+                return browser.driver().findElements(By.cssSelector(".tip")).stream()
+                        .anyMatch(tip -> tip.getText().contains("a planned replica"));
+            });
+            assertThat(browser.awaitText(".tip", "later"))
+                    .contains("Should start")
+                    .doesNotContain("later.0-", "NaN", "Infinity");
+            browser.press(Keys.ENTER);
+            browser.awaitText("h1", "later");
+            browser.click("#sign-out");
+        } finally {
+            admin.send("DELETE", "/v1/services/later", "");
+        }
     }
 
     private static void open(String url) {

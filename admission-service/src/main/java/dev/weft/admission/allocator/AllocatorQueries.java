@@ -4,7 +4,6 @@ import dev.weft.contracts.api.EstimateQuery;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobSubmitted;
-import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.services.ServiceNow;
 import dev.weft.contracts.sharing.DryRun;
@@ -79,9 +78,9 @@ public class AllocatorQueries {
     }
 
     /** The forecast service's estimate of a job that is not stored. */
-    public Optional<Estimate> estimate(JobSubmitted job) {
+    public Optional<EstimateQuery.Answer> estimate(JobSubmitted job) {
         var question = new EstimateQuery(job.pool(), job.user(), job.spec());
-        return ask(post(forecast.resolve(EstimateQuery.PATH), question), Estimate.class);
+        return ask(post(forecast.resolve(EstimateQuery.PATH), question), EstimateQuery.Answer.class);
     }
 
     private static HttpRequest.Builder post(URI route, Object body) {

@@ -101,7 +101,7 @@ public class Jobs implements QueueTenant {
     public void recordEstimates(List<JobEstimated> estimates) {
         if (!estimates.isEmpty()) {
             jdbc.batchUpdate(
-                    "update job set estimate = ?, estimate_revision = ? where id = ? and estimate_revision <= ?",
+                    "update job set estimate = ?, estimate_revision = ? where id = ? and (held or estimate_revision <= ?)",
                     estimates.stream()
                             .map(job -> new Object[] {
                                 Json.write(job.estimate()), job.revision(), job.jobId(), job.revision()

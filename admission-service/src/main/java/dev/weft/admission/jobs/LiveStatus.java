@@ -1,6 +1,7 @@
 package dev.weft.admission.jobs;
 
 import dev.weft.admission.allocator.AllocatorQueries;
+import dev.weft.contracts.api.EstimateQuery;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Attempt;
@@ -44,12 +45,14 @@ class LiveStatus {
 
     /** For a job that has passed admission's checks, and is not stored. {@code heldFor} is why admission would keep it. */
     DryRun dryRun(JobSubmitted job, Optional<Reason> heldFor) {
-        Estimate estimate = allocator.estimate(job).orElseGet(() -> Estimate.fallback(job.spec()));
+        EstimateQuery.Answer forecast =
+                allocator.estimate(job).orElseGet(() -> new EstimateQuery.Answer(Estimate.fallback(job.spec()), null));
+        Estimate estimate = forecast.estimate();
         if (heldFor.isPresent()) {
             return new DryRun(job.spec(), job.pool(), estimate, heldFor.get(), null, null);
         }
         return allocator
-                .dryRun(new DryRun.Question(job, estimate))
+                .dryRun(new DryRun.Question(job, estimate, forecast.curve()))
                 .map(now -> new DryRun(
                         job.spec(), job.pool(), estimate, now.reason(), now.expectedStart(), now.latestStart()))
                 .orElseGet(() -> new DryRun(

@@ -19,9 +19,6 @@ import org.springframework.stereotype.Component;
 class FullMode extends Worker {
     private static final Logger LOG = LoggerFactory.getLogger(FullMode.class);
 
-    /** A pool that changes within this time would outrun any search, which would only take a core from its cycles. */
-    private static final Duration CALM = Duration.ofSeconds(2);
-
     private final Leaders leaders;
     private final Duration every;
     private final FullPlanner planner;
@@ -46,7 +43,11 @@ class FullMode extends Worker {
         } else if (!stopping.await(every.toMillis(), TimeUnit.MILLISECONDS)) {
             for (Leader leader : leaders.all()) {
                 for (Refinement refinement : leader.refinements()) {
-                    refine(leader, refinement);
+                    try {
+                        refine(leader, refinement);
+                    } catch (RuntimeException failure) {
+                        LOG.warn("Full mode failed on a pool, which fast mode plans alone until it changes", failure);
+                    }
                 }
             }
         }
@@ -55,9 +56,7 @@ class FullMode extends Worker {
     /** OR-Tools is loaded only once there is a question for it, since it takes memory. */
     private void refine(Leader leader, Refinement refinement) throws InterruptedException {
         Optional<Refinement.Question> question = leader.betweenCycles(refinement::question);
-        if (question.isEmpty()
-                || stopping.await(CALM.toMillis(), TimeUnit.MILLISECONDS)
-                || !leader.betweenCycles(() -> refinement.isCurrent(question.get()))) {
+        if (question.isEmpty()) {
             return;
         }
         Optional<String> unavailable = FullPlanner.unavailable();
@@ -66,12 +65,9 @@ class FullMode extends Worker {
             stopping.await();
             return;
         }
-        BoundedPlan found = planner.plan(question.get().problem());
-        boolean taken = leader.betweenCycles(() -> refinement.answer(question.get(), found.plan()));
-        LOG.info(
-                "Full mode's plan for pool {} was {}",
-                question.get().pool(),
-                taken ? "taken" : "dropped, since the pool has moved on");
+        BoundedPlan found = planner.plan(question.get().live().problem());
+        leader.runBetweenCycles(() -> refinement.answer(question.get(), found.plan()));
+        LOG.info("Full mode suggested a plan for pool {}", question.get().pool());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.weft.allocator.leader;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.JobForecast;
 import dev.weft.allocator.pool.Patience;
 import dev.weft.allocator.pool.Pool;
 import dev.weft.allocator.pool.PoolViews;
@@ -30,11 +31,13 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** The one writer of a partition's pools. A batch of messages is one cycle and one transaction. */
 public final class Leader implements Handler {
@@ -87,7 +90,11 @@ public final class Leader implements Handler {
     }
 
     private Pool open(StoredPool stored) {
-        return new Pool(stored, lease.epoch(), patience, clock).watchedBy(leaders.watcher());
+        Pool pool = new Pool(stored, lease.epoch(), patience, clock).watchedBy(leaders.watcher());
+        if (!stored.held().isEmpty()) {
+            store.earlyNews(stored.held().stream().map(JobHeld::jobId).toList()).forEach(news -> apply(pool, news));
+        }
+        return pool;
     }
 
     private Pool pool(String name) {
@@ -114,9 +121,10 @@ public final class Leader implements Handler {
                 pool.obey(change);
             } else if (message instanceof JobCancelled cancel) {
                 pool.cancelHeld(cancel.jobId());
-                tell(pool, new EarlyNews(cancel.jobId(), true, null, 0), early);
-            } else if (message instanceof JobEstimated forecast) {
-                tell(pool, new EarlyNews(forecast.jobId(), false, forecast.estimate(), forecast.revision()), early);
+                tell(pool, new EarlyNews(cancel.jobId(), true, null), early);
+            } else if (message instanceof JobEstimated made) {
+                var forecast = new JobForecast(made.estimate(), made.curve(), made.revision());
+                tell(pool, new EarlyNews(made.jobId(), false, forecast), early);
             } else {
                 pool.services().hear(message);
             }
@@ -134,10 +142,16 @@ public final class Leader implements Handler {
         }
         List<String> ids = announced.stream().map(JobHeld::jobId).toList();
         Set<String> over = new HashSet<>(store.known(ids));
-        store.earlyNews(ids).stream().filter(EarlyNews::cancelled).forEach(news -> over.add(news.jobId()));
-        announced.stream()
-                .filter(job -> !over.contains(job.jobId()))
-                .forEach(job -> pool(job.key()).hold(job));
+        Map<String, EarlyNews> heard =
+                store.earlyNews(ids).stream().collect(Collectors.toMap(EarlyNews::jobId, news -> news));
+        heard.values().stream().filter(EarlyNews::cancelled).forEach(news -> over.add(news.jobId()));
+        for (JobHeld job : announced) {
+            if (!over.contains(job.jobId())) {
+                Pool pool = pool(job.key());
+                pool.hold(job);
+                Optional.ofNullable(heard.get(job.jobId())).ifPresent(news -> apply(pool, news));
+            }
+        }
     }
 
     /** Takes in the batch's new jobs, with what was heard of them before, and returns the latter. */
@@ -160,16 +174,16 @@ public final class Leader implements Handler {
     }
 
     private static void tell(Pool pool, EarlyNews news, List<EarlyNews> early) {
-        if (pool.has(news.jobId())) {
-            apply(pool, news);
-        } else {
+        boolean has = pool.has(news.jobId());
+        apply(pool, news);
+        if (!has) {
             early.add(news);
         }
     }
 
     private static void apply(Pool pool, EarlyNews news) {
-        if (news.estimate() != null) {
-            pool.estimate(news.jobId(), news.estimate(), news.estimateRevision());
+        if (news.forecast() != null) {
+            pool.estimate(news.jobId(), news.forecast());
         }
         if (news.cancelled()) {
             pool.cancel(news.jobId());
@@ -218,6 +232,10 @@ public final class Leader implements Handler {
 
     synchronized <T> T betweenCycles(Supplier<T> action) {
         return action.get();
+    }
+
+    synchronized void runBetweenCycles(Runnable action) {
+        action.run();
     }
 
     int partition() {

@@ -1,6 +1,7 @@
 package dev.weft.allocator.leader;
 
 import dev.weft.allocator.pool.GridQuery;
+import dev.weft.allocator.pool.JobForecast;
 import dev.weft.allocator.pool.PoolViews;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
@@ -160,8 +161,9 @@ class PoolRoutes {
     @PostMapping("/internal/dry-runs")
     JobNow dryRun(@RequestBody DryRun.Question question, HttpServletRequest request) {
         String pool = question.job().pool();
+        var forecast = new JobForecast(question.estimate(), question.curve(), 0);
         return peers.askLeader(pool, request, question, new TypeReference<JobNow>() {})
-                .orElseGet(() -> askOne(pool, views -> views.dryRun(question.job(), question.estimate()))
+                .orElseGet(() -> askOne(pool, views -> views.dryRun(question.job(), forecast))
                         .get());
     }
 }

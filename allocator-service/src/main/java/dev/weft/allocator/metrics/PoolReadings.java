@@ -4,12 +4,14 @@ import dev.weft.allocator.pool.Census;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** How full a pool is, what its work is worth, and how its free GPUs lie. */
@@ -32,18 +34,22 @@ final class PoolReadings {
 
     static void addTo(Readings readings, Census census) {
         Labels pool = Labels.of("pool", census.pool());
-        long[] held = new long[census.floor().size()];
-        census.runs().forEach(run -> run.block().addTo(held));
+        Map<Integer, Long> heldByHost = new HashMap<>();
+        census.runs()
+                .forEach(run -> run.block()
+                        .parts()
+                        .forEach(part -> heldByHost.merge(part.host(), part.gpus(), (some, more) -> some | more)));
         int inUse = 0;
         int largestBlock = 0;
         readings.add(SCATTERED, pool, 0);
         readings.add(FREE_HOSTS, pool, 0);
         Stream.of("held", "free", "unavailable").forEach(state -> readings.add(GPUS, pool.add("state", state), 0));
-        for (int place = 0; place < held.length; place++) {
-            int gpus = census.floor().get(place).gpus();
-            long free = census.floor().get(place).working(census.at()) & ~held[place];
-            int heldOrFree = Long.bitCount(free | held[place]);
-            readings.add(GPUS, pool.add("state", "held"), Long.bitCount(held[place]));
+        for (Host host : census.floor()) {
+            int gpus = host.gpus();
+            long held = heldByHost.getOrDefault(host.id(), 0L);
+            long free = host.working(census.at()).gpus() & ~held;
+            int heldOrFree = Long.bitCount(free | held);
+            readings.add(GPUS, pool.add("state", "held"), Long.bitCount(held));
             readings.add(GPUS, pool.add("state", "free"), Long.bitCount(free));
             readings.add(GPUS, pool.add("state", "unavailable"), gpus - heldOrFree);
             if (gpus > 0 && free == Block.firstGpus(gpus)) {
@@ -62,7 +68,9 @@ final class PoolReadings {
         List<Run> jobs = census.runs().stream()
                 .filter(run -> run.job().tenure() != Tenure.REPLICA)
                 .toList();
-        int peak = census.services().stream().mapToInt(PoolReadings::peakGpus).sum();
+        int peak = census.services().stream()
+                .mapToInt(service -> service.gpusDuring(census.at(), Instant.MAX))
+                .sum();
         int heldByJobs = jobs.stream().mapToInt(run -> run.block().width()).sum();
         readings.add(
                 VALUE,
@@ -72,10 +80,6 @@ final class PoolReadings {
                         .sum());
         readings.add(PEAK, pool, peak);
         readings.add(WON, pool, Math.max(0, heldByJobs - Math.max(0, gpusInUse - peak)));
-    }
-
-    private static int peakGpus(Service service) {
-        return service.replicasBy(Instant.MAX) * service.gpusPerReplica();
     }
 
     /** Each step shortens every run of ones by one. */

@@ -4,14 +4,11 @@ import dev.weft.allocator.pool.Census;
 import dev.weft.contracts.sharing.UsageReport.UseClass;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
-import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -24,12 +21,13 @@ final class QueueReadings {
     private static final Metric JOBS = new Metric("weft_queue_jobs", "The queue's jobs that wait, or hold GPUs");
     private static final Metric WAITING =
             new Metric("weft_queue_waiting_gpus", "The fewest GPUs on which all its waiting jobs could start");
-    private static final Metric OLDEST =
-            new Metric("weft_queue_oldest_wait_seconds", "How long its longest-waiting job has waited");
+    private static final Metric OLDEST = new Metric(
+            "weft_queue_oldest_wait_seconds", "How long its longest-waiting job has waited, not counting a hold");
     private static final Metric GUARANTEED = new Metric("weft_queue_guaranteed_gpus", "Its guarantee");
     private static final Metric WEIGHT = new Metric("weft_queue_weight", "Its weight in sharing contended GPUs");
     private static final Metric RECENT_USE = new Metric(
-            "weft_queue_recent_use_gpu_seconds", "Its use as its share is judged, with old use counting less");
+            "weft_queue_recent_use_gpu_seconds",
+            "Its use as its share is judged, which halves in 32 turnovers of its pool");
 
     private static final long SECONDS_PER_HOUR = Duration.ofHours(1).toSeconds();
 
@@ -38,14 +36,12 @@ final class QueueReadings {
     static void addTo(Readings readings, Census census) {
         Map<String, List<Run>> runs = census.runs().stream()
                 .collect(Collectors.groupingBy(run -> run.job().queue()));
-        Map<String, List<Job>> waiting = census.waiting().stream()
-                .map(Line.Place::job)
-                .filter(job -> job.tenure() != Tenure.REPLICA)
-                .collect(Collectors.groupingBy(Job::queue));
+        Map<String, List<Census.Queued>> waiting = census.queued().stream()
+                .collect(Collectors.groupingBy(queued -> queued.job().queue()));
         for (Queue queue : census.queues()) {
             Labels labels = Labels.of("pool", census.pool(), "queue", queue.name());
             addRuns(readings, labels, runs.getOrDefault(queue.name(), List.of()));
-            addWaiting(readings, labels, waiting.getOrDefault(queue.name(), List.of()), census.at());
+            addWaiting(readings, labels, waiting.getOrDefault(queue.name(), List.of()));
             readings.add(GUARANTEED, labels, queue.guaranteedGpus());
             readings.add(WEIGHT, labels, queue.weight());
             readings.add(
@@ -75,15 +71,17 @@ final class QueueReadings {
         };
     }
 
-    private static void addWaiting(Readings readings, Labels queue, List<Job> jobs, Instant now) {
+    private static void addWaiting(Readings readings, Labels queue, List<Census.Queued> jobs) {
         readings.add(JOBS, queue.add("state", "queued"), jobs.size());
         readings.add(
-                WAITING, queue, jobs.stream().mapToLong(job -> job.gpus().min()).sum());
+                WAITING,
+                queue,
+                jobs.stream().mapToLong(queued -> queued.job().gpus().min()).sum());
         readings.add(
                 OLDEST,
                 queue,
                 jobs.stream()
-                        .mapToLong(job -> job.waited(now).toSeconds())
+                        .mapToLong(queued -> Math.max(0, queued.waited().toSeconds()))
                         .max()
                         .orElse(0));
     }

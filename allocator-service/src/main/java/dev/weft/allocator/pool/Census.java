@@ -3,22 +3,27 @@ package dev.weft.allocator.pool;
 import dev.weft.allocator.services.Coverage;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.Names;
+import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A pool at one moment. It is copied between two cycles and never changes, so all sums over it can be left to another
  * thread.
  *
- * @param floor the hosts in the order by which blocks name them
+ * @param floor the hosts as the scheduler sees them
+ * @param waiting the scheduler's queue, which also has the held jobs that are about to be released
  * @param recentGpuHours each queue's use as its share is judged, with old use counting less
  */
 public record Census(
@@ -28,10 +33,27 @@ public record Census(
         List<Host> floor,
         List<Run> runs,
         List<Line.Place> waiting,
+        List<TrackedJob> jobs,
         List<Queue> queues,
         Map<String, Double> recentGpuHours,
         List<Service> services,
         List<Coverage> coverage) {
+
+    /** {@code waited} leaves out the time for which it was held. */
+    public record Queued(Job job, Duration waited) {}
+
+    /** Without replicas and held jobs. */
+    public List<Queued> queued() {
+        Map<String, JobSubmitted> submissions = jobs.stream()
+                .filter(job -> !job.isReplica())
+                .collect(Collectors.toMap(TrackedJob::id, TrackedJob::submission));
+        return waiting.stream()
+                .map(Line.Place::job)
+                .flatMap(job -> Stream.ofNullable(submissions.get(job.id().value()))
+                        .map(sent -> new Queued(
+                                job, job.waited(at).minus(Duration.between(sent.submittedAt(), sent.readyAt())))))
+                .toList();
+    }
 
     static Census of(Ledger ledger, List<HostView> hosts, List<Coverage> coverage, Instant now) {
         PoolState state = ledger.state();
@@ -43,13 +65,14 @@ public record Census(
                 ledger.pool(),
                 now,
                 hosts,
-                List.copyOf(state.floor().hosts()),
-                List.copyOf(state.floor().runs()),
+                List.copyOf(state.inventory().hosts()),
+                List.copyOf(state.inventory().runs()),
                 List.copyOf(state.backlog().byArrival()),
+                List.copyOf(ledger.jobs()),
                 queues,
                 queues.stream()
                         .collect(Collectors.toMap(
-                                Queue::name, queue -> state.usage().gpuHours(queue.name(), now))),
+                                Queue::name, queue -> state.queueUsage().gpuHours(queue.name(), now))),
                 List.copyOf(state.services()),
                 coverage);
     }

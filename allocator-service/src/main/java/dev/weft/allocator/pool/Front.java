@@ -1,12 +1,13 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.scheduling.draft.Obstacle;
 import dev.weft.scheduling.outlook.Obstacles;
-import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.reservations.Verdict;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -16,23 +17,24 @@ import org.jspecify.annotations.Nullable;
 final class Front {
     private final Instant at;
 
-    /** Has the claimants, and those other waiting jobs that were asked about. */
+    /** Has the first job of each line, to say whose turn it is, those that hold anything, and those that were asked about. */
     private final PoolState state;
 
     private @Nullable Obstacles obstacles;
 
     Front(PoolState pool, Instant at) {
         this.at = at;
-        state = pool.copy(() -> at, 0);
+        state = pool.copy(() -> at, 1);
     }
 
     Instant at() {
         return at;
     }
 
-    synchronized Optional<Obstacle> obstacle(Job job) {
+    synchronized Optional<Verdict.Obstacle> obstacle(Line.Place place) {
+        Job job = place.job();
         if (state.backlog().place(job.id()) == null) {
-            state.apply(new Change.JobQueued(job));
+            state.adopt(place);
         }
         if (obstacles == null) {
             obstacles = new Obstacles(state);
@@ -44,11 +46,22 @@ final class Front {
         return state.copy(() -> at, 0);
     }
 
-    List<Claim> claims() {
-        return state.claims();
+    synchronized List<Claim> claims() {
+        return state.planned().claims();
     }
 
-    HostSizes sizes() {
-        return state.floor().sizes();
+    synchronized Optional<Line.Place> place(JobId id) {
+        return place(id, state);
+    }
+
+    /** Of a job that is queued, or held and planned for. */
+    static Optional<Line.Place> place(JobId id, PoolState pool) {
+        return Optional.ofNullable(pool.backlog().place(id))
+                .or(() -> Optional.ofNullable(pool.held().get(id))
+                        .map(held -> Line.Place.of(held.job(), held.job().priority(), Long.MAX_VALUE, pool.policy())));
+    }
+
+    synchronized HostSizes sizes() {
+        return state.inventory().sizes();
     }
 }

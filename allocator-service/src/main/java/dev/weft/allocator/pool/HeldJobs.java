@@ -1,7 +1,10 @@
 package dev.weft.allocator.pool;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.jobs.JobArray;
+import dev.weft.scheduling.pool.Job;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -24,9 +27,8 @@ import java.util.function.Predicate;
 final class HeldJobs {
     private static final Comparator<JobHeld> OLDEST_FIRST = Comparator.comparing(
                     (JobHeld job) -> job.job().submittedAt())
-            .thenComparingInt(job -> JobArray.Member.parse(job.jobId())
-                    .map(JobArray.Member::index)
-                    .orElse(0))
+            .thenComparingInt(job ->
+                    job.array() == null ? 0 : requireNonNullElse(job.array().index(), 0))
             .thenComparing(JobHeld::jobId);
 
     private final Map<String, JobHeld> held = new HashMap<>();
@@ -37,6 +39,12 @@ final class HeldJobs {
 
     private final Set<String> unwritten = new TreeSet<>();
 
+    /** The jobs as they would be if they were released now. */
+    private final Map<String, Job> scheduled = new HashMap<>();
+
+    private final Map<String, JobForecast> forecasts = new HashMap<>();
+    private boolean changed;
+
     record Changes(List<JobHeld> announced, List<String> removed) {}
 
     /** {@code isTracked} says whether the pool has an unended job of this id that is not held. */
@@ -46,33 +54,62 @@ final class HeldJobs {
         unwritten.clear();
     }
 
-    /** Returns false for a repeat. */
-    boolean add(JobHeld job) {
+    /** Ignores a repeat. */
+    void add(JobHeld job) {
         JobHeld known = held.get(job.jobId());
         if (known != null && known.revision() >= job.revision()) {
-            return false;
+            return;
         }
         held.put(job.jobId(), job);
         unwritten.add(job.jobId());
+        scheduled.remove(job.jobId());
+        changed = true;
         enterInArray(job.jobId());
-        return true;
     }
 
-    /** Returns whether the job was held. */
-    boolean remove(String id) {
+    /** Does nothing for a job that is not held. */
+    void remove(String id) {
         if (held.remove(id) == null) {
-            return false;
+            return;
         }
         unwritten.add(id);
+        scheduled.remove(id);
+        forecasts.remove(id);
+        changed = true;
         leaveArray(id);
-        return true;
+    }
+
+    /** Does nothing for a job that is not held. */
+    void estimate(String id, JobForecast forecast) {
+        if (held.containsKey(id)) {
+            forecasts.put(id, forecast);
+            scheduled.remove(id);
+            changed = true;
+        }
+    }
+
+    /** The job as the scheduler sees it. */
+    Job scheduled(JobHeld job) {
+        return scheduled.computeIfAbsent(job.jobId(), id -> {
+            TrackedJob released = TrackedJob.of(job.job(), null);
+            JobForecast forecast = forecasts.get(id);
+            return (forecast == null ? released : released.with(forecast)).scheduled(Set.of());
+        });
+    }
+
+    /** Whether a job, or what it waits for, may have changed since this was last asked. The end of a single job is no change. */
+    boolean takeChanged() {
+        boolean taken = changed;
+        changed = false;
+        return taken;
     }
 
     /** To be told of each job that the pool begins to track. */
     void enterInArray(String id) {
-        JobArray.Member.parse(id)
-                .ifPresent(member -> arrays.computeIfAbsent(member.arrayId(), array -> new TreeMap<>())
-                        .put(member.index(), id));
+        JobArray.Member.parse(id).ifPresent(member -> {
+            arrays.computeIfAbsent(member.arrayId(), array -> new TreeMap<>()).put(member.index(), id);
+            changed = true;
+        });
     }
 
     /** To be told of each tracked job that ends. */
@@ -80,6 +117,7 @@ final class HeldJobs {
         JobArray.Member.parse(id)
                 .ifPresent(member -> arrays.computeIfPresent(member.arrayId(), (array, jobs) -> {
                     jobs.remove(member.index());
+                    changed = true;
                     return jobs.isEmpty() ? null : jobs;
                 }));
     }
@@ -120,6 +158,11 @@ final class HeldJobs {
     /** The array's tracked jobs, queued or started, which are those that count towards its {@code maxRunning}. */
     List<String> releasedOf(String arrayId) {
         return jobsOf(arrayId).values().stream().filter(isTracked).toList();
+    }
+
+    /** How many of the array's jobs are held or tracked. */
+    int sizeOf(String arrayId) {
+        return jobsOf(arrayId).size();
     }
 
     private NavigableMap<Integer, String> jobsOf(String arrayId) {

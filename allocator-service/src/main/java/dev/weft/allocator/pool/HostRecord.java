@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is stored of a host, as JSON.
  *
- * @param rank orders the hosts by their registration
+ * @param rank its id, by which claims and promises name it. A new host takes the lowest that is free
  * @param gpus a GPU keeps its place here, by UUID, even when one before it vanishes
  * @param version that of the latest set written for it
  * @param heardAt a time at which it reported, no more than {@link #HEARD_WITHIN} before the latest

@@ -2,6 +2,7 @@ package dev.weft.allocator.pool;
 
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.HostReport;
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Run;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -29,9 +30,16 @@ final class HostViews {
                 record.executor().pretend(),
                 host.lastSeen,
                 IntStream.range(0, record.gpus().size())
-                        .mapToObj(
-                                index -> gpu(host, index, ledger.state().floor().runOn(host.place, index)))
+                        .mapToObj(index -> gpu(host, index, runOn(host, index, ledger)))
                         .toList());
+    }
+
+    private static @Nullable Run runOn(TrackedHost host, int gpu, Ledger ledger) {
+        var part = new Block.Part(host.id(), 1L << gpu);
+        return ledger.state().inventory().runsOn(host.id()).stream()
+                .filter(run -> run.block().overlaps(part))
+                .findFirst()
+                .orElse(null);
     }
 
     static HostView.State state(TrackedHost host, Instant now) {

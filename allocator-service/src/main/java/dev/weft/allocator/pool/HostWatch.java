@@ -75,7 +75,8 @@ public final class HostWatch {
         if (!report.applied().equals(host.record.version()) && host.sinceSetWasSent.compareTo(RESEND_AFTER) >= 0) {
             hosts.sendSet(host);
         }
-        HostRecord record = host.record.after(report, ledger.state().floor().held(host.place) == 0);
+        HostRecord record = host.record.after(
+                report, ledger.state().inventory().runsOn(host.id()).isEmpty());
         ledger.update(host, fresh ? record.heard(clock.instant()) : record);
     }
 

@@ -6,7 +6,6 @@ import dev.weft.allocator.services.Services;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
-import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.scheduling.pool.Memory;
@@ -55,14 +54,8 @@ final class Ledger {
             attemptsByHost(job)
                     .forEach((host, attempt) -> hosts.get(host).attempts.put(job.id(), attempt));
         }
-        rebuildMirror(stored.jobs());
-        mirror.state().restore(stored.memory());
+        mirror.open(hosts, stored.jobs(), held, stored.memory());
         storedMemory = mirror.state().memory();
-    }
-
-    private void rebuildMirror(Collection<TrackedJob> tracked) {
-        mirror.rebuild(hosts, tracked);
-        held.all().forEach(job -> mirror.showHeld(job.jobId(), held));
     }
 
     /** The hosts whose sets hold the job. */
@@ -78,21 +71,8 @@ final class Ledger {
         return attempts;
     }
 
-    void hold(JobHeld job) {
-        if (held.add(job)) {
-            mirror.showHeld(job.jobId(), held);
-        }
-    }
-
-    /** Does nothing for a job that is not held. */
-    void endHold(String id) {
-        if (held.remove(id)) {
-            mirror.showHeld(id, held);
-        }
-    }
-
     void add(TrackedJob job) {
-        endHold(job.id());
+        held.remove(job.id());
         jobs.put(job.id(), job);
         held.enterInArray(job.id());
         arrivedJobs.add(job.id());
@@ -172,7 +152,7 @@ final class Ledger {
             }
         }
         hosts.remove(host, moved);
-        rebuildMirror(jobs.values());
+        mirror.remove(host, hosts, this::job);
     }
 
     Writes takeWrites(Services.Changes ofServices) {

@@ -16,17 +16,19 @@ import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Memory;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Queue;
-import dev.weft.scheduling.pool.Usage;
+import dev.weft.scheduling.pool.Run;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -43,28 +45,37 @@ final class Mirror {
     /** The queued jobs that are backing off or avoiding hosts, both of which end with time. */
     private final Map<String, TrackedJob> setBack = new LinkedHashMap<>();
 
-    private PoolState state;
+    private final Map<Integer, Host> shownHosts = new HashMap<>();
+    private final PoolState state;
     private PoolRules rules;
-    private long changes;
-    private long changesTaken;
+    private boolean backOffsChanged;
+    private boolean changed;
+    private long events;
 
     Mirror(InstantSource clock, PoolRules rules) {
         this.rules = rules;
         this.clock = clock;
-        state = new PoolState(clock);
+        state = new PoolState(clock, null);
     }
 
-    /** Starts afresh, with no claims. This is also how the scheduler loses a host, since it knows hosts by their places. */
-    void rebuild(Roster hosts, Collection<TrackedJob> jobs) {
-        Map<String, Usage.Mark> used = state.memory().usage();
-        state = new PoolState(clock);
-        changes++;
+    /** Shows a pool as it was stored. */
+    void open(Roster hosts, Collection<TrackedJob> jobs, HeldJobs held, Memory memory) {
         showRules();
         hosts.all().forEach(this::show);
         jobs.stream()
                 .sorted(Comparator.comparing(job -> job.submission().submittedAt()))
                 .forEach(job -> restore(job, hosts));
-        state.restore(new Memory(List.of(), List.of(), used));
+        showHeld(held);
+        state.restore(memory);
+    }
+
+    /** An attempt that also ran on other hosts keeps its GPUs there until they have stopped it. */
+    void remove(TrackedHost host, Roster hosts, Function<String, TrackedJob> jobs) {
+        for (Run run : List.copyOf(state.inventory().runsOn(host.id()))) {
+            restore(jobs.apply(run.job().id().value()), hosts);
+        }
+        shownHosts.remove(host.id());
+        apply(new Change.HostRemoved(host.id()));
     }
 
     private void restore(TrackedJob job, Roster hosts) {
@@ -78,7 +89,7 @@ final class Mirror {
         for (Launch.Member member : launch.holders()) {
             TrackedHost host = hosts.get(member.host());
             parts.add(new Block.Part(
-                    host.place,
+                    host.id(),
                     scheduled.needs().exclusive()
                             ? Block.firstGpus(host.record.gpus().size())
                             : host.record.mask(member.gpus())));
@@ -103,7 +114,8 @@ final class Mirror {
             apply(new Change.QueueChanged(new Queue(
                     share.queue(),
                     share.guaranteedGpus(),
-                    share.maxGpus() == null ? Integer.MAX_VALUE : share.maxGpus(),
+                    share.maxGpus() == null ? Queue.NO_CAP : share.maxGpus(),
+                    share.maxGpusPerUser() == null ? Queue.NO_CAP : share.maxGpusPerUser(),
                     share.weight(),
                     share.reclaimWithin(),
                     share.strict())));
@@ -116,8 +128,7 @@ final class Mirror {
 
     void show(TrackedHost host) {
         Host scheduled = host.scheduled();
-        List<Host> known = state.floor().hosts();
-        if (host.place >= known.size() || !known.get(host.place).equals(scheduled)) {
+        if (!scheduled.equals(shownHosts.put(host.id(), scheduled))) {
             apply(new Change.HostChanged(scheduled));
         }
     }
@@ -135,18 +146,33 @@ final class Mirror {
         }
     }
 
-    /**
-     * The job has been announced as held, for the first time or again, or else {@code held} no longer has it. A job that
-     * is released comes here before it is shown as queued.
-     */
-    void showHeld(String jobId, HeldJobs held) {
-        changes++;
+    /** Call this before a cycle. A job that was released has by then been shown as queued, and so keeps what it held. */
+    void showHeld(HeldJobs held) {
+        if (!held.takeChanged() && !backOffsChanged) {
+            return;
+        }
+        backOffsChanged = false;
+        Map<JobId, Change.JobHeld> foreseen = Releases.foreseen(held, this::isScheduled);
+        state.held().all().stream()
+                .map(shown -> shown.job().id())
+                .filter(id -> !foreseen.containsKey(id))
+                .toList()
+                .forEach(id -> apply(new Change.JobLeft(id)));
+        foreseen.forEach((id, release) -> {
+            if (!release.equals(state.held().get(id))) {
+                apply(release);
+            }
+        });
+    }
+
+    private boolean isScheduled(JobId id) {
+        return state.inventory().run(id) != null || state.backlog().place(id) != null;
     }
 
     private void showRunning(TrackedJob job) {
         Job scheduled = job.scheduled(Set.of());
         JobId id = scheduled.id();
-        if (!requireNonNull(state.floor().run(id)).job().equals(scheduled)) {
+        if (!requireNonNull(state.inventory().run(id)).job().equals(scheduled)) {
             apply(new Change.JobRevised(scheduled));
         }
         String cause = requireNonNull(job.launch()).stopCause();
@@ -163,7 +189,8 @@ final class Mirror {
         Instant now = clock.instant();
         if (setback != null && now.isBefore(setback.notBefore())) {
             setBack.put(job.id(), job);
-            if (state.floor().run(id) != null || state.backlog().place(id) != null) {
+            if (isScheduled(id)) {
+                backOffsChanged = true;
                 apply(new Change.JobLeft(id));
             }
             return;
@@ -180,7 +207,9 @@ final class Mirror {
         }
         Job scheduled = job.scheduled(avoided);
         Line.Place place = state.backlog().place(id);
-        if (place == null) {
+        // A held job whose wait is over is in the backlog already, but cannot start until it is queued.
+        if (place == null || state.held().get(id) != null) {
+            backOffsChanged |= setback != null;
             apply(new Change.JobQueued(scheduled));
         } else if (!place.job().equals(scheduled)) {
             apply(new Change.JobRevised(scheduled));
@@ -193,7 +222,7 @@ final class Mirror {
             return Set.of();
         }
         Instant now = clock.instant();
-        Set<String> closing = state.floor().hosts().stream()
+        Set<String> closing = state.inventory().hosts().stream()
                 .filter(host -> !host.isDrained(now) && host.isDrained(now.plus(REPLICAS_NOTICE)))
                 .map(Host::name)
                 .collect(Collectors.toSet());
@@ -202,9 +231,9 @@ final class Mirror {
 
     private boolean couldRun(Job job) {
         Instant now = clock.instant();
-        var sizes = new HostSizes(state.floor().hosts().stream()
+        var sizes = new HostSizes(state.inventory().hosts().stream()
                 .filter(job.needs()::accepts)
-                .mapToInt(host -> Long.bitCount(host.working(now)))
+                .mapToInt(host -> host.working(now).width())
                 .toArray());
         return IntStream.of(job.gpus().widths()).anyMatch(sizes::canHold);
     }
@@ -216,19 +245,22 @@ final class Mirror {
 
     void apply(Change change) {
         state.apply(change);
-        changes++;
+        changed = true;
+        if (!(change instanceof Change.Planned || change instanceof Change.PlanSuggested)) {
+            events++;
+        }
     }
 
     /** Whether the scheduler's state has changed since this was last asked. */
     boolean takeChanged() {
-        boolean changed = changes != changesTaken;
-        changesTaken = changes;
-        return changed;
+        boolean taken = changed;
+        changed = false;
+        return taken;
     }
 
-    /** How often the scheduler's state has changed. */
-    long changes() {
-        return changes;
+    /** How often the pool has changed, other than in what is planned for it. */
+    long events() {
+        return events;
     }
 
     PoolState state() {

@@ -10,7 +10,6 @@ import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
-import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.services.ReplicaId;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Block;
@@ -60,12 +59,12 @@ public final class Pool {
 
     /** The job must not have been submitted or cancelled before. Its submission ends the hold. */
     public void hold(JobHeld job) {
-        ledger.hold(job);
+        ledger.held().add(job);
     }
 
     /** Forgets a held job that will never be released. */
     public void cancelHeld(String jobId) {
-        ledger.endHold(jobId);
+        ledger.held().remove(jobId);
     }
 
     public void obey(PoolRules rules) {
@@ -75,7 +74,7 @@ public final class Pool {
     /** A deleted pool is kept, so that an older message cannot bring it back. */
     public boolean isDeleted() {
         return ledger.mirror().rules().deleted()
-                && ledger.state().floor().hosts().isEmpty();
+                && ledger.state().inventory().hosts().isEmpty();
     }
 
     public void cancel(String jobId) {
@@ -87,14 +86,17 @@ public final class Pool {
         ledger.findJob(change.jobId()).ifPresent(job -> ledger.update(job.with(change)));
     }
 
-    public void estimate(String jobId, Estimate estimate, long revision) {
-        ledger.findJob(jobId).ifPresent(job -> ledger.update(job.with(estimate, revision)));
+    /** For a job that is held, too. */
+    public void estimate(String jobId, JobForecast forecast) {
+        ledger.held().estimate(jobId, forecast);
+        ledger.findJob(jobId).ifPresent(job -> ledger.update(job.with(forecast)));
     }
 
     /** Replans if anything has changed, and returns all that must be stored and sent since the last call. */
     public Writes cycle() {
         Mirror mirror = ledger.mirror();
         mirror.tick();
+        mirror.showHeld(ledger.held());
         Services.Changes ofServices = services.step(hosts.hasHeardFromAll());
         if (mirror.takeChanged() || clock.instant().isAfter(lastCycle.plus(IDLE_REPLAN)) || aDrainFellDue()) {
             cycleDue = true;
@@ -113,7 +115,7 @@ public final class Pool {
 
     private boolean aDrainFellDue() {
         Instant now = clock.instant();
-        return ledger.state().floor().hosts().stream()
+        return ledger.state().inventory().hosts().stream()
                 .anyMatch(host -> host.isDrained(now) && !host.isDrained(lastCycle));
     }
 
@@ -168,8 +170,7 @@ public final class Pool {
     }
 
     private TrackedHost hostOf(Block.Part part) {
-        return ledger.hosts()
-                .get(ledger.state().floor().hosts().get(part.host()).name());
+        return ledger.hosts().get(part.host());
     }
 
     public Pool watchedBy(CycleWatcher cycles) {

@@ -9,7 +9,6 @@ import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobSubmitted;
-import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.ServiceNow;
@@ -32,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -95,7 +95,7 @@ public final class PoolViews {
         return snapshot;
     }
 
-    /** Leaves out the jobs that have ended, or are not this pool's. */
+    /** Leaves out the jobs that have ended, are held and not planned for, or are not this pool's. */
     public Supplier<List<JobNow>> now(Collection<String> jobIds) {
         return now(jobIds, true);
     }
@@ -120,15 +120,19 @@ public final class PoolViews {
                 Reason reason = Reasons.backingOff(requireNonNull(setback), clock.instant());
                 known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
             } else {
-                inLine.add(new Waiting(place, setback == null ? "" : " (" + Reasons.recall(setback) + ")"));
+                inLine.add(new Waiting(place, setback == null ? "" : " (" + Reasons.recall(setback) + ")", false));
             }
         });
+        jobIds.stream()
+                .filter(id -> ledger.held().find(id).isPresent())
+                .flatMap(id -> Front.place(new JobId(id), ledger.state()).stream())
+                .forEach(place -> inLine.add(new Waiting(place, "", true)));
         if (inLine.isEmpty()) {
             return () -> known;
         }
         Front taken = front();
         boolean recovering = !watch.hasHeardFromAll();
-        Supplier<Starts> ahead = withStarts ? starts() : () -> place -> Optional.empty();
+        Supplier<Starts> ahead = withStarts ? starts() : () -> job -> Optional.empty();
         return () -> {
             Starts starts = ahead.get();
             return Stream.concat(known.stream(), inLine.stream().map(job -> job.explain(taken, starts, recovering)))
@@ -137,19 +141,19 @@ public final class PoolViews {
     }
 
     private interface Starts {
-        Optional<Instant> of(Line.Place place);
+        Optional<Projection.Start> of(Waiting job);
     }
 
     private Supplier<Starts> starts() {
         Optional<Projection> recent =
                 ledger.state().backlog().size() > LONG_QUEUE ? projections.recent(this::snapshot) : Optional.empty();
         if (recent.isPresent()) {
-            return () -> recent.get()::startAt;
+            return () -> job -> recent.get().start(job.place(), !job.held());
         }
         Snapshot taken = snapshot();
         if (ledger.state().backlog().size() > MAX_LINED_UP) {
             projections.begin(taken);
-            return () -> place -> Optional.empty();
+            return () -> job -> Optional.empty();
         }
         return () -> starts(taken);
     }
@@ -158,61 +162,64 @@ public final class PoolViews {
     private Starts starts(Snapshot taken) {
         Optional<Projections.Made> ahead = projections.near(taken, JOB_PATIENCE);
         boolean current = ahead.filter(made -> !made.of().isBefore(taken)).isPresent();
-        return place -> ahead.flatMap(
-                        made -> made.projection().expectedStart(place.job().id()))
-                .or(() -> current
-                        ? Optional.empty()
-                        : taken.rough().expectedStart(place.job().id()));
+        return job -> ahead.flatMap(made -> made.projection().start(job.place(), false))
+                .or(() -> current ? Optional.empty() : taken.rough().start(job.place(), false));
     }
 
-    /** {@code past} recalls its last attempt, if it had one. */
-    private record Waiting(Line.Place place, String past) {
+    /** {@code past} recalls its last attempt, if it had one. Admission says why a job is {@code held}. */
+    private record Waiting(Line.Place place, String past, boolean held) {
         JobNow explain(Front taken, Starts starts, boolean recovering) {
-            Job job = place.job();
-            return new JobNow(
-                    job.id().value(),
-                    JobState.QUEUED,
-                    taken.obstacle(job)
+            Reason reason = held
+                    ? null
+                    : taken.obstacle(place)
                             .map(obstacle -> Reasons.of(obstacle, past))
-                            .orElse(recovering ? Reasons.RECOVERING : null),
-                    starts.of(place)
-                            .map(time -> time.isBefore(taken.at()) ? taken.at() : time)
-                            .orElse(null),
-                    null,
-                    null,
-                    null);
+                            .orElse(recovering ? Reasons.RECOVERING : null);
+            return queued(place.job().id(), reason, starts.of(this), taken.at());
         }
     }
 
+    /** A start that has passed since it was projected is taken to be {@code now}. */
+    private static JobNow queued(JobId id, @Nullable Reason reason, Optional<Projection.Start> start, Instant now) {
+        UnaryOperator<Instant> notPast = time -> time.isBefore(now) ? now : time;
+        return new JobNow(
+                id.value(),
+                JobState.QUEUED,
+                reason,
+                start.map(Projection.Start::expected).map(notPast).orElse(null),
+                start.map(Projection.Start::latest).map(notPast).orElse(null),
+                null,
+                null);
+    }
+
     /** What would become of a job that arrived now. It has no reason if it would start at once. */
-    public Supplier<JobNow> dryRun(JobSubmitted submission, Estimate estimate) {
-        Job job = TrackedJob.of(submission, null).with(estimate, 0).scheduled(Set.of());
+    public Supplier<JobNow> dryRun(JobSubmitted submission, JobForecast forecast) {
+        Job job = TrackedJob.of(submission, null).with(forecast).scheduled(Set.of());
         Snapshot taken = snapshot();
         return () -> {
             PoolState trial = taken.whole();
             trial.apply(new Change.JobQueued(job));
             Scheduler.decide(trial).forEach(trial::apply);
-            if (trial.floor().run(job.id()) != null) {
+            Line.Place place = trial.backlog().place(job.id());
+            if (place == null) {
                 return new JobNow(
-                        submission.jobId(), JobState.QUEUED, null, submission.submittedAt(), null, null, null);
+                        submission.jobId(),
+                        JobState.QUEUED,
+                        null,
+                        submission.submittedAt(),
+                        submission.submittedAt(),
+                        null,
+                        null);
             }
             boolean quick = projections
                     .near(taken, JOB_PATIENCE)
                     .filter(made -> !made.isSlow())
                     .isPresent();
-            return new JobNow(
-                    submission.jobId(),
-                    JobState.QUEUED,
-                    new Obstacles(trial)
-                            .of(job)
-                            .map(obstacle -> Reasons.of(obstacle, ""))
-                            .orElse(null),
-                    (quick ? new Projection(trial) : Projection.rough(trial))
-                            .expectedStart(job.id())
-                            .orElse(null),
-                    null,
-                    null,
-                    null);
+            Reason reason = new Obstacles(trial)
+                    .of(job)
+                    .map(obstacle -> Reasons.of(obstacle, ""))
+                    .orElse(null);
+            Projection ahead = quick ? new Projection(trial) : Projection.rough(trial);
+            return queued(job.id(), reason, ahead.start(place, false), taken.at());
         };
     }
 
@@ -229,7 +236,7 @@ public final class PoolViews {
                         .map(progress -> new Reason("preparing", progress + " on " + member.host()))
                         .stream())
                 .findFirst();
-        Run run = ledger.state().floor().run(new JobId(job.id()));
+        Run run = ledger.state().inventory().run(new JobId(job.id()));
         return new JobNow(
                 job.id(),
                 job.state(),
@@ -251,8 +258,8 @@ public final class PoolViews {
     }
 
     private List<Integer> gpusOf(String replica) {
-        Run run = ledger.state().floor().run(new JobId(replica));
-        return run == null ? List.of() : ledger.state().floor().sizes().numbers(run.block());
+        Run run = ledger.state().inventory().run(new JobId(replica));
+        return run == null ? List.of() : ledger.state().inventory().sizes().numbers(run.block());
     }
 
     public List<HostView> hosts() {

@@ -7,7 +7,7 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
-import dev.weft.scheduling.draft.Obstacle;
+import dev.weft.scheduling.reservations.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
@@ -21,7 +21,7 @@ final class Reasons {
 
     private Reasons() {}
 
-    static Reason of(Obstacle obstacle, String suffix) {
+    static Reason of(Verdict.Obstacle obstacle, String suffix) {
         return new Reason(obstacle.kind().name().toLowerCase(Locale.ROOT), obstacle.message() + suffix);
     }
 

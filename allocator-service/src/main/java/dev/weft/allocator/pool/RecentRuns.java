@@ -23,7 +23,7 @@ final class RecentRuns {
 
     private final Deque<Entry> entries = new ArrayDeque<>();
 
-    /** GPUs are kept by UUID, since deleting a host renumbers those after it. */
+    /** GPUs are kept by UUID, since adding or deleting a host renumbers those after it. */
     private record Entry(
             String id,
             String name,

@@ -72,7 +72,7 @@ final class ReplicaJobs implements Site {
         return ledger.findJob(replica).map(job -> {
             Launch launch = job.launch();
             boolean promised = launch == null
-                    && ledger.state().promises().stream()
+                    && ledger.state().planned().promises().stream()
                             .anyMatch(promise -> promise.job().value().equals(replica));
             return new Sighting(
                     job.submission().submittedAt(),
@@ -128,10 +128,7 @@ final class ReplicaJobs implements Site {
 
     @Override
     public List<String> inRetirementOrder(List<String> replicas) {
-        return Retirement.inOrder(
-                        replicas.stream().map(JobId::new).toList(),
-                        ledger.state().floor())
-                .stream()
+        return Retirement.inOrder(replicas.stream().map(JobId::new).toList(), ledger.state()).stream()
                 .map(JobId::value)
                 .toList();
     }

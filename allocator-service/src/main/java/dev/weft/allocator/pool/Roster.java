@@ -12,26 +12,27 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** A pool's hosts in the order of registration, and what must be stored of them or sent about them. */
+/** A pool's hosts in the order of their ids, and what must be stored of them or sent about them. */
 final class Roster {
     /** More sets than a host can have left unread where it was before. */
     private static final long UNREAD_SETS = 1_000_000;
 
     private final String pool;
     private final long epoch;
-    private final Map<String, TrackedHost> hosts = new LinkedHashMap<>();
+    private final Map<String, TrackedHost> hosts = new HashMap<>();
+    private final Map<Integer, TrackedHost> byId = new TreeMap<>();
 
     private final Set<String> changed = new LinkedHashSet<>();
     private final Set<String> toRegister = new HashSet<>();
@@ -48,25 +49,26 @@ final class Roster {
         this.lastFarewell = lastFarewell;
         this.pool = pool;
         this.epoch = epoch;
-        stored.stream().sorted(Comparator.comparingInt(HostRecord::rank)).forEach(this::enter);
+        stored.forEach(this::enter);
     }
 
     private TrackedHost enter(HostRecord record) {
-        var host = new TrackedHost(record, hosts.size());
+        var host = new TrackedHost(record);
+        byId.put(host.id(), host);
         hosts.put(record.name(), host);
         return host;
     }
 
     TrackedHost register(HostReport report) {
-        int rank = hosts.values().stream()
-                .mapToInt(host -> host.record.rank() + 1)
-                .max()
-                .orElse(0);
+        int id = 0;
+        while (byId.containsKey(id)) {
+            id++;
+        }
         SetVersion applied = report.applied();
         boolean isNew = applied.equals(SetVersion.NONE);
         // It may have yet to read sets from another pool, and none of those must pass for one of this pool's.
         SetVersion past = isNew ? applied : new SetVersion(applied.epoch(), applied.version() + UNREAD_SETS);
-        TrackedHost host = enter(HostRecord.of(report, rank).with(Collections.max(List.of(lastFarewell, past))));
+        TrackedHost host = enter(HostRecord.of(report, id).with(Collections.max(List.of(lastFarewell, past))));
         host.behind = !isNew;
         toRegister.add(host.name());
         sendSet(host);
@@ -98,9 +100,9 @@ final class Roster {
             farewells.add(new HostUnregistered(name, pool));
         }
         hosts.remove(name);
+        byId.remove(host.id());
         removed.add(name);
         Stream.of(changed, toRegister, setsToSend).forEach(names -> names.remove(name));
-        hosts.values().stream().filter(other -> other.place > host.place).forEach(later -> later.place--);
     }
 
     /** Has the host's whole set sent with the next write, and returns the version that it will carry. */
@@ -157,7 +159,11 @@ final class Roster {
         return requireNonNull(hosts.get(name), name);
     }
 
+    TrackedHost get(int id) {
+        return requireNonNull(byId.get(id));
+    }
+
     Collection<TrackedHost> all() {
-        return hosts.values();
+        return byId.values();
     }
 }

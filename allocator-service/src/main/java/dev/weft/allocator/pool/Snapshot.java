@@ -3,14 +3,14 @@ package dev.weft.allocator.pool;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.api.GridView;
+import dev.weft.contracts.bus.JobHeld;
+import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.scheduling.outlook.Projection;
-import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
-import dev.weft.scheduling.pool.Tenure;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,7 +27,7 @@ final class Snapshot {
 
     private final Front front;
     private final List<Line.Place> waiting;
-    private final List<JobId> ending;
+    private final List<JobSubmitted> held;
     private final List<TrackedJob> jobs;
     private final List<GridView.Host> hosts;
     private @Nullable Projection rough;
@@ -38,7 +38,10 @@ final class Snapshot {
         at = front.at();
         pool = ledger.pool();
         waiting = List.copyOf(ledger.state().backlog().byArrival());
-        ending = List.copyOf(ledger.state().ending());
+        held = ledger.state().held().all().stream()
+                .flatMap(shown -> ledger.held().find(shown.job().id().value()).stream())
+                .map(JobHeld::job)
+                .toList();
         jobs = List.copyOf(ledger.jobs());
         hosts = ledger.hosts().all().stream()
                 .map(host ->
@@ -57,8 +60,7 @@ final class Snapshot {
     /** A state of the caller's own, with every waiting job. */
     PoolState whole() {
         PoolState whole = front.copy();
-        waiting.forEach(place -> whole.apply(new Change.JobQueued(place.job())));
-        ending.forEach(id -> whole.apply(new Change.JobEnding(id)));
+        waiting.forEach(whole::adopt);
         return whole;
     }
 
@@ -71,8 +73,13 @@ final class Snapshot {
 
     /** {@code ahead} is a projection of this snapshot. */
     GridView grid(Projection ahead, GridQuery query, List<GridView.Service> served, List<GridView.Ended> past) {
-        Map<String, TrackedJob> byId =
-                jobs.stream().filter(job -> !job.isReplica()).collect(Collectors.toMap(TrackedJob::id, job -> job));
+        Map<String, TrackedJob> byId = jobs.stream()
+                .filter(job -> !job.isReplica())
+                .collect(Collectors.toMap(TrackedJob::id, job -> job, (one, same) -> one, HashMap::new));
+        int queued = (int) waiting.stream()
+                .filter(place -> byId.containsKey(place.job().id().value()))
+                .count();
+        held.forEach(job -> byId.put(job.jobId(), TrackedJob.of(job, null)));
         return new GridView(
                 pool,
                 ahead.from(),
@@ -86,15 +93,13 @@ final class Snapshot {
                         .toList(),
                 past,
                 front.claims().stream()
-                        .filter(claim -> claim.kept().width() > 0)
-                        .flatMap(claim -> ahead.expectedStart(claim.job()).stream()
+                        .filter(claim -> claim.block().width() > 0)
+                        .flatMap(claim -> front.place(claim.job()).flatMap(place -> ahead.start(place, false)).stream()
                                 .map(start -> new GridView.Claim(
-                                        claim.job().value(), front.sizes().numbers(claim.kept()), start)))
+                                        claim.job().value(), front.sizes().numbers(claim.block()), start.expected())))
                         .toList(),
-                (int) waiting.stream()
-                        .filter(place -> place.job().tenure() != Tenure.REPLICA)
-                        .count(),
-                served);
+                queued,
+                PlannedReplicas.addTo(served, ahead));
     }
 
     private static GridView.Job job(Projection.Stay stay, TrackedJob job) {

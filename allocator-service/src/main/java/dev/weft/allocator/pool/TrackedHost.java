@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Resources;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -18,9 +19,6 @@ import org.jspecify.annotations.Nullable;
 /** A host's record, with what this leader has heard from it. The latter is not stored: the next report restores it. */
 final class TrackedHost {
     HostRecord record;
-
-    /** Its place among the scheduler's hosts. */
-    int place;
 
     /** The attempts in its set, by their job's id. */
     final Map<String, AttemptId> attempts = new TreeMap<>();
@@ -52,9 +50,12 @@ final class TrackedHost {
      */
     record Rival(String journalId, String url, Instant lastSeen, boolean overlapped) {}
 
-    TrackedHost(HostRecord record, int place) {
+    TrackedHost(HostRecord record) {
         this.record = record;
-        this.place = place;
+    }
+
+    int id() {
+        return record.rank();
     }
 
     String name() {
@@ -83,8 +84,10 @@ final class TrackedHost {
         }
         Upkeep upkeep = record.upkeep();
         return new Host(
+                id(),
                 name(),
                 record.gpus().size(),
+                Resources.UNLIMITED,
                 upkeep.fault() == null && !behind ? record.mask(usable) : 0,
                 record.reachable(),
                 record.executor().drivers().stream().map(DriverKind::wireName).collect(Collectors.toUnmodifiableSet()),

@@ -20,7 +20,9 @@ import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.pool.Work;
@@ -41,6 +43,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
      * @param serving set for a service's replica
      * @param priority the latest change to the one that it was submitted with
      * @param estimateRevision that of the forecast service's estimate, once one has come
+     * @param curve that estimate's whole distribution
      */
     public record Progress(
             Estimate estimate,
@@ -50,7 +53,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
             long revision,
             AssignmentSet.@Nullable Serving serving,
             @Nullable PriorityChanged priority,
-            @Nullable Long estimateRevision) {}
+            @Nullable Long estimateRevision,
+            @Nullable List<Double> curve) {}
 
     static TrackedJob of(JobSubmitted submission, AssignmentSet.@Nullable Serving serving) {
         return new TrackedJob(
@@ -62,6 +66,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         null,
                         0,
                         serving,
+                        null,
                         null,
                         null));
     }
@@ -91,22 +96,23 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return progress.launch();
     }
 
-    TrackedJob with(Estimate estimate, long revision) {
+    TrackedJob with(JobForecast forecast) {
         Long known = progress.estimateRevision();
-        if (known != null && known > revision) {
+        if (known != null && known > forecast.revision()) {
             return this;
         }
         return new TrackedJob(
                 submission,
                 new Progress(
-                        estimate,
+                        forecast.estimate(),
                         progress.cancelled(),
                         history(),
                         launch(),
                         progress.revision(),
                         progress.serving(),
                         progress.priority(),
-                        revision));
+                        forecast.revision(),
+                        forecast.curve()));
     }
 
     TrackedJob with(PriorityChanged change) {
@@ -124,7 +130,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         progress.revision(),
                         progress.serving(),
                         change,
-                        progress.estimateRevision()));
+                        progress.estimateRevision(),
+                        progress.curve()));
     }
 
     int priority() {
@@ -155,7 +162,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         progress.revision() + 1,
                         progress.serving(),
                         progress.priority(),
-                        progress.estimateRevision()));
+                        progress.estimateRevision(),
+                        progress.curve()));
     }
 
     /** How the attempt's hosts are to end it, if they are. An attempt stops whole when one of its members goes wrong. */
@@ -221,7 +229,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
     /** The job as the scheduler sees it. */
     Job scheduled(Set<String> hostsToAvoid) {
         JobSpec spec = spec();
-        Estimate estimate = progress.estimate();
+        AssignmentSet.Serving serving = progress.serving();
         Past past = history().past();
         Duration saveTime = Optional.ofNullable(launch())
                 .flatMap(Launch::saves)
@@ -229,22 +237,29 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 .orElse(past.saveTime());
         return new Job(
                 new JobId(id()),
-                spec.queue(),
+                new Owner(spec.queue(), serving == null ? submission.user() : serving.service()),
                 priority(),
                 tenure(),
                 new Needs(
                         new GpuRange(spec.gpus().min(), spec.gpus().max()),
+                        1,
+                        Resources.NONE,
                         spec.isolation() == Isolation.EXCLUSIVE,
                         Set.of(DriverKind.of(spec).wireName()),
                         hostsToAvoid),
                 submission.submittedAt(),
-                isReplica()
-                        ? Work.ENDLESS
-                        : new Work(
-                                estimate.p50GpuHours(),
-                                estimate.p90GpuHours(),
-                                estimate.basis() != Estimate.Basis.TYPE_DEFAULT),
+                work(),
                 spec.timeLimit(),
-                new Past(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime));
+                new Past(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
+                history().failedHosts());
+    }
+
+    private Work work() {
+        if (isReplica()) {
+            return Work.ENDLESS;
+        }
+        List<Double> curve = progress.curve();
+        Estimate estimate = progress.estimate();
+        return curve != null ? new Work(curve) : Work.of(estimate.p50GpuHours(), estimate.p90GpuHours());
     }
 }

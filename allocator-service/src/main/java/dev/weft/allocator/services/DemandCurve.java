@@ -26,15 +26,17 @@ final class DemandCurve {
             Instant from = start.plus(step.multipliedBy(index));
             int expected = expectedReplicas(record, from, from.plus(step));
             demand.add(width * (index == 0 ? Math.max(expected, record.wanted()) : expected));
-            reserved.add(width * room.replicasBy(from.plus(step)));
+            reserved.add(record.deleted() ? 0 : room.gpusDuring(start, from.plus(step)));
         }
         return new GridView.Service(
                 record.name(),
                 target.spec().gpusPerReplica(),
                 target.spec().strict(),
                 service.members().stream()
-                        .map(member -> new GridView.Replica(member.id(), member.state(), gpusOf.apply(member.id())))
+                        .map(member ->
+                                new GridView.Replica(member.id(), member.state(), gpusOf.apply(member.id()), null))
                         .toList(),
+                List.of(),
                 demand,
                 reserved);
     }

@@ -146,6 +146,9 @@ final class LiveService {
         List<Member> members = members(site.inRetirementOrder(List.copyOf(replicas.keySet())));
         List<Member> kept =
                 members.stream().filter(member -> !member.isLeaving()).toList();
+        int waiting =
+                (int) kept.stream().filter(member -> member.is(State.QUEUED)).count();
+        sizer.scaler().served(now, kept.size() - waiting, waiting);
         if (course.halt() == null
                 && kept.stream().allMatch(member -> course.isTarget(member.replica()))
                 && kept.stream().anyMatch(member -> member.is(State.READY))) {
@@ -233,6 +236,7 @@ final class LiveService {
                 List.copyOf(replicas.values()),
                 sizer.scaler().starts(),
                 sizer.forecast(),
-                endpoints);
+                endpoints,
+                sizer.scaler().shortfall().periods());
     }
 }

@@ -1,7 +1,10 @@
 package dev.weft.allocator.services;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.bus.ServiceEndpoints;
+import dev.weft.scheduling.services.Shortfall;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param ordered how many replicas it has ever had
  * @param starts how long the latest replicas took until they were ready
  * @param endpoints as last published
+ * @param shortfall what lending has lately cost it
  */
 public record ServiceRecord(
         long revision,
@@ -23,7 +27,12 @@ public record ServiceRecord(
         List<Replica> replicas,
         List<Duration> starts,
         @Nullable DemandForecast forecast,
-        ServiceEndpoints endpoints) {
+        ServiceEndpoints endpoints,
+        List<Shortfall.Period> shortfall) {
+    public ServiceRecord {
+        // Release 0.1.0 stored records without it.
+        shortfall = requireNonNullElse(shortfall, List.of());
+    }
 
     public String name() {
         return endpoints.service();

@@ -61,7 +61,8 @@ public final class Services {
     private static ServiceRecord first(ServiceDefined defined) {
         var none =
                 new ServiceEndpoints(defined.pool(), defined.service(), SetVersion.NONE, false, List.of(), List.of());
-        return new ServiceRecord(defined.revision(), false, Course.of(defined), 0, 0, List.of(), List.of(), null, none);
+        return new ServiceRecord(
+                defined.revision(), false, Course.of(defined), 0, 0, List.of(), List.of(), null, none, List.of());
     }
 
     public Changes step(boolean heardAllHosts) {

@@ -24,6 +24,7 @@ final class Sizer {
         var sizer = new Sizer(stored.course().target());
         stored.starts().forEach(sizer.scaler::started);
         Optional.ofNullable(stored.forecast()).ifPresent(sizer::expect);
+        sizer.scaler.shortfall().restore(stored.shortfall());
         sizer.scaler.resume(now, stored.wanted());
         return sizer;
     }
@@ -41,7 +42,7 @@ final class Sizer {
 
     void expect(DemandForecast next) {
         if (next.load() == unit && (forecast == null || !next.madeAt().isBefore(forecast.madeAt()))) {
-            scaler.forecast(new Curve(next.from(), next.step(), next.p95(), next.seenADay()));
+            scaler.forecast(new Curve(next.from(), next.step(), next.p50(), next.p95(), next.seenADay()));
             forecast = next;
         }
     }

@@ -6,6 +6,7 @@ import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.services.Load;
 import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.scheduling.services.Sizing;
+import java.time.Duration;
 import java.util.Objects;
 
 /**
@@ -14,6 +15,9 @@ import java.util.Objects;
  * @param generation shared by revisions that launch the same replica, as after a change of only the scaling fields
  */
 public record Version(long generation, ServiceDefined defined) {
+
+    /** The time within which {@code maxSwap} counts. */
+    private static final Duration SWAP_PERIOD = Duration.ofMinutes(1);
 
     ServiceSpec spec() {
         return defined.spec();
@@ -33,6 +37,7 @@ public record Version(long generation, ServiceDefined defined) {
                 spec.maxReplicas(),
                 requireNonNull(load),
                 spec.maxSwap(),
-                spec.strict());
+                SWAP_PERIOD,
+                spec.effectiveShortfallBudget() / 100);
     }
 }

@@ -1,6 +1,7 @@
 package dev.weft.allocator.store;
 
 import dev.weft.allocator.pool.HostRecord;
+import dev.weft.allocator.pool.JobForecast;
 import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.TrackedJob;
 import dev.weft.allocator.pool.Writes;
@@ -13,6 +14,7 @@ import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.outbox.Outbox;
 import dev.weft.scheduling.pool.Memory;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -74,31 +76,46 @@ public class PoolStore implements StoredPools {
     @Override
     public List<EarlyNews> earlyNews(Collection<String> jobIds) {
         return jdbc.query(
-                "select job_id, cancelled, estimate, estimate_revision from early_news where job_id = any (?)",
+                "select job_id, cancelled, estimate, estimate_curve, estimate_revision from early_news where job_id = any (?)",
                 (row, number) -> new EarlyNews(
                         row.getString(1),
                         row.getBoolean(2),
-                        row.getString(3) == null ? null : Json.read(row.getString(3), Estimate.class),
-                        row.getLong(4)),
+                        row.getString(3) == null
+                                ? null
+                                : new JobForecast(
+                                        Json.read(row.getString(3), Estimate.class),
+                                        row.getString(4) == null
+                                                ? null
+                                                : Arrays.asList(Json.read(row.getString(4), Double[].class)),
+                                        row.getLong(5))),
                 array(jobIds));
     }
 
     @Override
     public void keep(List<EarlyNews> news) {
         batch("""
-                insert into early_news (job_id, cancelled, estimate, estimate_revision)
-                select ?, ?, ?, ? where not exists (select from job where id = ?)
+                insert into early_news (job_id, cancelled, estimate, estimate_curve, estimate_revision)
+                select ?, ?, ?, ?, ? where not exists (select from job where id = ?)
                 on conflict (job_id) do update
                 set cancelled = early_news.cancelled or excluded.cancelled,
-                    estimate = case when excluded.estimate_revision < early_news.estimate_revision then early_news.estimate
-                                    else coalesce(excluded.estimate, early_news.estimate) end,
-                    estimate_revision = greatest(excluded.estimate_revision, early_news.estimate_revision)""", news, early -> new @Nullable Object[] {
-            early.jobId(),
-            early.cancelled(),
-            early.estimate() == null ? null : Json.write(early.estimate()),
-            early.estimateRevision(),
-            early.jobId()
-        });
+                    (estimate, estimate_curve, estimate_revision) = (
+                        select estimate, curve, revision
+                        from (values (0, early_news.estimate, early_news.estimate_curve, early_news.estimate_revision),
+                                     (1, excluded.estimate, excluded.estimate_curve, excluded.estimate_revision))
+                            as heard (turn, estimate, curve, revision)
+                        order by estimate is null, revision desc, turn desc limit 1)""", news, PoolStore::columns);
+    }
+
+    private static @Nullable Object[] columns(EarlyNews news) {
+        JobForecast forecast = news.forecast();
+        return new @Nullable Object[] {
+            news.jobId(),
+            news.cancelled(),
+            forecast == null ? null : Json.write(forecast.estimate()),
+            forecast == null || forecast.curve() == null ? null : Json.write(forecast.curve()),
+            forecast == null ? 0 : forecast.revision(),
+            news.jobId()
+        };
     }
 
     @Override

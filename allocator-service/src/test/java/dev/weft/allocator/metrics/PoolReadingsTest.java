@@ -10,7 +10,9 @@ import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
@@ -25,12 +27,12 @@ import org.junit.jupiter.api.Test;
 
 class PoolReadingsTest {
     private static final Instant NOW = Instant.parse("2026-01-01T00:00:00Z");
-    private static final List<Host> TWO_HOSTS = List.of(Host.healthy("a", 8), Host.healthy("b", 8));
+    private static final List<Host> TWO_HOSTS = List.of(Host.healthy(0, "a", 8), Host.healthy(1, "b", 8));
 
     @Test
     void jobsWinOnlyWhatAStaticReservationOfThePeakWouldHaveKeptFromThem() {
         var peakOfTwelve = new Service(
-                "chat", 2, List.of(new Service.Rise(NOW, 1), new Service.Rise(NOW.plusSeconds(3600), 6)), true);
+                "chat", 2, List.of(new Service.Need(NOW, 1, 0), new Service.Need(NOW.plusSeconds(3600), 6, 0)), 0, 60);
 
         Map<String, Double> seen = read(
                 TWO_HOSTS,
@@ -45,11 +47,11 @@ class PoolReadingsTest {
 
     @Test
     void freeGpusAreScatteredOnAPartlyUsedHostAndUnavailableOnASilentOne() {
-        var silent = new Host("c", 8, 0xFF, false, Set.of(), null);
+        var silent = new Host(2, "c", 8, Resources.UNLIMITED, 0xFF, false, Set.of(), null);
 
         Map<String, Double> seen = read(
-                List.of(Host.healthy("a", 8), silent),
-                List.of(run(Tenure.ON_DEMAND, 5, 0, 0b1100), run(Tenure.ON_DEMAND, 5, 1, 0b1)),
+                List.of(Host.healthy(0, "a", 8), silent),
+                List.of(run(Tenure.ON_DEMAND, 5, 0, 0b1100), run(Tenure.ON_DEMAND, 5, 2, 0b1)),
                 List.of());
 
         assertThat(seen)
@@ -64,10 +66,19 @@ class PoolReadingsTest {
 
     private static Run run(Tenure tenure, int priority, int host, long gpus) {
         int width = Long.bitCount(gpus);
-        var needs = new Needs(new GpuRange(width, width), false, Set.of(), Set.of());
+        var needs = Needs.of(GpuRange.exactly(width));
         var job = new Job(
-                new JobId("job"), "default", priority, tenure, needs, NOW, new Work(1, 1, true), null, Past.none(NOW));
-        return new Run(job, Block.on(host, gpus), width, NOW);
+                new JobId("job"),
+                new Owner("default", "ann"),
+                priority,
+                tenure,
+                needs,
+                NOW,
+                Work.of(1, 1),
+                null,
+                Past.none(NOW),
+                Set.of());
+        return new Run(job, Block.of(new Block.Part(host, gpus)), width, NOW, priority);
     }
 
     private static Map<String, Double> read(List<Host> hosts, List<Run> runs, List<Service> services) {
@@ -75,7 +86,8 @@ class PoolReadingsTest {
         PoolReadings.addTo(
                 readings,
                 new Census(
-                        "default", NOW, List.of(), hosts, runs, List.of(), List.of(), Map.of(), services, List.of()));
+                        "default", NOW, List.of(), hosts, runs, List.of(), List.of(), List.of(), Map.of(), services,
+                        List.of()));
         Map<String, Double> values = new HashMap<>();
         readings.snapshots()
                 .forEach(metric -> ((GaugeSnapshot) metric).getDataPoints().forEach(point -> {

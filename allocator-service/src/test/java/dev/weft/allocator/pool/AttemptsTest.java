@@ -293,12 +293,27 @@ class AttemptsTest {
         a.apply().forgetWork();
         pool.hear(a.report()).takeOver();
 
-        a.apply().end("has-claimed", Outcome.SUCCEEDED, 0);
-        assertThat(pool.assigned("a")).containsExactly("early");
+        assertThat(pool.assigned("a"))
+                .as("a claim binds only the jobs that came after it")
+                .containsExactly("early");
 
         a.apply().forgetWork();
         assertThat(pool.hear(a.report()).live("early").reason().code())
                 .as("lost twice running")
                 .isEqualTo("backing_off");
+    }
+
+    @Test
+    void aRetryPrefersAHostThatItHasNotFailedOn() {
+        TestPool.Executor b = pool.new Executor("b", 2);
+        pool.submit("job", "'retries': 2");
+
+        a.apply().end("job", Outcome.FAILED, 1);
+        assertThat(pool.pass(PAST_BACK_OFF).latest("job").hosts()).containsExactly("b");
+
+        b.apply().end("job", Outcome.FAILED, 1);
+        assertThat(pool.pass(PAST_BACK_OFF).pass(PAST_BACK_OFF).state("job"))
+                .as("with no other host left")
+                .isEqualTo(JobState.STARTING);
     }
 }

@@ -1,12 +1,18 @@
 package dev.weft.allocator.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
+import dev.weft.contracts.api.GridView;
+import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.Outcome;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class HeldJobsTest {
@@ -74,6 +80,99 @@ class HeldJobsTest {
         assertThat(awaitedBy("early")).isEmpty();
         assertThat(awaitedBy("next")).containsExactly("sweep_3");
         assertThat(awaitedBy("late")).containsExactly("sweep_2", "sweep_3");
+    }
+
+    @Test
+    void theNextStageKeepsTheHostFromTheEndOfTheFirstUntilItsRelease() {
+        String stage = "'gpus': 2, 'priority': 8";
+        pool.submit("first", stage)
+                .hold(new JobHeld(pool.submission("second", stage), 1, List.of("first"), false, null));
+        pool.submit("low", "'priority': 2, 'timeLimit': 'PT12H'");
+
+        host.apply().end("first", Outcome.SUCCEEDED, 0);
+        pool.takeOver().hear(host.report());
+        assertThat(pool.assigned("a")).isEmpty();
+        assertThat(pool.grid().queued()).isEqualTo(1);
+
+        assertThat(pool.release("second").assigned("a")).containsExactly("second");
+    }
+
+    @Test
+    void aHeldJobThatIsCancelledGivesUpWhatWasKeptForIt() {
+        pool.submit("first", 2)
+                .hold(new JobHeld(pool.submission("second", "'gpus': 2"), 1, List.of("first"), false, null));
+        pool.submit("low", "'priority': 2");
+        host.apply().end("first", Outcome.FAILED, 1);
+
+        pool.pool.cancelHeld("second");
+
+        assertThat(pool.cycle().assigned("a")).containsExactly("low");
+    }
+
+    @Test
+    void eachStageOfAChainIsPlannedAfterTheEstimateOfTheOneBefore() {
+        pool.submit("first", 1).hold(after("second", "first")).hold(after("third", "second"));
+        pool.estimate("first", 1).estimate("second", 2);
+
+        JobNow third = pool.live("third");
+
+        assertThat(third.expectedStart())
+                .isCloseTo(pool.now().plus(Duration.ofHours(3)), within(1, ChronoUnit.MINUTES));
+        assertThat(third.latestStart()).isAfterOrEqualTo(third.expectedStart());
+        assertThat(pool.grid().jobs()).extracting(GridView.Job::id).containsExactly("first", "second", "third");
+    }
+
+    @Test
+    void anArraysNextJobsArePlannedWithinItsLimit() {
+        pool.submit("sweep_0", 1).submit("sweep_1", 1);
+        IntStream.range(2, 34).forEach(index -> pool.hold(inSweep(index)));
+        pool.hold(after("report", "sweep"));
+        var unused = pool.new Executor("idle", 8);
+        assertThat(planned()).hasSize(8).startsWith("sweep_2").endsWith("sweep_9");
+        assertThat(pool.live("sweep_4").expectedStart())
+                .isAfter(pool.live("sweep_3").expectedStart());
+
+        host.apply().end("sweep_0", Outcome.SUCCEEDED, 0);
+        pool.release("sweep_2");
+
+        assertThat(planned()).hasSize(8).startsWith("sweep_3").endsWith("sweep_10");
+    }
+
+    @Test
+    void nothingIsPlannedBehindAnotherPoolOrAJobThatBacksOff() {
+        pool.hold(new JobHeld(pool.submission("far", ""), 1, List.of(), true, null))
+                .hold(after("behind", "far"));
+        pool.submit("flaky", "'retries': 1").hold(after("next", "flaky"));
+        assertThat(planned()).containsExactly("next");
+
+        host.apply().end("flaky", Outcome.FAILED, 1);
+        assertThat(planned()).isEmpty();
+
+        pool.pass(Duration.ofMinutes(1));
+        assertThat(planned()).containsExactly("next");
+    }
+
+    @Test
+    void theWaitThatIsMeasuredBeginsAtTheRelease() {
+        pool.submit("running", 2).hold(after("job", "running"));
+
+        pool.pass(Duration.ofHours(5)).release("job").pass(Duration.ofMinutes(1));
+
+        assertThat(pool.pool.views().census().queued())
+                .extracting(Census.Queued::waited)
+                .containsExactly(Duration.ofMinutes(1));
+    }
+
+    private List<String> planned() {
+        return pool
+                .pool
+                .views()
+                .now(pool.pool.held().all().stream().map(JobHeld::jobId).toList())
+                .get()
+                .stream()
+                .filter(job -> job.expectedStart() != null)
+                .map(JobNow::jobId)
+                .toList();
     }
 
     private JobHeld after(String id, String dependency) {

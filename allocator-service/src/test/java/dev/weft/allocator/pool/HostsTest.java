@@ -2,6 +2,7 @@ package dev.weft.allocator.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
@@ -13,6 +14,7 @@ import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.scheduling.pool.Memory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -282,5 +284,42 @@ class HostsTest {
         assertThat(restored.pass(Duration.ofSeconds(2)).set("a").attempts())
                 .extracting(AssignmentSet.Assignment::id)
                 .containsExactly(new AttemptId("job", 2));
+    }
+
+    @Test
+    void deletingAnUnrelatedHostLeavesEveryClaimAndPromise() {
+        List<TestPool.Executor> others = List.of(pool.new Executor("b", 2), pool.new Executor("c", 2));
+        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        others.forEach(TestPool.Executor::apply);
+        pool.submit("spot", "'gpus': 2, 'class': 'spot', 'checkpoint': {'mode': 'none'}")
+                .submit("running", 1);
+        others.forEach(TestPool.Executor::apply);
+        pool.submit("promised", "'gpus': 2, 'priority': 9").submit("claimant", 2);
+        Memory before = pool.memory();
+        assertThat(before.claims()).hasSize(1);
+        assertThat(before.promises()).hasSize(1);
+
+        pool.pass(Duration.ofSeconds(5)).order("a", HostOrder.Action.DELETE);
+        assertThat(pool.memory().claims()).isEqualTo(before.claims());
+        assertThat(pool.memory().promises()).isEqualTo(before.promises());
+
+        pool.takeOver();
+        others.forEach(TestPool.Executor::apply);
+        assertThat(pool.memory().claims()).isEqualTo(before.claims());
+        assertThat(pool.memory().promises()).isEqualTo(before.promises());
+    }
+
+    @Test
+    void aNewHostTakesThePlaceOfOneThatWasDeleted() {
+        TestPool.Executor b = pool.new Executor("b", 2);
+        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        b.apply();
+        pool.submit("on-b", 2).order("a", HostOrder.Action.DELETE);
+        assertThat(pool.grid().grid().get(0)).containsExactly("on-b", "on-b");
+
+        var unused = pool.new Executor("c", 1);
+
+        assertThat(pool.grid().hosts()).extracting(GridView.Host::name).containsExactly("c", "b");
+        assertThat(pool.submit("on-c", 1).takeOver().grid().grid().get(0)).containsExactly("on-c", "on-b", "on-b");
     }
 }

@@ -42,11 +42,11 @@ class PoolTest {
         var first = new Estimate(4, 24, Estimate.Basis.TYPE_DEFAULT);
         var renewed = new Estimate(1, 2, Estimate.Basis.NAME_HISTORY);
         pool.submit("running", 2).submit("queued", 1);
-        pool.pool.estimate("queued", first, 0);
-        pool.pool.estimate("queued", renewed, 1);
+        pool.pool.estimate("queued", new JobForecast(first, null, 0));
+        pool.pool.estimate("queued", new JobForecast(renewed, null, 1));
         pool.cycle().takeOver();
 
-        pool.pool.estimate("queued", first, 0);
+        pool.pool.estimate("queued", new JobForecast(first, null, 0));
 
         assertThat(pool.cycle().stored("queued").progress().estimate()).isEqualTo(renewed);
     }

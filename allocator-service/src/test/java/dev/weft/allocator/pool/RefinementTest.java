@@ -1,87 +1,126 @@
 package dev.weft.allocator.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.weft.contracts.jobs.GpuRequest;
-import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.optimizer.FullPlanner;
+import dev.weft.scheduling.fast.FastPlanner;
 import dev.weft.scheduling.model.Plan;
+import dev.weft.scheduling.model.Problem;
+import dev.weft.scheduling.verify.Verifier;
 import java.time.Duration;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class RefinementTest {
     private final TestPool pool = new TestPool();
+    private final TestPool.Executor host = pool.new Executor("h", 4);
 
     private Refinement.Question question() {
-        var unused = pool.new Executor("h", 4);
-        pool.submit("running", 4).submit("range", new GpuRequest(1, 4));
+        pool.submit("running", 4).submit("wide", 4).estimate("wide", 4);
+        pool.submit("range", new GpuRequest(1, 4)).estimate("range", 8);
         return pool.pool.refinement().question().orElseThrow();
     }
 
     private static Plan solve(Refinement.Question question) {
         return new FullPlanner(Duration.ofSeconds(10), 1)
-                .plan(question.problem())
+                .plan(question.live().problem())
                 .plan();
     }
 
-    /** The GPUs that each of three waiting jobs starts on when the host falls free. */
-    private static List<Integer> widths(boolean refined) {
-        var pool = new TestPool();
-        TestPool.Executor host = pool.new Executor("h", 4);
-        pool.submit("running", "'gpus': 4, 'gpuHours': 1");
-        pool.submit("short", "'gpus': {'min': 1, 'max': 2}, 'gpuHours': 2");
-        pool.submit("large", "'gpus': {'min': 2, 'max': 4}, 'gpuHours': 40");
-        pool.submit("long", "'gpus': {'min': 1, 'max': 2}, 'gpuHours': 40");
-        if (refined) {
-            Refinement.Question question = pool.pool.refinement().question().orElseThrow();
-            assertThat(pool.pool.refinement().answer(question, solve(question))).isTrue();
-        }
-        host.apply().end("running", Outcome.SUCCEEDED, 0);
-        return Stream.of("short", "large", "long")
-                .map(job -> pool.state(job) == JobState.QUEUED
-                        ? 0
-                        : pool.latest(job).gpus().size())
-                .toList();
+    @Test
+    void aPoolThatHasNotChangedIsNotAskedAboutAgain() {
+        Refinement.Question question = question();
+
+        pool.pool.refinement().answer(question, solve(question));
+
+        assertThat(pool.cycle().pass(Duration.ofMinutes(1)).pool.refinement().question())
+                .isEmpty();
     }
 
+    @Test
+    void aPlanForAPoolThatHasMovedOnDoesNoHarmAndIsAskedForAgain() {
+        Refinement.Question question = question();
+        pool.cancel("wide").submit("later", 4).estimate("later", 40);
+
+        pool.pool.refinement().answer(question, solve(question));
+
+        assertThat(pool.cycle().pool.refinement().question()).isPresent();
+        host.apply().end("running", Outcome.SUCCEEDED, 0);
+        assertThat(pool.assigned("h")).containsExactly("later");
+    }
+
+    @Test
+    void aPoolWithAServiceThatMayShrinkToNothingAndADrainIsSearched() {
+        var chat = new TestService(3, 4);
+        chat.requestsPerSecond = () -> 15;
+        chat.put("serve", "'minReplicas': 0, 'maxReplicas': 3").run(10);
+        chat.pool.submit("running", "'gpus': 4, 'gpuHours': 400").drain("h2", Duration.ofHours(2), null);
+        chat.pool
+                .submit("first", "'gpus': 4, 'gpuHours': 12")
+                .submit("second", "'gpus': 4, 'gpuHours': 20")
+                .submit("third", "'gpus': 4, 'gpuHours': 30");
+
+        Refinement.Question question = chat.pool.pool.refinement().question().orElseThrow();
+
+        Problem problem = question.live().problem();
+        assertThat(problem.services()).hasSize(1);
+        assertThat(problem.keptPastHorizon()).isPositive();
+        assertThatNoException().isThrownBy(() -> Verifier.check(problem, solve(question)));
+    }
+
+    @Test
+    void jobsOfUnknownLengthLeaveNothingToAsk() {
+        pool.submit("running", 4).submit("first", 2).submit("second", new GpuRequest(1, 4));
+
+        assertThat(pool.pool.refinement().question()).isEmpty();
+    }
+
+    /** A cycle's own plan is seldom beaten, so this looks through queues for one where it is. */
     @Test
     void aBetterPlanChangesWhatStarts() {
-        assertThat(widths(false)).containsExactly(0, 4, 0);
-        assertThat(widths(true)).containsExactly(2, 2, 0);
+        assertThat(LongStream.range(0, 300).anyMatch(seed -> {
+                    Map<String, Integer> suggested = new HashMap<>();
+                    Map<String, Integer> started = startsAfter(seed, queue -> suggested.putAll(suggest(queue)));
+                    return started.equals(suggested) && !started.equals(startsAfter(seed, TestPool::cycle));
+                }))
+                .isTrue();
     }
 
-    @Test
-    void aPlanForThePoolAsItIsIsTakenAndNotAskedForAgain() {
-        Refinement.Question question = question();
-
-        assertThat(pool.pool.refinement().answer(question, solve(question))).isTrue();
-
-        assertThat(pool.cycle().pool.refinement().question()).isEmpty();
+    /** The widths of those of ten waiting jobs that start when the host falls free. */
+    private static Map<String, Integer> startsAfter(long seed, Consumer<TestPool> meanwhile) {
+        var random = new SplittableRandom(seed);
+        var queue = new TestPool();
+        TestPool.Executor only = queue.new Executor("h", 8);
+        queue.submit("running", 8).estimate("running", 0.1);
+        for (int job = 0; job < 10; job++) {
+            int least = 1 << random.nextInt(3);
+            queue.submit("j" + job, new GpuRequest(least, Math.min(8, least << random.nextInt(3))))
+                    .estimate("j" + job, least * random.nextInt(1, 17));
+        }
+        meanwhile.accept(queue);
+        only.apply().end("running", Outcome.SUCCEEDED, 0);
+        return queue.assigned("h").stream()
+                .collect(Collectors.toMap(
+                        job -> job, job -> queue.latest(job).gpus().size()));
     }
 
-    @Test
-    void aPlanIsDroppedIfThePoolHasMovedOn() {
-        Refinement.Question question = question();
-        pool.submit("later", 1);
-
-        assertThat(pool.pool.refinement().answer(question, solve(question))).isFalse();
-
-        assertThat(pool.pool.refinement().question()).isPresent();
-    }
-
-    @Test
-    void exactCountsLeaveNothingToAsk() {
-        var unused = pool.new Executor("h", 4);
-
-        assertThat(pool.submit("running", 4)
-                        .submit("exact", 2)
-                        .pool
-                        .refinement()
-                        .question())
-                .isEmpty();
+    /** Returns the widths of the plan's first starts. A long search stands in for full mode, whose effort is a time. */
+    private static Map<String, Integer> suggest(TestPool queue) {
+        Refinement.Question question = queue.pool.refinement().question().orElseThrow();
+        Plan plan = new FastPlanner(20_000).plan(question.live().problem());
+        queue.pool.refinement().answer(question, plan);
+        return plan.jobs().stream()
+                .filter(placed -> placed.startStep() == 1)
+                .collect(Collectors.toMap(
+                        Plan.Placement::job, placed -> placed.gpus().size()));
     }
 }

@@ -9,11 +9,15 @@ import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.services.Load;
 import dev.weft.contracts.services.ReplicaView.State;
+import dev.weft.scheduling.services.Shortfall;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ScalingTest {
@@ -141,7 +145,7 @@ class ScalingTest {
         assertThat(grid.services().get(0).demand()).startsWith(1, 1, 1, 5);
 
         chat.run(190);
-        assertThat(chat.routed()).hasSize(6);
+        assertThat(chat.routed()).as("an exact forecast needs no spare").hasSize(5);
         assertThat(chat.pool.latest("spot").outcome()).isEqualTo(Outcome.PREEMPTED);
     }
 
@@ -171,5 +175,54 @@ class ScalingTest {
         chat.run(3);
         assertThat(chat.endpoints.exists()).isFalse();
         assertThat(chat.pool.assigned("h0")).containsExactly("job");
+    }
+
+    @Test
+    void theGridDrawsTheReplicasThatAreForecastForNoon() {
+        var large = new TestService(4, 8);
+        large.put("serve", "'minReplicas': 2, 'maxReplicas': 30").run(5);
+        Instant midnight = large.pool.now();
+        List<Double> load = IntStream.range(0, 30)
+                .mapToObj(hour -> hour >= 11 && hour < 14 ? 220.0 : 20.0)
+                .toList();
+        large.tell(new DemandForecast(
+                "p", "chat", midnight, Load.REQUESTS_PER_SECOND, midnight, Duration.ofHours(1), load, load, true));
+
+        GridView grid = large.pool.grid();
+
+        assertThat(Stream.of(3, 12, 20)
+                        .map(hour -> grid.grid().get(hour).stream()
+                                .filter(Objects::nonNull)
+                                .count()))
+                .containsExactly(2L, 22L, 2L);
+        GridView.Service service = grid.services().get(0);
+        assertThat(service.planned()).hasSize(20).allSatisfy(replica -> {
+            assertThat(grid.grid().get(12).get(replica.gpus().get(0))).isEqualTo(replica.id());
+            assertThat(replica.start())
+                    .isBetween(midnight.plus(Duration.ofHours(10)), midnight.plus(Duration.ofHours(11)));
+        });
+        assertThat(Stream.concat(
+                                service.replicas().stream().map(GridView.Replica::end),
+                                service.planned().stream().map(GridView.PlannedReplica::end))
+                        .filter(Objects::isNull))
+                .as("those that stay")
+                .hasSize(2);
+        assertThat(grid.jobs()).isEmpty();
+    }
+
+    @Test
+    void demandThatWaitedForGpusIsStoredEveryTenMinutesAndOutlivesTheLeader() {
+        chat.pool.submit("job", 7);
+        chat.requestsPerSecond = () -> 20;
+        assertThat(chat.put("serve", "").run(590).pool.service("chat").shortfall())
+                .isEmpty();
+
+        List<Shortfall.Period> stored = chat.run(20).pool.service("chat").shortfall();
+        assertThat(stored)
+                .singleElement()
+                .satisfies(period -> assertThat(period.unmet() / period.asked()).isBetween(0.49, 0.51));
+
+        chat.pool.takeOver();
+        assertThat(chat.run(60).pool.service("chat").shortfall()).isEqualTo(stored);
     }
 }

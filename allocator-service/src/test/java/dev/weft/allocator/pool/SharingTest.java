@@ -1,6 +1,7 @@
 package dev.weft.allocator.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -8,12 +9,18 @@ import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.json.Json;
+import dev.weft.scheduling.pool.Claim;
+import dev.weft.scheduling.pool.Memory;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Queues' rules, what is remembered of their use, and what waiting jobs are told. */
@@ -96,7 +103,8 @@ class SharingTest {
         JobSubmitted wide = pool.submission("wide", "'gpus': 4");
 
         assertThat(dryRun(narrow))
-                .isEqualTo(new JobNow("narrow", JobState.QUEUED, null, narrow.submittedAt(), null, null, null));
+                .isEqualTo(new JobNow(
+                        "narrow", JobState.QUEUED, null, narrow.submittedAt(), narrow.submittedAt(), null, null));
         JobNow told = dryRun(wide);
 
         assertThat(pool.cycle().lastWrites.isEmpty()).isTrue();
@@ -107,7 +115,10 @@ class SharingTest {
     }
 
     private JobNow dryRun(JobSubmitted job) {
-        return pool.pool.views().dryRun(job, Estimate.fallback(job.spec())).get();
+        return pool.pool
+                .views()
+                .dryRun(job, new JobForecast(Estimate.fallback(job.spec()), null, 0))
+                .get();
     }
 
     @Test
@@ -175,5 +186,95 @@ class SharingTest {
         now[0] = now[0].plusSeconds(5);
         assertThat(projections.near(second, Duration.ZERO)).isEmpty();
         assertThat(started).hasSize(1);
+    }
+
+    @Test
+    void aSecondUsersJobsAreNext() {
+        annFillsTheQueueAndThenBobComes();
+
+        IntStream.range(0, 3).forEach(job -> host.apply().end("a" + job, Outcome.SUCCEEDED, 0));
+
+        assertThat(pool.assigned("a")).hasSize(8).contains("b0", "b1", "b2");
+    }
+
+    @Test
+    void theReasonSaysWhoseTurnItIs() {
+        annFillsTheQueueAndThenBobComes();
+
+        assertThat(pool.live("a8").reason().message()).contains("cap of 8", "user bob's turn");
+    }
+
+    private void annFillsTheQueueAndThenBobComes() {
+        rule(1, capped("default", 8));
+        IntStream.range(0, 200).forEach(job -> pool.submitAs("ann", "a" + job, ""));
+        host.apply();
+        IntStream.range(0, 3).forEach(job -> pool.submitAs("bob", "b" + job, ""));
+    }
+
+    @Test
+    void aUserIsHeldToTheirCapWhileOthersRun() {
+        rule(1, new PoolRules.Share("default", 0, null, 2, 1, Duration.ZERO, true));
+
+        pool.submitAs("ann", "first", "'gpus': 2").submitAs("ann", "second", "").submitAs("bob", "other", "'gpus': 2");
+
+        assertThat(pool.assigned("a")).containsExactlyInAnyOrder("first", "other");
+        assertThat(pool.live("second").reason().code()).isEqualTo("user_cap");
+        host.apply().end("first", Outcome.SUCCEEDED, 0);
+        assertThat(pool.assigned("a")).containsExactlyInAnyOrder("second", "other");
+    }
+
+    @Test
+    void theLatestStartFollowsTheWholeCurveOfTheJobAhead() {
+        pool.submit("running", 8).submit("waiting", 8);
+        List<Double> curve = List.of(1.0, 2.0, 4.0, 8.0, 16.0, 80.0, 160.0, 320.0, 640.0);
+        pool.pool.estimate("running", new JobForecast(new Estimate(8, 9, Estimate.Basis.NAME_HISTORY), curve, 0));
+        pool.cycle();
+
+        restart();
+
+        JobNow waiting = pool.live("waiting");
+        assertThat(waiting.expectedStart())
+                .isCloseTo(Instant.EPOCH.plus(Duration.ofHours(1)), within(1, ChronoUnit.MINUTES));
+        assertThat(waiting.latestStart()).isAfter(Instant.EPOCH.plus(Duration.ofHours(5)));
+    }
+
+    @Test
+    void anEstimateStandsInForACurveThatIsMalformed() {
+        pool.submit("running", 8).submit("waiting", 8);
+        Stream<List<Double>> curves = Stream.of(
+                List.of(),
+                List.of(1.0, 2.0),
+                List.of(9.0, 8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0),
+                Collections.nCopies(9, Double.NaN),
+                Collections.nCopies(9, Double.POSITIVE_INFINITY),
+                Collections.nCopies(9, Double.MAX_VALUE),
+                Collections.nCopies(9, -1.0),
+                Collections.nCopies(9, null));
+
+        assertThat(curves).allSatisfy(curve -> {
+            pool.pool.estimate("running", new JobForecast(new Estimate(8, 8, Estimate.Basis.OWNER), curve, 0));
+            assertThat(pool.cycle().live("waiting").expectedStart())
+                    .isCloseTo(Instant.EPOCH.plus(Duration.ofHours(1)), within(1, ChronoUnit.MINUTES));
+        });
+    }
+
+    @Test
+    void theMemoryThatTheFirstReleaseStoredOpens() {
+        pool.submit("running", 4).submit("wide", 8);
+        String stored = """
+        {"claims": [{"job": {"value": "wide"}, "block": {"parts": [{"host": 0, "gpus": 255}]},
+                     "kept": {"parts": [{"host": 0, "gpus": 255}]}, "since": "1970-01-01T00:00:00Z", "borrowers": []}],
+         "promises": [], "usage": {"default": {"gpuHours": 7.0, "at": "1970-01-01T00:00:02Z"}}}""";
+
+        pool.takeOver(Json.read(stored, Memory.class));
+        host.apply();
+
+        assertThat(pool.submit("narrow", "'gpuHours': 1000")
+                        .live("narrow")
+                        .reason()
+                        .code())
+                .isEqualTo("claimed");
+        assertThat(pool.memory().claims()).extracting(Claim::since).containsExactly(Instant.EPOCH);
+        assertThat(pool.memory().usage().get("default").gpuHours()).isEqualTo(7);
     }
 }

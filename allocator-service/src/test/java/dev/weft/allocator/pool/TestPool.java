@@ -1,6 +1,7 @@
 package dev.weft.allocator.pool;
 
 import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.AssignmentSet;
@@ -14,6 +15,7 @@ import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
@@ -89,6 +91,44 @@ final class TestPool {
         now = now.plusSeconds(1);
         pool.submit(submission(id, fields));
         return cycle();
+    }
+
+    TestPool submitAs(String user, String id, String fields) {
+        now = now.plusSeconds(1);
+        pool.submit(new JobSubmitted(
+                "p", id, user, null, now, submission(id, fields).spec()));
+        return cycle();
+    }
+
+    /** The forecast service is sure of the job's GPU-hours. */
+    TestPool estimate(String id, double gpuHours) {
+        pool.estimate(id, new JobForecast(new Estimate(gpuHours, gpuHours, Estimate.Basis.NAME_HISTORY), null, 0));
+        return cycle();
+    }
+
+    /** Admission lets a held job go. */
+    TestPool release(String id) {
+        JobSubmitted held = storedHeld.get(id).job();
+        pool.submit(new JobSubmitted("p", id, held.user(), null, held.submittedAt(), held.spec(), now));
+        return cycle();
+    }
+
+    ServiceRecord service(String name) {
+        return storedServices.get(name);
+    }
+
+    Memory memory() {
+        return storedMemory;
+    }
+
+    /** A new leader finds this memory stored. */
+    TestPool takeOver(Memory stored) {
+        storedMemory = stored;
+        return takeOver();
+    }
+
+    GridView grid() {
+        return pool.views().grid(GridQuery.ahead(60)).get();
     }
 
     TestPool hold(JobHeld job) {

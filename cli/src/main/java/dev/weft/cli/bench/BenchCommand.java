@@ -3,13 +3,20 @@ package dev.weft.cli.bench;
 import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.Output;
 import dev.weft.cli.console.Table;
+import dev.weft.cli.console.Text;
+import dev.weft.cli.plan.CheckedLivePlanner;
 import dev.weft.cli.plan.ScenarioFiles;
+import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.fast.FastPlanner;
 import dev.weft.scheduling.fast.LinearBound;
+import dev.weft.scheduling.model.JobDemand;
+import dev.weft.scheduling.model.NoPlanException;
 import dev.weft.scheduling.model.Problem;
 import dev.weft.scheduling.model.Score;
+import dev.weft.scheduling.pool.PoolState;
 import dev.weft.simulator.bench.Quality;
 import dev.weft.simulator.bench.Stopwatch;
+import dev.weft.simulator.live.LivePlanner;
 import dev.weft.simulator.scenario.Scenario;
 import dev.weft.simulator.scenario.ScenarioGenerator;
 import java.io.PrintWriter;
@@ -29,7 +36,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code weft bench}. */
-@Command(name = "bench", description = "Time the warm fast planner, or measure the quality of its plans.")
+@Command(name = "bench", description = "Time the warm fast planner or a live cycle, or measure the quality of plans.")
 public final class BenchCommand implements Runnable {
     private static final int MAX_SECONDS = 600;
     private static final int MAX_SCENARIOS = 10_000;
@@ -58,6 +65,11 @@ public final class BenchCommand implements Runnable {
             description = "How long each scenario is timed for, after the warm-up. Default: ${DEFAULT-VALUE}.")
     private double seconds;
 
+    @Option(
+            names = "--live",
+            description = "Time a whole cycle of the live scheduler at step 0. Every job of a --size is then queued.")
+    private boolean live;
+
     @Option(names = "--cpu-time", description = "Read the thread's CPU time and not the clock, for a busy machine.")
     private boolean cpuTime;
 
@@ -72,14 +84,14 @@ public final class BenchCommand implements Runnable {
 
     /** What {@code --json} prints for each scenario. */
     record Row(String scenario, double medianMicros, double p99Micros, int runs, double objective, double linearBound) {
-        static Row of(Scenario scenario, Stopwatch.Times times) {
+        static Row of(Scenario scenario, Stopwatch.Times times, double objective) {
             Problem problem = scenario.problem();
             return new Row(
                     scenario.name(),
                     times.medianMicros(),
                     times.p99Micros(),
                     times.runs(),
-                    Quality.objective(problem, new FastPlanner()),
+                    objective,
                     Score.rounded(LinearBound.of(problem), 2));
         }
     }
@@ -88,6 +100,9 @@ public final class BenchCommand implements Runnable {
     public void run() {
         if ((quality == null) == (files.isEmpty() && sizes.isEmpty())) {
             throw CommandException.badInput("give scenario files or --size to time, or else --quality");
+        }
+        if (live && quality != null) {
+            throw CommandException.badInput("--live is for timing, so it cannot go with --quality");
         }
         if (quality == null) {
             time();
@@ -102,15 +117,47 @@ public final class BenchCommand implements Runnable {
         }
         List<Scenario> scenarios = Stream.concat(
                         files.stream().map(ScenarioFiles::readPlannable),
-                        sizes.stream().map(size -> ScenarioGenerator.ofSize(size.gpus(), size.jobs(), seed)))
+                        sizes.stream().map(this::generate))
                 .toList();
+        List<Double> objectives = scenarios.stream().map(this::objective).toList();
         LongSupplier clock = cpuTime ? ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime : System::nanoTime;
-        List<Stopwatch.Times> times = new Stopwatch(new FastPlanner(), Duration.ofNanos((long) (seconds * 1e9)), clock)
-                .time(scenarios.stream().map(Scenario::problem).toList());
+        List<Stopwatch.Times> times = new Stopwatch(Duration.ofNanos((long) (seconds * 1e9)), clock)
+                .time(scenarios.stream()
+                        .map(scenario -> task(scenario.problem()))
+                        .toList());
         List<Row> rows = IntStream.range(0, scenarios.size())
-                .mapToObj(i -> Row.of(scenarios.get(i), times.get(i)))
+                .mapToObj(i -> Row.of(scenarios.get(i), times.get(i), objectives.get(i)))
                 .toList();
         output.print(rows, out -> print(rows, out));
+    }
+
+    private Scenario generate(Size size) {
+        Scenario scenario = ScenarioGenerator.ofSize(size.gpus(), size.jobs(), seed);
+        if (!live) {
+            return scenario;
+        }
+        List<JobDemand> queued = scenario.problem().jobs().stream()
+                .map(job -> new JobDemand(job.id(), job.priority(), job.gpuHours(), job.gpus(), 0, job.running()))
+                .toList();
+        return new Scenario(scenario.name(), scenario.problem().withJobs(queued));
+    }
+
+    private double objective(Scenario scenario) {
+        try {
+            return Quality.objective(scenario.problem(), live ? new CheckedLivePlanner() : new FastPlanner());
+        } catch (NoPlanException refusal) {
+            throw CommandException.badInput(Text.printable(scenario.name() + ": " + refusal.getMessage()));
+        }
+    }
+
+    /** A cycle's decisions are not applied, so every run finds the same pool. */
+    private Runnable task(Problem problem) {
+        if (live) {
+            PoolState pool = LivePlanner.atFirstStep(problem);
+            return () -> Scheduler.decide(pool);
+        }
+        var planner = new FastPlanner();
+        return () -> planner.plan(problem);
     }
 
     private static void print(List<Row> rows, PrintWriter out) {

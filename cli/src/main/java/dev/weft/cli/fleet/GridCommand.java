@@ -108,11 +108,13 @@ public final class GridCommand extends ClientCommand {
                         Collections.max(service.reserved())));
     }
 
-    /** A service's replicas are drawn alike. */
+    /** A service's replicas are drawn alike, also those that are only planned. */
     private static List<List<@Nullable String>> withServiceNames(GridView grid) {
         Map<@Nullable String, String> names = new HashMap<>();
-        grid.services()
-                .forEach(service -> service.replicas().forEach(replica -> names.put(replica.id(), service.name())));
+        for (GridView.Service service : grid.services()) {
+            service.replicas().forEach(replica -> names.put(replica.id(), service.name()));
+            service.planned().forEach(replica -> names.put(replica.id(), service.name()));
+        }
         return grid.grid().stream()
                 .<List<@Nullable String>>map(row -> row.stream()
                         .<@Nullable String>map(owner -> names.containsKey(owner) ? names.get(owner) : owner)

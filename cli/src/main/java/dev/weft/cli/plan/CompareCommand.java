@@ -48,7 +48,10 @@ public final class CompareCommand implements Runnable {
         FullMode.unavailable().ifPresent(reason -> output.err().println("weft: " + reason));
         List<Problem> problems = scenarios.stream().map(Scenario::problem).toList();
         Optional<List<Stopwatch.Times>> times = race
-                ? Optional.of(new Stopwatch(new FastPlanner(), TIMING_PERIOD, System::nanoTime).time(problems))
+                ? Optional.of(new Stopwatch(TIMING_PERIOD, System::nanoTime)
+                        .time(problems.stream()
+                                .<Runnable>map(problem -> () -> new FastPlanner().plan(problem))
+                                .toList()))
                 : Optional.empty();
         List<Comparison> comparisons = new ArrayList<>();
         for (Scenario scenario : scenarios) {

@@ -107,9 +107,11 @@ final class LeftOut {
         }
         Optional<Run> possible = firstRun(job, widths, inGrid, gpus - peaks - overhang);
         if (possible.isPresent()) {
-            String rule = policy == Policy.FIFO
-                    ? "FIFO keeps to the order of arrival and to the services' reservations"
-                    : "the search ended before it tried that";
+            String rule = switch (policy) {
+                case FIFO -> "FIFO keeps to the order of arrival and to the services' reservations";
+                case LIVE -> "the live scheduler decides step by step, and was then keeping those GPUs for other work";
+                case FAST, FULL -> "the search ended before it tried that";
+            };
             return new Reason(
                     job.id(), "passed_over", "It would fit %s, but %s.".formatted(where(possible.get()), rule));
         }

@@ -14,6 +14,7 @@ import java.util.Optional;
 enum Policy {
     FAST,
     FULL,
+    LIVE,
     FIFO;
 
     /** A plan that has passed the verifier. Only {@code full} has a proof. */
@@ -22,6 +23,7 @@ enum Policy {
     Result plan(Problem problem, FullMode fullMode) {
         return switch (this) {
             case FAST -> checked(problem, new FastPlanner().plan(problem), Optional.empty());
+            case LIVE -> checked(problem, new CheckedLivePlanner().plan(problem), Optional.empty());
             case FIFO -> checked(problem, new FifoPlanner().plan(problem), Optional.empty());
             case FULL -> {
                 BoundedPlan bounded = fullMode.planner().plan(problem);

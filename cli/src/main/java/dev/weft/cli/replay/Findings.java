@@ -72,6 +72,24 @@ final class Findings {
                 + (service == null ? "" : ", beside a service that peaks at " + count(service.peak(), "GPU"));
     }
 
+    /** How often Weft's predictions held. Nothing if only baselines were replayed, since they make none. */
+    Optional<String> predictions() {
+        return entries.stream()
+                .map(entry -> entry.outcome().score())
+                .filter(score -> score.p90HeldPercent() != null)
+                .findFirst()
+                .map(score -> String.format(
+                                Locale.ROOT,
+                                "%.1f%% of the jobs stayed within the p90 of their first estimate.",
+                                score.p90HeldPercent())
+                        + (score.latestStartHeldPercent() == null
+                                ? ""
+                                : String.format(
+                                        Locale.ROOT,
+                                        " Of those that waited, %.1f%% started by their first latestStart.",
+                                        score.latestStartHeldPercent())));
+    }
+
     /** What the reader should know before trusting the comparison. */
     List<String> notes() {
         List<String> notes = new ArrayList<>(trace.notes());

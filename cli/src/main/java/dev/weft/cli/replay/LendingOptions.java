@@ -3,6 +3,7 @@ package dev.weft.cli.replay;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.cli.console.CommandException;
+import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.simulator.replay.Demand;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -27,8 +28,9 @@ final class LendingOptions {
         if (strict && budget != null) {
             throw CommandException.badInput("--strict takes no risk, so it cannot go with --shortfall-budget");
         }
-        if (budget != null && !(budget >= 0 && budget <= 100)) {
-            throw CommandException.badInput("--shortfall-budget must be a percentage from 0 to 100, not " + budget);
+        if (budget != null && !(budget >= 0 && budget <= ServiceSpec.MAX_SHORTFALL_BUDGET)) {
+            throw CommandException.badInput("--shortfall-budget must be a percentage from 0 to "
+                    + ServiceSpec.MAX_SHORTFALL_BUDGET + ", not " + budget);
         }
     }
 

@@ -84,6 +84,7 @@ final class Report {
             page.add("<td class=\"text soft\">%s</td></tr>", entry.meaning());
         }
         page.add("</table></div>");
+        findings.predictions().ifPresent(held -> page.add("<p>%s</p>", held));
         page.add("<p>A job's delay is its end, less its submission and its run time. Multi-host jobs are those wider"
                 + " than one host. Utilization is the share of GPU time that did work. A replay takes all GPUs as"
                 + " alike and always up, and knows nothing of a site's limits, CPUs or memory, which real waits"

@@ -23,6 +23,10 @@ final class Summary {
                     .toArray());
         }
         table.print(out);
+        findings.predictions().ifPresent(held -> {
+            out.println();
+            out.println(held);
+        });
         printReading(findings.trace(), findings.notes(), out);
     }
 

@@ -30,6 +30,21 @@ class BenchCommandTest {
     }
 
     @Test
+    void aLiveCycleIsTimedAndScoredAsThePolicyLive() {
+        String file = "../examples/scenarios/training-heavy.json";
+        var planned = new Terminal();
+        planned.weft("plan", file, "--policy", "live", "--json");
+
+        assertThat(bench("--live " + file + " --size 32x50 --seconds 0.01 --json"))
+                .isZero();
+
+        JsonNode rows = Json.MAPPER.readTree(terminal.out.toString());
+        assertThat(rows).hasSize(2).allMatch(row -> row.get("medianMicros").doubleValue() > 0);
+        assertThat(rows.get(0).get("objective"))
+                .isEqualTo(Json.MAPPER.readTree(planned.out.toString()).get("objective"));
+    }
+
+    @Test
     void peopleSeeMillisecondsAndTheShareOfTheBound() {
         assertThat(bench("--size 8x1 --seconds 0.01 --cpu-time")).isZero();
 
@@ -40,6 +55,7 @@ class BenchCommandTest {
     @CsvSource(delimiter = '|', textBlock = """
             --json                   | give scenario files or --size
             --size 8x1 --quality 1   | or else --quality
+            --live --quality 1       | cannot go with --quality
             missing.json             | missing.json
             --size 8                 | not GPUSxJOBS
             --size 0x5               | 1 to 16384 GPUs

@@ -178,6 +178,23 @@ class ClientCommandsTest {
     }
 
     @Test
+    void gridDrawsAPlannedReplicaAsItsService() {
+        String grid = """
+        {"pool":"a100","start":"2026-01-01T00:00:00Z","stepMinutes":60,"queued":0,"jobs":[],"claims":[],
+         "hosts":[{"name":"h1","gpus":2,"state":"ready"}],"grid":[["chat.1-1",null],["chat.1-1","%s"]],
+         "services":[{"name":"chat","gpusPerReplica":1,"strict":false,"demand":[1,2],"reserved":[1,2],
+                      "replicas":[{"id":"chat.1-1","state":"ready","gpus":[0]}],
+                      "planned":[{"id":"chat.0-1","gpus":[1],"start":"2026-01-01T01:00:00Z"}]}]}""";
+
+        Run planned = stack.replies(grid.formatted("chat.0-1")).weft("grid");
+
+        assertThat(planned.exitCode()).isZero();
+        assertThat(planned.out())
+                .isEqualTo(
+                        stack.replies(grid.formatted("chat.1-1")).weft("grid").out());
+    }
+
+    @Test
     void gridNamesItsJobsClaimsAndSilentHosts() {
         Run run = stack.replies("""
                 {"pool":"a100","start":"2026-01-01T00:00:00Z","stepMinutes":60,"queued":3,

@@ -61,6 +61,33 @@ class PlanCommandTest {
     }
 
     @Test
+    void liveIsPrintedAsAnyOtherPolicyAndIsRepeatable() {
+        assertThat(terminal.weft("plan", EXAMPLE, "--policy", "live", "--json")).isZero();
+
+        JsonNode reply = Json.MAPPER.readTree(terminal.out.toString());
+        assertThat(reply.get("policy").asString()).isEqualTo("live");
+        assertThat(reply.get("objective").doubleValue()).isBetween(0.9 * 690.25, 690.25);
+        assertThat(reply.get("grid")).hasSize(24);
+        assertThat(reply.get("leftOut"))
+                .isNotEmpty()
+                .allMatch(job -> job.hasNonNull("code") && job.hasNonNull("message"));
+        var again = new Terminal();
+        again.weft("plan", EXAMPLE, "--policy", "live", "--json");
+        assertThat(again.out.toString()).isEqualTo(terminal.out.toString());
+    }
+
+    @Test
+    void liveRefusesAScenarioThatHasNoLegalGridAsFastDoes() throws IOException {
+        String file = write(PEAK_BEHIND_A_RUNNING_JOB.replace("\"minGpus\": 1", "\"minGpus\": 3"));
+        var fast = new Terminal();
+        assertThat(fast.weft("plan", file)).isEqualTo(2);
+
+        assertThat(terminal.weft("plan", file, "--policy", "live")).isEqualTo(2);
+
+        assertThat(terminal.err.toString()).hasLineCount(1).isEqualTo(fast.err.toString());
+    }
+
+    @Test
     void whereFifoIsUndefinedFastStillPlans() throws IOException {
         String file = write(PEAK_BEHIND_A_RUNNING_JOB);
 

@@ -42,7 +42,9 @@ class ReplayCommandTest {
                         "p99DelayHours",
                         "maxDelayHours",
                         "multiHostMeanDelayHours",
-                        "utilization");
+                        "utilization",
+                        "p90HeldPercent",
+                        "latestStartHeldPercent");
         assertThat(terminal.err.toString()).contains("100%", "300/300 jobs");
         assertThat(Files.readAllLines(schedule)).hasSize(301).startsWith("owner,start_s,end_s,gpus");
     }
@@ -51,7 +53,9 @@ class ReplayCommandTest {
     void theTablePutsFastBesideTheBaselines() {
         assertThat(replay(TRACE, "--hosts", "4x8")).isZero();
         assertThat(terminal.out.toString())
-                .containsPattern("300 jobs on 4x8 GPUs\nPOLICY .*\nfast +\\d.*\nfifo +\\d.*\nbackfill +\\d.*\n$");
+                .containsPattern("300 jobs on 4x8 GPUs\nPOLICY .*\nfast +\\d.*\nfifo +\\d.*\nbackfill +\\d.*\n\n")
+                .containsPattern(
+                        "\n[\\d.]+% of the jobs stayed within the p90 .* [\\d.]+% started by their first latestStart.\n$");
     }
 
     @Test
@@ -163,6 +167,7 @@ class ReplayCommandTest {
                 .isZero();
         assertThat(Files.readString(report))
                 .contains("<h1>Weft replay of &lt;b&gt;.csv</h1>", "&lt;script&gt;", "<polyline class=\"backfill\"")
+                .contains("stayed within the p90")
                 .doesNotContain("<script", "<b>", "src=", "href=", "url(", "NaN");
     }
 

@@ -5,10 +5,10 @@ import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobEstimated;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Attempt;
-import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.forecasting.hours.Ending;
@@ -53,16 +53,18 @@ public class JobForecasts {
 
     public static boolean isNews(Message message) {
         return message instanceof JobSubmitted
+                || message instanceof JobHeld
                 || message instanceof HostRegistered
                 || message instanceof HostUnregistered
                 || (message instanceof JobChanged change && change.state() != JobState.QUEUED);
     }
 
     /** The estimate that the job would get now. Nothing is stored. */
-    public Estimate estimate(EstimateQuery job) {
+    public EstimateQuery.Answer estimate(EstimateQuery job) {
         Estimates estimates = estimates(job.pool());
         Workload workload = estimates.workload(job.user(), job.spec());
-        return Estimates.shown(workload, estimates.predict(workload));
+        Prediction prediction = estimates.predict(workload);
+        return new EstimateQuery.Answer(Estimates.shown(workload, prediction), prediction.curve());
     }
 
     private Estimates estimates(String pool) {
@@ -92,6 +94,7 @@ public class JobForecasts {
         Message.among(news, HostUnregistered.class).forEach(gpus::record);
         byPool(JobChanged.class, news).forEach(batch::changed);
         byPool(JobSubmitted.class, news).forEach(batch::submitted);
+        byPool(JobHeld.class, news).forEach(batch::held);
         batch.save();
         if (Instant.now().isAfter(nextPruning)) {
             nextPruning = Instant.now().plus(PRUNE_EVERY);
@@ -164,6 +167,23 @@ public class JobForecasts {
                 }
             }
             learn(pool, ids.stream().filter(id -> !waiting.contains(id)).toList());
+        }
+
+        /** Nothing is stored of a held job. It is estimated again, and from then on renewed, when it is released. */
+        void held(String pool, List<JobHeld> announced) {
+            Estimates estimates = estimates(pool);
+            Map<Workload, Prediction> predictions = new HashMap<>();
+            for (JobHeld held : announced) {
+                Workload workload =
+                        estimates.workload(held.job().user(), held.job().spec());
+                Prediction prediction = predictions.computeIfAbsent(workload, estimates::predict);
+                made.add(new JobEstimated(
+                        pool,
+                        held.jobId(),
+                        Estimates.shown(workload, prediction),
+                        prediction.curve(),
+                        JobEstimated.WHILE_HELD));
+            }
         }
 
         private JobStore.Submitted estimated(JobSubmitted job, Map<Workload, Prediction> predictions) {

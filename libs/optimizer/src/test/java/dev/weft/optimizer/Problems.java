@@ -53,10 +53,16 @@ final class Problems {
         List<Hold> holds = new ArrayList<>();
         for (int left = between(0, 2); left > 0; left--) {
             int from = between(0, steps + 1);
-            holds.add(new Hold(List.of(between(1, gpus - 1 - serviceCount)), from, from + between(0, steps)));
+            int to = from + between(0, steps);
+            // A live pool holds a host that is to be drained for good.
+            holds.add(
+                    new Hold(List.of(between(1, gpus - 1 - serviceCount)), from, to > steps ? Integer.MAX_VALUE : to));
         }
         double shortfallWeight = oneOf(List.of(0.0, 0.31, 1.0, 8.0));
-        return new Problem(hosts, steps, 60, oneOf(List.of(0.83, 0.97, 1.0)), shortfallWeight, services, jobs, holds);
+        double decay = oneOf(List.of(0.83, 0.97, 1.0));
+        // Only a live pool keeps any, and it always has holds.
+        int keptPastHorizon = holds.isEmpty() ? 0 : between(0, 1) * between(1, gpus);
+        return new Problem(hosts, steps, 60, decay, shortfallWeight, services, jobs, holds, keptPastHorizon);
     }
 
     private ServiceDemand service(String id, int ownGpu, int max, int steps) {

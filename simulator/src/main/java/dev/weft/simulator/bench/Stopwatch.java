@@ -1,7 +1,5 @@
 package dev.weft.simulator.bench;
 
-import dev.weft.scheduling.model.Planner;
-import dev.weft.scheduling.model.Problem;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -9,7 +7,7 @@ import java.util.List;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 
-/** Times a warm planner, from the problem to the finished plan. */
+/** Times warm code, such as a planner from the problem to the finished plan. */
 public final class Stopwatch {
     /** The warm-up gives up on a quiet compiler after this many periods. */
     private static final int MAX_WARM_UP_PERIODS = 20;
@@ -31,41 +29,40 @@ public final class Stopwatch {
         }
     }
 
-    private final Planner planner;
     private final Duration period;
     private final LongSupplier nanos;
 
     /**
-     * @param period how long each problem is timed for
+     * @param period how long each task is timed for
      * @param nanos the clock that times a run
      */
-    public Stopwatch(Planner planner, Duration period, LongSupplier nanos) {
-        this.planner = planner;
+    public Stopwatch(Duration period, LongSupplier nanos) {
+
         this.period = period;
         this.nanos = nanos;
     }
 
-    /** Warms up on all the problems together, so that the code is compiled for none in particular, then times each. */
-    public List<Times> time(List<Problem> problems) {
+    /** Warms up on all the tasks together, so that the code is compiled for none in particular, then times each. */
+    public List<Times> time(List<Runnable> tasks) {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
         for (int round = 0; round < MAX_WARM_UP_PERIODS && compiler != null; round++) {
             long before = compiler.getTotalCompilationTime();
-            problems.forEach(problem -> run(problem, period.dividedBy(problems.size()), 1));
+            tasks.forEach(task -> run(task, period.dividedBy(tasks.size()), 1));
             if (compiler.getTotalCompilationTime() - before <= period.toMillis() / QUIET_ONE_IN) {
                 break;
             }
         }
-        return problems.stream()
-                .map(problem -> Times.of(run(problem, period, MIN_RUNS).sorted().toArray()))
+        return tasks.stream()
+                .map(task -> Times.of(run(task, period, MIN_RUNS).sorted().toArray()))
                 .toList();
     }
 
-    private LongStream run(Problem problem, Duration atLeast, int minRuns) {
+    private LongStream run(Runnable task, Duration atLeast, int minRuns) {
         LongStream.Builder times = LongStream.builder();
         long end = System.nanoTime() + atLeast.toNanos();
         for (int run = 0; run < minRuns || System.nanoTime() < end; run++) {
             long start = nanos.getAsLong();
-            planner.plan(problem);
+            task.run();
             times.add(nanos.getAsLong() - start);
         }
         return times.build();

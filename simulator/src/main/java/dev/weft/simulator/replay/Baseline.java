@@ -2,13 +2,13 @@ package dev.weft.simulator.replay;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.scheduling.draft.Packing;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.HostSizes;
+import dev.weft.scheduling.pool.Packing;
 import dev.weft.simulator.trace.TraceJob;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -19,6 +19,7 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /** The schedulers that Weft is compared with. They reserve a service's peak, stop nothing, and place each job on the fullest host that fits. */
 final class Baseline {
@@ -42,7 +43,7 @@ final class Baseline {
     private final boolean backfill;
     private final PeakReservation reserved;
     private final HostSizes sizes;
-    private final long[] free;
+    private final GpuSet free;
     private final NavigableSet<Held> running = new TreeSet<>(BY_END);
     private final Deque<TraceJob> queue = new ArrayDeque<>();
     private final List<Schedule.Entry> entries = new ArrayList<>();
@@ -53,8 +54,9 @@ final class Baseline {
         this.backfill = backfill;
         this.reserved = reserved;
         sizes = cluster.sizes();
-        free = new long[cluster.hosts()];
-        Arrays.fill(free, Block.firstGpus(cluster.gpusPerHost()));
+        free = new GpuSet(sizes);
+        IntStream.range(0, cluster.hosts())
+                .forEach(host -> free.add(new Block.Part(host, Block.firstGpus(cluster.gpusPerHost()))));
     }
 
     Schedule run(List<TraceJob> trace, IntConsumer progress) {
@@ -68,7 +70,7 @@ final class Baseline {
             now = Math.min(
                     now, toStart.isEmpty() ? Long.MAX_VALUE : toStart.element().start());
             while (!running.isEmpty() && running.first().end() <= now) {
-                requireNonNull(running.pollFirst()).block().addTo(free);
+                free.add(requireNonNull(running.pollFirst()).block());
             }
             while (!toStart.isEmpty() && toStart.element().start() <= now) {
                 hold(toStart.remove());
@@ -79,7 +81,7 @@ final class Baseline {
             while (!queue.isEmpty() && start(queue.element(), free)) {
                 queue.remove();
             }
-            if (backfill && queue.size() > 1 && Packing.count(free) > 0) {
+            if (backfill && queue.size() > 1 && free.count() > 0) {
                 fillBehind();
             }
             progress.accept(entries.size());
@@ -88,8 +90,8 @@ final class Baseline {
     }
 
     private void hold(Schedule.Replica replica) {
-        Block block = Block.on(replica.gpu() / cluster.gpusPerHost(), 1L << (replica.gpu() % cluster.gpusPerHost()));
-        block.removeFrom(free);
+        Block block = sizes.block(List.of(replica.gpu()));
+        free.remove(block);
         running.add(new Held(replica.end(), block));
     }
 
@@ -105,9 +107,7 @@ final class Baseline {
             long end = now + job.duration();
             var reach = new Reach(end > claim.at(), reserved.most(now, end));
             if (cluster.width(job) < tooWide.getOrDefault(reach, Integer.MAX_VALUE)) {
-                long[] open = free.clone();
-                (reach.pastClaim() ? claim.block() : Block.NONE).removeFrom(open);
-                if (start(job, open)) {
+                if (start(job, free.copy().remove(reach.pastClaim() ? claim.block() : Block.NONE))) {
                     jobs.remove();
                 } else {
                     tooWide.put(reach, cluster.width(job));
@@ -118,14 +118,14 @@ final class Baseline {
 
     /** Every job fits the empty cluster, so it has a block at the latest when all else has ended. */
     private Claim claim(TraceJob job) {
-        long[] later = free.clone();
+        GpuSet later = free.copy();
         Held next = running.isEmpty() ? null : running.first();
         long at = now;
         Optional<Block> block = Optional.empty();
         while (block.isEmpty()) {
             long change = reserved.nextChange(at);
             if (next != null && next.end() <= change) {
-                next.block().addTo(later);
+                later.add(next.block());
                 at = next.end();
                 next = running.higher(next);
             } else {
@@ -137,19 +137,19 @@ final class Baseline {
     }
 
     /** A block among {@code gpus} that the service will not need while the job runs. */
-    private Optional<Block> find(TraceJob job, long[] gpus, long start) {
-        long[] open = gpus.clone();
+    private Optional<Block> find(TraceJob job, GpuSet gpus, long start) {
+        GpuSet open = gpus.copy();
         int left = reserved.most(start, start + job.duration());
         for (int host = 0; left > 0; host++, left -= cluster.gpusPerHost()) {
-            open[host] &= ~Block.firstGpus(Math.min(left, cluster.gpusPerHost()));
+            open.remove(new Block.Part(host, Block.firstGpus(Math.min(left, cluster.gpusPerHost()))));
         }
         return new Packing(sizes, cluster.width(job), false).fullest(open, host -> 0);
     }
 
-    private boolean start(TraceJob job, long[] open) {
+    private boolean start(TraceJob job, GpuSet open) {
         Optional<Block> found = find(job, open, now);
         found.ifPresent(block -> {
-            block.removeFrom(free);
+            free.remove(block);
             running.add(new Held(now + job.duration(), block));
             entries.add(new Schedule.Entry(job, now, now + job.duration(), sizes.numbers(block)));
         });

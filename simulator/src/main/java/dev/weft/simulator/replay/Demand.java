@@ -1,6 +1,7 @@
 package dev.weft.simulator.replay;
 
 import dev.weft.contracts.input.BadInputException;
+import dev.weft.contracts.services.ServiceSpec;
 import java.util.List;
 
 /**
@@ -10,7 +11,7 @@ import java.util.List;
  * @param strict whether lending takes no risk, whatever the budget
  */
 public record Demand(List<Long> requests, long mostRequests, int peak, double shortfallBudgetPercent, boolean strict) {
-    public static final double DEFAULT_SHORTFALL_BUDGET_PERCENT = 0.1;
+    public static final double DEFAULT_SHORTFALL_BUDGET_PERCENT = ServiceSpec.DEFAULT_SHORTFALL_BUDGET;
 
     static final long ROW_SECONDS = 600;
     /** A replica serves this long after it starts, or at once if it starts at second 0. */

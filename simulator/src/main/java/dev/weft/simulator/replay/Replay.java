@@ -3,24 +3,17 @@ package dev.weft.simulator.replay;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.api.Names;
-import dev.weft.contracts.jobs.JobType;
-import dev.weft.forecasting.hours.GpuHourEstimator;
-import dev.weft.forecasting.hours.Histories;
-import dev.weft.forecasting.hours.Prediction;
-import dev.weft.forecasting.hours.Workload;
 import dev.weft.scheduling.cycle.Scheduler;
-import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Past;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.pool.Work;
 import dev.weft.simulator.trace.TraceJob;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -31,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -41,13 +35,8 @@ import org.jspecify.annotations.Nullable;
  * scheduler is given only an estimate, made from the jobs that have ended.
  */
 final class Replay {
-    static final int PRIORITY = 5;
-
-    /** The run time that is assumed until enough jobs have ended. */
-    private static final double DEFAULT_HOURS = Times.hours(JobType.TRAINING.defaultRunTime());
-
-    /** Waiting alone changes the order, so there is a cycle at least this often while jobs wait. */
-    private static final long IDLE_CYCLE_SECONDS = 600;
+    /** Time alone can let a job start. So while jobs wait there is a cycle this long after an event, and then ever less often. */
+    private static final long FIRST_IDLE_CYCLE_SECONDS = 300;
 
     static final long NEVER = Long.MAX_VALUE;
 
@@ -56,17 +45,17 @@ final class Replay {
         final TraceJob job;
         final JobId id;
         final long arrival;
-        long secondsLeft;
+        long gpuSecondsLeft;
         boolean restores;
         long startedAt;
         long leavesAt;
         boolean saving;
 
-        Active(TraceJob job, long arrival) {
+        Active(TraceJob job, long arrival, int width) {
             this.job = job;
             this.arrival = arrival;
             id = new JobId(job.id());
-            secondsLeft = job.duration();
+            gpuSecondsLeft = job.duration() * width;
         }
 
         long worksFrom() {
@@ -75,44 +64,53 @@ final class Replay {
     }
 
     private final Cluster cluster;
-    private final PoolState pool = new PoolState(() -> Instant.ofEpochSecond(this.now));
-    private final GpuHourEstimator estimator = new GpuHourEstimator(Histories.inMemory());
+    private final PoolState pool = new PoolState(() -> Instant.ofEpochSecond(this.now), null);
+    private final Estimates estimates;
     private final Map<JobId, Active> active = new HashMap<>();
     private final NavigableSet<Active> running =
             new TreeSet<>(Comparator.<Active>comparingLong(job -> job.leavesAt).thenComparingLong(job -> job.arrival));
     private final List<Schedule.Entry> entries = new ArrayList<>();
     private final @Nullable ReplayedService service;
     private long now;
+    private long lastEvent;
     private long lastCycle;
     private int submitted;
 
     Replay(Cluster cluster) {
         this.cluster = cluster;
+        estimates = new Estimates(cluster);
         service = cluster.service() == null ? null : new ReplayedService(cluster.service(), pool);
-        IntStream.rangeClosed(1, cluster.hosts())
-                .forEach(host ->
-                        pool.apply(new Change.HostChanged(Host.healthy("host-" + host, cluster.gpusPerHost()))));
+        IntStream.range(0, cluster.hosts())
+                .forEach(host -> pool.apply(
+                        new Change.HostChanged(Host.healthy(host, "host-" + (host + 1), cluster.gpusPerHost()))));
     }
 
     Schedule run(List<TraceJob> trace, IntConsumer progress) {
         Deque<TraceJob> future = new ArrayDeque<>(trace);
         while (!future.isEmpty() || !active.isEmpty() || nextTick() < NEVER) {
-            long jobsEvent = nextEvent(future);
-            now = Math.min(jobsEvent, nextTick());
+            long event = nextEvent(future);
+            long idleCycle = pool.backlog().size() == 0
+                    ? NEVER
+                    : lastCycle + Math.max(FIRST_IDLE_CYCLE_SECONDS, lastCycle - lastEvent);
+            now = Math.min(Math.min(event, idleCycle), nextTick());
+            lastEvent = now == event ? now : lastEvent;
             while (!running.isEmpty() && running.first().leavesAt <= now) {
                 leave(requireNonNull(running.pollFirst()));
             }
+            estimates.renew(pool);
+            List<JobId> arrived = new ArrayList<>();
             while (!future.isEmpty() && future.element().submit() <= now) {
-                submit(future.remove());
+                arrived.add(submit(future.remove()));
             }
             boolean scaled = service != null && now == service.nextTick() && service.tick();
-            if ((scaled || now == jobsEvent) && pool.backlog().size() > 0) {
+            if ((scaled || now == event || now == idleCycle) && pool.backlog().size() > 0) {
                 Scheduler.decide(pool).forEach(this::carryOut);
+                estimates.promise(arrived, pool);
                 lastCycle = now;
             }
             progress.accept(submitted - active.size());
         }
-        return new Schedule(cluster, entries, service == null ? List.of() : service.replicas());
+        return new Schedule(cluster, entries, service == null ? List.of() : service.replicas(), estimates.held());
     }
 
     private long nextTick() {
@@ -126,40 +124,40 @@ final class Replay {
         if (next == NEVER && nextTick() == NEVER) {
             throw new IllegalStateException(active.size() + " jobs wait on an idle cluster");
         }
-        return pool.backlog().size() > 0 ? Math.min(next, lastCycle + IDLE_CYCLE_SECONDS) : next;
+        return next;
     }
 
-    private void submit(TraceJob job) {
-        int width = cluster.width(job);
-        Prediction prediction = estimator.predict(workload(job));
-        var work = new Work(
-                prediction.p50GpuHours(), prediction.p90GpuHours(), prediction.likeness() != Prediction.Likeness.NONE);
-        var arrived = new Active(job, submitted++);
+    private JobId submit(TraceJob job) {
+        var arrived = new Active(job, submitted++, cluster.width(job));
         active.put(arrived.id, arrived);
         Instant at = Instant.ofEpochSecond(now);
         pool.apply(new Change.JobQueued(new Job(
                 arrived.id,
-                Names.DEFAULT_QUEUE,
-                PRIORITY,
+                new Owner(Names.DEFAULT_QUEUE, job.userOrQueue()),
+                job.priority(),
                 cluster.isSpot(job) ? Tenure.SPOT_SAVING : Tenure.ON_DEMAND,
-                Needs.of(GpuRange.exactly(width)),
+                Needs.of(cluster.range(job)),
                 at,
-                work,
-                null,
-                Past.none(at))));
+                estimates.submitted(job),
+                cluster.timeLimit(job),
+                Past.none(at),
+                Set.of())));
+        return arrived.id;
     }
 
     private void carryOut(Change.Decision decision) {
         pool.apply(decision);
         if (decision instanceof Change.JobStarted start && active.containsKey(start.job())) {
             Active job = requireNonNull(active.get(start.job()));
+            estimates.started(job.id, start.at());
             job.startedAt = now;
-            job.leavesAt = job.worksFrom() + job.secondsLeft;
+            job.leavesAt = job.worksFrom() + (job.gpuSecondsLeft + start.width() - 1) / start.width();
             running.add(job);
         } else if (decision instanceof Change.JobStopped stop) {
             Active job = requireNonNull(active.get(stop.job()));
             running.remove(job);
-            job.secondsLeft -= Math.max(0, now - job.worksFrom());
+            job.gpuSecondsLeft -= Math.max(0, now - job.worksFrom())
+                    * requireNonNull(pool.inventory().run(job.id)).width();
             job.saving = true;
             job.leavesAt = now + Cluster.SAVE_SECONDS;
             running.add(job);
@@ -167,9 +165,9 @@ final class Replay {
     }
 
     private void leave(Active job) {
-        Run run = requireNonNull(pool.floor().run(job.id));
+        Run run = requireNonNull(pool.inventory().run(job.id));
         entries.add(new Schedule.Entry(
-                job.job, job.startedAt, now, pool.floor().sizes().numbers(run.block())));
+                job.job, job.startedAt, now, pool.inventory().sizes().numbers(run.block())));
         if (job.saving) {
             job.saving = false;
             job.restores = true;
@@ -179,19 +177,6 @@ final class Replay {
         }
         active.remove(job.id);
         pool.apply(new Change.JobLeft(job.id));
-        estimator.learn(workload(job.job), job.job.duration() / Times.SECONDS_PER_HOUR * run.width(), job.job.ending());
-    }
-
-    /** A trace without users is learned from by queue: a team's jobs are alike too. */
-    private Workload workload(TraceJob job) {
-        return new Workload(
-                job.type(),
-                job.user().isEmpty() ? job.queue() : job.user(),
-                job.name(),
-                cluster.width(job),
-                null,
-                null,
-                DEFAULT_HOURS * cluster.width(job),
-                null);
+        estimates.ended(job.job);
     }
 }

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param utilization the percentage of GPU time that did work, from second 0 to the last submission or the service's end
  * @param shortfallPercent of the service's demand, which no warm replica met; absent without a service
+ * @param p90HeldPercent of the jobs, which used no more than the p90 of their first estimate; absent for a baseline
+ * @param latestStartHeldPercent of the jobs that waited, which started by their first latest start; absent if none did
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record ReplayScore(
@@ -24,7 +26,9 @@ public record ReplayScore(
         double multiHostMeanDelayHours,
         @Nullable Double shortfallPercent,
         @Nullable Double worstHourShortfallPercent,
-        double utilization) {
+        double utilization,
+        @Nullable Double p90HeldPercent,
+        @Nullable Double latestStartHeldPercent) {
     public static ReplayScore of(Schedule schedule) {
         Map<TraceJob, Long> byJob = schedule.delays();
         long[] delays =
@@ -36,6 +40,7 @@ public record ReplayScore(
                 .orElse(0);
         Demand service = schedule.cluster().service();
         Coverage coverage = service == null ? null : new Coverage(service, schedule.replicas());
+        Schedule.Held held = schedule.held();
         return new ReplayScore(
                 delays.length,
                 hours(Arrays.stream(delays).average().orElseThrow(), 3),
@@ -44,7 +49,9 @@ public record ReplayScore(
                 hours(multiHost, 3),
                 coverage == null ? null : Score.rounded(coverage.shortfallPercent(), 3),
                 coverage == null ? null : Score.rounded(coverage.worstHourShortfallPercent(), 1),
-                Score.rounded(utilization(schedule, coverage == null ? 0 : coverage.gpuSecondsMet()), 2));
+                Score.rounded(utilization(schedule, coverage == null ? 0 : coverage.gpuSecondsMet()), 2),
+                held == null ? null : Score.rounded(held.p90(), 1),
+                held == null || held.latestStart() == null ? null : Score.rounded(held.latestStart(), 1));
     }
 
     private static double hours(double seconds, int decimals) {

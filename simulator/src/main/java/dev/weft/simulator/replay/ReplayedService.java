@@ -1,27 +1,18 @@
 package dev.weft.simulator.replay;
 
-import dev.weft.contracts.api.Names;
 import dev.weft.forecasting.traffic.TrafficForecaster;
-import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Past;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.pool.Work;
 import dev.weft.scheduling.services.Curve;
-import dev.weft.scheduling.services.Retirement;
 import dev.weft.scheduling.services.Scaler;
 import dev.weft.scheduling.services.Sizing;
+import dev.weft.simulator.live.Replicas;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 
 /** Plays a service's part against the real forecaster and scaler, which learn each row a minute after it begins. */
 final class ReplayedService {
@@ -35,16 +26,17 @@ final class ReplayedService {
     private final PoolState pool;
     private final TrafficForecaster forecaster = new TrafficForecaster(ZoneOffset.UTC);
     private final Scaler scaler;
-    private final Set<JobId> replicas = new LinkedHashSet<>();
+    private final Replicas replicas;
     private final List<Schedule.Replica> ended = new ArrayList<>();
     private long nextTick;
-    private int ordered;
 
     ReplayedService(Demand demand, PoolState pool) {
         this.demand = demand;
         this.pool = pool;
         double perReplica = (double) demand.mostRequests() / demand.peak();
-        scaler = new Scaler(NAME, new Sizing(1, 0, demand.peak(), perReplica, null, true));
+        double budget = demand.strict() ? 0 : demand.shortfallBudgetPercent() / 100;
+        scaler = new Scaler(NAME, new Sizing(1, 0, demand.peak(), perReplica, null, Duration.ofMinutes(1), budget));
+        replicas = new Replicas(NAME, pool);
         // It takes over from a static reservation, and knows nothing of the traffic yet.
         scaler.resume(Instant.EPOCH, demand.peak());
     }
@@ -68,6 +60,8 @@ final class ReplayedService {
         if (learns) {
             learn(demand.requests().get((int) (second / Demand.ROW_SECONDS)), now);
         }
+        int placed = (int) replicas.running().count();
+        scaler.served(now, placed, replicas.size() - placed);
         int wanted = scaler.wanted(now);
         if (!learns && wanted == replicas.size()) {
             return false;
@@ -84,43 +78,20 @@ final class ReplayedService {
         scaler.forecast(new Curve(
                 next,
                 TrafficForecaster.STEP,
+                forecaster.curve(next, TrafficForecaster.STEPS_PER_DAY, 0.5),
                 forecaster.curve(next, TrafficForecaster.STEPS_PER_DAY, 0.95),
                 forecaster.hasSeenADay()));
     }
 
     private void scaleTo(int wanted, Instant now) {
-        while (replicas.size() < wanted) {
-            // No job of a trace has a line break in its id.
-            var id = new JobId(NAME + "\n" + ordered++);
-            replicas.add(id);
-            pool.apply(new Change.JobQueued(new Job(
-                    id,
-                    Names.DEFAULT_QUEUE,
-                    Replay.PRIORITY,
-                    Tenure.REPLICA,
-                    Needs.of(GpuRange.exactly(1)),
-                    now,
-                    Work.ENDLESS,
-                    null,
-                    Past.none(now))));
+        for (Run run : replicas.scaleTo(wanted, () -> true, now)) {
+            if (run.startedAt().isBefore(now)) {
+                ended.add(new Schedule.Replica(
+                        run.startedAt().getEpochSecond(),
+                        now.getEpochSecond(),
+                        pool.inventory().sizes().numbers(run.block()).get(0)));
+            }
         }
-        if (replicas.size() > wanted) {
-            Retirement.inOrder(replicas, pool.floor())
-                    .subList(0, replicas.size() - wanted)
-                    .forEach(id -> stop(id, now));
-        }
-    }
-
-    private void stop(JobId id, Instant now) {
-        Run run = pool.floor().run(id);
-        if (run != null && run.startedAt().isBefore(now)) {
-            ended.add(new Schedule.Replica(
-                    run.startedAt().getEpochSecond(),
-                    now.getEpochSecond(),
-                    pool.floor().sizes().numbers(run.block()).get(0)));
-        }
-        replicas.remove(id);
-        pool.apply(new Change.JobLeft(id));
     }
 
     List<Schedule.Replica> replicas() {

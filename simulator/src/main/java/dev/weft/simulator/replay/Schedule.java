@@ -11,9 +11,14 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
+import org.jspecify.annotations.Nullable;
 
 /** What a replay did: each unbroken run of a job, in the order in which they started, and the service's replicas. */
-public record Schedule(Cluster cluster, List<Entry> entries, List<Replica> replicas) {
+public record Schedule(
+        Cluster cluster,
+        List<Entry> entries,
+        List<Replica> replicas,
+        @Nullable Held held) {
     public Schedule {
         entries = entries.stream()
                 .sorted(Comparator.comparingLong(Entry::start)
@@ -25,6 +30,14 @@ public record Schedule(Cluster cluster, List<Entry> entries, List<Replica> repli
     public record Entry(TraceJob job, long start, long end, List<Integer> gpus) {}
 
     public record Replica(long start, long end, int gpu) {}
+
+    /** How often what jobs were told at their submission held, in percent: the p90, and for those that waited the latest start. */
+    public record Held(double p90, @Nullable Double latestStart) {}
+
+    /** Of a policy that estimates nothing. */
+    public Schedule(Cluster cluster, List<Entry> entries, List<Replica> replicas) {
+        this(cluster, entries, replicas, null);
+    }
 
     Map<TraceJob, List<Entry>> byJob() {
         return entries.stream().collect(Collectors.groupingBy(Entry::job, LinkedHashMap::new, Collectors.toList()));

@@ -62,6 +62,11 @@ public record TraceJob(
                 id, submit, duration, gpus, user, queue, name, type, ending, otherRange, otherPriority, otherLimit);
     }
 
+    /** Whom it counts for. In a trace without users that is its queue, since a team's jobs are alike too. */
+    public String userOrQueue() {
+        return user.isEmpty() ? queue : user;
+    }
+
     TraceJob as(String otherId, long otherSubmit) {
         return new TraceJob(
                 otherId, otherSubmit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit);

@@ -25,7 +25,8 @@ class ClockChangeTest {
 
     private final Random random = new Random(1);
     private final TrafficForecaster forecaster = new TrafficForecaster(LONDON);
-    private final Scaler scaler = new Scaler("chat", new Sizing(1, 0, 20, REQUESTS_PER_REPLICA, null, true));
+    private final Scaler scaler =
+            new Scaler("chat", new Sizing(1, 0, 20, REQUESTS_PER_REPLICA, null, Duration.ofMinutes(1), 0));
 
     @ParameterizedTest
     @ValueSource(strings = {"2026-03-29", "2026-10-25"})
@@ -48,6 +49,11 @@ class ClockChangeTest {
             int replicas = row.atZone(LONDON).getHour() == 9 ? 9 : 1;
             forecaster.observe(row, replicas * REQUESTS_PER_REPLICA * random.nextDouble(0.9, 1));
         }
-        scaler.forecast(new Curve(until, STEP, forecaster.curve(until, STEPS_PER_DAY, 0.95), forecaster.hasSeenADay()));
+        scaler.forecast(new Curve(
+                until,
+                STEP,
+                forecaster.curve(until, STEPS_PER_DAY, 0.5),
+                forecaster.curve(until, STEPS_PER_DAY, 0.95),
+                forecaster.hasSeenADay()));
     }
 }

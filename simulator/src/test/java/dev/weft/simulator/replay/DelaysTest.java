@@ -5,8 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.forecasting.hours.Ending;
 import dev.weft.simulator.trace.TraceJob;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -55,5 +59,63 @@ class DelaysTest {
         assertThat(halfSpot.meanDelayHours()).isLessThan(onDemand.meanDelayHours());
         assertThat(List.of(onDemand.maxDelayHours(), halfSpot.maxDelayHours()))
                 .allMatch(hours -> hours < 2 * fifo.maxDelayHours());
+    }
+
+    private static TraceJob job(String id, long submit, long duration, int gpus, String user) {
+        return new TraceJob(id, submit, duration, gpus, user, "", "", "", Ending.SUCCEEDED);
+    }
+
+    /** On 16 GPUs, a job every 30 s of 2 to 6 minutes, and one in 16 takes a whole host. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void wholeHostJobsAreNotStarvedByAStreamOfShortOnes(long seed) {
+        var random = new Random(seed);
+        int[] widths = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 4, 8};
+        List<TraceJob> trace = IntStream.range(0, 1000)
+                .mapToObj(number -> job(
+                        "j" + number,
+                        30L * number,
+                        120 + random.nextInt(241),
+                        widths[random.nextInt(widths.length)],
+                        "ann"))
+                .toList();
+        Function<Policy, Long> longest = policy -> Collections.max(
+                policy.replay(trace, new Cluster(2, 8, 0), ended -> {}).delays().values());
+
+        assertThat(longest.apply(Policy.FAST)).isLessThan(3 * longest.apply(Policy.FIFO));
+    }
+
+    @Test
+    void aPoolOfJobsSixtyTimesAsLongIsAsFair() {
+        List<TraceJob> minutes = busyWeeks(1);
+        List<TraceJob> hours = minutes.stream()
+                .map(job -> job(job.id(), 60 * job.submit(), 60 * job.duration(), job.gpus(), job.user()))
+                .toList();
+        ReplayScore brief = score(minutes, Policy.FAST, 0);
+        ReplayScore slow = score(hours, Policy.FAST, 0);
+
+        assertThat(slow.meanDelayHours() / 60 / brief.meanDelayHours()).isBetween(1 / 1.5, 1.5);
+        assertThat(slow.maxDelayHours() / 60 / brief.maxDelayHours()).isBetween(1 / 1.5, 1.5);
+    }
+
+    @Test
+    void mostEstimatesAndLatestStartsHold() {
+        ReplayScore score = score(busyWeeks(3), Policy.FAST, 0);
+
+        assertThat(score.p90HeldPercent()).isBetween(85.0, 95.0);
+        assertThat(score.latestStartHeldPercent()).isBetween(80.0, 98.0);
+    }
+
+    /** A cycle for each ten minutes of it would be seven million. */
+    @Test
+    void aJobOfACenturyCostsOnlyAFewCycles() {
+        List<TraceJob> trace =
+                List.of(job("a", 0, 4_294_967_294L, 8, ""), job("b", 1, 10, 8, ""), job("c", 2, 10, 1, ""));
+        List<Integer> steps = new ArrayList<>();
+
+        Schedule schedule = Policy.FAST.replay(trace, new Cluster(1, 8, 0), steps::add);
+
+        assertThat(schedule.entries()).hasSize(3);
+        assertThat(steps).hasSizeLessThan(50);
     }
 }

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.forecasting.hours.Ending;
+import dev.weft.scheduling.model.GpuRange;
 import dev.weft.simulator.trace.TraceJob;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -50,7 +52,8 @@ class ReplayTest {
         var csv = new StringBuilder();
         schedule.writeCsv(csv);
         assertThat(csv).hasToString("owner,start_s,end_s,gpus\na,0,3600,0\n\"b,2\",3600,7200,0-23\nc,7200,7800,0-1\n");
-        assertThat(ReplayScore.of(schedule)).isEqualTo(new ReplayScore(3, 0.722, 1.17, 1.17, 1.0, null, null, 4.17));
+        assertThat(ReplayScore.of(schedule))
+                .isEqualTo(new ReplayScore(3, 0.722, 1.17, 1.17, 1.0, null, null, 4.17, null, null));
     }
 
     @Test
@@ -84,6 +87,31 @@ class ReplayTest {
                         .entries())
                 .map(entry -> entry.job().id() + " " + entry.start() + "-" + entry.end())
                 .containsExactly("long 0-100060", "short 100060-100160", "long 100160-500220");
+    }
+
+    @Test
+    void weftIsToldPrioritiesAndRanges() {
+        List<TraceJob> trace = List.of(
+                job("first", 0, 100, 8),
+                job("plain", 1, 100, 8),
+                job("urgent", 2, 800, 1).asking(new GpuRange(1, 8), 9, Duration.ofHours(1)));
+
+        assertThat(Policy.FAST.replay(trace, new Cluster(1, 8, 0), ended -> {}).entries())
+                .map(entry -> entry.job().id() + " " + entry.start() + "-" + entry.end())
+                .containsExactly("first 0-100", "urgent 100-200", "plain 200-300");
+    }
+
+    @Test
+    void aJobBorrowsFromAClaimOnItsTimeLimit() {
+        List<TraceJob> trace = List.of(
+                job("first", 0, 50_000, 1),
+                job("whole", 1, 100, 16),
+                job("unlimited", 20_000, 100, 1),
+                job("limited", 20_000, 100, 1).asking(GpuRange.exactly(1), 5, Duration.ofMinutes(5)));
+
+        assertThat(Policy.FAST.replay(trace, new Cluster(2, 8, 0), ended -> {}).entries())
+                .map(entry -> entry.job().id())
+                .containsExactly("first", "limited", "whole", "unlimited");
     }
 
     @Test

@@ -2,9 +2,12 @@ package dev.weft.allocator.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.JobForecast;
 import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
@@ -28,11 +31,16 @@ class EarlyNewsIT {
                     .migrate();
             var jdbc = new JdbcTemplate(database);
             var store = new PoolStore(null, jdbc, null);
-            var first = new EarlyNews("a", false, FIRST, 0);
+            var first = new EarlyNews("a", false, new JobForecast(FIRST, null, 0));
+            var renewed = new JobForecast(RENEWED, Collections.nCopies(9, 1.5), 2);
 
-            store.keep(List.of(first, new EarlyNews("a", false, RENEWED, 2), first, new EarlyNews("a", true, null, 0)));
+            store.keep(List.of(first, new EarlyNews("a", false, renewed), first, new EarlyNews("a", true, null)));
 
-            assertThat(store.earlyNews(List.of("a"))).containsExactly(new EarlyNews("a", true, RENEWED, 2));
+            assertThat(store.earlyNews(List.of("a"))).containsExactly(new EarlyNews("a", true, renewed));
+
+            var whileHeld = new JobForecast(FIRST, null, JobEstimated.WHILE_HELD);
+            store.keep(List.of(new EarlyNews("b", true, null), new EarlyNews("b", false, whileHeld)));
+            assertThat(store.earlyNews(List.of("b"))).containsExactly(new EarlyNews("b", true, whileHeld));
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.weft.contracts.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.Outcome;
@@ -65,6 +67,7 @@ public record GridView(
     /**
      * A service, with a figure in GPUs for each row of the grid.
      *
+     * @param planned the replicas that it is expected to start
      * @param demand what it is expected to use, at its busiest in the step
      * @param reserved what jobs that last until then must leave free for it
      */
@@ -73,9 +76,26 @@ public record GridView(
             int gpusPerReplica,
             boolean strict,
             List<Replica> replicas,
+            List<PlannedReplica> planned,
             List<Integer> demand,
-            List<Integer> reserved) {}
+            List<Integer> reserved) {
+        public Service {
+            // Release 0.1.0 does not send it.
+            planned = requireNonNullElse(planned, List.of());
+        }
+    }
 
-    /** {@code gpus} is empty while it is queued. */
-    public record Replica(String id, ReplicaView.State state, List<Integer> gpus) {}
+    /** {@code gpus} is empty while it is queued. It has an {@code end} if its service is expected to give it up. */
+    public record Replica(
+            String id,
+            ReplicaView.State state,
+            List<Integer> gpus,
+            @Nullable Instant end) {}
+
+    /** Its {@code id} names it in the rows. Unless it is queued already, that has revision 0, and no real replica will have it. */
+    public record PlannedReplica(
+            String id,
+            List<Integer> gpus,
+            Instant start,
+            @Nullable Instant end) {}
 }

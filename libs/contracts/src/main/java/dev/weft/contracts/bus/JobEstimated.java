@@ -19,6 +19,9 @@ public record JobEstimated(
         Estimate estimate,
         @Nullable List<Double> curve,
         Long revision) implements Message {
+    /** The revision of an estimate for a job that is held, which the one made at its release replaces. */
+    public static final long WHILE_HELD = -1;
+
     public JobEstimated {
         requireNonNull(pool, "pool");
         requireNonNull(jobId, "jobId");

@@ -6,6 +6,7 @@ import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.Reason;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,7 @@ public record DryRun(
         @Nullable Reason reason,
         @Nullable Instant expectedStart,
         @Nullable Instant latestStart) {
-    /** What admission asks the allocator. */
-    public record Question(JobSubmitted job, Estimate estimate) {}
+    /** What admission asks the allocator. {@code curve} is the estimate's whole distribution. */
+    public record Question(
+            JobSubmitted job, Estimate estimate, @Nullable List<Double> curve) {}
 }

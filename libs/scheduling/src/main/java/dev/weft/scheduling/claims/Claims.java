@@ -1,237 +1,236 @@
 package dev.weft.scheduling.claims;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Loan;
-import dev.weft.scheduling.draft.Packing;
-import dev.weft.scheduling.draft.Room;
-import dev.weft.scheduling.pool.Ageing;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
+import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Line.Place;
+import dev.weft.scheduling.pool.Packing;
+import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.shares.Shares;
-import java.time.Duration;
+import dev.weft.scheduling.reservations.FitCheck;
+import dev.weft.scheduling.reservations.Verdict;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each queue's senior wide job, the oldest of the highest band, a claim while it is blocked. */
 public final class Claims {
-    /** Once its job's patience has ended, a claim also keeps the next best hosts, and twice as many after each step. */
-    private static final Duration WIDEN_STEP = Duration.ofHours(1);
-    /** How many jobs of a line are asked whether they could ever start. */
-    private static final int DEPTH = 32;
-
-    /** When a claimant starts, the smaller jobs of its band get this many times as long as it held them back. */
-    private static final int REST = 16;
-
     private final Draft draft;
-    private final Room room;
-    private final Shares shares;
+    private final FitCheck check;
     private final Set<JobId> aimed = new HashSet<>();
+    private @Nullable GpuSet replicas;
 
-    public Claims(Draft draft, Room room, Shares shares) {
+    public Claims(Draft draft, FitCheck check) {
         this.draft = draft;
-        this.room = room;
-        this.shares = shares;
+        this.check = check;
     }
 
-    /** Lets {@code starter} start each claimant that can, and then holds GPUs for whichever jobs are senior. */
-    public void startOrHold(Consumer<Job> starter) {
-        for (Claim claim : List.copyOf(draft.claims().values())) {
-            Job job = draft.job(claim.job());
-            if (!claim.since().isAfter(draft.now())
-                    && room.fits(job)
-                    && senior(job.queue()).filter(job::equals).isPresent()) {
-                starter.accept(job);
+    /** A senior job that fits now, or that the plan is sure of, makes no claim. Nor does a queue that is over its share. */
+    public void renew() {
+        replicas = null;
+        Map<String, Line.Place> seniors = seniors();
+        for (var claim : List.copyOf(draft.claims().entrySet())) {
+            Line.Place senior = seniors.get(claim.getKey());
+            if (senior == null || !senior.job().id().equals(claim.getValue().job())) {
+                draft.claim(claim.getKey(), null);
             }
         }
-        hold();
-    }
-
-    /** A senior job that fits now gets no claim: it takes its turn in the order like any other. */
-    public void hold() {
-        Set<String> queues = new LinkedHashSet<>(draft.claims().keySet());
-        draft.pool().backlog().lines().stream().filter(Line::isWide).forEach(line -> queues.add(line.queue()));
-        for (String queue : queues) {
-            Job job = senior(queue).orElse(null);
+        seniors.forEach((queue, senior) -> {
+            Job job = senior.job();
             Claim claim = draft.claims().get(queue);
-            if (claim != null && (job == null || !claim.job().equals(job.id()))) {
-                claim = null;
-                draft.claim(queue, null);
+            PlannedStart planned = draft.plan().get(job.id());
+            boolean wanted = claim != null
+                    || (!check.shares().isOver(queue)
+                            && (planned == null || !planned.firm())
+                            && (isHeld(senior) || check.check(job) instanceof Verdict.Obstacle));
+            // While nothing can start, a claim need not move.
+            boolean stays = claim != null
+                    && draft.freeCount() == 0
+                    && !draft.pool().inventory().hasSpotRuns();
+            if (wanted
+                    && !stays
+                    && (aimed.add(job.id())
+                            || (claim != null
+                                    && !claimable(job, draft.working()).contains(claim.block())))) {
+                draft.claim(queue, aim(senior, claim));
             }
-            if (job != null && (claim == null ? !shares.isOver(queue) && !room.fits(job) : !aimed.contains(job.id()))) {
-                aimed.add(job.id());
-                draft.claim(queue, aim(job, claim));
-            }
-        }
+        });
     }
 
     /** A claimant gives way only to a higher band, or it would lose what it has collected to each older job that is stopped. */
-    private Optional<Job> senior(String queue) {
-        Place senior = null;
+    private Map<String, Line.Place> seniors() {
+        Map<String, Line.Place> seniors = new TreeMap<>();
+        Consumer<Line.Place> offer =
+                place -> seniors.merge(place.job().queue(), place, (one, other) -> isSenior(one, other) ? one : other);
+        Predicate<Line.Place> mightWin = place ->
+                isWide(place.job()) && isSenior(place, seniors.get(place.job().queue()));
         for (Line line : draft.pool().backlog().lines()) {
-            if (line.isWide() && line.queue().equals(queue) && line.tenure() != Tenure.REPLICA) {
-                Place first = firstThatCouldStart(line);
-                if (first != null && (senior == null || Line.BY_SENIORITY.compare(first, senior) < 0)) {
-                    senior = first;
-                }
+            if (mightWin.test(line.bySeniority().iterator().next())) {
+                line.bySeniority().stream()
+                        .filter(place -> draft.isWaiting(place.job().id()))
+                        .limit(draft.policy().lookahead())
+                        .filter(this::mayClaim)
+                        .findFirst()
+                        .ifPresent(offer);
             }
         }
-        Claim claim = draft.claims().get(queue);
-        Place claimant = claim == null ? null : draft.pool().backlog().place(claim.job());
-        if (senior != null && claimant != null && claimant.band() == senior.band() && room.couldStart(claimant.job())) {
-            senior = claimant;
+        draft.pool().held().coming().values().stream()
+                .filter(mightWin)
+                .filter(this::mayClaim)
+                .forEach(offer);
+        for (Claim claim : draft.claims().values()) {
+            Line.Place claimant = requireNonNull(draft.place(claim.job()));
+            seniors.computeIfPresent(
+                    claimant.job().queue(),
+                    (queue, senior) -> rank(claimant) == rank(senior) && mayClaim(claimant) ? claimant : senior);
         }
-        return Optional.ofNullable(senior).map(Place::job);
+        return seniors;
     }
 
-    private @Nullable Place firstThatCouldStart(Line line) {
-        Iterator<Place> places = line.bySeniority();
-        for (int refused = 0; refused < DEPTH && places.hasNext(); ) {
-            Place place = places.next();
-            if (draft.isWaiting(place.job().id())) {
-                if (room.couldStart(place.job())) {
-                    return place;
-                }
-                refused++;
+    private boolean isSenior(Line.Place one, Line.@Nullable Place other) {
+        return other == null
+                || (rank(one) != rank(other) ? rank(one) > rank(other) : Line.BY_SENIORITY.compare(one, other) < 0);
+    }
+
+    /** By band, and within one a queued job before a held one. A job at its user's cap has the claim only if no other wants it. */
+    private int rank(Line.Place place) {
+        return 2 * place.band() - (isHeld(place) ? 1 : 0) + (draft.isAtUserCap(place.job()) ? Integer.MIN_VALUE : 0);
+    }
+
+    /** Whether the job may have to collect GPUs, because a single free one is not enough. */
+    private static boolean isWide(Job job) {
+        return job.tenure() != Tenure.REPLICA
+                && (job.needs().exclusive() || job.gpus().min() > 1);
+    }
+
+    private boolean isHeld(Line.Place place) {
+        return draft.pool().backlog().place(place.job().id()) == null;
+    }
+
+    private boolean mayClaim(Line.Place place) {
+        int width = check.leastWidth(place.job());
+        return width > 0
+                && draft.packing(place.job(), width)
+                        .fullest(claimable(place.job(), draft.working()), host -> 0)
+                        .filter(block -> block.width() == width
+                                || check.evenWhenIdle(place.job(), width, block.width())
+                                        .isEmpty())
+                        .isPresent();
+    }
+
+    /** A replica has no end to wait for. */
+    private GpuSet claimable(Job job, GpuSet gpus) {
+        if (replicas == null) {
+            replicas = new GpuSet(draft.sizes());
+            for (Run run : Stream.concat(draft.pool().inventory().runs().stream(), draft.started().stream())
+                    .toList()) {
+                replicas.add(run.job().tenure() == Tenure.REPLICA && !draft.isStopping(run) ? run.block() : Block.NONE);
             }
         }
-        return null;
+        return check.placement().onSuitableHosts(job.needs(), gpus.remove(replicas));
     }
 
-    private Claim aim(Job job, @Nullable Claim earlier) {
-        int width = room.narrowest(job).orElseThrow();
-        Instant since = earlier != null ? earlier.since() : Loan.isVast(width, draft) ? draft.now() : afterRest(job);
+    private Claim aim(Line.Place place, @Nullable Claim earlier) {
+        Job job = place.job();
+        int width = check.leastWidth(job);
         Set<JobId> borrowers = earlier == null
                 ? Set.of()
                 : earlier.borrowers().stream()
-                        .filter(id -> draft.pool().floor().run(id) != null
-                                || draft.promises().containsKey(id)
-                                || draft.started().stream()
-                                        .anyMatch(run -> run.job().id().equals(id)))
+                        .filter(id -> draft.pool().inventory().run(id) != null
+                                || draft.promises().containsKey(id))
                         .collect(Collectors.toSet());
-        long[] open = openTo(job, width);
-        Packing.Cost wait = new HoursUntilFree(draft);
-        Block inevitable = inevitable(width, open);
-        // Those hosts must be waited for anyway, so using all of them leaves the most others open meanwhile.
-        Packing.Cost cost = (host, gpus) -> inevitable.on(host) == 0 ? wait.of(host, gpus) : -1;
-        Block block = room.isCapped(job, width)
-                ? Block.NONE
-                : Packing.of(draft, job, width).cheapest(open, cost).orElse(Block.NONE);
-        if (block.parts().isEmpty() || waitsOnlyFor(inevitable, block)) {
-            return new Claim(job.id(), block, block, since, borrowers);
-        }
-        if (earlier != null
-                && !earlier.block().parts().isEmpty()
-                && earlier.block().countOutside(open) == 0
-                && !isBetter(block, earlier.block(), wait)) {
-            block = earlier.block();
-        }
-        return new Claim(job.id(), block, widened(block, job, open, wait), since, borrowers);
-    }
-
-    /** The hosts of the running jobs that are so wide that this one cannot start beside them. */
-    private Block inevitable(int width, long[] open) {
-        int spare = Packing.count(open) - width;
-        long[] gpus = new long[open.length];
-        if (width > draft.sizes().largest()) {
-            draft.runs().stream()
-                    .map(Run::block)
-                    .filter(block -> block.parts().size() > 1 && block.width() - block.countOutside(open) > spare)
-                    .forEach(block -> block.addTo(gpus));
-        }
-        return Block.of(gpus);
-    }
-
-    /** If so, no other or wider claim could be whole sooner. */
-    private boolean waitsOnlyFor(Block inevitable, Block block) {
-        return !inevitable.parts().isEmpty()
-                && block.parts().stream()
-                        .allMatch(part -> inevitable.on(part.host()) != 0 || part.gpus() == draft.free(part.host()));
-    }
-
-    /** Without a rest, a backlog of wide jobs would pass the claim along, and hold the narrow ones back for good. */
-    private Instant afterRest(Job job) {
-        Instant now = draft.now();
-        Instant restEnds = now;
-        for (Claim last : draft.pool().claims()) {
-            if (draft.job(last.job()).queue().equals(job.queue())) {
-                restEnds = last.since().isAfter(now)
-                        ? last.since()
-                        : draft.isWaiting(last.job())
-                                ? now
-                                : now.plus(Times.between(last.since(), now).multipliedBy(REST));
-            }
-        }
-        Instant patienceEnds = now.plus(Ageing.PATIENCE).minus(job.waited(now));
-        return Collections.max(List.of(now, Collections.min(List.of(restEnds, patienceEnds))));
-    }
-
-    /** Claims of different queues never overlap, so neither waits for GPUs that the other keeps. */
-    private long[] openTo(Job job, int width) {
-        long[] open = draft.unpromised(job.needs());
+        // Claims of different queues never overlap, so neither waits for GPUs that the other keeps.
+        GpuSet unclaimed = claimable(job, draft.unpromised());
         draft.claims().values().stream()
                 .filter(other -> !other.job().equals(job.id()))
-                .forEach(other -> other.block().removeFrom(open));
-        return room.openTo(job, width, open);
-    }
-
-    /** Predictions are often wrong, so a claim moves to where it has more GPUs to wait for only to get away from a replica. */
-    private boolean isBetter(Block other, Block claimed, Packing.Cost wait) {
-        return (busy(other) <= busy(claimed) || (hasReplica(claimed) && !hasReplica(other)))
-                && hours(other, wait) < hours(claimed, wait);
-    }
-
-    private boolean hasReplica(Block block) {
-        return draft.runsOn(block).stream().anyMatch(run -> run.job().tenure() == Tenure.REPLICA);
-    }
-
-    private int busy(Block block) {
-        return block.parts().stream()
-                .mapToInt(part -> Long.bitCount(part.gpus() & ~draft.free(part.host())))
-                .sum();
-    }
-
-    private static double hours(Block block, Packing.Cost wait) {
-        return block.parts().stream()
-                .mapToDouble(part -> wait.of(part.host(), part.gpus()))
-                .sum();
-    }
-
-    private Block widened(Block block, Job job, long[] open, Packing.Cost wait) {
-        Duration over = job.waited(draft.now()).minus(Ageing.PATIENCE);
-        if (over.isNegative()) {
-            return block;
+                .forEach(other -> unclaimed.remove(other.block()));
+        GpuSet open = check.openTo(job, width, unclaimed);
+        Block block = check.capRoom(job) < width && !isHeld(place)
+                ? Block.NONE
+                : soonest(job, width, open).orElse(Block.NONE);
+        if (earlier != null
+                && block.width() > 0
+                && earlier.block().width() > 0
+                && open.contains(earlier.block())
+                && !isBetter(block, earlier.block())) {
+            block = earlier.block();
         }
-        long[] kept = new long[open.length];
-        block.addTo(kept);
-        int least = Math.min(block.width(), draft.sizes().largest());
-        double[] hours = IntStream.range(0, open.length)
-                .mapToDouble(host -> wait.of(host, open[host]))
-                .toArray();
-        IntStream.range(0, open.length)
-                .filter(host -> Long.bitCount(open[host])
-                        >= Math.min(least, draft.sizes().of(host)))
-                .boxed()
-                .sorted(Comparator.comparingDouble(host -> hours[host]))
-                .limit(block.parts().size() + (2L << Math.min(Integer.SIZE, over.dividedBy(WIDEN_STEP))))
-                .forEach(host -> kept[host] |= open[host]);
-        return Block.of(kept);
+        return new Claim(job.id(), block, since(place, width, earlier), borrowers);
+    }
+
+    /** The block that is likely to be free first. It takes all it can of the jobs that it must wait for anyway, which leaves most open meanwhile. */
+    public Optional<Block> soonest(Job job, int width, GpuSet open) {
+        Packing packing = draft.packing(job, width);
+        return packing.cheapest(open, this::hoursUntilFree).map(first -> {
+            var awaited = new GpuSet(draft.sizes());
+            draft.runsOn(first).forEach(run -> awaited.add(run.block()));
+            draft.awaitedBy(job.id()).forEach(run -> awaited.add(run.block()));
+            GpuSet sure = draft.free().add(awaited.toBlock()).retain(open.toBlock());
+            return packing.cheapest(sure, part -> -awaited.count(part)).orElse(first);
+        });
+    }
+
+    /** The last of several uncertain ends comes later than any one of them is likely to, so each adds to it by its spread. */
+    private double hoursUntilFree(Block.Part part) {
+        double last = 0;
+        double doubt = 0;
+        for (Run run : draft.runsOn(part.host())) {
+            if (run.block().overlaps(part)) {
+                double hours = draft.hoursLeft(run);
+                last = Math.max(last, hours);
+                doubt += hours * Math.min(1, run.job().work().spread());
+            }
+        }
+        return last + doubt;
+    }
+
+    /** Predictions are often wrong, so a claim moves to where it has more GPUs to wait for only if it waits for the same jobs there. */
+    private boolean isBetter(Block other, Block claimed) {
+        GpuSet free = draft.free();
+        ToDoubleFunction<Block> hours = block ->
+                block.parts().stream().mapToDouble(this::hoursUntilFree).max().orElse(0);
+        return hours.applyAsDouble(other) <= hours.applyAsDouble(claimed)
+                && !other.equals(claimed)
+                && (free.count(other) >= free.count(claimed)
+                        || draft.runsOn(other).stream()
+                                .allMatch(run -> run.block().overlaps(claimed)
+                                        && run.block().parts().size() > 1));
+    }
+
+    /**
+     * When a claimant starts, the smaller jobs of its band get a rest from the next claim. Without it, a backlog of wide
+     * jobs would pass the claim along, and hold the narrow ones back for good.
+     */
+    private Instant since(Line.Place place, int width, @Nullable Claim earlier) {
+        Instant now = draft.now();
+        Instant since = earlier == null ? now : earlier.since();
+        for (Claim last : earlier == null ? draft.pool().planned().claims() : List.<Claim>of()) {
+            if (draft.place(last.job()) != null
+                    && draft.job(last.job()).queue().equals(place.job().queue())) {
+                double heldBack = draft.isWaiting(last.job()) ? 0 : Times.hours(last.since(), now);
+                since = last.since().isAfter(now)
+                        ? last.since()
+                        : now.plusSeconds((long) (heldBack * draft.policy().rest() * Times.SECONDS_PER_HOUR));
+            }
+        }
+        boolean overdue = Times.hours(place.job().waited(now)) >= draft.pool().patienceHours();
+        return since.isAfter(now) && (overdue || draft.isVast(width, 1)) ? now : since;
     }
 }

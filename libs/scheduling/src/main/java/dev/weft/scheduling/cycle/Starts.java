@@ -2,141 +2,199 @@ package dev.weft.scheduling.cycle;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.scheduling.claims.Claims;
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Room;
-import dev.weft.scheduling.model.Plan;
+import dev.weft.scheduling.order.Turns;
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
-import dev.weft.scheduling.pool.Floor;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Line.Place;
+import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.shares.Shares;
-import dev.weft.scheduling.shares.Turns;
-import dev.weft.scheduling.spot.Spot;
-import java.util.ArrayDeque;
+import dev.weft.scheduling.reservations.FitCheck;
+import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.spot.Preemption;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Starts jobs. Only the present is acted on, and a GPU that a waiting job could use is never left idle for a plan. */
+/** Acts on the plan's present. The jobs that it has no firm word on take their turns, and start if they fit. */
 final class Starts {
-    /** How many blocked jobs of one line are looked past, for one that may borrow. */
-    private static final int BACKFILL_DEPTH = 128;
+    private static final int MOST_ROUNDS = 4;
 
     private final Draft draft;
-    private final Room room;
-    private final Shares shares;
-    private final Spot spot;
+    private final FitCheck check;
+    private final Preemption preemption;
+    private final Claims claims;
 
-    /** A line is in order of worth, so once room cannot be made for one of its jobs it is not tried for the rest. */
-    private final Set<Line.Kind> noRoom = new HashSet<>();
+    /** The claimants that have had their turn. */
+    private final Set<JobId> tried = new HashSet<>();
 
-    Starts(Draft draft, Room room, Shares shares, Spot spot) {
+    private Planning planning = Planning.NONE;
+    private int rounds;
+
+    Starts(Draft draft, FitCheck check, Preemption preemption) {
         this.draft = draft;
-        this.room = room;
-        this.shares = shares;
-        this.spot = spot;
+        this.check = check;
+        this.preemption = preemption;
+        claims = new Claims(draft, check);
     }
 
     /** Starts each job whose promised block has been cleared, or that need not wait for it after all. */
     void keepPromises() {
-        Floor floor = draft.pool().floor();
         for (Promise promise : List.copyOf(draft.promises().values())) {
-            if (floor.run(promise.job()) == null) {
+            if (draft.pool().inventory().run(promise.job()) == null
+                    && draft.pool().held().get(promise.job()) == null) {
                 Job job = draft.job(promise.job());
-                if (promise.block().parts().stream().allMatch(part -> (floor.held(part.host()) & part.gpus()) == 0)) {
-                    draft.start(job, promise.block(), promise.width());
-                } else {
-                    room.placeAmong(draft.free(job.needs()), job, promise.width())
-                            .filter(block -> block.width() <= promise.block().width())
-                            .ifPresent(block -> room.start(job, new Room.Fit(block, promise.width())));
+                if (!check.isStillInTime(job, promise)) {
+                    draft.revoke(promise);
+                    continue;
                 }
+                (draft.runsOn(promise.block()).isEmpty()
+                                ? Optional.of(promise.block())
+                                : check.placeAmong(
+                                        check.placement().withCoresAndMemory(job.needs(), draft.free()),
+                                        job,
+                                        promise.width(),
+                                        Block.NONE))
+                        .filter(block -> block.width() <= promise.block().width())
+                        .ifPresent(block -> start(job, new Verdict.Fit(block, promise.width())));
             }
         }
-    }
-
-    void coverServices() {
-        var turns = new Turns(draft, shares);
-        for (Place place = turns.next();
-                place != null && place.job().tenure() == Tenure.REPLICA;
-                place = turns.next()) {
-            if (!startOrMakeRoom(place, Map.of())) {
-                turns.pass(1);
-            }
-        }
-    }
-
-    /** Starts a job that fits, ahead of the others, at the width that the plan gives it beside them. */
-    void asPlanned(Job job) {
-        draft.claim(job.queue(), null);
-        List<Place> front =
-                new ArrayList<>(List.of(requireNonNull(draft.pool().backlog().place(job.id()))));
-        if (Horizon.hasChoice(front)) {
-            front.addAll(Horizon.front(draft, shares, other -> !other.id().equals(job.id()) && room.fits(other)));
-        }
-        startOrMakeRoom(front.get(0), plan(front));
     }
 
     /**
-     * Gives every job its turn. Priority is not traded for packing: a job that the plan puts off waits only for the
-     * others of its band.
+     * The jobs take their turns again if a claim has let go of GPUs meanwhile, or if a start that the plan has for now
+     * could not be made. What the plan built on that start is then void.
      */
-    void inTurn() {
-        boolean anyChoice =
-                draft.freeCount() > 0 && draft.pool().backlog().lines().stream().anyMatch(Line::isFlexible);
-        List<Place> front = anyChoice ? Horizon.front(draft, shares, room::fits) : List.of();
-        Map<JobId, Plan.Placement> plan = plan(front);
-        Deque<Place> putOff = new ArrayDeque<>();
-        var turns = new Turns(draft, shares);
-        for (Place place = turns.next(); place != null; place = turns.next()) {
-            while (!putOff.isEmpty() && !isPeer(putOff.element(), place)) {
-                startOrMakeRoom(putOff.remove(), plan);
+    void inTurn(Planning planned) {
+        planning = planned;
+        claims.renew();
+        for (boolean again = true; again; ) {
+            int released = draft.released();
+            tried.clear();
+            giveTurns();
+            for (Claim claim : List.copyOf(draft.claims().values())) {
+                if (!draft.isDeferred(claim.job()) && draft.pool().held().get(claim.job()) == null) {
+                    preemption.makeRoom(requireNonNull(draft.place(claim.job())));
+                }
             }
-            Plan.Placement planned = plan.get(place.job().id());
-            if (planned == null ? !plan.isEmpty() && front.contains(place) : planned.startStep() > 0) {
+            boolean failed =
+                    draft.plan().values().stream().anyMatch(start -> !start.at().isAfter(draft.now()))
+                            && draft.plan().values().stream().anyMatch(PlannedStart::firm);
+            if (failed) {
+                planning = Planning.NONE;
+                draft.follow(List.of());
+            }
+            claims.renew();
+            again = failed || (draft.released() > released && draft.freeCount() > 0 && ++rounds < MOST_ROUNDS);
+        }
+    }
+
+    private void giveTurns() {
+        List<Line.Place> putOff = new ArrayList<>();
+        var turns = new Turns(draft, check.shares());
+        boolean replicas = false;
+        for (Line.Place place = turns.next(); place != null; place = turns.next()) {
+            if (replicas && place.job().tenure() != Tenure.REPLICA) {
+                check.afterReplicas();
+            }
+            replicas = place.job().tenure() == Tenure.REPLICA;
+            PlannedStart planned = draft.plan().get(place.job().id());
+            if (draft.isDeferred(place.job().id())) {
+                continue;
+            } else if (planning.reordered() && planned != null && planned.at().isAfter(draft.now())) {
                 putOff.add(place);
-            } else if (!startOrMakeRoom(place, plan)) {
-                turns.pass(mayBackfill(place.job()) ? BACKFILL_DEPTH : 1);
+                continue;
+            }
+            startClaimantsBefore(place.job());
+            Verdict verdict = draft.isWaiting(place.job().id()) ? tryToStart(place) : null;
+            if (verdict instanceof Verdict.Obstacle obstacle && !preemption.makeRoom(place)) {
+                if (mayAShorterOneStart(place.job(), obstacle)) {
+                    turns.skipTwins();
+                } else {
+                    turns.skipLine();
+                }
             }
         }
-        putOff.forEach(place -> startOrMakeRoom(place, plan));
-        for (Claim claim : List.copyOf(draft.claims().values())) {
-            spot.makeRoom(requireNonNull(draft.pool().backlog().place(claim.job())));
+        putOff.stream()
+                .filter(place -> draft.isWaiting(place.job().id()) && tryToStart(place) instanceof Verdict.Obstacle)
+                .forEach(preemption::makeRoom);
+    }
+
+    /** A claimant has its turn before any job that its claim binds. */
+    private void startClaimantsBefore(Job job) {
+        for (Claim claim : job.tenure() == Tenure.REPLICA
+                ? List.<Claim>of()
+                : List.copyOf(draft.claims().values())) {
+            Line.Place claimant = draft.pool().backlog().place(claim.job());
+            if (claimant != null
+                    && draft.isWaiting(claim.job())
+                    && !draft.isDeferred(claim.job())
+                    && !tried.contains(claim.job())
+                    && check.binds(claim, job)) {
+                tried.add(claim.job());
+                tryToStart(claimant);
+            }
         }
     }
 
-    private static boolean isPeer(Place one, Place other) {
-        return one.band() == other.band()
-                && one.job().queue().equals(other.job().queue());
+    /** Whether it is a reservation that holds the job back, also from GPUs that spot jobs could leave. */
+    private boolean mayAShorterOneStart(Job job, Verdict.Obstacle obstacle) {
+        int width = job.gpus().min();
+        return switch (obstacle.kind()) {
+            case QUEUE_CAP, USER_CAP -> check.capRoom(job) >= width;
+            case HOSTS_FULL ->
+                draft.pool().inventory().hasSpotRuns()
+                        && (check.byCounts(job, width, width).isPresent()
+                                || check.openTo(job, width, draft.working()).count()
+                                        < draft.working().count());
+            default -> true;
+        };
     }
 
-    /** Whether a later job of the line could fare better, by being short enough to borrow. */
-    private boolean mayBackfill(Job job) {
-        return job.tenure() == Tenure.ON_DEMAND && room.hasFreeBlock(job);
-    }
-
-    private Map<JobId, Plan.Placement> plan(List<Place> front) {
-        return Horizon.hasChoice(front) ? Horizon.plan(draft, front) : Map.of();
-    }
-
-    private boolean startOrMakeRoom(Place place, Map<JobId, Plan.Placement> plan) {
+    /** At its planned width and on its planned GPUs, if it can. */
+    private Verdict tryToStart(Line.Place place) {
         Job job = place.job();
-        Plan.Placement planned = plan.get(job.id());
-        if ((planned != null && room.start(job, planned.gpus().size()))
-                || room.start(job, job.gpus().max())) {
-            return true;
+        PlannedStart planned = draft.plan().get(job.id());
+        int widest = planned == null || planned.width() == 0 ? job.gpus().max() : planned.width();
+        Verdict verdict = check.check(job, widest, plannedGpus(job, planned));
+        if (verdict instanceof Verdict.Obstacle && widest < job.gpus().max()) {
+            verdict = check.check(job);
         }
-        Line.Kind kind = Line.Kind.of(job);
-        if (!noRoom.contains(kind) && spot.makeRoom(place)) {
-            return true;
+        if (verdict instanceof Verdict.Fit fit) {
+            boolean claimed = draft.claims().values().stream()
+                    .anyMatch(claim -> claim.job().equals(job.id()));
+            start(job, fit);
+            if (claimed) {
+                claims.renew();
+            }
         }
-        noRoom.add(kind);
-        return false;
+        return verdict;
+    }
+
+    /** A plan that only follows the order on wide estimates packs worse than the scores do. */
+    private Block plannedGpus(Job job, @Nullable PlannedStart planned) {
+        if (job.tenure() == Tenure.REPLICA) {
+            return planning.replicas().getOrDefault(job.owner().user(), Block.NONE);
+        }
+        boolean binding =
+                planned != null && !planned.at().isAfter(draft.now()) && (planned.firm() || planning.reordered());
+        return planned != null && binding ? planned.block() : Block.NONE;
+    }
+
+    /** A held job whose wait is over is promised its block, and starts there when it is released. */
+    private void start(Job job, Verdict.Fit fit) {
+        check.noteBorrowing(job, fit.block());
+        if (draft.pool().held().get(job.id()) == null) {
+            draft.start(job, fit.block(), fit.width());
+        } else {
+            draft.promise(new Promise(job.id(), fit.block(), fit.width()));
+        }
     }
 }

@@ -5,20 +5,22 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Claim;
-import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.Packing;
+import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.Policy;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.Work;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -26,7 +28,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,113 +36,135 @@ public final class Draft {
     private final PoolState pool;
     private final Instant now;
 
-    /** The GPUs that can take work, busy or not. Like the next three, a mask for each host. */
-    private final long[] working;
+    /** The GPUs that can take work, busy or not, and those of them that are neither held nor promised. */
+    private final GpuSet working;
 
-    /** Neither held nor promised. */
-    private final long[] free;
-
-    private final long[] promised;
-    private final long[] stopping;
-
+    private final GpuSet free;
     private final Map<JobId, Run> started = new LinkedHashMap<>();
+    private final Map<Integer, List<Run>> startedOn = new HashMap<>();
     private final Map<JobId, String> stopped = new LinkedHashMap<>();
     private final Map<JobId, Promise> promises = new LinkedHashMap<>();
     private final Map<String, Claim> claims = new LinkedHashMap<>();
-    private final Map<String, Integer> gained = new HashMap<>();
+    private final Map<JobId, PlannedStart> plan = new LinkedHashMap<>();
+    private final List<Run> bookings = new ArrayList<>();
 
-    /** The hosts that do not suit a job, by the traits that it needs and the hosts that it avoids. */
-    private final Map<List<Set<String>>, BitSet> refusing = new HashMap<>();
+    /** By queue and by owner. */
+    private final Map<Object, Integer> gained = new HashMap<>();
 
     private int freeCount;
     private int version;
+    private int released;
 
     public Draft(PoolState pool, Instant now) {
         this.pool = pool;
         this.now = now;
-        List<Host> hosts = pool.floor().hosts();
-        working = new long[hosts.size()];
-        free = new long[hosts.size()];
-        promised = new long[hosts.size()];
-        stopping = new long[hosts.size()];
-        pool.stopping()
-                .forEach(id -> requireNonNull(pool.floor().run(id)).block().addTo(stopping));
-        for (int place = 0; place < working.length; place++) {
-            working[place] = hosts.get(place).working(now);
-            free[place] = working[place] & ~pool.floor().held(place);
-        }
-        freeCount = Packing.count(free);
-        pool.promises().stream()
-                .filter(promise -> promise.block().countOutside(working) == 0)
+        working = new GpuSet(sizes());
+        pool.inventory().hosts().forEach(host -> working.add(host.working(now)));
+        free = working.copy();
+        pool.inventory().runs().forEach(run -> free.remove(run.block()));
+        freeCount = free.count();
+        Change.Planned before = pool.planned();
+        before.promises().stream()
+                .filter(promise -> working.contains(promise.block()))
+                .filter(promise -> pool.backlog().place(promise.job()) != null
+                        || pool.inventory().run(promise.job()) != null)
                 .forEach(this::promise);
-        for (Claim claim : pool.claims()) {
-            if (isWaiting(claim.job()) && claim.block().countOutside(working) == 0) {
+        for (Claim claim : before.claims()) {
+            if (isWaiting(claim.job()) && working.contains(claim.block())) {
                 claims.put(job(claim.job()).queue(), claim);
             }
         }
+        follow(before.plan());
     }
 
     public void start(Job job, Block block, int width) {
+        var run = new Run(job, block, width, now, job.priority());
         Promise promise = promises.remove(job.id());
-        if (promise != null) {
-            gain(job, -promise.block().width());
-            promise.block().removeFrom(promised);
-            promise.block()
-                    .parts()
-                    .forEach(part ->
-                            free[part.host()] |= part.gpus() & ~pool.floor().held(part.host()));
+        if (promise == null) {
+            book(run);
+        } else {
+            free.add(promise.block());
+            runsOn(promise.block()).forEach(other -> free.remove(other.block()));
+            take(block);
         }
-        started.put(job.id(), new Run(job, block, width, now));
-        take(job, block);
+        started.put(job.id(), run);
+        block.parts()
+                .forEach(part -> startedOn
+                        .computeIfAbsent(part.host(), host -> new ArrayList<>(runsOn(host)))
+                        .add(run));
     }
 
     /** Holds a block for a job that is waiting, or that is being moved. */
     public void promise(Promise promise) {
-        promises.put(promise.job(), promise);
-        promise.block().addTo(promised);
-        take(job(promise.job()), promise.block());
+        Job job = job(promise.job());
+        promises.put(job.id(), promise);
+        book(new Run(job, promise.block(), promise.width(), now, job.priority()));
     }
 
-    private void take(Job job, Block block) {
-        block.removeFrom(free);
-        freeCount = Packing.count(free);
-        gain(job, block.width());
-        claims.values().removeIf(claim -> claim.job().equals(job.id()));
+    /** The job waits like any other from the next cycle on. */
+    public void revoke(Promise promise) {
+        promises.remove(promise.job());
         version++;
     }
 
-    private void gain(Job job, int gpus) {
-        if (job.tenure() != Tenure.REPLICA && pool.floor().run(job.id()) == null) {
-            gained.merge(job.queue(), gpus, Integer::sum);
+    private void book(Run run) {
+        Job job = run.job();
+        if (job.tenure() != Tenure.REPLICA && pool.inventory().run(job.id()) == null) {
+            bookings.add(run);
+            gained.merge(job.queue(), run.block().width(), Integer::sum);
+            gained.merge(job.owner(), run.block().width(), Integer::sum);
         }
+        released += claims.values().removeIf(claim -> claim.job().equals(job.id())) ? 1 : 0;
+        plan.remove(job.id());
+        take(run.block());
+    }
+
+    private void take(Block block) {
+        freeCount = free.remove(block).count();
+        version++;
     }
 
     public void stop(Run run, String cause) {
         stopped.put(run.job().id(), cause);
-        run.block().addTo(stopping);
         version++;
     }
 
     /** Replaces the queue's claim. */
     public void claim(String queue, @Nullable Claim claim) {
-        if (!Objects.equals(claim, claim == null ? claims.remove(queue) : claims.put(queue, claim))) {
-            version++;
-        }
+        Claim before = claim == null ? claims.remove(queue) : claims.put(queue, claim);
+        version += Objects.equals(claim, before) ? 0 : 1;
+        released += before != null && (claim == null || !claim.block().equals(before.block())) ? 1 : 0;
     }
 
-    /** A job that is queued or running. */
-    public Job job(JobId id) {
+    /** How often a claim has let go of GPUs, which jobs that have had their turn might then use. */
+    public int released() {
+        return released;
+    }
+
+    /** Replaces the plan. */
+    public void follow(List<PlannedStart> starts) {
+        plan.clear();
+        starts.stream().filter(start -> isWaiting(start.job())).forEach(start -> plan.put(start.job(), start));
+        version++;
+    }
+
+    /** Of a job that is queued, or whose release is in sight. */
+    public Line.@Nullable Place place(JobId id) {
         Line.Place place = pool.backlog().place(id);
+        return place != null ? place : pool.held().coming().get(id);
+    }
+
+    /** A job that is queued, held or running. */
+    public Job job(JobId id) {
+        Line.Place place = place(id);
         return place != null
                 ? place.job()
-                : requireNonNull(pool.floor().run(id), id.value()).job();
+                : requireNonNull(pool.inventory().run(id), id.value()).job();
     }
 
-    /** Queued, and with nothing settled for it yet. */
+    /** It has a place, and nothing is settled for it yet. */
     public boolean isWaiting(JobId id) {
-        return !started.containsKey(id)
-                && !promises.containsKey(id)
-                && pool.backlog().place(id) != null;
+        return !started.containsKey(id) && !promises.containsKey(id) && place(id) != null;
     }
 
     public boolean isAnyStopping() {
@@ -149,20 +172,25 @@ public final class Draft {
     }
 
     public boolean isStopping(Run run) {
-        Block.Part first = run.block().parts().get(0);
-        return (stopping[first.host()] & first.gpus()) != 0;
+        return isAnyStopping()
+                && (stopped.containsKey(run.job().id())
+                        || pool.stopping().contains(run.job().id()));
     }
 
     /** The GPUs that the queue's jobs hold, or have been promised. */
     public int held(String queue) {
-        return pool.usage().held(queue) + gained.getOrDefault(queue, 0);
+        return pool.queueUsage().held(queue) + gained.getOrDefault(queue, 0);
     }
 
-    /** The same, once the jobs that are stopping for good have gone. */
+    public int held(Owner owner) {
+        return pool.userUsage().held(owner) + gained.getOrDefault(owner, 0);
+    }
+
+    /** What the queue holds once the jobs that are stopping for good have gone. */
     public int keeps(String queue) {
         int leaving = Stream.concat(pool.stopping().stream(), stopped.keySet().stream())
                 .filter(id -> !promises.containsKey(id))
-                .map(id -> requireNonNull(pool.floor().run(id)))
+                .map(id -> requireNonNull(pool.inventory().run(id)))
                 .filter(run -> run.job().queue().equals(queue) && run.job().tenure() != Tenure.REPLICA)
                 .mapToInt(run -> run.block().width())
                 .sum();
@@ -180,88 +208,76 @@ public final class Draft {
         return job.needs().exclusive() ? Math.max(width, sizes().largest()) : width;
     }
 
-    /** The jobs that hold any of these GPUs of one host. It leaves out those that this cycle starts. */
-    public List<Run> runsOn(int host, long gpus) {
-        List<Run> runs = new ArrayList<>();
-        for (long left = gpus & pool.floor().held(host); left != 0; ) {
-            Run run = requireNonNull(pool.floor().runOn(host, Long.numberOfTrailingZeros(left)));
-            runs.add(run);
-            left &= ~run.block().on(host);
-        }
-        return runs;
+    /** Whether only the end of its own user's jobs can let the job start. */
+    public boolean isAtUserCap(Job job) {
+        return held(job.owner()) + job.gpus().min() > pool.queue(job.queue()).maxGpusPerUser();
     }
 
-    /** The jobs that hold any of the block's GPUs, with those that this cycle starts. */
-    public Collection<Run> runsOn(Block block) {
+    /** Whether the job takes a whole host or more. */
+    public boolean isLarge(Job job, int width) {
+        return mostHeld(job, width) >= sizes().largest();
+    }
+
+    /** Whether a block spans hosts and this many times {@link Policy#vastShare} of the pool, and so is dear to collect. */
+    public boolean isVast(int width, int times) {
+        return width > sizes().largest() && width > times * policy().vastShare() * sizes().total();
+    }
+
+    /** The runs on a host, with those that this cycle starts. Not to be changed. */
+    public List<Run> runsOn(int host) {
+        List<Run> withStarted = startedOn.isEmpty() ? null : startedOn.get(host);
+        return withStarted != null ? withStarted : pool.inventory().runsOn(host);
+    }
+
+    public List<Run> runsOn(Block block) {
         Map<JobId, Run> runs = new LinkedHashMap<>();
-        block.parts()
-                .forEach(part -> runsOn(part.host(), part.gpus())
-                        .forEach(run -> runs.put(run.job().id(), run)));
-        started.values().stream()
-                .filter(run -> run.block().overlaps(block))
-                .forEach(run -> runs.put(run.job().id(), run));
-        return runs.values();
+        for (Block.Part part : block.parts()) {
+            runsOn(part.host()).stream()
+                    .filter(run -> run.block().overlaps(part))
+                    .forEach(run -> runs.put(run.job().id(), run));
+        }
+        return List.copyOf(runs.values());
     }
 
-    /** The running jobs, with those that this cycle starts. */
-    public List<Run> runs() {
-        List<Run> runs = new ArrayList<>(pool.floor().runs());
-        runs.addAll(started.values());
-        return runs;
+    /** The running jobs that a held job waits for. */
+    public Stream<Run> awaitedBy(JobId id) {
+        return Stream.ofNullable(pool.held().get(id))
+                .flatMap(held -> held.after().stream())
+                .map(pool.inventory()::run)
+                .filter(Objects::nonNull);
     }
 
+    /** The jobs, other than replicas, that this cycle has so far found starting or promised, in that order. */
+    public List<Run> bookings() {
+        return Collections.unmodifiableList(bookings);
+    }
+
+    /** The median. */
     public double hoursLeft(Run run) {
-        return isStopping(run) ? 0 : pool.floor().hoursLeft(run, now);
+        return isStopping(run) ? 0 : run.hoursLeft(now, Work.MEDIAN);
     }
 
-    /** The GPUs that the job could be given if nothing were running. */
-    public long[] working(Needs needs) {
-        return suiting(working, needs);
+    public GpuSet working() {
+        return working.copy();
     }
 
-    public long[] free(Needs needs) {
-        return suiting(free, needs);
+    public GpuSet free() {
+        return free.copy();
     }
 
-    /** The working GPUs that no other job has been promised. */
-    public long[] unpromised(Needs needs) {
-        long[] gpus = working(needs);
-        Arrays.setAll(gpus, host -> gpus[host] & ~promised[host]);
+    /** The working GPUs that no job has been promised. */
+    public GpuSet unpromised() {
+        GpuSet gpus = working.copy();
+        promises.values().forEach(promise -> gpus.remove(promise.block()));
         return gpus;
-    }
-
-    private long[] suiting(long[] gpus, Needs needs) {
-        long[] suiting = gpus.clone();
-        if (!needs.traits().isEmpty() || !needs.avoid().isEmpty()) {
-            BitSet refusers = refusing.computeIfAbsent(List.of(needs.traits(), needs.avoid()), both -> refusers(needs));
-            refusers.stream().forEach(host -> suiting[host] = 0);
-        }
-        return suiting;
-    }
-
-    private BitSet refusers(Needs needs) {
-        List<Host> hosts = pool.floor().hosts();
-        var refusers = new BitSet();
-        for (int host = 0; host < hosts.size(); host++) {
-            refusers.set(host, !needs.accepts(hosts.get(host)));
-        }
-        return refusers;
-    }
-
-    public int workingCount() {
-        return Packing.count(working);
     }
 
     public int freeCount() {
         return freeCount;
     }
 
-    public long free(int host) {
-        return free[host];
-    }
-
     /** Rises with every change, for what is worked out from the draft and kept. */
-    int version() {
+    public int version() {
         return version;
     }
 
@@ -278,12 +294,30 @@ public final class Draft {
         return Collections.unmodifiableMap(claims);
     }
 
+    public Map<JobId, PlannedStart> plan() {
+        return Collections.unmodifiableMap(plan);
+    }
+
+    /** Whether the plan firmly puts the job off. */
+    public boolean isDeferred(JobId id) {
+        PlannedStart start = plan.get(id);
+        return start != null && start.firm() && start.at().isAfter(now);
+    }
+
     public PoolState pool() {
         return pool;
     }
 
+    public Policy policy() {
+        return pool.policy();
+    }
+
     public HostSizes sizes() {
-        return pool.floor().sizes();
+        return pool.inventory().sizes();
+    }
+
+    public Packing packing(Job job, int width) {
+        return new Packing(sizes(), width, job.needs().exclusive());
     }
 
     public Instant now() {
@@ -294,9 +328,10 @@ public final class Draft {
         List<Change.Decision> decisions = new ArrayList<>();
         started.forEach((id, run) -> decisions.add(new Change.JobStarted(id, run.block(), run.width(), now)));
         stopped.forEach((id, cause) -> decisions.add(new Change.JobStopped(id, cause)));
-        var holds = new Change.HoldsChanged(List.copyOf(claims.values()), List.copyOf(promises.values()));
-        if (!holds.claims().equals(pool.claims()) || !holds.promises().equals(pool.promises())) {
-            decisions.add(holds);
+        var planned = new Change.Planned(
+                List.copyOf(claims.values()), List.copyOf(promises.values()), List.copyOf(plan.values()));
+        if (!planned.equals(pool.planned())) {
+            decisions.add(planned);
         }
         return decisions;
     }

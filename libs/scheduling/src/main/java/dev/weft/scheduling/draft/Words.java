@@ -1,7 +1,6 @@
 package dev.weft.scheduling.draft;
 
 import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Run;
 import java.time.Duration;
 import java.util.Collection;
@@ -32,13 +31,19 @@ public final class Words {
     }
 
     public static String hosts(Block block, Draft draft) {
-        List<Host> hosts = draft.pool().floor().hosts();
         return some(block.parts().stream()
-                .map(part -> hosts.get(part.host()).name())
+                .map(part -> draft.pool().inventory().host(part.host()).name())
                 .toList());
     }
 
-    /** Rounded down, so that a time limit of this length is short enough. */
+    /** Down to what {@link #time} can say. */
+    public static Duration rounded(Duration time) {
+        if (time.toMinutes() >= MINUTES_IN_WORDS) {
+            return Duration.ofHours(time.toHours());
+        }
+        return time.toMinutes() > 0 ? Duration.ofMinutes(time.toMinutes()) : Duration.ofSeconds(time.toSeconds());
+    }
+
     public static String time(Duration time) {
         if (time.toMinutes() >= MINUTES_IN_WORDS) {
             return time.toHours() + " h";

@@ -1,2 +1,2 @@
-/** A cycle's working copy of a pool, and the checks of where a job may start in it. */
+/** A cycle's working copy of a pool, and where in it a job is best placed. */
 package dev.weft.scheduling.draft;

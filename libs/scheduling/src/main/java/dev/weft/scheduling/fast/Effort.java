@@ -9,8 +9,7 @@ package dev.weft.scheduling.fast;
  */
 record Effort(int rounds, int bidders, int moves) {
     /**
-     * In moves. With fewer there are no prices and no search: for a sliver of the objective, a few blind moves untidy
-     * the packing and put long jobs first, which in a live pool nearly doubles the mean wait.
+     * In moves. With fewer there is no search: for a sliver of the objective, a few blind moves untidy the packing.
      */
     private static final int WORTH_PRICING = 32;
 
@@ -53,6 +52,11 @@ record Effort(int rounds, int bidders, int moves) {
         double moveCost = (jobs + MOVE_OVERHEAD) * Math.max(1, (double) setting.steps() / PLAIN_HORIZON);
         int moves = Math.max(WORTH_PRICING, (int) (SMALL_POOL_BUDGET * growth / moveCost));
         return jobs > WORTH_SEARCHING ? new Effort(DRAFT_ROUNDS, bidders(setting), 0) : of(setting, moves);
+    }
+
+    /** With prices, and this share of the moves. */
+    Effort scaled(double share) {
+        return new Effort(SEARCH_ROUNDS, bidders, (int) (moves * share));
     }
 
     private static int bidders(Setting setting) {

@@ -1,6 +1,7 @@
 package dev.weft.scheduling.fast;
 
 import dev.weft.scheduling.fifo.FifoPlanner;
+import dev.weft.scheduling.model.JobDemand;
 import dev.weft.scheduling.model.NoPlanException;
 import dev.weft.scheduling.model.Plan;
 import dev.weft.scheduling.model.Planner;
@@ -9,6 +10,9 @@ import dev.weft.scheduling.model.Score;
 import dev.weft.scheduling.model.Suggestion;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
 
 /**
  * Plans the whole horizon. Every step of its search is a legal plan, and its effort is a count of moves, so the same
@@ -20,6 +24,9 @@ public final class FastPlanner implements Planner {
 
     /** In points of the objective: more than the rounding of a score can hide. */
     private static final double SCORE_ROUNDING = 0.02;
+
+    /** In GPUs. A job's wait costs as much as putting off this much of its work, so that of equal plans the shorter waits win. */
+    private static final double WAIT_PRICE = 0.5;
 
     private final Function<Setting, Effort> efforts;
 
@@ -44,7 +51,7 @@ public final class FastPlanner implements Planner {
 
     /** Also searches from an earlier plan. The result is never worse than without it. */
     public Plan plan(Problem problem, List<Suggestion> start) {
-        Setting setting = new Setting(problem);
+        Setting setting = new Setting(problem, true);
         Effort effort = efforts.apply(setting);
         Ground ground = new Ground(setting, setting.peaks());
         if (setting.jobs().length == 0) {
@@ -68,6 +75,43 @@ public final class FastPlanner implements Planner {
             best = suggested.beats(best) ? suggested : best;
         }
         return effort.isNone() ? best.plan() : noWorseThanFifo(problem, best);
+    }
+
+    /** {@code reordered} unless the plan just takes the jobs by priority and then as listed. */
+    public record Improvement(Plan plan, boolean reordered) {}
+
+    /**
+     * For a live pool, whose run times are estimates. It searches from the best of the jobs' order, the prices and the last
+     * plan, with the less effort the more the estimates are in doubt. The order stands unless it is clearly beaten, since
+     * a search on predictions lengthens the queue. Services are never shaved, and no job that one host could hold is split.
+     *
+     * @param doubt the share of a change in a job's value that may be error
+     */
+    public Improvement improve(Problem problem, List<Suggestion> last, ToDoubleFunction<JobDemand> doubt) {
+        Setting setting = new Setting(problem, false);
+        Ground ground = new Ground(setting, setting.peaks());
+        Schedule inOrder = Drafts.byPriority(ground);
+        double[] doubts = Stream.of(setting.jobs())
+                .mapToDouble(job -> doubt.applyAsDouble(job.job()))
+                .toArray();
+        double sureness = 1 - DoubleStream.of(doubts).average().orElse(1);
+        if (sureness <= 0 || !Schedule.beats(setting.idealValue(), inOrder.value())) {
+            return new Improvement(inOrder.plan(), false);
+        }
+        Effort effort = efforts.apply(setting).scaled(sureness * sureness);
+        Market market = ground.market();
+        Outlook outlook = market.outlookAt(market.settle(effort.rounds(), effort.bidders()));
+        Schedule best = new Schedule(ground);
+        best.setTo(inOrder);
+        for (Schedule draft : last.isEmpty()
+                ? List.of(Drafts.byBids(ground, outlook))
+                : List.of(Drafts.bySuggestions(ground, last), Drafts.byBids(ground, outlook))) {
+            best = draft.beats(best) ? draft : best;
+        }
+        Search.improve(best, outlook, effort.searches() ? effort.moves() : 0);
+        best.closeUp();
+        boolean reordered = best.clearlyBeats(inOrder, doubts, WAIT_PRICE * (1 - problem.decay()));
+        return new Improvement((reordered ? best : inOrder).plan(), reordered);
     }
 
     /** A tie goes to the draft that keeps the jobs' order. */

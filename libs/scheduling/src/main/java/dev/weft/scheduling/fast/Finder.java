@@ -88,7 +88,7 @@ final class Finder {
      */
     private int nextChanceIn(int rack, Shape shape, int start) {
         int width = shape.width();
-        int needed = racks.count() > 1 && maySpanHosts(width) ? racks.smallestHost() : width;
+        int needed = racks.count() > 1 && racks.maySpanHosts(width) ? racks.smallestHost() : width;
         int end = start + shape.length();
         long free = end > steps ? occupancy.freePastHorizon(rack, end) : -1L;
         for (int step = Math.min(end, steps) - 1; step >= start; step--) {
@@ -98,17 +98,13 @@ final class Finder {
             }
         }
         boolean fits = (width <= racks.largestHost() && racks.get(rack).blockStarts(free, width) != 0)
-                || (maySpanHosts(width) && wholeHosts.suffice(rack, free, width));
+                || (racks.maySpanHosts(width) && wholeHosts.suffice(rack, free, width));
         return fits ? start : start + 1;
-    }
-
-    private boolean maySpanHosts(int width) {
-        return width >= 2 * racks.smallestHost();
     }
 
     private boolean spansRacks(Shape shape, int start, int firstRack) {
         return racks.count() > 1
-                && maySpanHosts(shape.width())
+                && racks.maySpanHosts(shape.width())
                 && wholeHosts.find(shape.width(), start, start + shape.length(), firstRack, 0) != null;
     }
 
@@ -132,7 +128,7 @@ final class Finder {
                     bestFree = free;
                     bestSpare = spare;
                 }
-            } else if (bookmarks != null && maySpanHosts(width) && wholeHosts.suffice(rack, free, width)) {
+            } else if (bookmarks != null && racks.maySpanHosts(width) && wholeHosts.suffice(rack, free, width)) {
                 break;
             }
             rack = rack + 1 == racks.count() ? 0 : rack + 1;

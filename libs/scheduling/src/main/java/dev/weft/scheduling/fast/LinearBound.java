@@ -16,7 +16,7 @@ public final class LinearBound {
     private LinearBound() {}
 
     public static double of(Problem problem) {
-        Setting setting = new Setting(problem);
+        Setting setting = new Setting(problem, true);
         Ground ground = new Ground(setting, setting.peaks());
         if (setting.jobs().length == 0) {
             return ground.offset();

@@ -12,10 +12,11 @@ final class Racks {
     private final int[] rackOf;
     private final int smallestHost;
     private final int largestHost;
+    private final int narrowestSpan;
     /** Bit k is set if some of the hosts have k GPUs together. Hosts of one size need none. */
     private final BigInteger totals;
 
-    Racks(List<Integer> hosts) {
+    Racks(List<Integer> hosts, boolean splits) {
         List<Rack> closed = new ArrayList<>();
         int firstGpu = 0;
         int used = 0;
@@ -45,6 +46,7 @@ final class Racks {
         racks = closed.toArray(new Rack[0]);
         smallestHost = smallest;
         largestHost = largest;
+        narrowestSpan = splits ? 2 * smallest : largest + 1;
         totals = smallest == largest ? BigInteger.ZERO : totalsOf(hosts);
         rackOf = new int[firstGpu + used];
         for (int rack = 0; rack < racks.length; rack++) {
@@ -65,6 +67,10 @@ final class Racks {
     boolean canHold(int width) {
         return width <= largestHost
                 || (smallestHost == largestHost ? width <= gpus() && width % largestHost == 0 : totals.testBit(width));
+    }
+
+    boolean maySpanHosts(int width) {
+        return width >= narrowestSpan;
     }
 
     int count() {

@@ -37,14 +37,21 @@ final class Rewards {
         int fullSteps = Math.min(length - 1, steps);
         double inLastStep = problem.work(job) - (double) (length - 1) * width;
         double whole = width * decayBefore[fullSteps] + inLastStep * decayAt[fullSteps];
-        return new Shape(width, length, job.priority() * width, job.priority() * whole);
+        return new Shape(
+                width,
+                length,
+                job.priority() * width,
+                job.priority() * whole,
+                job.dueStep(),
+                job.priority() * problem.work(job));
     }
 
     /** {@code start} is within the horizon. */
     double of(Shape shape, int start) {
-        return decayAt[start]
-                * (start + shape.length() <= steps
-                        ? shape.wholeWorth()
-                        : shape.stepWorth() * decayBefore[steps - start]);
+        return (start <= shape.dueStep() ? shape.bonus() : 0)
+                + decayAt[start]
+                        * (start + shape.length() <= steps
+                                ? shape.wholeWorth()
+                                : shape.stepWorth() * decayBefore[steps - start]);
     }
 }

@@ -183,6 +183,23 @@ final class Schedule {
         return new Slot(start, start + shape.length(), shape.width(), rewards.of(shape, start), block);
     }
 
+    /**
+     * Whether it beats another schedule by more than the jobs' errors could explain, and than its longer waits cost.
+     *
+     * @param doubts by job: the share of a change in its value that may be error
+     * @param waitPrice the cost of a step's wait, for each point of the job's priority
+     */
+    boolean clearlyBeats(Schedule other, double[] doubts, double waitPrice) {
+        double waits = 0;
+        double variance = 0;
+        for (int job = 0; job < jobs.length; job++) {
+            waits += jobs[job].job().priority()
+                    * (Math.min(steps, slots[job].start()) - Math.min(steps, other.slots[job].start()));
+            variance += Math.pow(doubts[job] * (slots[job].reward() - other.slots[job].reward()), 2);
+        }
+        return beats(value - waitPrice * waits - Math.sqrt(variance), other.value);
+    }
+
     /** Moves each job to a better slot while there is one, so that none waits beside GPUs that it could use. */
     void closeUp() {
         Prices none = Prices.none(rewards);

@@ -10,9 +10,10 @@ final class Setting {
     private final Rewards rewards;
     private final Candidate[] jobs;
 
-    Setting(Problem problem) {
+    /** @param splits whether a job that one host could hold may take several small ones instead */
+    Setting(Problem problem, boolean splits) {
         this.problem = problem;
-        racks = new Racks(problem.hosts());
+        racks = new Racks(problem.hosts(), splits);
         rewards = new Rewards(problem);
         jobs = Candidate.allOf(problem, rewards, racks);
     }

@@ -6,13 +6,14 @@ import java.util.Map;
 
 /** Twins are jobs that can trade places with no change to the objective. */
 final class Twins {
-    private record Kind(double priority, double gpuHours, int earliest, int minGpus, int maxGpus) {
+    private record Kind(double priority, double gpuHours, int earliest, int due, int minGpus, int maxGpus) {
         static Kind of(Candidate candidate) {
             JobDemand job = candidate.job();
             return new Kind(
                     job.priority(),
                     job.gpuHours(),
                     candidate.earliest(),
+                    job.dueStep(),
                     job.gpus().min(),
                     job.gpus().max());
         }

@@ -39,7 +39,7 @@ public final class FifoPlanner implements Planner {
 
     /** Empty if this policy has a legal plan for the problem. */
     public static Optional<String> whyUndefined(Problem problem) {
-        if (!problem.holds().isEmpty()) {
+        if (!problem.holds().isEmpty() || problem.keptPastHorizon() > 0) {
             return Optional.of("it does not plan around holds");
         }
         long missing = 0;

@@ -8,6 +8,7 @@ import java.util.List;
  * @param hosts each host's GPU count
  * @param jobs in order of precedence, which breaks ties; for {@code fifo} it is the order of arrival
  * @param holds GPUs that the planner must leave alone for a time. Scenarios have none.
+ * @param keptPastHorizon GPUs that new jobs may not keep past the horizon, beyond those for the peaks within it
  */
 public record Problem(
         List<Integer> hosts,
@@ -17,7 +18,8 @@ public record Problem(
         double shortfallWeight,
         List<ServiceDemand> services,
         List<JobDemand> jobs,
-        List<Hold> holds) {
+        List<Hold> holds,
+        int keptPastHorizon) {
     /** A host's GPUs fit one 64-bit mask. */
     public static final int MAX_HOST_GPUS = Long.SIZE;
 
@@ -29,8 +31,20 @@ public record Problem(
     /** In steps. Keeps a rounding error in the division from costing a job one more step. */
     private static final double ROUNDING_SLACK = 1e-9;
 
+    public Problem(
+            List<Integer> hosts,
+            int steps,
+            double stepMinutes,
+            double decay,
+            double shortfallWeight,
+            List<ServiceDemand> services,
+            List<JobDemand> jobs,
+            List<Hold> holds) {
+        this(hosts, steps, stepMinutes, decay, shortfallWeight, services, jobs, holds, 0);
+    }
+
     public Problem withJobs(List<JobDemand> others) {
-        return new Problem(hosts, steps, stepMinutes, decay, shortfallWeight, services, others, holds);
+        return new Problem(hosts, steps, stepMinutes, decay, shortfallWeight, services, others, holds, keptPastHorizon);
     }
 
     public int gpus() {
@@ -50,7 +64,10 @@ public record Problem(
     /** The GPUs that jobs may hold past the horizon, where every service's peak comes again. */
     public int overhangRoom() {
         return (int) Math.max(
-                0, gpus() - services.stream().mapToLong(ServiceDemand::peak).sum());
+                0,
+                gpus()
+                        - keptPastHorizon
+                        - services.stream().mapToLong(ServiceDemand::peak).sum());
     }
 
     /** What one GPU-step of unmet demand costs. */

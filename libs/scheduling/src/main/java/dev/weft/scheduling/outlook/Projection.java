@@ -3,18 +3,15 @@ package dev.weft.scheduling.outlook;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.cycle.Scheduler;
-import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Room;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.shares.Shares;
-import dev.weft.scheduling.shares.Turns;
+import dev.weft.scheduling.services.Retirement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -31,15 +28,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is likely to happen: the scheduler itself, run forward on a copy of the pool in which every prediction comes true
- * and nothing more arrives.
+ * What is likely to happen: the scheduler itself, with its planner, run forward on a copy of the pool in which every
+ * prediction comes true, services follow their forecasts, and nothing more arrives.
  */
 public final class Projection {
-    /** The rows of {@link #grid}. */
+    /** The rows of {@link #grid}, and the hours for which services are followed. */
     public static final int ROWS = 24;
 
-    /** Bounds the work. Jobs that have not started by then are lined up by their GPU-hours alone. */
+    /** Bounds the work. Jobs that have not started by then are only {@linkplain LineUp lined up}. */
     private static final int MOST_CYCLES = 256;
+
+    private static final Duration SCALING = Duration.ofMinutes(20);
 
     /** A job on GPUs, numbered across the hosts, for an interval whose future is a prediction. */
     public record Stay(JobId job, boolean running, List<Integer> gpus, Instant start, Instant end) {}
@@ -54,9 +53,13 @@ public final class Projection {
     private final NavigableSet<Leaving> byTime =
             new TreeSet<>(Comparator.comparing(Leaving::at).thenComparingInt(Leaving::stay));
     private final Map<JobId, Instant> starts = new HashMap<>();
-    private final Map<Line.Kind, List<Line.Place>> lines = new HashMap<>();
+    private final LineUp likely;
+    private final LineUp latest;
     private Instant now;
+    private Instant linedUpFrom;
+    private int plannedReplicas;
 
+    /** The pool must not change afterwards. */
     public Projection(PoolState pool) {
         this(pool, MOST_CYCLES);
     }
@@ -69,8 +72,11 @@ public final class Projection {
     private Projection(PoolState pool, int mostCycles) {
         from = pool.advance();
         now = from;
+        linedUpFrom = from;
+        likely = LineUp.likely(pool);
+        latest = LineUp.latest(pool);
         copy = pool.copy(() -> this.now, mostCycles);
-        for (Run run : pool.floor().runs()) {
+        for (Run run : pool.inventory().runs()) {
             begin(run, true);
             if (pool.stopping().contains(run.job().id())) {
                 stop(
@@ -79,54 +85,109 @@ public final class Projection {
                                 && !pool.ending().contains(run.job().id()));
             }
         }
-        for (int cycles = 0; cycles < mostCycles; cycles++) {
-            Scheduler.decide(copy).forEach(this::carryOut);
-            if (copy.backlog().size() == 0 || byTime.isEmpty()) {
+        Instant scaling = pool.services().isEmpty() ? Instant.MAX : from.plus(SCALING);
+        for (int cycles = 0; cycles < mostCycles; ) {
+            decide();
+            boolean waits = copy.backlog().size() + copy.held().all().size() > 0 && !byTime.isEmpty();
+            if (!waits && scaling.equals(Instant.MAX)) {
                 break;
             }
-            now = byTime.first().at();
+            now = byTime.isEmpty() || scaling.isBefore(byTime.first().at())
+                    ? scaling
+                    : byTime.first().at();
+            linedUpFrom = waits ? now : linedUpFrom;
             while (!byTime.isEmpty() && !byTime.first().at().isAfter(now)) {
                 leave(byTime.first());
             }
-        }
-        lineUpTheRest(pool);
-    }
-
-    private void carryOut(Change.Decision decision) {
-        copy.apply(decision);
-        if (decision instanceof Change.JobStarted start) {
-            starts.putIfAbsent(start.job(), now);
-            begin(requireNonNull(copy.floor().run(start.job())), false);
-        } else if (decision instanceof Change.JobStopped stop) {
-            stop(stop.job(), true);
+            if (now.equals(scaling)) {
+                copy.services().forEach(this::scale);
+                scaling = now.isBefore(from.plus(Duration.ofHours(ROWS))) ? now.plus(SCALING) : Instant.MAX;
+            } else {
+                cycles += waits ? 1 : 0;
+            }
         }
     }
 
-    /** A replica stays for as long as anyone looks. */
+    /** A held job is released as soon as its wait is over. */
+    private void decide() {
+        copy.held().all().stream()
+                .filter(held -> copy.held().hoursToRelease(held.job().id(), copy, now) == 0)
+                .toList()
+                .forEach(held -> copy.apply(new Change.JobQueued(held.job())));
+        for (Change.Decision decision :
+                copy.backlog().size() == 0 ? List.<Change.Decision>of() : Scheduler.decide(copy)) {
+            copy.apply(decision);
+            if (decision instanceof Change.JobStarted start) {
+                starts.putIfAbsent(start.job(), now);
+                begin(requireNonNull(copy.inventory().run(start.job())), false);
+            } else if (decision instanceof Change.JobStopped stop) {
+                stop(stop.job(), true);
+            }
+        }
+    }
+
+    /** A replica that is only planned has an id of revision 0. */
+    private void scale(Service service) {
+        List<JobId> replicas = Stream.concat(
+                        copy.inventory().runs().stream().map(Run::job),
+                        copy.backlog().lines().stream()
+                                .filter(line -> line.first().job().isReplicaOf(service))
+                                .flatMap(line -> line.bySeniority().stream())
+                                .map(Line.Place::job))
+                .filter(job -> job.isReplicaOf(service))
+                .map(Job::id)
+                .toList();
+        // The last of several needs is the peak of any day, and no forecast.
+        int wanted = (int) Math.ceil(service.during(now, now.plus(SCALING)).stream()
+                .filter(need -> service.needs().size() == 1
+                        || service.needs().indexOf(need) < service.needs().size() - 1)
+                .mapToDouble(Service.Need::replicas)
+                .max()
+                .orElse(replicas.size()));
+        for (int count = replicas.size();
+                count < Math.min(wanted, copy.inventory().sizes().total());
+                count++) {
+            copy.apply(new Change.JobQueued(Job.replica(
+                    new JobId(service.name() + ".0-" + ++plannedReplicas),
+                    service.name(),
+                    service.gpusPerReplica(),
+                    now)));
+        }
+        for (JobId surplus : Retirement.inOrder(replicas, copy).subList(0, Math.max(0, replicas.size() - wanted))) {
+            Optional.ofNullable(leaving.remove(surplus)).ifPresent(replica -> endStay(replica, now));
+            copy.apply(new Change.JobLeft(surplus));
+        }
+    }
+
+    /** A replica stays until its service shrinks. */
     private void begin(Run run, boolean running) {
         Instant end = run.expectedEnd(now);
-        stays.add(new Stay(run.job().id(), running, copy.floor().sizes().numbers(run.block()), run.startedAt(), end));
-        if (run.job().tenure() != Tenure.REPLICA) {
-            expect(new Leaving(run, stays.size() - 1, end, null));
-        }
+        stays.add(
+                new Stay(run.job().id(), running, copy.inventory().sizes().numbers(run.block()), run.startedAt(), end));
+        expect(new Leaving(run, stays.size() - 1, end, null));
     }
 
     private void stop(JobId id, boolean comesBack) {
-        Leaving before = leaving.get(id);
-        if (before != null) {
-            byTime.remove(before);
-            Job job = before.run().job();
-            Instant end =
-                    now.plus(job.tenure() == Tenure.SPOT_SAVING ? job.past().saveTime() : Duration.ofSeconds(1));
-            Stay stay = stays.get(before.stay());
-            stays.set(before.stay(), new Stay(id, stay.running(), stay.gpus(), stay.start(), end));
-            expect(new Leaving(before.run(), before.stay(), end, comesBack ? now : null));
-        }
+        Leaving before = requireNonNull(leaving.get(id));
+        byTime.remove(before);
+        Job job = before.run().job();
+        Instant end = now.plus(job.tenure() == Tenure.SPOT_SAVING ? job.past().saveTime() : Duration.ofSeconds(1));
+        endStay(before, end);
+        expect(new Leaving(before.run(), before.stay(), end, comesBack ? now : null));
+    }
+
+    private void endStay(Leaving run, Instant end) {
+        byTime.remove(run);
+        Stay stay = stays.get(run.stay());
+        stays.set(run.stay(), new Stay(stay.job(), stay.running(), stay.gpus(), stay.start(), end));
     }
 
     private void expect(Leaving next) {
         leaving.put(next.run().job().id(), next);
-        byTime.add(next);
+        if (next.run().job().tenure() != Tenure.REPLICA
+                || copy.stopping().contains(next.run().job().id())) {
+            byTime.add(next);
+        }
     }
 
     private void leave(Leaving next) {
@@ -138,35 +199,6 @@ public final class Projection {
                         : new Change.JobQueued(next.run().requeued(next.stoppedAt(), now)));
     }
 
-    /** Each queue's remaining jobs start, in order, as the GPUs that it can have get through the work before them. */
-    private void lineUpTheRest(PoolState pool) {
-        var draft = new Draft(pool, from);
-        var room = new Room(draft);
-        int gpus = Math.max(
-                1,
-                draft.workingCount()
-                        - pool.services().stream()
-                                .mapToInt(service -> service.replicasBy(Instant.MAX) * service.gpusPerReplica())
-                                .sum());
-        double ahead = 0;
-        Map<String, Double> aheadInQueue = new HashMap<>();
-        Instant last = byTime.isEmpty() ? now : byTime.first().at();
-        var turns = new Turns(draft, new Shares(draft, room));
-        for (Line.Place place = turns.next(); place != null; place = turns.next()) {
-            Job job = place.job();
-            lines.computeIfAbsent(Line.Kind.of(job), kind -> new ArrayList<>()).add(place);
-            if (!starts.containsKey(job.id()) && room.couldStart(job)) {
-                double inQueue = aheadInQueue.getOrDefault(job.queue(), 0.0);
-                starts.put(
-                        job.id(),
-                        last.plus(Times.ofHours(Math.max(
-                                ahead / gpus, inQueue / pool.queue(job.queue()).maxGpus()))));
-                ahead += place.gpuHoursLeft();
-                aheadInQueue.put(job.queue(), inQueue + place.gpuHoursLeft());
-            }
-        }
-    }
-
     public Instant from() {
         return from;
     }
@@ -176,20 +208,16 @@ public final class Projection {
         return Collections.unmodifiableList(stays);
     }
 
-    /** Nothing for a job that the pool, as it is, could never start. */
-    public Optional<Instant> expectedStart(JobId job) {
-        return Optional.ofNullable(starts.get(job));
-    }
+    /** When a job is likely to start, and by when it is 90% likely to have. */
+    public record Start(Instant expected, Instant latest) {}
 
-    /** Also for a job that has come since, which takes the start of its neighbour in line, if it has one. */
-    public Optional<Instant> startAt(Line.Place place) {
-        return expectedStart(place.job().id())
-                .or(() -> Optional.ofNullable(lines.get(Line.Kind.of(place.job())))
-                        .flatMap(line -> {
-                            int found = Collections.binarySearch(line, place, Line.IN_ORDER);
-                            int behind = Math.min(found < 0 ? -found - 1 : found, line.size() - 1);
-                            return expectedStart(line.get(behind).job().id());
-                        }));
+    /** Nothing for a job that the pool, as it is, could never start. One that has come since takes its neighbour's, if {@code orNeighbours}. */
+    public Optional<Start> start(Line.Place place, boolean orNeighbours) {
+        JobId id = orNeighbours ? likely.nearest(place) : place.job().id();
+        return Optional.ofNullable(starts.get(id))
+                .or(() -> likely.start(id).map(time -> Collections.max(List.of(time, linedUpFrom))))
+                .map(expected -> new Start(
+                        expected, latest.start(id).filter(expected::isBefore).orElse(expected)));
     }
 
     /**
@@ -197,7 +225,7 @@ public final class Projection {
      * at all, so one that shares a step with the job before it shows from the next.
      */
     public List<List<@Nullable String>> grid(Duration step) {
-        @Nullable String[][] grid = new String[ROWS][copy.floor().sizes().total()];
+        @Nullable String[][] grid = new String[ROWS][copy.inventory().sizes().total()];
         for (Stay stay : stays) {
             for (int index = 0; index < ROWS; index++) {
                 Instant start = from.plus(step.multipliedBy(index));

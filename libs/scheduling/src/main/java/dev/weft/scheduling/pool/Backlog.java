@@ -1,56 +1,40 @@
 package dev.weft.scheduling.pool;
 
-import dev.weft.scheduling.pool.Line.Place;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.NavigableSet;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The waiting jobs, kept in order so that a cycle's time does not grow with their number. */
 public final class Backlog {
-    private final Map<JobId, Place> places = new LinkedHashMap<>();
+    private final Map<JobId, Line.Place> places = new LinkedHashMap<>();
     private final Map<Line.Kind, Line> lines = new LinkedHashMap<>();
-    private final NavigableSet<Place> byNextRaise =
-            new TreeSet<>(Comparator.comparing(Place::nextRaise).thenComparingLong(Place::arrival));
     private long arrivals;
 
     /** A job that is there already keeps its turn of arrival. */
-    void put(Job job, Instant now) {
-        Place before = places.get(job.id());
+    void put(Job job, int band, Policy policy) {
+        Line.Place before = places.get(job.id());
         if (before != null) {
             unlist(before);
         }
-        long arrival = before == null ? arrivals++ : before.arrival();
-        var place = new Place(job, job.band(now), job.likelyGpuHoursLeft(), arrival, Ageing.nextRaise(job, now));
+        var place = Line.Place.of(job, band, before == null ? arrivals++ : before.arrival(), policy);
         places.put(job.id(), place);
-        lines.computeIfAbsent(Line.Kind.of(job), Line::new).add(place);
-        byNextRaise.add(place);
+        lines.computeIfAbsent(Line.Kind.of(job), kind -> new Line()).add(place);
     }
 
     void remove(JobId id) {
-        Place place = places.remove(id);
+        Line.Place place = places.remove(id);
         if (place != null) {
             unlist(place);
         }
     }
 
-    private void unlist(Place place) {
-        byNextRaise.remove(place);
+    private void unlist(Line.Place place) {
         lines.computeIfPresent(Line.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
     }
 
-    void age(Instant now) {
-        while (!byNextRaise.isEmpty() && byNextRaise.first().nextRaise().isBefore(now)) {
-            put(byNextRaise.first().job(), now.plusMillis(1));
-        }
-    }
-
-    public @Nullable Place place(JobId id) {
+    public Line.@Nullable Place place(JobId id) {
         return places.get(id);
     }
 
@@ -58,7 +42,7 @@ public final class Backlog {
         return Collections.unmodifiableCollection(lines.values());
     }
 
-    public Collection<Place> byArrival() {
+    public Collection<Line.Place> byArrival() {
         return Collections.unmodifiableCollection(places.values());
     }
 

@@ -1,6 +1,5 @@
 package dev.weft.scheduling.pool;
 
-import dev.weft.scheduling.model.Suggestion;
 import java.time.Instant;
 import java.util.List;
 
@@ -8,6 +7,9 @@ import java.util.List;
 public sealed interface Change {
     /** A host was registered, or is no longer as it was. */
     record HostChanged(Host host) implements Change {}
+
+    /** A host that has no work has left the pool. */
+    record HostRemoved(int host) implements Change {}
 
     record QueueChanged(Queue queue) implements Change {}
 
@@ -23,6 +25,9 @@ public sealed interface Change {
     /** A job joins the queue. If it was running, it gives up its block, and keeps any promise of another. */
     record JobQueued(Job job) implements Change {}
 
+    /** A job will be queued once no more than {@code spare} of the jobs in {@code after} are left in the pool. */
+    record JobHeld(Job job, List<JobId> after, int spare) implements Change {}
+
     /** A job has another estimate, priority or save time. */
     record JobRevised(Job job) implements Change {}
 
@@ -32,8 +37,8 @@ public sealed interface Change {
     /** A job left the queue, or ended and gave up its block. */
     record JobLeft(JobId job) implements Change {}
 
-    /** A better plan for the front of the queue, for the planner to start from. */
-    record PlanSuggested(List<Suggestion> plan) implements Change {}
+    /** A slower planner's starts, for the next cycle to begin from as far as they still fit. */
+    record PlanSuggested(List<PlannedStart> plan) implements Change {}
 
     /** The changes that the scheduler makes. */
     sealed interface Decision extends Change {}
@@ -44,6 +49,6 @@ public sealed interface Change {
     /** A spot job is to be stopped and queued again. {@code cause} completes "stopped …" for its owner. */
     record JobStopped(JobId job, String cause) implements Decision {}
 
-    /** Replaces all claims and promises. */
-    record HoldsChanged(List<Claim> claims, List<Promise> promises) implements Decision {}
+    /** Replaces all claims and promises, and the plan. */
+    record Planned(List<Claim> claims, List<Promise> promises, List<PlannedStart> plan) implements Decision {}
 }

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The GPU counts of a pool's hosts, and the widths that they allow. */
+/** The GPU counts of a pool's hosts by their ids, and the widths that they allow. */
 public final class HostSizes {
     private final int[] sizes;
     private final int[] firstGpus;
@@ -57,5 +57,20 @@ public final class HostSizes {
             part.forEachGpu(gpu -> numbers.add(firstGpus[part.host()] + gpu));
         }
         return numbers;
+    }
+
+    /** The other way round, from rising numbers. */
+    public Block block(List<Integer> numbers) {
+        List<Block.Part> parts = new ArrayList<>();
+        int host = 0;
+        for (int number : numbers) {
+            while (number >= firstGpus[host] + sizes[host]) {
+                host++;
+            }
+            boolean same = !parts.isEmpty() && parts.get(parts.size() - 1).host() == host;
+            parts.add(new Block.Part(
+                    host, (same ? parts.remove(parts.size() - 1).gpus() : 0) | (1L << (number - firstGpus[host]))));
+        }
+        return new Block(parts);
     }
 }

@@ -3,25 +3,56 @@ package dev.weft.scheduling.pool;
 import dev.weft.scheduling.model.GpuRange;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A job or a replica, as the scheduler sees it.
  *
  * @param timeLimit enforced on each attempt
+ * @param failedOn the names of the hosts where it has failed, which it takes last
  */
 public record Job(
         JobId id,
-        String queue,
+        Owner owner,
         int priority,
         Tenure tenure,
         Needs needs,
         Instant submittedAt,
         Work work,
         @Nullable Duration timeLimit,
-        Past past) {
+        Past past,
+        Set<String> failedOn) {
+
+    /** A replica that any host could run. */
+    public static Job replica(JobId id, String service, int gpus, Instant now) {
+        return new Job(
+                id,
+                new Owner("", service),
+                1,
+                Tenure.REPLICA,
+                Needs.of(GpuRange.exactly(gpus)),
+                now,
+                Work.ENDLESS,
+                null,
+                Past.none(now),
+                Set.of());
+    }
+
     public Job with(Past since) {
-        return new Job(id, queue, priority, tenure, needs, submittedAt, work, timeLimit, since);
+        return new Job(id, owner, priority, tenure, needs, submittedAt, work, timeLimit, since, failedOn);
+    }
+
+    public Job with(Work estimate, @Nullable Duration limit) {
+        return new Job(id, owner, priority, tenure, needs, submittedAt, estimate, limit, past, failedOn);
+    }
+
+    public String queue() {
+        return owner.queue();
+    }
+
+    public boolean isReplicaOf(Service service) {
+        return tenure == Tenure.REPLICA && owner.user().equals(service.name());
     }
 
     public GpuRange gpus() {
@@ -33,30 +64,21 @@ public record Job(
         return now.isAfter(past.queuedAt()) ? past.waited().plus(Times.between(past.queuedAt(), now)) : past.waited();
     }
 
-    /** Its priority, raised by waiting. */
-    public int band(Instant now) {
-        return priority + Ageing.raise(waited(now));
+    /** The hours that an attempt on {@code width} GPUs, which has run for {@code ran}, has left at that quantile. */
+    public double hoursLeft(int width, double ran, double level) {
+        double hours = work.left(past.gpuHoursDone() + ran * width, level) / width;
+        return Math.max(Times.INSTANT_HOURS, Math.min(hours, limitHours() - ran));
     }
 
-    public double likelyGpuHoursLeft() {
-        return work.likelyLeft(past.gpuHoursDone());
+    /** The chance that such an attempt is still there after {@code hours} more. With {@code strict}, only its limit counts. */
+    public double outlasts(int width, double ran, double hours, boolean strict) {
+        if (limitHours() - ran <= hours + Times.INSTANT_HOURS) {
+            return 0;
+        }
+        return strict ? 1 : work.exceeds(past.gpuHoursDone() + ran * width, (hours + Times.INSTANT_HOURS) * width);
     }
 
-    /** The median run time of its next attempt on {@code width} GPUs. */
-    public Duration likelyRunTime(int width) {
-        return runTime(likelyGpuHoursLeft(), width);
-    }
-
-    /**
-     * How long it can be trusted to hold {@code width} GPUs at most: its time limit, or for a lender that is not
-     * strict a pessimistic estimate. A type's default never counts. Null if nothing bounds it.
-     */
-    public @Nullable Duration longestRunTime(int width, boolean strict) {
-        return strict || !work.informed() ? timeLimit : runTime(work.pessimisticLeft(past.gpuHoursDone()), width);
-    }
-
-    private Duration runTime(double gpuHours, int width) {
-        Duration time = Times.ofHours(gpuHours / width);
-        return timeLimit != null && timeLimit.compareTo(time) < 0 ? timeLimit : time;
+    private double limitHours() {
+        return timeLimit == null ? Double.POSITIVE_INFINITY : Times.hours(timeLimit);
     }
 }

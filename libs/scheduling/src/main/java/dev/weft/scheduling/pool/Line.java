@@ -1,48 +1,58 @@
 package dev.weft.scheduling.pool;
 
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** The waiting jobs that ask for the same thing in one queue. If one of them finds no free block, none does. */
+/** The waiting jobs of one owner that ask for the same thing. If one of them finds no free block, none does. */
 public final class Line {
-    /** The order within a queue: by band, then the least predicted GPU time, then age. */
-    public static final Comparator<Place> IN_ORDER = (one, other) -> one.band() != other.band()
-            ? Integer.compare(other.band(), one.band())
-            : one.gpuHoursLeft() != other.gpuHoursLeft()
-                    ? Double.compare(one.gpuHoursLeft(), other.gpuHoursLeft())
-                    : byAge(one, other);
+    private static final Comparator<Place> BY_AGE = Comparator.<Place, Instant>comparing(
+                    place -> place.job().submittedAt())
+            .thenComparingLong(Place::arrival);
 
-    public static final Comparator<Place> BY_SENIORITY =
-            (one, other) -> one.band() != other.band() ? Integer.compare(other.band(), one.band()) : byAge(one, other);
+    /** The order within a band: the least predicted GPU time, then age. */
+    public static final Comparator<Place> BY_WORK = (one, other) -> one.gpuHours() != other.gpuHours()
+            ? Double.compare(one.gpuHours(), other.gpuHours())
+            : BY_AGE.compare(one, other);
+
+    /** The order of one user's jobs. */
+    public static final Comparator<Place> IN_ORDER = (one, other) ->
+            one.band() != other.band() ? Integer.compare(other.band(), one.band()) : BY_WORK.compare(one, other);
+
+    public static final Comparator<Place> BY_SENIORITY = (one, other) ->
+            one.band() != other.band() ? Integer.compare(other.band(), one.band()) : BY_AGE.compare(one, other);
 
     /** A waiting job, with what it is ordered by. {@code arrival} breaks the last ties. */
-    public record Place(Job job, int band, double gpuHoursLeft, long arrival, Instant nextRaise) {}
+    public record Place(Job job, int band, double gpuHours, long arrival) {
+        public static Place of(Job job, int band, long arrival, Policy policy) {
+            int width = job.gpus().min();
+            return new Place(job, band, width * job.hoursLeft(width, 0, policy.orderLevel()), arrival);
+        }
 
-    /** What the jobs of a line have in common. */
-    public record Kind(String queue, Tenure tenure, Needs needs) {
-        public static Kind of(Job job) {
-            return new Kind(job.queue(), job.tenure(), job.needs());
+        /** Whether waiting has raised it above its priority. */
+        public boolean isRaised() {
+            return band > job.priority();
         }
     }
 
-    private final Kind kind;
-    private final int[] widths;
+    /** What the jobs of a line have in common. */
+    public record Kind(
+            Owner owner,
+            Tenure tenure,
+            Needs needs,
+            @Nullable Duration timeLimit) {
+        public static Kind of(Job job) {
+            return new Kind(job.owner(), job.tenure(), job.needs(), job.timeLimit());
+        }
+    }
+
     private final NavigableSet<Place> inOrder = new TreeSet<>(IN_ORDER);
     private final NavigableSet<Place> bySeniority = new TreeSet<>(BY_SENIORITY);
-
-    Line(Kind kind) {
-        this.kind = kind;
-        widths = kind.needs().gpus().widths();
-    }
-
-    private static int byAge(Place one, Place other) {
-        int order = one.job().submittedAt().compareTo(other.job().submittedAt());
-        return order != 0 ? order : Long.compare(one.arrival(), other.arrival());
-    }
 
     void add(Place place) {
         inOrder.add(place);
@@ -56,33 +66,20 @@ public final class Line {
         return inOrder.isEmpty();
     }
 
-    public String queue() {
-        return kind.queue();
+    public Place first() {
+        return inOrder.first();
     }
 
-    public Tenure tenure() {
-        return kind.tenure();
+    public @Nullable Place after(Place place) {
+        return inOrder.higher(place);
     }
 
-    /** Any of its jobs, to stand for all. */
-    public Job sample() {
-        return inOrder.first().job();
+    /** The next job that is not its twin in band and predicted time. So an array of any size costs one try. */
+    public @Nullable Place afterTwinsOf(Place place) {
+        return after(new Place(place.job(), place.band(), Math.nextUp(place.gpuHours()), Long.MIN_VALUE));
     }
 
-    /** Whether its jobs may have to collect GPUs, because a single free one is not enough. */
-    public boolean isWide() {
-        return kind.needs().exclusive() || (widths.length > 0 && widths[0] > 1);
-    }
-
-    public boolean isFlexible() {
-        return widths.length > 1;
-    }
-
-    public Iterator<Place> inOrder() {
-        return Collections.unmodifiableSet(inOrder).iterator();
-    }
-
-    public Iterator<Place> bySeniority() {
-        return Collections.unmodifiableSet(bySeniority).iterator();
+    public Collection<Place> bySeniority() {
+        return Collections.unmodifiableSet(bySeniority);
     }
 }

@@ -1,74 +1,101 @@
 package dev.weft.scheduling.pool;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.scheduling.model.Suggestion;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** All that the scheduler knows of a pool. Only {@link #apply} and the passing of time change it. Not thread-safe. */
 public final class PoolState {
     private final InstantSource clock;
-    private final Floor floor = new Floor();
+    private final Policy policy = Policy.DEFAULT;
+    private final @Nullable Horizon horizon;
+    private final Inventory inventory = new Inventory();
     private final Backlog backlog = new Backlog();
-    private final Usage usage = new Usage();
+    private final HeldJobs held = new HeldJobs();
+    private final Ageing ageing;
+    private final Usage<String> queueUsage = new Usage<>();
+    private final Usage<Owner> userUsage = new Usage<>();
     private final Map<String, Queue> queues = new TreeMap<>();
     private final Map<String, Service> services = new TreeMap<>();
     private final Set<JobId> stopping = new LinkedHashSet<>();
     private final Set<JobId> ending = new HashSet<>();
-    private List<Claim> claims = List.of();
-    private List<Promise> promises = List.of();
-    private List<Suggestion> suggestions = List.of();
+    private final List<Claim> claims = new ArrayList<>();
+    private final List<Promise> promises = new ArrayList<>();
+    private final List<PlannedStart> plan = new ArrayList<>();
+    private List<PlannedStart> suggested = List.of();
+    private Turnover turnover = Turnover.NONE;
+    private double turnoverHours;
     private int largeJobHosts;
 
-    public PoolState(InstantSource clock) {
+    /** @param horizon fixes the planner's steps, which otherwise follow the lengths of the waiting jobs */
+    public PoolState(InstantSource clock, @Nullable Horizon horizon) {
         this.clock = clock;
+        this.horizon = horizon;
+        ageing = new Ageing(clock.instant());
     }
 
     public void apply(Change change) {
         if (change instanceof Change.JobQueued queued) {
             release(queued.job().id());
-            backlog.put(queued.job(), clock.instant());
+            held.remove(queued.job().id());
+            enqueue(queued.job());
+        } else if (change instanceof Change.JobHeld waits) {
+            held.put(waits);
         } else if (change instanceof Change.JobStarted started) {
-            start(started);
+            Line.Place place = requireNonNull(backlog.place(started.job()), "only a queued job can start");
+            leaveQueue(started.job());
+            hold(new Run(place.job(), started.block(), started.width(), started.at(), place.band()));
         } else if (change instanceof Change.JobLeft left) {
             release(left.job());
+            held.remove(left.job());
             leaveQueue(left.job());
+            ageing.forget(left.job());
         } else if (change instanceof Change.JobRevised revised) {
             revise(revised.job());
-        } else if (change instanceof Change.JobStopped stopped) {
-            markStopping(stopped.job());
-        } else if (change instanceof Change.JobEnding ends) {
-            if (markStopping(ends.job())) {
-                ending.add(ends.job());
-            }
-        } else if (change instanceof Change.HoldsChanged holds) {
-            claims = holds.claims();
-            promises = holds.promises();
+        } else if (change instanceof Change.JobStopped stopped && inventory.run(stopped.job()) != null) {
+            stopping.add(stopped.job());
+        } else if (change instanceof Change.JobEnding ends && inventory.run(ends.job()) != null) {
+            stopping.add(ends.job());
+            ending.add(ends.job());
+        } else if (change instanceof Change.Planned planned) {
+            suggested = planned.plan().equals(plan) ? suggested : List.of();
+            replace(claims, planned.claims());
+            replace(promises, planned.promises());
+            replace(plan, planned.plan());
         } else {
             configure(change);
         }
     }
 
+    private static <T> void replace(List<T> list, List<T> with) {
+        list.clear();
+        list.addAll(with);
+    }
+
     private void configure(Change change) {
-        if (change instanceof Change.HostChanged changed) {
-            if (floor.put(changed.host())) {
-                claims = List.of();
-                promises = List.of();
-            }
+        if (change instanceof Change.HostChanged changed && inventory.put(changed.host())) {
+            dropHoldsOn(changed.host().id());
+        } else if (change instanceof Change.HostRemoved removed) {
+            inventory.remove(removed.host());
+            dropHoldsOn(removed.host());
         } else if (change instanceof Change.QueueChanged changed) {
             queues.put(changed.queue().name(), changed.queue());
         } else if (change instanceof Change.QueueRemoved removed) {
@@ -79,127 +106,181 @@ public final class PoolState {
             services.remove(removed.name());
         } else if (change instanceof Change.LargeJobHostsChanged changed) {
             largeJobHosts = changed.hosts();
-        } else if (change instanceof Change.PlanSuggested suggested) {
-            suggestions = suggested.plan();
+        } else if (change instanceof Change.PlanSuggested better) {
+            suggested = better.plan();
         }
     }
 
-    private void start(Change.JobStarted start) {
-        Job job = requireNonNull(backlog.place(start.job()), "only a queued job can start")
-                .job();
-        leaveQueue(job.id());
-        floor.hold(new Run(job, start.block(), start.width(), start.at()));
-        charge(job, start.block().width());
+    private void dropHoldsOn(int host) {
+        var all = new Block.Part(host, -1L);
+        claims.removeIf(claim -> claim.block().overlaps(all));
+        promises.removeIf(promise -> promise.block().overlaps(all));
+        plan.removeIf(start -> start.block().overlaps(all));
     }
 
-    private void leaveQueue(JobId id) {
+    void enqueue(Job job) {
+        backlog.put(job, ageing.band(job, policy), policy);
+    }
+
+    void leaveQueue(JobId id) {
         backlog.remove(id);
-        if (!claims.isEmpty()) {
-            claims = claims.stream().filter(claim -> !claim.job().equals(id)).toList();
-        }
-        if (!promises.isEmpty()) {
-            promises = promises.stream()
-                    .filter(promise -> !promise.job().equals(id))
-                    .toList();
-        }
+        claims.removeIf(claim -> claim.job().equals(id));
+        promises.removeIf(promise -> promise.job().equals(id));
+        plan.removeIf(start -> start.job().equals(id));
+    }
+
+    private void hold(Run run) {
+        inventory.hold(run);
+        charge(run.job(), run.block().width());
     }
 
     private void release(JobId id) {
-        Run run = floor.release(id);
+        Run run = inventory.release(id);
         if (run != null) {
             stopping.remove(id);
             ending.remove(id);
             charge(run.job(), -run.block().width());
+            ageing.count(run, clock.instant());
+            if (run.job().tenure() != Tenure.REPLICA) {
+                turnover = turnover.after(
+                        run.width(),
+                        run.hoursRun(clock.instant()),
+                        inventory.sizes().total());
+            }
         }
     }
 
     /** A service has room of its own, so its replicas use up none of a queue's guarantee, cap or share. */
     private void charge(Job job, int gpus) {
         if (job.tenure() != Tenure.REPLICA) {
-            usage.hold(job.queue(), gpus, clock.instant());
+            queueUsage.hold(job.queue(), gpus, clock.instant());
+            userUsage.hold(job.owner(), gpus, clock.instant());
         }
     }
 
     private void revise(Job job) {
-        Run run = floor.run(job.id());
+        Run run = inventory.run(job.id());
         if (run != null) {
-            floor.hold(new Run(job, run.block(), run.width(), run.startedAt()));
+            int band = run.band() + job.priority() - run.job().priority();
+            inventory.hold(new Run(job, run.block(), run.width(), run.startedAt(), band));
         } else if (backlog.place(job.id()) != null) {
-            backlog.put(job, clock.instant());
+            enqueue(job);
         }
     }
 
-    private boolean markStopping(JobId id) {
-        boolean running = floor.run(id) != null;
-        if (running) {
-            stopping.add(id);
-        }
-        return running;
-    }
-
-    /** Reads the clock, and raises the jobs that have waited long enough by then. */
+    /** Reads the clock, and brings the ages, the shares and the held jobs up to that time. */
     public Instant advance() {
         Instant now = clock.instant();
-        backlog.age(now);
+        if (turnover.gpus() == 0 || ageing.isDue(now, patienceHours())) {
+            turnoverHours = turnover.hours(inventory.runs(), now);
+            queueUsage.fade(policy.shareHalfLife() * turnoverHours, now);
+            userUsage.fade(policy.shareHalfLife() * turnoverHours, now);
+        }
+        if (ageing.isDue(now, patienceHours())) {
+            ageing.sweep(backlog.byArrival(), inventory.runs(), now, patienceHours());
+            backlog.byArrival().stream()
+                    .filter(place -> place.band() != ageing.band(place.job(), policy))
+                    .toList()
+                    .forEach(place -> enqueue(place.job()));
+        }
+        held.advance(this, now);
         return now;
     }
 
     /** A pool to try things on, with the first {@code depth} waiting jobs of each line and those that hold anything. */
     public PoolState copy(InstantSource otherClock, int depth) {
-        var copy = new PoolState(otherClock);
-        floor.hosts().forEach(copy.floor::put);
-        for (Run run : floor.runs()) {
-            copy.floor.hold(run);
-            copy.charge(run.job(), run.block().width());
-        }
+        var copy = new PoolState(otherClock, horizon);
+        inventory.hosts().forEach(copy.inventory::put);
+        inventory.runs().forEach(copy::hold);
         Set<Line.Place> front = new TreeSet<>(Comparator.comparingLong(Line.Place::arrival));
         for (Line line : backlog.lines()) {
-            Iterator<Line.Place> places = line.inOrder();
-            for (int taken = 0; taken < depth && places.hasNext(); taken++) {
-                front.add(places.next());
-            }
+            Stream.iterate(line.first(), Objects::nonNull, line::after)
+                    .limit(depth)
+                    .forEach(front::add);
         }
-        Stream.concat(claims.stream().map(Claim::job), promises.stream().map(Promise::job))
-                .map(backlog::place)
+        Stream.of(
+                        claims.stream().map(Claim::job),
+                        promises.stream().map(Promise::job),
+                        plan.stream().map(PlannedStart::job))
+                .flatMap(ids -> ids.map(backlog::place))
                 .filter(Objects::nonNull)
                 .forEach(front::add);
-        front.forEach(place -> copy.backlog.put(place.job(), otherClock.instant()));
+        front.forEach(copy::adopt);
+        held.all().forEach(copy.held::put);
         copy.restore(memory());
         copy.queues.putAll(queues);
         copy.services.putAll(services);
         copy.stopping.addAll(stopping);
-
-        copy.suggestions = suggestions;
+        copy.ending.addAll(ending);
+        copy.plan.addAll(plan);
         copy.largeJobHosts = largeJobHosts;
         return copy;
     }
 
+    /** Queues a job of the pool that this is a copy of, in the band that it has there. */
+    public void adopt(Line.Place place) {
+        ageing.raise(place, policy);
+        enqueue(place.job());
+    }
+
     public Memory memory() {
-        return new Memory(claims, promises, usage.marks());
+        Map<String, Map<String, Usage.Mark>> users = new HashMap<>();
+        userUsage
+                .marks()
+                .forEach((owner, mark) -> users.computeIfAbsent(owner.queue(), queue -> new HashMap<>())
+                        .put(owner.user(), mark));
+        return new Memory(List.copyOf(claims), List.copyOf(promises), Map.copyOf(queueUsage.marks()), users, turnover);
     }
 
     /** Call this once the hosts and the jobs are back. One that is not, as in a back-off, loses what it held. */
     public void restore(Memory memory) {
-        claims = memory.claims().stream().filter(claim -> has(claim.job())).toList();
-        promises =
-                memory.promises().stream().filter(promise -> has(promise.job())).toList();
-        usage.restore(memory.usage());
+        memory.claims().stream().filter(claim -> has(claim.job())).forEach(claims::add);
+        memory.promises().stream().filter(promise -> has(promise.job())).forEach(promises::add);
+        queueUsage.marks().putAll(memory.usage());
+        Optional.ofNullable(memory.users())
+                .ifPresent(users -> users.forEach((queue, marks) ->
+                        marks.forEach((user, mark) -> userUsage.marks().put(new Owner(queue, user), mark))));
+        turnover = requireNonNullElse(memory.turnover(), Turnover.NONE);
     }
 
     private boolean has(JobId id) {
-        return backlog.place(id) != null || floor.run(id) != null;
+        return backlog.place(id) != null || inventory.run(id) != null || held.get(id) != null;
     }
 
-    public Floor floor() {
-        return floor;
+    public Policy policy() {
+        return policy;
+    }
+
+    public Optional<Horizon> horizon() {
+        return Optional.ofNullable(horizon);
+    }
+
+    public double turnoverHours() {
+        return turnoverHours;
+    }
+
+    public double patienceHours() {
+        return policy.patience() * turnoverHours;
+    }
+
+    public Inventory inventory() {
+        return inventory;
     }
 
     public Backlog backlog() {
         return backlog;
     }
 
-    public Usage usage() {
-        return usage;
+    public HeldJobs held() {
+        return held;
+    }
+
+    public Usage<String> queueUsage() {
+        return queueUsage;
+    }
+
+    public Usage<Owner> userUsage() {
+        return userUsage;
     }
 
     /** A queue that has been given no rules is open. */
@@ -226,16 +307,13 @@ public final class PoolState {
         return Collections.unmodifiableSet(ending);
     }
 
-    public List<Claim> claims() {
-        return claims;
+    public Change.Planned planned() {
+        return new Change.Planned(List.copyOf(claims), List.copyOf(promises), List.copyOf(plan));
     }
 
-    public List<Promise> promises() {
-        return promises;
-    }
-
-    public List<Suggestion> suggestions() {
-        return suggestions;
+    /** What the next plan starts from. */
+    public List<PlannedStart> startingPoint() {
+        return suggested.isEmpty() ? List.copyOf(plan) : suggested;
     }
 
     public int largeJobHosts() {

@@ -1,49 +1,30 @@
 package dev.weft.scheduling.pool;
 
-import java.time.Duration;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A job that holds a block.
  *
  * @param width how many of the block's GPUs it uses: all, unless it is exclusive
+ * @param band the one that it had reached when it started, and keeps
  */
-public record Run(Job job, Block block, int width, Instant startedAt) {
-    private static final double LEAST_HOURS_LEFT = 1 / Times.SECONDS_PER_HOUR;
-
-    /** The band that it had reached when it started, and keeps. */
-    public int band() {
-        return job.band(startedAt);
+public record Run(Job job, Block block, int width, Instant startedAt, int band) {
+    public double hoursRun(Instant now) {
+        return Times.hours(startedAt, now);
     }
 
-    public double gpuHoursDone(Instant now) {
-        return job.past().gpuHoursDone() + Times.hours(startedAt, now) * width;
-    }
-
-    /** Until the block is likely to be free: always some. */
-    public double hoursLeft(Instant now) {
-        double hours = job.work().likelyLeft(gpuHoursDone(now)) / width;
-        Duration limit = job.timeLimit();
-        if (limit != null) {
-            hours = Math.min(hours, Times.hours(limit) - Times.hours(startedAt, now));
-        }
-        return Math.max(LEAST_HOURS_LEFT, hours);
-    }
-
-    /** When it can be trusted to be gone, if ever. Work that has outlasted its estimate is no longer trusted to end. */
-    public @Nullable Instant trustedEnd(boolean strict, Instant now) {
-        Duration longest = job.longestRunTime(width, strict);
-        return longest == null || startedAt.plus(longest).isBefore(now) ? null : startedAt.plus(longest);
+    /** Until the block is free, at that quantile: always some. */
+    public double hoursLeft(Instant now, double level) {
+        return job.hoursLeft(width, hoursRun(now), level);
     }
 
     public Instant expectedEnd(Instant now) {
-        return now.plus(Times.ofHours(hoursLeft(now)));
+        return now.plus(Times.ofHours(hoursLeft(now, Work.MEDIAN)));
     }
 
-    /** The job as it is queued again at {@code now}, having worked until {@code stoppedAt}. It keeps its age. */
+    /** The job as it is queued again at {@code now}, having worked until {@code stoppedAt}. */
     public Job requeued(Instant stoppedAt, Instant now) {
-        double done = job.tenure() == Tenure.SPOT_SAVING ? gpuHoursDone(stoppedAt) : 0;
+        double done = job.tenure() == Tenure.SPOT_SAVING ? job.past().gpuHoursDone() + hoursRun(stoppedAt) * width : 0;
         return job.with(new Past(now, job.waited(startedAt), done, job.past().saveTime()));
     }
 }

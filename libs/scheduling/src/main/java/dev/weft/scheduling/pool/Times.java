@@ -6,7 +6,10 @@ import java.time.Instant;
 /** Arithmetic on predicted times, to the millisecond. */
 public final class Times {
     public static final double SECONDS_PER_HOUR = 3600;
-    static final double MILLIS_PER_HOUR = 3_600_000;
+    private static final double MILLIS_PER_HOUR = 3_600_000;
+
+    /** Times that are nearer than this, a tenth of a millisecond, are the same. */
+    public static final double INSTANT_HOURS = 0.1 / MILLIS_PER_HOUR;
 
     /** Keeps a wild estimate within what an {@link Instant} can add. */
     private static final double MOST_HOURS = 1e6;

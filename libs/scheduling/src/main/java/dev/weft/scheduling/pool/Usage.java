@@ -2,44 +2,51 @@ package dev.weft.scheduling.pool;
 
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Each queue's GPU time, with old use counting less and less. */
-public final class Usage {
-    private static final double HALF_LIFE_HOURS = 72;
-    private static final double DECAY_PER_HOUR = Math.log(2) / HALF_LIFE_HOURS;
+/** The GPU time of each queue, or of each user in a queue, with old use counting less and less. */
+public final class Usage<K> {
+    /** A mark that has faded for this many half-lives is dropped. */
+    private static final double FORGOTTEN_AFTER = 20;
 
-    /** A queue had used {@code gpuHours} by {@code at}. */
+    /** {@code gpuHours} had been used by {@code at}. Stored as JSON. */
     public record Mark(double gpuHours, Instant at) {}
 
-    private final Map<String, Mark> marks = new HashMap<>();
-    private final Map<String, Integer> held = new HashMap<>();
+    private final Map<K, Mark> marks = new LinkedHashMap<>();
+    private final Map<K, Integer> held = new HashMap<>();
+    private double halfLifeHours = Double.POSITIVE_INFINITY;
 
-    /** The GPUs that the queue's jobs hold. */
-    public int held(String queue) {
-        return held.getOrDefault(queue, 0);
+    /** The GPUs that its jobs hold. */
+    public int held(K key) {
+        return held.getOrDefault(key, 0);
     }
 
-    public double gpuHours(String queue, Instant now) {
-        Mark mark = marks.get(queue);
+    public double gpuHours(K key, Instant now) {
+        Mark mark = marks.get(key);
         if (mark == null) {
             return 0;
         }
-        double kept = Math.exp(-DECAY_PER_HOUR * Times.hours(mark.at(), now));
-        return mark.gpuHours() * kept + held(queue) * (1 - kept) / DECAY_PER_HOUR;
+        double hours = Times.hours(mark.at(), now);
+        double fading = Math.log(2) * hours / halfLifeHours;
+        return mark.gpuHours() * Math.exp(-fading)
+                + held(key) * hours * (fading == 0 ? 1 : -Math.expm1(-fading) / fading);
     }
 
-    void hold(String queue, int more, Instant now) {
-        marks.put(queue, new Mark(gpuHours(queue, now), now));
-        held.merge(queue, more, Integer::sum);
+    void hold(K key, int more, Instant now) {
+        marks.put(key, new Mark(gpuHours(key, now), now));
+        held.merge(key, more, (before, added) -> before + added == 0 ? null : before + added);
     }
 
-    /** These change only when a job starts or ends. */
-    Map<String, Mark> marks() {
-        return Map.copyOf(marks);
+    void fade(double hours, Instant now) {
+        halfLifeHours = hours;
+        marks.entrySet()
+                .removeIf(mark ->
+                        held(mark.getKey()) == 0 && Times.hours(mark.getValue().at(), now) > FORGOTTEN_AFTER * hours);
     }
 
-    void restore(Map<String, Mark> stored) {
-        marks.putAll(stored);
+    /** These change when a job starts or ends, and not as time passes. */
+    Map<K, Mark> marks() {
+        return marks;
     }
 }

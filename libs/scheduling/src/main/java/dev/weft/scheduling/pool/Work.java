@@ -1,41 +1,109 @@
 package dev.weft.scheduling.pool;
 
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /**
- * A prediction of a job's GPU-hours: all that the scheduler ever knows of how long it runs.
- *
- * <p>What is left of a job follows from the log-logistic distribution through the two quantiles. Its tail is as heavy
- * as those of real run times: the wider the quantiles lie apart, the more a long run so far says that more is to come.
- *
- * @param informed false for a type's default, which says nothing about this job
+ * A job's GPU-hours as a survival curve: all that the scheduler ever knows of how long it runs. An exact figure is the
+ * narrowest case. The curve is kept as a table that is read along straight lines, since a cycle reads it for every run.
  */
-public record Work(double p50GpuHours, double p90GpuHours, boolean informed) {
+public final class Work {
+    public static final double MEDIAN = 0.5;
+
+    /** A curve's points stand at odds that triple, and the fourth is the median. The table has this many for each. */
+    private static final int KNOTS_PER_POINT = 4;
+
+    private static final int POINTS = 9;
+    private static final int P50 = 3;
+    private static final int LAST = (POINTS - 1) * KNOTS_PER_POINT + 2;
+    private static final double[] SURVIVAL = IntStream.rangeClosed(0, LAST)
+            .mapToDouble(knot ->
+                    knot == 0 ? 1 : knot == LAST ? 0 : 1 / (1 + Math.pow(3, (knot - 1.0) / KNOTS_PER_POINT - P50)))
+            .toArray();
+
+    /** A normal distribution's p10 and p90 lie this many deviations apart. */
+    private static final double P10_TO_P90 = 2.563;
+
     /** A replica has no end. The scheduler is told one that lies beyond every plan. */
-    public static final Work ENDLESS = new Work(100_000, 100_000, true);
+    public static final Work ENDLESS = of(1e7, 1e7);
 
-    private static final double ODDS_OF_P90 = 9;
+    private final double[] gpuHours = new double[LAST + 1];
+    private final double spread;
 
-    /** Quantiles closer than this are one exact figure. */
-    private static final double LEAST_SPREAD = 1.05;
-
-    /** A job that has outlasted its p90 is given at least this share of its work so far again. */
-    private static final double OVERRUN = 0.5;
-
-    public double likelyLeft(double done) {
-        return done == 0 ? p50GpuHours : left(done, 1);
-    }
-
-    public double pessimisticLeft(double done) {
-        return done == 0 ? p90GpuHours : left(done, ODDS_OF_P90);
-    }
-
-    /** {@code odds} are those of ending within the answer, given that the job has come this far. */
-    private double left(double done, double odds) {
-        double total = p90GpuHours;
-        if (p50GpuHours > 0 && p90GpuHours > p50GpuHours * LEAST_SPREAD) {
-            double shape = Math.log(ODDS_OF_P90) / Math.log(p90GpuHours / p50GpuHours);
-            double oddsSoFar = Math.min(Float.MAX_VALUE, Math.pow(done / p50GpuHours, shape));
-            total = p50GpuHours * Math.pow(odds + (1 + odds) * oddsSoFar, 1 / shape);
+    /** @param curve the GPU-hours that it stays under at odds of 1:27, 1:9, and so on by threes up to 243:1 */
+    public Work(List<Double> curve) {
+        double[] points = curve.stream()
+                .mapToDouble(point -> Math.max(point, Times.INSTANT_HOURS))
+                .toArray();
+        for (int knot = 0; knot < LAST - 1; knot++) {
+            int point = Math.min(knot / KNOTS_PER_POINT, POINTS - 2);
+            gpuHours[knot + 1] = points[point]
+                    * Math.pow(points[point + 1] / points[point], (double) knot / KNOTS_PER_POINT - point);
         }
-        return Math.max(total - done, done < p90GpuHours ? 0 : done * OVERRUN);
+        gpuHours[0] = points[0] * points[0] / points[1];
+        gpuHours[LAST] = points[POINTS - 1] * points[POINTS - 1] / points[POINTS - 2];
+        spread = Math.log(points[P50 + 2] / points[P50 - 2]) / P10_TO_P90;
+    }
+
+    /** The log-logistic distribution through two quantiles, whose tail is as heavy as those of real run times. */
+    public static Work of(double p50, double p90) {
+        double perPoint = p90 > p50 && p50 > 0 ? Math.sqrt(p90 / p50) : 1;
+        return new Work(IntStream.range(0, POINTS)
+                .mapToObj(point -> p50 * Math.pow(perPoint, point - P50))
+                .toList());
+    }
+
+    /** The deviation of its logarithm: 0 for an exact figure, and about 0.5 where the p90 is twice the median. */
+    public double spread() {
+        return spread;
+    }
+
+    /** The chance that a job which has come as far as {@code done} needs over {@code more}. */
+    public double exceeds(double done, double more) {
+        double ratio = done / (done + more);
+        return isOutlasted(done) ? ratio * ratio : survival(done + more) / survival(done);
+    }
+
+    /** What such a job has left, at that quantile. */
+    public double left(double done, double level) {
+        if (isOutlasted(done)) {
+            return done * (1 / Math.sqrt(1 - level) - 1);
+        }
+        double goal = survival(done) * (1 - level);
+        int knot = 0;
+        while (SURVIVAL[knot + 1] > goal) {
+            knot++;
+        }
+        double way = (SURVIVAL[knot] - goal) / (SURVIVAL[knot] - SURVIVAL[knot + 1]);
+        return gpuHours[knot] + way * (gpuHours[knot + 1] - gpuHours[knot]) - done;
+    }
+
+    /** The curve was wrong, and all that is known is how far the job has come. A Pareto tail goes on from there. */
+    public boolean isOutlasted(double done) {
+        return done >= gpuHours[LAST];
+    }
+
+    private double survival(double work) {
+        if (work <= gpuHours[0] || isOutlasted(work)) {
+            return isOutlasted(work) ? 0 : 1;
+        }
+        int knot = 0;
+        for (int stride = Integer.highestOneBit(LAST); stride > 0; stride /= 2) {
+            knot += knot + stride < LAST && gpuHours[knot + stride] <= work ? stride : 0;
+        }
+        double way = (work - gpuHours[knot]) / (gpuHours[knot + 1] - gpuHours[knot]);
+        return SURVIVAL[knot] + way * (SURVIVAL[knot + 1] - SURVIVAL[knot]);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Work work && Arrays.equals(gpuHours, work.gpuHours);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(gpuHours);
     }
 }

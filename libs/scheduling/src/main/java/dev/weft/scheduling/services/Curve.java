@@ -5,14 +5,15 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * A forecast: for each {@code step} from {@code from}, the load that a service stays under 19 times in 20.
+ * A forecast: for each {@code step} from {@code from}, a service's median load, and the load that it stays under 19 times in 20.
  *
  * @param seenADay whether a whole day of traffic lies behind it
  */
-public record Curve(Instant from, Duration step, List<Double> p95, boolean seenADay) {
-    public static final Curve NONE = new Curve(Instant.EPOCH, Duration.ofDays(1), List.of(), false);
+public record Curve(Instant from, Duration step, List<Double> p50, List<Double> p95, boolean seenADay) {
+    public static final Curve NONE = new Curve(Instant.EPOCH, Duration.ofDays(1), List.of(), List.of(), false);
 
     public Curve {
+        p50 = List.copyOf(p50);
         p95 = List.copyOf(p95);
     }
 

@@ -1,13 +1,16 @@
 package dev.weft.scheduling.services;
 
+import dev.weft.scheduling.pool.Chances;
 import dev.weft.scheduling.pool.Service;
+import dev.weft.scheduling.pool.Times;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Sizes one service. Its caller starts and stops the replicas, and counts those that are still loading as there. */
 public final class Scaler {
@@ -15,8 +18,18 @@ public final class Scaler {
     private static final double SPARE_OVER_MEASURED = 1.1;
 
     private static final double SPARE_OVER_FORECAST = 1.2;
-    /** Jobs are kept out of this much more than the forecast, because they cannot be called back if it is wrong. */
-    private static final double ROOM_OVER_FORECAST = 1.5;
+
+    /** That spare is at most this many times what the forecast's p95 lies above its median, so an exact one has none. */
+    private static final double SPARE_IN_ERRORS = 2;
+
+    /** A strict service keeps jobs out of this much more than its forecast's p95, because they cannot be called back. */
+    private static final double STRICT_ROOM = 1.5;
+
+    /** A calm day's forecast forgets the week's peak, so that is never taken to be more than this many deviations away. */
+    private static final double PEAK_IN_DEVIATIONS = 2.5;
+
+    /** That holds from this many hours ahead, and counts for less nearer. */
+    private static final double PEAK_AHEAD_HOURS = 6;
 
     /** The start time of a replica until one has been measured, and how many of the latest count. */
     private static final Duration ASSUMED_START = Duration.ofMinutes(2);
@@ -28,12 +41,12 @@ public final class Scaler {
     private static final int HOLD_IN_STARTS = 5;
 
     private static final Duration LEAST_HOLD = Duration.ofSeconds(30);
-    private static final Duration MINUTE = Duration.ofMinutes(1);
 
     private final String name;
     private final Peaks needs = new Peaks();
     private final Deque<Duration> starts = new ArrayDeque<>();
     private final Deque<Instant> swaps = new ArrayDeque<>();
+    private final Shortfall shortfall = new Shortfall();
     private Sizing sizing;
     private Curve curve = Curve.NONE;
     private double load;
@@ -82,47 +95,93 @@ public final class Scaler {
     /** How many replicas should be ready or on their way. It rises at once, and falls only after a hold. */
     public int wanted(Instant now) {
         int need = sizing.replicasFor(load * SPARE_OVER_MEASURED);
-        for (int step = curve.stepAt(now); step < curve.p95().size(); step++) {
-            need = (int) Math.max(need, toOrderBy(now, step));
+        // Of the replicas for each step, those that cannot be left until later. Under a swap cap a steep rise begins
+        // early.
+        long later = 0;
+        for (int step = curve.stepAt(now); step < curve.p95().size() && later < sizing.maxReplicas(); step++) {
+            Instant orderTime = curve.startOf(step).minus(startTime()).minus(TIME_TO_CLEAR);
+            long periods = -Math.floorDiv(
+                    Times.between(orderTime, now).toMillis(),
+                    sizing.swapPeriod().toMillis());
+            later = sizing.swapsPerPeriod() * Math.max(0, periods);
+            double p95 = curve.p95().get(step);
+            double spared = Math.min(
+                    p95 * SPARE_OVER_FORECAST,
+                    p95 + SPARE_IN_ERRORS * (p95 - curve.p50().get(step)));
+            need = (int) Math.max(need, sizing.replicasFor(spared) - later);
         }
         needs.add(now, need);
         Duration hold = Collections.max(List.of(LEAST_HOLD, startTime().multipliedBy(HOLD_IN_STARTS)));
         return (int) Math.min(sizing.maxReplicas(), needs.since(now.minus(hold)));
     }
 
-    /** Of the replicas for a step, those that cannot be left until later. Under a swap cap a steep rise begins early. */
-    private double toOrderBy(Instant now, int step) {
-        long minutesLeft = -Math.floorDiv(Duration.between(orderTime(step), now).toMillis(), MINUTE.toMillis());
-        return sizing.replicasFor(curve.p95().get(step) * SPARE_OVER_FORECAST)
-                - (double) sizing.swapsPerMinute() * Math.max(0, minutesLeft);
+    /** Counts the time since the last call against the budget: {@code placed} replicas had GPUs, and {@code waiting} had none. */
+    public void served(Instant now, int placed, int waiting) {
+        double demand = Math.min(sizing.maxReplicas(), load / sizing.loadPerReplica());
+        shortfall.add(now, demand, Math.max(0, Math.min(waiting, demand - placed)));
     }
 
-    private Instant orderTime(int step) {
-        return curve.startOf(step).minus(startTime()).minus(TIME_TO_CLEAR);
+    public Shortfall shortfall() {
+        return shortfall;
     }
 
     /** Whether the swap cap lets one more replica be ordered or stopped now. If so, that swap is counted. */
     public boolean swap(Instant now) {
-        while (!swaps.isEmpty() && !swaps.element().plus(MINUTE).isAfter(now)) {
+        while (!swaps.isEmpty() && !swaps.element().plus(sizing.swapPeriod()).isAfter(now)) {
             swaps.remove();
         }
-        return swaps.size() < sizing.swapsPerMinute() && swaps.add(now);
+        return swaps.size() < sizing.swapsPerPeriod() && swaps.add(now);
     }
 
-    /** The room that the scheduler must keep. Until a forecast knows the daily peak, that is all that the service may ever ask for. */
+    /** What the scheduler must keep room for. Until a forecast knows the daily peak, that is all that the service may ever ask for. */
     public Service room(Instant now) {
         int first = curve.stepAt(now);
-        int most = first == curve.p95().size() || !curve.seenADay() ? sizing.maxReplicas() : wanted(now);
-        List<Service.Rise> rises = new ArrayList<>(List.of(new Service.Rise(Instant.EPOCH, most)));
-        for (int step = first; step < curve.p95().size(); step++) {
-            int replicas = sizing.replicasFor(curve.p95().get(step) * ROOM_OVER_FORECAST);
-            if (replicas > most) {
-                Instant at = orderTime(step).minus(MINUTE.multipliedBy((replicas - 1) / sizing.swapsPerMinute()));
-                rises.removeIf(rise -> !rise.at().isBefore(at));
-                rises.add(new Service.Rise(at, replicas));
-                most = replicas;
-            }
+        int wanted = wanted(now);
+        double swapsPerHour = sizing.swapsPerPeriod() / Times.hours(sizing.swapPeriod());
+        if (first == curve.p95().size() || !curve.seenADay()) {
+            var anything = new Service.Need(Instant.EPOCH, wanted, sizing.maxReplicas() - wanted);
+            return new Service(name, sizing.gpusPerReplica(), List.of(anything), 0, swapsPerHour);
         }
-        return new Service(name, sizing.gpusPerReplica(), rises, sizing.strict());
+        double risk = shortfall.risk(sizing.shortfallBudget());
+        double weeksPeak = shortfall.peak();
+        Service.Need peak = IntStream.range(0, curve.p95().size())
+                .mapToObj(step -> need(step, risk, 0, weeksPeak))
+                .max(Comparator.comparingDouble(need -> need.replicas() + need.deviation()))
+                .orElseThrow();
+        Deque<Service.Need> needs = new ArrayDeque<>(
+                List.of(new Service.Need(curve.startOf(curve.p95().size()), peak.replicas(), peak.deviation())));
+        // Backwards, since under a swap cap a steep rise begins early.
+        for (int step = curve.p95().size() - 1; step >= first; step--) {
+            Service.Need next = needs.remove();
+            double early =
+                    step + 1 == curve.p95().size() ? 0 : next.replicas() - swapsPerHour * Times.hours(curve.step());
+            Service.Need need = need(step, risk, early, weeksPeak);
+            boolean rises = next.replicas() + next.deviation() > need.replicas() + need.deviation();
+            Duration lead =
+                    rises ? Collections.min(List.of(startTime(), curve.step().minusSeconds(1))) : Duration.ZERO;
+            needs.push(new Service.Need(next.at().minus(lead), next.replicas(), next.deviation()));
+            needs.push(need);
+        }
+        // The present covers the replicas that are wanted now, whatever was forecast.
+        Service.Need soon = needs.element().at().isAfter(now) ? needs.element() : needs.remove();
+        double beyond = (wanted - soon.replicas()) / (risk == 0 ? 1 : Chances.deviations(risk));
+        needs.push(new Service.Need(Instant.EPOCH, soon.replicas(), Math.max(soon.deviation(), beyond)));
+        return new Service(name, sizing.gpusPerReplica(), List.copyOf(needs), risk, swapsPerHour);
+    }
+
+    /** The deviation follows from the errors that the forecast has seen, and never reaches past the most replicas. */
+    private Service.Need need(int step, double risk, double atLeast, double weeksPeak) {
+        double p50 = curve.p50().get(step);
+        double p95 = curve.p95().get(step);
+        double replicas = Math.max(atLeast, sizing.replicasFor(p50));
+        double deviation = sizing.replicasFor(p95 * STRICT_ROOM) - replicas;
+        if (risk > 0) {
+            double ahead = Math.min(1, Math.sqrt((step + 1) * Times.hours(curve.step()) / PEAK_AHEAD_HOURS));
+            double ofForecast = (p95 - p50) / sizing.loadPerReplica() / Chances.deviations(0.05);
+            double ofPeak = ahead * (weeksPeak - replicas) / PEAK_IN_DEVIATIONS;
+            deviation = Math.min(
+                    Math.max(ofForecast, ofPeak), (sizing.maxReplicas() - replicas) / Chances.deviations(risk));
+        }
+        return new Service.Need(curve.startOf(step), replicas, Math.max(0, deviation));
     }
 }

@@ -1,12 +1,14 @@
 package dev.weft.scheduling.services;
 
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a service's owner has said about its size.
  *
  * @param loadPerReplica what one replica can take, in the unit of the service's load
- * @param maxSwap the most GPUs that it gains and gives up in a minute; absent for no limit
+ * @param maxSwap the most GPUs that it gains and gives up in a {@code swapPeriod}; absent for no limit
+ * @param shortfallBudget the share of its demand that lending may leave unmet; none for a strict service
  */
 public record Sizing(
         int gpusPerReplica,
@@ -14,7 +16,11 @@ public record Sizing(
         int maxReplicas,
         double loadPerReplica,
         @Nullable Integer maxSwap,
-        boolean strict) {
+        Duration swapPeriod,
+        double shortfallBudget) {
+    /** The budget of a service that names none. */
+    public static final double USUAL_BUDGET = 0.001;
+
     /** Less than this share of a replica's load is noise in a forecast, and no cause to keep one. */
     private static final double NEGLIGIBLE = 1e-3;
 
@@ -23,7 +29,7 @@ public record Sizing(
     }
 
     /** At least one, or the service could never change. */
-    int swapsPerMinute() {
+    int swapsPerPeriod() {
         return maxSwap == null ? Integer.MAX_VALUE : Math.max(1, maxSwap / gpusPerReplica);
     }
 }

@@ -170,7 +170,7 @@ public final class Verifier {
     }
 
     private void checkOverhang() {
-        long room = gpus - inheritedOverhang;
+        long room = gpus - inheritedOverhang - problem.keptPastHorizon();
         for (ServiceDemand service : problem.services()) {
             room -= Math.min(service.maxGpus(), Math.max(service.minGpus(), Collections.max(service.demand())));
         }

@@ -2,9 +2,9 @@ package dev.weft.scheduling.cycle;
 
 import static dev.weft.scheduling.cycle.TestCluster.hosts;
 import static dev.weft.scheduling.cycle.TestCluster.job;
+import static dev.weft.scheduling.cycle.TestCluster.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.scheduling.draft.Loan;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Claim;
@@ -70,20 +70,23 @@ class ClaimsTest {
                 hosts(4, 4, 4).queue("owed", 4, 12, 1).submit(job("vast", 12)).submit(job("small", 1));
 
         assertThat(cluster.running()).containsExactly("small");
-        assertThat(cluster.reason("vast")).contains("beside the guarantees even in an idle pool");
+        assertThat(cluster.reason("vast"))
+                .contains("even in an idle pool: the pool's 12 must leave 4 for the guarantee of queue owed");
     }
 
     @Test
     void aStoredHoldForAJobThatIsNotBackIsDropped() {
-        var pool = new PoolState(() -> Instant.EPOCH);
-        pool.apply(new Change.HostChanged(TestCluster.host("h", 1, 1, true)));
+        var pool = new PoolState(() -> Instant.EPOCH, null);
+        pool.apply(new Change.HostChanged(TestCluster.host(0, 1, 1, true)));
         var away = new JobId("backing-off");
-        Block gpu = Block.on(0, 1);
+        Block gpu = Block.of(new Block.Part(0, 1));
 
         pool.restore(new Memory(
-                List.of(new Claim(away, gpu, gpu, Instant.EPOCH, Set.of())),
+                List.of(new Claim(away, gpu, Instant.EPOCH, Set.of())),
                 List.of(new Promise(away, gpu, 1)),
-                Map.of()));
+                Map.of(),
+                null,
+                null));
 
         assertThat(Scheduler.decide(pool)).isEmpty();
         assertThat(pool.memory()).isEqualTo(Memory.NONE);
@@ -98,12 +101,32 @@ class ClaimsTest {
     }
 
     @Test
-    void anOldClaimTrustsOnlyTimeLimits() {
-        var cluster = hosts(8).submit(job("long", 1).minutes(6000))
-                .submit(job("large", 8))
-                .pass(Loan.STRICT_AFTER);
-        cluster.submit(job("estimated", 1).minutes(5), job("limited", 1).limitMinutes(5));
-        assertThat(cluster.running()).containsExactly("long", "limited");
+    void aJobThatMayWellBeLongDoesNotBorrowFromAnUrgentOne() {
+        var cluster = hosts(8).submit(jobs("first", 4, 1, job -> job.minutes(2)))
+                .submit(job("urgent", 8).priority(9));
+
+        cluster.submit(jobs("new", 4, 1, job -> job.minutes(0.02, 20).limitMinutes(30)));
+
+        assertThat(cluster.pass(Duration.ofMinutes(2))
+                        .end("first0", "first1", "first2", "first3")
+                        .running())
+                .containsExactly("urgent");
+    }
+
+    @Test
+    void claimsAndPromisesOutliveAnUnrelatedHost() {
+        var cluster = hosts(2, 8, 4)
+                .with(job("firm", 6), 1, 0)
+                .with(job("spot", 4).spot(), 2, 0)
+                .submit(job("large", 8), job("urgent", 4).priority(9));
+        Change.Planned before = cluster.pool.planned();
+        assertThat(List.of(before.claims().size(), before.promises().size())).containsOnly(1);
+
+        cluster.pool.apply(new Change.HostRemoved(0));
+
+        assertThat(cluster.pool.planned()).isEqualTo(before);
+        assertThat(cluster.settle().gpusOf("urgent")).containsExactly(8, 9, 10, 11);
+        assertThat(cluster.end("firm").gpusOf("large")).hasSize(8);
     }
 
     @Test
@@ -136,7 +159,7 @@ class ClaimsTest {
         cluster.pass(Duration.ofHours(1)).end("running").submit(job("early", 1)).end("first");
         assertThat(cluster.running()).containsExactly("early");
 
-        cluster.pass(Duration.ofHours(17)).submit(job("late", 1)).end("early");
+        cluster.pass(Duration.ofHours(17)).submit(job("late", 1).minutes(6000)).end("early");
         assertThat(cluster.running()).containsExactly("second");
     }
 
@@ -203,16 +226,36 @@ class ClaimsTest {
                 .submit(job("long", 6).minutes(60))
                 .submit(job("large", 8));
         assertThat(cluster.reason("large")).contains("claimed 8 on h0");
-        assertThat(cluster.change(TestCluster.host("h0", 8, 0xFF, false)).reason("large"))
+        assertThat(cluster.change(TestCluster.host(0, 8, 0xFF, false)).reason("large"))
                 .contains("claimed 8 on h1");
     }
 
     @Test
     void aJobThatCannotRunWhileAHostIsDownClaimsNothing() {
         var cluster = hosts(8, 8)
-                .change(TestCluster.host("h1", 8, 0xFF, false))
+                .change(TestCluster.host(1, 8, 0xFF, false))
                 .submit(job("both", 16))
                 .submit(job("small", 1));
         assertThat(cluster.running()).containsExactly("small");
+    }
+
+    @Test
+    void aJobThatNeedsAReplicasGpuClaimsNothing() {
+        var cluster = hosts(8, 8)
+                .change(TestCluster.service(1, Instant.EPOCH, 1, 0))
+                .submit(job("replica", 1).as(Tenure.REPLICA));
+
+        assertThat(cluster.submit(job("all", 16).spot()).submit(job("small", 1)).running())
+                .containsExactly("replica", "small");
+    }
+
+    @Test
+    void anExclusiveJobWhoseHostIsOwedClaimsNothing() {
+        var cluster = hosts(8).queue("owed", 1, 8, 1)
+                .submit(job("alone", 1).exclusive())
+                .submit(job("small", 1));
+
+        assertThat(cluster.running()).containsExactly("small");
+        assertThat(cluster.expectedWait("alone")).isEmpty();
     }
 }

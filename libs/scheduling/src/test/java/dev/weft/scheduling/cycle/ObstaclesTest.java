@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Service;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,17 +22,17 @@ class ObstaclesTest {
         var cluster = hosts().submit(job("four", 4));
         assertThat(cluster.reason("four")).isEqualTo("NO_HOSTS: the pool has no hosts yet");
 
-        cluster.change(Host.healthy("h0", 3));
+        cluster.change(Host.healthy(0, "h0", 3));
         assertThat(cluster.reason("four"))
                 .isEqualTo(
                         "TOO_WIDE: needs 4 GPUs; that must be on one host or whole hosts, and the pool has 3, and at most 3 on a host");
 
-        cluster.change(TestCluster.host("h1", 8, 0xFF, false));
+        cluster.change(TestCluster.host(1, 8, 0xFF, false));
         assertThat(cluster.reason("four"))
                 .isEqualTo("HOSTS_DOWN: needs 4 GPUs; 3 are free, and h1 (8 GPUs) is unreachable");
 
         cluster.submit(job("a", 3), job("b", 6).priority(9), job("large", 8).priority(8))
-                .change(Host.healthy("h1", 8));
+                .change(Host.healthy(1, "h1", 8));
         assertThat(cluster.reason("four"))
                 .isEqualTo(
                         "HOSTS_FULL: needs 4 GPUs; 2 of 11 free; the next such block is held by b; large is waiting with a claim");
@@ -58,12 +60,11 @@ class ObstaclesTest {
                 .submit(job("two", 2).in("a"));
         assertThat(cluster.reason("two")).isEqualTo("QUEUE_CAP: needs 2 GPUs; queue a holds 3 of its cap of 4");
 
-        var peak = new Service.Rise(Instant.EPOCH.plus(Duration.ofHours(3)), 4);
-        cluster.change(new Change.ServiceChanged(new Service("chat", 1, List.of(peak), true)))
+        cluster.change(TestCluster.service(1, Instant.EPOCH.plus(Duration.ofHours(3)), 4, 0))
                 .queue("a", 0, 8, 1);
         assertThat(cluster.reason("two"))
                 .isEqualTo(
-                        "SERVICE_PEAK: needs 2 GPUs; in 3 h service chat needs 4, and on-demand jobs may then still hold 3 of the pool's 8; a spot job could borrow them, or one with a timeLimit of 3 h");
+                        "SERVICE_PEAK: needs 2 GPUs; in 3 h the pool's 8 must leave 4 for service chat, and on-demand jobs may then still hold 3; a spot job could borrow them, or one with a timeLimit of 2 h");
 
         assertThat(cluster.change(new Change.ServiceRemoved("chat")).running()).contains("two");
     }
@@ -75,7 +76,9 @@ class ObstaclesTest {
                 .isEqualTo(
                         "NO_SUITABLE_HOST: needs 1 GPU; the pool has too few hosts that run container jobs and are not h1");
 
-        Stream.of("h1", "h2").forEach(name -> cluster.change(new Host(name, 8, 0xFF, true, Set.of("container"), null)));
+        Stream.of(1, 2)
+                .forEach(id -> cluster.change(
+                        new Host(id, "h" + id, 8, Resources.UNLIMITED, 0xFF, true, Set.of("container"), null)));
         assertThat(cluster.gpusOf("image")).containsExactly(16);
     }
 
@@ -89,5 +92,35 @@ class ObstaclesTest {
                 .submit(job("wide", 16));
         assertThat(spread.reason("wide"))
                 .startsWith("FRAGMENTED: needs 16 GPUs; 22 are free, but only 8 as whole hosts");
+    }
+
+    /** Three guarantees that fall due at different times, and a service that rises twice. */
+    private static TestCluster crowded() {
+        var cluster = hosts(8, 8, 8, 8);
+        List.of(1, 2, 3)
+                .forEach(number -> cluster.change(new Change.QueueChanged(
+                        new Queue("q" + number, 2 * number, 32, 32, 1, Duration.ofHours(number), true))));
+        List<Service.Need> needs = Stream.of(new int[] {0, 2}, new int[] {9, 16}, new int[] {12, 22})
+                .map(need -> new Service.Need(Instant.EPOCH.plus(Duration.ofHours(need[0])), need[1], 0))
+                .toList();
+        return cluster.change(new Change.ServiceChanged(new Service("chat", 1, needs, 0, 1000)));
+    }
+
+    @Test
+    void theAdvisedTimeLimitIsTrueAndTheSameForTwins() {
+        var cluster = crowded().submit(job("a", 8), job("b", 8).minutes(30).limitMinutes(600));
+
+        assertThat(cluster.reason("a")).endsWith("timeLimit of 8 h");
+        assertThat(cluster.reason("b")).endsWith("timeLimit of 8 h");
+        cluster.pass(Duration.ofMinutes(5)).submit(job("advised", 8).limitMinutes(8 * 60));
+        assertThat(cluster.running()).containsExactly("advised");
+    }
+
+    @Test
+    void theLargestCauseComesFirst() {
+        assertThat(crowded().submit(job("a", 8)).reason("a"))
+                .startsWith("SERVICE_PEAK")
+                .contains(
+                        "in 9 h the pool's 32 must leave 16 for service chat, 6 for the guarantee of queue q3, 4 for the guarantee of queue q2, 2 for other services and guarantees;");
     }
 }

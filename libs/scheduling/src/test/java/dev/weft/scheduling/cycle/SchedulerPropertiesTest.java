@@ -6,9 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.Packing;
+import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -18,34 +29,44 @@ import net.jqwik.api.Property;
 
 class SchedulerPropertiesTest {
     private static final int CAP = 6;
+    private static final int USER_CAP = 5;
 
-    @Property(tries = 150, seed = "3")
+    @Property(tries = 300, seed = "3")
     void everyEventSettlesWithinTheRulesAndEachJobThatWaitsHasAReason(@ForAll long seed) {
         var random = new Random(seed);
         int[] sizes = random.ints(1 + random.nextInt(4), 1, 9).toArray();
         var cluster = hosts(sizes).queue("q0", random.nextInt(3), CAP, 2).queue("q1", random.nextInt(3), 100, 1);
         cluster.change(new Change.LargeJobHostsChanged(random.nextInt(2)));
+        cluster.change(new Change.QueueChanged(new Queue("q2", 0, 100, USER_CAP, 1, Duration.ZERO, true)));
 
         for (int event = 0; event < 60; event++) {
             disturb(cluster, sizes, "j" + event, random);
             assertThat(cluster.waiting())
-                    .allSatisfy(id -> assertThat(cluster.reason(id)).isNotEqualTo("none"));
+                    .allSatisfy(id -> assertThat(cluster.reason(id))
+                            .as(() -> id + " under " + cluster.pool.planned())
+                            .isNotEqualTo("none"));
             if (random.nextInt(3) > 0) {
-                IntStream.range(0, 3)
+                IntStream.range(0, 12)
                         .forEach(round -> cluster.pass(Duration.ZERO).settle());
-                assertThat(Scheduler.decide(cluster.pool)).allMatch(Change.HoldsChanged.class::isInstance);
+                assertThat(Scheduler.decide(cluster.pool)).allMatch(Change.Planned.class::isInstance);
+                assertNoStartWasMissed(cluster);
             }
 
             assertThat(cluster.running().stream().flatMap(id -> cluster.gpusOf(id).stream()))
                     .doesNotHaveDuplicates();
-            assertThat(cluster.pool.usage().held("q0")).isLessThanOrEqualTo(CAP);
+            assertThat(cluster.pool.queueUsage().held("q0")).isLessThanOrEqualTo(CAP);
+            assertThat(cluster.pool.userUsage().held(new Owner("q2", "u0"))).isLessThanOrEqualTo(USER_CAP);
             assertThat(cluster.stops).allMatch(id -> id.endsWith("spot"));
         }
 
         assertThat(cluster.projection().stays())
                 .hasSizeGreaterThanOrEqualTo(cluster.running().size());
-        cluster.queue("q0", 0, 100, 1).queue("q1", 0, 100, 1).change(new Change.LargeJobHostsChanged(0));
-        IntStream.range(0, sizes.length).forEach(host -> cluster.change(Host.healthy("h" + host, sizes[host])));
+        cluster.queue("q0", 0, 100, 1)
+                .queue("q1", 0, 100, 1)
+                .queue("q2", 0, 100, 1)
+                .change(new Change.LargeJobHostsChanged(0))
+                .change(new Change.ServiceRemoved("chat"));
+        IntStream.range(0, sizes.length).forEach(host -> cluster.change(Host.healthy(host, "h" + host, sizes[host])));
         while (!cluster.running().isEmpty()) {
             cluster.end(cluster.running().get(0));
         }
@@ -53,13 +74,60 @@ class SchedulerPropertiesTest {
                 .allSatisfy(id -> assertThat(cluster.reason(id)).startsWith("TOO_WIDE"));
     }
 
+    /** By the hosts and the runs alone: a job waits beside a free block only while something is kept, capped or planned. */
+    private static void assertNoStartWasMissed(TestCluster cluster) {
+        PoolState pool = cluster.pool;
+        var free = new GpuSet(pool.inventory().sizes());
+        pool.inventory().hosts().forEach(host -> free.add(host.working(cluster.now)));
+        pool.inventory().runs().forEach(run -> free.remove(run.block()));
+        pool.planned().promises().forEach(promise -> free.remove(promise.block()));
+        for (Line.Place place : pool.backlog().byArrival()) {
+            Job job = place.job();
+            boolean hasBlock = IntStream.of(job.gpus().widths())
+                    .anyMatch(width -> new Packing(
+                                    pool.inventory().sizes(), width, job.needs().exclusive())
+                            .fits(free));
+            if (hasBlock) {
+                assertThat(job.tenure()).isNotEqualTo(Tenure.REPLICA);
+                assertThat(cluster.reason(job.id().value()))
+                        .matches(
+                                job.tenure().isSpot()
+                                        ? "(QUEUE_CAP|USER_CAP|PLANNED).*"
+                                        : "(QUEUE_CAP|USER_CAP|PLANNED|SERVICE_PEAK|GUARANTEED|CLAIMED|DRAINING|LARGE_JOB_HOSTS).*");
+            }
+        }
+        if (pool.inventory().runs().isEmpty() && pool.services().isEmpty()) {
+            assertThat(cluster.waiting())
+                    .as("in an idle pool")
+                    .noneMatch(id -> cluster.reason(id).startsWith("PLANNED"));
+        }
+        if (pool.inventory().runs().stream().allMatch(run -> run.job().tenure() == Tenure.REPLICA)
+                && pool.planned().plan().stream().noneMatch(PlannedStart::firm)) {
+            assertThat(cluster.waiting())
+                    .as("with no job to wait for")
+                    .noneMatch(id -> cluster.reason(id).matches("CLAIMED.*|.*comes first.*"));
+        }
+    }
+
+    private static Change anyService(Instant now, Random random) {
+        List<Service.Need> needs = IntStream.range(0, 4)
+                .mapToObj(step -> new Service.Need(now.plusSeconds(step * 5000L), random.nextInt(4), random.nextInt(2)))
+                .toList();
+        return new Change.ServiceChanged(
+                new Service("chat", 1 + random.nextInt(2), needs, random.nextInt(2) * 0.02, 1 + random.nextInt(100)));
+    }
+
     private static void disturb(TestCluster cluster, int[] sizes, String id, Random random) {
         int host = random.nextInt(sizes.length);
-        switch (random.nextInt(8)) {
+        switch (random.nextInt(10)) {
+            case 8 -> cluster.change(anyService(cluster.now, random));
+            case 9 -> cluster.submit(job(id + "replica", 1).as(Tenure.REPLICA).minutes(1e9));
             case 0 ->
                 cluster.change(new Host(
+                        host,
                         "h" + host,
                         sizes[host],
+                        Resources.UNLIMITED,
                         Block.firstGpus(sizes[host]) & ~(1L << random.nextInt(32)),
                         random.nextInt(4) > 0,
                         Set.of(),
@@ -82,8 +150,12 @@ class SchedulerPropertiesTest {
             case 0 -> job(id, 1 + random.nextInt(2), 4 + random.nextInt(13));
             case 1 -> job(id, 1 + random.nextInt(2)).exclusive();
             case 2, 3, 4 -> job(id, 1 + random.nextInt(4)).limitMinutes(1 + random.nextInt(100));
+            case 5 -> job(id, 1 + random.nextInt(4)).minutes(30, 31 + random.nextInt(300));
             default -> job(id, 1 + random.nextInt(12)).minutes(1 + random.nextInt(3000));
         };
-        return job.as(tenure).priority(1 + random.nextInt(3)).in("q" + random.nextInt(3));
+        return job.as(tenure)
+                .priority(1 + random.nextInt(3))
+                .in("q" + random.nextInt(3))
+                .by("u" + random.nextInt(2));
     }
 }

@@ -3,18 +3,18 @@ package dev.weft.scheduling.cycle;
 import static dev.weft.scheduling.cycle.TestCluster.hosts;
 import static dev.weft.scheduling.cycle.TestCluster.job;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.outlook.Projection;
-import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.verify.IllegalPlanException;
+import dev.weft.scheduling.pool.Resources;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -92,7 +92,7 @@ class SchedulerTest {
                 .submit(job("next", 4));
 
         assertThat(cluster.gpusOf("alone")).containsExactly(12, 13, 14, 15);
-        assertThat(cluster.pool.floor().run(new JobId("alone")).width()).isEqualTo(2);
+        assertThat(cluster.pool.inventory().run(new JobId("alone")).width()).isEqualTo(2);
         assertThat(cluster.gpusOf("next")).startsWith(0);
     }
 
@@ -116,7 +116,7 @@ class SchedulerTest {
 
     @Test
     void aGpuThatVanishedGetsNoWork() {
-        var cluster = hosts(4).change(TestCluster.host("h0", 4, 0b1101, true))
+        var cluster = hosts(4).change(TestCluster.host(0, 4, 0b1101, true))
                 .submit(job("a", 1), job("b", 1), job("c", 1), job("d", 1));
         assertThat(Stream.of("a", "b", "c").flatMap(id -> cluster.gpusOf(id).stream()))
                 .containsExactlyInAnyOrder(0, 2, 3);
@@ -128,8 +128,8 @@ class SchedulerTest {
         var cluster = hosts(2).submit(job("now", 2).minutes(10))
                 .submit(job("next", 2).minutes(100), job("last", 1).minutes(500));
         Projection outlook = cluster.projection();
-        assertThat(outlook.expectedStart(new JobId("next"))).contains(Instant.EPOCH.plus(Duration.ofMinutes(10)));
-        assertThat(outlook.expectedStart(new JobId("last"))).contains(Instant.EPOCH.plus(Duration.ofMinutes(110)));
+        assertThat(cluster.expectedWait("next")).contains(Duration.ofMinutes(10));
+        assertThat(cluster.expectedWait("last")).contains(Duration.ofMinutes(110));
         assertThat(outlook.grid(Duration.ofHours(1)).subList(0, 3))
                 .containsExactly(List.of("now", "now"), List.of("next", "next"), Arrays.asList("last", null));
     }
@@ -143,10 +143,58 @@ class SchedulerTest {
     }
 
     @Test
-    void theAuditRefusesAStartOnBusyGpus() {
-        var cluster = hosts(2).submit(job("running", 2)).submit(job("waiting", 1));
-        Draft draft = new Draft(cluster.pool, Instant.EPOCH);
-        draft.start(draft.job(new JobId("waiting")), Block.on(0, 1), 1);
-        assertThatThrownBy(() -> Audit.checked(draft)).isInstanceOf(IllegalPlanException.class);
+    void aLatestStartAllowsForWhatIsNotKnown() {
+        var cluster = hosts(8).submit(job("unknown", 8).minutes(40, 240).limitMinutes(120))
+                .submit(job("next", 8));
+
+        Projection.Start start = cluster.start("next").orElseThrow();
+
+        assertThat(start.expected()).isEqualTo(cluster.now.plus(Duration.ofMinutes(40)));
+        assertThat(Duration.between(cluster.now, start.latest()).toMinutes()).isBetween(120L, 160L);
+    }
+
+    @Test
+    void theGridDrawsTheReplicasThatAServiceWillHave() {
+        var cluster = hosts(8, 8, 8).change(TestCluster.service(1, Instant.EPOCH.plus(Duration.ofHours(12)), 22, 0.01));
+
+        List<Long> replicas = cluster.projection().grid(Duration.ofHours(1)).stream()
+                .map(row -> row.stream().filter(Objects::nonNull).count())
+                .toList();
+
+        assertThat(replicas.subList(0, 12)).containsOnly(0L);
+        assertThat(replicas.subList(12, 24)).containsOnly(22L);
+    }
+
+    @Test
+    void aRetryPrefersAHostThatItHasNotFailedOn() {
+        assertThat(hosts(8, 8).submit(job("retry", 1).failedOn("h0")).gpusOf("retry"))
+                .containsExactly(8);
+        assertThat(hosts(8).submit(job("retry", 1).failedOn("h0")).gpusOf("retry"))
+                .containsExactly(0);
+    }
+
+    @Test
+    void aHostTakesNoMoreThanItsCoresAndMemory() {
+        var cluster = hosts().change(new Host(0, "h0", 8, new Resources(16, 100), 0xFF, true, Set.of(), null));
+
+        cluster.submit(
+                job("a", 1).using(1, new Resources(12, 10)),
+                job("cores", 1).using(1, new Resources(5, 10)),
+                job("memory", 1).using(1, new Resources(1, 91)),
+                job("fits", 1).using(1, new Resources(4, 90)));
+
+        assertThat(cluster.running()).containsExactly("a", "fits");
+        assertThat(cluster.reason("cores")).contains("too few cores or too little memory");
+    }
+
+    @Test
+    void partsOfAGpuShareOneOnlyWithTheirUsersOthers() {
+        var cluster = hosts(3).submit(TestCluster.jobs("ann", 3, 1, job -> job.using(0.4, Resources.NONE)))
+                .submit(job("bob", 1).by("bob").using(0.2, Resources.NONE));
+
+        assertThat(Stream.of("ann0", "ann1", "ann2", "bob").flatMap(id -> cluster.gpusOf(id).stream()))
+                .containsExactly(0, 0, 1, 2);
+        assertThat(cluster.submit(job("whole", 1)).end("ann0").waiting()).containsExactly("whole");
+        assertThat(cluster.end("ann1").gpusOf("whole")).containsExactly(0);
     }
 }

@@ -55,7 +55,7 @@ class SpotTest {
     void theFewestSpotJobsAreMovedToMakeABlockWhole(Tenure small) {
         var cluster = fragmented(small).submit(job("new", 4));
 
-        assertThat(cluster.pool.promises()).hasSize(3);
+        assertThat(cluster.pool.planned().promises()).hasSize(3);
         assertThat(cluster.settle().stops).containsExactly("two0", "one0");
         assertThat(cluster.waiting()).isEmpty();
     }

@@ -1,5 +1,6 @@
 package dev.weft.scheduling.cycle;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.model.GpuRange;
@@ -11,10 +12,13 @@ import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Past;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Work;
 import java.time.Duration;
@@ -29,7 +33,7 @@ import java.util.stream.Stream;
 
 /** A pool, its scheduler and a clock. Each event is followed by a cycle, as it is in the allocator. */
 final class TestCluster {
-    final PoolState pool = new PoolState(() -> this.now);
+    final PoolState pool = new PoolState(() -> requireNonNullElse(this.now, Instant.EPOCH), null);
 
     /** Every job that the scheduler has stopped, in order. */
     final List<String> stops = new ArrayList<>();
@@ -40,13 +44,23 @@ final class TestCluster {
     static TestCluster hosts(int... sizes) {
         var cluster = new TestCluster();
         for (int host = 0; host < sizes.length; host++) {
-            cluster.pool.apply(new Change.HostChanged(Host.healthy("h" + host, sizes[host])));
+            cluster.pool.apply(new Change.HostChanged(Host.healthy(host, "h" + host, sizes[host])));
         }
         return cluster;
     }
 
-    static Host host(String name, int gpus, long usable, boolean reachable) {
-        return new Host(name, gpus, usable, reachable, Set.of(), null);
+    static Host host(int id, int gpus, long usable, boolean reachable) {
+        return new Host(id, "h" + id, gpus, Resources.UNLIMITED, usable, reachable, Set.of(), null);
+    }
+
+    static Host draining(int id, int gpus, Instant at) {
+        return new Host(id, "h" + id, gpus, Resources.UNLIMITED, Block.firstGpus(gpus), true, Set.of(), at);
+    }
+
+    /** A service that needs nothing now, and exactly this many replicas from {@code at} on. */
+    static Change service(int gpusPerReplica, Instant at, int replicas, double risk) {
+        return new Change.ServiceChanged(
+                new Service("chat", gpusPerReplica, List.of(new Service.Need(at, replicas, 0)), risk, 1000));
     }
 
     static Request job(String id, int gpus) {
@@ -69,6 +83,8 @@ final class TestCluster {
         private final String id;
         private Needs needs;
         private String queue = "default";
+        private String user = "ann";
+        private Set<String> failedOn = Set.of();
         private Tenure tenure = Tenure.ON_DEMAND;
         private int priority = 5;
         private Work work;
@@ -77,7 +93,7 @@ final class TestCluster {
         private Request(String id, GpuRange gpus) {
             this.id = id;
             needs = Needs.of(gpus);
-            work = new Work(4.0 * gpus.min(), 8.0 * gpus.min(), false);
+            work = Work.of(4.0 * gpus.min(), 24.0 * gpus.min());
         }
 
         Request priority(int value) {
@@ -100,23 +116,45 @@ final class TestCluster {
         }
 
         Request exclusive() {
-            needs = new Needs(needs.gpus(), true, needs.traits(), needs.avoid());
+            needs = new Needs(needs.gpus(), 1, needs.resources(), true, needs.traits(), needs.avoid());
             return this;
         }
 
         Request needing(String trait) {
-            needs = new Needs(needs.gpus(), needs.exclusive(), Set.of(trait), needs.avoid());
+            needs = new Needs(needs.gpus(), 1, needs.resources(), needs.exclusive(), Set.of(trait), needs.avoid());
             return this;
         }
 
         Request avoiding(String... hosts) {
-            needs = new Needs(needs.gpus(), needs.exclusive(), needs.traits(), Set.of(hosts));
+            needs = new Needs(needs.gpus(), 1, needs.resources(), needs.exclusive(), needs.traits(), Set.of(hosts));
             return this;
         }
 
         Request minutes(double minutes) {
             double gpuHours = minutes / 60 * needs.gpus().min();
-            work = new Work(gpuHours, gpuHours, true);
+            work = Work.of(gpuHours, gpuHours);
+            return this;
+        }
+
+        /** With a median and a p90. */
+        Request minutes(double p50, double p90) {
+            work = Work.of(
+                    p50 / 60 * needs.gpus().min(), p90 / 60 * needs.gpus().min());
+            return this;
+        }
+
+        Request by(String name) {
+            user = name;
+            return this;
+        }
+
+        Request failedOn(String host) {
+            failedOn = Set.of(host);
+            return this;
+        }
+
+        Request using(double gpuFraction, Resources resources) {
+            needs = new Needs(needs.gpus(), gpuFraction, resources, false, needs.traits(), needs.avoid());
             return this;
         }
 
@@ -126,7 +164,8 @@ final class TestCluster {
         }
 
         Job at(Instant time) {
-            return new Job(new JobId(id), queue, priority, tenure, needs, time, work, limit, Past.none(time));
+            var owner = new Owner(queue, tenure == Tenure.REPLICA ? "chat" : user);
+            return new Job(new JobId(id), owner, priority, tenure, needs, time, work, limit, Past.none(time), failedOn);
         }
     }
 
@@ -141,8 +180,15 @@ final class TestCluster {
         Job job = request.at(now);
         int width = job.gpus().min();
         pool.apply(new Change.JobQueued(job));
-        pool.apply(new Change.JobStarted(job.id(), Block.on(host, Block.firstGpus(width) << firstGpu), width, now));
+        pool.apply(new Change.JobStarted(
+                job.id(), Block.of(new Block.Part(host, Block.firstGpus(width) << firstGpu)), width, now));
         return this;
+    }
+
+    /** The job is held until these have ended. */
+    TestCluster hold(Request job, String... after) {
+        return change(
+                new Change.JobHeld(job.at(now), Stream.of(after).map(JobId::new).toList(), 0));
     }
 
     TestCluster end(String... ids) {
@@ -154,7 +200,7 @@ final class TestCluster {
     TestCluster exit(String... ids) {
         Stream.of(ids)
                 .forEach(id -> pool.apply(
-                        new Change.JobQueued(pool.floor().run(new JobId(id)).requeued(now, now))));
+                        new Change.JobQueued(pool.inventory().run(new JobId(id)).requeued(now, now))));
         return cycle();
     }
 
@@ -177,7 +223,8 @@ final class TestCluster {
     }
 
     TestCluster queue(String name, int guaranteed, int cap, double weight) {
-        return change(new Change.QueueChanged(new Queue(name, guaranteed, cap, weight, Duration.ZERO, true)));
+        return change(
+                new Change.QueueChanged(new Queue(name, guaranteed, cap, Queue.NO_CAP, weight, Duration.ZERO, true)));
     }
 
     TestCluster pass(Duration time) {
@@ -198,7 +245,9 @@ final class TestCluster {
     }
 
     List<String> running() {
-        return pool.floor().runs().stream().map(run -> run.job().id().value()).toList();
+        return pool.inventory().runs().stream()
+                .map(run -> run.job().id().value())
+                .toList();
     }
 
     List<String> waiting() {
@@ -208,8 +257,8 @@ final class TestCluster {
     }
 
     List<Integer> gpusOf(String id) {
-        Run run = pool.floor().run(new JobId(id));
-        return run == null ? List.of() : pool.floor().sizes().numbers(run.block());
+        Run run = pool.inventory().run(new JobId(id));
+        return run == null ? List.of() : pool.inventory().sizes().numbers(run.block());
     }
 
     Projection projection() {
@@ -218,7 +267,16 @@ final class TestCluster {
 
     /** From now. */
     Optional<Duration> expectedWait(String id) {
-        return projection().expectedStart(new JobId(id)).map(start -> Duration.between(now, start));
+        return start(id).map(start -> Duration.between(now, start.expected()));
+    }
+
+    Optional<Projection.Start> start(String id) {
+        var job = new JobId(id);
+        return projection()
+                .start(
+                        requireNonNullElse(
+                                pool.backlog().place(job), pool.held().coming().get(job)),
+                        false);
     }
 
     String reason(String id) {

@@ -27,13 +27,13 @@ class FinderTest {
         List<Integer> hosts = Stream.generate(() -> evenSize > 0 ? evenSize : oneOf(HOST_SIZES, random))
                 .limit(oneOf(new int[] {1, 3, 20, 150}, random))
                 .toList();
-        Racks racks = new Racks(hosts);
+        Racks racks = new Racks(hosts, true);
         Occupancy occupancy = new Occupancy(racks, STEPS);
         Finder finder = new Finder(occupancy);
         boolean[][] taken = new boolean[racks.gpus()][STEPS];
 
         for (int job = 0; job < 200; job++) {
-            Shape shape = new Shape(oneOf(WIDTHS, random), 1 + random.nextInt(STEPS), 0, 0);
+            Shape shape = new Shape(oneOf(WIDTHS, random), 1 + random.nextInt(STEPS), 0, 0, -1, 0);
             int earliest = random.nextInt(STEPS);
             int start = finder.firstStart(shape, earliest, STEPS - 1);
 

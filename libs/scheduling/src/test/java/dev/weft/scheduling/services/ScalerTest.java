@@ -16,10 +16,11 @@ import org.junit.jupiter.api.Test;
 class ScalerTest {
     private static final Instant START = Instant.parse("2026-03-02T00:00:00Z");
     /** Half a replica of load for three hours, and then more than the most replicas can take. */
-    private static final Curve MORNING = new Curve(START, ofHours(1), List.of(5.0, 5.0, 5.0, 1000.0), true);
+    private static final Curve MORNING =
+            new Curve(START, ofHours(1), List.of(4.0, 4.0, 4.0, 800.0), List.of(5.0, 5.0, 5.0, 1000.0), true);
 
     private static Scaler scaler(Integer maxSwap) {
-        return new Scaler("chat", new Sizing(1, 0, 20, 10, maxSwap, true));
+        return new Scaler("chat", new Sizing(1, 0, 20, 10, maxSwap, ofMinutes(1), 0));
     }
 
     private static Instant at(Duration time) {
@@ -88,16 +89,60 @@ class ScalerTest {
     @Test
     void untilAForecastHasSeenADayRoomIsKeptForTheMostReplicas() {
         Scaler scaler = scaler(null);
-        assertThat(scaler.room(START).replicasBy(START)).isEqualTo(20);
+        assertThat(scaler.room(START).gpusDuring(START, START.plusSeconds(1))).isEqualTo(20);
 
-        scaler.forecast(new Curve(START, ofHours(1), List.of(5.0), false));
-        assertThat(scaler.room(START).replicasBy(START)).isEqualTo(20);
+        scaler.forecast(new Curve(START, ofHours(1), List.of(5.0), List.of(5.0), false));
+        assertThat(scaler.room(START).gpusDuring(START, START.plusSeconds(1))).isEqualTo(20);
 
         scaler.forecast(MORNING);
-        assertThat(scaler.room(START).replicasBy(at(ofMinutes(170)))).isEqualTo(1);
-        assertThat(scaler.room(START).replicasBy(at(ofMinutes(177)))).isEqualTo(20);
+        assertThat(scaler.room(START).gpusDuring(START, at(ofMinutes(170)).plusSeconds(1)))
+                .isEqualTo(1);
+        assertThat(scaler.room(START).gpusDuring(START, at(ofMinutes(178)).plusSeconds(1)))
+                .isEqualTo(20);
 
         Instant outdated = at(ofHours(5));
-        assertThat(scaler.room(outdated).replicasBy(outdated)).isEqualTo(20);
+        assertThat(scaler.room(outdated).gpusDuring(outdated, outdated.plusSeconds(1)))
+                .isEqualTo(20);
+    }
+
+    /** A service that has served a steady load of 10 replicas for some days, and lacked 2 of them for {@code shortMinutes} on the first. */
+    private static Scaler seasoned(double budget, int days, int shortMinutes) {
+        var scaler = new Scaler("chat", new Sizing(1, 0, 40, 10, null, ofMinutes(1), budget));
+        scaler.measured(100);
+        IntStream.range(0, days * 24 * 60)
+                .forEach(minute -> scaler.served(
+                        at(ofMinutes(minute)), minute < shortMinutes ? 8 : 12, minute < shortMinutes ? 4 : 0));
+        scaler.forecast(new Curve(START, ofHours(1), List.of(100.0), List.of(130.0), true));
+        return scaler;
+    }
+
+    private static int kept(Scaler scaler) {
+        return scaler.room(START).gpusDuring(at(ofHours(1)), Instant.MAX);
+    }
+
+    @Test
+    void theMarginIsWideWhileLittleHasBeenSeenOrTheBudgetIsSpent() {
+        int usual = kept(seasoned(0.001, 6, 0));
+
+        assertThat(usual).isGreaterThan(12);
+        assertThat(kept(seasoned(0.001, 0, 0))).isGreaterThan(usual);
+        assertThat(kept(seasoned(0.001, 6, 60))).isGreaterThan(usual);
+        assertThat(kept(seasoned(0.01, 6, 60))).isLessThan(usual);
+    }
+
+    @Test
+    void aShortfallCountsForSevenDaysAndAnUnspentBudgetIsNotSavedUp() {
+        assertThat(seasoned(0.001, 8, 60).room(START).risk())
+                .isEqualTo(seasoned(0.001, 30, 0).room(START).risk());
+    }
+
+    @Test
+    void whatHasBeenSpentOutlivesARestart() {
+        Scaler before = seasoned(0.001, 6, 30);
+        Scaler after = seasoned(0.001, 0, 0);
+
+        after.shortfall().restore(before.shortfall().periods());
+
+        assertThat(after.room(START)).isEqualTo(before.room(START));
     }
 }

@@ -1,52 +1,33 @@
-package dev.weft.scheduling.draft;
+package dev.weft.scheduling.pool;
 
-import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.HostSizes;
-import dev.weft.scheduling.pool.Job;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.ToDoubleFunction;
 
 /**
- * Finds blocks of one shape among given GPUs, which come as a mask for each host. A job that one of the pool's hosts
- * could hold is never split. A wider job takes whole hosts, and so does an exclusive one.
+ * Finds blocks of one shape among given GPUs. A job that one of the pool's hosts could hold is never split. A wider job
+ * takes whole hosts, and so does an exclusive one.
  */
 public record Packing(HostSizes sizes, int width, boolean exclusive) {
-    /** What it would cost to get some GPUs of a host; infinite if they cannot be had. */
-    public interface Cost {
-        double of(int host, long gpus);
-    }
-
-    public static Packing of(Draft draft, Job job, int width) {
-        return new Packing(draft.sizes(), width, job.needs().exclusive());
-    }
-
-    public static int count(long[] gpus) {
-        int count = 0;
-        for (long mask : gpus) {
-            count += Long.bitCount(mask);
-        }
-        return count;
-    }
-
-    public boolean fits(long[] gpus) {
+    public boolean fits(GpuSet gpus) {
         return fullest(gpus, host -> 0).isPresent();
     }
 
     /** A block on the fullest host that has one, and among those on the one with the least {@code mismatch}. */
-    public Optional<Block> fullest(long[] gpus, IntToDoubleFunction mismatch) {
+    public Optional<Block> fullest(GpuSet gpus, IntToDoubleFunction mismatch) {
         if (width > sizes.largest()) {
-            return count(gpus) < width
+            return gpus.count() < width
                     ? Optional.empty()
-                    : cheapest(gpus, (host, whole) -> mismatch.applyAsDouble(host));
+                    : cheapest(gpus, part -> mismatch.applyAsDouble(part.host()));
         }
         int fewest = Integer.MAX_VALUE;
         List<Integer> fullest = new ArrayList<>();
-        for (int host = 0; host < gpus.length; host++) {
-            int count = Long.bitCount(gpus[host]);
-            if (count >= width && count <= fewest && starts(host, gpus[host]) != 0) {
+        for (int host = 0; host < sizes.hosts(); host++) {
+            int count = Long.bitCount(gpus.mask(host));
+            if (count >= width && count <= fewest && starts(host, gpus) != 0) {
                 if (count < fewest) {
                     fullest.clear();
                 }
@@ -54,35 +35,41 @@ public record Packing(HostSizes sizes, int width, boolean exclusive) {
                 fullest.add(host);
             }
         }
-        return fullest.stream()
-                .min(Comparator.comparingDouble(mismatch::applyAsDouble))
-                .map(host -> Block.on(host, window(host, bestStart(starts(host, gpus[host])))));
+        int best = -1;
+        double least = Double.POSITIVE_INFINITY;
+        for (int host : fullest) {
+            double score = fullest.size() == 1 ? 0 : mismatch.applyAsDouble(host);
+            best = score < least ? host : best;
+            least = Math.min(least, score);
+        }
+        return best < 0 ? Optional.empty() : Optional.of(Block.of(window(best, bestStart(starts(best, gpus)))));
     }
 
-    /** The block that costs least. Of equal ones it is aligned, if any is. */
-    public Optional<Block> cheapest(long[] gpus, Cost cost) {
+    /** The block that costs least, where an infinite cost rules GPUs out. Of equal ones it is aligned, if any is. */
+    public Optional<Block> cheapest(GpuSet gpus, ToDoubleFunction<Block.Part> cost) {
         if (width > sizes.largest()) {
             return wholeHosts(gpus, cost);
         }
-        Block best = null;
+        Block.Part best = null;
         double least = Double.POSITIVE_INFINITY;
         boolean aligned = true;
-        for (int host = 0; host < gpus.length; host++) {
-            for (long left = starts(host, gpus[host]); left != 0; left &= left - 1) {
+        for (int host = 0; host < sizes.hosts(); host++) {
+            for (long left = starts(host, gpus); left != 0; left &= left - 1) {
                 int start = Long.numberOfTrailingZeros(left);
-                double price = cost.of(host, window(host, start));
+                double price = cost.applyAsDouble(window(host, start));
                 if (price < least || (price == least && !aligned && start % width == 0)) {
-                    best = Block.on(host, window(host, start));
+                    best = window(host, start);
                     least = price;
                     aligned = start % width == 0;
                 }
             }
         }
-        return Optional.ofNullable(best);
+        return Optional.ofNullable(best).map(Block::of);
     }
 
     /** A bit for each GPU of the host at which a block could begin. */
-    private long starts(int host, long gpus) {
+    private long starts(int host, GpuSet among) {
+        long gpus = among.mask(host);
         if (exclusive) {
             return sizes.of(host) >= width && Long.bitCount(gpus) == sizes.of(host) ? 1 : 0;
         }
@@ -102,17 +89,17 @@ public record Packing(HostSizes sizes, int width, boolean exclusive) {
         return Long.numberOfTrailingZeros(starts);
     }
 
-    private long window(int host, int start) {
-        return Block.firstGpus(exclusive ? sizes.of(host) : width) << start;
+    private Block.Part window(int host, int start) {
+        return new Block.Part(host, Block.firstGpus(exclusive ? sizes.of(host) : width) << start);
     }
 
     /** Hosts that add up to exactly the width: the cheapest first, then the largest. With uneven hosts that is a subset sum. */
-    private Optional<Block> wholeHosts(long[] gpus, Cost cost) {
+    private Optional<Block> wholeHosts(GpuSet gpus, ToDoubleFunction<Block.Part> cost) {
         List<Integer> whole = new ArrayList<>();
-        double[] costs = new double[gpus.length];
-        for (int host = 0; host < gpus.length; host++) {
-            if (gpus[host] != 0 && Long.bitCount(gpus[host]) == sizes.of(host)) {
-                costs[host] = cost.of(host, gpus[host]);
+        double[] costs = new double[sizes.hosts()];
+        for (int host = 0; host < costs.length; host++) {
+            if (sizes.of(host) > 0 && Long.bitCount(gpus.mask(host)) == sizes.of(host)) {
+                costs[host] = cost.applyAsDouble(new Block.Part(host, gpus.mask(host)));
                 if (costs[host] < Double.POSITIVE_INFINITY) {
                     whole.add(host);
                 }
@@ -133,10 +120,10 @@ public record Packing(HostSizes sizes, int width, boolean exclusive) {
         if (completedBy[last] == null) {
             return Optional.empty();
         }
-        long[] chosen = new long[gpus.length];
+        var chosen = new GpuSet(sizes);
         for (int count = width; count > 0; count -= sizes.of(completedBy[count])) {
-            chosen[completedBy[count]] = gpus[completedBy[count]];
+            chosen.add(new Block.Part(completedBy[count], gpus.mask(completedBy[count])));
         }
-        return Optional.of(Block.of(chosen));
+        return Optional.of(chosen.toBlock());
     }
 }

@@ -1,7 +1,7 @@
 package dev.weft.scheduling.spot;
 
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Loan;
+import dev.weft.scheduling.order.Shares;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
@@ -10,39 +10,39 @@ import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.shares.Shares;
+import dev.weft.scheduling.reservations.FitCheck;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** Which spot jobs may be stopped for one waiting job. Each ground runs one way only, so stopping settles. */
-final class Worth {
-    /** In one band, a job that saves gives way to one with this many times less GPU time to go. */
-    private static final double SHORTER_BY = 2;
-
-    /** It has first run for this many times what a stop costs it, so that it gets on. */
-    private static final double LEAST_RUN_IN_SAVES = 10;
-
+/** Which spot jobs may be stopped for one waiting job. If job A may preempt job B, B can never preempt A, so preemption cannot loop. */
+final class Victims {
     private final Line.Place place;
     private final Job job;
-
     private final Draft draft;
     private final Shares shares;
     private final boolean guaranteed;
+    private final boolean vastClaim;
+
     private final Block setAside;
     private final Set<JobId> borrowers;
+    private final IdentityHashMap<Run, Double> gpuHoursLeft;
     private final Map<String, Boolean> aboveGuarantee = new HashMap<>();
 
-    Worth(Line.Place place, int width, Draft draft, Shares shares) {
+    /** @param gpuHoursLeft of each run, as far as the cycle has asked */
+    Victims(Line.Place place, int width, Draft draft, FitCheck check, IdentityHashMap<Run, Double> gpuHoursLeft) {
+        this.gpuHoursLeft = gpuHoursLeft;
         this.place = place;
-
         this.draft = draft;
-        this.shares = shares;
+        shares = check.shares();
         job = place.job();
         Claim claim = draft.claims().get(job.queue());
         borrowers = claim != null && claim.job().equals(job.id()) ? claim.borrowers() : Set.of();
+        vastClaim = claim != null && claim.job().equals(job.id()) && draft.isVast(width, 1);
+
         guaranteed = draft.isGuaranteed(job, width);
-        setAside = Loan.isLarge(job, width, draft) ? Loan.largeJobHosts(draft) : Block.NONE;
+        setAside = draft.isLarge(job, width) ? check.setAside() : Block.NONE;
     }
 
     boolean mayStop(Run run) {
@@ -53,7 +53,7 @@ final class Worth {
         if (foreign && !isAboveGuarantee(run.job().queue())) {
             return false;
         }
-        return hasBorrowed(run) || isOutranked(run, foreign) || (!foreign && isMuchLonger(run));
+        return hasBorrowed(run) || isOutranked(run, foreign) || (!foreign && yieldsToPeer(run));
     }
 
     private boolean isAboveGuarantee(String queue) {
@@ -62,9 +62,8 @@ final class Worth {
     }
 
     private boolean hasBorrowed(Run run) {
-
         return (!borrowers.isEmpty() && borrowers.contains(run.job().id()))
-                || (run.block().overlaps(setAside) && !Loan.isLarge(run.job(), run.width(), draft));
+                || (run.block().overlaps(setAside) && !draft.isLarge(run.job(), run.width()));
     }
 
     /** Waiting alone does not throw work away, and does not win a queue more than its share. */
@@ -74,14 +73,25 @@ final class Worth {
                         || (run.job().tenure() == Tenure.SPOT_SAVING && !(foreign && shares.isOver(job.queue()))));
     }
 
-    /** A vast job is spared: its block is slow to collect again, and one wrong estimate would keep it out for days. */
-    private boolean isMuchLonger(Run run) {
+    /**
+     * A job that saves gives way to a much shorter one of its band, and to a vast claimant, which would otherwise idle all
+     * that it has collected. A vast job is itself spared: one wrong estimate would keep it out for days.
+     */
+    private boolean yieldsToPeer(Run run) {
         return run.job().tenure() == Tenure.SPOT_SAVING
-                && !Loan.isVast(run.width(), draft)
+                && !draft.isVast(run.width(), 1)
                 && place.band() == run.band()
                 && job.priority() >= run.job().priority()
-                && Times.hours(run.startedAt(), draft.now())
-                        >= LEAST_RUN_IN_SAVES * Times.hours(run.job().past().saveTime())
-                && draft.hoursLeft(run) * run.width() >= SHORTER_BY * place.gpuHoursLeft();
+                && (vastClaim || isMuchLonger(run));
+    }
+
+    private boolean isMuchLonger(Run run) {
+        return run.hoursRun(draft.now())
+                        >= draft.policy().leastRunInSaves()
+                                * Times.hours(run.job().past().saveTime())
+                && gpuHoursLeft.computeIfAbsent(
+                                run,
+                                key -> run.hoursLeft(draft.now(), draft.policy().orderLevel()) * run.width())
+                        >= draft.policy().shorterBy() * place.gpuHours();
     }
 }

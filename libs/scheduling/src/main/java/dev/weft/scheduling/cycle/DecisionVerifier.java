@@ -1,0 +1,238 @@
+package dev.weft.scheduling.cycle;
+
+import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.model.Hold;
+import dev.weft.scheduling.model.JobDemand;
+import dev.weft.scheduling.model.Plan;
+import dev.weft.scheduling.model.Problem;
+import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.GpuSet;
+import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.HostSizes;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Promise;
+import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Service;
+import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.verify.Verifier;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Checks a cycle's decisions by the pool's own state, with none of the code that made them: the blocks, the caps, and the
+ * reservations. Of a reservation that takes a risk, it refuses what is sure to break it.
+ */
+final class DecisionVerifier {
+    /** A run is sure to be there until this quantile of its length. */
+    private static final double SURE = 1e-4;
+
+    private final PoolState pool;
+    private final Instant now;
+    private final GpuSet working;
+    private final Map<Object, Integer> held = new HashMap<>();
+    private final List<Run> runs;
+    private final Map<String, Instant> peaks = new HashMap<>();
+    private final Map<Instant, Map<String, Integer>> strictlyHeld = new HashMap<>();
+    private final Map<Instant, Map<String, Integer>> surelyHeld = new HashMap<>();
+
+    private DecisionVerifier(PoolState pool, Instant now) {
+        this.pool = pool;
+        this.now = now;
+        working = new GpuSet(pool.inventory().sizes());
+        pool.inventory().hosts().forEach(host -> working.add(host.working(now)));
+        runs = new ArrayList<>(pool.inventory().runs());
+    }
+
+    static void check(Draft draft) {
+        for (Change.Decision decision : draft.decisions()) {
+            if (decision instanceof Change.JobStopped stop) {
+                require(
+                        draft.job(stop.job()).tenure().isSpot(),
+                        draft.job(stop.job()),
+                        "is stopped, and is not a spot job");
+            }
+        }
+        if (!draft.started().isEmpty()) {
+            var verifier = new DecisionVerifier(draft.pool(), draft.now());
+            verifier.checkBlocks(draft.started(), draft.promises().values());
+            Set<JobId> promised =
+                    draft.pool().planned().promises().stream().map(Promise::job).collect(Collectors.toSet());
+            // A promise was checked when it was made, and is kept even if the rules have changed since.
+            draft.started().stream()
+                    .filter(run -> run.job().tenure() != Tenure.REPLICA
+                            && !promised.contains(run.job().id()))
+                    .forEach(verifier::checkLimits);
+        }
+    }
+
+    /** The starts go to the planner's verifier as a grid of one step. Parts of a GPU are added up apart. */
+    private void checkBlocks(Collection<Run> started, Collection<Promise> promises) {
+        HostSizes sizes = pool.inventory().sizes();
+        var barred = new GpuSet(sizes);
+        pool.inventory().hosts().forEach(host -> barred.add(host.whole()));
+        barred.remove(working);
+        runs.forEach(run -> barred.add(run.block()));
+        promises.forEach(promise -> barred.add(promise.block()));
+        List<JobDemand> jobs = new ArrayList<>();
+        List<Plan.Placement> starts = new ArrayList<>();
+        Map<Integer, List<Run>> byHost = new HashMap<>();
+        for (Run run : started) {
+            Job job = run.job();
+            require(pool.held().get(job.id()) == null, job, "is still held");
+            boolean shares = false;
+            for (Block.Part part : run.block().parts()) {
+                Host host = pool.inventory().host(part.host());
+                List<Run> there = byHost.computeIfAbsent(
+                        host.id(), id -> new ArrayList<>(pool.inventory().runsOn(id)));
+                List<Job> beside = there.stream()
+                        .filter(other -> other.block().overlaps(part))
+                        .map(Run::job)
+                        .toList();
+                there.add(run);
+                shares = !beside.isEmpty()
+                        && beside.stream().allMatch(other -> other.owner().equals(job.owner()))
+                        && beside.stream()
+                                                .mapToDouble(
+                                                        other -> other.needs().gpuFraction())
+                                                .sum()
+                                        + job.needs().gpuFraction()
+                                <= 1 + 1e-9;
+                require(job.needs().accepts(host), job, "does not suit " + host.name());
+                require(
+                        host.resources()
+                                .covers(there.stream()
+                                        .map(other -> other.job().needs().resources())
+                                        .reduce(Resources.NONE, Resources::plus)),
+                        job,
+                        "overloads " + host.name());
+            }
+            if (!shares) {
+                GpuRange gpus =
+                        job.needs().exclusive() ? GpuRange.exactly(run.block().width()) : job.gpus();
+                jobs.add(new JobDemand(job.id().value(), job.priority(), 1, gpus, 0, List.of()));
+                starts.add(new Plan.Placement(job.id().value(), 0, sizes.numbers(run.block())));
+            }
+        }
+        List<Integer> hosts = pool.inventory().hosts().stream().map(Host::gpus).toList();
+        List<Hold> holds = List.of(new Hold(sizes.numbers(barred.toBlock()), 0, 1));
+        Verifier.check(new Problem(hosts, 1, 60, 1, 0, List.of(), jobs, holds), new Plan(starts, List.of()));
+    }
+
+    private void checkLimits(Run run) {
+        Job job = run.job();
+        Queue queue = pool.queue(job.queue());
+        int gpus = run.block().width();
+        int ofQueue = pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum);
+        require(ofQueue <= queue.maxGpus(), job, "passes its queue's cap");
+        require(
+                pool.userUsage().held(job.owner()) + held.merge(job.owner(), gpus, Integer::sum)
+                        <= queue.maxGpusPerUser(),
+                job,
+                "passes its user's cap");
+        if (job.tenure() != Tenure.ON_DEMAND) {
+            return;
+        }
+        for (Block.Part part : run.block().parts()) {
+            Instant drainAt = pool.inventory().host(part.host()).drainAt();
+            require(drainAt == null || !isThere(run, drainAt, true), job, "may outlast its host's drain");
+        }
+        runs.add(run);
+        for (boolean strict : List.of(true, false)) {
+            Map<Instant, Map<String, Integer>> heldAt = strict ? strictlyHeld : surelyHeld;
+            heldAt.forEach((time, byQueue) -> count(run, time, strict, byQueue));
+            List<Queue> owed = pool.queues().stream()
+                    .filter(other -> other.guaranteedGpus() > 0
+                            && (other.strict() || !strict)
+                            && !other.equals(queue)
+                            && ofQueue > queue.guaranteedGpus())
+                    .toList();
+            List<Service> served = pool.services().stream()
+                    .filter(service -> service.risk() == 0 || !strict)
+                    .toList();
+            Stream.concat(
+                            owed.stream().map(other -> now.plus(other.reclaimWithin())),
+                            served.stream()
+                                    .map(service -> peaks.computeIfAbsent(service.name(), name -> nextPeak(service))))
+                    .filter(time -> isThere(run, time, strict))
+                    .forEach(time -> {
+                        Map<String, Integer> byQueue = heldAt.computeIfAbsent(time, key -> heldAt(time, strict));
+                        double kept = served.stream()
+                                        .mapToDouble(service -> wanted(service, time))
+                                        .sum()
+                                + owed.stream()
+                                        .filter(other ->
+                                                !now.plus(other.reclaimWithin()).isAfter(time))
+                                        .mapToInt(other -> Math.max(
+                                                0, other.guaranteedGpus() - byQueue.getOrDefault(other.name(), 0)))
+                                        .sum();
+                        int total = byQueue.values().stream()
+                                .mapToInt(Integer::intValue)
+                                .sum();
+                        require(
+                                kept == 0 || total + kept <= working.count() + (strict ? 0 : 1),
+                                job,
+                                "takes GPUs that a service or a guarantee needs at " + time);
+                    });
+        }
+    }
+
+    private Instant nextPeak(Service service) {
+        return service.needs().stream()
+                .map(need -> need.at().isBefore(now) ? now : need.at())
+                .max(Comparator.comparingDouble(time -> wanted(service, time)))
+                .orElse(now);
+    }
+
+    private static double wanted(Service service, Instant time) {
+        int index = Collections.binarySearch(
+                service.needs(), new Service.Need(time, 0, 0), Comparator.comparing(Service.Need::at));
+        Service.Need need =
+                index == -1 ? new Service.Need(time, 0, 0) : service.needs().get(index < 0 ? -index - 2 : index);
+        return service.gpusPerReplica() * (need.replicas() + (service.risk() == 0 ? need.deviation() : 0));
+    }
+
+    private Map<String, Integer> heldAt(Instant time, boolean strict) {
+        Map<String, Integer> byQueue = new HashMap<>();
+        runs.forEach(run -> count(run, time, strict, byQueue));
+        return byQueue;
+    }
+
+    private void count(Run run, Instant time, boolean strict, Map<String, Integer> byQueue) {
+        if (run.job().tenure() == Tenure.ON_DEMAND
+                && !pool.stopping().contains(run.job().id())
+                && isThere(run, time, strict)) {
+            byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);
+        }
+    }
+
+    /** With {@code strict}, whether its time limit lets it be there, and else whether it is sure to be. */
+    private boolean isThere(Run run, Instant time, boolean strict) {
+        Duration limit = run.job().timeLimit();
+        return strict
+                ? limit == null || run.startedAt().plus(limit).toEpochMilli() > time.toEpochMilli() + 1
+                : run.hoursLeft(now, SURE) > Times.hours(now, time.plusSeconds(1));
+    }
+
+    private static void require(boolean holds, Job job, String otherwise) {
+        if (!holds) {
+            throw new IllegalStateException(job.id() + " " + otherwise);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package dev.weft.scheduling.draft;
+
+import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.GpuSet;
+import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Work;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Where a job goes: filters leave the hosts that could take it, and scores choose among the fullest of those. */
+public final class Placement {
+    /** Outweighs any difference in ends: a host of spot jobs alone can be cleared at any time. */
+    private static final double OTHER_TENURE = 100;
+
+    /** As a share of the job's length: ends that are nearer than this are all alike. */
+    private static final double SOON = 0.01;
+
+    private final Draft draft;
+    private final Map<Needs, GpuSet> unsuitable = new HashMap<>();
+    private final Map<Needs, OptionalInt> narrowest = new HashMap<>();
+
+    public Placement(Draft draft) {
+        this.draft = draft;
+    }
+
+    /** A filter: takes out the hosts that could never run the job. */
+    public GpuSet onSuitableHosts(Needs needs, GpuSet gpus) {
+        return gpus.remove(unsuitable.computeIfAbsent(needs, key -> hostsWhere(host -> !needs.accepts(host))));
+    }
+
+    /** A filter: also takes out the hosts that have too few cores or too little memory left. */
+    public GpuSet withCoresAndMemory(Needs needs, GpuSet gpus) {
+        return needs.resources().equals(Resources.NONE)
+                ? onSuitableHosts(needs, gpus)
+                : onSuitableHosts(needs, gpus)
+                        .remove(hostsWhere(
+                                host -> !host.resources().covers(taken(host).plus(needs.resources()))));
+    }
+
+    private Resources taken(Host host) {
+        return Stream.concat(
+                        draft.runsOn(host.id()).stream().map(Run::job),
+                        draft.promises().values().stream()
+                                .filter(promise -> promise.block().overlaps(host.whole()))
+                                .map(promise -> draft.job(promise.job())))
+                .map(job -> job.needs().resources())
+                .reduce(Resources.NONE, Resources::plus);
+    }
+
+    /** The GPUs of the hosts on which the job has failed. */
+    public GpuSet failedOn(Job job) {
+        return job.failedOn().isEmpty()
+                ? new GpuSet(draft.sizes())
+                : hostsWhere(host -> job.failedOn().contains(host.name()));
+    }
+
+    public GpuSet hostsWhere(Predicate<Host> test) {
+        var gpus = new GpuSet(draft.sizes());
+        draft.pool().inventory().hosts().stream().filter(test).forEach(host -> gpus.add(host.whole()));
+        return gpus;
+    }
+
+    /** The job's narrowest width that the working GPUs could hold if nothing were running. */
+    public OptionalInt narrowest(Job job) {
+        return narrowest.computeIfAbsent(job.needs(), needs -> {
+            GpuSet working = onSuitableHosts(needs, draft.working());
+            return IntStream.of(needs.gpus().widths())
+                    .filter(width -> draft.packing(job, width).fits(working))
+                    .findFirst();
+        });
+    }
+
+    /** The fewest GPUs that the job holds at this width, which for an exclusive one is the smallest host that fits. */
+    public int leastHeld(Job job, int width) {
+        return job.needs().exclusive()
+                ? draft.packing(job, width)
+                        .fullest(onSuitableHosts(job.needs(), draft.working()), host -> 0)
+                        .map(Block::width)
+                        .orElse(width)
+                : width;
+    }
+
+    /** For a part of a GPU: the fullest GPU that its user's other parts leave room on. */
+    public Optional<Block> besideFractions(Job job, GpuSet gpus) {
+        Map<Block, Double> used = new LinkedHashMap<>();
+        Stream.concat(draft.pool().inventory().runs().stream(), draft.started().stream())
+                .filter(run -> run.job().needs().gpuFraction() < 1
+                        && run.job().owner().equals(job.owner())
+                        && gpus.contains(run.block()))
+                .forEach(run -> used.merge(run.block(), run.job().needs().gpuFraction(), Double::sum));
+        return used.entrySet().stream()
+                .filter(gpu -> gpu.getValue() + job.needs().gpuFraction() <= 1 + 1e-9)
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey);
+    }
+
+    /** The best block among these GPUs. A large job suits the hosts that are {@code setAside} for it best. */
+    public Optional<Block> best(Job job, int width, GpuSet gpus, Block setAside) {
+        return draft.packing(job, width).fullest(gpus, host -> {
+            List<Run> runs = draft.runsOn(host);
+            return runs.isEmpty()
+                    ? (draft.isLarge(job, width) && setAside.overlaps(new Block.Part(host, -1L)) ? -1 : 0)
+                    : otherTenure(job, runs) + endsApart(job, width, runs);
+        });
+    }
+
+    /** A score: work of one class belongs together. */
+    private static double otherTenure(Job job, List<Run> runs) {
+        return runs.stream().allMatch(run -> run.job().tenure() == job.tenure()) ? 0 : OTHER_TENURE;
+    }
+
+    /** A score: work that ends together frees whole hosts. It is how far apart the ends are, as a ratio. */
+    private double endsApart(Job job, int width, List<Run> runs) {
+        double last = 0;
+        for (Run run : runs) {
+            last = Math.max(last, draft.hoursLeft(run));
+        }
+        return Math.abs(Math.log(last / job.hoursLeft(width, 0, Work.MEDIAN) + SOON));
+    }
+}

@@ -1,0 +1,101 @@
+package dev.weft.scheduling.pool;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A pool's hosts by their ids, and the runs on each. */
+public final class Inventory {
+    private final NavigableMap<Integer, Host> hosts = new TreeMap<>();
+    private final List<List<Run>> runsByHost = new ArrayList<>();
+    private final Map<JobId, Run> runs = new LinkedHashMap<>();
+    private @Nullable HostSizes sizes;
+    private int spotRuns;
+
+    /** Returns whether the host is new or has changed its size. */
+    boolean put(Host host) {
+        while (runsByHost.size() <= host.id()) {
+            runsByHost.add(new ArrayList<>());
+        }
+        Host before = hosts.get(host.id());
+        boolean resized = before == null || before.gpus() != host.gpus();
+        if (resized) {
+            remove(host.id());
+        }
+        hosts.put(host.id(), host);
+        return resized;
+    }
+
+    void remove(int host) {
+        if (!runsOn(host).isEmpty()) {
+            throw new IllegalStateException(host(host).name() + " cannot go or change its size while it has work");
+        }
+        hosts.remove(host);
+        sizes = null;
+    }
+
+    void hold(Run run) {
+        release(run.job().id());
+        runs.put(run.job().id(), run);
+        spotRuns += run.job().tenure().isSpot() ? 1 : 0;
+        run.block().parts().forEach(part -> runsByHost.get(part.host()).add(run));
+    }
+
+    @Nullable
+    Run release(JobId id) {
+        Run run = runs.remove(id);
+        if (run != null) {
+            spotRuns -= run.job().tenure().isSpot() ? 1 : 0;
+            run.block()
+                    .parts()
+                    .forEach(part -> runsByHost
+                            .get(part.host())
+                            .removeIf(other -> other.job().id().equals(id)));
+        }
+        return run;
+    }
+
+    public boolean hasSpotRuns() {
+        return spotRuns > 0;
+    }
+
+    /** In the order of their ids. */
+    public Collection<Host> hosts() {
+        return Collections.unmodifiableCollection(hosts.values());
+    }
+
+    public Host host(int id) {
+        return requireNonNull(hosts.get(id));
+    }
+
+    /** An id that no host has counts as a host of no GPUs. */
+    public HostSizes sizes() {
+        if (sizes == null) {
+            int[] gpus = new int[runsByHost.size()];
+            hosts.values().forEach(host -> gpus[host.id()] = host.gpus());
+            sizes = new HostSizes(gpus);
+        }
+        return sizes;
+    }
+
+    /** Not to be changed. A wrapper that saw to that would cost a cycle's innermost loops dear. */
+    public List<Run> runsOn(int host) {
+        return runsByHost.get(host);
+    }
+
+    public @Nullable Run run(JobId id) {
+        return runs.get(id);
+    }
+
+    public Collection<Run> runs() {
+        return Collections.unmodifiableCollection(runs.values());
+    }
+}

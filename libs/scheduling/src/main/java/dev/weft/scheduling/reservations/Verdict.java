@@ -1,0 +1,35 @@
+package dev.weft.scheduling.reservations;
+
+import dev.weft.scheduling.pool.Block;
+import java.util.function.Supplier;
+
+/** What a check says of a job: a fit, or a reason. */
+public sealed interface Verdict {
+    /** A block, and how many of its GPUs the job uses. */
+    record Fit(Block block, int width) implements Verdict {}
+
+    /** What keeps a job from starting. Most are never read, so it is worded only when it is. */
+    record Obstacle(Kind kind, Supplier<String> words) implements Verdict {
+        public String message() {
+            return words.get();
+        }
+    }
+
+    enum Kind {
+        NO_HOSTS,
+        TOO_WIDE,
+        NO_SUITABLE_HOST,
+        HOSTS_DOWN,
+        QUEUE_CAP,
+        USER_CAP,
+        SERVICE_PEAK,
+        GUARANTEED,
+        CLAIMED,
+        PLANNED,
+        DRAINING,
+        LARGE_JOB_HOSTS,
+        MAKING_ROOM,
+        FRAGMENTED,
+        HOSTS_FULL
+    }
+}

@@ -1,0 +1,198 @@
+package dev.weft.simulator.live;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.api.Names;
+import dev.weft.scheduling.cycle.Scheduler;
+import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.model.JobDemand;
+import dev.weft.scheduling.model.Plan;
+import dev.weft.scheduling.model.Planner;
+import dev.weft.scheduling.model.Problem;
+import dev.weft.scheduling.model.ServiceDemand;
+import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Horizon;
+import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.services.Curve;
+import dev.weft.scheduling.services.Scaler;
+import dev.weft.scheduling.services.Sizing;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The grid that the live scheduler makes of a scenario. It is told a job only at its earliest step, with its exact work,
+ * and each service's demand as an exact forecast. There is a cycle at the start of each step.
+ */
+public final class LivePlanner implements Planner {
+    @Override
+    public Plan plan(Problem problem) {
+        var day = new Day(problem);
+        for (int step = 0; step < problem.steps(); step++) {
+            day.begin(step);
+            Scheduler.decide(day.pool).forEach(day::carryOut);
+            day.noteServices();
+        }
+        return day.plan();
+    }
+
+    /** The pool just before the first cycle. */
+    public static PoolState atFirstStep(Problem problem) {
+        var day = new Day(problem);
+        day.begin(0);
+        return day.pool;
+    }
+
+    private record Served(ServiceDemand demand, Scaler scaler, Replicas replicas, List<List<Integer>> gpusByStep) {}
+
+    private static final class Day {
+        private final Problem problem;
+
+        /** The scheduler's clock has milliseconds, so hours of work are scaled to fit whole ones. */
+        private final Duration length;
+
+        private final PoolState pool;
+        private final Map<JobId, JobDemand> jobs = new LinkedHashMap<>();
+        private final Map<JobId, Integer> ends = new LinkedHashMap<>();
+        private final List<Served> services = new ArrayList<>();
+        private final List<Plan.Placement> placements = new ArrayList<>();
+        private int step;
+
+        Day(Problem problem) {
+            this.problem = problem;
+            length = Times.ofHours(problem.stepMinutes() / 60);
+            pool = new PoolState(
+                    this::now,
+                    new Horizon(length, Instant.EPOCH.plus(length.multipliedBy(problem.steps())), problem.decay()));
+            for (int host = 0; host < problem.hosts().size(); host++) {
+                pool.apply(new Change.HostChanged(
+                        Host.healthy(host, "host-" + (host + 1), problem.hosts().get(host))));
+            }
+            problem.jobs().forEach(job -> jobs.put(new JobId("job " + jobs.size()), job));
+            problem.services().forEach(this::add);
+        }
+
+        private Instant now() {
+            return Instant.EPOCH.plus(length.multipliedBy(step));
+        }
+
+        private void add(ServiceDemand service) {
+            var scaler = new Scaler(
+                    service.id(),
+                    new Sizing(
+                            1,
+                            service.minGpus(),
+                            service.maxGpus(),
+                            1,
+                            service.maxSwap(),
+                            length,
+                            Sizing.USUAL_BUDGET));
+            List<Double> demand =
+                    service.demand().stream().map(Integer::doubleValue).toList();
+            scaler.forecast(new Curve(Instant.EPOCH, length, demand, demand, true));
+            scaler.started(Duration.ZERO);
+            var replicas = new Replicas(service.id(), pool);
+            service.running().forEach(gpu -> inherit(replicas.order(now()), List.of(gpu)));
+            services.add(new Served(service, scaler, replicas, new ArrayList<>()));
+        }
+
+        private void inherit(JobId id, List<Integer> gpus) {
+            carryOut(new Change.JobStarted(
+                    id, pool.inventory().sizes().block(gpus.stream().sorted().toList()), gpus.size(), now()));
+        }
+
+        void begin(int next) {
+            step = next;
+            ends.entrySet().stream()
+                    .filter(end -> end.getValue() == step)
+                    .forEach(end -> pool.apply(new Change.JobLeft(end.getKey())));
+            jobs.forEach((id, job) -> {
+                if (step == (job.isInherited() ? 0 : job.earliestStep())) {
+                    submit(id, job);
+                }
+            });
+            // Where the services contend, every minimum comes first.
+            for (boolean toMinimum : List.of(true, false)) {
+                for (Served service : services) {
+                    ServiceDemand demand = service.demand();
+                    boolean isNew = step == 0 && demand.running().isEmpty();
+                    int wanted = toMinimum
+                            ? Math.max(service.replicas().size(), demand.minGpus())
+                            : service.scaler().wanted(now());
+                    service.replicas()
+                            .scaleTo(
+                                    wanted,
+                                    () -> isNew
+                                            || (demand.maxSwap() > 0
+                                                    && service.scaler().swap(now())),
+                                    now());
+                    pool.apply(new Change.ServiceChanged(service.scaler().room(now())));
+                }
+            }
+        }
+
+        private void submit(JobId id, JobDemand job) {
+            double gpuHours = problem.work(job) * Times.hours(length);
+            GpuRange gpus = job.isInherited() ? GpuRange.exactly(job.running().size()) : job.gpus();
+            pool.apply(new Change.JobQueued(new Job(
+                    id,
+                    new Owner(Names.DEFAULT_QUEUE, ""),
+                    (int) Math.round(job.priority()),
+                    Tenure.ON_DEMAND,
+                    Needs.of(gpus),
+                    now(),
+                    Work.of(gpuHours, gpuHours),
+                    null,
+                    Past.none(now()),
+                    Set.of())));
+            if (job.isInherited()) {
+                inherit(id, job.running());
+            }
+        }
+
+        void carryOut(Change.Decision decision) {
+            pool.apply(decision);
+            if (decision instanceof Change.JobStarted start && jobs.containsKey(start.job())) {
+                JobDemand job = requireNonNull(jobs.get(start.job()));
+                ends.put(start.job(), step + problem.length(job, start.width()));
+                placements.add(new Plan.Placement(
+                        job.id(), step, pool.inventory().sizes().numbers(start.block())));
+            }
+        }
+
+        /** A replica that found no GPU is ordered anew at the next step, where it counts as that step's swap. */
+        void noteServices() {
+            for (Served service : services) {
+                service.replicas().scaleTo((int) service.replicas().running().count(), () -> true, now());
+                service.gpusByStep()
+                        .add(service.replicas()
+                                .running()
+                                .flatMap(run -> pool.inventory().sizes().numbers(run.block()).stream())
+                                .sorted()
+                                .toList());
+            }
+        }
+
+        Plan plan() {
+            return new Plan(
+                    placements,
+                    services.stream()
+                            .map(service ->
+                                    new Plan.ServiceHolding(service.demand().id(), service.gpusByStep()))
+                            .toList());
+        }
+    }
+}

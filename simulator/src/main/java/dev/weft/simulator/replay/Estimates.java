@@ -1,0 +1,107 @@
+package dev.weft.simulator.replay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.jobs.JobType;
+import dev.weft.forecasting.hours.EstimateRenewal;
+import dev.weft.forecasting.hours.GpuHourEstimator;
+import dev.weft.forecasting.hours.Histories;
+import dev.weft.forecasting.hours.Prediction;
+import dev.weft.forecasting.hours.Workload;
+import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.outlook.LineUp;
+import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.Work;
+import dev.weft.simulator.trace.TraceJob;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Plays the forecast service's part, with the real estimator, and keeps the score of what users were told. */
+final class Estimates {
+    /** The run time that is assumed until enough jobs have ended. */
+    private static final double DEFAULT_HOURS = Times.hours(JobType.TRAINING.defaultRunTime());
+
+    private final Cluster cluster;
+    private final GpuHourEstimator estimator = new GpuHourEstimator(Histories.inMemory());
+    private final EstimateRenewal<JobId> renewal = new EstimateRenewal<>();
+    private final Map<JobId, Instant> latestStarts = new HashMap<>();
+    private int jobs;
+    private int withinP90;
+    private int waited;
+    private int inTime;
+
+    Estimates(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    Work submitted(TraceJob job) {
+        Workload workload = workload(job);
+        Prediction prediction = estimator.predict(workload);
+        renewal.queued(new JobId(job.id()), workload, prediction);
+        jobs++;
+        withinP90 += gpuHours(job) <= prediction.p90GpuHours() + Times.INSTANT_HOURS ? 1 : 0;
+        return new Work(prediction.curve());
+    }
+
+    /** Notes the first {@code latestStart} of each of these new jobs that has to wait. */
+    void promise(List<JobId> arrived, PoolState pool) {
+        List<JobId> waiting =
+                arrived.stream().filter(id -> pool.backlog().place(id) != null).toList();
+        if (!waiting.isEmpty()) {
+            LineUp latest = LineUp.latest(pool);
+            waiting.forEach(id -> latest.start(id).ifPresent(time -> latestStarts.put(id, time)));
+        }
+    }
+
+    void started(JobId job, Instant at) {
+        renewal.left(job);
+        Instant latest = latestStarts.remove(job);
+        waited += latest == null ? 0 : 1;
+        inTime += latest == null || at.isAfter(latest) ? 0 : 1;
+    }
+
+    void ended(TraceJob job) {
+        estimator.learn(workload(job), gpuHours(job), job.ending());
+        renewal.learned(workload(job));
+    }
+
+    /** Gives the queued jobs what has been learned since. */
+    void renew(PoolState pool) {
+        for (EstimateRenewal.Renewed<JobId> renewed : renewal.renew(estimator::predict, Integer.MAX_VALUE)) {
+            var work = new Work(renewed.prediction().curve());
+            for (JobId id : renewed.jobs()) {
+                Job job = requireNonNull(pool.backlog().place(id)).job();
+                pool.apply(new Change.JobRevised(job.with(work, job.timeLimit())));
+            }
+        }
+    }
+
+    Schedule.Held held() {
+        return new Schedule.Held(100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited);
+    }
+
+    private double gpuHours(TraceJob job) {
+        return job.duration() / Times.SECONDS_PER_HOUR * cluster.width(job);
+    }
+
+    private Workload workload(TraceJob job) {
+        GpuRange gpus = cluster.range(job);
+        Duration limit = cluster.timeLimit(job);
+        return new Workload(
+                job.type(),
+                job.userOrQueue(),
+                job.name(),
+                gpus.min(),
+                null,
+                null,
+                DEFAULT_HOURS * gpus.min(),
+                limit == null ? null : Times.hours(limit) * gpus.max());
+    }
+}
