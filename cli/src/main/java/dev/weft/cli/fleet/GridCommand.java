@@ -98,14 +98,15 @@ public final class GridCommand extends ClientCommand {
     }
 
     private static String describe(GridView.Service service) {
-        return Text.printable("Service %s holds %d GPUs, expects to need up to %d, and keeps on-demand jobs out of %d."
-                .formatted(
-                        service.name(),
-                        service.replicas().stream()
-                                .mapToInt(replica -> replica.gpus().size())
-                                .sum(),
-                        Collections.max(service.demand()),
-                        Collections.max(service.reserved())));
+        return Text.printable(
+                "Service %s holds %d of the GPUs, expects to need up to %d, and keeps on-demand jobs out of %d."
+                        .formatted(
+                                service.name(),
+                                service.replicas().stream()
+                                        .mapToInt(replica -> replica.gpus().size())
+                                        .sum(),
+                                Collections.max(service.demand()),
+                                Collections.max(service.reserved())));
     }
 
     /** A service's replicas are drawn alike, also those that are only planned. */

@@ -15,6 +15,9 @@ public final class Stopwatch {
     /** The compiler is quiet once it works for less than one part in this many of a period. */
     private static final int QUIET_ONE_IN = 50;
 
+    /** A long compilation counts only when it ends, so one quiet period may be chance. */
+    private static final int QUIET_PERIODS = 3;
+
     private static final int MIN_RUNS = 11;
 
     /** The times of some runs, by nearest rank. */
@@ -45,12 +48,11 @@ public final class Stopwatch {
     /** Warms up on all the tasks together, so that the code is compiled for none in particular, then times each. */
     public List<Times> time(List<Runnable> tasks) {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-        for (int round = 0; round < MAX_WARM_UP_PERIODS && compiler != null; round++) {
+        int quiet = 0;
+        for (int round = 0; round < MAX_WARM_UP_PERIODS && quiet < QUIET_PERIODS && compiler != null; round++) {
             long before = compiler.getTotalCompilationTime();
             tasks.forEach(task -> run(task, period.dividedBy(tasks.size()), 1));
-            if (compiler.getTotalCompilationTime() - before <= period.toMillis() / QUIET_ONE_IN) {
-                break;
-            }
+            quiet = compiler.getTotalCompilationTime() - before <= period.toMillis() / QUIET_ONE_IN ? quiet + 1 : 0;
         }
         return tasks.stream()
                 .map(task -> Times.of(run(task, period, MIN_RUNS).sorted().toArray()))

@@ -21,8 +21,11 @@ import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.pool.Work;
 import dev.weft.scheduling.reservations.FitCheck;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +33,7 @@ import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -63,6 +67,10 @@ public final class LineUp {
     private final int batchGpus;
     private final Map<Line.Kind, Shape> shapes = new HashMap<>();
     private final Map<Owner, Integer> uncharged = new HashMap<>();
+
+    /** The held jobs that have yet to be tried ahead of a lower band, the most urgent first. */
+    private final Deque<Job> held;
+
     private int chargeAt;
     private boolean complete;
 
@@ -72,6 +80,10 @@ public final class LineUp {
         check = new FitCheck(draft);
         shares = check.newShares();
         turns = new Turns(draft, shares);
+        held = pool.held().all().stream()
+                .map(Change.JobHeld::job)
+                .sorted(Comparator.comparingInt(job -> -job.priority()))
+                .collect(Collectors.toCollection(ArrayDeque::new));
         batchGpus = draft.working().count()
                 - pool.services().stream()
                         .mapToInt(service -> service.gpusDuring(draft.now(), Instant.MAX))
@@ -103,11 +115,12 @@ public final class LineUp {
             Line.Place place = turns.next();
             complete = place == null;
             if (place == null) {
-                draft.pool().held().all().stream()
-                        .map(Change.JobHeld::job)
-                        .filter(held -> !starts.containsKey(held.id()))
-                        .forEach(this::add);
+                draft.pool().held().all().stream().map(Change.JobHeld::job).forEach(this::add);
+
             } else {
+                while (!held.isEmpty() && held.element().priority() > place.band()) {
+                    add(held.remove());
+                }
                 lines.computeIfAbsent(Line.Kind.of(place.job()), kind -> new ArrayList<>())
                         .add(place);
                 add(place.job());
@@ -170,7 +183,7 @@ public final class LineUp {
                         ? last
                         : shape(job));
         double hours = draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends);
-        if (shape.width() == 0 || hours == Double.POSITIVE_INFINITY) {
+        if (starts.containsKey(job.id()) || shape.width() == 0 || hours == Double.POSITIVE_INFINITY) {
             return;
         }
         int[] taken = new int[shape.limits().size()];

@@ -11,6 +11,7 @@ import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.services.Retirement;
 import java.time.Duration;
 import java.time.Instant;
@@ -216,8 +217,13 @@ public final class Projection {
         JobId id = orNeighbours ? likely.nearest(place) : place.job().id();
         return Optional.ofNullable(starts.get(id))
                 .or(() -> likely.start(id).map(time -> Collections.max(List.of(time, linedUpFrom))))
-                .map(expected -> new Start(
-                        expected, latest.start(id).filter(expected::isBefore).orElse(expected)));
+                .map(expected -> new Start(expected, latestStart(id, expected)));
+    }
+
+    /** The line-up knows nothing of the widths that the plan picks, and so can be too hopeful. */
+    private Instant latestStart(JobId id, Instant expected) {
+        Instant least = expected.plus(Times.ofHours(copy.policy().passing() * Times.hours(from, expected)));
+        return latest.start(id).filter(least::isBefore).orElse(least);
     }
 
     /**

@@ -58,7 +58,7 @@ public final class HeldJobs {
         return hoursToRelease(id, pool, run -> run.hoursLeft(now, Work.MEDIAN), Map.of());
     }
 
-    /** @param ends the hours until the jobs that have yet to start are done, where that is known */
+    /** The same by other predictions. {@code ends} has the hours until jobs that have yet to start are done. */
     public double hoursToRelease(JobId id, PoolState pool, ToDoubleFunction<Run> hoursLeft, Map<JobId, Double> ends) {
         Change.JobHeld held = jobs.get(id);
         if (held == null || held.after().size() <= held.spare()) {

@@ -227,6 +227,7 @@ public final class FitCheck {
         }
         refresh();
         int claimed = 0;
+        List<String> claimants = new ArrayList<>();
         for (var claim : claims.entrySet()) {
             Line.Place claimant = requireNonNull(draft.place(claim.getKey().job()));
             boolean senior = claims.keySet().stream().anyMatch(own -> own.job().equals(job.id()))
@@ -234,10 +235,13 @@ public final class FitCheck {
             if (claimant.job().tenure() == Tenure.ON_DEMAND
                     && !senior
                     && claim.getValue().refuses(job, width)) {
+                claimants.add(claimant.job().id().value());
                 claimed += beyondAwaited(claimant.job(), claim.getKey().block().width());
             }
         }
-        String more = claimed == 0 ? "" : ", and " + Words.are(claimed) + " claimed by a job that comes first";
+        String more = claimed == 0
+                ? ""
+                : ", and " + Words.are(claimed) + " kept for " + Words.some(claimants) + ", which comes first";
         return timeline(job)
                 .refusal(job, width, gpus + claimed, draft.isGuaranteed(job, gpus))
                 .map(obstacle -> new Verdict.Obstacle(obstacle.kind(), () -> obstacle.message() + more));

@@ -213,8 +213,7 @@ final class Reservations {
         }
         // The block that an over-share user's claim collects may go to another user, so it binds that user's older jobs
         // too.
-        return over && job.owner().equals(claimant.owner()) && !job.id().equals(claim.job())
-                ? mine.band() <= theirs.band()
-                : Line.BY_SENIORITY.compare(mine, theirs) > 0;
+        boolean ownJob = job.owner().equals(claimant.owner()) && !job.id().equals(claim.job());
+        return (over && ownJob) ? mine.band() <= theirs.band() : Line.BY_SENIORITY.compare(mine, theirs) > 0;
     }
 }

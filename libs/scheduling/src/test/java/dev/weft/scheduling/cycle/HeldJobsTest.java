@@ -50,7 +50,12 @@ class HeldJobsTest {
 
     @Test
     void aHeldJobIsExpectedWhereItWillBeReleased() {
-        assertThat(chain(8).expectedWait("second")).contains(Duration.ofHours(1));
+        var cluster = chain(8);
+
+        assertThat(cluster.expectedWait("second")).contains(Duration.ofHours(1));
+        assertThat(cluster.start("second").orElseThrow().latest())
+                .as("the long job of low priority is behind it")
+                .isBefore(cluster.now.plus(Duration.ofHours(3)));
     }
 
     @Test
