@@ -3,6 +3,7 @@ package dev.weft.simulator.live;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.api.Names;
+import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.model.JobDemand;
@@ -99,7 +100,7 @@ public final class LivePlanner implements Planner {
                             1,
                             service.maxSwap(),
                             length,
-                            Sizing.USUAL_BUDGET));
+                            ServiceSpec.DEFAULT_SHORTFALL_BUDGET / 100));
             List<Double> demand =
                     service.demand().stream().map(Integer::doubleValue).toList();
             scaler.forecast(new Curve(Instant.EPOCH, length, demand, demand, true));

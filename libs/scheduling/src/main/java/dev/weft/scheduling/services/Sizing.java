@@ -18,8 +18,6 @@ public record Sizing(
         @Nullable Integer maxSwap,
         Duration swapPeriod,
         double shortfallBudget) {
-    /** The budget of a service that names none. */
-    public static final double USUAL_BUDGET = 0.001;
 
     /** Less than this share of a replica's load is noise in a forecast, and no cause to keep one. */
     private static final double NEGLIGIBLE = 1e-3;
