@@ -6,7 +6,7 @@ services:
       WEFT_EXECUTOR_PRETEND_HOSTS: "0"
       # A container's own host name changes whenever it is made again.
       WEFT_EXECUTOR_NAME: ${WEFT_HOST_NAME:-gpu-host}
-    # nvidia-smi names processes by the machine's pids, and the executor must recognise those of its own jobs.
+    # Or nvidia-smi would not list the machine's other processes on a GPU.
     pid: host
     shm_size: 16g
     deploy:

@@ -118,9 +118,15 @@ services:
       WEFT_EXECUTOR_URL: http://executor:8084
       WEFT_EXECUTOR_ADMISSION_URL: http://admission:8081
       WEFT_EXECUTOR_CONTAINERS_ENGINE: "off"
+      # The broker's side of the login lies beside the client's.
+      WEFT_EXECUTOR_HIDDEN_PATHS: /run/keys/kafka
       WEFT_EXECUTOR_PRETEND_HOSTS: ${WEFT_HOSTS:-2}
       WEFT_EXECUTOR_PRETEND_GPUS: ${WEFT_GPUS_PER_HOST:-8}
     volumes: ["executor:/var/lib/weft", *inner-keys, *kafka-keys, *metrics-keys]
+    # For the jobs' sandboxes. Docker's defaults forbid both namespaces and mounts. No job keeps this capability.
+    user: root
+    cap_add: [SYS_ADMIN]
+    security_opt: [apparmor=unconfined]
     # Jobs are processes in this container, and something must reap those that they leave.
     init: true
     shm_size: 1g

@@ -16,7 +16,10 @@ def main() -> None:
     parser.add_argument("--max-error", default="0.05", help="the most that a test set may show")
     options = parser.parse_args()
     folder = options.folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        # A job whose token has no uid writes only where anyone may.
+        folder.chmod(0o1777)
     client = weft.Client()
 
     def stage(name: str, spec: weft.JobSpec, *arguments: str) -> weft.Job:

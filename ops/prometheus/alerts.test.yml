@@ -63,7 +63,7 @@ tests:
         eval_time: 11m
         exp_alerts:
           - exp_labels: { component: forecast, severity: warning }
-            exp_annotations: { summary: "forecast set a record aside. Read the topic weft.dead-letters." }
+            exp_annotations: { summary: "forecast set a record aside, which Weft mends. The topic weft.dead-letters has the cause." }
   - interval: 1m
     input_series:
       - { series: 'weft_plan_refusals_total{pool="default"}', values: 0x9 1x20 }
@@ -98,6 +98,17 @@ tests:
         exp_alerts:
           - exp_labels: { pool: default, host: a, severity: warning }
             exp_annotations: { summary: "Host a takes no work. weft hosts says why." }
+  - interval: 1m
+    input_series:
+      - { series: 'weft_pool_awaited_hosts{pool="default"}', values: 0 0 3x10 }
+    alert_rule_test:
+      - { alertname: WeftPoolSilent, eval_time: 1m }
+      - alertname: WeftPoolSilent
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { pool: default, severity: critical }
+            exp_annotations:
+              summary: "Most hosts of pool default fell silent together. Bring them back, or delete those that are gone."
   - interval: 1m
     input_series:
       - { series: 'weft_gpu_healthy{pool="default", host="a", gpu="3"}', values: 0x30 }

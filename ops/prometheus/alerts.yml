@@ -36,7 +36,7 @@ groups:
         expr: sum by (component) (increase(weft_consumer_dead_letters_total[1h])) > 0
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.component }} set a record aside. Read the topic weft.dead-letters."
+          summary: "{{ $labels.component }} set a record aside, which Weft mends. The topic weft.dead-letters has the cause."
       - alert: WeftPlanRefused
         expr: sum by (pool) (increase(weft_plan_refusals_total[15m])) > 0
         labels: { severity: critical }
@@ -48,6 +48,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A cycle of pool {{ $labels.pool }} often takes over a second."
+      - alert: WeftPoolSilent
+        expr: max by (pool) (weft_pool_awaited_hosts) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "Most hosts of pool {{ $labels.pool }} fell silent together. Bring them back, or delete those that are gone."
       - alert: WeftHostOut
         expr: max by (pool, host) (weft_host_state{state=~"faulty|unreachable|lost"})
         for: 5m

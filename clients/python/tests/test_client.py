@@ -27,6 +27,10 @@ def cut(text: str) -> bytes:
     return f"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{len(text):x}\r\n{text}\r\n".encode()
 
 
+def pieces(text: str) -> bytes:
+    return cut(text).replace(b"\r\n", b"\r\nContent-Type: application/vnd.weft.log-pieces\r\n", 1)
+
+
 def job(state: str) -> bytes:
     return whole(200, {"id": "j", "name": "n", "state": state, "attempts": []})
 
@@ -94,6 +98,12 @@ class ClientTest(unittest.TestCase):
     def test_a_cut_log_does_not_look_whole(self) -> None:
         with self.assertRaises(weft.Unreachable):
             list(self.client(cut("step 1\n")).follow_logs("j"))
+
+    def test_a_log_resumes_after_the_last_whole_piece(self) -> None:
+        busy = whole(429, {"code": "too_many_followers"})
+        client = self.client(pieces("4 1,4\none\n4 1,8\ntw"), busy, pieces("0 1,4\n4 1,8\ntwo\nend\n"))
+        self.assertEqual("".join(client.follow_logs("j")), "one\ntwo\n")
+        self.assertEqual([headers["Weft-Log-From"] for headers in self.heard], ["start", "1,4", "1,4"])
 
     def test_the_parts_of_a_key_do_not_run_together(self) -> None:
         self.assertNotEqual(weft.idempotency_key("a/b", "c"), weft.idempotency_key("a", "b/c"))

@@ -9,5 +9,5 @@ server:
   port: 8081
   tomcat:
     threads:
-      # Up to 200 of these follow logs, and 200 events.
-      max: 600
+      # 500 for logs, 400 for events, and 1,000 for the other requests of a gateway. They start when needed.
+      max: 2000

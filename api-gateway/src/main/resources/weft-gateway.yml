@@ -25,8 +25,8 @@ server:
   port: 8080
   tomcat:
     threads:
-      # One for each log stream and proxied request, and Tomcat's usual 200 for everything else. They start when needed.
-      max: 4700
+      # One for each log stream, proxied request and relayed request, and 200 for everything else. They start when needed.
+      max: 5700
     accept-count: 1024
     # Clients send these unescaped, and a replica gets its query as it was sent.
     relaxed-query-chars: "[,],|,{,},^"
@@ -50,12 +50,6 @@ spring:
   flyway:
     # It has no outbox and keeps no offsets.
     locations: classpath:db/gateway
-
-management:
-  health:
-    db:
-      # Tokens are held in memory, so the gateway serves on without its database.
-      enabled: false
 
 springdoc:
   override-with-generic-response: false

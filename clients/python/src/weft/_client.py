@@ -12,9 +12,9 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-from weft import _events
+from weft import _events, _logs
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable
-from weft._http import SILENCE_SECONDS, Http, chunks, query
+from weft._http import SILENCE_SECONDS, Http, query
 from weft._specs import JobSpec, ServiceSpec
 from weft._views import ENDED, Event, Job, Service, State
 
@@ -101,17 +101,13 @@ class Client:
 
     def logs(self, job: Job | str, *, attempt: int | None = None) -> str:
         """What the latest attempt has printed so far."""
-
-        def once() -> str:
-            with self._http.open("GET", f"{_job_path(job)}/logs{query(attempt=attempt)}") as reply:
-                return reply.read().decode(errors="replace")
-
-        return self._http.retrying(once)
+        pieces = _logs.read(self._http, f"{_job_path(job)}/logs{query(attempt=attempt)}", SILENCE_SECONDS)
+        return b"".join(pieces).decode(errors="replace")
 
     def follow_logs(self, job: Job | str) -> Iterator[str]:
-        """Pieces of the output as they come, until the job ends. A break raises Unreachable, and is not retried."""
-        with self._http.open("GET", f"{_job_path(job)}/logs?follow=true", silence=None) as reply:
-            yield from codecs.iterdecode(chunks(reply), "utf-8", errors="replace")
+        """Pieces of the output as they come, until the job ends. After a break it goes on where it was."""
+        pieces = _logs.read(self._http, f"{_job_path(job)}/logs?follow=true", None)
+        yield from codecs.iterdecode(pieces, "utf-8", errors="replace")
 
     def cancel(self, job: Job | str) -> Job:
         """The job or array may not have stopped yet when this returns."""

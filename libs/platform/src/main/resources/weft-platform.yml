@@ -73,6 +73,13 @@ spring:
       enabled: false
 
 management:
+  # Spring's own indicators wait for the database, and their details name paths. Weft's say only what anyone may read.
+  health:
+    defaults:
+      enabled: false
+  endpoint:
+    health:
+      show-details: always
   metrics:
     enable:
       # Kafka's clients have a thousand series. The inbox reports its own lag.

@@ -31,7 +31,7 @@ export function showSubmit({ root, signal }) {
     field("Time limit", input("timeLimit", "90m")),
     field("GPU-hours", input("gpuHours", "forecast")),
     field("Priority, 1 to 10", input("priority", "5")),
-    field("Queue", input("queue", "default")),
+    field("Queue", input("queue", "your token's default")),
     field("Type", select("type", TYPES)),
     field("Class", select("checkpoint", CLASSES), "whole"),
     h("div", { class: "whole" }, error, outlook),

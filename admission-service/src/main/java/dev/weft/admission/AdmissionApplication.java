@@ -1,8 +1,11 @@
 package dev.weft.admission;
 
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.admission.jobs.FoundJobs;
 import dev.weft.admission.jobs.Jobs;
 import dev.weft.admission.queues.Sharing;
+import dev.weft.admission.resync.Restatement;
+import dev.weft.admission.resync.Resync;
 import dev.weft.admission.services.Definitions;
 import dev.weft.admission.services.Replicas;
 import dev.weft.admission.usage.Holds;
@@ -10,6 +13,7 @@ import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobEstimated;
+import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.bus.ServiceEndpoints;
@@ -37,13 +41,24 @@ public class AdmissionApplication {
 
     @Bean
     Subscription subscription(
-            Definitions services, Replicas replicas, Jobs jobs, Fleet fleet, Sharing sharing, Holds holds) {
+            Definitions services,
+            Replicas replicas,
+            Jobs jobs,
+            FoundJobs found,
+            Fleet fleet,
+            Sharing sharing,
+            Holds holds,
+            Resync resync,
+            Restatement restatement) {
         return new Subscription(
-                List.of(Topic.DECISIONS, Topic.FORECASTS, Topic.FLEET),
-                lease -> messages -> lease.commit(() -> {
+                List.of(Topic.DECISIONS, Topic.FORECASTS, Topic.FLEET, Topic.DEAD_LETTERS),
+                lease -> batch -> lease.commit(() -> {
+                    List<Message> messages = resync.hear(batch);
+                    found.record(Message.among(messages, JobFound.class));
                     jobs.record(Message.among(messages, JobChanged.class));
                     jobs.recordEstimates(Message.among(messages, JobEstimated.class));
                     messages.forEach(message -> record(message, services, replicas, fleet, sharing, holds));
+                    Message.among(messages, ServiceEndpoints.class).forEach(restatement::repeatDeletion);
                 }));
     }
 

@@ -1,11 +1,13 @@
 package dev.weft.allocator;
 
+import dev.weft.allocator.leader.AnsweringHandler;
 import dev.weft.allocator.leader.Leader;
 import dev.weft.allocator.leader.Leaders;
 import dev.weft.allocator.pool.Patience;
 import dev.weft.allocator.store.DeadSubmissions;
 import dev.weft.allocator.store.LeaderAddresses;
 import dev.weft.allocator.store.PoolStore;
+import dev.weft.allocator.store.StatusAnswers;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.Services;
 import dev.weft.platform.StoreSetup;
@@ -37,6 +39,7 @@ public class AllocatorApplication {
             Leaders leaders,
             LeaderAddresses addresses,
             DeadSubmissions deadSubmissions,
+            StatusAnswers answers,
             @Value("${weft.allocator.unreachable-after}") Duration unreachableAfter,
             @Value("${weft.allocator.lost-after}") Duration lostAfter) {
         var patience = new Patience(unreachableAfter, lostAfter);
@@ -44,7 +47,11 @@ public class AllocatorApplication {
                 List.of(Topic.SUBMISSIONS, Topic.TELEMETRY, Topic.FORECASTS),
                 lease -> {
                     addresses.publish(lease);
-                    return Leader.start(lease, store, leaders, patience, InstantSource.system(), System::nanoTime);
+                    return new AnsweringHandler(
+                            lease,
+                            answers::answer,
+                            own -> Leader.start(
+                                    own, store, leaders, patience, InstantSource.system(), System::nanoTime));
                 },
                 deadSubmissions::fail);
     }

@@ -10,7 +10,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * The {@code weft.gateway} settings. Their defaults are in {@code weft-gateway.yml}.
  *
  * @param replyTimeout how long an inner service may stay silent, except in a followed log
- * @param maxLogStreams how many logs may be read at once; each holds a thread
+ * @param maxLogStreams how many logs and streams of events all users may have open; each holds a thread
  * @param requestsPerSecond of one token
  * @param refusalsPerSecond wrong tokens from one address, and audited actions of a token that is no admin's
  */

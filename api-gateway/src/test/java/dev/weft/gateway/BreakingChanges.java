@@ -131,7 +131,10 @@ record BreakingChanges(JsonNode released, JsonNode current) {
                         || FLOORS.stream()
                                 .anyMatch(limit -> is.path(limit).asDouble(-Double.MAX_VALUE)
                                         > was.path(limit).asDouble(-Double.MAX_VALUE))
-                        || (was.has("default") && !was.get("default").equals(is.get("default"))))) {
+                        // A default that is no longer stated still works when it is sent.
+                        || (was.has("default")
+                                && is.has("default")
+                                && !was.get("default").equals(is.get("default"))))) {
             found.add(at + " has a tighter limit or another default");
         }
     }

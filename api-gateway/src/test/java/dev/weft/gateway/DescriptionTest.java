@@ -62,6 +62,7 @@ class DescriptionTest {
                         "/v1/hosts/{name}",
                         "/v1/hosts/{name}/drain",
                         "/v1/hosts/{name}/resume",
+                        "/v1/restore/confirm",
                         "/v1/hosts");
         assertThat(api.findValuesAsString("$ref"))
                 .contains(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.Role;
+import dev.weft.gateway.access.TokenRequest;
 import dev.weft.gateway.access.Tokens;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -88,7 +89,9 @@ class RatesTest {
     }
 
     private static String token(Role role) {
-        return gateway.getBean(Tokens.class).create("ann", role, null, null).token();
+        return gateway.getBean(Tokens.class)
+                .create(new TokenRequest("ann", role, null, null, null))
+                .token();
     }
 
     private static List<HttpResponse<String>> flood(String path, String token) {

@@ -18,17 +18,20 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
 
 @Timeout(120)
 class RelayTest {
@@ -178,15 +181,20 @@ class RelayTest {
     }
 
     @Test
-    void logsBeyondTheLimitAreRefusedWhileOtherRoutesStillAnswer() throws IOException {
+    void logsBeyondAUsersHalfAreRefusedWhileOtherUsersAndRoutesAreAnswered() throws IOException {
         List<Call> logs = new ArrayList<>();
         var followers = new ArrayList<CompletableFuture<HttpResponse<String>>>();
-        while (logs.size() < RunningGateway.MAX_LOG_STREAMS) {
-            followers.add(send(asAdmin(FOLLOW)));
+        String hog = token("hog").path("token").asString();
+        while (logs.size() < RunningGateway.MAX_LOG_STREAMS / 2) {
+            followers.add(send(following(hog)));
             logs.add(ADMISSION.nextCall());
         }
 
-        assertProblem(send(asAdmin(FOLLOW)).join(), 503, "unavailable", "limit of 3 open logs");
+        HttpResponse<String> refused = send(following(hog)).join();
+        assertProblem(refused, 429, "too_many_followers", "hog has ");
+        assertThat(refused.headers().firstValue("Retry-After")).isPresent();
+        followers.add(send(asAdmin(FOLLOW)));
+        logs.add(ADMISSION.nextCall());
         var jobs = send(asAdmin("/v1/jobs"));
         ADMISSION.nextCall().reply(200, "{}");
         assertThat(jobs.join().statusCode()).isEqualTo(200);
@@ -196,6 +204,36 @@ class RelayTest {
             log.endLog();
         }
         assertThat(followers).allMatch(follower -> follower.join().statusCode() == 200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLogBreaksOffWhenItsTokenIsRevoked(boolean jobPrintsOn) throws IOException {
+        JsonNode token = token("leaver");
+        var reply = RunningGateway.CLIENT.sendAsync(
+                following(token.path("token").asString()).build(), BodyHandlers.ofInputStream());
+        Call log = ADMISSION.nextCall();
+        log.beginLog();
+        var body = reply.join().body();
+
+        send(asAdmin("/v1/tokens/" + token.path("id").asString()).DELETE()).join();
+        if (jobPrintsOn) {
+            log.print("private\n");
+        }
+
+        assertThatThrownBy(body::read).isInstanceOf(IOException.class);
+        assertThat(log.isHungUpOn()).isTrue();
+    }
+
+    private static JsonNode token(String user) {
+        String request = Json.write(Map.of("user", user, "role", "user"));
+        return Json.MAPPER.readTree(send(asAdmin("/v1/tokens").POST(BodyPublishers.ofString(request)))
+                .join()
+                .body());
+    }
+
+    private static HttpRequest.Builder following(String token) {
+        return RunningGateway.anonymous(FOLLOW).header("Authorization", "Bearer " + token);
     }
 
     private static void letTheReplyTimeoutPass() throws IOException {

@@ -6,6 +6,7 @@ import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,6 +16,10 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Holds the API to its committed description. With {@code -Dopenapi.write=true} it writes that first. */
 class ReleasedApiTest {
+    /** What the changelog gives an upgrade step for. */
+    private static final List<String> ANNOUNCED =
+            List.of("post /v1/jobs body.gpuIds has a tighter limit or another default");
+
     private static final Path RELEASED = Path.of("../docs/openapi.json");
 
     private static JsonNode released;
@@ -34,7 +39,7 @@ class ReleasedApiTest {
 
     @Test
     void nothingThatWasReleasedIsBroken() {
-        assertThat(new BreakingChanges(released, current).find()).isEmpty();
+        assertThat(new BreakingChanges(released, current).find()).isSubsetOf(ANNOUNCED);
     }
 
     @ParameterizedTest

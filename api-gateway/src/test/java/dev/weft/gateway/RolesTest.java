@@ -80,6 +80,8 @@ class RolesTest {
     @CsvSource(delimiter = '|', textBlock = """
                     {"role": "user"}                                  | user
                     {"user": "a", "role": "host"}                     | role
+                    {"user": "admin", "role": "user"}                 | user
+                    {"user": "a", "role": "user", "defaultQueue": "a b"} | defaultQueue
                     {"user": "a", "role": "user", "uid": -1}          | uid
                     {"user": "a", "role": "user", "gids": [1]}        | gids
                     {"user": "a", "role": "user", "expiresIn": "soon"} | expiresIn

@@ -24,7 +24,7 @@ import org.springframework.context.support.GenericApplicationContext;
 final class RunningGateway {
     static final String TOKEN = "s3cret-token";
     static final String INNER_TOKEN = "inner-token";
-    static final int MAX_LOG_STREAMS = 3;
+    static final int MAX_LOG_STREAMS = 6;
     static final HttpClient CLIENT = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .followRedirects(HttpClient.Redirect.NORMAL)

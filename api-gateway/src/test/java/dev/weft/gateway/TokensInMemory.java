@@ -4,6 +4,7 @@ import dev.weft.contracts.access.TokenView;
 import dev.weft.gateway.access.TokenStore;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Stands in for the gateway's table, which the system tests cover. */
@@ -29,6 +30,14 @@ final class TokensInMemory implements TokenStore {
     public boolean revoke(String id) {
         return byId.remove(id) != null;
     }
+
+    @Override
+    public Set<String> suspended() {
+        return Set.of();
+    }
+
+    @Override
+    public void endSuspension() {}
 
     @Override
     public boolean hasEverJoined(String host) {

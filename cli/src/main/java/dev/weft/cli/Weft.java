@@ -6,6 +6,7 @@ import dev.weft.cli.access.AuditCommand;
 import dev.weft.cli.access.SecretCommand;
 import dev.weft.cli.access.TokenCommand;
 import dev.weft.cli.backup.BackupCommand;
+import dev.weft.cli.backup.ConfirmRestoreCommand;
 import dev.weft.cli.backup.RestoreCommand;
 import dev.weft.cli.bench.BenchCommand;
 import dev.weft.cli.console.CommandException;
@@ -58,6 +59,7 @@ public final class Weft {
             DownCommand.class,
             BackupCommand.class,
             RestoreCommand.class,
+            ConfirmRestoreCommand.class,
             ExecutorCommand.class,
             SubmitCommand.class,
             RunCommand.class,

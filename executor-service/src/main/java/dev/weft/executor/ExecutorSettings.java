@@ -35,6 +35,7 @@ record ExecutorSettings(
         Duration attemptRetention,
         Duration checkpointRetention,
         Duration unusedCheckpointRetention,
+        @DefaultValue List<String> hiddenPaths,
         @DefaultValue List<String> toleratedGpuProcesses) {
     ExecutorSettings {
         if (pretendHosts < 0) {
@@ -53,6 +54,9 @@ record ExecutorSettings(
         if (unusedCheckpointRetention.toDays() < 1) {
             throw new IllegalArgumentException("weft.executor.unused-checkpoint-retention must be at least 1d");
         }
+        if (!hiddenPaths.stream().allMatch(path -> path.matches("/+[^/].*"))) {
+            throw new IllegalArgumentException("weft.executor.hidden-paths must list absolute paths other than /");
+        }
         if (stopGrace.isNegative()) {
             throw new IllegalArgumentException("weft.executor.stop-grace must not be negative");
         }
@@ -63,8 +67,9 @@ record ExecutorSettings(
         return new HostSettings(address, firstPort, grace, toleratedGpuProcesses);
     }
 
-    ProcessSettings forProcesses() {
-        return new ProcessSettings(processJobs, stopGrace, logLimit.toBytes());
+    ProcessSettings forProcesses(List<Path> hidden, @Nullable Path cgroup) {
+        return new ProcessSettings(
+                processJobs, stopGrace, logLimit.toBytes(), hidden, Math.max(1, pretendHosts), cgroup, Path.of("/"));
     }
 
     boolean pretend() {

@@ -13,9 +13,9 @@ import dev.weft.executor.work.Secrets;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.DependsOn;
 
 /** Wires the data folder and the hosts. */
 @Configuration(proxyBeanMethods = false)
@@ -31,12 +31,6 @@ class ExecutorSetup {
         return FolderLock.take(data);
     }
 
-    @Bean
-    @DependsOn("folderLock")
-    Supervisor supervisor(ExecutorSettings settings, DataFolder data) throws IOException {
-        return new Supervisor(data, settings.forProcesses(), System.getenv());
-    }
-
     @Bean(initMethod = "start")
     Upkeep upkeep(ExecutorSettings settings, DataFolder data, Hosts hosts, Supervisor supervisor) {
         return new Upkeep(
@@ -47,6 +41,11 @@ class ExecutorSetup {
                         settings.attemptRetention(),
                         settings.checkpointRetention(),
                         settings.unusedCheckpointRetention()));
+    }
+
+    @Bean
+    HealthIndicator disks(Hosts hosts) {
+        return hosts.disks()::health;
     }
 
     @Bean
@@ -69,7 +68,7 @@ class ExecutorSetup {
         } else if (settings.pretend()) {
             hosts.addPretend(settings.pretendHosts(), settings.pretendGpus());
         } else {
-            hosts.addReal(settings.hostName(), new NvidiaSmi());
+            hosts.addReal(settings.hostName(), new NvidiaSmi(data));
         }
         return hosts;
     }

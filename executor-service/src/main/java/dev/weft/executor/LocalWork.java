@@ -6,6 +6,7 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.ContainerDriver;
 import dev.weft.executor.container.Containers;
 import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.FolderLock;
 import dev.weft.executor.disk.JournalFile;
 import dev.weft.executor.gpus.NvidiaSmi;
 import dev.weft.executor.hosts.DriverChoice;
@@ -19,6 +20,7 @@ import dev.weft.executor.work.Driver.Status;
 import dev.weft.executor.work.Journal.Entry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -28,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** What the {@code weft} command asks about this machine without starting an executor. */
 public final class LocalWork {
@@ -35,11 +38,21 @@ public final class LocalWork {
 
     private LocalWork() {}
 
-    /** Returns 0 if nvidia-smi is missing or fails. */
-    public static int realGpuCount() {
-        NvidiaSmi nvidiaSmi = new NvidiaSmi();
+    /**
+     * This machine's GPUs.
+     *
+     * @param count includes those that cannot be read now, if an executor has seen them before
+     * @param trouble what an installed nvidia-smi says, if it fails
+     */
+    public record RealGpus(int count, @Nullable String trouble) {}
+
+    public static RealGpus realGpus(Path data) {
+        NvidiaSmi nvidiaSmi = new NvidiaSmi(new DataFolder(data));
         nvidiaSmi.refresh();
-        return nvidiaSmi.gpus().size();
+        int count = nvidiaSmi.gpus().size();
+        return new RealGpus(
+                count,
+                nvidiaSmi.isInstalled() || count > 0 ? nvidiaSmi.problem().orElse(null) : null);
     }
 
     /** The attempts that still run. One that spans several hosts is listed once. */
@@ -55,7 +68,7 @@ public final class LocalWork {
 
     /**
      * Stops all work and waits until it is gone. The next executor reports it as shut down, and likewise work that
-     * was assigned but had not started. No executor may be running on the folder.
+     * was assigned but had not started. It leaves the work alone while an executor uses the folder, as that of a restored stack may.
      *
      * @return the attempts that were running
      * @throws UncheckedIOException once all else has stopped, if a container's engine does not answer
@@ -63,7 +76,12 @@ public final class LocalWork {
     public static List<AttemptId> stopAll(Path data) {
         DataFolder folder = new DataFolder(data);
         List<AttemptId> running = running(data);
-        try (Containers containers = Containers.off(folder)) {
+        if (folder.journalledHosts().isEmpty()) {
+            return running;
+        }
+        FolderLock lock = lockOf(folder);
+        try (lock;
+                Containers containers = Containers.off(folder)) {
             List<Part> left = unendedParts(folder, containers);
             left.removeIf(Part::shutDown);
             while (!left.isEmpty()) {
@@ -75,16 +93,44 @@ public final class LocalWork {
                 LockSupport.parkNanos(POLL.toNanos());
                 left.removeIf(Part::shutDown);
             }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
         }
         return running;
+    }
+
+    private static FolderLock lockOf(DataFolder folder) {
+        try {
+            return FolderLock.take(folder);
+        } catch (IOException | IllegalStateException taken) {
+            throw new UncheckedIOException(taken.getMessage(), new IOException(taken));
+        }
+    }
+
+    /** The data folders of the executors that have a process job running on this machine, wherever they have been moved. */
+    public static List<Path> foldersInUse() {
+        return ProcessHandle.allProcesses()
+                .flatMap(process -> workingFolder(process).stream())
+                .filter(folder -> DataFolder.attemptIn(folder).isPresent())
+                .map(attempt -> attempt.resolve("../../../..").normalize())
+                .distinct()
+                .toList();
+    }
+
+    /** A supervisor's is its attempt's folder. */
+    private static Optional<Path> workingFolder(ProcessHandle process) {
+        try {
+            return Optional.of(Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd")))
+                    .filter(folder -> folder.getFileName() != null);
+        } catch (IOException goneOrAnotherUsers) {
+            return Optional.empty();
+        }
     }
 
     private static List<Part> unendedParts(DataFolder folder, Containers containers) {
         List<Part> parts = new ArrayList<>();
         List<String> hosts = folder.journalledHosts();
-        if (hosts.isEmpty()) {
-            return parts;
-        }
+
         Supervisor supervisor = stopOnlySupervisor(folder);
         for (String host : hosts) {
             DriverChoice driver = new DriverChoice(

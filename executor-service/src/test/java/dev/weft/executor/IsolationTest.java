@@ -37,14 +37,17 @@ class IsolationTest extends OnOneHost {
         executor.assign(job.wanted());
         assertThat(executor.work(job).orElseThrow().progress()).isEqualTo("fetching");
         executor.secrets(new Secrets.Values(Map.of("TOKEN", value, "CUDA_VISIBLE_DEVICES", "all"), null));
-        ProcessHandle process = ProcessHandle.of(executor.printedPid(job)).orElseThrow();
+        executor.printedPid(job);
 
         assertThat(folder.resolve("seen")).hasContent(value);
         eventually(() -> executor.log(job).endsWith(Job.GPUS.get(0) + "\n"));
+        ProcessHandle supervisor = executor.supervisorOf(job);
         for (String name : List.of("cmdline", "environ")) {
-            Path supervisors = Path.of("/proc/" + process.parent().orElseThrow().pid(), name);
+            Path supervisors = Path.of("/proc/" + supervisor.pid(), name);
             assertThat(Files.readString(supervisors, ISO_8859_1)).doesNotContain("hf_quiet");
         }
+        assertThat(supervisor.descendants().flatMap(process -> process.info().commandLine().stream()))
+                .noneMatch(line -> line.contains("hf_quiet") || line.contains("/seen"));
         executor.stop();
         try (Stream<Path> files = Files.walk(executor.data().root())) {
             assertThat(files.filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)))
@@ -81,7 +84,9 @@ class IsolationTest extends OnOneHost {
     }
 
     @Test
-    void aUserWhoCannotReachTheJobsFoldersIsToldSo() throws IOException {
+    void aUserWhoCannotReachTheJobsFoldersWithoutASandboxIsToldSo() throws IOException {
+        executor.stop();
+        executor.variable("PATH", SandboxTest.pathWithoutNamespaces(folder)).start();
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
         End end = executor.run(Job.command("job", "true").as(STRANGER));
         assertThat(end).extracting(End::outcome, End::blame).containsExactly(Outcome.LAUNCH_FAILED, Blame.JOB);
@@ -139,9 +144,12 @@ class IsolationTest extends OnOneHost {
     @Test
     void aDaemonThatLeavesTheSessionAndDropsItsEnvironmentDiesWithTheJob() throws IOException {
         Job job = Job.shell(
-                "job", "(setsid env -i sh -c 'echo $$; : >up; exec sleep 60' &); until [ -e up ]; do sleep 0.02; done");
-        assertThat(executor.run(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
-        assertThat(TestExecutor.isAlive(executor.printedPid(job))).isFalse();
+                "job", "(setsid env -i sh -c 'echo $$; exec sleep 60' &); until [ -e release ]; do sleep 0.02; done");
+        executor.assign(job.wanted());
+        long daemon = executor.printedPid(job);
+        executor.release(job);
+        assertThat(executor.endOf(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
+        assertThat(TestExecutor.isAlive(daemon)).isFalse();
     }
 
     @Test

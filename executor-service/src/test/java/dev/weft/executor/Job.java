@@ -3,6 +3,7 @@ package dev.weft.executor;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.CheckpointFiles;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.jobs.Checkpoint;
 import dev.weft.contracts.jobs.GpuIds;
@@ -13,6 +14,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobType;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.jobs.Submitter;
 import dev.weft.executor.gpus.PretendGpus;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,6 +42,7 @@ public final class Job {
     private Checkpoint checkpoint;
     private AssignmentSet.Rhythm rhythm;
     private RunAs runAs;
+    private Submitter submitter = new Submitter("admin", true);
 
     private Job(String id, List<String> command) {
         this.id = new AttemptId(id, 1);
@@ -103,6 +106,12 @@ public final class Job {
         return this;
     }
 
+    /** Of a user who is no admin, or with no word of its owner if that is null. */
+    public Job of(String user) {
+        submitter = user == null ? null : new Submitter(user, false);
+        return this;
+    }
+
     public Job cooperative(String signal, Duration grace) {
         checkpoint = new Checkpoint(Checkpoint.Mode.COOPERATIVE, signal, null, grace);
         return this;
@@ -114,7 +123,7 @@ public final class Job {
     }
 
     public Assignment preempted() {
-        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, Outcome.PREEMPTED);
+        return assignment(Outcome.PREEMPTED);
     }
 
     public AttemptId id() {
@@ -122,7 +131,7 @@ public final class Job {
     }
 
     public Assignment wanted() {
-        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, null);
+        return assignment(null);
     }
 
     public Assignment serving(int port, String healthPath) {
@@ -135,11 +144,21 @@ public final class Job {
                 runAs,
                 null,
                 null,
-                new AssignmentSet.Serving("chat", healthPath));
+                new AssignmentSet.Serving("chat", healthPath),
+                null,
+                submitter);
+    }
+
+    public Assignment resuming(CheckpointFiles files) {
+        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, null, null, files, submitter);
     }
 
     public Assignment unwanted() {
-        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, Outcome.CANCELLED);
+        return assignment(Outcome.CANCELLED);
+    }
+
+    private Assignment assignment(Outcome stop) {
+        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, stop, null, null, submitter);
     }
 
     private JobSpec spec() {

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,6 +61,7 @@ class LaunchTest extends OnOneHost {
                         "a.b=$(c) é",
                         "CUDA_VISIBLE_DEVICES=" + gpus,
                         "NVIDIA_VISIBLE_DEVICES=" + gpus,
+                        "WEFT_GPU_UUIDS=" + gpus,
                         "CUDA_DEVICE_ORDER=PCI_BUS_ID",
                         "WEFT_JOB_ID=job",
                         "WEFT_ATTEMPT=1",
@@ -85,7 +87,7 @@ class LaunchTest extends OnOneHost {
         Job job =
                 Job.command("job", "printenv", "CUDA_VISIBLE_DEVICES").on(4, 5).gpuIds(GpuIds.INDEX);
         executor.run(job);
-        assertThat(executor.log(job)).isEqualTo("4,5\n");
+        assertThat(executor.log(job)).isEqualTo(executor.makesSandboxes() ? "0,1\n" : "4,5\n");
     }
 
     @Test
@@ -139,9 +141,18 @@ class LaunchTest extends OnOneHost {
     @Test
     void childrenThatAreLeftBehindAreGoneBeforeTheEndIsReported() throws IOException {
         Job job = Job.shell(
-                "job", "sleep 600 & echo $!; setsid sleep 600 & echo $!; env -i sleep 600 & echo $!; sleep 0.1");
-        assertThat(executor.run(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
-        assertThat(executor.log(job).lines().map(Long::valueOf)).hasSize(3).noneMatch(TestExecutor::isAlive);
+                "job",
+                "sleep 600 & echo $!; setsid sleep 600 & echo $!; env -i sleep 600 & echo $!; "
+                        + "until [ -e release ]; do sleep 0.02; done");
+        executor.assign(job.wanted());
+        TestExecutor.eventually(() -> executor.log(job).lines().count() == 3);
+        List<Long> children = new ArrayList<>();
+        for (String pid : executor.log(job).lines().toList()) {
+            children.add(executor.pidOnMachine(job, pid));
+        }
+        executor.release(job);
+        assertThat(executor.endOf(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
+        assertThat(children).noneMatch(TestExecutor::isAlive);
     }
 
     private void assertLaunchFails(Job job, Integer exitCode, String named, Blame blame) {

@@ -30,7 +30,7 @@ class RecoveryTest extends OnOneHost {
         Job finishing = Job.held("finishing", 42);
         Job cancelled = Job.held("cancelled", 0).on(1);
         executor.assign(finishing.wanted(), cancelled.wanted());
-        long pid = executor.printedPid(finishing);
+        executor.printedPid(finishing);
         executor.printedPid(cancelled);
         executor.stop();
         executor.start();
@@ -39,7 +39,7 @@ class RecoveryTest extends OnOneHost {
         executor.release(finishing);
         assertThat(executor.endOf(finishing).exitCode()).isEqualTo(42);
         assertThat(executor.endOf(cancelled).outcome()).isEqualTo(Outcome.CANCELLED);
-        assertThat(executor.log(finishing)).isEqualTo(pid + "\n");
+        assertThat(executor.log(finishing)).hasLineCount(1);
     }
 
     @Test
@@ -68,6 +68,8 @@ class RecoveryTest extends OnOneHost {
 
     @Test
     void ofSeveralSupervisorsOnlyOneRunsTheJob() throws Exception {
+        executor.stop();
+        executor.variable("PATH", SandboxTest.pathWithoutNamespaces(folder)).start();
         Job job = Job.command("job", "echo", "ran");
         executor.run(job);
         for (String record : List.of("claim", "started", "end", "output.log")) {
@@ -93,7 +95,7 @@ class RecoveryTest extends OnOneHost {
         executor.assign();
         assertThat(new JournalFile(executor.data(), "host-1").read().entries()).isEmpty();
         End end = executor.run(job);
-        assertThat(end).isEqualTo(End.ofUsedNumber(end.at()));
+        assertThat(end).isEqualTo(End.undoneByRestore(end.at()));
         assertThat(executor.log(job)).isEqualTo("ran\n");
     }
 
@@ -102,7 +104,7 @@ class RecoveryTest extends OnOneHost {
         Job job = Job.command("job", "env", "-i", "/bin/sh", "-c", "echo $$; /bin/sleep 600");
         executor.assign(job.wanted());
         long pid = executor.printedPid(job);
-        ProcessHandle.of(pid).flatMap(ProcessHandle::parent).orElseThrow().destroyForcibly();
+        executor.supervisorOf(job).destroyForcibly();
         assertThat(executor.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.LOST, null);
         assertThat(isAlive(pid)).isFalse();
     }

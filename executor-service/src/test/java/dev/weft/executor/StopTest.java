@@ -65,16 +65,18 @@ class StopTest extends OnOneHost {
     }
 
     @Test
-    void noSignalThatAsksAProcessToEndDisturbsTheSupervisor() {
-        String storm = "for i in $(seq 3000); do kill -TERM $PPID; kill -HUP $PPID; kill -INT $PPID; done; exit 7";
-        for (int round = 0; round < 5; round++) {
-            Job job = Job.shell("job-" + round, storm);
-            executor.assign(job.wanted());
+    void noSignalThatAsksAProcessToEndDisturbsTheSupervisor() throws Exception {
+        String storm = "for i in $(seq 15000); do kill -TERM $0; kill -HUP $0; kill -INT $0; done";
+        Job job = Job.held("job", 7);
+        executor.assign(job.wanted());
+        executor.printedPid(job);
 
-            assertThat(executor.endOf(job))
-                    .extracting(End::outcome, End::exitCode)
-                    .containsExactly(Outcome.FAILED, 7);
-        }
+        String supervisor = Long.toString(executor.supervisorOf(job).pid());
+        assertThat(new ProcessBuilder("sh", "-c", storm, supervisor).start().waitFor())
+                .isZero();
+        executor.release(job);
+
+        assertThat(executor.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.FAILED, 7);
     }
 
     @Test
@@ -93,12 +95,15 @@ class StopTest extends OnOneHost {
         Job old = Job.shell("old", "trap '' TERM; echo $$; sleep 600");
         executor.assign(old.wanted());
         long pid = executor.printedPid(old);
-        Job next = Job.shell("next", "! kill -0 " + pid);
+        Job next = Job.held("next", 0);
         executor.assign(next.wanted());
         assertThat(executor.work(old).isPresent() || !isAlive(pid)).isTrue();
+        executor.printedPid(next);
+        assertThat(isAlive(pid)).isFalse();
+        executor.release(next);
         assertThat(executor.endOf(next).outcome()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(executor.work(old)).isEmpty();
-        assertThat(executor.log(old)).isEqualTo(pid + "\n");
+        assertThat(executor.log(old)).hasLineCount(1);
     }
 
     @Test

@@ -16,13 +16,16 @@ import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.Secrets;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** One pretend host with real processes and a real data folder, and no Spring or Kafka. */
 public final class TestExecutor implements AutoCloseable {
@@ -30,7 +33,8 @@ public final class TestExecutor implements AutoCloseable {
 
     private final DataFolder data;
     private final Map<String, String> environment =
-            Map.of("PATH", System.getenv("PATH"), "TZ", "Asia/Tokyo", "WEFT_TOKEN", "secret");
+            new HashMap<>(Map.of("PATH", System.getenv("PATH"), "TZ", "Asia/Tokyo", "WEFT_TOKEN", "secret"));
+    private Supervisor supervisor;
     private Hosts hosts;
     private long version;
     private int hostCount = 1;
@@ -68,6 +72,16 @@ public final class TestExecutor implements AutoCloseable {
         return this;
     }
 
+    /** Of the executor, for the next start. */
+    public TestExecutor variable(String name, Object value) {
+        environment.put(name, value.toString());
+        return this;
+    }
+
+    public boolean makesSandboxes() throws IOException {
+        return supervisor.whyNoSandbox().isEmpty();
+    }
+
     public void secrets(Secrets.Answer answer) {
         secrets = answer;
     }
@@ -79,12 +93,8 @@ public final class TestExecutor implements AutoCloseable {
 
     /** Starts as an executor does that has not read the bus to its end yet. */
     public void startBehind() throws IOException {
-        hosts = new Hosts(
-                data,
-                new Supervisor(data, processes, environment),
-                Containers.off(data),
-                (host, assignment) -> secrets,
-                HostSettings.DEFAULTS);
+        supervisor = new Supervisor(data, processes, environment);
+        hosts = new Hosts(data, supervisor, Containers.off(data), (host, assignment) -> secrets, HostSettings.DEFAULTS);
         hosts.addPretend(hostCount, Job.GPUS.size());
         host().start(() -> {});
     }
@@ -148,10 +158,33 @@ public final class TestExecutor implements AutoCloseable {
         return Files.exists(log) ? Files.readString(log) : "";
     }
 
-    /** Waits for the job's first line, which is a pid. */
+    /** Waits for the job's first line, which is the pid of a process that stays, and gives the machine's pid for it. */
     public long printedPid(Job job) throws IOException {
         eventually(() -> log(job).contains("\n"));
-        return Long.parseLong(log(job).lines().findFirst().orElseThrow());
+        return pidOnMachine(job, log(job).lines().findFirst().orElseThrow());
+    }
+
+    public long pidOnMachine(Job job, String pidInJob) throws IOException {
+        return supervisorOf(job)
+                .descendants()
+                .filter(process -> pidsOf(process).endsWith("\t" + pidInJob))
+                .findFirst()
+                .orElseThrow()
+                .pid();
+    }
+
+    public ProcessHandle supervisorOf(Job job) throws IOException {
+        String claim = Files.readSymbolicLink(folder(job).resolve("claim")).toString();
+        return ProcessHandle.of(Long.parseLong(claim.substring(0, claim.indexOf(' '))))
+                .orElseThrow();
+    }
+
+    private static String pidsOf(ProcessHandle process) {
+        try (Stream<String> status = Files.lines(Path.of("/proc/" + process.pid(), "status"))) {
+            return status.filter(line -> line.startsWith("NSpid:")).findFirst().orElse("");
+        } catch (IOException | UncheckedIOException gone) {
+            return "";
+        }
     }
 
     public void release(Job job) throws IOException {

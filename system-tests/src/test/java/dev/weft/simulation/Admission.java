@@ -5,6 +5,7 @@ import dev.weft.admission.usage.HoldTable;
 import dev.weft.admission.usage.Holds;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
+import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
@@ -17,7 +18,7 @@ import java.util.Map;
 import org.springframework.dao.DataAccessResourceFailureException;
 
 /** Admission's job rows and usage ledger, fed by its users and by the allocator's decisions. */
-final class Admission {
+final class Admission implements Backups.Part {
     private final Database database;
     private final Referee referee;
     private final JobTable table = new JobTable();
@@ -32,13 +33,24 @@ final class Admission {
         this.referee = referee;
     }
 
+    @Override
+    public Runnable save() {
+        List<Runnable> tables = List.of(table.save(), PoolTables.saveTable(jobs), PoolTables.saveTable(ledger.rows()));
+        return () -> tables.forEach(Runnable::run);
+    }
+
     Subscription subscription() {
         return new Subscription(List.of(Topic.DECISIONS), lease -> messages -> lease.commit(() -> record(messages)));
     }
 
     private void record(List<Message> messages) {
         for (Message message : messages) {
-            if (message instanceof JobChanged change) {
+            if (message instanceof JobFound found
+                    && jobs.containsKey(found.job().jobId())) {
+                database.send(table.found(found.job().jobId()).stream().toList());
+            } else if (message instanceof JobFound found) {
+                accept(found.job());
+            } else if (message instanceof JobChanged change) {
                 change.attempts().forEach(attempt -> holds.record(jobs.get(change.jobId()), attempt));
                 table.record(change);
             } else if (message instanceof ReplicaChanged change) {
@@ -49,11 +61,13 @@ final class Admission {
     }
 
     void submit(JobSubmitted job) {
-        request(() -> {
-            table.insert(job);
-            jobs.put(job.jobId(), table.view(job.jobId()));
-            database.send(List.of(job));
-        });
+        request(() -> accept(job));
+    }
+
+    private void accept(JobSubmitted job) {
+        table.insert(job);
+        jobs.put(job.jobId(), table.view(job.jobId()));
+        database.send(List.of(job));
     }
 
     void cancel(String id) {
@@ -77,6 +91,10 @@ final class Admission {
         } catch (Crash | DataAccessResourceFailureException noAnswer) {
             return false;
         }
+    }
+
+    boolean haveAllEnded() {
+        return jobs.keySet().stream().allMatch(id -> table.state(id).hasEnded());
     }
 
     List<JobView> jobs() {

@@ -5,20 +5,22 @@ import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.bus.Partitions;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Stands in for Kafka: a log for each topic, and for each host's sets. There is no order between logs. */
-final class Bus {
+final class Bus implements Backups.Part {
     private final World world;
     private final Map<String, Log> logs = new LinkedHashMap<>();
-    private long downUntil;
-    private long downtime;
+    private final Uptime uptime;
+    private int restores;
 
     Bus(World world) {
         this.world = world;
+        uptime = new Uptime(world);
     }
 
     Log log(Topic topic, String key) {
@@ -40,19 +42,32 @@ final class Bus {
     }
 
     boolean isUp() {
-        return world.now() >= downUntil;
+        return uptime.isUp();
     }
 
     void goDown(long time) {
-        if (isUp()) {
-            downUntil = world.now() + time;
-            downtime += time;
-        }
+        uptime.stopFor(time);
     }
 
-    /** A clock that stands still during outages. */
-    long uptime() {
-        return Math.max(world.now(), downUntil) - downtime;
+    /** A backup leaves telemetry out. */
+    @Override
+    public Runnable save() {
+        Map<Log, Long> ends = new HashMap<>();
+        logs.values().forEach(log -> ends.put(log, log.end()));
+        ends.remove(log(Topic.TELEMETRY, ""));
+        return () -> {
+            restores++;
+            for (Log log : logs.values()) {
+                int end = ends.getOrDefault(log, 0L).intValue();
+                log.records.subList(end, log.records.size()).clear();
+                log.messages.subList(end, log.messages.size()).clear();
+            }
+        };
+    }
+
+    /** An offset holds only until this changes. */
+    int restores() {
+        return restores;
     }
 
     final class Log {

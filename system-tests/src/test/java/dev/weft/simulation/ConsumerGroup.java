@@ -14,7 +14,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.springframework.dao.DataAccessResourceFailureException;
 
 /** Stands in for Kafka's group and an inbox's thread: it gives the pool's partition to one instance after another. */
-final class ConsumerGroup {
+final class ConsumerGroup implements Backups.Part {
     private static final long SESSION_TIMEOUT = 6 * World.SECOND;
 
     private final World world;
@@ -22,6 +22,7 @@ final class ConsumerGroup {
     private final Database database;
     private final Subscription subscription;
     private final Map<String, Bus.Log> logs = new LinkedHashMap<>();
+    private final List<Instance> instances = new ArrayList<>();
     private Instance holder;
 
     ConsumerGroup(World world, Bus bus, Database database, Subscription subscription) {
@@ -45,8 +46,18 @@ final class ConsumerGroup {
                                 == log.getValue().end());
     }
 
+    /** No process of the old stack is left after a restore. */
+    @Override
+    public Runnable save() {
+        return () -> {
+            instances.forEach(instance -> instance.gone = true);
+            elect();
+        };
+    }
+
     private void elect() {
         holder = new Instance(holder == null ? 1 : holder.number + 1);
+        instances.add(holder);
         world.note(() -> holder.name + " is given the partition");
         world.after(world.latency(), holder::tick);
     }

@@ -2,6 +2,7 @@ package dev.weft.simulation;
 
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.inbox.Positions;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,7 +14,7 @@ import org.springframework.dao.DataAccessResourceFailureException;
  * Stands in for one service's PostgreSQL schema and its outbox's relay. A transaction is all or nothing, so a mishap
  * comes either before its writes or after its commit, and its caller cannot tell which.
  */
-final class Database implements Positions {
+final class Database implements Positions, Backups.Part {
     private final World world;
     private final Bus bus;
     private final String service;
@@ -27,6 +28,21 @@ final class Database implements Positions {
         this.world = world;
         this.bus = bus;
         this.service = service;
+    }
+
+    @Override
+    public Runnable save() {
+        Map<String, Long> savedOffsets = new HashMap<>(offsets);
+        savedOffsets.remove(Topic.TELEMETRY.topicName());
+        List<Message> savedOutbox = List.copyOf(outbox);
+        long savedEpoch = epoch;
+        return () -> {
+            offsets.clear();
+            offsets.putAll(savedOffsets);
+            outbox.clear();
+            send(savedOutbox);
+            epoch = savedEpoch;
+        };
     }
 
     String service() {

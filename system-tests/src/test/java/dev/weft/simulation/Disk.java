@@ -5,7 +5,11 @@ import dev.weft.contracts.bus.SetVersion;
 import dev.weft.executor.work.Journal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Stands in for a host's journal file. */
 final class Disk implements Journal {
@@ -20,10 +24,13 @@ final class Disk implements Journal {
 
     private final World world;
     private final String host;
+    private final Consumer<AttemptId> onEntry;
+    private final Map<AttemptId, Entry> archive = new HashMap<>();
     private Contents contents;
     private long refusingUntil;
 
-    Disk(World world, String host) {
+    Disk(World world, String host, Consumer<AttemptId> onEntry) {
+        this.onEntry = onEntry;
         this.world = world;
         this.host = host;
         contents = new Contents("made-at-" + world.now(), SetVersion.NONE, List.of());
@@ -51,7 +58,28 @@ final class Disk implements Journal {
         if (world.now() < refusingUntil || world.strikes(Fault.FULL_DISK, host)) {
             throw new Full();
         }
-        commit(() -> contents = next);
+        commit(() -> {
+            contents = next;
+            next.entries().forEach(entry -> onEntry.accept(entry.id()));
+        });
+    }
+
+    @Override
+    public boolean archive(Entry ended) {
+        if (!archive.containsKey(ended.id()) && world.now() >= refusingUntil) {
+            commit(() -> archive.put(ended.id(), ended));
+        }
+        return archive.containsKey(ended.id());
+    }
+
+    @Override
+    public List<AttemptId> archivedIds() {
+        return List.copyOf(archive.keySet());
+    }
+
+    @Override
+    public Optional<Entry> archived(AttemptId id) {
+        return Optional.ofNullable(archive.get(id)).map(entry -> world.stored(entry, Entry.class));
     }
 
     /** The executor may crash on either side of a durable change. */

@@ -25,12 +25,17 @@ enum Fault {
     STALLED_TOPIC(0.08),
     BUS_OUTAGE(0.008),
     DATABASE_OUTAGE(0.015),
+    GATEWAY_OUTAGE(0.02),
     NETWORK_SPLIT(0.02),
+    ALL_HOSTS_CUT_OFF(0.008),
     POWER_CUT(0.01),
     LOST_DISK(0.01),
     READ_ONLY_DISK(0.01),
     LOST_HOST(0.01),
-    CLOCK_JUMP(0.04);
+    CLOCK_JUMP(0.04),
+
+    // For each second after the backup.
+    RESTORE(0.06);
 
     final double odds;
 

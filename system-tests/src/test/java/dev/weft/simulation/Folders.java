@@ -2,6 +2,9 @@ package dev.weft.simulation;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.CheckpointFiles;
+import dev.weft.contracts.bus.CheckpointFiles.Presence;
+import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.executor.work.JobFolders;
 import dev.weft.executor.work.Launch;
 import dev.weft.executor.work.Secrets;
@@ -11,38 +14,52 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** Stands in for a host's checkpoint files, and for the jobs that answer them: most do, within seconds. */
 final class Folders implements JobFolders {
     private static final Launch.Places NOWHERE = new Launch.Places(Path.of(""), Path.of(""), Path.of(""));
 
-    /** One file in the storage that all hosts share. */
-    record Marker(AttemptId attempt, String host, Mark mark) {}
-
     private final World world;
     private final String host;
     private final Clock clock;
-    private final Set<Marker> shared;
+    private final Storage storage;
+    private final Processes processes;
     private final Map<AttemptId, Instant> answers = new HashMap<>();
 
-    Folders(World world, String host, Clock clock, Set<Marker> shared) {
+    Folders(World world, String host, Clock clock, Storage storage, Processes processes) {
         this.world = world;
         this.host = host;
         this.clock = clock;
-        this.shared = shared;
+        this.storage = storage;
+        this.processes = processes;
     }
 
+    /** Unlike a real host it launches what it has no checkpoint for, so that the allocator alone must prevent that. */
     @Override
     public Launch.Places prepare(Assignment assignment, Secrets.Values secrets) {
         return NOWHERE;
     }
 
     @Override
+    public CheckpointStorage storage() {
+        return new CheckpointStorage(storage.id, false);
+    }
+
+    @Override
+    public CheckpointFiles filesOf(Assignment assignment) {
+        return new CheckpointFiles(
+                storage.id, storage.savedJobs.contains(assignment.id().jobId()) ? Presence.SOME : Presence.NONE);
+    }
+
+    @Override
     public boolean request(AttemptId id) {
         answers.remove(id);
         if (world.chance(0.9)) {
-            world.after(world.seconds(0, 2), () -> answers.putIfAbsent(id, clock.instant()));
+            world.after(world.seconds(0, 2), () -> {
+                if (processes.save(id)) {
+                    answers.putIfAbsent(id, clock.instant());
+                }
+            });
         }
         return true;
     }
@@ -54,13 +71,13 @@ final class Folders implements JobFolders {
 
     @Override
     public void mark(Assignment assignment, Mark mark) {
-        shared.add(new Marker(assignment.id(), host, mark));
+        storage.markers.add(new Storage.Marker(assignment.id(), host, mark));
     }
 
     @Override
     public boolean markedByAll(Assignment assignment, Mark mark) {
         return assignment.hosts().size() == 1
                 || assignment.hosts().stream()
-                        .allMatch(peer -> shared.contains(new Marker(assignment.id(), peer, mark)));
+                        .allMatch(peer -> storage.markers.contains(new Storage.Marker(assignment.id(), peer, mark)));
     }
 }

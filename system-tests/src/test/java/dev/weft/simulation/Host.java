@@ -12,7 +12,6 @@ import dev.weft.executor.work.Secrets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -32,21 +31,26 @@ final class Host {
     private final String name;
     private final List<String> gpus;
     private final World.WallClock clock;
-    private final Folders folders;
+    private final Gateway gateway;
+    private final Storage shared;
     private final Bus.Log sets;
+    private Folders folders;
     private Disk disk;
     private Processes processes;
     private Executor executor;
     private long cutOffUntil;
 
-    Host(World world, Bus bus, Referee referee, String name, Set<Folders.Marker> sharedStorage) {
+    /** {@code gateway} is null for a host that talks to the bus itself, and {@code shared} for one that saves to its own disk. */
+    Host(World world, Bus bus, Gateway gateway, Referee referee, String name, Storage shared) {
+        this.gateway = gateway;
+        this.shared = shared;
         this.world = world;
         this.bus = bus;
         this.referee = referee;
         this.name = name;
         gpus = IntStream.range(0, GPUS).mapToObj(gpu -> name + "-" + gpu).toList();
         clock = world.new WallClock();
-        folders = new Folders(world, name, clock, sharedStorage);
+
         sets = bus.log(Topic.ASSIGNMENTS, name);
         sets.onAppend(this::wake);
         install();
@@ -70,11 +74,15 @@ final class Host {
     }
 
     boolean isConnected() {
-        return isUp() && world.now() >= cutOffUntil;
+        return isUp() && world.now() >= cutOffUntil && (gateway == null || gateway.isUp());
+    }
+
+    boolean isJoined() {
+        return gateway != null;
     }
 
     void cutOff(long time) {
-        cutOffUntil = world.now() + time;
+        cutOffUntil = Math.max(cutOffUntil, world.now() + time);
     }
 
     void losePower() {
@@ -83,9 +91,11 @@ final class Host {
     }
 
     void install() {
-        disk = new Disk(world, name);
+        disk = new Disk(world, name, id -> referee.journalled(name, id));
         processes = new Processes(world, referee, name, clock, disk, this::wake);
-        referee.excuses().installed(name, disk.journalId());
+        Storage storage = shared != null ? shared : new Storage(name + "-" + disk.journalId());
+        folders = new Folders(world, name, clock, storage, processes);
+        referee.installed(name, disk.journalId(), storage);
     }
 
     void restartAfter(long time) {
@@ -111,6 +121,7 @@ final class Host {
         /** Compaction may have left only the last record. */
         private long offset = world.chance(0.5) ? Math.max(0, sets.end() - 1) : 0;
 
+        private int restores = bus.restores();
         private long stepAt = Long.MAX_VALUE;
         private Reconciler.Snapshot reported;
 
@@ -158,6 +169,10 @@ final class Host {
         }
 
         private void readSets() {
+            if (restores != bus.restores()) {
+                restores = bus.restores();
+                offset = 0;
+            }
             for (ConsumerRecord<String, String> record : sets.fetch(offset)) {
                 follower.offer((AssignmentSet) sets.read(record));
                 offset++;
@@ -187,7 +202,10 @@ final class Host {
                         .map(part -> part.startedAt() != null && part.end() == null
                                 ? part.with(new HostReport.Health(null))
                                 : part)
-                        .toList());
+                        .toList(),
+                folders.storage(),
+                isJoined() ? Gateway.NAME : null,
+                work.history());
     }
 
     private void send(HostReport report) {
@@ -201,7 +219,7 @@ final class Host {
     }
 
     private void land(HostReport report) {
-        if (bus.isUp()) {
+        if (bus.isUp() && (gateway == null || gateway.isUp())) {
             referee.excuses().heard(name);
             bus.append(report);
         }

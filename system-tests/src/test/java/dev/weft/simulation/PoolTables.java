@@ -7,21 +7,25 @@ import dev.weft.allocator.pool.Writes;
 import dev.weft.allocator.services.ServiceRecord;
 import dev.weft.allocator.store.EarlyNews;
 import dev.weft.allocator.store.StoredPools;
+import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Stands in for the allocator's tables, for one pool. */
-final class PoolTables implements StoredPools {
+final class PoolTables implements StoredPools, Backups.Part {
     private final World world;
     private final Consumer<List<Message>> outbox;
     private final Map<String, HostRecord> hosts = new TreeMap<>();
@@ -31,6 +35,7 @@ final class PoolTables implements StoredPools {
     private final Map<String, ServiceRecord> services = new TreeMap<>();
     private final Map<String, EarlyNews> earlyNews = new HashMap<>();
     private Writes poolRow;
+    private RestorePoint restore;
 
     PoolTables(World world, Consumer<List<Message>> outbox) {
         this.world = world;
@@ -52,6 +57,41 @@ final class PoolTables implements StoredPools {
                 poolRow.rules(),
                 poolRow.lastFarewell());
         return List.of(world.stored(pool, StoredPool.class));
+    }
+
+    @Override
+    public Runnable save() {
+        Writes savedRow = poolRow;
+        Set<String> savedIds = Set.copyOf(jobIds);
+        List<Runnable> tables = Stream.of(hosts, unendedJobs, heldJobs, services, earlyNews)
+                .map(PoolTables::saveTable)
+                .toList();
+        return () -> {
+            poolRow = savedRow;
+            jobIds.retainAll(savedIds);
+            tables.forEach(Runnable::run);
+        };
+    }
+
+    static <V> Runnable saveTable(Map<String, V> table) {
+        Map<String, V> saved = new LinkedHashMap<>(table);
+        return () -> {
+            table.clear();
+            table.putAll(saved);
+        };
+    }
+
+    void restored(RestorePoint point) {
+        restore = point;
+    }
+
+    void confirm() {
+        restore = new RestorePoint(restore.backupTakenAt(), restore.restoredAt(), true);
+    }
+
+    @Override
+    public Optional<RestorePoint> latestRestore() {
+        return Optional.ofNullable(restore);
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +30,7 @@ final class Processes implements Driver {
     private final Disk disk;
     private final Runnable onChange;
     private final Map<AttemptId, Status> records = new LinkedHashMap<>();
+    private final Map<AttemptId, Assignment> launched = new HashMap<>();
     private final Set<AttemptId> stopping = new HashSet<>();
 
     Processes(World world, Referee referee, String host, Clock clock, Disk disk, Runnable onChange) {
@@ -65,7 +67,11 @@ final class Processes implements Driver {
     private void run(Assignment work) {
         AttemptId id = work.id();
         records.put(id, new Running(clock.instant(), HostReport.HEARTBEAT));
+        launched.put(id, work);
         referee.started(host, work, clock.instant());
+        if (work.spec().cooperates() && world.chance(0.4)) {
+            world.after(world.seconds(0, 8), () -> save(id));
+        }
         Outcome outcome = world.chance(ODDS_OF_FAILURE) ? Outcome.FAILED : Outcome.SUCCEEDED;
         if (work.serving() == null || outcome == Outcome.FAILED) {
             world.after(world.chance(0.2) ? world.latency() : world.seconds(1, 20), () -> exit(id, outcome));
@@ -74,6 +80,15 @@ final class Processes implements Driver {
         if (limit != null) {
             world.after(limit.toMillis(), () -> exit(id, Outcome.TIMED_OUT));
         }
+    }
+
+    /** Returns whether the attempt still runs, and so has saved. */
+    boolean save(AttemptId id) {
+        boolean running = status(id) instanceof Running;
+        if (running) {
+            referee.saved(host, launched.get(id));
+        }
+        return running;
     }
 
     @Override
@@ -113,8 +128,10 @@ final class Processes implements Driver {
         List.copyOf(records.keySet()).forEach(id -> exit(id, Outcome.LOST));
     }
 
-    /** As the retention of logs would, but as early as it ever could. */
+    /** As the retention of logs would, but as early as it ever could. A restore needs the records. */
     void forgetEnded() {
-        records.entrySet().removeIf(record -> record.getValue() instanceof Ended && !disk.lists(record.getKey()));
+        if (!world.mayYetMatter(Fault.RESTORE)) {
+            records.entrySet().removeIf(record -> record.getValue() instanceof Ended && !disk.lists(record.getKey()));
+        }
     }
 }

@@ -42,8 +42,11 @@ class SimulationTest {
             try {
                 Simulation run = run(seed, null);
                 seen.addAll(run.faults());
+                seen.addAll(run.sights());
                 for (Truth attempt : run.attempts()) {
-                    seen.add(attempt.verdict.outcome());
+                    if (attempt.verdict != null) {
+                        seen.add(attempt.verdict.outcome());
+                    }
                     seen.add(attempt.assignment.serving() != null ? "replica" : attempt.starts.size() + " hosts");
                 }
             } catch (AssertionError failure) {
@@ -59,7 +62,8 @@ class SimulationTest {
                 .as("what the seeds came across")
                 .contains((Object[]) Fault.values())
                 .containsAll(EnumSet.complementOf(EnumSet.of(Outcome.SHUT_DOWN)))
-                .contains("replica", "2 hosts");
+                .contains(
+                        "replica", "2 hosts", "a success from before a restore", "a checkpoint that one host can read");
     }
 
     @Test
@@ -84,6 +88,30 @@ class SimulationTest {
     @Test
     void itIsCaughtIfAReportFromBeforeASetFreesItsGpus() throws Exception {
         assertCaught(Mutant.with(new Cut(HostWatch.class, "observe", "isBefore", false)));
+    }
+
+    @Test
+    void itIsCaughtIfSilenceCountsWhileTheGatewayIsDown() throws Exception {
+        assertCaught(Mutant.with(new Cut(inPool("HostSilence"), "pass", "isJoined", false)));
+    }
+
+    @Test
+    void itIsCaughtIfWorkIsGivenUpWhenMostOfAPoolIsSilent() throws Exception {
+        assertCaught(Mutant.with(new Cut(inPool("HostSilence"), "pass", "fellSilentWithMost", false)));
+    }
+
+    @Test
+    void itIsCaughtIfARestoredStackDoesNotAskItsHosts() throws Exception {
+        assertCaught(Mutant.with(new Cut(inPool("RestoreState"), "owesHistory", "equals", true)));
+    }
+
+    @Test
+    void itIsCaughtIfAJobMayResumeAnywhere() throws Exception {
+        assertCaught(Mutant.with(new Cut(inPool("CheckpointWatch"), "tied", "isEmpty", true)));
+    }
+
+    private static Class<?> inPool(String name) throws ClassNotFoundException {
+        return Class.forName(HostWatch.class.getPackageName() + "." + name);
     }
 
     @Test

@@ -22,6 +22,7 @@ final class Truth {
     final Map<String, Instant> starts = new TreeMap<>();
     final Map<String, End> ends = new TreeMap<>();
 
+    final Set<String> journalledBy = new HashSet<>();
     final Set<Integer> startedRanks = new HashSet<>();
 
     /** How the allocator said that it ended; null until it has. */
@@ -29,16 +30,29 @@ final class Truth {
 
     boolean hadExcuseAtVerdict;
 
+    /** Whether it was assigned before a restore, and had no verdict in the backup. */
+    boolean beforeRestore;
+
+    boolean writtenOffBeforeRestore;
+
+    /** Whether it was assigned after the backup, and the restored stack has not spoken of it. */
+    boolean forgotten;
+
     Truth(Assignment assignment, long assignedAt) {
         this.assignment = assignment;
         this.assignedAt = assignedAt;
     }
 
-    boolean isExcused(Excuses excuses) {
+    boolean isCovered(Excuses excuses) {
+        return journals.entrySet().stream()
+                .anyMatch(part -> excuses.cover(part.getKey(), assignedAt, part.getValue(), beforeRestore));
+    }
+
+    /** A cooperative job that exits with 0 while it is being stopped may be taken for preempted. */
+    boolean succeeded() {
         return verdict != null
-                ? hadExcuseAtVerdict
-                : journals.entrySet().stream()
-                        .anyMatch(part -> excuses.cover(part.getKey(), assignedAt, part.getValue()));
+                ? verdict.outcome() == Outcome.SUCCEEDED
+                : !assignment.spec().cooperates() && endedAs(Outcome.SUCCEEDED);
     }
 
     List<Outcome> outcomes() {
@@ -49,13 +63,13 @@ final class Truth {
         return outcomes().stream().anyMatch(outcome -> outcome != Outcome.SUCCEEDED);
     }
 
-    /** A job that fails while it saves for a stop counts as preempted. */
+    /** A job that exits while it saves for a stop may count as preempted. */
     boolean endedAs(Outcome outcome) {
-        boolean failedWhileSaving = outcome == Outcome.PREEMPTED
+        boolean exitedWhileSaving = outcome == Outcome.PREEMPTED
                 && assignment.spec().cooperates()
-                && outcomes().contains(Outcome.FAILED);
+                && (outcomes().contains(Outcome.FAILED) || outcomes().contains(Outcome.SUCCEEDED));
         return ends.keySet().containsAll(assignment.hosts())
-                && (outcome == Outcome.SUCCEEDED ? !wentWrong() : outcomes().contains(outcome) || failedWhileSaving);
+                && (outcome == Outcome.SUCCEEDED ? !wentWrong() : outcomes().contains(outcome) || exitedWhileSaving);
     }
 
     /** An attempt on several hosts has all their GPUs. */

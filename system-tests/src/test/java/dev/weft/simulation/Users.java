@@ -12,13 +12,16 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
+import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +32,7 @@ final class Users {
     private static final String CAPPED = "capped";
     private static final String GUARANTEED = "guaranteed";
     private static final String SERVICE = "chat";
+    private static final long TIME_TO_NOTICE = 130 * World.SECOND;
 
     private final World world;
     private final Bus bus;
@@ -39,7 +43,10 @@ final class Users {
     private final int cap;
     private final boolean serving;
     private final List<String> jobs = new ArrayList<>();
+    private final String serviceQueue;
+    private final boolean hasTraffic;
     private long serviceRevision;
+    private Instant latestSubmission = Instant.EPOCH;
 
     Users(World world, Bus bus, Admission admission, Referee referee, List<Host> hosts, Clock clock) {
         this.world = world;
@@ -49,7 +56,9 @@ final class Users {
         this.hosts = hosts;
         this.clock = clock;
         cap = world.oneOf(List.of(Host.GPUS, Host.GPUS + 2, 2 * Host.GPUS));
-        serving = world.chance(0.3);
+        serving = world.chance(0.4);
+        serviceQueue = world.oneOf(List.of("default", CAPPED, GUARANTEED));
+        hasTraffic = serving && world.chance(0.4);
     }
 
     void arrive() {
@@ -63,6 +72,17 @@ final class Users {
                 List.of(
                         new PoolRules.Share(CAPPED, 0, cap, null, 1, Duration.ZERO, true),
                         new PoolRules.Share(GUARANTEED, Host.GPUS, null, null, 2, soon, world.chance(0.5)))));
+        if (serving) {
+            defineService();
+        }
+    }
+
+    boolean hasUntouchedService() {
+        return serving && !referee.mayReplicasGo();
+    }
+
+    Instant latestSubmission() {
+        return latestSubmission;
     }
 
     void oneSecond() {
@@ -75,8 +95,16 @@ final class Users {
         if (world.chance(0.03)) {
             tend(world.oneOf(hosts));
         }
-        if (serving && world.chance(0.04)) {
+        if (serving && world.chance(0.02)) {
+            referee.replicasMayGo();
             defineService();
+        }
+        if (hasTraffic && bus.isUp()) {
+            referee.replicasMayGo();
+            Duration span = Duration.ofSeconds(1);
+            long requests = world.now() / (20 * World.SECOND) % 2 == 0 ? world.between(0, 8) : world.between(15, 40);
+            bus.append(new TrafficCounted(
+                    DEFAULT_POOL, SERVICE, "balancer", clock.instant().minus(span), span, requests, 1, null, Map.of()));
         }
     }
 
@@ -87,7 +115,19 @@ final class Users {
         if (serviceRevision > 0) {
             orders.add(new ServiceDeleted(DEFAULT_POOL, SERVICE, ++serviceRevision));
         }
+        referee.replicasMayGo();
         orders.forEach(this::insist);
+        world.after(TIME_TO_NOTICE, this::giveUpWhatIsGone);
+    }
+
+    /** The stack waits for a word where it could only guess: on a host that is gone, and on a checkpoint that is. */
+    private void giveUpWhatIsGone() {
+        // The allocator ignores the deletion of a host that it hears.
+        hosts.forEach(host -> insist(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.DELETE)));
+        List<String> gone =
+                hosts.stream().filter(host -> !host.isUp()).map(Host::name).toList();
+        jobs.stream().filter(job -> referee.mayBeUnableToResume(job, gone)).forEach(admission::cancel);
+        world.after(TIME_TO_NOTICE, this::giveUpWhatIsGone);
     }
 
     private void insist(Message order) {
@@ -99,6 +139,7 @@ final class Users {
     private void submit() {
         String id = "job-" + jobs.size();
         jobs.add(id);
+        latestSubmission = Collections.max(List.of(latestSubmission, clock.instant()));
         admission.submit(new JobSubmitted(
                 DEFAULT_POOL,
                 id,
@@ -118,6 +159,9 @@ final class Users {
 
     private Map<String, Object> job() {
         String queue = world.oneOf(List.of("default", CAPPED, GUARANTEED));
+        if (queue.equals(GUARANTEED) && !serviceQueue.equals(GUARANTEED)) {
+            referee.replicasMayGo();
+        }
         int widest = queue.equals(CAPPED) && cap < 2 * Host.GPUS ? Host.GPUS : 2 * Host.GPUS;
         Map<String, Object> job = new HashMap<>();
         job.put("command", List.of("train"));
@@ -139,6 +183,7 @@ final class Users {
         if (!host.isConnected()) {
             admission.order(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.DELETE));
         } else if (world.chance(0.7)) {
+            referee.replicasMayGo();
             admission.order(new HostOrder(
                     DEFAULT_POOL,
                     host.name(),
@@ -154,6 +199,8 @@ final class Users {
         Map<String, Object> spec = Map.of(
                 "command",
                 List.of("serve", "model-" + world.between(1, 2)),
+                "queue",
+                serviceQueue,
                 "minReplicas",
                 world.between(1, 2),
                 "maxReplicas",

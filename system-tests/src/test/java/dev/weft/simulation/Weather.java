@@ -9,15 +9,26 @@ final class Weather {
 
     private final World world;
     private final Bus bus;
+    private final Gateway gateway;
+    private final Excuses excuses;
     private final List<Database> databases;
     private final List<Host> hosts;
     private final List<World.WallClock> clocks;
     private int hostsLeft;
     private long jumped;
 
-    Weather(World world, Bus bus, List<Database> databases, List<Host> hosts, List<World.WallClock> clocks) {
+    Weather(
+            World world,
+            Bus bus,
+            Gateway gateway,
+            Excuses excuses,
+            List<Database> databases,
+            List<Host> hosts,
+            List<World.WallClock> clocks) {
         this.world = world;
         this.bus = bus;
+        this.gateway = gateway;
+        this.excuses = excuses;
         this.databases = databases;
         this.hosts = hosts;
         this.clocks = clocks;
@@ -35,7 +46,17 @@ final class Weather {
             log.stall(world.seconds(1, 20));
         }
         if (world.strikes(Fault.BUS_OUTAGE, "the bus")) {
-            bus.goDown(world.seconds(1, 35));
+            stopBus(world.seconds(1, 35));
+        }
+        if (world.strikes(Fault.GATEWAY_OUTAGE, "the gateway")) {
+            long time = world.seconds(1, 60);
+            gateway.goDown(time);
+            hosts.stream().filter(Host::isJoined).forEach(host -> excuses.wayDown(host.name(), time));
+        }
+        if (world.strikes(Fault.ALL_HOSTS_CUT_OFF, "the network")) {
+            long time = world.seconds(1, 60);
+            excuses.allCutOff(time);
+            hosts.forEach(host -> host.cutOff(time));
         }
         Database database = world.oneOf(databases);
         if (world.strikes(Fault.DATABASE_OUTAGE, database.service())) {
@@ -52,6 +73,11 @@ final class Weather {
         if (host.isUp()) {
             harm(host);
         }
+    }
+
+    void stopBus(long time) {
+        bus.goDown(time);
+        hosts.forEach(host -> excuses.wayDown(host.name(), time));
     }
 
     private void harm(Host host) {

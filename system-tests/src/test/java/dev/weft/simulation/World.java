@@ -81,6 +81,10 @@ final class World {
         return true;
     }
 
+    boolean mayYetMatter(Fault fault) {
+        return possible.contains(fault) || struck.contains(fault);
+    }
+
     Set<Fault> struck() {
         return struck;
     }

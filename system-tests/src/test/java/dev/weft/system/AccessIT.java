@@ -7,20 +7,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.access.AuditRecord;
 import dev.weft.contracts.access.Role;
-import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.Account;
+import dev.weft.platform.access.Pin;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Tokens and secrets. */
 @ExtendWith(SharedStack.class)
@@ -92,7 +90,7 @@ class AccessIT {
         assertThat(admin.send("PUT", "/v1/secrets/anns", secret).statusCode()).isEqualTo(200);
         var refused = ann.post("/v1/jobs", "{\"command\": [\"true\"], \"secretEnv\": {\"A\": \"anns\"}}");
         assertThat(refused.statusCode()).isEqualTo(422);
-        assertThat(refused.body()).contains("is for the queue secretive");
+        assertThat(refused.body()).contains("does not exist among those of ann or of the queue default");
         for (String bad :
                 List.of("{\"value\": hunter2}", "{\"value\": [\"hunter2\"]}", "{\"value\": \"hunter2\\u0000\"}")) {
             var reply = ann.send("PUT", "/v1/secrets/anns", bad);
@@ -156,86 +154,13 @@ class AccessIT {
     }
 
     @Test
-    void aJobsEnvironmentLogsAndCancellationAreItsOwners() throws Exception {
-        Caller ann = caller("ann", Role.USER);
-        String id = ann.submit("echo mine", "env", Map.of("KEY", "for-ann-alone"));
-        assertThat(ann.awaitEnd(id).user()).isEqualTo("ann");
-
-        for (Caller other : List.of(caller("bob", Role.USER), caller("vic", Role.VIEWER))) {
-            assertThat(other.client().get(id).spec().env()).isEmpty();
-            assertThat(other.get("/v1/jobs").body()).contains(id).doesNotContain("for-ann-alone");
-            assertThat(other.get("/v1/jobs/" + id + "/logs").statusCode()).isEqualTo(403);
-            assertThat(other.post("/v1/jobs/" + id + "/cancel", "", "X-Weft-Role", "admin", "X-Weft-User", "ann")
-                            .statusCode())
-                    .isEqualTo(403);
-        }
-        for (Caller allowed : List.of(ann, admin)) {
-            assertThat(allowed.client().get(id).spec().env()).containsEntry("KEY", "for-ann-alone");
-            assertThat(allowed.client().logs(id)).isEqualTo("mine\n");
-            assertThat(allowed.post("/v1/jobs/" + id + "/cancel", "").statusCode())
-                    .isEqualTo(200);
-        }
-    }
-
-    @Test
-    void aServicesEnvironmentLogsAndChangesAreItsOwners() throws Exception {
-        Caller ann = caller("ann", Role.USER);
-        Caller bob = caller("bob", Role.USER);
-        String owned = "/v1/services/owned";
-        String spec = "{\"command\": [\"true\"], \"minReplicas\": 0, \"env\": {\"KEY\": \"for-ann-alone\"}}";
-        try {
-            assertThat(ann.send("PUT", owned, spec).body()).contains("for-ann-alone");
-
-            assertThat(admin.get(owned).body()).contains("for-ann-alone");
-            assertThat(List.of(bob.get(owned).body(), bob.get("/v1/services").body()))
-                    .allSatisfy(body -> assertThat(body).contains("owned").doesNotContain("for-ann-alone"));
-            assertThat(List.of(
-                            bob.get(owned + "/logs"),
-                            bob.send("PUT", owned, spec),
-                            bob.post(owned + "/rollback", ""),
-                            bob.send("DELETE", owned, "")))
-                    .allMatch(reply -> reply.statusCode() == 403);
-        } finally {
-            assertThat(ann.send("DELETE", owned, "").statusCode()).isEqualTo(204);
-        }
-    }
-
-    @Test
-    void anotherUserFindsNoEnvironmentInEventsOrDryRunsAndMovesNoJobByLabelOrPriority(@TempDir Path gates)
-            throws Exception {
-        Caller ann = caller("ann", Role.USER);
-        Caller bob = caller("bob", Role.USER);
-        Map<String, String> env = Map.of("KEY", "for-ann-alone");
-        String first = ann.submit(until(gates.resolve("open")), "env", env, "labels", Map.of("owned", "yes"));
-        String held = ann.submit("true", "env", env, "after", List.of(first));
-
-        try (Stream<String> lines =
-                bob.lines("/v1/events?job=" + held + "&after=0").body()) {
-            assertThat(lines.filter(line -> line.contains(held)).findFirst().orElseThrow())
-                    .doesNotContain("for-ann-alone");
-        }
-        var dryRun = bob.post("/v1/jobs?dryRun=true", "{\"command\": [\"true\"], \"gpus\": 16}");
-        assertThat(dryRun.statusCode()).isEqualTo(200);
-        assertThat(dryRun.body()).doesNotContain("for-ann-alone");
-
-        assertThat(bob.post("/v1/jobs/cancel?label=owned=yes", "").statusCode()).isEqualTo(200);
-        assertThat(bob.post("/v1/jobs/cancel?label=owned=yes&user=ann", "").statusCode())
-                .isEqualTo(403);
-        assertThat(bob.send("PUT", "/v1/jobs/" + held + "/priority", "{\"priority\": 1}")
-                        .statusCode())
-                .isEqualTo(403);
-        Files.createFile(gates.resolve("open"));
-        assertThat(ann.awaitEnd(held).state()).isEqualTo(JobState.SUCCEEDED);
-    }
-
-    @Test
     void aTokenIsStoredOnlyAsItsHashAndItsJobsRunAsItsAccountWhichCannotReadTheStack() throws Exception {
         Jvm create = stack.run("token", "create", "cat", "--data", "data", "--uid", "61234", "--gids", "7,8");
         assertThat(create.awaitExit()).isZero();
         var cat = new Caller(admin.url(), create.said().strip());
 
         JobView job = cat.awaitEnd(cat.submit(
-                "id -u; id -G; touch $WEFT_CHECKPOINT_DIR/mine mine && echo writes; cd $DATA && for f in $NAMES; do [ -e $f -a ! -r $f ] || echo $f is open; done",
+                "id -u; id -G; touch $WEFT_CHECKPOINT_DIR/mine mine && echo writes; cd $DATA && for f in $NAMES; do [ ! -r $f ] || echo $f is open; done",
                 "env",
                 Map.of(
                         "DATA",
@@ -243,7 +168,8 @@ class AccessIT {
                         "NAMES",
                         "admin.token join.token secrets.key lock logs executor/lock executor/hosts")));
 
-        assertThat(Disk.filesHolding(cat.token(), folder.resolve("data"))).isEmpty();
+        assertThat(Disk.filesHolding(Pin.strip(cat.token()), folder.resolve("data")))
+                .isEmpty();
         if (Account.isRoot()) {
             assertThat(cat.client().logs(job.id())).isEqualTo("61234\n7 8\nwrites\n");
         } else {

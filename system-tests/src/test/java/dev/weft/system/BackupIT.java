@@ -79,6 +79,7 @@ class BackupIT {
                 "-C",
                 stack.folder().resolve("data").toString());
         Caller admin = stack.up();
+        succeed(stack.weft("confirm-restore"));
         Fixture.Facts facts = Json.read(Files.readString(fixture.facts()), Fixture.Facts.class);
         var user = new Caller(admin.url(), facts.token());
 
@@ -126,16 +127,19 @@ class BackupIT {
         succeed(stack.weft("backup", newer.toString()));
         addMigration(newer);
 
+        // As on another machine, the old folder is gone.
+        Files.move(stack.folder().resolve("data"), stack.folder().resolve("gone"));
         stack = newStack();
         assertRefused(stack.weft("restore", newer.toString()), "a newer Weft wrote it");
         succeed(stack.weft("restore", file.toString()));
         Caller after = stack.up();
 
-        assertThat(after.token()).isEqualTo(before.token());
+        assertThat(after.token()).isNotEqualTo(before.token());
         assertThat(after.client().submit(keyed, "once").attempts()).isEqualTo(ended.attempts());
         assertThat(after.awaitEnd(running).attempts())
                 .extracting(Attempt::outcome)
                 .containsExactly(Outcome.LOST);
+        succeed(stack.weft("confirm-restore"));
         onTheirWay.forEach(after::awaitEnd);
         assertThat(after.client().logs(ended.id())).contains("has no record of this attempt");
         assertSecretOpens(after);

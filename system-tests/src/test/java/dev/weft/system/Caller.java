@@ -1,6 +1,7 @@
 package dev.weft.system;
 
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.weft.cli.client.WeftClient;
 import dev.weft.contracts.jobs.JobState;
@@ -44,11 +45,22 @@ record Caller(URI url, String token) {
 
     /** A script that waits until the test creates the file, or deletes its folder. */
     static String until(Path gate) {
+        // A user's job may run as another account.
+        gate.getParent().toFile().setExecutable(true, false);
         return "while [ ! -e '%s' ] && [ -d '%s' ]; do sleep 0.1; done; ".formatted(gate, gate.getParent());
     }
 
     JobView awaitJob(String id, Predicate<JobView> condition) {
-        return patiently().until(() -> client().get(id), condition);
+        JobView job = patiently().until(() -> client().get(id), now -> condition.test(now) || lacksSandbox(now));
+        assumeFalse(lacksSandbox(job), "a user's job needs namespaces");
+        return job;
+    }
+
+    /** Only a host that a test has joined to a pool of its own is without them on purpose. */
+    private static boolean lacksSandbox(JobView job) {
+        return job.pool().equals("default")
+                && job.reason() != null
+                && job.reason().message().contains("without a sandbox");
     }
 
     JobView awaitRunning(String id) {
@@ -57,6 +69,15 @@ record Caller(URI url, String token) {
 
     JobView awaitEnd(String id) {
         return awaitJob(id, job -> job.state().hasEnded());
+    }
+
+    /** Waits until the health has this HTTP status and holds the words, and returns it. */
+    String awaitHealth(int status, String words) {
+        return patiently()
+                .until(
+                        () -> get("/actuator/health"),
+                        health -> health.statusCode() == status && health.body().contains(words))
+                .body();
     }
 
     HttpResponse<String> get(String path) throws IOException, InterruptedException {

@@ -110,6 +110,10 @@ class ClusterIT {
         return stack.run(words.toArray(String[]::new));
     }
 
+    private static Caller signedIn() {
+        return new Caller(admin.url(), stack.process().awaitOutput("#token=(\\S+)\n"));
+    }
+
     private static Caller as(String host) throws IOException {
         return new Caller(
                 admin.url(),
@@ -223,7 +227,10 @@ class ClusterIT {
                 "j",
                 SetVersion.NONE,
                 List.of(),
-                List.of());
+                List.of(),
+                null,
+                null,
+                null);
         String journalOfB = Json.MAPPER
                 .readTree(Files.readString(folder.resolve("b/executor/hosts/b/journal.json")))
                 .path("journalId")
@@ -312,6 +319,8 @@ class ClusterIT {
         String id = admin.submit("echo begun; " + until(gate) + "echo ended", "gpus", 4);
         admin.awaitRunning(id);
 
+        Caller link = signedIn();
+        assertThat(link.get("/v1/tokens").statusCode()).isEqualTo(200);
         Jvm down = stack.weft("down");
         assertThat(down.awaitExit()).isZero();
         assertThat(down.said()).contains("Work on joined hosts runs on");
@@ -321,6 +330,9 @@ class ClusterIT {
         again.awaitOutput("Cannot report to");
         up();
         again.awaitOutput("Joined");
+        assertThat(link.get("/v1/tokens").statusCode())
+                .as("the last start's link")
+                .isEqualTo(401);
         Files.createFile(gate);
 
         JobView job = admin.awaitEnd(id);

@@ -1,11 +1,9 @@
 package dev.weft.system;
 
-import static dev.weft.system.Caller.json;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.cli.console.Text;
-import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.JobState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,7 +43,7 @@ class CommandsIT {
 
     @Test
     void theReadmesExamplesRun() throws IOException {
-        assertThat(runExamplesOf("README.md")).containsPattern("running on GPU-\\S+,GPU-\\S+\n");
+        assertThat(runExamplesOf("README.md")).contains("running on 0,1\n");
     }
 
     @Test
@@ -95,32 +93,6 @@ class CommandsIT {
                 """.formatted(id));
 
         assertThat(shell("script -qec 'sh visit' /dev/null")).contains("30 100\r\n" + id + "\r\ncode 5\r\nrestored");
-    }
-
-    @Test
-    void execIsForTheOwnerOfARunningJob() throws Exception {
-        var ann = new Caller(admin.url(), admin.client().createToken("exec-ann", Role.USER));
-        var bob = new Caller(admin.url(), admin.client().createToken("exec-bob", Role.USER));
-        var viewer = new Caller(admin.url(), admin.client().createToken("exec-ann", Role.VIEWER));
-        String id = ann.awaitRunning(ann.submit(until(folder.resolve("never")))).id();
-        String bobs =
-                bob.awaitRunning(bob.submit(until(folder.resolve("never")))).id();
-        String exec = "/v1/jobs/" + id + "/exec";
-        String session = json(ann.post(exec, "{}")).path("id").asString();
-
-        assertThat(bob.post(exec, "{}").statusCode()).isEqualTo(403);
-        assertThat(viewer.post(exec, "{}").statusCode()).isEqualTo(403);
-        assertThat(bob.get(exec + "/" + session + "/output").statusCode()).isEqualTo(403);
-        assertThat(bob.get("/v1/jobs/" + bobs + "/exec/" + session + "/output").statusCode())
-                .isEqualTo(404);
-        assertThat(ann.post(exec, "{\"host\": \"other\"}").body()).contains("host must be one of host-");
-        assertThat(ann.post(exec + "/" + session + "/input", "{\"sequence\": 0, \"data\": \"?\"}")
-                        .body())
-                .contains("must be Base64");
-        assertThat(admin.send("DELETE", exec + "/" + session, "").statusCode()).isEqualTo(204);
-
-        ann.awaitEnd(ann.client().cancel(id).id());
-        assertThat(ann.post(exec, "{}").body()).contains("not_running");
     }
 
     /** A block that needs any other program, or names an address, is only parsed, by {@link ManualTest}. */

@@ -56,7 +56,7 @@ class JobsIT {
         List<String> ids = IntStream.range(0, 30)
                 .mapToObj(i -> user.submit(
                         """
-                        gpus=$(echo "$CUDA_VISIBLE_DEVICES" | tr , ' ')
+                        gpus=$(echo "$WEFT_GPU_UUIDS" | tr , ' ')
                         mkdir $gpus || exit 99
                         echo "$WEFT_JOB_ID has $gpus"; echo warned >&2
                         sleep 0.3; rmdir $gpus; exit $CODE""",

@@ -12,6 +12,7 @@ import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.StatusRequest;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.json.Json;
@@ -38,10 +39,18 @@ import tools.jackson.databind.JsonNode;
 /** Writes the {@link Fixture} that {@code -Dfixture=NAME} names, from a real stack. The suite does not run it. */
 class MakeFixture {
     /** Their rows are moved on within moments. The admission service's outbox stands for the others. */
-    private static final Set<String> FLEETING = Set.of("allocator.outbox", "forecast.outbox", "admission.new_event");
+    private static final Set<String> FLEETING = Set.of(
+            "allocator.outbox",
+            "forecast.outbox",
+            "admission.new_event",
+            "admission.resync_due",
+            "admission.set_aside",
+            "allocator.set_aside",
+            "forecast.set_aside");
 
     private static final String SERVICE = """
-            {"command": ["sleep", "600"], "minReplicas": 1, "maxReplicas": 1, "requestsPerSecondPerReplica": 100, "strict": true}""";
+            {"command": ["sleep", "600"], "minReplicas": 1, "maxReplicas": 1, "requestsPerSecondPerReplica": 100, "strict": true,
+             "secretEnv": {"PHRASE": "phrase"}}""";
 
     @Test
     void make(@TempDir Path folder) throws Exception {
@@ -106,6 +115,7 @@ class MakeFixture {
     private static void sendWhatOnlyAFaultWould(Bus bus) throws Exception {
         bus.send(new JobCancelled("default", "job-never-came"));
         bus.send(new HostUnregistered("host-9", "default"));
+        bus.send(new StatusRequest("default", Map.of(), List.of()));
         bus.send(new DeadLetter("weft-allocator", "weft.submissions-0@0", "the record is empty", ""));
     }
 

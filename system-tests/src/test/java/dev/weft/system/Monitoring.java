@@ -114,7 +114,10 @@ record Monitoring(Prometheus prometheus, Caller admin, Bus bus) {
                 "journal",
                 SetVersion.NONE,
                 gpus,
-                List.of()));
+                List.of(),
+                null,
+                null,
+                null));
         bus.send(new TrafficCounted(
                 "default", "chat", "balancer", now.minusSeconds(1), Duration.ofSeconds(1), 25, 1, null, Map.of()));
         bus.send(new DemandForecast(

@@ -106,7 +106,15 @@ class RetentionIT {
         jdbc.execute("insert into audit (at, actor, document) values (now(), 'ann', '{}')");
         for (Instant end : Arrays.asList(Instant.now(), null)) {
             var token = new TokenView(
-                    end == null ? "lasting" : "expired", "ann", Role.USER, null, List.of(), null, Instant.now(), end);
+                    end == null ? "lasting" : "expired",
+                    "ann",
+                    Role.USER,
+                    null,
+                    List.of(),
+                    null,
+                    Instant.now(),
+                    end,
+                    null);
             jdbc.update(
                     "insert into token (id, hash, document) values (?, ?, ?)",
                     token.id(),

@@ -64,7 +64,7 @@ class SeparateServicesIT {
         servers = Servers.start(folder);
         bus = new Bus(servers);
         compose = new Compose(folder, servers, Map.of("WEFT_HOSTS", "1", "WEFT_GPUS_PER_HOST", "2"));
-        executorsDisk = SmallDisk.at(Path.of(compose.local("executor", "/var/lib/weft")));
+        executorsDisk = SmallDisk.at(Path.of(compose.local("executor", "/var/lib/weft")), 32);
         for (String service : List.of("allocator", "admission", "executor", "gateway")) {
             start(service);
         }
@@ -240,6 +240,7 @@ class SeparateServicesIT {
         kafka.close();
         String meanwhile = stream().submitUrgent();
         assertThat(user.client().get(meanwhile).state()).isEqualTo(JobState.QUEUED);
+        awaitUnhealthy(compose.weftServices(), "Kafka does not answer");
         kafka.start();
 
         stream().awaitStart(meanwhile);
@@ -254,9 +255,16 @@ class SeparateServicesIT {
         postgres.close();
         assertThat(user.post("/v1/jobs", "{\"command\": [\"true\"]}").statusCode())
                 .isEqualTo(503);
+        awaitUnhealthy(List.of("gateway", "admission", "forecast", "allocator"), "PostgreSQL is down");
         postgres.start();
 
         stream().assertFlows();
+    }
+
+    private static void awaitUnhealthy(Collection<String> services, String reason) {
+        for (String service : services) {
+            new Caller(compose.url(service), user.token()).awaitHealth(503, reason);
+        }
     }
 
     private static <T> T embedded(Class<T> server) {

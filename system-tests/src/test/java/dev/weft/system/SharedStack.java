@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * One {@code weft up --hosts 2x8 --listen 127.0.0.1} for every class that needs no restart, since a boot costs more
+ * One {@code weft up --hosts 2x8 --listen 127.0.0.1}, with HTTPS too, for every class that needs no restart, since a boot costs more
  * than most classes do. A constructor or a method asks for the {@link LocalStack}, for its admin as a {@link Caller},
  * or for the {@link Podman} of its hosts, which skips the test where there is none.
  *
@@ -100,7 +100,7 @@ final class SharedStack implements ParameterResolver, BeforeAllCallback, AfterAl
                         "JDK_JAVA_OPTIONS",
                         " -Dmanagement.endpoints.web.exposure.include=health,mappings",
                         String::concat);
-                stack.up("--listen", "127.0.0.1");
+                stack.up("--listen", "127.0.0.1", "--tls-port", "0");
                 stack.environment.remove("JDK_JAVA_OPTIONS");
                 // The commands that tests start later are no hosts of this engine.
                 podman.ifPresent(engine ->

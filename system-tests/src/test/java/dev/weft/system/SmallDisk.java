@@ -3,6 +3,7 @@ package dev.weft.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -11,11 +12,9 @@ import java.util.Optional;
 
 /** A small tmpfs in a mount namespace of its own. Only the programs that are started {@link #inside} it see it. */
 record SmallDisk(Process holder, Path mountPoint) implements AutoCloseable {
-    private static final int BYTES = 32 << 20;
-
     /** Empty for a user who may not mount. */
-    static Optional<SmallDisk> at(Path mountPoint) throws IOException {
-        String script = "mount -t tmpfs -o size=%d tmpfs \"$0\" && echo && exec cat".formatted(BYTES);
+    static Optional<SmallDisk> at(Path mountPoint, int mebibytes) throws IOException {
+        String script = "mount -t tmpfs -o size=%dm tmpfs \"$0\" && echo && exec cat".formatted(mebibytes);
         Process holder = new ProcessBuilder(
                         "unshare",
                         "--mount",
@@ -35,8 +34,12 @@ record SmallDisk(Process holder, Path mountPoint) implements AutoCloseable {
     }
 
     void fill() throws IOException {
-        try {
-            Files.write(filler(), new byte[BYTES], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        try (OutputStream filler =
+                Files.newOutputStream(filler(), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+            byte[] block = new byte[1 << 20];
+            while (true) {
+                filler.write(block);
+            }
         } catch (IOException full) {
             assertThat(full).hasMessageContaining("No space left");
         }
@@ -46,8 +49,13 @@ record SmallDisk(Process holder, Path mountPoint) implements AutoCloseable {
         Files.delete(filler());
     }
 
+    /** A path on the disk, as this process can reach it. */
+    Path reach(String name) {
+        return Path.of("/proc/" + holder.pid() + "/root" + mountPoint, name);
+    }
+
     private Path filler() {
-        return Path.of("/proc/" + holder.pid() + "/root" + mountPoint, "filler");
+        return reach("filler");
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.weft.admission.access;
 
 import dev.weft.admission.jobs.Jobs;
-import dev.weft.admission.secrets.Secrets;
+import dev.weft.admission.secrets.SecretBindings;
 import dev.weft.admission.services.Replicas;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.Role;
@@ -23,9 +23,9 @@ import org.springframework.web.bind.annotation.RestController;
 class LaunchSecrets {
     private final Jobs jobs;
     private final Replicas replicas;
-    private final Secrets secrets;
+    private final SecretBindings secrets;
 
-    LaunchSecrets(Jobs jobs, Replicas replicas, Secrets secrets) {
+    LaunchSecrets(Jobs jobs, Replicas replicas, SecretBindings secrets) {
         this.replicas = replicas;
         this.jobs = jobs;
         this.secrets = secrets;
@@ -36,19 +36,15 @@ class LaunchSecrets {
         Caller host = Caller.of(request);
         if (ReplicaId.parse(id).isPresent()) {
             ReplicaChanged replica = replicas.find(id).orElseThrow(() -> notAssigned(host));
-            return values(host, number, List.of(replica.attempt()), replica.secrets(), replica.queue());
+            checkAssigned(host, number, List.of(replica.attempt()));
+            return new HostProtocol.SecretValues(secrets.values(replica));
         }
         JobView job = jobs.get(id);
-        return values(
-                host,
-                number,
-                job.attempts(),
-                job.spec().secretNames(),
-                job.spec().queue());
+        checkAssigned(host, number, job.attempts());
+        return new HostProtocol.SecretValues(secrets.values(job));
     }
 
-    private HostProtocol.SecretValues values(
-            Caller host, int number, List<Attempt> attempts, List<String> names, String queue) {
+    private static void checkAssigned(Caller host, int number, List<Attempt> attempts) {
         boolean assigned = host.role() == Role.HOST
                 && attempts.stream()
                         .filter(attempt -> attempt.number() == number && attempt.endedAt() == null)
@@ -56,7 +52,6 @@ class LaunchSecrets {
         if (!assigned) {
             throw notAssigned(host);
         }
-        return new HostProtocol.SecretValues(secrets.values(names, queue));
     }
 
     /** The host may have its set before admission has the decision, so it asks again. */

@@ -2,7 +2,6 @@ package dev.weft.admission.access;
 
 import dev.weft.admission.jobs.Jobs;
 import dev.weft.contracts.access.Role;
-import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -37,8 +36,8 @@ class OwnersOnly implements HandlerInterceptor, WebMvcConfigurer {
                         instanceof Map<?, ?> variables) {
             Caller caller = Caller.of(request);
             String id = String.valueOf(variables.get("id"));
-            if (caller.role() != Role.ADMIN && !caller.actsFor(jobs.get(id).user())) {
-                throw ApiException.forbidden(id + " is another user's job");
+            if (caller.role() != Role.ADMIN) {
+                caller.checkActsFor(jobs.get(id).user(), "the job " + id);
             }
         }
         return true;

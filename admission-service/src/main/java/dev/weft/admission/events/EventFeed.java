@@ -2,10 +2,13 @@ package dev.weft.admission.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.CallerWatch;
+import dev.weft.platform.web.FairLimit;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -13,7 +16,6 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +28,9 @@ import org.springframework.util.ConcurrentLruCache;
 @Component
 public class EventFeed {
     /** Each keeps one of the server's threads. */
-    private static final int MAX_STREAMS = 200;
+    private static final int MAX_STREAMS = 400;
 
-    /** A stream then ends and its client resumes, so that a revoked token does not listen for ever. */
+    /** A stream then ends and its client resumes, so that a client that has vanished keeps no place. */
     private static final Duration LONGEST_STREAM = Duration.ofMinutes(10);
 
     private static final Duration HEARTBEAT = Duration.ofSeconds(10);
@@ -36,7 +38,7 @@ public class EventFeed {
     private static final int SHARED_PAGES = 8;
 
     private final EventLog log;
-    private final Semaphore streams = new Semaphore(MAX_STREAMS);
+    private final FairLimit streams = new FairLimit(MAX_STREAMS);
 
     /** Streams that have caught up all want the same page next, and share one query for it. */
     private final ConcurrentLruCache<Long, List<JobEvent>> pages;
@@ -61,18 +63,12 @@ public class EventFeed {
             @Nullable Long after, Predicate<JobEvent> wanted, HttpServletRequest request, HttpServletResponse response)
             throws IOException, InterruptedException {
         long from = startingPoint(after);
-        if (!streams.tryAcquire()) {
-            throw new ApiException(
-                    HttpStatus.TOO_MANY_REQUESTS,
-                    "too_many_followers",
-                    "at most " + MAX_STREAMS + " streams of events can be open at once");
-        }
-        try (var watch = new CallerWatch(request)) {
+        FairLimit.Place place = streams.take(Caller.of(request), LogProtocol.TOO_MANY_FOLLOWERS, "streams of events");
+        try (place;
+                var watch = new CallerWatch(request)) {
             response.setContentType("text/event-stream;charset=UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
             stream(from, wanted, watch, response.getOutputStream());
-        } finally {
-            streams.release();
         }
     }
 

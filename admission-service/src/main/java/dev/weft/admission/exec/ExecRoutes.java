@@ -1,5 +1,6 @@
 package dev.weft.admission.exec;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.admission.jobs.Jobs;
@@ -10,9 +11,11 @@ import dev.weft.contracts.exec.ExecSession;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
+import java.net.URLEncoder;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -55,8 +58,14 @@ class ExecRoutes {
             throw ApiException.invalid(
                     "host", "must be one of " + String.join(", ", attempt.hosts()) + ", not \"" + host + "\"");
         }
-        return hosts.call(
-                host, HttpMethod.POST, ON_A_HOST + job.id() + "?host=" + host + "&attempt=" + attempt.number(), exec);
+        Caller caller = Caller.of(request);
+        if (!caller.isAdmin() && jobs.isAdmins(id)) {
+            throw ApiException.forbidden(
+                    "the job " + id + " runs with an admin's rights, so only an admin may enter it");
+        }
+        String query =
+                "?host=" + host + "&attempt=" + attempt.number() + "&user=" + URLEncoder.encode(caller.user(), UTF_8);
+        return hosts.call(caller, host, HttpMethod.POST, ON_A_HOST + job.id() + query, exec);
     }
 
     @PostMapping("/v1/jobs/{id}/exec/{session}/input")
@@ -64,6 +73,7 @@ class ExecRoutes {
             throws IOException, InterruptedException {
         QueryRules.allowOnly(request);
         return hosts.call(
+                Caller.of(request),
                 ExecSession.hostOf(session),
                 HttpMethod.POST,
                 path(id, session) + "/input",
@@ -79,12 +89,17 @@ class ExecRoutes {
             throws InterruptedException {
         QueryRules.allowOnly(request, "sequence");
         return hosts.call(
-                ExecSession.hostOf(session), HttpMethod.GET, path(id, session) + "/output?sequence=" + sequence, null);
+                Caller.of(request),
+                ExecSession.hostOf(session),
+                HttpMethod.GET,
+                path(id, session) + "/output?sequence=" + sequence,
+                null);
     }
 
     @DeleteMapping("/v1/jobs/{id}/exec/{session}")
-    ResponseEntity<byte[]> end(@PathVariable String id, @PathVariable String session) throws InterruptedException {
-        return hosts.call(ExecSession.hostOf(session), HttpMethod.DELETE, path(id, session), null);
+    ResponseEntity<byte[]> end(@PathVariable String id, @PathVariable String session, HttpServletRequest request)
+            throws InterruptedException {
+        return hosts.call(Caller.of(request), ExecSession.hostOf(session), HttpMethod.DELETE, path(id, session), null);
     }
 
     /** The caller's text becomes part of an address, so it must be one plain step that names a host of the job. */

@@ -1,10 +1,13 @@
 package dev.weft.admission.exec;
 
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Caller;
+import dev.weft.platform.web.FairLimit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -12,7 +15,6 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -28,21 +30,21 @@ class HostCalls {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
     /** An open session always has a call waiting, on a thread here and on one of the gateway. */
-    private static final int MAX_CALLS = 100;
+    private static final int MAX_CALLS = 200;
 
     /** Twice the most output that a host keeps unread, in Base64. */
     private static final int MAX_REPLY_BYTES = 1 << 20;
 
     private final Fleet fleet;
     private final InnerClient http;
-    private final Semaphore calls = new Semaphore(MAX_CALLS);
+    private final FairLimit calls = new FairLimit(MAX_CALLS);
 
     HostCalls(Fleet fleet, InnerTokens tokens) {
         this.fleet = fleet;
         this.http = new InnerClient(tokens.hosts());
     }
 
-    ResponseEntity<byte[]> call(String host, HttpMethod method, String target, @Nullable Object body)
+    ResponseEntity<byte[]> call(Caller caller, String host, HttpMethod method, String target, @Nullable Object body)
             throws InterruptedException {
         HttpRequest request = HttpRequest.newBuilder(
                         URI.create(fleet.url(host).orElseThrow(() -> silent(host)) + target))
@@ -52,15 +54,11 @@ class HostCalls {
                         method.name(),
                         body == null ? BodyPublishers.noBody() : BodyPublishers.ofString(Json.write(body)))
                 .build();
-        if (!calls.tryAcquire()) {
-            throw ApiException.unavailable("Weft is at its limit of " + MAX_CALLS + " calls to sessions; try again");
-        }
-        try {
+        FairLimit.Place place = calls.take(caller, Names.RATE_LIMITED, "calls to sessions");
+        try (place) {
             return passOn(host, http.send(request, HttpResponse.BodyHandlers.ofInputStream()));
         } catch (IOException down) {
             throw silent(host);
-        } finally {
-            calls.release();
         }
     }
 

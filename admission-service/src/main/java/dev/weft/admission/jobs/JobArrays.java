@@ -67,7 +67,9 @@ class JobArrays {
                             like.user(),
                             like.runAs(),
                             like.submittedAt(),
-                            like.spec()),
+                            like.spec(),
+                            null,
+                            like.byAdmin()),
                     null);
             job.join(array.at(index));
             job.hold(like.runAs(), null);

@@ -58,7 +58,8 @@ class JobRoutes {
             HttpServletRequest request)
             throws IOException {
         // The body is read first. `curl -d` calls JSON a form, and asking for a parameter would parse it as one.
-        JobRequest asked = SpecReader.read(request.getInputStream());
+        JobRequest asked =
+                SpecReader.read(request.getInputStream(), Caller.of(request).defaultQueue());
         QueryRules.allowOnly(request, "dryRun");
         if (isDryRun(request)) {
             return ResponseEntity.ok(reasons.dryRun(

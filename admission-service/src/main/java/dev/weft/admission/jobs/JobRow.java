@@ -7,6 +7,7 @@ import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
@@ -16,6 +17,7 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.jobs.Submitter;
 import dev.weft.contracts.json.Json;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
@@ -33,6 +35,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.hibernate.annotations.DynamicUpdate;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** An accepted job and the latest that was heard of it, or the head of an array. The nested values are JSON. */
 @Entity
@@ -72,6 +75,7 @@ class JobRow {
     private String @Nullable [] waitsFor;
     private boolean held;
     private @Nullable String runAs;
+    private @Nullable Boolean byAdmin;
     private boolean head;
     private @Nullable String arrayInfo;
     private long priorityRevision;
@@ -86,6 +90,7 @@ class JobRow {
         pool = job.pool();
         queue = job.spec().queue();
         owner = job.user();
+        byAdmin = job.byAdmin();
         submittedAt = job.submittedAt();
         spec = Json.write(job.spec());
         state = JobState.QUEUED;
@@ -103,7 +108,13 @@ class JobRow {
 
     boolean wasAsked(JobRequest again) {
         JobArray array = array();
-        return Json.read(askedSpec == null ? spec : askedSpec, JobSpec.class).equals(again.spec())
+        var asked = (ObjectNode) Json.MAPPER.readTree(askedSpec == null ? spec : askedSpec);
+        if (byAdmin == null) {
+            // Release 0.1.0 stored this job with another default for the field, and without saying whether it was
+            // given.
+            asked.put("gpuIds", again.spec().gpuIds().wireName());
+        }
+        return Json.MAPPER.treeToValue(asked, JobSpec.class).equals(again.spec())
                 && Set.copyOf(listed(afterIds)).equals(Set.copyOf(again.after()))
                 && Objects.equals(
                         array == null ? null : new JobRequest.Copies(array.count(), array.maxRunning()), again.array());
@@ -134,6 +145,14 @@ class JobRow {
         return head ? Optional.empty() : Optional.of(submission(now));
     }
 
+    /** A host has run the job since the backup that the stack was restored from. Returns what the allocator has yet to hear. */
+    Optional<Message> found(Instant now) {
+        if (head || state.hasEnded()) {
+            return Optional.of(new JobCancelled(pool, id));
+        }
+        return held ? release(now).map(Message.class::cast) : Optional.empty();
+    }
+
     /** Returns what the allocator is told of a held job. The arguments are as in {@link JobHeld}. */
     JobHeld announce(List<String> after, boolean waitsForOtherPool) {
         announcementDue = false;
@@ -149,7 +168,7 @@ class JobRow {
                         "WEFT_ARRAY_INDEX", String.valueOf(array.index()),
                         "WEFT_ARRAY_COUNT", String.valueOf(array.count())));
         RunAs account = runAs == null ? null : Json.read(runAs, RunAs.class);
-        return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt);
+        return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt, byAdmin);
     }
 
     /**
@@ -242,6 +261,10 @@ class JobRow {
 
     JobState state() {
         return state;
+    }
+
+    boolean isAdmins() {
+        return Submitter.of(owner, byAdmin).admin();
     }
 
     boolean isHeld() {

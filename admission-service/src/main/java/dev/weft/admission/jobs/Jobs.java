@@ -47,6 +47,10 @@ public class Jobs implements QueueTenant {
         return rows.findById(id).orElseThrow(() -> noSuchJob(id)).view();
     }
 
+    public boolean isAdmins(String id) {
+        return rows.findById(id).orElseThrow(() -> noSuchJob(id)).isAdmins();
+    }
+
     /** Newest first. */
     Page<JobView> list(JobFilter.Sql filter, int limit) {
         Query query = entities.createNativeQuery(

@@ -6,7 +6,7 @@ import dev.weft.admission.events.EventLog;
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.Limits;
 import dev.weft.admission.queues.Queues;
-import dev.weft.admission.secrets.Secrets;
+import dev.weft.admission.secrets.SecretBindings;
 import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -47,7 +47,7 @@ class Submissions {
     private final EntityManager entities;
     private final Fleet fleet;
     private final Queues queues;
-    private final Secrets secrets;
+    private final SecretBindings secrets;
     private final Dependencies dependencies;
     private final JobArrays arrays;
     private final EventLog events;
@@ -84,7 +84,7 @@ class Submissions {
             EntityManager entities,
             Fleet fleet,
             Queues queues,
-            Secrets secrets,
+            SecretBindings secrets,
             Dependencies dependencies,
             JobArrays arrays,
             EventLog events,
@@ -143,6 +143,7 @@ class Submissions {
                     checkQuietly(request, known).ifPresent(submission -> {
                         JobRow row = rowOf(submission, request.asked, request.key);
                         entities.persist(row);
+                        secrets.bind(submission);
                         accepted.add(submission);
                         receipts.put(request, new Receipt(row.view(), true));
                     });
@@ -191,7 +192,7 @@ class Submissions {
     private JobSubmitted check(Caller caller, JobRequest asked, Known known) {
         String name = asked.spec().queue();
         QueueSpec queue = known.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
-        secrets.check(asked.spec());
+        secrets.check(asked.spec(), caller.user());
         JobSpec spec = Limits.apply(asked, queue, known.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());
@@ -203,12 +204,15 @@ class Submissions {
                 caller.user(),
                 caller.runAs(),
                 Instant.now().truncatedTo(ChronoUnit.MICROS),
-                spec);
+                spec,
+                null,
+                caller.isAdmin());
     }
 
     private Receipt accept(Caller caller, JobRequest asked, @Nullable String key) {
         JobSubmitted submission = check(caller, asked);
         JobRow row = rowOf(submission, asked, key);
+        secrets.bind(submission);
         if (isPlain(asked)) {
             entities.persist(row);
             outbox.add(List.of(submission));

@@ -1,6 +1,9 @@
 package dev.weft.admission.logs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.jobs.Attempt;
@@ -13,8 +16,9 @@ import java.io.OutputStream;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.util.UriComponentsBuilder;
@@ -22,7 +26,10 @@ import org.springframework.web.util.UriComponentsBuilder;
 /** One host's log of one attempt, read on from where the last read stopped. */
 final class HostLog {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
-    private static final int CHUNK_BYTES = 16 * 1024;
+    private static final int PIECE_BYTES = 16 * 1024;
+
+    /** More than a host's page, so that the host is done with its reply before a slow reader gets any of it. */
+    private static final int READ_AHEAD_BYTES = 512 * 1024;
     /** A longer line that is to get a prefix is split, so that it is not all held in memory. */
     private static final int MAX_LINE_BYTES = 64 * 1024;
 
@@ -45,37 +52,77 @@ final class HostLog {
         this.prefix = prefix;
     }
 
+    /** Goes on from an earlier request's {@link #position}. */
+    void skipTo(long position) {
+        offset = position;
+    }
+
+    /** Where in the host's file the first byte is that has not been sent. */
+    long position() {
+        return Math.max(0, offset - line.size());
+    }
+
     /** Copies what is new. Throws an {@link ApiException} if the host does not answer. */
-    void copyTo(OutputStream out) throws IOException, InterruptedException {
+    void copyTo(LogReply out) throws IOException, InterruptedException {
+        // Only up to its present length, since a job may write faster than its log is read.
+        long length = copyPage(out);
+        while (offset < length) {
+            length = Math.min(length, copyPage(out));
+        }
+    }
+
+    /** Writes a last line that has no newline of its own. */
+    void finish(LogReply out) throws IOException {
+        if (line.size() > 0) {
+            var last = new ByteArrayOutputStream();
+            endLine(last);
+            out.send(last.toByteArray());
+        }
+    }
+
+    /** Returns the length of the whole log, or 0 if this page was all that the host has. */
+    private long copyPage(LogReply out) throws IOException, InterruptedException {
         HttpResponse<InputStream> reply = fetch();
         try (InputStream in = reply.body()) {
             if (reply.statusCode() == HttpStatus.NOT_FOUND.value()) {
                 // Otherwise the host has not launched the attempt yet.
                 if (hasRun && offset == 0) {
-                    byte[] notice = ("[weft: host " + host + " has no record of this attempt, and no log of it]\n")
-                            .getBytes(StandardCharsets.UTF_8);
-                    write(notice, notice.length, out);
-                    offset = notice.length;
+                    send(
+                            ("[weft: host " + host + " has no record of this attempt, and no log of it]\n")
+                                    .getBytes(UTF_8),
+                            OptionalLong.empty(),
+                            out);
                 }
-                return;
+                return 0;
             }
             if (reply.statusCode() != HttpStatus.OK.value()) {
                 throw unavailable();
             }
-            byte[] chunk = new byte[CHUNK_BYTES];
-            for (int length = read(in, chunk); length >= 0; length = read(in, chunk)) {
-                write(chunk, length, out);
-                offset += length;
+            long before = offset;
+            byte[] bytes = read(in);
+            // A joined host that has not been upgraded knows no pages.
+            for (; bytes.length == READ_AHEAD_BYTES; bytes = read(in)) {
+                send(bytes, OptionalLong.empty(), out);
             }
-            // The host's count differs where it has dropped a part of the log.
-            offset = reply.headers().firstValueAsLong(Names.NEXT_OFFSET_HEADER).orElse(offset);
+            OptionalLong next = reply.headers().firstValueAsLong(Names.NEXT_OFFSET_HEADER);
+            send(bytes, next, out);
+            offset = next.orElse(offset);
+            return offset > before
+                    ? reply.headers()
+                            .firstValueAsLong(LogProtocol.LENGTH_HEADER)
+                            .orElse(0)
+                    : 0;
         }
     }
 
-    /** Writes a last line that has no newline of its own. */
-    void finish(OutputStream out) throws IOException {
-        if (line.size() > 0) {
-            endLine(out);
+    /** @param next the offset after the bytes by the host's count, which differs where it has dropped a part of the log */
+    private void send(byte[] bytes, OptionalLong next, LogReply out) throws IOException {
+        // Where a part was dropped, only the offset after the last byte is known.
+        int piece = next.orElse(offset + bytes.length) == offset + bytes.length ? PIECE_BYTES : bytes.length;
+        for (int from = 0; from < bytes.length; from += piece) {
+            int to = Math.min(bytes.length, from + piece);
+            offset = to == bytes.length && next.isPresent() ? next.getAsLong() : offset + to - from;
+            out.send(prefixed(Arrays.copyOfRange(bytes, from, to)));
         }
     }
 
@@ -83,6 +130,7 @@ final class HostLog {
         URI uri = UriComponentsBuilder.fromUriString(fleet.url(host).orElseThrow(this::unavailable))
                 .path("/internal/logs/{host}/{job}/{attempt}")
                 .queryParam("offset", offset)
+                .queryParam("page", true)
                 .build(host, attempt.jobId(), attempt.number());
         try {
             return http.send(
@@ -92,31 +140,33 @@ final class HostLog {
         }
     }
 
-    private int read(InputStream in, byte[] chunk) {
+    private byte[] read(InputStream in) {
         try {
-            return in.read(chunk);
+            return in.readNBytes(READ_AHEAD_BYTES);
         } catch (IOException down) {
             throw unavailable();
         }
     }
 
-    private void write(byte[] chunk, int length, OutputStream out) throws IOException {
+    /** With a prefix, an unfinished line is kept for later. */
+    private byte[] prefixed(byte[] bytes) throws IOException {
         if (prefix == null) {
-            out.write(chunk, 0, length);
-            return;
+            return bytes;
         }
-        for (int i = 0; i < length; i++) {
-            if (chunk[i] != '\n') {
-                line.write(chunk[i]);
+        var lines = new ByteArrayOutputStream();
+        for (byte next : bytes) {
+            if (next != '\n') {
+                line.write(next);
             }
-            if (chunk[i] == '\n' || line.size() >= MAX_LINE_BYTES) {
-                endLine(out);
+            if (next == '\n' || line.size() >= MAX_LINE_BYTES) {
+                endLine(lines);
             }
         }
+        return lines.toByteArray();
     }
 
     private void endLine(OutputStream out) throws IOException {
-        out.write(("[" + prefix + "] ").getBytes(StandardCharsets.UTF_8));
+        out.write(("[" + prefix + "] ").getBytes(UTF_8));
         line.writeTo(out);
         out.write('\n');
         line.reset();

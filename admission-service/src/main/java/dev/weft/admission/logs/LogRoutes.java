@@ -4,20 +4,21 @@ import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.jobs.Jobs;
 import dev.weft.admission.services.Definitions;
 import dev.weft.admission.services.Replicas;
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.CallerWatch;
+import dev.weft.platform.web.FairLimit;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -29,20 +30,18 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class LogRoutes {
     private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(200);
-    /** Each follower keeps one of the server's threads. The rest of them are for the other routes. */
-    private static final int MAX_FOLLOWERS = 200;
+    /** Each reader keeps one of the server's threads. The rest of them are for the other routes. */
+    private static final int MAX_READERS = 500;
+
+    /** Each look costs a query and a call to a host, so a user with more followers than this gets as many looks in all. */
+    private static final int PROMPT_FOLLOWERS = 20;
 
     private final Jobs jobs;
     private final Definitions services;
     private final Replicas replicas;
     private final Fleet fleet;
     private final InnerClient http;
-    private final Semaphore followers = new Semaphore(MAX_FOLLOWERS);
-
-    private interface Logs {
-        /** Copies what is new, and returns whether more may come. */
-        boolean copyTo(OutputStream out, boolean follow) throws IOException, InterruptedException;
-    }
+    private final FairLimit readers = new FairLimit(MAX_READERS);
 
     LogRoutes(Jobs jobs, Definitions services, Replicas replicas, Fleet fleet, InnerTokens tokens) {
         this.services = services;
@@ -69,7 +68,8 @@ class LogRoutes {
                     id + " is an array; name one of its jobs, such as " + id + "_0");
         }
         var stream = new LogStream(jobs, id, attempt, host, chosen -> logsOf(id, chosen, host));
-        send(stream::copyTo, follow, request, response);
+        position(request).ifPresent(stream::resumeAt);
+        send(stream, follow, request, response);
     }
 
     @GetMapping("/v1/services/{name}/logs")
@@ -94,37 +94,33 @@ class LogRoutes {
                         chosen.attempt(),
                         chosen.attempt().hosts().get(0),
                         replica == null ? chosen.replica() : null));
-        send(logs::copyTo, follow, request, response);
+        position(request)
+                .ifPresent(from -> logs.resumeAt(from, number -> replicas.of(name, since, name + "." + number)));
+        send(logs, follow, request, response);
     }
 
-    private void send(Logs stream, boolean follow, HttpServletRequest request, HttpServletResponse response)
-            throws IOException, InterruptedException {
-        response.setContentType("text/plain;charset=UTF-8");
-        if (follow) {
-            follow(stream, request, response.getOutputStream());
-        } else {
-            stream.copyTo(response.getOutputStream(), false);
-        }
+    private static Optional<String> position(HttpServletRequest request) {
+        return Optional.ofNullable(request.getHeader(LogProtocol.FROM_HEADER))
+                .filter(from -> !from.equals(LogProtocol.START));
     }
 
-    private void follow(Logs stream, HttpServletRequest request, OutputStream out)
+    private void send(LogSource source, boolean follow, HttpServletRequest request, HttpServletResponse response)
             throws IOException, InterruptedException {
-        if (!followers.tryAcquire()) {
-            throw new ApiException(
-                    HttpStatus.TOO_MANY_REQUESTS,
-                    "too_many_followers",
-                    "at most " + MAX_FOLLOWERS + " logs can be followed at once");
-        }
-        try (var watch = new CallerWatch(request)) {
-            while (stream.copyTo(out, true)) {
+        Caller caller = Caller.of(request);
+        FairLimit.Place place = readers.take(caller, LogProtocol.TOO_MANY_FOLLOWERS, "logs");
+        try (place;
+                var watch = new CallerWatch(request)) {
+            var out = new LogReply(response, source, request.getHeader(LogProtocol.FROM_HEADER) != null);
+            while (source.copyTo(out, follow)) {
                 out.flush();
                 if (watch.callerHasLeft()) {
                     return;
                 }
-                Thread.sleep(FOLLOW_INTERVAL.toMillis());
+                Thread.sleep(FOLLOW_INTERVAL.toMillis()
+                        * Math.max(PROMPT_FOLLOWERS, readers.heldBy(caller))
+                        / PROMPT_FOLLOWERS);
             }
-        } finally {
-            followers.release();
+            out.end();
         }
     }
 

@@ -7,13 +7,17 @@ import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.web.ApiException;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.List;
 import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One request's way through a job's logs. */
-final class LogStream {
+final class LogStream implements LogSource {
+    /** The attempt's number, and then each host's offset. */
+    private static final Pattern POSITION = Pattern.compile("[1-9]\\d{0,8}(,\\d{1,18})*+");
+
     private final Jobs jobs;
     private final String jobId;
     private final @Nullable Integer only;
@@ -39,8 +43,32 @@ final class LogStream {
         this.open = open;
     }
 
-    /** Copies what is new, and returns whether more may come. */
-    boolean copyTo(OutputStream out, boolean follow) throws IOException, InterruptedException {
+    /** Goes on from an earlier request's {@link #position}. */
+    void resumeAt(String position) {
+        if (!POSITION.matcher(position).matches()) {
+            throw LogSource.badPosition();
+        }
+        String[] parts = position.split(",", -1);
+        number = Integer.parseInt(parts[0]);
+        if (parts.length > 1) {
+            List<Attempt> attempts = jobs.get(jobId).attempts();
+            logs = number > attempts.size() ? List.of() : open.apply(attempts.get(number - 1));
+            if (logs.size() != parts.length - 1) {
+                throw LogSource.badPosition();
+            }
+            for (int i = 0; i < logs.size(); i++) {
+                logs.get(i).skipTo(Long.parseLong(parts[i + 1]));
+            }
+        }
+    }
+
+    @Override
+    public String position() {
+        return number + logs.stream().map(log -> "," + log.position()).collect(Collectors.joining());
+    }
+
+    @Override
+    public boolean copyTo(LogReply out, boolean follow) throws IOException, InterruptedException {
         // The state is read before the logs, so that whatever an ended attempt wrote is in them.
         JobView job = jobs.get(jobId);
         if (number == 0) {
@@ -71,7 +99,7 @@ final class LogStream {
     }
 
     /** A follower waits for a host to return as the job does, and leaves it behind when the job does. */
-    private void copy(Attempt attempt, OutputStream out, boolean moreMayCome) throws IOException, InterruptedException {
+    private void copy(Attempt attempt, LogReply out, boolean moreMayCome) throws IOException, InterruptedException {
         if (logs.isEmpty()) {
             logs = open.apply(attempt);
         }

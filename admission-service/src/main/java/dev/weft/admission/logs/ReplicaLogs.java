@@ -1,9 +1,9 @@
 package dev.weft.admission.logs;
 
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.platform.web.ApiException;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -13,14 +13,23 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** One request's way through the logs of a service's replicas. */
-final class ReplicaLogs {
+final class ReplicaLogs implements LogSource {
+    /** A replica's id without its service's name, and its offset. */
+    private static final Pattern PLACE = Pattern.compile("(\\d{1,18}-\\d{1,18}):(\\d{1,18})");
+
     private final Supplier<List<ReplicaChanged>> chosen;
     private final BooleanSupplier moreMayStart;
     private final Function<ReplicaChanged, HostLog> open;
     private final Set<String> seen = new HashSet<>();
     private final Map<String, HostLog> reading = new LinkedHashMap<>();
+
+    /** Also those that were read to their end, for as long as a new request would choose them. */
+    private final Map<String, HostLog> inPosition = new LinkedHashMap<>();
 
     ReplicaLogs(
             Supplier<List<ReplicaChanged>> chosen,
@@ -31,13 +40,35 @@ final class ReplicaLogs {
         this.open = open;
     }
 
-    /** Copies what is new, and returns whether more may come. */
-    boolean copyTo(OutputStream out, boolean follow) throws IOException, InterruptedException {
+    /** Goes on from an earlier request's {@link #position}, also through replicas that have ended since. */
+    void resumeAt(String position, Function<String, ReplicaChanged> byNumber) {
+        for (String place : position.split(",", -1)) {
+            Matcher parts = PLACE.matcher(place);
+            if (!parts.matches()) {
+                throw LogSource.badPosition();
+            }
+            begin(byNumber.apply(parts.group(1))).skipTo(Long.parseLong(parts.group(2)));
+        }
+    }
+
+    @Override
+    public String position() {
+        return inPosition.isEmpty()
+                ? LogProtocol.START
+                : inPosition.entrySet().stream()
+                        .map(log -> log.getKey().substring(log.getKey().lastIndexOf('.') + 1) + ":"
+                                + log.getValue().position())
+                        .collect(Collectors.joining(","));
+    }
+
+    @Override
+    public boolean copyTo(LogReply out, boolean follow) throws IOException, InterruptedException {
         Set<String> running = new HashSet<>();
         // The states are read before the logs, so that whatever an ended replica wrote is in them.
-        for (ReplicaChanged replica : chosen.get()) {
-            if (seen.add(replica.replica())) {
-                reading.put(replica.replica(), open.apply(replica));
+        List<ReplicaChanged> replicas = chosen.get();
+        for (ReplicaChanged replica : replicas) {
+            if (!seen.contains(replica.replica())) {
+                begin(replica);
             }
             if (follow && replica.attempt().endedAt() == null) {
                 running.add(replica.replica());
@@ -47,11 +78,22 @@ final class ReplicaLogs {
             copy(log.getKey(), log.getValue(), running.contains(log.getKey()), out);
         }
         reading.keySet().retainAll(running);
+        inPosition
+                .keySet()
+                .retainAll(replicas.stream().map(ReplicaChanged::replica).collect(Collectors.toSet()));
         return follow && (!running.isEmpty() || moreMayStart.getAsBoolean());
     }
 
+    private HostLog begin(ReplicaChanged replica) {
+        HostLog log = open.apply(replica);
+        seen.add(replica.replica());
+        reading.put(replica.replica(), log);
+        inPosition.put(replica.replica(), log);
+        return log;
+    }
+
     /** One host that is down does not keep the other replicas' logs from the reader. */
-    private void copy(String replica, HostLog log, boolean runsOn, OutputStream out)
+    private void copy(String replica, HostLog log, boolean runsOn, LogReply out)
             throws IOException, InterruptedException {
         try {
             log.copyTo(out);
@@ -61,7 +103,7 @@ final class ReplicaLogs {
             } else if (seen.size() == 1 && !moreMayStart.getAsBoolean()) {
                 throw hostIsDown;
             }
-            out.write(("[" + replica + "] [weft: " + hostIsDown.getMessage() + "]\n").getBytes(StandardCharsets.UTF_8));
+            out.send(("[" + replica + "] [weft: " + hostIsDown.getMessage() + "]\n").getBytes(StandardCharsets.UTF_8));
         }
         if (!runsOn) {
             log.finish(out);

@@ -66,6 +66,7 @@ class Pools {
                 name,
                 spec,
                 sizes.size(),
-                sizes.stream().mapToInt(Integer::intValue).sum());
+                sizes.stream().mapToInt(Integer::intValue).sum(),
+                null);
     }
 }

@@ -89,7 +89,7 @@ public class Queues {
     private List<QueueView> select(String clause, Object... values) {
         return jdbc.query(
                 "select name, spec from queue " + clause,
-                (row, number) -> new QueueView(row.getString(1), Json.read(row.getString(2), QueueSpec.class)),
+                (row, number) -> new QueueView(row.getString(1), Json.read(row.getString(2), QueueSpec.class), null),
                 values);
     }
 }

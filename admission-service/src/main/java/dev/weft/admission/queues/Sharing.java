@@ -27,13 +27,21 @@ public class Sharing {
     private final Queues queues;
     private final Pools pools;
     private final List<QueueTenant> tenants;
+    private final Overbooking overbooking;
     private final JdbcTemplate jdbc;
     private final Outbox outbox;
 
-    Sharing(Queues queues, Pools pools, List<QueueTenant> tenants, JdbcTemplate jdbc, Outbox outbox) {
+    Sharing(
+            Queues queues,
+            Pools pools,
+            List<QueueTenant> tenants,
+            Overbooking overbooking,
+            JdbcTemplate jdbc,
+            Outbox outbox) {
         this.queues = queues;
         this.pools = pools;
         this.tenants = tenants;
+        this.overbooking = overbooking;
         this.jdbc = jdbc;
         this.outbox = outbox;
     }
@@ -48,6 +56,12 @@ public class Sharing {
         }
     }
 
+    /** Sends a pool's rules although they have not changed. */
+    public void publishAgain(String pool) {
+        takeTurn();
+        publish(pool);
+    }
+
     PoolView putPool(String name, PoolSpec spec) {
         takeTurn();
         pools.save(name, spec);
@@ -59,7 +73,7 @@ public class Sharing {
                     "largeJobHosts");
         }
         publish(name);
-        return pool;
+        return new PoolView(name, pool.spec(), pool.hosts(), pool.gpus(), overbooking.warning(name, null));
     }
 
     void deletePool(String name) {
@@ -94,7 +108,7 @@ public class Sharing {
         queues.save(name, spec);
         left.ifPresent(this::publish);
         publish(spec.pool());
-        return new QueueView(name, spec);
+        return new QueueView(name, spec, overbooking.warning(spec.pool(), name));
     }
 
     /** Only a guarantee that rises is judged, so that a pool that has shrunk can be put right a queue at a time. */

@@ -43,7 +43,7 @@ class SharingRoutes {
     @GetMapping("/v1/queues/{name}")
     QueueView queue(@PathVariable String name, HttpServletRequest request) {
         return new QueueView(
-                name, queues.find(checked(name, request)).orElseThrow(() -> Sharing.missing("queue", name)));
+                name, queues.find(checked(name, request)).orElseThrow(() -> Sharing.missing("queue", name)), null);
     }
 
     @GetMapping("/v1/queues")

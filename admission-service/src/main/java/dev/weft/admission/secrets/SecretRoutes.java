@@ -3,7 +3,6 @@ package dev.weft.admission.secrets;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.access.SecretView;
-import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.Page;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
@@ -11,6 +10,7 @@ import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -41,10 +41,10 @@ class SecretRoutes {
         ObjectNode body = Bodies.object(request, Bodies.MAX_KIB);
         Bodies.allowOnly(body, "value", "queue");
         QueryRules.allowOnly(request);
-        String queue =
-                body.hasNonNull("queue") ? body.path("queue").stringValueOpt().orElse("") : Names.DEFAULT_QUEUE;
-        return secrets.put(
-                QueryRules.name("name", name), QueryRules.name("queue", queue), value(body), Caller.of(request));
+        String queue = body.hasNonNull("queue")
+                ? QueryRules.name("queue", body.path("queue").stringValueOpt().orElse(""))
+                : null;
+        return secrets.put(QueryRules.name("name", name), queue, value(body), Caller.of(request));
     }
 
     @GetMapping
@@ -59,9 +59,13 @@ class SecretRoutes {
 
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void delete(@PathVariable String name, HttpServletRequest request) {
-        QueryRules.allowOnly(request);
-        secrets.delete(QueryRules.name("name", name), Caller.of(request));
+    void delete(
+            @PathVariable String name,
+            @RequestParam(required = false) @Nullable String queue,
+            @RequestParam(required = false) @Nullable String user,
+            HttpServletRequest request) {
+        QueryRules.allowOnly(request, "queue", "user");
+        secrets.delete(QueryRules.name("name", name), queue, user, Caller.of(request));
     }
 
     private static String value(ObjectNode body) {

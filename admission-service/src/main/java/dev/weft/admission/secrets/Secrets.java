@@ -1,35 +1,38 @@
 package dev.weft.admission.secrets;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.admission.queues.QueueTenant;
 import dev.weft.admission.queues.Queues;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.SecretView;
 import dev.weft.contracts.api.Page;
-import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
 
-/** The stored secrets. */
+/** The stored secrets. Each is its owner's alone, or shared with one queue. */
 @Service
-public class Secrets implements QueueTenant {
+class Secrets implements QueueTenant {
+    private static final String COLUMNS = "name, coalesce(queue, ''), owner, updated_at";
+
+    /** Orders the list, and is its cursor. No name holds a space. */
+    private static final String SORT_KEY = "(name || ' ' || coalesce(queue, '') || ' ' || owner) collate \"C\"";
+
     private final JdbcTemplate jdbc;
     private final Seal seal;
     private final Queues queues;
-
-    @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
-    private record Row(String queue, byte[] sealed) {}
 
     Secrets(JdbcTemplate jdbc, Seal seal, Queues queues) {
         this.queues = queues;
@@ -37,50 +40,102 @@ public class Secrets implements QueueTenant {
         this.seal = seal;
     }
 
-    /** Refuses a job that names a secret that its queue does not have. */
-    public void check(JobSpec spec) {
-        spec.secretEnv().forEach((variable, name) -> sealed(name, spec.queue(), "secretEnv." + variable));
-        if (spec.imagePullSecret() != null) {
-            sealed(spec.imagePullSecret(), spec.queue(), "imagePullSecret");
-        }
-    }
-
-    /** The value of each secret, by the secret's name. */
-    public Map<String, String> values(List<String> names, String queue) {
-        return names.stream().collect(Collectors.toMap(name -> name, name -> value(name, queue)));
-    }
-
+    /** Without a queue it is the caller's own. A shared one that an admin replaces stays its owner's. */
     @Transactional
-    SecretView put(String name, String queue, String value, Caller caller) {
-        queues.usedBy(caller, queue);
-        row(name).ifPresent(before -> queues.usedBy(caller, before.queue()));
+    SecretView put(String name, @Nullable String queue, String value, Caller caller) {
+        if (queue != null) {
+            queues.usedBy(caller, queue);
+        }
+        String sameSecret =
+                queue == null ? "(name, owner) where queue is null" : "(name, queue) where queue is not null";
         return jdbc
                 .query(
                         """
                         insert into secret (name, queue, owner, updated_at, sealed) values (?, ?, ?, now(), ?)
-                        on conflict (name) do update set queue = excluded.queue, updated_at = now(), sealed = excluded.sealed
+                        on conflict %s do update set updated_at = now(), sealed = excluded.sealed
                         where ? or secret.owner = excluded.owner
-                        returning name, queue, owner, updated_at""",
+                        returning %s""".formatted(sameSecret, COLUMNS),
                         (row, number) -> view(row),
                         name,
                         queue,
                         caller.user(),
-                        seal.close(value, label(name, queue)),
+                        seal.close(value, label(name, requireNonNullElse(queue, ""), caller.user())),
                         caller.role() == Role.ADMIN)
                 .stream()
                 .findFirst()
                 .orElseThrow(() -> anotherUsers(name));
     }
 
-    /** Those of the caller's queues, in the order of their names. */
     Page<SecretView> list(String after, int limit, Caller caller) {
-        List<SecretView> found = jdbc.query(
-                "select name, queue, owner, updated_at from secret where name > ? and queue = any (?) order by name limit ?",
+        return Page.first(
+                limit,
+                visibleTo(caller, SORT_KEY + " > ?", after, limit + 1),
+                last -> String.join(" ", last.name(), last.queue(), last.user()));
+    }
+
+    /** Where the name fits several, it means the caller's own, and then one that the caller has shared. */
+    void delete(String name, @Nullable String queue, @Nullable String user, Caller caller) {
+        List<SecretView> named = visibleTo(caller, "name = ?", name, Integer.MAX_VALUE).stream()
+                .filter(secret -> queue == null || secret.queue().equals(queue))
+                .filter(secret -> user == null || secret.user().equals(user))
+                .toList();
+        if (named.isEmpty()) {
+            throw new ApiException(HttpStatus.NOT_FOUND, HostProtocol.NO_SUCH_SECRET, "there is no secret " + name);
+        }
+        String whose = requireNonNullElse(user, caller.user());
+        List<SecretView> meant = Stream.<Predicate<SecretView>>of(
+                        secret -> secret.user().equals(whose) && secret.queue().isEmpty(),
+                        secret -> secret.user().equals(whose),
+                        secret -> true)
+                .map(rule -> named.stream()
+                        .filter(rule.and(secret -> caller.actsFor(secret.user())))
+                        .toList())
+                .filter(found -> !found.isEmpty())
+                .findFirst()
+                .orElseThrow(() -> anotherUsers(name));
+        if (meant.size() > 1) {
+            throw new ApiException(
+                    HttpStatus.CONFLICT,
+                    "ambiguous_secret",
+                    meant.size() + " secrets have the name " + name + ": say which, by its queue or its user");
+        }
+        jdbc.update(
+                "delete from secret where name = ? and coalesce(queue, '') = ? and owner = ?",
+                name,
+                meant.get(0).queue(),
+                meant.get(0).user());
+    }
+
+    /**
+     * The secrets of this name that a user's work in a queue may use. The user's own is first, so that nobody can
+     * replace it by sharing another.
+     */
+    List<SecretView> usable(String name, String user, String queue) {
+        return jdbc.query(
+                "select " + COLUMNS
+                        + " from secret where name = ? and (queue = ? or (queue is null and owner = ?)) order by queue nulls first",
                 (row, number) -> view(row),
-                after,
-                queues.openTo(caller).toArray(String[]::new),
-                limit + 1);
-        return Page.first(limit, found, SecretView::name);
+                name,
+                queue,
+                user);
+    }
+
+    /** Empty if it has been deleted since it was found. */
+    Optional<String> value(SecretView secret) {
+        return jdbc
+                .query(
+                        "select sealed from secret where name = ? and coalesce(queue, '') = ? and owner = ?",
+                        (row, number) -> row.getBytes(1),
+                        secret.name(),
+                        secret.queue(),
+                        secret.user())
+                .stream()
+                .findFirst()
+                .map(bytes -> seal.open(bytes, label(secret.name(), secret.queue(), secret.user()))
+                        .orElseThrow(() -> new ApiException(
+                                HttpStatus.UNPROCESSABLE_CONTENT,
+                                HostProtocol.NO_SUCH_SECRET,
+                                "the secret " + secret.name() + " was stored under another key: store it again")));
     }
 
     @Override
@@ -99,40 +154,18 @@ public class Secrets implements QueueTenant {
         return false;
     }
 
-    void delete(String name, Caller caller) {
-        row(name).ifPresent(stored -> queues.usedBy(caller, stored.queue()));
-        String delete = "delete from secret where name = ? and (? or owner = ?)";
-        if (jdbc.update(delete, name, caller.role() == Role.ADMIN, caller.user()) == 0) {
-            throw row(name).isPresent()
-                    ? anotherUsers(name)
-                    : new ApiException(HttpStatus.NOT_FOUND, "no_such_secret", "there is no secret " + name);
-        }
-    }
-
-    private String value(String name, String queue) {
-        return seal.open(sealed(name, queue, null), label(name, queue))
-                .orElseThrow(
-                        () -> unusable("the secret " + name + " was stored under another key: store it again", null));
-    }
-
-    /** A submission's complaint does not quote the name, which may be the value itself by mistake. */
-    private byte[] sealed(String name, String queue, @Nullable String field) {
-        String subject = field == null ? "the secret " + name : "the secret that " + field + " names";
-        Row row = row(name).orElseThrow(() -> unusable(subject + " does not exist", field));
-        if (!row.queue().equals(queue)) {
-            throw unusable(subject + " is for the queue " + row.queue() + ", not " + queue, field);
-        }
-        return row.sealed();
-    }
-
-    private Optional<Row> row(String name) {
-        return jdbc
-                .query(
-                        "select queue, sealed from secret where name = ?",
-                        (row, number) -> new Row(row.getString(1), row.getBytes(2)),
-                        name)
-                .stream()
-                .findFirst();
+    /** An admin sees all. Anyone else sees those of their queues, and a user those that they own. */
+    private List<SecretView> visibleTo(Caller caller, String condition, String value, int most) {
+        return jdbc.query(
+                "select %s from secret where %s and (? or (? and owner = ?) or queue = any (?)) order by %s limit ?"
+                        .formatted(COLUMNS, condition, SORT_KEY),
+                (row, number) -> view(row),
+                value,
+                caller.role() == Role.ADMIN,
+                caller.actsFor(caller.user()),
+                caller.user(),
+                queues.openTo(caller).toArray(String[]::new),
+                most);
     }
 
     private static SecretView view(ResultSet row) throws SQLException {
@@ -143,12 +176,9 @@ public class Secrets implements QueueTenant {
                 row.getTimestamp(4).toInstant());
     }
 
-    private static String label(String name, String queue) {
-        return queue + "/" + name;
-    }
-
-    private static ApiException unusable(String detail, @Nullable String field) {
-        return new ApiException(HttpStatus.UNPROCESSABLE_CONTENT, HostProtocol.NO_SUCH_SECRET, detail, field);
+    /** No queue's name holds a colon. */
+    private static String label(String name, String queue, String owner) {
+        return (queue.isEmpty() ? "user:" + owner : queue) + "/" + name;
     }
 
     private static ApiException anotherUsers(String name) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param launchedIn the first revision that launches replicas as the present one does
  * @param hasServed whether such a replica has ever been ready
  * @param previous what a rollback restores: the last spec that launched other replicas, passing over any that never served
+ * @param previousIn the last revision that had {@code previous}; null if it was stored without
  */
 record Definition(
         ServiceDefined current,
@@ -21,17 +22,19 @@ record Definition(
         long createdIn,
         long launchedIn,
         boolean hasServed,
-        @Nullable ServiceSpec previous) {
+        @Nullable ServiceSpec previous,
+        @Nullable Long previousIn) {
 
     static Definition of(ServiceDefined first, Instant now) {
-        return new Definition(first, now, first.revision(), first.revision(), false, null);
+        return new Definition(first, now, first.revision(), first.revision(), false, null, null);
     }
 
     Definition changedTo(ServiceDefined next, Instant now) {
         if (next.spec().launchesAs(current.spec())) {
-            return new Definition(next, now, createdIn, launchedIn, hasServed, previous);
+            return new Definition(next, now, createdIn, launchedIn, hasServed, previous, previousIn);
         } else if (previous != null && next.spec().launchesAs(previous)) {
-            return new Definition(next, now, createdIn, next.revision(), true, hasServed ? current.spec() : null);
+            return new Definition(
+                    next, now, createdIn, next.revision(), true, hasServed ? current.spec() : null, current.revision());
         }
         return new Definition(
                 next,
@@ -39,13 +42,14 @@ record Definition(
                 createdIn,
                 next.revision(),
                 false,
-                hasServed || previous == null ? current.spec() : previous);
+                hasServed || previous == null ? current.spec() : previous,
+                hasServed || previous == null ? Long.valueOf(current.revision()) : previousIn);
     }
 
     Definition after(ServiceEndpoints endpoints) {
         boolean serves = endpoints.ready().stream()
                 .flatMap(ready -> ReplicaId.parse(ready.replica()).stream())
                 .anyMatch(id -> id.revision() >= launchedIn);
-        return new Definition(current, updatedAt, createdIn, launchedIn, hasServed || serves, previous);
+        return new Definition(current, updatedAt, createdIn, launchedIn, hasServed || serves, previous, previousIn);
     }
 }

@@ -1,10 +1,11 @@
 package dev.weft.admission.services;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.Queues;
-import dev.weft.admission.secrets.Secrets;
+import dev.weft.admission.secrets.SecretBindings;
 import dev.weft.admission.services.ServiceRows.Row;
 import dev.weft.admission.spec.ServiceRequest;
 import dev.weft.contracts.bus.ServiceDefined;
@@ -19,6 +20,7 @@ import dev.weft.platform.web.Caller;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.annotation.Transactional;
@@ -28,11 +30,11 @@ import org.springframework.transaction.annotation.Transactional;
 public class Definitions {
     private final ServiceRows rows;
     private final Queues queues;
-    private final Secrets secrets;
+    private final SecretBindings secrets;
     private final Fleet fleet;
     private final Outbox outbox;
 
-    Definitions(ServiceRows rows, Queues queues, Secrets secrets, Fleet fleet, Outbox outbox) {
+    Definitions(ServiceRows rows, Queues queues, SecretBindings secrets, Fleet fleet, Outbox outbox) {
         this.rows = rows;
         this.queues = queues;
         this.secrets = secrets;
@@ -47,7 +49,8 @@ public class Definitions {
         return define(
                 row,
                 stored == null ? asked.spec() : asked.replacing(stored.current().spec()),
-                caller);
+                caller,
+                false);
     }
 
     @Transactional
@@ -60,11 +63,11 @@ public class Definitions {
                     "nothing_to_roll_back",
                     "the service " + name + " has no earlier spec to go back to");
         }
-        return define(row, previous, caller);
+        return define(row, previous, caller, true);
     }
 
     /** A service that an admin changes stays its owner's, and runs as before. */
-    private Row define(Row row, ServiceSpec spec, Caller caller) {
+    private Row define(Row row, ServiceSpec spec, Caller caller, boolean isRollback) {
         Definition before = row.definition() == null ? null : owned(row, caller);
         QueueSpec queue = queues.usedBy(caller, spec.queue());
         if (before != null && !before.current().pool().equals(queue.pool())) {
@@ -75,13 +78,16 @@ public class Definitions {
                             .formatted(row.name(), before.current().pool(), spec.queue(), queue.pool()),
                     "queue");
         }
-        secrets.check(spec.replica(row.name()));
         ServiceLimits.check(spec, queue, gpusOfOthers(row.name(), spec.queue()), fleet.sizes(queue.pool()));
         String owner = before == null ? caller.user() : before.current().user();
         RunAs runAs = before == null || owner.equals(caller.user())
                 ? caller.runAs()
                 : before.current().runAs();
-        var defined = new ServiceDefined(queue.pool(), row.name(), row.revision() + 1, owner, runAs, spec);
+        boolean byAdmin = (before == null || owner.equals(caller.user()))
+                ? caller.isAdmin()
+                : before.current().submitter().admin();
+        var defined = new ServiceDefined(queue.pool(), row.name(), row.revision() + 1, owner, runAs, spec, byAdmin);
+        bindSecrets(defined, before, caller, isRollback);
         Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
         var next = new Row(
                 row.name(),
@@ -99,6 +105,22 @@ public class Definitions {
                 .mapToInt(other -> ServiceLimits.mostGpus(
                         requireNonNull(other.definition()).current().spec()))
                 .sum();
+    }
+
+    /** Only its owner's put changes whose secret a name means. */
+    private void bindSecrets(ServiceDefined next, @Nullable Definition before, Caller caller, boolean isRollback) {
+        if (before != null && isRollback) {
+            secrets.bind(next, next.spec().replica("").secretNames(), requireNonNullElse(before.previousIn(), 0L));
+        } else if (before != null
+                && !next.user().equals(caller.user())
+                && next.spec().queue().equals(before.current().spec().queue())) {
+            secrets.bind(
+                    next,
+                    before.current().spec().replica("").secretNames(),
+                    before.current().revision());
+        } else {
+            secrets.bind(next, List.of(), 0);
+        }
     }
 
     @Transactional
@@ -137,9 +159,8 @@ public class Definitions {
         Definition definition = row.definition();
         if (definition == null) {
             throw noSuchService(row.name());
-        } else if (!caller.actsFor(definition.current().user())) {
-            throw ApiException.forbidden(row.name() + " is another user's service");
         }
+        caller.checkActsFor(definition.current().user(), "the service " + row.name());
         return definition;
     }
 

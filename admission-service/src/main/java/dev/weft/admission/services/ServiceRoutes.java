@@ -38,9 +38,10 @@ class ServiceRoutes {
 
     @PutMapping("/{name}")
     ServiceView put(@PathVariable String name, HttpServletRequest request) throws IOException {
-        ServiceRequest asked = ServiceReader.read(request.getInputStream());
+        ServiceRequest asked =
+                ServiceReader.read(request.getInputStream(), defaultQueue(checked(name), Caller.of(request)));
         QueryRules.allowOnly(request);
-        return ServiceViews.pending(definitions.put(checked(name), asked, Caller.of(request)));
+        return views.pending(definitions.put(checked(name), asked, Caller.of(request)));
     }
 
     @GetMapping
@@ -66,7 +67,7 @@ class ServiceRoutes {
     @PostMapping("/{name}/rollback")
     ServiceView rollBack(@PathVariable String name, HttpServletRequest request) {
         QueryRules.allowOnly(request);
-        return ServiceViews.pending(definitions.rollBack(checked(name), Caller.of(request)));
+        return views.pending(definitions.rollBack(checked(name), Caller.of(request)));
     }
 
     @DeleteMapping("/{name}")
@@ -74,6 +75,16 @@ class ServiceRoutes {
     void delete(@PathVariable String name, HttpServletRequest request) {
         QueryRules.allowOnly(request);
         definitions.delete(checked(name), Caller.of(request));
+    }
+
+    /** Another user's service stays where it is: the admin's token says nothing of where that user's work belongs. */
+    private String defaultQueue(String name, Caller caller) {
+        return rows.find(name)
+                .map(Row::definition)
+                .map(Definition::current)
+                .filter(stored -> !stored.user().equals(caller.user()))
+                .map(stored -> stored.spec().queue())
+                .orElse(caller.defaultQueue());
     }
 
     private static String checked(String name) {

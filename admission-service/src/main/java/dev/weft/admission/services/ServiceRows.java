@@ -1,5 +1,8 @@
 package dev.weft.admission.services;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.admission.queues.PoolServices;
 import dev.weft.admission.queues.QueueTenant;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.json.Json;
@@ -11,7 +14,7 @@ import org.springframework.stereotype.Component;
 
 /** The stored services. */
 @Component
-class ServiceRows implements QueueTenant {
+class ServiceRows implements QueueTenant, PoolServices {
     private final JdbcTemplate jdbc;
 
     /** {@code definition} is null once the service is deleted, and {@code endpoints} until the allocator has told any. */
@@ -60,6 +63,15 @@ class ServiceRows implements QueueTenant {
     @Override
     public Optional<String> in(String queue) {
         return select("where queue = ? limit 1", queue).stream().findFirst().map(row -> "the service " + row.name());
+    }
+
+    @Override
+    public List<Ceiling> ceilingsIn(String pool) {
+        return select("where queue in (select name from queue where pool = ?) order by name", pool).stream()
+                .map(row -> requireNonNull(row.definition()).current())
+                .map(defined ->
+                        new Ceiling(defined.service(), defined.spec().queue(), ServiceLimits.mostGpus(defined.spec())))
+                .toList();
     }
 
     private List<Row> select(String clause, Object... values) {

@@ -3,6 +3,7 @@ package dev.weft.admission.services;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.admission.allocator.AllocatorQueries;
+import dev.weft.admission.queues.Overbooking;
 import dev.weft.admission.services.ServiceRows.Row;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceEndpoints;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Joins what is stored of services with what the allocator says of them at the time of reading. */
@@ -24,14 +26,21 @@ class ServiceViews {
             "the allocator does not answer; replicas that are running serve on, and none is started or stopped");
 
     private final AllocatorQueries allocator;
+    private final Overbooking overbooking;
 
-    ServiceViews(AllocatorQueries allocator) {
+    ServiceViews(AllocatorQueries allocator, Overbooking overbooking) {
         this.allocator = allocator;
+        this.overbooking = overbooking;
     }
 
     /** For a change that was accepted a moment ago. */
-    static ServiceView pending(Row row) {
-        return view(row, Optional.empty(), PENDING);
+    ServiceView pending(Row row) {
+        ServiceDefined defined = requireNonNull(row.definition()).current();
+        return view(
+                row,
+                Optional.empty(),
+                PENDING,
+                overbooking.warning(defined.pool(), defined.spec().queue()));
     }
 
     List<ServiceView> of(List<Row> rows) {
@@ -44,12 +53,13 @@ class ServiceViews {
                 .map(row -> view(
                         row,
                         answers.map(byName -> byName.get(row.name())).filter(now -> now.revision() >= row.revision()),
-                        answers.isPresent() ? PENDING : UNAVAILABLE))
+                        answers.isPresent() ? PENDING : UNAVAILABLE,
+                        null))
                 .toList();
     }
 
     /** The endpoints are those from the bus, which the gateways route by, so a replica that is counted here can be called. */
-    private static ServiceView view(Row row, Optional<ServiceNow> now, Reason unanswered) {
+    private static ServiceView view(Row row, Optional<ServiceNow> now, Reason unanswered, @Nullable String warning) {
         Definition definition = requireNonNull(row.definition());
         ServiceDefined defined = definition.current();
         List<String> endpoints = Stream.ofNullable(row.endpoints())
@@ -70,6 +80,7 @@ class ServiceViews {
                 now.map(ServiceNow::startTime).orElse(null),
                 now.map(ServiceNow::replicas).orElse(List.of()),
                 now.map(ServiceNow::rollout).orElse(null),
-                now.isPresent() ? now.get().reason() : unanswered);
+                now.isPresent() ? now.get().reason() : unanswered,
+                warning);
     }
 }

@@ -51,6 +51,10 @@ public final class ServiceReader {
     private ServiceReader() {}
 
     public static ServiceRequest read(InputStream body) throws IOException {
+        return read(body, Names.DEFAULT_QUEUE);
+    }
+
+    public static ServiceRequest read(InputStream body, String defaultQueue) throws IOException {
         Field service = Field.ofBody(body, "{\"command\": [\"serve\", \"--port\", \"$WEFT_PORT\"]}");
         service.allowOnly(FIELDS);
         LaunchFields launch = LaunchFields.read(service);
@@ -72,7 +76,7 @@ public final class ServiceReader {
         var spec = new ServiceSpec(
                 service.get("queue")
                         .map(queue -> queue.label(Field.MAX_NAME_CHARS))
-                        .orElse(Names.DEFAULT_QUEUE),
+                        .orElse(defaultQueue),
                 launch.image(),
                 launch.imagePullSecret(),
                 launch.command(),
@@ -80,7 +84,7 @@ public final class ServiceReader {
                 launch.env(),
                 launch.secretEnv(),
                 launch.mounts(),
-                service.get("gpuIds").map(ids -> ids.choice(GpuIds.class)).orElse(GpuIds.UUID),
+                service.get("gpuIds").map(ids -> ids.choice(GpuIds.class)).orElse(GpuIds.INDEX),
                 gpus,
                 least,
                 service.get("maxReplicas")

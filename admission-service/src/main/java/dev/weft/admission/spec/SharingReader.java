@@ -52,7 +52,7 @@ public final class SharingReader {
                         .orElse(Problem.TOP_PRIORITY),
                 timeLimit(queue, "defaultTimeLimit"),
                 timeLimit(queue, "maxTimeLimit"),
-                queue.get("reclaimWithin").map(SharingReader::notice).orElse(Duration.ZERO),
+                queue.get("reclaimWithin").map(SharingReader::notice).orElse(QueueSpec.DEFAULT_RECLAIM_WITHIN),
                 queue.get("strict").map(Field::flag).orElse(true));
         checkOrder("guaranteedGpus", spec.guaranteedGpus(), "maxGpus", spec.maxGpus());
         checkOrder("defaultTimeLimit", spec.defaultTimeLimit(), "maxTimeLimit", spec.maxTimeLimit());

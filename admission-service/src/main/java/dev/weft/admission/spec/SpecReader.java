@@ -53,9 +53,13 @@ public final class SpecReader {
     private SpecReader() {}
 
     public static JobRequest read(InputStream body) throws IOException {
+        return read(body, Names.DEFAULT_QUEUE);
+    }
+
+    public static JobRequest read(InputStream body, String defaultQueue) throws IOException {
         Field job = Field.ofBody(body, "{\"command\": [\"nvidia-smi\"]}");
         return new JobRequest(
-                spec(job),
+                spec(job, defaultQueue),
                 job.get("priority").isPresent(),
                 job.get("after").map(SpecReader::after).orElse(List.of()),
                 job.get("array").map(SpecReader::array).orElse(null));
@@ -68,7 +72,7 @@ public final class SpecReader {
         return change.require("priority").integer(1, Problem.TOP_PRIORITY);
     }
 
-    private static JobSpec spec(Field job) {
+    private static JobSpec spec(Field job, String defaultQueue) {
         job.allowOnly(FIELDS);
         LaunchFields launch = LaunchFields.read(job);
         JobType type = job.get("type").map(name -> name.choice(JobType.class)).orElse(JobType.TRAINING);
@@ -77,7 +81,7 @@ public final class SpecReader {
         return new JobSpec(
                 job.get("name").map(name -> name.label(MAX_NAME_CHARS)).orElseGet(() -> nameOf(launch)),
                 type,
-                job.get("queue").map(queue -> queue.label(MAX_NAME_CHARS)).orElse(Names.DEFAULT_QUEUE),
+                job.get("queue").map(queue -> queue.label(MAX_NAME_CHARS)).orElse(defaultQueue),
                 job.get("labels")
                         .map(labels -> labels.entries(MAX_NAME_CHARS, value -> value.text(MAX_LABEL_CHARS)))
                         .orElse(Map.of()),
@@ -89,7 +93,7 @@ public final class SpecReader {
                 launch.secretEnv(),
                 launch.mounts(),
                 job.get("gpus").map(SpecReader::gpus).orElse(GpuRequest.exactly(1)),
-                job.get("gpuIds").map(ids -> ids.choice(GpuIds.class)).orElse(GpuIds.UUID),
+                job.get("gpuIds").map(ids -> ids.choice(GpuIds.class)).orElse(GpuIds.INDEX),
                 job.get("priority")
                         .map(priority -> priority.integer(1, Problem.TOP_PRIORITY))
                         .orElse(DEFAULT_PRIORITY),

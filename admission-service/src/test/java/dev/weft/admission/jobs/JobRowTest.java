@@ -2,6 +2,7 @@ package dev.weft.admission.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -16,6 +17,7 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobType;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.json.Json;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +54,16 @@ class JobRowTest {
     private JobState after(long revision, JobState state) {
         row.record(new JobChanged("default", "j", revision, state, null, List.of(), 0));
         return row.view().state();
+    }
+
+    @Test
+    void aRetryFindsAJobThatWasStoredUnderTheOldDefaultOfGpuIds() {
+        JobSpec today = Json.read(Json.write(spec()).replace("\"uuid\"", "\"index\""), JobSpec.class);
+        var retry = new JobRequest(today, false, List.of(), null);
+        var storedToday = new JobSubmitted("default", "j", "u", null, Instant.EPOCH, spec(), null, false);
+
+        assertThat(row.wasAsked(retry)).isTrue();
+        assertThat(new JobRow(storedToday, null).wasAsked(retry)).isFalse();
     }
 
     @Test

@@ -45,7 +45,7 @@ class ServiceReaderTest {
                         Map.of(),
                         Map.of(),
                         List.of(),
-                        GpuIds.UUID,
+                        GpuIds.INDEX,
                         1,
                         1,
                         1,

@@ -53,7 +53,7 @@ class SpecReaderTest {
                         Map.of(),
                         List.of(),
                         GpuRequest.exactly(1),
-                        GpuIds.UUID,
+                        GpuIds.INDEX,
                         5,
                         JobClass.ON_DEMAND,
                         null,

@@ -12,6 +12,8 @@ import dev.weft.allocator.pool.Writes;
 import dev.weft.allocator.store.EarlyNews;
 import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.Names;
+import dev.weft.contracts.api.RestorePoint;
+import dev.weft.contracts.bus.GatewayHeartbeat;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobCancelled;
@@ -21,12 +23,14 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
+import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.bus.Partitions;
 import dev.weft.platform.inbox.Handler;
 import dev.weft.platform.inbox.Lease;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,11 +42,19 @@ import java.util.function.BiFunction;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The one writer of a partition's pools. A batch of messages is one cycle and one transaction. */
 public final class Leader implements Handler {
+    private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
+
     /** The most silence that one confirmation from Kafka vouches for. A longer gap was an outage, or a pause of ours. */
     private static final Duration MAX_LISTENING_STEP = Duration.ofSeconds(1);
+
+    /** How long a pool that has failed is left alone before it is loaded again. */
+    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(30);
 
     private final Lease lease;
     private final StoredPools store;
@@ -55,6 +67,11 @@ public final class Leader implements Handler {
 
     private final Map<String, Pool> pools = new TreeMap<>();
     private final Set<String> unstoredPools = new HashSet<>();
+
+    /** The pools that failed with no message to blame, each with the time at which it is loaded again. */
+    private final Map<String, Long> pausedUntilNanos = new HashMap<>();
+
+    private @Nullable RestorePoint restore;
     private boolean pastBacklog;
     private long listenedUntilNanos;
 
@@ -71,6 +88,7 @@ public final class Leader implements Handler {
         this.patience = patience;
         this.clock = clock;
         this.nanoTime = nanoTime;
+        restore = store.latestRestore().orElse(null);
     }
 
     public static Leader start(
@@ -81,8 +99,8 @@ public final class Leader implements Handler {
             InstantSource clock,
             LongSupplier nanoTime) {
         var leader = new Leader(lease, store, leaders, patience, clock, nanoTime);
-        store.load(lease.partition()).forEach(stored -> leader.pools.put(stored.name(), leader.open(stored)));
-        if (Partitions.of(Names.DEFAULT_POOL) == lease.partition()) {
+        store.load(lease.partition()).forEach(leader::openOrPause);
+        if (Partitions.of(Names.DEFAULT_POOL) == lease.partition() && !leader.isPaused(Names.DEFAULT_POOL)) {
             leader.pool(Names.DEFAULT_POOL);
         }
         leaders.add(leader);
@@ -90,11 +108,50 @@ public final class Leader implements Handler {
     }
 
     private Pool open(StoredPool stored) {
-        Pool pool = new Pool(stored, lease.epoch(), patience, clock).watchedBy(leaders.watcher());
-        if (!stored.held().isEmpty()) {
-            store.earlyNews(stored.held().stream().map(JobHeld::jobId).toList()).forEach(news -> apply(pool, news));
+        return new Pool(stored, lease.epoch(), restore, patience, clock).watchedBy(leaders.watcher());
+    }
+
+    private void openOrPause(StoredPool stored) {
+        List<EarlyNews> ofHeld = stored.held().isEmpty()
+                ? List.of()
+                : store.earlyNews(stored.held().stream().map(JobHeld::jobId).toList());
+        try {
+            Pool pool = open(stored);
+            ofHeld.forEach(news -> apply(pool, news));
+            pools.put(stored.name(), pool);
+        } catch (RuntimeException failure) {
+            pause(stored.name(), failure);
         }
-        return pool;
+    }
+
+    /** Drops what the pool has in memory, so that the partition's other pools go on. Its messages are postponed. */
+    private void pause(String pool, RuntimeException failure) {
+        LOG.error("pool {} has failed, and is loaded again in {}", pool, PAUSE_AFTER_FAILURE, failure);
+        pools.remove(pool);
+        pausedUntilNanos.put(pool, nanoTime.getAsLong() + PAUSE_AFTER_FAILURE.toNanos());
+    }
+
+    private void resumeDuePools() {
+        if (pausedUntilNanos.isEmpty()) {
+            return;
+        }
+        long now = nanoTime.getAsLong();
+        if (pausedUntilNanos.values().removeIf(until -> now - until >= 0)) {
+            store.load(lease.partition()).stream()
+                    .filter(stored -> !pools.containsKey(stored.name()) && !isPaused(stored.name()))
+                    .forEach(this::openOrPause);
+        }
+    }
+
+    synchronized boolean isPaused(String pool) {
+        return pausedUntilNanos.containsKey(pool);
+    }
+
+    @Override
+    public synchronized Optional<String> trouble() {
+        return pausedUntilNanos.isEmpty()
+                ? Optional.empty()
+                : Optional.of("a pool keeps failing, and the log says why");
     }
 
     private Pool pool(String name) {
@@ -105,7 +162,15 @@ public final class Leader implements Handler {
     }
 
     @Override
-    public synchronized void handle(List<Message> messages) {
+    public synchronized void handle(List<Message> batch) {
+        List<Message> messages = new ArrayList<>();
+        for (Message message : batch) {
+            if (isPaused(message.key())) {
+                lease.postpone(message);
+            } else {
+                messages.add(message);
+            }
+        }
         hold(Message.among(messages, JobHeld.class));
         List<EarlyNews> used = admit(messages);
         List<EarlyNews> early = new ArrayList<>();
@@ -113,6 +178,8 @@ public final class Leader implements Handler {
             Pool pool = pool(message.key());
             if (message instanceof HostReport report) {
                 pool.hosts().report(report, pastBacklog);
+            } else if (message instanceof GatewayHeartbeat heartbeat) {
+                pool.hosts().heard(heartbeat);
             } else if (message instanceof HostOrder order) {
                 pool.hosts().obey(order);
             } else if (message instanceof PoolRules rules) {
@@ -129,7 +196,13 @@ public final class Leader implements Handler {
                 pool.services().hear(message);
             }
         }
-        cycle(used, early);
+        cycle(
+                messages.stream()
+                        .filter(message -> message.topic() != Topic.TELEMETRY)
+                        .map(Message::key)
+                        .collect(Collectors.toSet()),
+                used,
+                early);
     }
 
     /**
@@ -192,6 +265,7 @@ public final class Leader implements Handler {
 
     @Override
     public synchronized void tick() {
+        resumeDuePools();
         if (!pools.isEmpty() && lease.caughtUp()) {
             long now = nanoTime.getAsLong();
             Duration time = Duration.ofNanos(
@@ -200,14 +274,43 @@ public final class Leader implements Handler {
             listenedUntilNanos = now;
             pastBacklog = true;
         }
-        cycle(List.of(), List.of());
+        followRestore();
+        cycle(Set.of(), List.of(), List.of());
     }
 
-    private void cycle(List<EarlyNews> used, List<EarlyNews> early) {
-        List<Writes> writes = pools.values().stream()
-                .map(Pool::cycle)
-                .filter(changes -> !changes.isEmpty())
-                .toList();
+    /** Looks for an admin's confirmation, and tells the pools which of the jobs that their hosts remember are over. */
+    private void followRestore() {
+        if (restore != null && !restore.confirmed()) {
+            restore = store.latestRestore().orElseThrow();
+            if (restore.confirmed()) {
+                pools.values().forEach(pool -> pool.recovery().confirm());
+            }
+        }
+        for (Pool pool : pools.values()) {
+            Set<String> unknown = pool.recovery().unknownJobs();
+            if (!unknown.isEmpty()) {
+                Set<String> ended = new HashSet<>(store.known(unknown));
+                store.earlyNews(unknown).stream().filter(EarlyNews::cancelled).forEach(news -> ended.add(news.jobId()));
+                pool.recovery().haveEnded(ended);
+            }
+        }
+    }
+
+    /** The failure of a pool that was {@code told} something is thrown, so that the message at fault is found. Telemetry does not count, since it is soon repeated. */
+    private void cycle(Set<String> told, List<EarlyNews> used, List<EarlyNews> early) {
+        List<Writes> writes = new ArrayList<>();
+        for (String name : List.copyOf(pools.keySet())) {
+            try {
+                Optional.of(pool(name).cycle())
+                        .filter(changes -> !changes.isEmpty())
+                        .ifPresent(writes::add);
+            } catch (RuntimeException failure) {
+                if (told.contains(name)) {
+                    throw failure;
+                }
+                pause(name, failure);
+            }
+        }
         if (writes.isEmpty() && early.isEmpty()) {
             return;
         }

@@ -3,6 +3,7 @@ package dev.weft.allocator.leader;
 import dev.weft.allocator.pool.Census;
 import dev.weft.allocator.pool.CycleWatcher;
 import dev.weft.allocator.pool.PoolViews;
+import dev.weft.platform.bus.Partitions;
 import dev.weft.platform.web.ApiException;
 import java.util.Collection;
 import java.util.List;
@@ -44,6 +45,11 @@ public class Leaders {
 
     Set<Integer> partitions() {
         return Set.copyOf(byPartition.keySet());
+    }
+
+    boolean isPaused(String pool) {
+        Leader leader = byPartition.get(Partitions.of(pool));
+        return leader != null && leader.isPaused(pool);
     }
 
     static ApiException leaderless() {

@@ -65,6 +65,9 @@ class PoolRoutes {
     }
 
     private <T> T askOne(String pool, Function<PoolViews, T> question) {
+        if (leaders.isPaused(pool)) {
+            throw Leaders.leaderless();
+        }
         return leaders
                 .<T>ask(
                         Set.of(Partitions.of(pool)),

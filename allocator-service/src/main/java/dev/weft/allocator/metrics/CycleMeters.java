@@ -2,11 +2,17 @@ package dev.weft.allocator.metrics;
 
 import dev.weft.allocator.pool.Census;
 import dev.weft.allocator.pool.CycleWatcher;
+import dev.weft.scheduling.pool.Queue;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Meter.MeterProvider;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
@@ -23,12 +29,14 @@ class CycleMeters implements CycleWatcher {
             .map(Duration::parse)
             .toArray(Duration[]::new);
 
+    private final MeterRegistry meters;
     private final MeterProvider<Timer> plans;
     private final MeterProvider<Counter> refusals;
     private final MeterProvider<Timer> waits;
     private final MeterProvider<Counter> preemptions;
 
     CycleMeters(MeterRegistry meters) {
+        this.meters = meters;
         plans = Timer.builder("weft.plan.duration")
                 .description("The time that a cycle took to plan and verify")
                 .serviceLevelObjectives(PLAN_BUCKETS)
@@ -53,6 +61,24 @@ class CycleMeters implements CycleWatcher {
             waits.withTags("pool", census.pool(), "queue", queue.name());
             preemptions.withTags("pool", census.pool(), "queue", queue.name());
         });
+    }
+
+    /** Removes the series of the pools and queues that are gone, or that another allocator now leads. */
+    void keepOnly(List<Census> censuses) {
+        Map<String, Set<String>> queuesByPool = censuses.stream()
+                .collect(Collectors.toMap(
+                        Census::pool,
+                        census -> census.queues().stream().map(Queue::name).collect(Collectors.toSet())));
+        for (Meter meter : meters.getMeters()) {
+            String pool = meter.getId().getTag("pool");
+            String queue = meter.getId().getTag("queue");
+            Set<String> queues = queuesByPool.get(pool);
+            // The connection pool's meters have the label "pool" too.
+            boolean own = pool != null && meter.getId().getName().startsWith("weft.");
+            if (own && (queues == null || (queue != null && !queues.contains(queue)))) {
+                meters.remove(meter);
+            }
+        }
     }
 
     @Override

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 /** The hosts' states and their GPUs' readings. They come from the hosts' reports, so no executor need be reachable. */
 final class HostReadings {
     private static final Metric HOSTS = new Metric("weft_pool_hosts", "Hosts in each state");
+    private static final Metric AWAITED = new Metric(
+            "weft_pool_awaited_hosts", "Hosts that fell silent with most of their pool, and wait for an admin");
     private static final Metric STATE = new Metric("weft_host_state", "1, labelled with the state that the host is in");
     private static final Metric HEALTHY = new Metric("weft_gpu_healthy", "1 if the GPU has no fault, or else 0");
     private static final Metric HELD = new Metric("weft_gpu_held", "1 if a job or a replica holds the GPU, or else 0");
@@ -27,6 +29,7 @@ final class HostReadings {
 
     static void addTo(Readings readings, Census census) {
         Labels pool = Labels.of("pool", census.pool());
+        readings.add(AWAITED, pool, census.awaitedHosts());
         for (HostView.State state : HostView.State.values()) {
             readings.add(HOSTS, pool.add("state", state.wireName()), 0);
         }

@@ -4,6 +4,8 @@ import dev.weft.allocator.pool.Census;
 import dev.weft.contracts.sharing.UsageReport.UseClass;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
@@ -14,13 +16,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What each queue holds and waits for, beside what it is due. Of its replicas, only the GPUs held count. */
+/** What each queue holds and waits for, beside what it is due. Its replicas count in GPUs, and not as jobs. */
 final class QueueReadings {
     private static final Metric HELD =
             new Metric("weft_queue_held_gpus", "GPUs that the queue's jobs and services hold");
     private static final Metric JOBS = new Metric("weft_queue_jobs", "The queue's jobs that wait, or hold GPUs");
-    private static final Metric WAITING =
-            new Metric("weft_queue_waiting_gpus", "The fewest GPUs on which all its waiting jobs could start");
+    private static final Metric WAITING = new Metric(
+            "weft_queue_waiting_gpus", "The fewest GPUs on which all its waiting jobs and replicas could start");
     private static final Metric OLDEST = new Metric(
             "weft_queue_oldest_wait_seconds", "How long its longest-waiting job has waited, not counting a hold");
     private static final Metric GUARANTEED = new Metric("weft_queue_guaranteed_gpus", "Its guarantee");
@@ -38,10 +40,18 @@ final class QueueReadings {
                 .collect(Collectors.groupingBy(run -> run.job().queue()));
         Map<String, List<Census.Queued>> waiting = census.queued().stream()
                 .collect(Collectors.groupingBy(queued -> queued.job().queue()));
+        Map<String, Integer> replicaGpus = census.waiting().stream()
+                .map(Line.Place::job)
+                .filter(job -> job.tenure() == Tenure.REPLICA)
+                .collect(Collectors.toMap(Job::queue, job -> job.gpus().min(), Integer::sum));
         for (Queue queue : census.queues()) {
             Labels labels = Labels.of("pool", census.pool(), "queue", queue.name());
             addRuns(readings, labels, runs.getOrDefault(queue.name(), List.of()));
-            addWaiting(readings, labels, waiting.getOrDefault(queue.name(), List.of()));
+            addWaiting(
+                    readings,
+                    labels,
+                    waiting.getOrDefault(queue.name(), List.of()),
+                    replicaGpus.getOrDefault(queue.name(), 0));
             readings.add(GUARANTEED, labels, queue.guaranteedGpus());
             readings.add(WEIGHT, labels, queue.weight());
             readings.add(
@@ -71,12 +81,15 @@ final class QueueReadings {
         };
     }
 
-    private static void addWaiting(Readings readings, Labels queue, List<Census.Queued> jobs) {
+    private static void addWaiting(Readings readings, Labels queue, List<Census.Queued> jobs, int replicaGpus) {
         readings.add(JOBS, queue.add("state", "queued"), jobs.size());
         readings.add(
                 WAITING,
                 queue,
-                jobs.stream().mapToLong(queued -> queued.job().gpus().min()).sum());
+                replicaGpus
+                        + jobs.stream()
+                                .mapToLong(queued -> queued.job().gpus().min())
+                                .sum());
         readings.add(
                 OLDEST,
                 queue,

@@ -5,6 +5,7 @@ import dev.weft.allocator.pool.Census;
 import dev.weft.platform.metrics.Readings;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.List;
 import org.springframework.stereotype.Component;
 
 /** Reads every pool that this allocator leads. A standby has none, so sums over all allocators count a pool once. */
@@ -21,7 +22,9 @@ class Scrape implements MultiCollector {
     @Override
     public MetricSnapshots collect() {
         var readings = new Readings();
-        for (Census census : leaders.censuses()) {
+        List<Census> censuses = leaders.censuses();
+        cycles.keepOnly(censuses);
+        for (Census census : censuses) {
             cycles.announce(census);
             PoolReadings.addTo(readings, census);
             QueueReadings.addTo(readings, census);

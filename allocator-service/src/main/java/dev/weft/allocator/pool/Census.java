@@ -22,6 +22,7 @@ import java.util.stream.Stream;
  * A pool at one moment. It is copied between two cycles and never changes, so all sums over it can be left to another
  * thread.
  *
+ * @param awaitedHosts those that fell silent with most of the pool, and keep their work for that reason
  * @param floor the hosts as the scheduler sees them
  * @param waiting the scheduler's queue, which also has the held jobs that are about to be released
  * @param recentGpuHours each queue's use as its share is judged, with old use counting less
@@ -30,6 +31,7 @@ public record Census(
         String pool,
         Instant at,
         List<HostView> hosts,
+        long awaitedHosts,
         List<Host> floor,
         List<Run> runs,
         List<Line.Place> waiting,
@@ -65,6 +67,9 @@ public record Census(
                 ledger.pool(),
                 now,
                 hosts,
+                ledger.hosts().all().stream()
+                        .filter(host -> host.record.contact() == HostRecord.Contact.AWAITED)
+                        .count(),
                 List.copyOf(state.inventory().hosts()),
                 List.copyOf(state.inventory().runs()),
                 List.copyOf(state.backlog().byArrival()),

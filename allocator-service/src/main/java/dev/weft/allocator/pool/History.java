@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.checkpoints.SavedRanks;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.scheduling.pool.Past;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param gpuHours the work of them all, saved or not
  * @param interruptions how many were stopped by the scheduler, or lost
  * @param failedOn the last few hosts on which a run failed or was lost, oldest first; null if there are none
+ * @param saved null until an attempt of a cooperative job has started
  */
 public record History(
         Past past,
@@ -26,7 +28,8 @@ public record History(
         int interruptions,
         Failures failures,
         @Nullable Setback setback,
-        @Nullable List<String> failedOn) {
+        @Nullable List<String> failedOn,
+        @Nullable SavedRanks saved) {
     /** Keeps the stored record small, however often a spot job is lost. */
     private static final int MAX_FAILED_HOSTS = 16;
 
@@ -47,10 +50,25 @@ public record History(
         static Failures ofRuns(int retries) {
             return new Failures(retries, 0, 0, Set.of());
         }
+
+        /** Hosts that are not set up for the job cost it no try, and time does not mend them. */
+        boolean wereAllRefusals() {
+            return launchesByJob + launchesByHost == 0;
+        }
     }
 
     static History none(Instant submittedAt) {
-        return new History(Past.none(submittedAt), Duration.ZERO, 0, 0, Failures.ofRuns(0), null, null);
+        return new History(Past.none(submittedAt), Duration.ZERO, 0, 0, Failures.ofRuns(0), null, null, null);
+    }
+
+    History with(SavedRanks ranks) {
+        return new History(past, ran, gpuHours, interruptions, failures, setback, failedOn, ranks);
+    }
+
+    /** Says what the next attempt will start without, if anything. */
+    @Nullable
+    String checkpointLoss() {
+        return saved == null ? null : saved.loss();
     }
 
     /** The hosts on which a run failed or was lost. A retry should prefer others, and may still take these. */

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param gpus a GPU keeps its place here, by UUID, even when one before it vanishes
  * @param version that of the latest set written for it
  * @param heardAt a time at which it reported, no more than {@link #HEARD_WITHIN} before the latest
+ * @param historyTakenUp the time of the latest restore, once the stack knows what the host ran before it
  */
 public record HostRecord(
         String name,
@@ -27,13 +28,21 @@ public record HostRecord(
         Contact contact,
         Upkeep upkeep,
         SetVersion version,
-        @Nullable Instant heardAt) {
+        @Nullable Instant heardAt,
+        @Nullable Instant historyTakenUp) {
     /** Storing every report's time would be a write for each heartbeat. */
     static final Duration HEARD_WITHIN = Duration.ofMinutes(5);
 
     /** What the host's executor last said of itself. */
     public record Executor(
-            String journalId, String url, String address, int firstPort, Set<DriverKind> drivers, boolean pretend) {
+            String journalId,
+            String url,
+            String address,
+            int firstPort,
+            Set<DriverKind> drivers,
+            boolean pretend,
+            @Nullable String storage,
+            @Nullable String gateway) {
         static Executor of(HostReport report) {
             return new Executor(
                     report.journalId(),
@@ -41,17 +50,23 @@ public record HostRecord(
                     report.address(),
                     report.firstPort(),
                     report.drivers(),
-                    report.pretend());
+                    report.pretend(),
+                    report.storage() == null ? null : report.storage().id(),
+                    report.gateway());
         }
     }
 
     /** A GPU is not {@code present} once the host has stopped reporting it. */
     public record Gpu(String uuid, String model, boolean present) {}
 
-    /** How long the host has been silent. */
+    /** What the host's silence is taken to mean. */
     public enum Contact {
         REACHABLE,
+        /** It is silent, but its gateway has not been known to work for long enough to blame the host. */
+        CUT_OFF,
         UNREACHABLE,
+        /** It fell silent with most of its pool, so its work stays until it returns or is deleted. */
+        AWAITED,
         LOST
     }
 
@@ -64,12 +79,12 @@ public record HostRecord(
                         Contact.REACHABLE,
                         Upkeep.NONE,
                         SetVersion.NONE,
+                        null,
                         null)
                 .after(first, true);
     }
 
-    @Nullable
-    String gpuModel() {
+    public @Nullable String gpuModel() {
         return gpus.isEmpty() ? null : gpus.get(0).model();
     }
 
@@ -78,21 +93,25 @@ public record HostRecord(
     }
 
     HostRecord with(SetVersion next) {
-        return new HostRecord(name, rank, executor, gpus, contact, upkeep, next, heardAt);
+        return new HostRecord(name, rank, executor, gpus, contact, upkeep, next, heardAt, historyTakenUp);
     }
 
     HostRecord with(Contact now) {
-        return new HostRecord(name, rank, executor, gpus, now, upkeep, version, heardAt);
+        return new HostRecord(name, rank, executor, gpus, now, upkeep, version, heardAt, historyTakenUp);
     }
 
     HostRecord with(Upkeep now) {
-        return new HostRecord(name, rank, executor, gpus, contact, now, version, heardAt);
+        return new HostRecord(name, rank, executor, gpus, contact, now, version, heardAt, historyTakenUp);
+    }
+
+    HostRecord withHistoryTakenUp(@Nullable Instant restore) {
+        return new HostRecord(name, rank, executor, gpus, contact, upkeep, version, heardAt, restore);
     }
 
     HostRecord heard(Instant now) {
         return heardAt != null && Duration.between(heardAt, now).abs().compareTo(HEARD_WITHIN) < 0
                 ? this
-                : new HostRecord(name, rank, executor, gpus, contact, upkeep, version, now);
+                : new HostRecord(name, rank, executor, gpus, contact, upkeep, version, now, historyTakenUp);
     }
 
     /** New GPUs are taken on only while the host is idle, since they change the places of the others. */
@@ -107,7 +126,8 @@ public record HostRecord(
                 : gpus.stream()
                         .map(gpu -> new Gpu(gpu.uuid(), gpu.model(), reported.contains(gpu.uuid())))
                         .toList();
-        return new HostRecord(name, rank, Executor.of(report), now, Contact.REACHABLE, upkeep, version, heardAt);
+        return new HostRecord(
+                name, rank, Executor.of(report), now, Contact.REACHABLE, upkeep, version, heardAt, historyTakenUp);
     }
 
     /** A bit for each of the named GPUs that the host has. */

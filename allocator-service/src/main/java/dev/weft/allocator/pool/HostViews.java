@@ -16,10 +16,13 @@ import org.jspecify.annotations.Nullable;
 final class HostViews {
     private HostViews() {}
 
-    static HostView of(TrackedHost host, Ledger ledger, Instant now) {
+    static HostView of(TrackedHost host, Ledger ledger, Recovery recovery, Instant now) {
         HostRecord record = host.record;
         Upkeep.Drain drain = record.upkeep().drain();
         List<String> notes = notes(host);
+        if (ledger.restore().bars(host)) {
+            notes.add("it takes no new work: " + recovery.waitsFor());
+        }
         return new HostView(
                 host.name(),
                 ledger.pool(),
@@ -51,7 +54,9 @@ final class HostViews {
                     ? HostView.State.DRAINED
                     : HostView.State.DRAINING;
         }
-        return upkeep.fault() == null && !host.behind ? HostView.State.READY : HostView.State.FAULTY;
+        return upkeep.fault() == null && !host.behind && !host.storageHangs()
+                ? HostView.State.READY
+                : HostView.State.FAULTY;
     }
 
     private static List<String> notes(TrackedHost host) {
@@ -67,6 +72,10 @@ final class HostViews {
         if (host.behind && host.record.reachable()) {
             notes.add("it reports, but has not taken in its latest assignments; see its executor's log");
         }
+        if (host.storageHangs() && host.record.reachable()) {
+            notes.add("its checkpoint folder does not answer, so it takes no new work");
+        }
+        Reasons.ofSilence(host).ifPresent(notes::add);
         if (host.rival != null) {
             notes.add("a second executor, at " + host.rival.url() + ", reports under this name and is ignored");
         }

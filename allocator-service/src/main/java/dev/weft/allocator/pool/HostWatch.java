@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.GatewayHeartbeat;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
@@ -29,17 +30,21 @@ public final class HostWatch {
     /** A host that still reports another version this long after its set was sent is sent the set again. */
     static final Duration RESEND_AFTER = HostReport.HEARTBEAT.multipliedBy(3);
 
-    private static final Duration MAX_SKEW = Duration.ofHours(1);
+    static final Duration MAX_SKEW = Duration.ofHours(1);
 
     private final Ledger ledger;
     private final Roster hosts;
+    private final Recovery recovery;
+    private final HostSilence silence;
     private final Patience patience;
     private final InstantSource clock;
 
     /** The time since each host moved to another pool, during which its last reports here may still arrive. */
     private final Map<String, Duration> departed = new HashMap<>();
 
-    HostWatch(Ledger ledger, Patience patience, InstantSource clock) {
+    HostWatch(Ledger ledger, Recovery recovery, Patience patience, InstantSource clock) {
+        this.recovery = recovery;
+        this.silence = new HostSilence(ledger, patience);
         this.ledger = ledger;
         this.hosts = ledger.hosts();
         this.patience = patience;
@@ -68,11 +73,18 @@ public final class HostWatch {
         }
         host.report = report;
         host.silence = Duration.ZERO;
+        host.ownSilence = Duration.ZERO;
         if (fresh) {
             host.lastSeen = clock.instant();
         }
-        List.copyOf(host.attempts.values()).forEach(attempt -> observe(host, attempt, report.applied()));
-        if (!report.applied().equals(host.record.version()) && host.sinceSetWasSent.compareTo(RESEND_AFTER) >= 0) {
+        if (ledger.restore().owesHistory(host)) {
+            recovery.hear(host, report);
+        } else {
+            List.copyOf(host.attempts.values()).forEach(attempt -> observe(host, attempt, report.applied()));
+        }
+        if (!report.applied().equals(host.record.version())
+                && !host.history.isWhole()
+                && host.sinceSetWasSent.compareTo(RESEND_AFTER) >= 0) {
             hosts.sendSet(host);
         }
         HostRecord record = host.record.after(
@@ -103,7 +115,12 @@ public final class HostWatch {
             return false;
         }
         host.rival = null;
-        loseWork(host, "the executor has lost its journal");
+        if (ledger.restore().owesHistory(host)) {
+            // Other hosts may know of later attempts, so what becomes of its jobs is decided with theirs.
+            host.history = new ToldHistory();
+        } else {
+            loseWork(host, "the executor has lost its journal");
+        }
         hosts.sendSet(host);
         return true;
     }
@@ -145,20 +162,17 @@ public final class HostWatch {
         }
     }
 
+    public void heard(GatewayHeartbeat heartbeat) {
+        silence.heard(heartbeat);
+    }
+
     /** Counts time during which the allocator is known to have heard every report. */
     public void listened(Duration time) {
         departed.replaceAll((name, since) -> since.plus(time));
         departed.values().removeIf(since -> since.compareTo(patience.unreachableAfter()) >= 0);
+        silence.pass(time).forEach(host -> loseWork(host, "the host was silent for " + patience.lostAfter()));
         for (TrackedHost host : hosts.all()) {
-            host.silence = host.silence.plus(time);
             host.sinceSetWasSent = host.sinceSetWasSent.plus(time);
-            if (host.record.reachable() && host.silence.compareTo(patience.unreachableAfter()) >= 0) {
-                ledger.update(host, host.record.with(HostRecord.Contact.UNREACHABLE));
-            }
-            if (host.record.contact() != HostRecord.Contact.LOST && host.silence.compareTo(patience.lostAfter()) >= 0) {
-                ledger.update(host, host.record.with(HostRecord.Contact.LOST));
-                loseWork(host, "the host was silent for " + patience.lostAfter());
-            }
             keep(host, host.record.upkeep().at(clock.instant()));
             countLag(host, time);
         }
@@ -167,6 +181,7 @@ public final class HostWatch {
     /** A host that reports and cannot write its journal would go on taking jobs that it never starts. */
     private void countLag(TrackedHost host, Duration time) {
         if (!host.behind
+                && !host.history.isWhole()
                 && host.record.reachable()
                 && host.report != null
                 && host.report.applied().isBefore(host.record.version())) {
@@ -235,8 +250,9 @@ public final class HostWatch {
         return Collections.min(List.of(now, known.plus(HostRecord.HEARD_WITHIN)));
     }
 
-    /** A new leader places nothing until each host has reported to it, or has been found unreachable. */
+    /** A new leader places nothing until each host has reported to it, or has been found unreachable, or while one tells its history. */
     boolean hasHeardFromAll() {
-        return hosts.all().stream().allMatch(host -> host.lastSeen != null || !host.record.reachable());
+        return hosts.all().stream().allMatch(host -> host.lastSeen != null || !host.record.reachable())
+                && !recovery.isUnderWay();
     }
 }

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * An attempt that has been given GPUs, and what each of its hosts has reported. Stored as JSON.
  *
  * @param stopCause set once the scheduler wants the GPUs back; it completes "stopped …"
+ * @param checkpointLoss set if it starts without something that the job had saved
  */
 public record Launch(
         int number,
@@ -32,7 +33,8 @@ public record Launch(
         AssignmentSet.Rendezvous rendezvous,
         AssignmentSet.@Nullable Rhythm checkpoints,
         @Nullable String stopCause,
-        List<Member> members) {
+        List<Member> members,
+        @Nullable String checkpointLoss) {
     /** When one member is stopped or vanishes the others often crash, and may be seen to end first. */
     private static final List<Set<Outcome>> CAUSES_BEFORE_EFFECTS = List.of(
             Set.of(Outcome.SHUT_DOWN, Outcome.TIMED_OUT),
@@ -48,7 +50,8 @@ public record Launch(
      * @param gpus those that it uses, though an exclusive job holds the whole host
      * @param assignedIn the first set that held it. A report from before that set says nothing about it.
      * @param telemetry kept only from its end, so that a heartbeat costs no write
-     * @param hostLeftAt when its host was taken out of the pool. The part has no hold on one that joins under that name.
+     * @param hostLeftAt when its host was taken out of the pool, or the part was found to have ended before a restore. It
+     *     holds no GPUs from then on, not even of a host that joins under that name.
      */
     public record Member(
             String host,
@@ -83,15 +86,15 @@ public record Launch(
         }
 
         Member lost(Instant now, String cause, @Nullable Telemetry last) {
-            return new Member(
-                    host,
-                    gpus,
-                    assignedIn,
-                    startedAt,
-                    saves,
-                    new HostReport.End(now, Outcome.LOST, null, cause),
-                    last,
-                    hostLeftAt);
+            return ended(new HostReport.End(now, Outcome.LOST, null, cause), last);
+        }
+
+        Member ended(HostReport.End how, @Nullable Telemetry last) {
+            return new Member(host, gpus, assignedIn, startedAt, saves, how, last, hostLeftAt);
+        }
+
+        Member on(List<String> uuids) {
+            return new Member(host, uuids, assignedIn, startedAt, saves, end, telemetry, hostLeftAt);
         }
 
         Member withoutHost(Instant now) {
@@ -115,15 +118,16 @@ public record Launch(
                 stopCause,
                 members.stream()
                         .map(member -> member.host().equals(changed.host()) ? changed : member)
-                        .toList());
+                        .toList(),
+                checkpointLoss);
     }
 
     Launch with(AssignmentSet.@Nullable Rhythm rhythm) {
-        return new Launch(number, assignedAt, rendezvous, rhythm, stopCause, members);
+        return new Launch(number, assignedAt, rendezvous, rhythm, stopCause, members, checkpointLoss);
     }
 
     Launch stopped(String cause) {
-        return new Launch(number, assignedAt, rendezvous, checkpoints, cause, members);
+        return new Launch(number, assignedAt, rendezvous, checkpoints, cause, members, checkpointLoss);
     }
 
     /** The members whose GPUs it holds. One that has ended keeps them until all have, unless its host leaves. */
@@ -202,7 +206,9 @@ public record Launch(
                         .orElse(null),
                 end.map(HostReport.End::exitCode).orElse(null),
                 end.map(HostReport.End::outcome).orElse(null),
-                end.map(this::detail).orElse(null),
+                Stream.concat(Stream.ofNullable(checkpointLoss), end.map(this::detail).stream())
+                        .reduce((loss, ending) -> loss + "; " + ending)
+                        .orElse(null),
                 checkpoints == null ? null : checkpoints.every(),
                 saves().orElse(null),
                 members.stream()

@@ -26,8 +26,10 @@ import java.util.stream.Stream;
 final class Ledger {
     private final String pool;
     private final InstantSource clock;
+    private final RestoreState restore;
     private final Roster hosts;
     private final Mirror mirror;
+    private final CheckpointWatch checkpoints = new CheckpointWatch();
     private final Map<String, TrackedJob> jobs = new HashMap<>();
     private final HeldJobs held;
 
@@ -36,17 +38,19 @@ final class Ledger {
 
     private final Set<String> arrivedJobs = new HashSet<>();
     private final Set<String> jobsToPublish = new HashSet<>();
+    private final List<Message> otherMessages = new ArrayList<>();
     private final List<TrackedJob> endedReplicas = new ArrayList<>();
     private final RecentRuns recent = new RecentRuns();
     private Memory storedMemory;
     private PoolRules storedRules;
 
-    Ledger(StoredPool stored, long epoch, InstantSource clock) {
+    Ledger(StoredPool stored, long epoch, RestoreState restore, InstantSource clock) {
+        this.restore = restore;
         this.clock = clock;
         pool = stored.name();
-        hosts = new Roster(pool, epoch, stored.hosts(), stored.lastFarewell());
+        hosts = new Roster(pool, epoch + restore.epochOffset(), restore, stored.hosts(), stored.lastFarewell());
         storedRules = stored.rules();
-        mirror = new Mirror(clock, storedRules);
+        mirror = new Mirror(clock, storedRules, checkpoints, restore);
         held = new HeldJobs(stored.held(), jobs::containsKey);
         for (TrackedJob job : stored.jobs()) {
             jobs.put(job.id(), job);
@@ -82,6 +86,23 @@ final class Ledger {
 
     /** Records a job's next form, and what follows from it. */
     void update(TrackedJob next) {
+        record(checkpoints.noted(job(next.id()), next));
+    }
+
+    /** Records a form of the job that may be several attempts on. It must have been {@link Mirror#withdraw withdrawn}. */
+    void replace(TrackedJob next) {
+        if (next.launch() != null && !next.launch().hasEnded()) {
+            mirror.restore(next, hosts);
+        }
+        record(next);
+    }
+
+    /** Has the message sent with the next write. */
+    void send(Message message) {
+        otherMessages.add(message);
+    }
+
+    private void record(TrackedJob next) {
         TrackedJob job = Retries.settle(next, clock.instant());
         TrackedJob before = requireNonNull(jobs.put(job.id(), job));
         if (job.progress().equals(before.progress())) {
@@ -153,11 +174,14 @@ final class Ledger {
         }
         hosts.remove(host, moved);
         mirror.remove(host, hosts, this::job);
+        checkpoints.remove(host, moved, this);
     }
 
     Writes takeWrites(Services.Changes ofServices) {
-        Roster.Changes ofHosts = hosts.takeChanges(this::job);
+        Roster.Changes ofHosts = hosts.takeChanges(this::job, checkpoints::awaitedOn);
         List<Message> messages = new ArrayList<>(ofHosts.messages());
+        messages.addAll(otherMessages);
+        otherMessages.clear();
         changedJobs.values().stream()
                 .filter(job -> jobsToPublish.contains(job.id()))
                 .<Message>flatMap(job -> job.isReplica() ? ReplicaJobs.status(job).stream() : Stream.of(job.status()))
@@ -197,8 +221,16 @@ final class Ledger {
         return pool;
     }
 
+    RestoreState restore() {
+        return restore;
+    }
+
     RecentRuns recent() {
         return recent;
+    }
+
+    CheckpointWatch checkpoints() {
+        return checkpoints;
     }
 
     Mirror mirror() {

@@ -3,6 +3,7 @@ package dev.weft.allocator.pool;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.PoolRules;
+import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.services.ReplicaId;
@@ -20,7 +21,6 @@ import dev.weft.scheduling.pool.Run;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -42,17 +42,21 @@ final class Mirror {
 
     private final InstantSource clock;
 
-    /** The queued jobs that are backing off or avoiding hosts, both of which end with time. */
+    /** The queued jobs that are backing off, avoiding hosts or held since a restore, all of which end with no event of theirs. */
     private final Map<String, TrackedJob> setBack = new LinkedHashMap<>();
 
     private final Map<Integer, Host> shownHosts = new HashMap<>();
     private final PoolState state;
+    private final CheckpointWatch checkpoints;
+    private final RestoreState restore;
     private PoolRules rules;
     private boolean backOffsChanged;
     private boolean changed;
     private long events;
 
-    Mirror(InstantSource clock, PoolRules rules) {
+    Mirror(InstantSource clock, PoolRules rules, CheckpointWatch checkpoints, RestoreState restore) {
+        this.restore = restore;
+        this.checkpoints = checkpoints;
         this.rules = rules;
         this.clock = clock;
         state = new PoolState(clock, null);
@@ -78,22 +82,39 @@ final class Mirror {
         apply(new Change.HostRemoved(host.id()));
     }
 
-    private void restore(TrackedJob job, Roster hosts) {
+    /** Takes the job out of the scheduler's state, so that it can be {@link #restore restored} in another place. */
+    void withdraw(TrackedJob job) {
+        setBack.remove(job.id());
+        apply(new Change.JobLeft(new JobId(job.id())));
+    }
+
+    /** Whether no other work holds the GPUs of the job's part. */
+    boolean isFree(TrackedJob job, Launch.Member member, Roster hosts) {
+        Block.Part part = partOf(job, member, hosts);
+        return state.inventory().runsOn(part.host()).stream()
+                .noneMatch(run -> run.block().overlaps(part));
+    }
+
+    private static Block.Part partOf(TrackedJob job, Launch.Member member, Roster hosts) {
+        TrackedHost host = hosts.get(member.host());
+        return new Block.Part(
+                host.id(),
+                job.spec().isolation() == Isolation.EXCLUSIVE
+                        ? Block.firstGpus(host.record.gpus().size())
+                        : host.record.mask(member.gpus()));
+    }
+
+    void restore(TrackedJob job, Roster hosts) {
         Launch launch = job.launch();
         if (launch == null) {
             show(job);
             return;
         }
-        Job scheduled = job.scheduled(Set.of());
-        List<Block.Part> parts = new ArrayList<>();
-        for (Launch.Member member : launch.holders()) {
-            TrackedHost host = hosts.get(member.host());
-            parts.add(new Block.Part(
-                    host.id(),
-                    scheduled.needs().exclusive()
-                            ? Block.firstGpus(host.record.gpus().size())
-                            : host.record.mask(member.gpus())));
-        }
+        Job scheduled = scheduled(job, Set.of());
+        List<Block.Part> parts = launch.holders().stream()
+                .map(member -> partOf(job, member, hosts))
+                .sorted(Comparator.comparingInt(Block.Part::host))
+                .toList();
         apply(new Change.JobQueued(scheduled));
         apply(new Change.JobStarted(scheduled.id(), new Block(parts), launch.width(), launch.assignedAt()));
         show(job);
@@ -127,7 +148,8 @@ final class Mirror {
     }
 
     void show(TrackedHost host) {
-        Host scheduled = host.scheduled();
+        checkpoints.see(host);
+        Host scheduled = host.scheduled(restore.bars(host));
         if (!scheduled.equals(shownHosts.put(host.id(), scheduled))) {
             apply(new Change.HostChanged(scheduled));
         }
@@ -170,7 +192,7 @@ final class Mirror {
     }
 
     private void showRunning(TrackedJob job) {
-        Job scheduled = job.scheduled(Set.of());
+        Job scheduled = scheduled(job, Set.of());
         JobId id = scheduled.id();
         if (!requireNonNull(state.inventory().run(id)).job().equals(scheduled)) {
             apply(new Change.JobRevised(scheduled));
@@ -187,7 +209,7 @@ final class Mirror {
         var id = new JobId(job.id());
         History.Setback setback = job.history().setback();
         Instant now = clock.instant();
-        if (setback != null && now.isBefore(setback.notBefore())) {
+        if (restore.holds(job) || (setback != null && now.isBefore(setback.notBefore()))) {
             setBack.put(job.id(), job);
             if (isScheduled(id)) {
                 backOffsChanged = true;
@@ -198,14 +220,15 @@ final class Mirror {
         Set<String> failedOn = job.history().failures().hosts();
         boolean wary = setback != null
                 && !failedOn.isEmpty()
-                && now.isBefore(setback.notBefore().plus(AVOID_FOR));
-        Set<String> avoided = wary && couldRun(job.scheduled(failedOn)) ? failedOn : hostsToLeave(job);
+                && (job.history().failures().wereAllRefusals()
+                        || now.isBefore(setback.notBefore().plus(AVOID_FOR)));
+        Set<String> avoided = wary && couldRun(scheduled(job, failedOn)) ? failedOn : hostsToLeave(job);
         if (wary || !avoided.isEmpty()) {
             setBack.put(job.id(), job);
         } else {
             setBack.remove(job.id());
         }
-        Job scheduled = job.scheduled(avoided);
+        Job scheduled = scheduled(job, avoided);
         Line.Place place = state.backlog().place(id);
         // A held job whose wait is over is in the backlog already, but cannot start until it is queued.
         if (place == null || state.held().get(id) != null) {
@@ -229,7 +252,15 @@ final class Mirror {
         return closing.isEmpty() || couldRun(job.scheduled(closing)) ? closing : Set.of();
     }
 
+    private Job scheduled(TrackedJob job, Set<String> hostsToAvoid) {
+        return checkpoints.tied(job, job.scheduled(hostsToAvoid));
+    }
+
     private boolean couldRun(Job job) {
+        if (state.inventory().requiredBy(job.needs()).parts().stream()
+                .anyMatch(part -> !job.needs().accepts(state.inventory().host(part.host())))) {
+            return false;
+        }
         Instant now = clock.instant();
         var sizes = new HostSizes(state.inventory().hosts().stream()
                 .filter(job.needs()::accepts)

@@ -3,6 +3,7 @@ package dev.weft.allocator.pool;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.allocator.services.Services;
+import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
@@ -19,6 +20,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +34,7 @@ public final class Pool {
     private final Ledger ledger;
     private final InstantSource clock;
     private final HostWatch hosts;
+    private final Recovery recovery;
     private final Services services;
     private final PoolViews views;
     private final Refinement refinement;
@@ -39,12 +42,15 @@ public final class Pool {
     private boolean cycleDue = true;
     private Instant lastCycle = Instant.EPOCH;
 
-    public Pool(StoredPool stored, long epoch, Patience patience, InstantSource clock) {
+    /** {@code restore} is null for a stack that was never restored. */
+    public Pool(StoredPool stored, long epoch, @Nullable RestorePoint restore, Patience patience, InstantSource clock) {
         this.clock = clock;
-        ledger = new Ledger(stored, epoch, clock);
-        hosts = new HostWatch(ledger, patience, clock);
+        ledger = new Ledger(stored, epoch, new RestoreState(restore), clock);
+
         services = new Services(stored.services(), new ReplicaJobs(ledger, clock), epoch, clock);
-        views = new PoolViews(ledger, hosts, services, clock);
+        recovery = new Recovery(ledger, services, clock);
+        hosts = new HostWatch(ledger, recovery, patience, clock);
+        views = new PoolViews(ledger, hosts, recovery, services, clock);
         refinement = new Refinement(ledger);
     }
 
@@ -55,6 +61,7 @@ public final class Pool {
 
     public void submit(JobSubmitted submission) {
         ledger.add(TrackedJob.of(submission, null));
+        recovery.submitted(submission);
     }
 
     /** The job must not have been submitted or cancelled before. Its submission ends the hold. */
@@ -95,6 +102,8 @@ public final class Pool {
     /** Replans if anything has changed, and returns all that must be stored and sent since the last call. */
     public Writes cycle() {
         Mirror mirror = ledger.mirror();
+        recovery.step();
+        ledger.checkpoints().tick(ledger, clock.instant());
         mirror.tick();
         mirror.showHeld(ledger.held());
         Services.Changes ofServices = services.step(hosts.hasHeardFromAll());
@@ -105,7 +114,9 @@ public final class Pool {
         if (cycleDue && hosts.hasHeardFromAll()) {
             lastCycle = clock.instant();
             decide().forEach(this::carryOut);
-            watcher.planned(ledger.pool(), Duration.between(lastCycle, clock.instant()));
+            if (!isDeleted()) {
+                watcher.planned(ledger.pool(), Duration.between(lastCycle, clock.instant()));
+            }
             mirror.takeChanged();
             views.invalidate();
             cycleDue = false;
@@ -134,11 +145,19 @@ public final class Pool {
         ledger.mirror().apply(decision);
         if (decision instanceof Change.JobStarted start) {
             TrackedJob job = ledger.job(start.job().value());
-            Block used = start.block().first(start.width());
+            List<Block.Part> used =
+                    ledger.checkpoints().inRankOrder(job, start.block().first(start.width()), ledger.hosts());
             var attempt = new AttemptId(job.id(), job.history().nextNumber());
             List<Launch.Member> members =
-                    used.parts().stream().map(part -> assign(attempt, part)).toList();
-            var launch = new Launch(attempt.number(), start.at(), rendezvous(used), null, null, members);
+                    used.stream().map(part -> assign(attempt, part)).toList();
+            var launch = new Launch(
+                    attempt.number(),
+                    start.at(),
+                    rendezvous(used.get(0)),
+                    null,
+                    null,
+                    members,
+                    job.history().checkpointLoss());
             ledger.update(job.with(Rhythms.tuned(launch, job)));
             if (ReplicaId.parse(job.id()).isEmpty()) {
                 Instant waitingSince = attempt.number() == 1
@@ -154,8 +173,7 @@ public final class Pool {
     }
 
     /** The port of the block's first GPU is the attempt's alone. */
-    private AssignmentSet.Rendezvous rendezvous(Block block) {
-        Block.Part first = block.parts().get(0);
+    private AssignmentSet.Rendezvous rendezvous(Block.Part first) {
         HostRecord.Executor executor = hostOf(first).record.executor();
         return new AssignmentSet.Rendezvous(
                 executor.address(), executor.firstPort() + Long.numberOfTrailingZeros(first.gpus()));
@@ -165,7 +183,8 @@ public final class Pool {
         TrackedHost host = hostOf(part);
         List<String> gpus = new ArrayList<>();
         part.forEachGpu(gpu -> gpus.add(host.record.gpus().get(gpu).uuid()));
-        HostReport.End refusal = host.work(attempt).isPresent() ? HostReport.End.ofUsedNumber(clock.instant()) : null;
+        HostReport.End refusal =
+                host.work(attempt).isPresent() ? HostReport.End.undoneByRestore(clock.instant()) : null;
         return new Launch.Member(host.name(), gpus, ledger.hosts().sendSet(host), null, null, refusal, null, null);
     }
 
@@ -184,6 +203,10 @@ public final class Pool {
 
     public HostWatch hosts() {
         return hosts;
+    }
+
+    public Recovery recovery() {
+        return recovery;
     }
 
     public Services services() {

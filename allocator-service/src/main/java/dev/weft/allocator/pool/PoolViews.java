@@ -55,6 +55,7 @@ public final class PoolViews {
 
     private final Ledger ledger;
     private final HostWatch watch;
+    private final Recovery recovery;
     private final Services services;
     private final InstantSource clock;
     private final Projections projections;
@@ -62,10 +63,11 @@ public final class PoolViews {
     private @Nullable Snapshot snapshot;
     private long snapshots;
 
-    PoolViews(Ledger ledger, HostWatch watch, Services services, InstantSource clock) {
+    PoolViews(Ledger ledger, HostWatch watch, Recovery recovery, Services services, InstantSource clock) {
         this.services = services;
         this.ledger = ledger;
         this.watch = watch;
+        this.recovery = recovery;
         this.clock = clock;
         projections = new Projections(clock, task -> {
             var thread = new Thread(task, "weft-projection");
@@ -111,16 +113,31 @@ public final class PoolViews {
     private Supplier<List<JobNow>> now(Collection<String> jobIds, boolean withStarts) {
         List<JobNow> known = new ArrayList<>();
         List<Waiting> inLine = new ArrayList<>();
+        boolean restoring = recovery.barsAllWork();
+
         jobIds.stream().flatMap(id -> ledger.findJob(id).stream()).forEach(job -> {
             History.Setback setback = job.history().setback();
             Line.Place place = ledger.state().backlog().place(new JobId(job.id()));
             if (job.launch() != null) {
                 known.add(underWay(job));
+            } else if (ledger.restore().holds(job) || restoring) {
+                known.add(new JobNow(
+                        job.id(),
+                        JobState.QUEUED,
+                        new Reason("restored", recovery.waitsFor()),
+                        null,
+                        null,
+                        null,
+                        null));
             } else if (place == null) {
                 Reason reason = Reasons.backingOff(requireNonNull(setback), clock.instant());
                 known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
             } else {
-                inLine.add(new Waiting(place, setback == null ? "" : " (" + Reasons.recall(setback) + ")", false));
+                String loss = job.history().checkpointLoss() == null
+                        ? ""
+                        : "; it " + job.history().checkpointLoss();
+                inLine.add(
+                        new Waiting(place, setback == null ? "" : " (" + Reasons.recall(setback) + loss + ")", false));
             }
         });
         jobIds.stream()
@@ -240,11 +257,25 @@ public final class PoolViews {
         return new JobNow(
                 job.id(),
                 job.state(),
-                preparing.orElse(Reasons.of(job)),
+                preparing
+                        .or(() -> Optional.ofNullable(Reasons.of(job)))
+                        .or(() -> silentHostOf(launch))
+                        .orElse(null),
                 null,
                 null,
                 run == null ? null : run.expectedEnd(clock.instant()),
                 launch.attempt(workOn.andThen(work -> work.map(HostReport.Work::telemetry))));
+    }
+
+    private Optional<Reason> silentHostOf(Launch launch) {
+        return launch.members().stream()
+                .filter(member -> member.end() == null)
+                .map(member -> ledger.hosts().get(member.host()))
+                .flatMap(host ->
+                        Reasons.ofSilence(host)
+                                .map(why -> new Reason("host_silent", host.name() + " is silent: " + why))
+                                .stream())
+                .findFirst();
     }
 
     public Supplier<GridView> grid(GridQuery query) {
@@ -264,7 +295,7 @@ public final class PoolViews {
 
     public List<HostView> hosts() {
         return ledger.hosts().all().stream()
-                .map(host -> HostViews.of(host, ledger, clock.instant()))
+                .map(host -> HostViews.of(host, ledger, recovery, clock.instant()))
                 .toList();
     }
 
@@ -273,6 +304,6 @@ public final class PoolViews {
     }
 
     public Optional<HostView> host(String name) {
-        return ledger.hosts().find(name).map(host -> HostViews.of(host, ledger, clock.instant()));
+        return ledger.hosts().find(name).map(host -> HostViews.of(host, ledger, recovery, clock.instant()));
     }
 }

@@ -57,6 +57,17 @@ final class Reasons {
         });
     }
 
+    /** Says why a silent host's work is not given up, if it is not. */
+    static Optional<String> ofSilence(TrackedHost host) {
+        return switch (host.record.contact()) {
+            case CUT_OFF -> Optional.of("its gateway has been out, so it keeps its work");
+            case AWAITED ->
+                Optional.of(
+                        "it fell silent with most of its pool, so it keeps its work until it returns or an admin deletes it");
+            case REACHABLE, UNREACHABLE, LOST -> Optional.empty();
+        };
+    }
+
     static Reason backingOff(History.Setback setback, Instant now) {
         long seconds = Math.max(0, Duration.between(now, setback.notBefore()).toSeconds()) + 1;
         return new Reason("backing_off", recall(setback) + "; the next try may start in " + seconds + " s");

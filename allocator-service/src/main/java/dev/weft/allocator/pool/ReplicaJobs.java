@@ -16,7 +16,9 @@ import dev.weft.contracts.services.ReplicaId;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Service;
+import dev.weft.scheduling.services.ReplicaLimits;
 import dev.weft.scheduling.services.Retirement;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -51,15 +53,21 @@ final class ReplicaJobs implements Site {
 
     @Override
     public void order(ReplicaId id, ServiceDefined version) {
-        ledger.add(TrackedJob.of(
+        ledger.add(job(id, version));
+    }
+
+    private TrackedJob job(ReplicaId id, ServiceDefined version) {
+        return TrackedJob.of(
                 new JobSubmitted(
                         ledger.pool(),
                         id.toString(),
                         version.user(),
                         version.runAs(),
                         clock.instant(),
-                        version.spec().replica(id.service())),
-                new AssignmentSet.Serving(id.service(), version.spec().healthPath())));
+                        version.spec().replica(id.service()),
+                        null,
+                        version.byAdmin()),
+                new AssignmentSet.Serving(id.service(), version.spec().healthPath()));
     }
 
     @Override
@@ -94,7 +102,7 @@ final class ReplicaJobs implements Site {
                         replica,
                         launch.rendezvous().address(),
                         launch.rendezvous().port()),
-                host.record.reachable(),
+                host.record.reachable() || host.record.contact() == HostRecord.Contact.CUT_OFF,
                 drain != null
                         && (!clock.instant().isBefore(drain.at())
                                 || ledger.mirror().hostsToLeave(job).contains(host.name())),
@@ -131,6 +139,22 @@ final class ReplicaJobs implements Site {
         return Retirement.inOrder(replicas.stream().map(JobId::new).toList(), ledger.state()).stream()
                 .map(JobId::value)
                 .toList();
+    }
+
+    @Override
+    public int mostReplicas(ServiceDefined version) {
+        TrackedJob any = job(new ReplicaId(version.service(), version.revision(), 0), version);
+        return ReplicaLimits.most(ledger.state(), any.scheduled(Set.of()), clock.instant());
+    }
+
+    @Override
+    public Optional<Duration> recall(String replica) {
+        return ReplicaLimits.recall(ledger.state(), new JobId(replica));
+    }
+
+    @Override
+    public boolean fitsOnlyInPlaceOf(String queued, String running) {
+        return ReplicaLimits.fitsOnlyInPlaceOf(ledger.state(), new JobId(queued), new JobId(running), clock.instant());
     }
 
     @Override

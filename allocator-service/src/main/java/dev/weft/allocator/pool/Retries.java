@@ -34,13 +34,33 @@ final class Retries {
     /** The job queued again, if its attempt has ended and it is owed another, and else the job as it is. */
     static TrackedJob settle(TrackedJob job, Instant now) {
         Launch launch = job.launch();
-        if (launch == null || !launch.hasEnded() || job.isReplica()) {
+        if (launch == null
+                || !launch.hasEnded()
+                || job.isReplica()
+                || job.submission().wasFound()) {
             return job;
         }
         return launch.culprit()
                 .flatMap(culprit -> another(job, culprit))
                 .map(another -> job.requeued(history(job, launch, another, now)))
                 .orElse(job);
+    }
+
+    /** The job queued again whatever became of its attempt, since a later one is known to have followed. */
+    static TrackedJob superseded(TrackedJob job, Instant now) {
+        Launch launch = requireNonNull(job.launch());
+        boolean wentWrong = launch.culprit().isPresent();
+        for (Launch.Member member : launch.members()) {
+            if (member.end() == null || !wentWrong) {
+                Instant end = member.end() == null ? now : member.end().at();
+                launch = launch.with(member.lost(end, "it was given up before the restore", null));
+            }
+        }
+        TrackedJob ended = job.with(launch);
+        History.Failures failures = another(ended, launch.culprit().orElseThrow())
+                .map(Another::failures)
+                .orElse(job.history().failures());
+        return ended.requeued(history(ended, launch, new Another(failures, Duration.ZERO), now));
     }
 
     private static Optional<Another> another(TrackedJob job, Launch.Member culprit) {
@@ -60,7 +80,10 @@ final class Retries {
                                 new Another(History.Failures.ofRuns(before.retries()), pauseAfterLoss(job.history())))
                         : retry;
             case FAILED, CANCELLED -> retry;
-            case LAUNCH_FAILED -> relaunch(before, culprit.host(), end.blame());
+            case LAUNCH_FAILED ->
+                end.wasUndoneByRestore()
+                        ? Optional.of(new Another(before, BACK_OFF.after(1)))
+                        : relaunch(before, culprit.host(), end.blame());
         };
     }
 
@@ -73,6 +96,9 @@ final class Retries {
     }
 
     private static Optional<Another> relaunch(History.Failures before, String host, HostReport.@Nullable Blame blame) {
+        if (blame == HostReport.Blame.HOST_SETUP) {
+            return elsewhere(before, host);
+        }
         int byHost = before.launchesByHost() + (blame == HostReport.Blame.HOST ? 1 : 0);
         int byJob = before.launchesByJob() + (blame == HostReport.Blame.HOST ? 0 : 1);
         if (blame == HostReport.Blame.JOB_FOR_GOOD || byJob >= LAUNCHES_BY_JOB || byHost >= LAUNCHES_BY_HOST) {
@@ -82,6 +108,16 @@ final class Retries {
         hosts.add(host);
         return Optional.of(new Another(
                 new History.Failures(before.retries(), byJob, byHost, hosts), BACK_OFF.after(byJob + byHost)));
+    }
+
+    /** Costs no try. The job comes back to a host that refused it only when no other could hold it, and then fails. */
+    private static Optional<Another> elsewhere(History.Failures before, String host) {
+        Set<String> hosts = new TreeSet<>(before.hosts());
+        return hosts.add(host)
+                ? Optional.of(new Another(
+                        new History.Failures(before.retries(), before.launchesByJob(), before.launchesByHost(), hosts),
+                        Duration.ZERO))
+                : Optional.empty();
     }
 
     private static History history(TrackedJob job, Launch launch, Another another, Instant now) {
@@ -106,6 +142,7 @@ final class Retries {
                 another.failures(),
                 new History.Setback(
                         attempt, Reasons.ofFailure(launch, job.spec()).orElseThrow(), now.plus(another.pause())),
-                runFailed ? before.failedOnAnd(launch.culprit().orElseThrow().host()) : before.failedOn());
+                runFailed ? before.failedOnAnd(launch.culprit().orElseThrow().host()) : before.failedOn(),
+                before.saved());
     }
 }

@@ -31,6 +31,7 @@ final class Roster {
 
     private final String pool;
     private final long epoch;
+    private final RestoreState restore;
     private final Map<String, TrackedHost> hosts = new HashMap<>();
     private final Map<Integer, TrackedHost> byId = new TreeMap<>();
 
@@ -45,10 +46,11 @@ final class Roster {
 
     record Changes(List<String> removed, List<HostRecord> records, List<Message> messages) {}
 
-    Roster(String pool, long epoch, List<HostRecord> stored, SetVersion lastFarewell) {
+    Roster(String pool, long epoch, RestoreState restore, List<HostRecord> stored, SetVersion lastFarewell) {
         this.lastFarewell = lastFarewell;
         this.pool = pool;
         this.epoch = epoch;
+        this.restore = restore;
         stored.forEach(this::enter);
     }
 
@@ -69,6 +71,9 @@ final class Roster {
         // It may have yet to read sets from another pool, and none of those must pass for one of this pool's.
         SetVersion past = isNew ? applied : new SetVersion(applied.epoch(), applied.version() + UNREAD_SETS);
         TrackedHost host = enter(HostRecord.of(report, id).with(Collections.max(List.of(lastFarewell, past))));
+        if (isNew || !restore.isUnconfirmed()) {
+            host.record = host.record.withHistoryTakenUp(restore.stamp());
+        }
         host.behind = !isNew;
         toRegister.add(host.name());
         sendSet(host);
@@ -115,7 +120,7 @@ final class Roster {
         return host.record.version();
     }
 
-    Changes takeChanges(Function<String, TrackedJob> jobs) {
+    Changes takeChanges(Function<String, TrackedJob> jobs, Function<String, List<String>> awaitedCheckpoints) {
         List<Message> messages = new ArrayList<>(farewells);
         for (String name : changed) {
             TrackedHost host = get(name);
@@ -127,7 +132,9 @@ final class Roster {
                         record.version(),
                         host.attempts.keySet().stream()
                                 .map(id -> jobs.apply(id).assignmentFor(name))
-                                .toList()));
+                                .toList(),
+                        awaitedCheckpoints.apply(name),
+                        restore.owesHistory(host) ? host.history.lastKey() : null));
             }
             if (toRegister.contains(name)) {
                 messages.add(new HostRegistered(

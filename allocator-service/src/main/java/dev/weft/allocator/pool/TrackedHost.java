@@ -32,8 +32,13 @@ final class TrackedHost {
     @Nullable
     Rival rival;
 
-    /** These three count only time during which the allocator was caught up. */
+    ToldHistory history = new ToldHistory();
+
+    /** These four count only time during which the allocator was caught up. */
     Duration silence = Duration.ZERO;
+
+    /** The part of its silence during which the way to it was known to work. */
+    Duration ownSilence = Duration.ZERO;
 
     Duration sinceSetWasSent = Duration.ZERO;
 
@@ -62,6 +67,11 @@ final class TrackedHost {
         return record.name();
     }
 
+    /** Whether its reports come through a gateway. */
+    boolean isJoined() {
+        return record.executor().gateway() != null;
+    }
+
     Optional<HostReport.Work> work(AttemptId id) {
         return Stream.ofNullable(report)
                 .flatMap(latest -> latest.attempts().stream())
@@ -69,8 +79,13 @@ final class TrackedHost {
                 .findFirst();
     }
 
+    /** Every launch needs the checkpoint folder, so such a host could start nothing. */
+    boolean storageHangs() {
+        return report != null && report.storage() != null && report.storage().hangs();
+    }
+
     /** The host as the scheduler sees it. Faulty GPUs, and those on which unwanted work still runs, are out of use. */
-    Host scheduled() {
+    Host scheduled(boolean barred) {
         Set<String> usable = record.gpus().stream()
                 .filter(HostRecord.Gpu::present)
                 .map(HostRecord.Gpu::uuid)
@@ -88,7 +103,7 @@ final class TrackedHost {
                 name(),
                 record.gpus().size(),
                 Resources.UNLIMITED,
-                upkeep.fault() == null && !behind ? record.mask(usable) : 0,
+                upkeep.fault() == null && !barred && !behind && !storageHangs() ? record.mask(usable) : 0,
                 record.reachable(),
                 record.executor().drivers().stream().map(DriverKind::wireName).collect(Collectors.toUnmodifiableSet()),
                 upkeep.drain() == null ? null : upkeep.drain().at());

@@ -2,6 +2,7 @@ package dev.weft.allocator.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.checkpoints.SavedRanks;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.JobChanged;
@@ -143,6 +144,12 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return revised(progress.cancelled(), history(), launch);
     }
 
+    TrackedJob with(SavedRanks saved) {
+        return saved.equals(history().saved())
+                ? this
+                : revised(progress.cancelled(), history().with(saved), launch());
+    }
+
     TrackedJob requeued(History since) {
         return revised(progress.cancelled(), since, null);
     }
@@ -193,7 +200,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         };
     }
 
-    JobChanged status() {
+    public JobChanged status() {
         Launch launch = launch();
         List<Attempt> latest = Stream.concat(
                         Stream.ofNullable(history().setback()).map(History.Setback::attempt),
@@ -207,6 +214,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
 
     AssignmentSet.Assignment assignmentFor(String host) {
         Launch launch = requireNonNull(launch());
+        Optional<SavedRanks.Rank> left = Optional.ofNullable(history().saved())
+                .flatMap(saved -> saved.leftFor(launch.hosts().indexOf(host)));
         return new AssignmentSet.Assignment(
                 new AttemptId(id(), launch.number()),
                 spec(),
@@ -216,14 +225,19 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 submission.runAs(),
                 launch.checkpoints(),
                 stop(),
-                progress.serving());
+                progress.serving(),
+                left.map(SavedRanks.Rank::files).orElse(null),
+                submission.submitter());
     }
 
     private Tenure tenure() {
         if (isReplica()) {
             return Tenure.REPLICA;
         }
-        return !isSpot() ? Tenure.ON_DEMAND : spec().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;
+        // A job that was found could not be started again.
+        return !isSpot() || submission.wasFound()
+                ? Tenure.ON_DEMAND
+                : spec().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;
     }
 
     /** The job as the scheduler sees it. */

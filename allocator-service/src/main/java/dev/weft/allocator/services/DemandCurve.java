@@ -19,7 +19,7 @@ final class DemandCurve {
         ServiceRecord record = service.record();
         Version target = record.course().target();
         int width = record.deleted() ? 0 : target.spec().gpusPerReplica();
-        Service room = service.sizer().scaler().room(start);
+        Service room = service.room(start);
         List<Integer> demand = new ArrayList<>();
         List<Integer> reserved = new ArrayList<>();
         for (int index = 0; index < steps; index++) {

@@ -2,13 +2,16 @@ package dev.weft.allocator.services;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.ServiceEndpoints.Endpoint;
+import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.ReplicaId;
 import dev.weft.contracts.services.ReplicaView.State;
+import dev.weft.scheduling.pool.Service;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -16,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** One service under its pool's leader. */
 final class LiveService {
@@ -74,13 +78,29 @@ final class LiveService {
         }
     }
 
+    /** A replica that was ordered after the backup serves on if it runs what the service should, and is else left to be stopped. */
+    void found(ReplicaId id, @Nullable JobSpec running) {
+        if (id.serial() > ordered) {
+            ordered = id.serial();
+            Version target = course.target();
+            if (!deleted && target.spec().replica(id.service()).equals(running)) {
+                site.order(id, target.defined());
+                keep(new Replica(id.toString(), target.generation(), null, null, null));
+            }
+        }
+    }
+
     /** Only a leader that has {@code heardAllHosts} knows enough to start or stop anything. */
     void step(Map<String, Site.Ending> endings, boolean heardAllHosts, Instant now) {
-        forgetTheEnded(endings, now);
+        boolean justFreed = forgetTheEnded(endings, now);
         if (heardAllHosts) {
             members().stream().filter(member -> !member.isLeaving()).forEach(member -> checkHealth(member, now));
+            members().stream()
+                    .filter(member ->
+                            !member.isLeaving() && site.recall(member.id()).isPresent())
+                    .forEach(member -> retire(member, now));
             if (!deleted) {
-                resize(now);
+                resize(justFreed, now);
             }
             members().stream()
                     .filter(member -> member.is(State.DRAINING) && hasDrained(member, now))
@@ -89,19 +109,59 @@ final class LiveService {
         if (deleted) {
             site.giveUpRoom(endpoints.service());
         } else {
-            site.keepRoom(sizer.scaler().room(now));
+            site.keepRoom(room(now));
         }
         route();
     }
 
-    private void forgetTheEnded(Map<String, Site.Ending> endings, Instant now) {
+    Course.Credit credit(Instant now) {
+        return isServing() ? Course.Credit.FULL : course.credit(now);
+    }
+
+    private boolean isServing() {
+        return replicas.keySet().stream()
+                .flatMap(id -> members(List.of(id)).stream())
+                .anyMatch(member -> member.is(State.READY) || member.mayStillServe());
+    }
+
+    /** The wanted replicas that it may order. */
+    int allowed(Instant now) {
+        if (credit(now) == Course.Credit.FULL) {
+            return wanted;
+        }
+        return Math.min(
+                wanted,
+                course.failedStarts() == null
+                        ? Math.max(1, course.target().spec().minReplicas())
+                        : 1);
+    }
+
+    /** What the scheduler is to keep for it, which is never more than it could use. */
+    Service room(Instant now) {
+        Course.Credit credit = credit(now);
+        boolean failing = credit == Course.Credit.FAILING;
+        DemandForecast forecast = sizer.forecast();
+        boolean hasHistory = course.failedStarts() == null && forecast != null && forecast.seenADay();
+        Service room = credit == Course.Credit.FULL || hasHistory
+                ? sizer.scaler().room(now)
+                : sizer.scaler()
+                        .roomFor(
+                                (int) members().stream()
+                                        .filter(member -> !member.isLeaving() && !(failing && member.is(State.QUEUED)))
+                                        .count(),
+                                failing);
+        return room.atMost(site.mostReplicas(course.target().defined()));
+    }
+
+    /** Says whether any has ended. */
+    private boolean forgetTheEnded(Map<String, Site.Ending> endings, Instant now) {
         for (Replica replica : replicas.values()) {
             Site.Ending ending = endings.get(replica.id());
             if (ending != null && replica.drain() == null) {
                 course = course.failed(replica, ending, now);
             }
         }
-        replicas.keySet().removeIf(id -> site.observe(id).isEmpty());
+        return replicas.keySet().removeIf(id -> site.observe(id).isEmpty());
     }
 
     private void checkHealth(Member member, Instant now) {
@@ -141,20 +201,26 @@ final class LiveService {
         retire(member, now);
     }
 
-    private void resize(Instant now) {
+    private void resize(boolean justFreed, Instant now) {
         wanted = sizer.wanted(traffic, now);
         List<Member> members = members(site.inRetirementOrder(List.copyOf(replicas.keySet())));
         List<Member> kept =
                 members.stream().filter(member -> !member.isLeaving()).toList();
         int waiting =
                 (int) kept.stream().filter(member -> member.is(State.QUEUED)).count();
-        sizer.scaler().served(now, kept.size() - waiting, waiting);
+        if (isServing()) {
+            course = course.serving();
+        }
+        if (credit(now) == Course.Credit.FULL) {
+            sizer.scaler().served(now, kept.size() - waiting, waiting);
+        }
         if (course.halt() == null
                 && kept.stream().allMatch(member -> course.isTarget(member.replica()))
                 && kept.stream().anyMatch(member -> member.is(State.READY))) {
             course = course.arrived();
         }
-        var moves = new Moves(course, wanted, members, () -> sizer.scaler().swap(now), now);
+        var moves = new Moves(
+                course, allowed(now), members, () -> sizer.scaler().swap(now), site::fitsOnlyInPlaceOf, justFreed, now);
         moves.retired().forEach(member -> retire(member, now));
         for (Version version : moves.orders()) {
             var id = new ReplicaId(endpoints.service(), version.defined().revision(), ++ordered);
@@ -176,8 +242,12 @@ final class LiveService {
     private boolean hasDrained(Member member, Instant now) {
         Replica.Drain drain = requireNonNull(member.replica().drain());
         Instant since = Collections.max(List.of(drain.since(), ledSince));
+        Duration timeout = course.target().spec().drainTimeout();
         return traffic.hasLeft(member.id(), drain.version(), now)
-                || now.isAfter(since.plus(course.target().spec().drainTimeout()));
+                || now.isAfter(since.plus(timeout))
+                || site.recall(member.id())
+                        .filter(within -> now.isAfter(drain.since().plus(within)))
+                        .isPresent();
     }
 
     /** A deleted service exists until it has drained, so that the gateways go on reporting its open requests. */

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
@@ -29,8 +30,19 @@ final class Moves {
     private final List<Member> retired = new ArrayList<>();
     private final List<Version> orders = new ArrayList<>();
 
-    /** @param maySwap counts a swap, if the cap allows one */
-    Moves(Course course, int wanted, List<Member> members, BooleanSupplier maySwap, Instant now) {
+    /**
+     * @param maySwap counts a swap, if the cap allows one
+     * @param onlyInPlaceOf see {@link Site#fitsOnlyInPlaceOf}
+     * @param justFreed whether a replica has ended whose GPUs the scheduler has yet to offer
+     */
+    Moves(
+            Course course,
+            int wanted,
+            List<Member> members,
+            BooleanSupplier maySwap,
+            BiPredicate<String, String> onlyInPlaceOf,
+            boolean justFreed,
+            Instant now) {
         this.course = course;
         this.wanted = wanted;
         this.all = members;
@@ -41,7 +53,10 @@ final class Moves {
         retireTheUseless();
         retireTheReplaced();
         retireTheSurplus();
-        makeRoomForTheRollout();
+        if (!justFreed) {
+            makeRoomForTheRollout();
+            makeRoomUnderTheCap(onlyInPlaceOf);
+        }
         if (!course.isPaused(now)) {
             orderTheMissing();
             orderTheNextOfTheRollout();
@@ -109,6 +124,28 @@ final class Moves {
                     .filter(old -> maySwap.getAsBoolean())
                     .ifPresent(this::retire);
         }
+    }
+
+    /** Where replicas fill their queue's cap no wait would help, so one goes before its successor, but never the last that serves. */
+    private void makeRoomUnderTheCap(BiPredicate<String, String> onlyInPlaceOf) {
+        if (ready() <= 1
+                || !retired.isEmpty()
+                || all.stream()
+                        .anyMatch(member -> member.is(State.STARTING)
+                                || (member.isLeaving()
+                                        && member.seen().place() != null
+                                        && member.place().reachable()))) {
+            return;
+        }
+        those(member -> findsNoRoom(member, now)).stream()
+                .limit(1)
+                .flatMap(next -> those(old -> old.is(State.READY)
+                                && (old.isDisplaced() || (isRolling() && isOutdated(old) && !isOutdated(next)))
+                                && onlyInPlaceOf.test(next.id(), old.id()))
+                        .stream())
+                .findFirst()
+                .filter(old -> maySwap.getAsBoolean())
+                .ifPresent(this::retire);
     }
 
     static boolean findsNoRoom(Member member, Instant now) {

@@ -21,6 +21,7 @@ final class ServiceStatus {
     private final Sizer sizer;
     private final List<Member> members;
     private final Instant now;
+    private final String limit;
 
     ServiceStatus(LiveService service, Instant now) {
         this.now = now;
@@ -28,6 +29,14 @@ final class ServiceStatus {
         course = record.course();
         sizer = service.sizer();
         members = service.members();
+        if (service.credit(now) == Course.Credit.FAILING) {
+            limit =
+                    "its starts keep failing, so it tries one at a time, after all jobs, until one is ready or it is put again; ";
+        } else {
+            limit = service.allowed(now) < record.wanted()
+                    ? "it tries only " + service.allowed(now) + " until one is ready; "
+                    : "";
+        }
     }
 
     ServiceNow now(Function<String, Optional<Reason>> whyNotRunning) {
@@ -101,7 +110,7 @@ final class ServiceStatus {
                 stuck
                         ? new Reason(
                                 "no_room",
-                                "the new replica finds no GPUs, and the only ready one is not stopped for it: free some, or delete the service and put it again")
+                                "the new replica finds no GPUs, and the only ready one is not stopped for it: free some, raise its queue's maxGpus if that is reached, or delete the service and put it again")
                         : null);
     }
 
@@ -109,7 +118,7 @@ final class ServiceStatus {
         if (ready() >= record.wanted()) {
             return null;
         }
-        String count = ready() + " of " + record.wanted() + " replicas are ready; ";
+        String count = ready() + " of " + record.wanted() + " replicas are ready; " + limit;
         Course.Setback setback = course.setback();
         if (setback != null && course.isPaused(now)) {
             long seconds = Duration.between(now, setback.notBefore()).toSeconds() + 1;

@@ -8,7 +8,9 @@ import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.bus.TrafficCounted;
+import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.Reason;
+import dev.weft.contracts.services.ReplicaId;
 import dev.weft.contracts.services.ServiceNow;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A pool's services. It hears their messages one by one, and {@link #step} then acts once for all of them. */
 public final class Services {
@@ -56,6 +59,15 @@ public final class Services {
         } else if (message instanceof DemandForecast forecast) {
             find(forecast.service()).ifPresent(service -> service.sizer().expect(forecast));
         }
+    }
+
+    /**
+     * A host remembers the replica from before a restore.
+     *
+     * @param running what it runs, unless it has ended
+     */
+    public void found(ReplicaId id, @Nullable JobSpec running) {
+        find(id.service()).ifPresent(service -> service.found(id, running));
     }
 
     private static ServiceRecord first(ServiceDefined defined) {

@@ -6,6 +6,7 @@ import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.ReplicaId;
 import dev.weft.scheduling.pool.Service;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** What services need of their pool, which runs a replica as it runs a job. */
 public interface Site {
 
-    /** Queues a replica, ahead of every job. */
+    /** Queues a replica, ahead of jobs. */
     void order(ReplicaId id, ServiceDefined version);
 
     void stop(String replica);
@@ -28,6 +29,15 @@ public interface Site {
 
     /** The order in which the pool would like to have their GPUs back. */
     List<String> inRetirementOrder(List<String> replicas);
+
+    /** How many replicas of this version the pool's hosts and the queue's cap could hold. */
+    int mostReplicas(ServiceDefined version);
+
+    /** How soon the replica must be gone, if it borrows a guarantee that its owner wants back. */
+    Optional<Duration> recall(String replica);
+
+    /** Whether replicas fill the queue's cap, so that the queued one can start only once the running one has gone. */
+    boolean fitsOnlyInPlaceOf(String queued, String running);
 
     /** Tells the scheduler what the service will need. */
     void keepRoom(Service room);

@@ -24,7 +24,9 @@ public record Version(long generation, ServiceDefined defined) {
     }
 
     boolean launchesAs(ServiceDefined other) {
-        return spec().launchesAs(other.spec()) && Objects.equals(defined.runAs(), other.runAs());
+        return spec().launchesAs(other.spec())
+                && Objects.equals(defined.runAs(), other.runAs())
+                && defined.submitter().equals(other.submitter());
     }
 
     Sizing sizing() {
@@ -32,6 +34,7 @@ public record Version(long generation, ServiceDefined defined) {
         Double load =
                 spec.load() == Load.CONCURRENCY ? spec.concurrencyPerReplica() : spec.requestsPerSecondPerReplica();
         return new Sizing(
+                spec.queue(),
                 spec.gpusPerReplica(),
                 spec.minReplicas(),
                 spec.maxReplicas(),

@@ -42,12 +42,22 @@ public class DeadSubmissions {
                 || id == null) {
             return;
         }
-        if (jdbc.update("insert into job (id, pool) values (?, ?) on conflict do nothing", id, pool) == 1) {
-            var reason = new Reason(
-                    "dead_letter",
-                    "the allocator could not take the job in; %s on %s says why"
-                            .formatted(letter.source(), Topic.DEAD_LETTERS.topicName()));
-            outbox.add(List.of(new JobChanged(pool, id, 1, JobState.FAILED, reason, List.of(), 0)));
+        fail(
+                pool,
+                id,
+                "the allocator could not take the job in; %s on %s says why"
+                        .formatted(letter.source(), Topic.DEAD_LETTERS.topicName()));
+    }
+
+    void fail(String pool, String id, String why) {
+        var status = new JobChanged(pool, id, 1, JobState.FAILED, new Reason("dead_letter", why), List.of(), 0);
+        if (jdbc.update(
+                        "insert into job (id, pool, last_status) values (?, ?, ?) on conflict do nothing",
+                        id,
+                        pool,
+                        Json.write(status))
+                == 1) {
+            outbox.add(List.of(status));
             // The submission was to end the job's hold, and only the pool's leader may change what it has in memory.
             if (!jdbc.queryForList("select from held_job where id = ?", id).isEmpty()) {
                 outbox.add(List.of(new JobCancelled(pool, id)));

@@ -6,9 +6,13 @@ import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.TrackedJob;
 import dev.weft.allocator.pool.Writes;
 import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.contracts.api.RestorePoint;
+import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
+import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
@@ -16,7 +20,10 @@ import dev.weft.platform.outbox.Outbox;
 import dev.weft.scheduling.pool.Memory;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -27,10 +34,12 @@ import org.springframework.stereotype.Component;
 @Component
 public class PoolStore implements StoredPools {
     private final PoolRows pools;
+    private final RestoreTable restores;
     private final JdbcTemplate jdbc;
     private final Outbox outbox;
 
-    PoolStore(PoolRows pools, JdbcTemplate jdbc, Outbox outbox) {
+    PoolStore(PoolRows pools, RestoreTable restores, JdbcTemplate jdbc, Outbox outbox) {
+        this.restores = restores;
         this.pools = pools;
         this.jdbc = jdbc;
         this.outbox = outbox;
@@ -39,6 +48,10 @@ public class PoolStore implements StoredPools {
     @Override
     public List<StoredPool> load(int partition) {
         return pools.findByPartition(partition).stream().map(this::load).toList();
+    }
+
+    Optional<StoredPool> find(String name) {
+        return pools.findById(name).map(this::load);
     }
 
     private StoredPool load(PoolRow pool) {
@@ -65,6 +78,11 @@ public class PoolStore implements StoredPools {
                 Json.read(pool.memory, Memory.class),
                 Json.read(pool.rules, PoolRules.class),
                 Json.read(pool.farewell, SetVersion.class));
+    }
+
+    @Override
+    public Optional<RestorePoint> latestRestore() {
+        return restores.latest();
     }
 
     @Override
@@ -139,14 +157,25 @@ public class PoolStore implements StoredPools {
                 "insert into host values (?, ?, ?) on conflict (pool, name) do update set document = excluded.document",
                 writes.hosts(),
                 host -> new Object[] {pool, host.name(), Json.write(host)});
-        batch("insert into job values (?, ?, ?, ?)", writes.arrived(), job -> new @Nullable Object[] {
-            job.id(), pool, unlessEnded(job, job.submission()), unlessEnded(job, job.progress())
-        });
+        Map<String, Message> statuses = statuses(writes.messages());
         batch(
-                "update job set progress = ?, submission = case when ? then null else submission end where id = ?",
+                "insert into job (id, pool, submission, progress, last_status) values (?, ?, ?, ?, ?)",
+                writes.arrived(),
+                job -> new @Nullable Object[] {
+                    job.id(),
+                    pool,
+                    unlessEnded(job, job.submission()),
+                    unlessEnded(job, job.progress()),
+                    lastStatus(job, statuses)
+                });
+        batch(
+                "update job set progress = ?, last_status = ?, submission = case when ? then null else submission end where id = ?",
                 writes.changed(),
                 job -> new @Nullable Object[] {
-                    unlessEnded(job, job.progress()), job.state().hasEnded(), job.id()
+                    unlessEnded(job, job.progress()),
+                    lastStatus(job, statuses),
+                    job.state().hasEnded(),
+                    job.id()
                 });
         batch(
                 "insert into held_job values (?, ?, ?) on conflict (id) do update set document = excluded.document",
@@ -158,6 +187,19 @@ public class PoolStore implements StoredPools {
                 writes.services(),
                 service -> new Object[] {pool, service.name(), Json.write(service)});
         outbox.add(writes.messages());
+    }
+
+    /** By the id of their job or replica. */
+    private static Map<String, Message> statuses(List<Message> messages) {
+        Map<String, Message> statuses = new HashMap<>();
+        Message.among(messages, JobChanged.class).forEach(status -> statuses.put(status.jobId(), status));
+        Message.among(messages, ReplicaChanged.class).forEach(status -> statuses.put(status.replica(), status));
+        return statuses;
+    }
+
+    private static @Nullable String lastStatus(TrackedJob job, Map<String, Message> statuses) {
+        Message status = statuses.get(job.id());
+        return status != null && job.state().hasEnded() ? Json.write(status) : null;
     }
 
     private static @Nullable String unlessEnded(TrackedJob job, Object part) {

@@ -2,13 +2,17 @@ package dev.weft.allocator.store;
 
 import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.Writes;
+import dev.weft.contracts.api.RestorePoint;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** The allocator's database, as a leader uses it. Writes happen inside the lease's transaction. */
 public interface StoredPools {
     List<StoredPool> load(int partition);
+
+    Optional<RestorePoint> latestRestore();
 
     /** Those of the jobs that have been here before, ended or not. */
     Set<String> known(Collection<String> jobIds);

@@ -32,7 +32,13 @@ class PoolReadingsTest {
     @Test
     void jobsWinOnlyWhatAStaticReservationOfThePeakWouldHaveKeptFromThem() {
         var peakOfTwelve = new Service(
-                "chat", 2, List.of(new Service.Need(NOW, 1, 0), new Service.Need(NOW.plusSeconds(3600), 6, 0)), 0, 60);
+                "chat",
+                "default",
+                2,
+                List.of(new Service.Need(NOW, 1, 0), new Service.Need(NOW.plusSeconds(3600), 6, 0)),
+                0,
+                60,
+                false);
 
         Map<String, Double> seen = read(
                 TWO_HOSTS,
@@ -86,7 +92,7 @@ class PoolReadingsTest {
         PoolReadings.addTo(
                 readings,
                 new Census(
-                        "default", NOW, List.of(), hosts, runs, List.of(), List.of(), List.of(), Map.of(), services,
+                        "default", NOW, List.of(), 0, hosts, runs, List.of(), List.of(), List.of(), Map.of(), services,
                         List.of()));
         Map<String, Double> values = new HashMap<>();
         readings.snapshots()

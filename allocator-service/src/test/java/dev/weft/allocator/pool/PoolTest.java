@@ -244,7 +244,10 @@ class PoolTest {
                 "journal",
                 last,
                 List.of(),
-                List.of()));
+                List.of(),
+                null,
+                null,
+                null));
         assertThat(pool.set("b").version()).isGreaterThan(last);
     }
 

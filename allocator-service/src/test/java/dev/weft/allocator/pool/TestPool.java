@@ -4,7 +4,11 @@ import dev.weft.allocator.services.ServiceRecord;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.AssignmentSet;
+import dev.weft.contracts.bus.AttemptHistory;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobChanged;
@@ -31,6 +35,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
@@ -50,6 +55,7 @@ final class TestPool {
     private final Map<String, JobChanged> statuses = new HashMap<>();
     private Instant now = Instant.EPOCH;
     private long epoch;
+    private RestorePoint restore;
     final List<Message> sent = new ArrayList<>();
     Pool pool;
     Writes lastWrites;
@@ -75,7 +81,35 @@ final class TestPool {
                 storedMemory,
                 storedRules,
                 storedFarewell);
-        pool = new Pool(Json.read(Json.write(stored), StoredPool.class), epoch, PATIENCE, () -> now);
+        pool = new Pool(Json.read(Json.write(stored), StoredPool.class), epoch, restore, PATIENCE, () -> now);
+        return cycle();
+    }
+
+    /** Takes a backup, and returns what restores it an hour later. */
+    Runnable backUp() {
+        Instant takenAt = now;
+        var hosts = Map.copyOf(storedHosts);
+        var jobs = Map.copyOf(storedJobs);
+        var services = Map.copyOf(storedServices);
+        var known = Map.copyOf(statuses);
+        Memory memory = storedMemory;
+        return () -> {
+            Stream.of(storedHosts, storedJobs, storedServices, statuses).forEach(Map::clear);
+            storedHosts.putAll(hosts);
+            storedJobs.putAll(jobs);
+            storedServices.putAll(services);
+            statuses.putAll(known);
+            storedMemory = memory;
+            sent.clear();
+            now = now.plus(Duration.ofHours(1));
+            restore = new RestorePoint(takenAt, now, false);
+            takeOver();
+        };
+    }
+
+    TestPool confirmRestore() {
+        restore = new RestorePoint(restore.backupTakenAt(), restore.restoredAt(), true);
+        pool.recovery().confirm();
         return cycle();
     }
 
@@ -109,7 +143,7 @@ final class TestPool {
     /** Admission lets a held job go. */
     TestPool release(String id) {
         JobSubmitted held = storedHeld.get(id).job();
-        pool.submit(new JobSubmitted("p", id, held.user(), null, held.submittedAt(), held.spec(), now));
+        pool.submit(new JobSubmitted("p", id, held.user(), null, held.submittedAt(), held.spec(), now, null));
         return cycle();
     }
 
@@ -124,6 +158,12 @@ final class TestPool {
     /** A new leader finds this memory stored. */
     TestPool takeOver(Memory stored) {
         storedMemory = stored;
+        return takeOver();
+    }
+
+    /** A new leader finds this form of the job stored. */
+    TestPool takeOver(TrackedJob stored) {
+        storedJobs.put(stored.id(), stored);
         return takeOver();
     }
 
@@ -247,7 +287,12 @@ final class TestPool {
         private final Map<String, HostReport.Work> work = new LinkedHashMap<>();
         final Map<String, String> faults = new HashMap<>();
         Set<DriverKind> drivers = Set.of(DriverKind.PROCESS);
+        String gateway;
+        private AttemptHistory history;
+        private final Map<String, AttemptHistory.Part> remembered = new TreeMap<>();
+        private final Map<AttemptId, AssignmentSet.Assignment> assignments = new HashMap<>();
         String journal = "journal";
+        CheckpointStorage storage = new CheckpointStorage("shared", false);
         SetVersion applied = SetVersion.NONE;
 
         Executor(String name, int gpuCount) {
@@ -261,6 +306,24 @@ final class TestPool {
         /** Launches what the latest set adds, forgets the ended work that it drops, and reports. */
         Executor apply() {
             AssignmentSet set = set(name);
+            set.attempts().forEach(wanted -> assignments.putIfAbsent(wanted.id(), wanted));
+            work.values()
+                    .forEach(each -> remembered.put(
+                            AttemptHistory.key(each.id()),
+                            new AttemptHistory.Part(assignments.get(each.id()), each, false, false)));
+            history = set.historyAfter() == null
+                    ? null
+                    : new AttemptHistory(
+                            set.historyAfter(),
+                            remembered.values().stream()
+                                    .filter(part ->
+                                            AttemptHistory.key(part.id()).compareTo(set.historyAfter()) > 0)
+                                    .limit(2)
+                                    .toList());
+            if (history != null) {
+                hear(report());
+                return this;
+            }
             applied = set.version();
             work.values()
                     .removeIf(old -> old.end() != null
@@ -309,6 +372,14 @@ final class TestPool {
             hear(report());
         }
 
+        /** Answers a restored stack until it has told all. */
+        Executor tellHistory() {
+            do {
+                apply();
+            } while (!history.parts().isEmpty());
+            return this;
+        }
+
         void forgetWork() {
             work.clear();
         }
@@ -328,7 +399,10 @@ final class TestPool {
                     journal,
                     applied,
                     cards,
-                    List.copyOf(work.values()));
+                    List.copyOf(work.values()),
+                    storage,
+                    gateway,
+                    history);
         }
     }
 }

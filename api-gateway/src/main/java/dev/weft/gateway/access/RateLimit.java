@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.util.ConcurrentLruCache;
 
@@ -17,9 +16,6 @@ public final class RateLimit {
 
     /** A key that is pushed out starts afresh, which errs on the side of the caller. */
     private static final int MAX_KEYS = 10_000;
-
-    /** A turn comes at least once in this time. */
-    private static final String RETRY_AFTER_SECONDS = "1";
 
     private final long nanosPerTurn;
     private final LongSupplier nanoTime;
@@ -48,7 +44,6 @@ public final class RateLimit {
     }
 
     public static void refuse(String code, String detail, HttpServletResponse response) throws IOException {
-        response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);
         ProblemReplies.write(new ApiException(HttpStatus.TOO_MANY_REQUESTS, code, detail), response);
     }
 

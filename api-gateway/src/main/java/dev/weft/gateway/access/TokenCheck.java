@@ -1,5 +1,7 @@
 package dev.weft.gateway.access;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.api.Names;
@@ -16,8 +18,8 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -28,8 +30,8 @@ import org.springframework.web.filter.OncePerRequestFilter;
 @Component
 public class TokenCheck extends OncePerRequestFilter {
     private static final String TOKEN_ATTRIBUTE = TokenCheck.class.getName() + ".token";
-    private static final TokenView ADMIN =
-            new TokenView("admin", "admin", Role.ADMIN, null, List.of(), null, Instant.EPOCH, null);
+    private static final String VALIDITY_ATTRIBUTE = TokenCheck.class.getName() + ".validity";
+
     /** Spring Boot serves these routes past the table of permissions. */
     private static final String ACTUATOR = "/actuator";
 
@@ -47,7 +49,6 @@ public class TokenCheck extends OncePerRequestFilter {
             "/v1/openapi\\.json",
             "/actuator/health"));
 
-    private final FileToken adminToken;
     private final InnerTokens inner;
     private final int requestsPerSecond;
     private final RateLimit requests;
@@ -55,7 +56,6 @@ public class TokenCheck extends OncePerRequestFilter {
     private final Tokens tokens;
 
     TokenCheck(GatewaySettings settings, Tokens tokens, InnerTokens inner) {
-        this.adminToken = FileToken.readFrom("weft.gateway.admin-token-file", settings.adminTokenFile());
         this.inner = inner;
         this.requestsPerSecond = settings.requestsPerSecond();
         this.requests = new RateLimit(requestsPerSecond);
@@ -72,7 +72,15 @@ public class TokenCheck extends OncePerRequestFilter {
     public static Caller caller(HttpServletRequest request) {
         TokenView token = token(request);
         return new Caller(
-                token.user(), token.role(), token.uid() == null ? null : new RunAs(token.uid(), token.gids()));
+                token.user(),
+                token.role(),
+                token.uid() == null ? null : new RunAs(token.uid(), token.gids()),
+                requireNonNullElse(token.defaultQueue(), Names.DEFAULT_QUEUE));
+    }
+
+    /** For a reply that takes long: tells at any later time whether the request's token is still valid. */
+    public static BooleanSupplier validity(HttpServletRequest request) {
+        return (BooleanSupplier) request.getAttribute(VALIDITY_ATTRIBUTE);
     }
 
     /** Empty on an open path. */
@@ -98,11 +106,13 @@ public class TokenCheck extends OncePerRequestFilter {
             refuse("send the header \"Authorization: Bearer TOKEN\"", response);
             return;
         }
-        TokenView token = adminToken.matches(text) ? ADMIN : tokens.find(text).orElse(null);
+        TokenView token = tokens.find(text).orElse(null);
         if (token == null) {
             fail("the token is not valid here", request, response);
-        } else if (token.expiresAt() != null && !Instant.now().isBefore(token.expiresAt())) {
+        } else if (hasExpired(token)) {
             fail("the token expired at " + token.expiresAt(), request, response);
+        } else if (token.role() != Role.HOST && tokens.isSuspended(token)) {
+            refuse(Tokens.SUSPENDED, response);
         } else if (token.role() != Role.ADMIN && request.getServletPath().startsWith(ACTUATOR)) {
             ProblemReplies.write(
                     ApiException.forbidden(
@@ -113,8 +123,15 @@ public class TokenCheck extends OncePerRequestFilter {
                     Names.RATE_LIMITED, "a token may send " + requestsPerSecond + " requests a second", response);
         } else {
             request.setAttribute(TOKEN_ATTRIBUTE, token);
+            BooleanSupplier validity =
+                    () -> !hasExpired(token) && tokens.find(text).isPresent();
+            request.setAttribute(VALIDITY_ATTRIBUTE, validity);
             chain.doFilter(request, response);
         }
+    }
+
+    private static boolean hasExpired(TokenView token) {
+        return token.expiresAt() != null && !Instant.now().isBefore(token.expiresAt());
     }
 
     /** A host that was held back would seem lost, and the proxy has its own limit, on open requests. */

@@ -2,6 +2,7 @@ package dev.weft.gateway.access;
 
 import dev.weft.contracts.access.TokenView;
 import java.util.List;
+import java.util.Set;
 
 /** Where tokens are kept. */
 public interface TokenStore {
@@ -18,6 +19,11 @@ public interface TokenStore {
 
     /** Returns whether there was such a token. */
     boolean revoke(String id);
+
+    /** The ids of the tokens that came from a backup, until an admin confirms the restore. */
+    Set<String> suspended();
+
+    void endSuspension();
 
     boolean hasEverJoined(String host);
 }

@@ -4,6 +4,7 @@ import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.json.Json;
 import java.util.List;
+import java.util.Set;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
@@ -39,6 +40,16 @@ class TokenTable implements TokenStore {
     @Override
     public boolean revoke(String id) {
         return jdbc.update("update token set revoked = true where id = ?", id) == 1;
+    }
+
+    @Override
+    public Set<String> suspended() {
+        return Set.copyOf(jdbc.query("select id from token where suspended", (row, number) -> row.getString(1)));
+    }
+
+    @Override
+    public void endSuspension() {
+        jdbc.update("update token set suspended = false where suspended");
     }
 
     @Override

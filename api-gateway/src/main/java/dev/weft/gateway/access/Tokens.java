@@ -6,9 +6,11 @@ import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.NewToken;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
+import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.gateway.tls.Https;
 import dev.weft.platform.Worker;
+import dev.weft.platform.access.FileToken;
 import dev.weft.platform.access.Pin;
 import dev.weft.platform.access.Sha256;
 import java.security.SecureRandom;
@@ -20,10 +22,12 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Every token, held in memory, so that a request costs no query and tokens work while the database is down. */
@@ -37,53 +41,89 @@ public class Tokens extends Worker {
 
     private static final int ID_BYTES = 6;
 
+    public static final String SUSPENDED = "the stack was restored from a backup, and this token waits for an admin's '"
+            + RestorePoint.CONFIRM_COMMAND + "'";
+
     private final SecureRandom random = new SecureRandom();
     private final Semaphore woken = new Semaphore(0);
     private final TokenStore store;
     private final Optional<Pin> pin;
+    private final AdminToken admin;
+    private final Map<String, SignIn> signInsByHash = new ConcurrentHashMap<>();
     private volatile Map<String, TokenView> byHash = Map.of();
+    private volatile Set<String> suspended = Set.of();
 
-    Tokens(TokenStore store, Https https) {
+    private record SignIn(TokenView token, FileToken madeUnder) {}
+
+    Tokens(TokenStore store, Https https, AdminToken admin) {
         super("weft-tokens");
         this.pin = https.pin();
         this.store = store;
+        this.admin = admin;
         refresh();
     }
 
     /** Finds an expired token too. */
     public Optional<TokenView> find(String text) {
-        return Optional.ofNullable(byHash.get(hash(text)));
+        if (admin.current().matches(text)) {
+            return Optional.of(AdminToken.VIEW);
+        }
+        String hash = hash(text);
+        return Optional.ofNullable(byHash.get(hash))
+                .or(() -> Optional.ofNullable(signIns().get(hash)).map(SignIn::token));
     }
 
-    /** In the order of their ids. */
+    /** In the order of their ids, and without the one in the admin's file. */
     public List<TokenView> all() {
-        return byHash.values().stream()
+        return Stream.concat(
+                        byHash.values().stream(), signIns().values().stream().map(SignIn::token))
                 .sorted(Comparator.comparing(TokenView::id))
                 .toList();
     }
 
-    public NewToken create(String user, Role role, @Nullable RunAs runAs, @Nullable Duration life) {
+    public NewToken create(TokenRequest wanted) {
+        NewToken made = draw(wanted);
+        if (!store.add(new TokenStore.Stored(hash(made.token()), made.details()))) {
+            throw new IllegalStateException("the token id " + made.details().id() + " was drawn twice");
+        }
+        refresh();
+        return made;
+    }
+
+    /** It is not stored, so it ends with this gateway's process, and no backup brings it back. */
+    public NewToken createForSignIn(TokenRequest wanted) {
+        NewToken made = draw(wanted);
+        signInsByHash.put(hash(made.token()), new SignIn(made.details(), admin.current()));
+        return made;
+    }
+
+    private NewToken draw(TokenRequest wanted) {
         String text = "weft_" + randomHex(TOKEN_BYTES);
         Instant now = now();
+        RunAs runAs = wanted.runAs();
         var token = new TokenView(
                 newId(),
-                user,
-                role,
+                wanted.user(),
+                wanted.role(),
                 runAs == null ? null : runAs.uid(),
                 runAs == null ? List.of() : runAs.gids(),
                 null,
                 now,
-                life == null ? null : now.plus(life));
-        if (!store.add(new TokenStore.Stored(hash(text), token))) {
-            throw new IllegalStateException("the token id " + token.id() + " was drawn twice");
-        }
-        refresh();
+                wanted.life() == null ? null : now.plus(wanted.life()),
+                wanted.defaultQueue());
         return new NewToken(pin.map(key -> key.onto(text)).orElse(text), token);
+    }
+
+    /** They end when the admin's token is replaced. */
+    private Map<String, SignIn> signIns() {
+        FileToken current = admin.current();
+        signInsByHash.values().removeIf(signIn -> !signIn.madeUnder().equals(current));
+        return signInsByHash;
     }
 
     /** Makes the credential speak for its host. Returns false if another one does, or if it was revoked. */
     public boolean admit(HostProtocol.Application host) {
-        var fresh = new TokenView(newId(), host.host(), Role.HOST, null, List.of(), host.pool(), now(), null);
+        var fresh = new TokenView(newId(), host.host(), Role.HOST, null, List.of(), host.pool(), now(), null, null);
         store.add(new TokenStore.Stored(hash(host.credential()), fresh));
         refresh();
         TokenView held = find(host.credential()).orElse(null);
@@ -92,10 +132,20 @@ public class Tokens extends Worker {
         }
         if (!host.pool().equals(held.pool())) {
             store.replace(new TokenView(
-                    held.id(), held.user(), Role.HOST, null, List.of(), host.pool(), held.createdAt(), null));
+                    held.id(), held.user(), Role.HOST, null, List.of(), host.pool(), held.createdAt(), null, null));
             refresh();
         }
         return true;
+    }
+
+    /** Whether it came from a backup, after which it may have been revoked, and no admin has yet confirmed the restore. */
+    public boolean isSuspended(TokenView token) {
+        return suspended.contains(token.id());
+    }
+
+    public void endSuspension() {
+        store.endSuspension();
+        refresh();
     }
 
     public boolean hasEverJoined(String host) {
@@ -104,6 +154,9 @@ public class Tokens extends Worker {
 
     /** Returns whether there was such a token. */
     public boolean revoke(String id) {
+        if (signInsByHash.values().removeIf(signIn -> signIn.token().id().equals(id))) {
+            return true;
+        }
         boolean known = store.revoke(id);
         refresh();
         return known;
@@ -123,6 +176,7 @@ public class Tokens extends Worker {
 
     /** One at a time, so that an older read never replaces a newer one. */
     private synchronized void refresh() {
+        suspended = store.suspended();
         byHash = store.all().stream().collect(Collectors.toMap(TokenStore.Stored::hash, TokenStore.Stored::token));
     }
 

@@ -27,13 +27,17 @@ final class AccessSchemas {
                                 field("array", "Its groups, the primary one first.")
                                         .items(WireSchemas.typed("integer")))
                         .addProperty("expiresIn", field("string", "A duration such as 90d. Never, if absent."))
+                        .addProperty(
+                                "defaultQueue",
+                                field("string", "Where its jobs and services go if they name no queue."))
                         .addRequiredItem("user")
                         .addRequiredItem("role"));
         components.addSchemas(
                 "SecretRequest",
                 WireSchemas.typed("object")
                         .addProperty("value", field("string", "Text of at most 64 KiB."))
-                        .addProperty("queue", field("string", "The queue whose jobs may use it; default, if absent."))
+                        .addProperty(
+                                "queue", field("string", "The queue to share it with. Its owner's alone, if absent."))
                         .addRequiredItem("value"));
     }
 

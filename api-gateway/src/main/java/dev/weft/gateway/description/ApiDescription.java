@@ -4,6 +4,8 @@ import dev.weft.contracts.api.ApiProblem;
 import dev.weft.contracts.api.ForecastsView;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
+import dev.weft.contracts.api.LogProtocol;
+import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.sharing.DryRun;
@@ -18,6 +20,7 @@ import io.swagger.v3.oas.models.info.Info;
 import io.swagger.v3.oas.models.media.Content;
 import io.swagger.v3.oas.models.media.MediaType;
 import io.swagger.v3.oas.models.media.Schema;
+import io.swagger.v3.oas.models.parameters.HeaderParameter;
 import io.swagger.v3.oas.models.parameters.QueryParameter;
 import io.swagger.v3.oas.models.responses.ApiResponse;
 import io.swagger.v3.oas.models.responses.ApiResponses;
@@ -54,6 +57,13 @@ class ApiDescription implements OpenApiCustomizer {
                         .scheme("bearer")
                         .description("A token from POST /v1/tokens, or admin.token in the stack's data folder."));
         addPaging(components);
+        components.addParameters(
+                "logFrom",
+                new HeaderParameter()
+                        .name(LogProtocol.FROM_HEADER)
+                        .description("`start`, or a piece's position. The log then comes in pieces, each a line"
+                                + " `LENGTH POSITION` and that many bytes, and the line `end` follows the last.")
+                        .schema(WireSchemas.typed("string")));
 
         var schemas = new WireSchemas(components);
         components.addSchemas("Submission", SubmissionSchema.from(schemas));
@@ -62,6 +72,7 @@ class ApiDescription implements OpenApiCustomizer {
         schemas.define(GridView.class);
         schemas.define(ForecastsView.class);
         schemas.define(HostOrder.class);
+        schemas.define(RestorePoint.class);
         components.addSchemas(
                 "Drain",
                 WireSchemas.typed("object")

@@ -2,7 +2,6 @@ package dev.weft.gateway.description;
 
 import static dev.weft.gateway.description.SubmissionSchema.field;
 
-import dev.weft.contracts.api.Names;
 import dev.weft.contracts.jobs.Mount;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.services.ServiceSpec;
@@ -30,8 +29,10 @@ final class ServiceSchemas {
         field(spec, "command", "A replica must listen on $WEFT_PORT, which is also filled in here.");
         field(spec, "mounts", "Paths of the host that the container sees.")
                 .setItems(schemas.object(Mount.class).required(List.of("source", "target")));
-        field(spec, "queue", "Decides its pool, and the secrets that it may use.")
-                .setDefault(Names.DEFAULT_QUEUE);
+        field(
+                spec,
+                "queue",
+                "Its replicas count towards this queue's guarantee, cap and share. It also decides the pool and the shared secrets. If absent, the token's defaultQueue, or else default.");
         field(spec, "gpusPerReplica", "All on one host.").setDefault(1);
         field(spec, "minReplicas", "With 0, the first request after a pause waits for a start.")
                 .setDefault(1);

@@ -2,7 +2,6 @@ package dev.weft.gateway.description;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.contracts.api.Names;
 import dev.weft.contracts.jobs.Features;
 import dev.weft.contracts.jobs.GpuIds;
 import dev.weft.contracts.jobs.Isolation;
@@ -44,13 +43,13 @@ final class SubmissionSchema {
         field(spec, "name", "The base name of the program or the image, if absent.")
                 .setMaxLength(128);
         field(spec, "type", "Decides how the job's cost is estimated.").setDefault(JobType.TRAINING.wireName());
-        field(spec, "queue", "Where the job waits.").setDefault(Names.DEFAULT_QUEUE);
+        field(spec, "queue", "Where the job waits. If absent, the token's defaultQueue, or else default.");
         field(spec, "labels", "Your own tags.");
         field(spec, "workdir", "An absolute path, on the host or in the container.");
         field(spec, "env", "Not WEFT_*, CUDA_VISIBLE_DEVICES, NVIDIA_VISIBLE_DEVICES or CUDA_DEVICE_ORDER.");
         field(spec, "gpus", "An exact count, or a range from which a power of two is picked.")
                 .setDefault(1);
-        field(spec, "gpuIds", "How CUDA_VISIBLE_DEVICES names the GPUs.").setDefault(GpuIds.UUID.wireName());
+        field(spec, "gpuIds", "How CUDA_VISIBLE_DEVICES names the GPUs.").setDefault(GpuIds.INDEX.wireName());
         field(spec, "priority", "Higher goes first.")
                 .minimum(BigDecimal.ONE)
                 .maximum(BigDecimal.TEN)

@@ -8,6 +8,8 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.json.Json;
 import dev.weft.gateway.GatewaySettings;
+import dev.weft.gateway.access.TokenCheck;
+import dev.weft.gateway.access.Tokens;
 import dev.weft.gateway.relay.Relay;
 import dev.weft.gateway.relay.Source;
 import dev.weft.platform.web.ApiException;
@@ -24,6 +26,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -49,13 +52,24 @@ class HostRoutes {
     private final KafkaTemplate<String, String> kafka;
     private final Sets sets;
     private final Queries queries;
+    private final Heartbeats heartbeats;
+    private final Tokens tokens;
     private final Relay relay;
     private final Source admission;
 
-    HostRoutes(KafkaTemplate<String, String> kafka, Sets sets, Queries queries, Relay relay, GatewaySettings settings) {
+    HostRoutes(
+            KafkaTemplate<String, String> kafka,
+            Sets sets,
+            Queries queries,
+            Heartbeats heartbeats,
+            Tokens tokens,
+            Relay relay,
+            GatewaySettings settings) {
         this.kafka = kafka;
         this.sets = sets;
         this.queries = queries;
+        this.heartbeats = heartbeats;
+        this.tokens = tokens;
         this.relay = relay;
         this.admission = new Source("admission", settings.admissionUrl());
         // The host hears of each failure, and a stack trace for every heartbeat of an outage would flood the log.
@@ -67,7 +81,9 @@ class HostRoutes {
     void report(HttpServletRequest request) throws IOException, InterruptedException {
         Member host = JoinRoutes.member(request);
         // Services fetch from this URL, so a host must not choose it.
-        HostReport report = read(Bodies.object(request, MAX_REPORT_KIB).put("url", queries.urlOf(host.host())));
+        HostReport report = read(Bodies.object(request, MAX_REPORT_KIB)
+                .put("url", queries.urlOf(host.host()))
+                .put("gateway", heartbeats.name()));
         if (!host.equals(new Member(report.host(), report.pool()))) {
             throw ApiException.forbidden("this credential speaks only for " + host.host() + " in pool " + host.pool());
         }
@@ -97,8 +113,9 @@ class HostRoutes {
             @RequestParam long version,
             HttpServletRequest request) {
         var poll = new DeferredResult<ResponseEntity<AssignmentSet>>(HostProtocol.POLL.toMillis(), HostRoutes::noNews);
+        BooleanSupplier isValid = TokenCheck.validity(request);
         sets.after(JoinRoutes.member(request).host(), journal, new SetVersion(epoch, version))
-                .thenAccept(set -> poll.setResult(ResponseEntity.ok(set)));
+                .thenAccept(set -> poll.setResult(isValid.getAsBoolean() ? ResponseEntity.ok(set) : noNews()));
         return poll;
     }
 
@@ -116,9 +133,12 @@ class HostRoutes {
         queries.answer(JoinRoutes.member(request).host(), id, status, headers, request.getInputStream());
     }
 
-    /** Admission checks that the attempt is this host's. */
+    /** Admission checks that the attempt is this host's. A suspended credential may tell what its host runs, and gets no secret. */
     @GetMapping(HostProtocol.SECRETS + "/{job}/{attempt}")
     void secrets(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        if (tokens.isSuspended(TokenCheck.token(request))) {
+            throw ApiException.unavailable(Tokens.SUSPENDED);
+        }
         relay.forward(admission, request, response);
     }
 

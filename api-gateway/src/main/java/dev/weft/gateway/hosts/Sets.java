@@ -7,6 +7,7 @@ import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.Worker;
 import dev.weft.platform.bus.BusSetup;
+import dev.weft.platform.bus.Reassembler;
 import dev.weft.platform.bus.Records;
 import dev.weft.platform.web.ApiException;
 import java.time.Duration;
@@ -49,6 +50,7 @@ class Sets extends Worker {
             .toList();
 
     private final Consumer<String, String> consumer;
+    private final Reassembler reassembler = new Reassembler();
     private final BlockingQueue<CompletableFuture<Void>> catchUps = new LinkedBlockingQueue<>();
     private final Map<String, Map<String, AssignmentSet>> byHostAndJournal = new HashMap<>();
     private final Map<String, Watcher> watchers = new HashMap<>();
@@ -117,6 +119,10 @@ class Sets extends Worker {
     }
 
     private void take(ConsumerRecord<String, String> record) {
+        reassembler.take(record).ifPresent(this::takeWhole);
+    }
+
+    private void takeWhole(ConsumerRecord<String, String> record) {
         // A record without a value asks compaction to drop the key. It is not an empty set.
         if (record.value() == null) {
             forget(record.key());

@@ -3,6 +3,7 @@ package dev.weft.gateway.proxy;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.Worker;
+import dev.weft.platform.bus.Reassembler;
 import dev.weft.platform.bus.Records;
 import java.time.Duration;
 import java.util.List;
@@ -23,6 +24,7 @@ final class FleetFollower extends Worker {
 
     private final Consumer<String, String> fleet;
     private final Directory directory;
+    private final Reassembler reassembler = new Reassembler();
 
     FleetFollower(Consumer<String, String> fleet, Directory directory) {
         super("weft-fleet");
@@ -46,7 +48,11 @@ final class FleetFollower extends Worker {
 
     /** Admission reads the same topic, and reports what is unreadable. */
     private void take(ConsumerRecord<String, String> record) {
-        if (Records.read("gateway", record) instanceof ServiceEndpoints endpoints) {
+        if (reassembler
+                        .take(record)
+                        .map(whole -> Records.read("gateway", whole))
+                        .orElse(null)
+                instanceof ServiceEndpoints endpoints) {
             directory.update(endpoints);
         }
     }

@@ -1,9 +1,11 @@
 package dev.weft.gateway.proxy;
 
 import dev.weft.contracts.bus.ServiceEndpoints.Endpoint;
+import dev.weft.gateway.access.TokenCheck;
 import dev.weft.gateway.relay.Connection;
 import dev.weft.gateway.relay.Connections;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.FairLimit;
 import io.swagger.v3.oas.annotations.Hidden;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.responses.ApiResponse;
@@ -13,7 +15,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
-import java.util.concurrent.Semaphore;
+import java.util.Optional;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -31,16 +33,19 @@ class ProxyRoutes {
 
     private static final Duration AFTER_SILENCE = Duration.ofSeconds(10);
 
+    /** One load balancer's token may carry nearly all of the traffic, so it need leave only a little room. */
+    private static final int HELD_PER_FREE = 9;
+
     private final Directory directory;
     private final Connections connections;
     private final ProxySettings settings;
-    private final Semaphore places;
+    private final FairLimit places;
 
     ProxyRoutes(Directory directory, Connections connections, ProxySettings settings) {
         this.directory = directory;
         this.connections = connections;
         this.settings = settings;
-        places = new Semaphore(settings.maxRequests());
+        places = new FairLimit(settings.maxRequests(), HELD_PER_FREE);
     }
 
     @RequestMapping(
@@ -56,14 +61,14 @@ class ProxyRoutes {
     void proxy(@PathVariable("name") String name, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
         var exchange = new Exchange(request, response);
-        boolean placed = places.tryAcquire();
+        Optional<FairLimit.Place> place = places.take(TokenCheck.caller(request));
         try {
-            count(name, exchange, placed);
+            count(name, exchange, place.isPresent());
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
             throw unavailable("unavailable", "the gateway is stopping");
         } finally {
-            places.release(placed ? 1 : 0);
+            place.ifPresent(FairLimit.Place::close);
         }
     }
 
@@ -90,7 +95,8 @@ class ProxyRoutes {
             if (!placed) {
                 throw unavailable(
                         "unavailable",
-                        "the gateway is at its limit of " + settings.maxRequests() + " proxied requests");
+                        "this user has no room left within the gateway's limit of " + settings.maxRequests()
+                                + " proxied requests");
             }
             route(name, service, exchange);
         } finally {

@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * thread would add to the latency.
  */
 public final class Connection extends DefaultBHttpClientConnection {
+    /** Left alone, the kernel grows it to many megabytes for each reader that has paused, out of memory that all sockets share. */
+    private static final int RECEIVE_BUFFER_BYTES = 256 * 1024;
+
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
 
     /** How often a silent server's caller is checked for, so that the server can drop work that nobody awaits. */
@@ -43,6 +46,7 @@ public final class Connection extends DefaultBHttpClientConnection {
     private final InetSocketAddress server;
     private @Nullable CallerWatch watch;
     private Duration maxSilence = Duration.ZERO;
+    private Runnable whileSilent = () -> {};
 
     private Connection(SocketChannel channel, InetSocketAddress server) {
         super(LIMITS);
@@ -66,6 +70,7 @@ public final class Connection extends DefaultBHttpClientConnection {
         Socket socket = channel.socket();
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
+        socket.setReceiveBufferSize(RECEIVE_BUFFER_BYTES);
         socket.connect(address, (int) CONNECT_TIMEOUT.toMillis());
         socket.setSoTimeout((int) WATCH_INTERVAL.toMillis());
         bind(new SocketHolder(socket) {
@@ -104,6 +109,13 @@ public final class Connection extends DefaultBHttpClientConnection {
     /** Returns at the end of the reply's head. Reads end once the caller has hung up, or after {@code patience} of silence. */
     public ClassicHttpResponse receive(String method, CallerWatch caller, Duration patience)
             throws IOException, HttpException {
+        return receive(method, caller, patience, () -> {});
+    }
+
+    /** {@code check} is run now and then while the server is silent, and ends the read by throwing. */
+    ClassicHttpResponse receive(String method, CallerWatch caller, Duration patience, Runnable check)
+            throws IOException, HttpException {
+        whileSilent = check;
         watch = caller;
         maxSilence = patience;
         if (channel.supportedOptions().contains(ExtendedSocketOptions.TCP_QUICKACK)) {
@@ -144,6 +156,7 @@ public final class Connection extends DefaultBHttpClientConnection {
                     if (watch == null || waited.compareTo(maxSilence) >= 0) {
                         throw silence;
                     }
+                    whileSilent.run();
                     if (watch.callerHasLeft()) {
                         throw new ClientAbortException("the caller has hung up");
                     }

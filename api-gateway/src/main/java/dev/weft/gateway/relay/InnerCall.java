@@ -1,5 +1,7 @@
 package dev.weft.gateway.relay;
 
+import dev.weft.gateway.access.TokenCheck;
+import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.CallerWatch;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -24,7 +26,11 @@ import org.springframework.web.context.request.async.AsyncRequestNotUsableExcept
 record InnerCall(Source source, HttpServletRequest request, HttpServletResponse response, Duration maxSilence) {
     private static final int BUFFER_BYTES = 8192;
     private static final List<String> RETURNED_HEADERS = List.of(
-            HttpHeaders.CONTENT_TYPE, HttpHeaders.CONTENT_LENGTH, HttpHeaders.LOCATION, HttpHeaders.CACHE_CONTROL);
+            HttpHeaders.CONTENT_TYPE,
+            HttpHeaders.CONTENT_LENGTH,
+            HttpHeaders.LOCATION,
+            HttpHeaders.CACHE_CONTROL,
+            HttpHeaders.RETRY_AFTER);
 
     void make(ClassicHttpRequest inner, Connections connections) throws IOException {
         Connection connection;
@@ -36,7 +42,7 @@ record InnerCall(Source source, HttpServletRequest request, HttpServletResponse 
         boolean reusable = false;
         try (var watch = new CallerWatch(request)) {
             connection.send(inner);
-            ClassicHttpResponse reply = connection.receive(inner.getMethod(), watch, maxSilence);
+            ClassicHttpResponse reply = connection.receive(inner.getMethod(), watch, maxSilence, this::checkToken);
             pass(reply);
             reusable = DefaultConnectionReuseStrategy.INSTANCE.keepAlive(inner, reply, HttpCoreContext.create());
         } catch (ClientAbortException | AsyncRequestNotUsableException callerLeft) {
@@ -74,8 +80,16 @@ record InnerCall(Source source, HttpServletRequest request, HttpServletResponse 
     private void pass(InputStream body) throws IOException {
         byte[] buffer = new byte[BUFFER_BYTES];
         for (int count = 0; count >= 0; count = body.read(buffer)) {
+            checkToken();
             response.getOutputStream().write(buffer, 0, count);
             response.flushBuffer();
+        }
+    }
+
+    /** Breaks off a read, such as a followed log. A change that has been made is still answered. */
+    private void checkToken() {
+        if (request.getMethod().equals("GET") && !TokenCheck.validity(request).getAsBoolean()) {
+            throw new ApiException(HttpStatus.UNAUTHORIZED, "unauthorized", "the token was revoked or has expired");
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.weft.gateway.relay;
 
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.gateway.access.TokenCheck;
 import dev.weft.platform.access.FileToken;
@@ -21,8 +22,8 @@ import org.springframework.http.HttpStatus;
 final class InnerRequests {
 
     /** No other header passes, so a caller can neither name a user nor leak a token. */
-    private static final List<String> PASSED_HEADERS =
-            List.of(HttpHeaders.CONTENT_TYPE, Names.IDEMPOTENCY_HEADER, Names.LAST_EVENT_HEADER);
+    private static final List<String> PASSED_HEADERS = List.of(
+            HttpHeaders.CONTENT_TYPE, Names.IDEMPOTENCY_HEADER, Names.LAST_EVENT_HEADER, LogProtocol.FROM_HEADER);
 
     /** Anything else may be sent on as "?", which would make two idempotency keys one. */
     private static final Pattern ASCII = Pattern.compile("[\\t\\p{Print}]*");

@@ -1,12 +1,14 @@
 package dev.weft.gateway.relay;
 
+import dev.weft.contracts.api.LogProtocol;
+import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
 import dev.weft.gateway.GatewaySettings;
 import dev.weft.gateway.access.TokenCheck;
 import dev.weft.platform.access.FileToken;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
-import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.FairLimit;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -16,7 +18,6 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.JsonNode;
@@ -24,22 +25,29 @@ import tools.jackson.databind.JsonNode;
 /** Passes a request to an inner service, and each part of the reply back as it arrives. */
 @Component
 public class Relay {
+    /** Other than streams. Each keeps a thread here and in an inner service, for as long as its caller is slow. */
+    private static final int MAX_REQUESTS = 1000;
+
     private final InnerClient client;
     private final FileToken token;
     private final Connections connections;
     private final GatewaySettings settings;
-    private final Semaphore logStreams;
+    private final FairLimit requests = new FairLimit(MAX_REQUESTS);
+    private final FairLimit logStreams;
 
     Relay(GatewaySettings settings, InnerTokens tokens, Connections connections) {
         this.connections = connections;
         token = tokens.services();
         this.client = new InnerClient(tokens.services());
         this.settings = settings;
-        logStreams = new Semaphore(settings.maxLogStreams());
+        logStreams = new FairLimit(settings.maxLogStreams());
     }
 
     public void forward(Source source, HttpServletRequest request, HttpServletResponse response) throws IOException {
-        relay(source, request, response, settings.replyTimeout());
+        FairLimit.Place place = requests.take(TokenCheck.caller(request), Names.RATE_LIMITED, "requests");
+        try (place) {
+            relay(source, request, response, settings.replyTimeout());
+        }
     }
 
     /** Reads from an inner service, as the request's caller. Empty if that has no such thing. */
@@ -65,14 +73,10 @@ public class Relay {
     /** Logs may take hours, so only so many are read at once, which leaves threads for the other routes. */
     public void forwardLog(Source source, boolean follow, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
-        if (!logStreams.tryAcquire()) {
-            throw ApiException.unavailable(
-                    "the gateway is at its limit of " + settings.maxLogStreams() + " open logs; try again");
-        }
-        try {
+        FairLimit.Place place = logStreams.take(
+                TokenCheck.caller(request), LogProtocol.TOO_MANY_FOLLOWERS, "logs and streams of events");
+        try (place) {
             relay(source, request, response, follow ? ChronoUnit.FOREVER.getDuration() : settings.replyTimeout());
-        } finally {
-            logStreams.release();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.weft.gateway.routes;
 
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.gateway.GatewaySettings;
 import dev.weft.gateway.relay.Relay;
@@ -109,12 +110,17 @@ class JobRoutes {
             in = ParameterIn.QUERY,
             description = "All of the attempt's hosts, if absent.",
             schema = @Schema(type = "string"))
+    @Parameter(ref = "logFrom")
     @ApiResponse(
             responseCode = "200",
             description = "What the job printed.",
-            content = @Content(mediaType = "text/plain", schema = @Schema(type = "string")))
+            content = {
+                @Content(mediaType = "text/plain", schema = @Schema(type = "string")),
+                @Content(mediaType = LogProtocol.CONTENT_TYPE)
+            })
     @ApiResponse(responseCode = "400", description = "invalid_field or unknown_field")
     @ApiResponse(responseCode = "404", description = "no_such_job")
+    @ApiResponse(responseCode = "429", description = "too_many_followers or rate_limited")
     void getLogs(
             @Parameter(description = "Wait for the job to start, and stream its attempts until it ends.")
                     @RequestParam(defaultValue = "false")

@@ -32,7 +32,9 @@ class SecretRoutes {
     }
 
     @PutMapping("/v1/secrets/{name}")
-    @Operation(summary = "Store a secret for one queue's jobs", description = "No route gives the value back.")
+    @Operation(
+            summary = "Store a secret for your own jobs, or share it with a queue",
+            description = "No route gives the value back.")
     @Parameter(name = "name", in = ParameterIn.PATH, required = true, schema = @Schema(type = "string"))
     @RequestBody(required = true, content = @Content(schema = @Schema(ref = "SecretRequest")))
     @ApiResponse(
@@ -45,7 +47,9 @@ class SecretRoutes {
     }
 
     @GetMapping("/v1/secrets")
-    @Operation(summary = "List secrets, without their values")
+    @Operation(
+            summary = "List secrets, without their values",
+            description = "One that is not shared has an empty queue.")
     @Parameter(ref = "limit")
     @Parameter(ref = "cursor")
     @ApiResponse(
@@ -59,6 +63,17 @@ class SecretRoutes {
     @DeleteMapping("/v1/secrets/{name}")
     @Operation(summary = "Delete a secret", description = "Running jobs keep the value; queued ones fail to launch.")
     @Parameter(name = "name", in = ParameterIn.PATH, required = true, schema = @Schema(type = "string"))
+    @Parameter(
+            name = "queue",
+            in = ParameterIn.QUERY,
+            description = "The one that is shared with this queue. If absent, your own comes first.",
+            schema = @Schema(type = "string"))
+    @Parameter(
+            name = "user",
+            in = ParameterIn.QUERY,
+            description = "Whose it is, for an admin.",
+            schema = @Schema(type = "string"))
+    @ApiResponse(responseCode = "409", description = "ambiguous_secret")
     @ApiResponse(responseCode = "204", description = "It is deleted.")
     @ApiResponse(responseCode = "404", description = "no_such_secret")
     void deleteSecret(HttpServletRequest request, HttpServletResponse response) throws IOException {

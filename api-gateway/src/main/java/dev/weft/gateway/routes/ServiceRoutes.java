@@ -1,5 +1,6 @@
 package dev.weft.gateway.routes;
 
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.gateway.GatewaySettings;
 import dev.weft.gateway.relay.Relay;
 import dev.weft.gateway.relay.Source;
@@ -83,11 +84,16 @@ class ServiceRoutes {
             description =
                     "If absent, the running replicas and the last that ended, with each line after its replica's id.",
             schema = @Schema(type = "string"))
+    @Parameter(ref = "logFrom")
     @ApiResponse(
             responseCode = "200",
             description = "What the replicas printed.",
-            content = @Content(mediaType = "text/plain", schema = @Schema(type = "string")))
+            content = {
+                @Content(mediaType = "text/plain", schema = @Schema(type = "string")),
+                @Content(mediaType = LogProtocol.CONTENT_TYPE)
+            })
     @ApiResponse(responseCode = "404", description = "no_such_service or no_such_replica")
+    @ApiResponse(responseCode = "429", description = "too_many_followers or rate_limited")
     void getServiceLogs(
             @Parameter(description = "Stream until the replica ends, or the service is deleted.")
                     @RequestParam(defaultValue = "false")

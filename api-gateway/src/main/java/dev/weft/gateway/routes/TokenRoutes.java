@@ -4,11 +4,13 @@ import dev.weft.contracts.access.NewToken;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.json.Json;
+import dev.weft.gateway.access.TokenRequest;
 import dev.weft.gateway.access.Tokens;
 import dev.weft.gateway.audit.Audit;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.QueryRules;
+import io.swagger.v3.oas.annotations.Hidden;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Content;
@@ -19,6 +21,7 @@ import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Function;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -50,10 +53,23 @@ class TokenRoutes {
             content = @Content(schema = @Schema(ref = "NewToken")))
     @ApiResponse(responseCode = "400", description = "malformed_json, unknown_field or invalid_field")
     Object createToken(HttpServletRequest request) throws IOException {
+        return create(request, tokens::create);
+    }
+
+    /** For the link that {@code weft up} prints. */
+    @Hidden
+    @PostMapping("/v1/tokens/sign-in")
+    @ResponseStatus(HttpStatus.CREATED)
+    NewToken createSignInToken(HttpServletRequest request) throws IOException {
+        return create(request, tokens::createForSignIn);
+    }
+
+    private static NewToken create(HttpServletRequest request, Function<TokenRequest, NewToken> make)
+            throws IOException {
         TokenRequest wanted = TokenRequest.read(Bodies.object(request, MAX_BODY_KIB));
         QueryRules.allowOnly(request);
-        NewToken made = tokens.create(wanted.user(), wanted.role(), wanted.runAs(), wanted.life());
-        Audit.note(request, Json.write(tokens.find(made.token()).orElseThrow()));
+        NewToken made = make.apply(wanted);
+        Audit.note(request, Json.write(made.details()));
         return made;
     }
 
@@ -79,7 +95,9 @@ class TokenRoutes {
 
     @DeleteMapping("/v1/tokens/{id}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    @Operation(summary = "Revoke a token", description = "For admins. The user's jobs run on.")
+    @Operation(
+            summary = "Revoke a token",
+            description = "For admins. Its open logs and streams end. The user's jobs run on.")
     @ApiResponse(responseCode = "204", description = "The token no longer works.")
     @ApiResponse(responseCode = "404", description = "no_such_token")
     void revokeToken(@PathVariable String id, HttpServletRequest request) {

@@ -89,6 +89,9 @@ final class LightHost {
                 "journal-of-" + name,
                 applied,
                 gpus,
-                List.copyOf(attempts.values()));
+                List.copyOf(attempts.values()),
+                null,
+                null,
+                null);
     }
 }

@@ -9,7 +9,6 @@ import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.Output;
 import dev.weft.cli.console.Table;
 import dev.weft.contracts.access.SecretView;
-import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.input.InputFile;
@@ -20,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -65,17 +65,20 @@ public final class SecretCommand {
         @Option(
                 names = "--queue",
                 paramLabel = "NAME",
-                defaultValue = Names.DEFAULT_QUEUE,
-                description = "The queue whose jobs may use it. Default: ${DEFAULT-VALUE}.")
-        private String queue;
+                description = "Share it with all who may submit to this queue. Default: it is yours alone.")
+        private @Nullable String queue;
 
         @Mixin
         private Output output;
 
         @Override
         protected int run(Endpoint stack) {
-            JsonNode stored = stack.api().access().putSecret(name, Map.of("value", value(), "queue", queue));
-            output.print(stored, out -> out.println("Stored " + name + " for the queue " + queue + "."));
+            JsonNode stored = stack.api()
+                    .access()
+                    .putSecret(
+                            name, queue == null ? Map.of("value", value()) : Map.of("value", value(), "queue", queue));
+            String whose = queue == null ? "your own jobs and services" : "the queue " + queue;
+            output.print(stored, out -> out.println("Stored " + name + " for " + whose + "."));
             return ExitCode.OK;
         }
 
@@ -104,7 +107,7 @@ public final class SecretCommand {
                 for (SecretView secret : Api.read(secrets.items(), SecretView.class)) {
                     table.row(
                             secret.name(),
-                            secret.queue(),
+                            secret.queue().isEmpty() ? "-" : secret.queue(),
                             secret.user(),
                             secret.updatedAt().truncatedTo(ChronoUnit.SECONDS));
                 }
@@ -119,12 +122,21 @@ public final class SecretCommand {
         @Parameters(paramLabel = "NAME", description = "The secret.")
         private String name;
 
+        @Option(
+                names = "--queue",
+                paramLabel = "NAME",
+                description = "The one that is shared with this queue. Default: your own first.")
+        private @Nullable String queue;
+
+        @Option(names = "--user", paramLabel = "USER", description = "Whose it is. For admins.")
+        private @Nullable String user;
+
         @Mixin
         private Output output;
 
         @Override
         protected int run(Endpoint stack) {
-            stack.api().access().deleteSecret(name);
+            stack.api().access().deleteSecret(name, queue, user);
             output.print(Map.of("name", name), out -> out.println("Deleted the secret " + name + "."));
             return ExitCode.OK;
         }

@@ -1,5 +1,7 @@
 package dev.weft.cli.access;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.cli.api.Api;
 import dev.weft.cli.client.ClientCommand;
 import dev.weft.cli.client.Endpoint;
@@ -49,6 +51,12 @@ public final class TokenCommand {
         @Option(names = "--expires-in", paramLabel = "DURATION", description = "Such as 90d. Default: never.")
         private @Nullable String expiresIn;
 
+        @Option(
+                names = "--default-queue",
+                paramLabel = "QUEUE",
+                description = "Where its jobs and services go if they name no queue.")
+        private @Nullable String defaultQueue;
+
         @Mixin
         private Output output;
 
@@ -58,6 +66,7 @@ public final class TokenCommand {
             request.put("uid", uid);
             request.put("gids", gids);
             request.put("expiresIn", expiresIn);
+            request.put("defaultQueue", defaultQueue);
             JsonNode made = stack.api().access().createToken(request);
             output.print(
                     made, out -> out.println(Text.printable(made.path("token").asString())));
@@ -74,7 +83,7 @@ public final class TokenCommand {
         protected int run(Endpoint stack) {
             Page<JsonNode> tokens = stack.api().access().tokens();
             output.print(tokens, out -> {
-                Table table = new Table().row("ID", "USER", "ROLE", "UID", "CREATED", "EXPIRES");
+                Table table = new Table().row("ID", "USER", "ROLE", "UID", "CREATED", "EXPIRES", "QUEUE");
                 for (TokenView token : Api.read(tokens.items(), TokenView.class)) {
                     table.row(
                             token.id(),
@@ -84,7 +93,8 @@ public final class TokenCommand {
                             token.createdAt().truncatedTo(ChronoUnit.SECONDS),
                             token.expiresAt() == null
                                     ? "never"
-                                    : token.expiresAt().truncatedTo(ChronoUnit.SECONDS));
+                                    : token.expiresAt().truncatedTo(ChronoUnit.SECONDS),
+                            requireNonNullElse(token.defaultQueue(), "-"));
                 }
                 table.print(out);
             });

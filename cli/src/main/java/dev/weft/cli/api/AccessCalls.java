@@ -16,6 +16,10 @@ public final class AccessCalls extends Calls {
         return transport.post("/v1/tokens", Json.write(request), null);
     }
 
+    public JsonNode createSignInToken(Object request) {
+        return transport.post("/v1/tokens/sign-in", Json.write(request), null);
+    }
+
     public Page<JsonNode> tokens() {
         return pages("/v1/tokens", Query.NONE, Api.ALL);
     }
@@ -36,7 +40,8 @@ public final class AccessCalls extends Calls {
         return pages("/v1/secrets", Query.NONE, Api.ALL);
     }
 
-    public void deleteSecret(String name) {
-        transport.delete(namedPath("secret", name));
+    public void deleteSecret(String name, @Nullable String queue, @Nullable String user) {
+        transport.delete(
+                namedPath("secret", name) + Query.NONE.with("queue", queue).with("user", user));
     }
 }

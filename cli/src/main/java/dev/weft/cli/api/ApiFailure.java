@@ -11,6 +11,9 @@ public final class ApiFailure extends RuntimeException {
     public enum Kind {
         /** The API understood the request, and said no. */
         REFUSED,
+        /** The user has as many logs or streams open as they may. Nothing was done. */
+        BUSY,
+
         /** No connection was made, so nothing was sent. */
         UNREACHABLE,
         /** No usable reply came, so the request may or may not have taken effect. */

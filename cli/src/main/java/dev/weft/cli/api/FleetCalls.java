@@ -27,6 +27,10 @@ public final class FleetCalls extends Calls {
         return transport.delete(hostPath(host));
     }
 
+    public JsonNode confirmRestore() {
+        return transport.post("/v1/restore/confirm", "", null);
+    }
+
     public JsonNode grid(@Nullable String pool, @Nullable Integer stepMinutes) {
         return transport.get("/v1/grid" + Query.NONE.with("pool", pool).with("stepMinutes", stepMinutes));
     }

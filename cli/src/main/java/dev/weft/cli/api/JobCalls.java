@@ -67,8 +67,8 @@ public final class JobCalls extends Calls {
         return pages("/v1/jobs", filter, limit);
     }
 
-    public void copyLogs(String id, boolean follow, Query part, PrintStream out) {
-        transport.copy(path(id) + "/logs" + part.with("follow", follow ? "true" : null), follow, out);
+    public void copyLogs(String id, boolean follow, Query part, LogPosition position, PrintStream out) {
+        transport.copyLog(path(id) + "/logs" + part.with("follow", follow ? "true" : null), follow, position, out);
     }
 
     public JsonNode forecasts() {

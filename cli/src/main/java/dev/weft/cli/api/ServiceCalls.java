@@ -36,15 +36,16 @@ public final class ServiceCalls extends Calls {
         transport.delete(namedPath("service", name));
     }
 
-    public void copyLogs(String name, boolean follow, @Nullable String replica, PrintStream out) {
-        transport.copy(
+    public void copyLogs(String name, boolean follow, @Nullable String replica, LogPosition position, PrintStream out) {
+        transport.copyLog(
                 namedPath("service", name) + "/logs"
                         + Query.NONE.with("replica", replica).with("follow", follow ? "true" : null),
                 follow,
+                position,
                 out);
     }
 
     public void call(String name, String path, PrintStream out) {
-        transport.copy(namedPath("service", name) + "/proxy" + path, false, out);
+        transport.copy(namedPath("service", name) + "/proxy" + path, out);
     }
 }

@@ -33,6 +33,6 @@ public final class SharingCalls extends Calls {
     }
 
     public void copyUsage(Query query, PrintStream out) {
-        transport.copy("/v1/usage" + query.with("format", "csv"), false, out);
+        transport.copy("/v1/usage" + query.with("format", "csv"), out);
     }
 }

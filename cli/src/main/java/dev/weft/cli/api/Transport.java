@@ -3,6 +3,7 @@ package dev.weft.cli.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.cli.api.ApiFailure.Kind;
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.Trust;
@@ -62,23 +63,50 @@ final class Transport {
     }
 
     /** Copies the reply as it arrives, until it ends or nobody reads {@code out} any more. */
-    void copy(String path, boolean mayFallSilent, PrintStream out) {
+    void copy(String path, PrintStream out) {
+        try (InputStream reply = exchange(() -> open("GET", path), null).getInputStream()) {
+            copy(reply, out);
+        } catch (IOException broken) {
+            throw lost(broken);
+        }
+    }
+
+    /** A server hangs up on a reader that pauses for a minute, so a connection that brought anything is made again. */
+    void copyLog(String path, boolean mayFallSilent, LogPosition position, PrintStream out) {
         Supplier<HttpURLConnection> request = () -> {
             HttpURLConnection call = open("GET", path);
+            call.setRequestProperty(LogProtocol.FROM_HEADER, position.word());
             if (mayFallSilent) {
                 call.setReadTimeout(0);
             }
             return call;
         };
-        try (InputStream reply = exchange(request, null).getInputStream()) {
-            byte[] buffer = new byte[COPY_BUFFER_BYTES];
-            int count;
-            // checkError also flushes.
-            while (!out.checkError() && (count = reply.read(buffer)) >= 0) {
-                out.write(buffer, 0, count);
+        while (true) {
+            long before = position.bytes();
+            try {
+                HttpURLConnection call = exchange(request, null);
+                try (InputStream reply = call.getInputStream()) {
+                    if (String.valueOf(call.getContentType()).startsWith(LogProtocol.CONTENT_TYPE)) {
+                        position.advance(reply, out);
+                    } else {
+                        copy(reply, out);
+                    }
+                    return;
+                }
+            } catch (IOException broken) {
+                if (position.bytes() == before) {
+                    throw lost(broken);
+                }
             }
-        } catch (IOException broken) {
-            throw lost(broken);
+        }
+    }
+
+    private static void copy(InputStream reply, PrintStream out) throws IOException {
+        byte[] buffer = new byte[COPY_BUFFER_BYTES];
+        int count;
+        // checkError also flushes.
+        while (!out.checkError() && (count = reply.read(buffer)) >= 0) {
+            out.write(buffer, 0, count);
         }
     }
 
@@ -162,7 +190,11 @@ final class Transport {
             String detail = problem.path("detail")
                     .stringValueOpt()
                     .orElse(root + " answered with HTTP status " + status + ": is that Weft's address?");
-            if (!problem.path("code").stringValueOpt().equals(Optional.of(Names.RATE_LIMITED))) {
+            String code = problem.path("code").stringValueOpt().orElse("");
+            if (code.equals(LogProtocol.TOO_MANY_FOLLOWERS)) {
+                throw new ApiFailure(Kind.BUSY, detail);
+            }
+            if (!code.equals(Names.RATE_LIMITED)) {
                 throw new ApiFailure(
                         status >= 500 ? Kind.UNANSWERED : Kind.REFUSED,
                         detail,

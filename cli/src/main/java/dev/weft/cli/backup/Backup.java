@@ -68,6 +68,7 @@ final class Backup {
     private static Summary write(DataFolder folder, Stores stores, Path file) throws IOException, SQLException {
         // A temporary file is created with mode 0600.
         Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), PrivateFiles.DRAFT_PREFIX, "");
+        PrivateCopies.hideFromJobs(draft);
         try (var out = new FileOutputStream(draft.toFile());
                 var zip = new ZipOutputStream(new BufferedOutputStream(out));
                 Connection snapshot = stores.database().getConnection();
@@ -82,13 +83,20 @@ final class Backup {
             for (String schema : Tables.SCHEMAS) {
                 schemas.add(Tables.save(on(snapshot), schema, zip));
             }
-            var manifest = new Manifest(Manifest.FORMAT, takenAt, schemas, records, Keys.save(folder, zip));
+            var manifest = new Manifest(
+                    Manifest.FORMAT,
+                    takenAt,
+                    schemas,
+                    records,
+                    Keys.save(folder, zip),
+                    folder.path().toString());
             zip.putNextEntry(new ZipEntry(Manifest.ENTRY));
             zip.write(Json.write(manifest).getBytes(UTF_8));
             zip.finish();
             zip.flush();
             out.getFD().sync();
             PrivateFiles.publish(draft, file);
+            PrivateCopies.hideFromJobs(file);
             return manifest.summary();
         } finally {
             Files.deleteIfExists(draft);

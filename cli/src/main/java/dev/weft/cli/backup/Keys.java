@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
@@ -41,12 +43,22 @@ final class Keys {
         return names;
     }
 
-    static void restore(Archive archive, DataFolder folder) throws IOException {
+    /**
+     * A token in a file cannot be suspended, and may have been replaced since the backup because it leaked. So it is taken
+     * from the {@code origin}, and is else left for {@code weft up} to make anew.
+     */
+    static void restore(Archive archive, Optional<DataFolder> origin, DataFolder folder) throws IOException {
+        Set<Path> fileTokens = Set.of(folder.tokenFile(), folder.innerTokenFile(), folder.metricsTokenFile());
         for (String name : archive.manifest().files()) {
             Path file = folder.path().resolve(name);
             PrivateFiles.createFolder(file.resolveSibling(""));
-            try (InputStream content = archive.bytes(Manifest.fileEntry(name))) {
-                PrivateFiles.write(file, content.readAllBytes());
+            Optional<Path> present = origin.map(old -> old.path().resolve(name)).filter(Files::exists);
+            if (present.isPresent() && (fileTokens.contains(file) || file.startsWith(folder.tls()))) {
+                PrivateFiles.write(file, Files.readAllBytes(present.get()));
+            } else if (!fileTokens.contains(file)) {
+                try (InputStream content = archive.bytes(Manifest.fileEntry(name))) {
+                    PrivateFiles.write(file, content.readAllBytes());
+                }
             }
         }
         if (Files.exists(folder.settingsFile())) {

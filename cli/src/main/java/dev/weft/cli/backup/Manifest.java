@@ -4,14 +4,22 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table of contents of a backup, which is a zip file.
  *
  * @param records how many there are of each topic
  * @param files those of the data folder, by their paths in it
+ * @param folder the path of that folder; null in a backup of release 0.1.0
  */
-record Manifest(int format, Instant takenAt, List<Schema> schemas, Map<String, Long> records, List<String> files) {
+record Manifest(
+        int format,
+        Instant takenAt,
+        List<Schema> schemas,
+        Map<String, Long> records,
+        List<String> files,
+        @Nullable String folder) {
     static final String ENTRY = "weft-backup.json";
     static final int FORMAT = 1;
 

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
@@ -29,11 +30,14 @@ final class Restore {
             FolderLock lock = FolderLock.acquire(folder);
             try (lock) {
                 refuseUsed(folder);
+                PrivateCopies.hideFromJobs(folder.path());
                 var draft = new DataFolder(folder.path().resolve(PrivateFiles.DRAFT_PREFIX + "restore"));
                 discard(draft);
                 try {
                     fill(file, archive, draft);
                     publish(draft, folder);
+                    Stream.concat(Stream.of(file), Origin.of(archive).map(DataFolder::path).stream())
+                            .forEach(PrivateCopies::hideFromJobs);
                 } finally {
                     discard(draft);
                 }
@@ -68,7 +72,11 @@ final class Restore {
     private static void fill(Path file, Archive archive, DataFolder draft)
             throws IOException, SQLException, InterruptedException, ExecutionException {
         PrivateFiles.createFolder(draft.path());
-        Keys.restore(archive, draft);
+        Optional<DataFolder> origin = Origin.of(archive);
+        Keys.restore(archive, origin, draft);
+        if (origin.isPresent() && Files.isDirectory(origin.get().executor())) {
+            Files.createSymbolicLink(draft.inheritedExecutor(), origin.get().executor());
+        }
         try (Stores stores = Stores.start(draft);
                 Connection connection = stores.database().getConnection()) {
             var jdbc = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
@@ -81,6 +89,8 @@ final class Restore {
                 Tables.restore(jdbc, schema, archive);
             }
             Topics.restore(stores, jdbc, archive);
+            Tables.migrate(stores.database());
+            Suspension.begin(jdbc, archive.manifest().takenAt());
         }
         PrivateFiles.delete(draft.logs());
     }

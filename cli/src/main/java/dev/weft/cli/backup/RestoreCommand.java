@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "restore",
         description =
-                "Fill a new data folder from a backup, for 'weft up' to start. Never run it beside the stack that the backup came from: both would run the jobs that were queued.")
+                "Fill a new data folder from a backup, for 'weft up' to start. The backup's tokens and queued jobs then wait for 'weft confirm-restore'.")
 public final class RestoreCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", description = "A file from 'weft backup'.")
     private Path file;
@@ -32,11 +32,12 @@ public final class RestoreCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         DataFolder folder = DataFolder.orDefault(data);
         Summary restored = Restore.run(file, folder);
-        output.print(
-                restored,
-                out -> out.println(
-                        "Restored " + restored.describe() + " into " + folder
-                                + ". Start it with 'weft up' on that folder, and revoke again any token that was revoked since the backup."));
+        output.print(restored, out -> out.print("""
+                        Restored %s into %s. Next:
+                          1. Start it with 'weft up' on that folder, at the old address. It takes up what its hosts have run since.
+                          2. As the admin, with that folder's admin.token, revoke and cancel again what was revoked and cancelled since.
+                          3. Run 'weft confirm-restore'. Until then the backup's tokens are refused, and its queued jobs wait.
+                        """.formatted(restored.describe(), folder)));
         return 0;
     }
 }

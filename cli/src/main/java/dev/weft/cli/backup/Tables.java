@@ -15,6 +15,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.configuration.FluentConfiguration;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Copies the services' schemas to a backup and back, a row to a line of JSON. The embedded PostgreSQL has no pg_dump. */
@@ -62,13 +63,12 @@ final class Tables {
         return new Manifest.Schema(schema, migrations, tables, sequences);
     }
 
-    /** Makes the schema as it was at the backup, which its service migrates further. False if this Weft does not know that form. */
+    /** Makes the schema as it was at the backup, for its rows to fit. False if this Weft does not know that form. */
     static boolean create(DataSource database, Manifest.Schema schema) {
         if (!SCHEMAS.contains(schema.name())) {
             return false;
         }
-        var settings =
-                Flyway.configure().dataSource(database).schemas(schema.name()).locations(migrationsOf(schema.name()));
+        var settings = flyway(database, schema.name());
         List<Manifest.Migration> known = Stream.of(settings.load().info().all())
                 .map(migration -> new Manifest.Migration(migration.getVersion().getVersion(), migration.getChecksum()))
                 .toList();
@@ -78,6 +78,15 @@ final class Tables {
         }
         settings.target(known.get(used - 1).version()).load().migrate();
         return true;
+    }
+
+    /** Brings every schema to this release's form. */
+    static void migrate(DataSource database) {
+        SCHEMAS.forEach(schema -> flyway(database, schema).load().migrate());
+    }
+
+    private static FluentConfiguration flyway(DataSource database, String schema) {
+        return Flyway.configure().dataSource(database).schemas(schema).locations(migrationsOf(schema));
     }
 
     static void restore(JdbcTemplate jdbc, Manifest.Schema schema, Archive archive) throws IOException {

@@ -13,14 +13,23 @@ public final class Outage {
     private final Duration longest;
     private final PrintWriter notes;
     private @Nullable Patience patience;
+    private boolean toldOfLimit;
 
     public Outage(Duration longest, PrintWriter notes) {
         this.longest = longest;
         this.notes = notes;
     }
 
-    /** Throws the failure if it is a refusal, or if the outage has lasted too long. */
+    /** Throws the failure if it is a refusal, or if the outage has lasted too long. A user's own limit is waited out. */
     public void endure(ApiFailure failure) {
+        if (failure.kind() == ApiFailure.Kind.BUSY) {
+            if (!toldOfLimit) {
+                notes.println("You have too many logs and streams open. Waiting for one to close.");
+            }
+            toldOfLimit = true;
+            end();
+            return;
+        }
         if (failure.kind() == ApiFailure.Kind.REFUSED || (patience != null && patience.isSpent())) {
             throw failure;
         }

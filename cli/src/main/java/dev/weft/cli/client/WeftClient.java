@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.cli.api.Api;
 import dev.weft.cli.api.ApiFailure;
+import dev.weft.cli.api.LogPosition;
 import dev.weft.cli.api.Query;
 import dev.weft.cli.console.CommandException;
 import dev.weft.contracts.access.Role;
+import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.jobs.JobView;
@@ -55,7 +57,7 @@ public final class WeftClient {
     public String logs(String id) {
         return call(() -> {
             var bytes = new ByteArrayOutputStream();
-            api.jobs().copyLogs(id, false, Query.NONE, new PrintStream(bytes));
+            api.jobs().copyLogs(id, false, Query.NONE, new LogPosition(), new PrintStream(bytes));
             return bytes.toString(UTF_8);
         });
     }
@@ -67,6 +69,10 @@ public final class WeftClient {
     /** The default pool's plan. */
     public GridView grid() {
         return call(() -> Api.read(api.fleet().grid(null, null), GridView.class));
+    }
+
+    public void putQueue(String name, Map<String, ?> spec) {
+        call(() -> api.sharing().put("queue", name, Json.MAPPER.valueToTree(spec)));
     }
 
     /** Creates or changes a service, given as the fields of its JSON. */
@@ -88,15 +94,16 @@ public final class WeftClient {
     }
 
     public String createToken(String user, Role role) {
-        return createToken(Map.of("user", user, "role", role));
+        return call(() -> api.access()
+                .createToken(Map.of("user", user, "role", role))
+                .path("token")
+                .asString());
     }
 
-    public String createToken(String user, Role role, Duration life) {
-        return createToken(Map.of("user", user, "role", role, "expiresIn", life));
-    }
-
-    private String createToken(Map<String, Object> request) {
-        return call(() -> api.access().createToken(request).path("token").asString());
+    /** An admin's token that also ends when the gateway stops, or when the admin's own is replaced. */
+    public String createSignInToken(Duration life) {
+        Map<String, Object> request = Map.of("user", TokenView.ADMIN_USER, "role", Role.ADMIN, "expiresIn", life);
+        return call(() -> api.access().createSignInToken(request).path("token").asString());
     }
 
     private static <T> T call(Supplier<T> request) {

@@ -3,6 +3,7 @@ package dev.weft.cli.demo;
 import dev.weft.cli.client.WeftClient;
 import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.HostShape;
+import dev.weft.contracts.api.Names;
 import dev.weft.scheduling.pool.Times;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +20,8 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 public record DemoService(HostShape pool) {
     public static final String NAME = "demo-chat";
     public static final Duration DAY = Duration.ofMinutes(5);
+
+    private static final String QUEUE = "demo";
 
     /** A smaller pool has no room for a service that grows beside the demo's jobs. */
     private static final int LEAST_GPUS = 4;
@@ -52,6 +55,15 @@ public record DemoService(HostShape pool) {
         return pool.hosts() > 1
                 ? new HostShape(pool.hosts() / 2, pool.gpusPerHost())
                 : new HostShape(1, pool.gpusPerHost() / 2);
+    }
+
+    /** A queue that is capped at {@link #rest}, since no room is kept for a service before it has had traffic. */
+    public String queueForTheRest(WeftClient api) {
+        if (!fits()) {
+            return Names.DEFAULT_QUEUE;
+        }
+        api.putQueue(QUEUE, Map.of("maxGpus", rest().hosts() * rest().gpusPerHost()));
+        return QUEUE;
     }
 
     private int gpus() {

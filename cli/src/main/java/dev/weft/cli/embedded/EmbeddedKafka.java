@@ -16,13 +16,14 @@ import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.internals.Exit;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.Feature;
 import org.apache.kafka.server.common.MetadataVersion;
 import org.jspecify.annotations.Nullable;
 
 /** One Kafka broker with its own controller, in this JVM. Its address is known before it starts, and differs each time. */
-public final class EmbeddedKafka implements AutoCloseable {
+public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
     private static final int NODE = 1;
     private static final String CONTROLLER = "CONTROLLER";
 
@@ -34,6 +35,7 @@ public final class EmbeddedKafka implements AutoCloseable {
     private final ReservedPort brokerPort;
     private final ReservedPort controllerPort;
     private @Nullable KafkaRaftServer server;
+    private volatile boolean failed;
 
     public EmbeddedKafka(Path folder) throws IOException {
         this.folder = PrivateFiles.createFolder(folder).toAbsolutePath();
@@ -61,19 +63,66 @@ public final class EmbeddedKafka implements AutoCloseable {
         if (!Files.exists(data())) {
             format();
         }
-        server = new KafkaRaftServer(KafkaConfig.fromProps(settings(), false), Time.SYSTEM);
+        KafkaConfig config = new KafkaConfig(settings(), false) {
+            /** A broker would wait for minutes to be let go by a controller that has failed. */
+            @Override
+            public Boolean controlledShutdownEnable() {
+                return !failed;
+            }
+        };
+        server = new KafkaRaftServer(config, Time.SYSTEM);
         server.startup();
+    }
+
+    /**
+     * Kafka halts the JVM without a word when it cannot write. From now on it ends only the thread that found the fault,
+     * and this broker has failed. That holds for the whole JVM, which must run no other broker.
+     */
+    public void surviveFatalErrors(Runnable listener) {
+        Exit.Procedure fail = (status, message) -> {
+            failed = true;
+            listener.run();
+            throw new IllegalStateException("Kafka met a fatal error" + (message == null ? "" : ": " + message));
+        };
+        Exit.setHaltProcedure(fail);
+        Exit.setExitProcedure(fail);
+    }
+
+    @Override
+    public String name() {
+        return "Kafka";
+    }
+
+    @Override
+    public boolean hasFailed() {
+        return failed;
+    }
+
+    @Override
+    public synchronized void restart() throws IOException {
+        stop();
+        failed = false;
+        start();
     }
 
     @Override
     public synchronized void close() throws IOException {
         try (brokerPort;
                 controllerPort) {
-            if (server != null) {
-                server.shutdown();
-                server.awaitShutdown();
-                server = null;
-            }
+            stop();
+        }
+    }
+
+    private void stop() throws IOException {
+        KafkaRaftServer running = server;
+        server = null;
+        if (running != null) {
+            running.shutdown();
+            running.awaitShutdown();
+        }
+        if (failed) {
+            // A write may have been cut off, so the next start must check the logs' ends.
+            Files.deleteIfExists(data().resolve(".kafka_cleanshutdown"));
         }
     }
 

@@ -14,10 +14,12 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One PostgreSQL server in a process of its own. Its URL is known before it starts, and differs each time. */
-public final class EmbeddedPostgres implements AutoCloseable {
+public final class EmbeddedPostgres implements EmbeddedServer, AutoCloseable {
     private static final String USER = "weft";
     private static final Duration POLL = Duration.ofMillis(20);
 
+    private static final long LEAST_WAL_MIB = 32;
+    private static final long DEFAULT_WAL_MIB = 1024;
     private static final List<String> SETTINGS = List.of(
             "--listen_addresses=" + ReservedPort.LOOPBACK,
             "--unix_socket_directories=",
@@ -36,7 +38,7 @@ public final class EmbeddedPostgres implements AutoCloseable {
     private final Path logs;
     private final String password;
     private final ReservedPort port;
-    private @Nullable Process server;
+    private volatile @Nullable Process server;
 
     public EmbeddedPostgres(Path folder) throws IOException {
         this(folder, folder.resolve("logs"));
@@ -75,13 +77,37 @@ public final class EmbeddedPostgres implements AutoCloseable {
         }
         var arguments = new ArrayList<>(SETTINGS);
         arguments.addAll(List.of("--port=" + port.number(), "--log_directory=" + logs));
+        arguments.addAll(List.of("--min_wal_size=" + LEAST_WAL_MIB + "MB", "--max_wal_size=" + walMebibytes() + "MB"));
         arguments.addAll(List.of("-D", data(folder).toString()));
-        server = launch(programs.command("postgres", arguments));
+        Process started = launch(programs.command("postgres", arguments));
+        server = started;
         while (!new Postmaster(data(folder)).isReady()) {
-            if (server.waitFor(POLL.toMillis(), TimeUnit.MILLISECONDS)) {
+            if (started.waitFor(POLL.toMillis(), TimeUnit.MILLISECONDS)) {
                 throw failure();
             }
         }
+    }
+
+    @Override
+    public String name() {
+        return "PostgreSQL";
+    }
+
+    @Override
+    public boolean hasFailed() {
+        Process started = server;
+        return started != null && !started.isAlive();
+    }
+
+    @Override
+    public void restart() throws IOException, InterruptedException {
+        start();
+    }
+
+    /** PostgreSQL's default alone would fill a small disk. */
+    private long walMebibytes() {
+        long tenthOfDisk = folder.toFile().getTotalSpace() / 10 / (1024 * 1024);
+        return Math.max(LEAST_WAL_MIB, Math.min(tenthOfDisk, DEFAULT_WAL_MIB));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.weft.cli.jobs;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.cli.api.Api;
 import dev.weft.cli.api.ApiFailure;
 import dev.weft.cli.client.ClientCommand;
@@ -12,6 +13,7 @@ import dev.weft.cli.documents.Checks;
 import dev.weft.cli.documents.Document;
 import dev.weft.cli.documents.Documents;
 import dev.weft.cli.documents.Kind;
+import dev.weft.cli.sharing.Warnings;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.json.Json;
 import java.nio.file.Path;
@@ -58,7 +60,13 @@ public final class ApplyCommand extends ClientCommand {
     private final List<Applied> applied = new ArrayList<>();
 
     /** @param id a submitted job's */
-    record Applied(Kind kind, String name, @Nullable String id) {}
+    record Applied(
+            Kind kind,
+            String name,
+            @Nullable String id,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String warning) {}
 
     @Override
     protected void checkInput() {
@@ -75,7 +83,7 @@ public final class ApplyCommand extends ClientCommand {
             return super.call();
         }
         checkInput();
-        documents.forEach(document -> applied.add(new Applied(document.kind(), document.name(), null)));
+        documents.forEach(document -> applied.add(new Applied(document.kind(), document.name(), null, null)));
         print();
         return ExitCode.OK;
     }
@@ -103,8 +111,8 @@ public final class ApplyCommand extends ClientCommand {
             if (kind == Kind.JOB) {
                 return submit(body, stack.api());
             }
-            stack.api().sharing().put(kind.wireName(), document.name(), body);
-            return new Applied(kind, document.name(), null);
+            JsonNode stored = stack.api().sharing().put(kind.wireName(), document.name(), body);
+            return new Applied(kind, document.name(), null, Warnings.of(stored));
         } catch (ApiFailure failure) {
             String rest = applied.size() + " of " + documents.size() + " documents were applied";
             if (failure.kind() == ApiFailure.Kind.REFUSED) {
@@ -125,7 +133,7 @@ public final class ApplyCommand extends ClientCommand {
             named.forEach(name -> idsOf(name.asString(), earlier).forEach(ids::add));
         }
         JsonNode accepted = api.jobs().submit(Json.write(job), key + "-" + (earlier.size() + 1));
-        return new Applied(Kind.JOB, accepted.path("name").stringValue(""), SubmitCommand.idOf(accepted));
+        return new Applied(Kind.JOB, accepted.path("name").stringValue(""), SubmitCommand.idOf(accepted), null);
     }
 
     /** What no earlier job is named is an id already. */
@@ -142,6 +150,9 @@ public final class ApplyCommand extends ClientCommand {
         String otherwise = dryRun ? "checked" : "stored";
         applied.forEach(
                 done -> table.row(done.kind().wireName(), done.name(), done.id() == null ? otherwise : done.id()));
-        output.print(new Page<>(applied, null), table::print);
+        output.print(new Page<>(applied, null), out -> {
+            table.print(out);
+            applied.stream().map(Applied::warning).distinct().forEach(warning -> Warnings.print(warning, out));
+        });
     }
 }

@@ -2,6 +2,7 @@ package dev.weft.cli.jobs;
 
 import dev.weft.cli.api.Api;
 import dev.weft.cli.api.ApiFailure;
+import dev.weft.cli.api.LogPosition;
 import dev.weft.cli.api.Patience;
 import dev.weft.cli.api.Query;
 import dev.weft.cli.client.Endpoint;
@@ -25,7 +26,7 @@ final class Follower {
     private final PrintWriter notes;
     private final Outage outage;
     private int attemptsPrinted;
-    private Unprinted unprinted;
+    private LogPosition position = new LogPosition();
     private String reasonTold = JUST_SUBMITTED;
 
     Follower(Endpoint stack, String id, PrintStream out, PrintWriter notes) {
@@ -34,7 +35,6 @@ final class Follower {
         this.out = out;
         this.notes = notes;
         this.outage = new Outage(Outage.LONGEST, notes);
-        this.unprinted = new Unprinted(out);
     }
 
     JobView toTheEnd() {
@@ -64,27 +64,24 @@ final class Follower {
             // Following may go well for days, and the next failure is then another outage.
             outage.end();
         }
+        long before = position.pieces();
         try {
-            stack.api()
-                    .jobs()
-                    .copyLogs(
-                            id,
-                            true,
-                            Query.NONE.with("attempt", attempt.number()),
-                            new PrintStream(
-                                    unprinted.fromTheStart(attempt.hosts().size() > 1)));
+            stack.api().jobs().copyLogs(id, true, Query.NONE.with("attempt", attempt.number()), position, out);
         } catch (ApiFailure failure) {
-            if (attempt.outcome() != Outcome.LOST) {
+            if (position.pieces() > before) {
+                outage.end();
+            }
+            if (attempt.outcome() != Outcome.LOST || failure.kind() == ApiFailure.Kind.BUSY) {
                 throw failure;
             }
             notes.println("The rest of attempt " + attempt.number() + "'s output was lost with its host.");
         }
-        // A stack that is stopping may end the stream as if it were whole.
+        // The reading also ends when nobody takes the output any more.
         if (read().attempts().get(attemptsPrinted).endedAt() == null) {
             return false;
         }
         attemptsPrinted++;
-        unprinted = new Unprinted(out);
+        position = new LogPosition();
         reasonTold = JUST_SUBMITTED;
         return true;
     }

@@ -64,7 +64,7 @@ final class JobOptions {
             description = "Stop the job after this long: 90m, 1:30:00 or PT90M. A bare number is minutes.")
     private @Nullable String timeLimit;
 
-    @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in.")
+    @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in. Default: your token's.")
     private @Nullable String queue;
 
     @Option(names = "--label", paramLabel = "KEY=VALUE", description = "A tag of your own. May be repeated.")
@@ -73,7 +73,7 @@ final class JobOptions {
     @Option(
             names = "--gpu-ids",
             paramLabel = "KIND",
-            description = "How CUDA_VISIBLE_DEVICES names the GPUs: uuid (the default) or index.")
+            description = "How CUDA_VISIBLE_DEVICES names the GPUs: index (the default) or uuid.")
     private @Nullable String gpuIds;
 
     @Option(

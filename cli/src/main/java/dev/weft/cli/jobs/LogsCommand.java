@@ -4,6 +4,7 @@ import dev.weft.cli.api.Api;
 import dev.weft.cli.api.Query;
 import dev.weft.cli.client.ClientCommand;
 import dev.weft.cli.client.Endpoint;
+import dev.weft.cli.client.WholeLog;
 import dev.weft.cli.client.Wording;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
@@ -44,9 +45,11 @@ public final class LogsCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         explainWait(Api.read(stack.api().jobs().get(id), JobView.class));
         // Not picocli's writer, which takes characters: a log need not be valid text.
-        stack.api()
-                .jobs()
-                .copyLogs(id, follow, Query.NONE.with("attempt", attempt).with("host", host), System.out);
+        Query part = Query.NONE.with("attempt", attempt).with("host", host);
+        WholeLog.print(
+                stack,
+                command.commandLine().getErr(),
+                (api, position) -> api.jobs().copyLogs(id, follow, part, position, System.out));
         // As for other tools, a closed pipe or a full disk is a failure.
         return System.out.checkError() ? ExitCode.SOFTWARE : ExitCode.OK;
     }

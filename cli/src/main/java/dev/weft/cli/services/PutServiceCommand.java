@@ -8,6 +8,7 @@ import dev.weft.cli.console.Launcher;
 import dev.weft.cli.console.Output;
 import dev.weft.cli.documents.Documents;
 import dev.weft.cli.documents.Kind;
+import dev.weft.cli.sharing.Warnings;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,7 +47,10 @@ final class PutServiceCommand extends ClientCommand {
             description = "The spec as YAML or JSON, or - for standard input. Other options override it.")
     private @Nullable Path file;
 
-    @Option(names = "--queue", paramLabel = "QUEUE", description = "Decides its pool, and the secrets that it may use.")
+    @Option(
+            names = "--queue",
+            paramLabel = "QUEUE",
+            description = "Whose guarantee, cap and share it uses, and whose pool and secrets.")
     private @Nullable String queue;
 
     @Option(names = "--gpus-per-replica", paramLabel = "N", description = "All on one host. Default: 1.")
@@ -100,7 +104,7 @@ final class PutServiceCommand extends ClientCommand {
     @Option(
             names = "--gpu-ids",
             paramLabel = "KIND",
-            description = "How CUDA_VISIBLE_DEVICES names the GPUs: uuid (the default) or index.")
+            description = "How CUDA_VISIBLE_DEVICES names the GPUs: index (the default) or uuid.")
     private @Nullable String gpuIds;
 
     @Option(
@@ -154,10 +158,11 @@ final class PutServiceCommand extends ClientCommand {
                 .removeNulls());
         launch.addTo(spec, command, stack instanceof Endpoint.Local);
         JsonNode stored = stack.api().services().put(name, spec);
-        output.print(
-                stored,
-                out -> out.println("Stored revision " + stored.path("revision").asLong() + " of " + name
-                        + ". Watch it with: " + Launcher.command() + " service show" + stackOption() + " " + name));
+        output.print(stored, out -> {
+            out.println("Stored revision " + stored.path("revision").asLong() + " of " + name + ". Watch it with: "
+                    + Launcher.command() + " service show" + stackOption() + " " + name);
+            Warnings.print(stored, out);
+        });
         return ExitCode.OK;
     }
 }

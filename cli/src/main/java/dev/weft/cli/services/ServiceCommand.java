@@ -3,7 +3,9 @@ package dev.weft.cli.services;
 import dev.weft.cli.api.Api;
 import dev.weft.cli.client.ClientCommand;
 import dev.weft.cli.client.Endpoint;
+import dev.weft.cli.client.WholeLog;
 import dev.weft.cli.console.Output;
+import dev.weft.cli.sharing.Warnings;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.services.ServiceView;
 import java.util.Map;
@@ -11,8 +13,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;
 
 /** {@code weft service}. */
@@ -74,9 +78,15 @@ public final class ServiceCommand {
                 description = "Keep printing, also for replicas that start later.")
         private boolean follow;
 
+        @Spec
+        private CommandSpec command;
+
         @Override
         protected int run(Endpoint stack) {
-            stack.api().services().copyLogs(name, follow, replica, System.out);
+            WholeLog.print(
+                    stack,
+                    command.commandLine().getErr(),
+                    (api, position) -> api.services().copyLogs(name, follow, replica, position, System.out));
             return System.out.checkError() ? ExitCode.SOFTWARE : ExitCode.OK;
         }
     }
@@ -92,10 +102,11 @@ public final class ServiceCommand {
         @Override
         protected int run(Endpoint stack) {
             JsonNode stored = stack.api().services().rollBack(name);
-            output.print(
-                    stored,
-                    out -> out.println("Restored the earlier spec of " + name + " as revision "
-                            + stored.path("revision").asLong() + "."));
+            output.print(stored, out -> {
+                out.println("Restored the earlier spec of " + name + " as revision "
+                        + stored.path("revision").asLong() + ".");
+                Warnings.print(stored, out);
+            });
             return ExitCode.OK;
         }
     }

@@ -41,7 +41,7 @@ public final class QueueCommand {
         @Option(
                 names = "--max-gpus",
                 paramLabel = "N",
-                description = "The most that its jobs hold at once. Default: no cap.")
+                description = "The most that its jobs and replicas hold at once. Default: no cap.")
         private @Nullable Integer maxGpus;
 
         @Option(
@@ -68,7 +68,7 @@ public final class QueueCommand {
         @Option(
                 names = "--reclaim-within",
                 paramLabel = "TIME",
-                description = "How soon a lent guarantee must come back. Default: at once.")
+                description = "How soon a lent guarantee must come back. Default: 15m.")
         private @Nullable String reclaimWithin;
 
         @Option(

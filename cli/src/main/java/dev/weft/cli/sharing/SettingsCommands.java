@@ -37,11 +37,16 @@ final class SettingsCommands {
         int show(JsonNode item) {
             output.print(item, out -> {
                 var table = new Table();
-                item.forEachEntry((field, value) -> table.row(field, text(value)));
+                settings(item).forEachEntry((field, value) -> table.row(field, text(value)));
                 table.print(out);
+                Warnings.print(item, out);
             });
             return ExitCode.OK;
         }
+    }
+
+    private static JsonNode settings(JsonNode item) {
+        return ((ObjectNode) item).deepCopy().without("warning");
     }
 
     private static String text(JsonNode value) {
@@ -100,10 +105,13 @@ final class SettingsCommands {
                 var table = new Table();
                 all.items().stream()
                         .limit(1)
-                        .forEach(first -> table.row(first.propertyNames().toArray()));
+                        .forEach(first ->
+                                table.row(settings(first).propertyNames().toArray()));
                 all.items()
-                        .forEach(item -> table.row(
-                                item.valueStream().map(SettingsCommands::text).toArray()));
+                        .forEach(item -> table.row(settings(item)
+                                .valueStream()
+                                .map(SettingsCommands::text)
+                                .toArray()));
                 table.print(out);
             });
             return ExitCode.OK;

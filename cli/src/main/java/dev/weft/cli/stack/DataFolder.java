@@ -2,6 +2,7 @@ package dev.weft.cli.stack;
 
 import dev.weft.cli.console.CommandException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -88,8 +89,26 @@ public record DataFolder(Path path) {
         return path.resolve("postgres");
     }
 
+    /** The executor's folder. For a restored stack that may be the {@link #inheritedExecutor}, unless its own stack runs. */
     public Path executor() {
+        if (Files.exists(ownExecutor()) || !Files.isDirectory(inheritedExecutor())) {
+            return ownExecutor();
+        }
+        try {
+            Path inherited = Files.readSymbolicLink(inheritedExecutor());
+            return new DataFolder(inherited.resolve("..")).running().isPresent() ? ownExecutor() : inherited;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    public Path ownExecutor() {
         return path.resolve("executor");
+    }
+
+    /** A link that {@code weft restore} makes, to the executor's folder of the stack that the backup was taken of. */
+    public Path inheritedExecutor() {
+        return path.resolve("inherited-executor");
     }
 
     public Path logs() {

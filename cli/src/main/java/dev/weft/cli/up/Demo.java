@@ -31,7 +31,7 @@ record Demo(HostShape pool) {
 
     /** A job that takes {@code seconds} at its narrowest, and half as long on twice the GPUs. */
     record Job(String name, JobType type, GpuRequest gpus, int priority, int seconds) {
-        Map<String, Object> body() {
+        Map<String, Object> body(String queue) {
             int gpuSeconds = seconds * gpus.min();
             String duration = gpus.min() == gpus.max() ? Integer.toString(seconds) : gpuSeconds + " / WEFT_GPU_COUNT";
             String ending = name.equals(FAILING) ? "echo 'failing on purpose' >&2; exit 3" : "echo done";
@@ -40,6 +40,8 @@ record Demo(HostShape pool) {
                     name,
                     "type",
                     type,
+                    "queue",
+                    queue,
                     "labels",
                     Map.of("demo", "true"),
                     "command",
@@ -73,10 +75,10 @@ record Demo(HostShape pool) {
     }
 
     /** Gives each job's id by its name. */
-    Map<String, String> submitTo(WeftClient api) {
+    Map<String, String> submitTo(WeftClient api, String queue) {
         Map<String, String> ids = new LinkedHashMap<>();
         for (Job job : jobs()) {
-            String id = api.submit(job.body()).id();
+            String id = api.submit(job.body(queue)).id();
             ids.put(job.name(), id);
             if (job.name().equals(FIRST)) {
                 awaitPlacement(api, id);

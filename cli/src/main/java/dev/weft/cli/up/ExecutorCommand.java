@@ -58,8 +58,7 @@ public final class ExecutorCommand implements Callable<Integer> {
     @Option(
             names = "--gpus",
             paramLabel = "N",
-            description = "Pretend to have this many; the work is still real. Default: this machine's GPUs, or "
-                    + JoinedHost.WITHOUT_GPUS + " pretend ones if it has none.")
+            description = "Pretend to have this many; the work is still real. Default: this machine's GPUs.")
     private @Nullable Integer gpus;
 
     @Option(
@@ -70,7 +69,7 @@ public final class ExecutorCommand implements Callable<Integer> {
 
     @Option(
             names = "--allow-processes",
-            description = "Run jobs without an image too. They can do whatever the executor's user can.")
+            description = "Run jobs without an image too. Each gets a sandbox, and sees the machine's other files.")
     private boolean allowProcesses;
 
     @Mixin

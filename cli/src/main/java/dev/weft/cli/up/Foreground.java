@@ -29,10 +29,12 @@ final class Foreground {
     private final UpRequest request;
     private final DataFolder folder;
     private final Announcements say;
+    private final PrintWriter out;
 
     Foreground(UpRequest request, PrintWriter out) {
         this.request = request;
         this.folder = request.folder();
+        this.out = out;
         this.say = new Announcements(folder, out);
     }
 
@@ -43,10 +45,11 @@ final class Foreground {
         }
         try (var stop = new StopSignal()) {
             try (FolderLock lock = FolderLock.acquire(folder);
+                    var watch = new StackWatch(folder, out::println, stop::fail);
                     Doors doors = Doors.open(request)) {
                 lock.recordRunning(doors.localUrl());
                 LocalStacks.ofThisUser().announce(folder);
-                serve(doors, executor, stop);
+                serve(doors, executor, stop, watch);
                 say.stopped(LocalWork.running(folder.executor()));
             } catch (IOException failure) {
                 throw CommandException.failed("cannot run a stack on " + folder + ": " + failure);
@@ -54,10 +57,12 @@ final class Foreground {
         }
     }
 
-    private void serve(Doors doors, Map<String, Object> executor, StopSignal stop) throws IOException {
-        try (var stack = new Stack(request, doors)) {
+    private void serve(Doors doors, Map<String, Object> executor, StopSignal stop, StackWatch watch)
+            throws IOException {
+        try (var stack = new Stack(request, doors, watch)) {
             var memory = new FolderMemory(request);
             say.starting();
+            InheritedWork.takeOver(folder, say.out());
             Logs.sendTo(folder);
             OwnHosts hosts = OwnHosts.choose(request, memory.hosts());
             var api = new WeftClient(doors.localUrl(), pin(folder.tokenFile(), doors));
@@ -73,7 +78,7 @@ final class Foreground {
                 if (Files.exists(folder.joinTokenFile())) {
                     pin(folder.joinTokenFile(), doors);
                 }
-                say.ready(doors, api.createToken("admin", Role.ADMIN, LINK_LIFE), hosts, request.listen() != null);
+                say.ready(doors, api.createSignInToken(LINK_LIFE), hosts, request.listen() != null);
                 if (request.demo()) {
                     submitDemo(api, requireNonNull(hosts.shape()));
                 }
@@ -103,7 +108,7 @@ final class Foreground {
             if (service.fits()) {
                 service.put(api, Network.advertised(request.address()));
             }
-            say.demo(new Demo(service.rest()).submitTo(api));
+            say.demo(new Demo(service.rest()).submitTo(api, service.queueForTheRest(api)));
             if (service.fits()) {
                 service.spotJobs().forEach(api::submit);
                 service.sendTraffic(api);

@@ -13,10 +13,10 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.executor.ExecutorApplication;
 import dev.weft.executor.LocalWork;
 import dev.weft.executor.join.Contact;
+import dev.weft.executor.sandbox.PrivatePaths;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +28,6 @@ import org.springframework.context.support.GenericApplicationContext;
 
 /** One run of {@code weft executor}: from taking the data folder, through joining, to the last words. */
 final class JoinedHost {
-    static final int WITHOUT_GPUS = 8;
-
     private final JoinRequest request;
     private final DataFolder folder;
     private final PrintWriter out;
@@ -84,6 +82,7 @@ final class JoinedHost {
                 request.pool()));
         sayStarting(chooseGpus(settings));
         var launcher = new ServiceLauncher(folder.scratch(), Map.of(), CompletableFuture.completedFuture(null));
+        var keys = new PrivatePaths(List.of(folder.path(), request.tokenFile()));
         try (var executor = new Tier()) {
             executor.start(
                     "the executor",
@@ -92,6 +91,8 @@ final class JoinedHost {
                             ExecutorApplication.application()
                                     .initializers((GenericApplicationContext context) ->
                                             request.executor().refuseUnknown(context))
+                                    .initializers((GenericApplicationContext context) ->
+                                            context.registerBean(PrivatePaths.class, () -> keys))
                                     .listeners((ApplicationEvent event) -> hear(event)),
                             settings));
             stop.awaitOr(executor.started());
@@ -102,24 +103,20 @@ final class JoinedHost {
     }
 
     /** Returns them in words. */
-    private String chooseGpus(Map<String, Object> settings) throws IOException {
-        Path hadReal = folder.path().resolve("real-gpus");
-        if (request.gpus() == null) {
-            int real = LocalWork.realGpuCount();
-            if (real > 0) {
-                PrivateFiles.write(hadReal, real + "\n");
-                return "this machine's " + real;
-            }
-            if (Files.exists(hadReal)) {
-                // Pretend ones would take the jobs that were meant for real ones.
-                throw CommandException.failed("this host had GPUs, and nvidia-smi finds none: check the driver");
-            }
+    private String chooseGpus(Map<String, Object> settings) {
+        Integer pretend = request.gpus();
+        if (pretend != null) {
+            settings.put(PREFIX + "pretend-hosts", 1);
+            settings.put(PREFIX + "pretend-gpus", pretend);
+            return pretend + " pretend GPUs. The work is real.";
         }
-        int pretend = requireNonNullElse(request.gpus(), WITHOUT_GPUS);
-        settings.put(PREFIX + "pretend-hosts", 1);
-        settings.put(PREFIX + "pretend-gpus", pretend);
-        return pretend + " pretend GPUs" + (request.gpus() == null ? ", since this machine has none" : "")
-                + ". The work is real.";
+        LocalWork.RealGpus real = LocalWork.realGpus(folder.executor());
+        if (real.count() == 0) {
+            // Pretend ones would take the jobs that were meant for real ones.
+            throw CommandException.failed("found no GPU (%s): check NVIDIA's driver, or give --gpus N to pretend"
+                    .formatted(Text.printable(requireNonNullElse(real.trouble(), "nvidia-smi is not installed"))));
+        }
+        return OwnHosts.describe(real);
     }
 
     private void sayStarting(String gpus) {

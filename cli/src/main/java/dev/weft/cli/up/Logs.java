@@ -49,7 +49,6 @@ final class Logs {
         root.addAppender(appender(context, folder.log()));
         TALKATIVE.forEach(name -> context.getLogger(name).setLevel(Level.WARN));
         context.getLogger(INDISCREET).setLevel(Level.WARN);
-        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> root.error("Uncaught failure", failure));
     }
 
     /** Follows a service's {@code logging.level} settings. */

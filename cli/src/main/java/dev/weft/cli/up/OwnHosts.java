@@ -1,7 +1,10 @@
 package dev.weft.cli.up;
 
+import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.HostShape;
+import dev.weft.cli.console.Text;
 import dev.weft.executor.LocalWork;
+import dev.weft.executor.LocalWork.RealGpus;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.Set;
@@ -10,23 +13,32 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The hosts that a stack serves itself: this machine, or pretend ones, or none. */
-record OwnHosts(@Nullable HostShape shape, boolean pretend) {
+record OwnHosts(@Nullable HostShape shape, boolean pretend, RealGpus real) {
     private static final HostShape WITHOUT_GPUS = new HostShape(2, 8);
-    private static final OwnHosts NONE = new OwnHosts(null, false);
+    private static final RealGpus NOT_ASKED = new RealGpus(0, null);
 
     static OwnHosts choose(UpRequest request, Optional<HostShape> named) {
         if (request.noHosts()) {
-            return NONE;
+            return new OwnHosts(null, false, NOT_ASKED);
         }
         if (named.isPresent()) {
-            return new OwnHosts(named.get(), true);
+            return new OwnHosts(named.get(), true, NOT_ASKED);
         }
-        int real = LocalWork.realGpuCount();
-        if (real > 0) {
-            return new OwnHosts(new HostShape(1, real), false);
+        RealGpus real = LocalWork.realGpus(request.folder().executor());
+        if (real.count() > 0) {
+            return new OwnHosts(new HostShape(1, real.count()), false, real);
         }
-        // In a real cluster, pretend GPUs would take the jobs that were meant for real ones.
-        return request.listen() == null || request.demo() ? new OwnHosts(WITHOUT_GPUS, true) : NONE;
+        // In a real cluster, or on a machine with a broken driver, pretend GPUs would take the jobs meant for real
+        // ones.
+        if (request.listen() != null && !request.demo()) {
+            return new OwnHosts(null, false, real);
+        }
+        if (real.trouble() != null && !request.demo()) {
+            throw CommandException.failed(
+                    "found no GPU (%s): check NVIDIA's driver, or give --hosts %s to pretend, or --no-hosts"
+                            .formatted(Text.printable(real.trouble()), WITHOUT_GPUS));
+        }
+        return new OwnHosts(WITHOUT_GPUS, true, real);
     }
 
     Set<String> names() throws IOException {
@@ -42,10 +54,18 @@ record OwnHosts(@Nullable HostShape shape, boolean pretend) {
 
     String describe() {
         if (shape == null) {
-            return "none of its own; jobs wait until a host joins.";
+            return "none of its own; jobs wait until a host joins." + warning(real);
         }
         return pretend
-                ? shape + " pretend GPUs. The work is real: jobs run as processes on this machine."
-                : "this machine's " + shape.gpusPerHost();
+                ? shape + " pretend GPUs. The work is real: jobs run as processes on this machine." + warning(real)
+                : describe(real);
+    }
+
+    static String describe(RealGpus real) {
+        return "this machine's " + real.count() + warning(real);
+    }
+
+    private static String warning(RealGpus real) {
+        return real.trouble() == null ? "" : " (" + Text.printable(real.trouble()) + ")";
     }
 }

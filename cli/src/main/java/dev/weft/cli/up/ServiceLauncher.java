@@ -13,6 +13,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.health.application.AvailabilityStateHealthIndicator;
+import org.springframework.boot.health.contributor.CompositeHealthContributor;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.registry.HealthContributorRegistry;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.boot.web.server.servlet.ConfigurableServletWebServerFactory;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -27,7 +31,7 @@ final class ServiceLauncher {
     /** Meters of the whole JVM, which only the gateway reports. */
     private static final List<String> JVM_METERS = List.of("jvm", "process", "system", "logback", "disk");
 
-    private final Map<String, MetricsPage> metrics = new ConcurrentHashMap<>();
+    private final Map<String, ConfigurableApplicationContext> running = new ConcurrentHashMap<>();
     private final Path scratch;
     private final Map<String, Object> shared;
     private final CompletableFuture<?> servers;
@@ -57,14 +61,22 @@ final class ServiceLauncher {
                     context.registerBean("awaitServers", BeanFactoryPostProcessor.class, () -> beans -> servers.join());
                 })
                 .run();
-        metrics.put(name, started.getBean(MetricsPage.class));
+        running.put(name, started);
         return started;
     }
 
-    /** Puts the metrics of all started services on the gateway's page, since their own ports change at each start. */
-    void gatherMetrics() {
-        MetricsPage gateways = requireNonNull(metrics.remove(GATEWAY));
-        metrics.values().forEach(gateways::include);
+    /** Shows every started service's metrics and health at the gateway, since their own ports change at each start. */
+    void gatherAtGateway(Map<String, HealthIndicator> ofTheStack) {
+        ConfigurableApplicationContext gateway = requireNonNull(running.remove(GATEWAY));
+        HealthContributorRegistry health = gateway.getBean(HealthContributorRegistry.class);
+        ofTheStack.forEach(health::registerContributor);
+        running.forEach((name, service) -> {
+            gateway.getBean(MetricsPage.class).include(service.getBean(MetricsPage.class));
+            Map<String, HealthIndicator> parts = new HashMap<>(service.getBeansOfType(HealthIndicator.class));
+            // Spring's own say only that the service has started.
+            parts.values().removeIf(AvailabilityStateHealthIndicator.class::isInstance);
+            health.registerContributor(name, CompositeHealthContributor.fromMap(parts));
+        });
     }
 
     /** System properties still count, so that WEFT_JAVA_OPTS can set whatever {@code settings} leaves open. */

@@ -9,6 +9,7 @@ import dev.weft.cli.embedded.ReservedPort;
 import dev.weft.cli.stack.DataFolder;
 import dev.weft.cli.stack.PrivateFiles;
 import dev.weft.executor.ExecutorApplication;
+import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.forecast.ForecastApplication;
 import dev.weft.gateway.GatewayApplication;
 import java.io.IOException;
@@ -18,9 +19,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.support.GenericApplicationContext;
 
@@ -34,14 +38,16 @@ final class Stack implements AutoCloseable {
     private final UpRequest request;
     private final DataFolder folder;
     private final Doors doors;
+    private final StackWatch watch;
     private final ReservedPort admissionPort;
     private final ReservedPort allocatorPort;
     private final ReservedPort forecastPort;
 
-    Stack(UpRequest request, Doors doors) throws IOException {
+    Stack(UpRequest request, Doors doors, StackWatch watch) throws IOException {
         this.request = request;
         this.folder = request.folder();
         this.doors = doors;
+        this.watch = watch;
         this.admissionPort = reservePort();
         this.allocatorPort = reservePort();
         this.forecastPort = reservePort();
@@ -73,19 +79,26 @@ final class Stack implements AutoCloseable {
         start(services, launcher, "admission", AdmissionApplication::application, admissionPort, admission);
         start(services, launcher, "allocator", AllocatorApplication::application, allocatorPort, Map.of());
         start(services, launcher, "forecast", ForecastApplication::application, forecastPort, Map.of());
+        var keys = new PrivatePaths(Stream.of(folder.path(), request.tls().key, request.kafkaConfig())
+                .filter(Objects::nonNull)
+                .toList());
+        keys.publish(folder.secretsKeyFile(), System.getenv());
         if (hosts.shape() != null) {
             Supplier<SpringApplicationBuilder> service = () -> ExecutorApplication.application()
                     .initializers((GenericApplicationContext context) ->
-                            request.executor().refuseUnknown(context));
+                            request.executor().refuseUnknown(context))
+                    .initializers((GenericApplicationContext context) ->
+                            context.registerBean(PrivatePaths.class, () -> keys));
             start(services, launcher, "executor", service, reservePort(), executor(hosts, executor));
         }
         start(entrance, launcher, "gateway", GatewayApplication::application, doors.plain(), gateway());
         return Tier.allOrFirstFailure(List.of(servers.started(), services.started(), entrance.started()))
-                .thenRun(launcher::gatherMetrics);
+                .thenRun(() -> launcher.gatherAtGateway(watch.health()));
     }
 
     @Override
     public void close() throws IOException {
+        watch.close();
         entrance.close();
         services.close();
         servers.close();
@@ -115,7 +128,15 @@ final class Stack implements AutoCloseable {
     private Map<String, Object> startKafka() throws IOException {
         var kafka = new EmbeddedKafka(folder.kafka());
         servers.start("kafka", () -> {
+            var starting = new AtomicBoolean(true);
+            kafka.surviveFatalErrors(() -> {
+                if (starting.get()) {
+                    watch.failedToStart(kafka);
+                }
+            });
             kafka.start();
+            starting.set(false);
+            watch.keep(kafka);
             return kafka;
         });
         return Map.of(
@@ -129,6 +150,7 @@ final class Stack implements AutoCloseable {
         var postgres = new EmbeddedPostgres(folder.postgres(), folder.logs());
         servers.start("postgres", () -> {
             postgres.start();
+            watch.keep(postgres);
             return postgres;
         });
         return new Database(postgres.url(), postgres.user(), postgres.password());

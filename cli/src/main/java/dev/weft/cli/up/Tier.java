@@ -58,9 +58,9 @@ final class Tier implements AutoCloseable {
         return outcome.applyToEither(all, done -> null);
     }
 
-    /** Logs why a start failed, and says it in one line. */
+    /** Logs why a start or a run failed, and says it in one line. */
     static CommandException explain(CompletionException failure, Path log) {
-        LOG.error("The start failed", failure);
+        LOG.error("The command ends with a failure", failure);
         Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
         if (root instanceof CommandException explained) {
             return explained;

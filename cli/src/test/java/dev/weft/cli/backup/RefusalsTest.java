@@ -77,7 +77,7 @@ class RefusalsTest {
         Path archive = folder.resolve("backup.zip");
         try (var zip = new ZipOutputStream(Files.newOutputStream(archive))) {
             zip.putNextEntry(new ZipEntry(Manifest.ENTRY));
-            zip.write(Json.write(new Manifest(format, Instant.EPOCH, List.of(), Map.of(), List.of(file)))
+            zip.write(Json.write(new Manifest(format, Instant.EPOCH, List.of(), Map.of(), List.of(file), null))
                     .getBytes(UTF_8));
             zip.putNextEntry(new ZipEntry(Manifest.fileEntry(file)));
         }

@@ -38,6 +38,7 @@ class CoverageTest {
             "hosts h",
             "drain h",
             "resume h",
+            "confirm-restore",
             "forget h",
             "grid",
             "forecasts",

@@ -6,6 +6,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import dev.weft.cli.Weft;
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
 import java.io.ByteArrayOutputStream;
@@ -35,6 +36,7 @@ public final class ScriptedStack implements AfterEachCallback {
     public record Run(int exitCode, String out, String err) {}
 
     public final List<Request> requests = new CopyOnWriteArrayList<>();
+    public final List<String> logPositions = new CopyOnWriteArrayList<>();
     public final Map<String, String> environment = new HashMap<>();
 
     private final Queue<HttpHandler> script = new ConcurrentLinkedQueue<>();
@@ -83,6 +85,17 @@ public final class ScriptedStack implements AfterEachCallback {
         script.add(exchange -> {
             exchange.sendResponseHeaders(status, 0);
             exchange.getResponseBody().write(body);
+        });
+        return this;
+    }
+
+    /** A log in the pieces of {@link LogProtocol}. */
+    public ScriptedStack sendsPieces(String pieces) {
+        script.add(exchange -> {
+            logPositions.add(exchange.getRequestHeaders().getFirst(LogProtocol.FROM_HEADER));
+            exchange.getResponseHeaders().set("Content-Type", LogProtocol.CONTENT_TYPE);
+            exchange.sendResponseHeaders(200, 0);
+            exchange.getResponseBody().write(pieces.getBytes(UTF_8));
         });
         return this;
     }

@@ -1,15 +1,12 @@
 package dev.weft.cli.jobs;
 
 import static dev.weft.cli.client.ScriptedStack.job;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.cli.client.ScriptedStack;
 import dev.weft.cli.client.ScriptedStack.Request;
 import dev.weft.cli.client.ScriptedStack.Run;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.PrintStream;
+import dev.weft.contracts.api.LogProtocol;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,17 +37,21 @@ class RunCommandTest {
         String running = with("running", attempt(1, null, "null"));
         String ended = with("succeeded", attempt(1, "failed", "1") + "," + attempt(2, "succeeded", "0"));
         stack.replies(job("j1", "queued")).replies(job("j1", "queued", "8 GPUs are busy"));
-        stack.replies(running).replies("one\ntw").refuses(503, "stopping").refuses(503, "starting");
+        stack.replies(running)
+                .sendsPieces("6 1,6\none\ntw2 1,8\no")
+                .refuses(503, "stopping")
+                .refuses(503, "starting");
         stack.replies(ended)
-                .replies("one\ntwo\n")
+                .sendsPieces("2 1,8\no\nend\n")
                 .replies(ended)
                 .replies(ended)
-                .replies("again\n")
+                .sendsPieces("6 2,6\nagain\nend\n")
                 .replies(ended);
 
         Run run = stack.weft("run", "true");
 
         assertThat(run.out()).isEqualTo("one\ntwo\nagain\n");
+        assertThat(stack.logPositions).containsExactly("start", "1,6", "start");
         assertThat(run.err()).containsOnlyOnce("8 GPUs are busy").containsOnlyOnce("Waiting up to 2m");
         assertThat(stack.requests).extracting(Request::line).contains("GET /v1/jobs/j1/logs?attempt=2&follow=true");
         assertThat(run.exitCode()).isZero();
@@ -71,14 +72,15 @@ class RunCommandTest {
     }
 
     @Test
-    void severalHostsLinesMayComeAgainInAnotherOrder() throws IOException {
-        var out = new ByteArrayOutputStream();
-        var unprinted = new Unprinted(new PrintStream(out));
+    void aUserWithTooManyLogsOpenWaitsForAPlaceEvenIfTheHostWasLost() {
+        String ended = with("failed", attempt(1, "lost", "null"));
+        stack.replies(job("j1", "queued")).replies(ended).throttles(LogProtocol.TOO_MANY_FOLLOWERS);
+        stack.replies(ended).sendsPieces("3 1,3\nhi\nend\n").replies(ended);
 
-        unprinted.fromTheStart(true).write("[a] 1\n[b] 1\n[a] 2\n[b] ha".getBytes(UTF_8));
-        unprinted.fromTheStart(true).write("[a] 1\n[a] 2\n[a] 3\n[b] 1\n[b] half\n".getBytes(UTF_8));
+        Run run = stack.weft("run", "true");
 
-        assertThat(out.toString(UTF_8)).isEqualTo("[a] 1\n[b] 1\n[a] 2\n[a] 3\n[b] half\n");
+        assertThat(run.out()).isEqualTo("hi\n");
+        assertThat(run.err()).containsOnlyOnce("too many logs");
     }
 
     private static String with(String state, String attempts) {

@@ -75,7 +75,10 @@ public final class Reporter implements AutoCloseable {
                 work.journalId(),
                 work.applied(),
                 host.gpus(),
-                work.attempts());
+                work.attempts(),
+                host.storage(),
+                null,
+                work.history());
         underWay.add(host);
         sender.send(report).whenCompleteAsync((result, failure) -> sent(host, failure), thread);
     }

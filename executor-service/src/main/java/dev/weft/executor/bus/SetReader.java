@@ -6,6 +6,7 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.executor.hosts.Host;
 import dev.weft.executor.hosts.Hosts;
+import dev.weft.platform.bus.Reassembler;
 import dev.weft.platform.bus.Records;
 import java.time.Duration;
 import java.util.List;
@@ -36,6 +37,7 @@ public final class SetReader implements AutoCloseable {
     private final Hosts hosts;
     private final Sender sender;
     private final Thread thread = new Thread(this::run, "weft-set-reader");
+    private final Reassembler reassembler = new Reassembler();
     private volatile boolean closed;
     private boolean caughtUp;
 
@@ -77,7 +79,7 @@ public final class SetReader implements AutoCloseable {
             if (!caughtUp) {
                 catchUp();
             }
-            consumer.poll(POLL).forEach(this::deliver);
+            consumer.poll(POLL).forEach(this::take);
         } catch (KafkaException failure) {
             if (!closed) {
                 LOG.warn("Cannot read assignments; work runs on meanwhile: {}", failure.toString());
@@ -89,10 +91,17 @@ public final class SetReader implements AutoCloseable {
     private void catchUp() {
         Map<TopicPartition, Long> ends = consumer.endOffsets(PARTITIONS);
         while (ends.entrySet().stream().anyMatch(end -> consumer.position(end.getKey()) < end.getValue())) {
-            consumer.poll(POLL).forEach(this::deliver);
+            consumer.poll(POLL).forEach(this::take);
         }
         caughtUp = true;
         hosts.all().forEach(Host::caughtUp);
+    }
+
+    /** Other executors' sets are not joined. The key of a set's part starts with its host's name and a #. */
+    private void take(ConsumerRecord<String, String> record) {
+        if (hosts.named(String.valueOf(record.key()).split("#", 2)[0]).isPresent()) {
+            reassembler.take(record).ifPresent(this::deliver);
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The warning stands in for a dead letter that cannot be sent.

@@ -50,6 +50,10 @@ final class Attempt {
         return log;
     }
 
+    LimitTimer timer() {
+        return new LimitTimer(folder);
+    }
+
     Claim claim() {
         return claim;
     }

@@ -1,5 +1,7 @@
 package dev.weft.executor.container;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
@@ -10,7 +12,9 @@ import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -110,7 +114,7 @@ public final class ContainerDriver implements Driver {
         return Claim.read(folder(id)).map(claim -> {
             Attempt attempt = add(id, claim);
             if (claim.end() == null) {
-                containers.tend(folder(id), () -> keep(attempt, null));
+                containers.tend(folder(id), () -> adopt(attempt));
             }
             return attempt;
         });
@@ -145,6 +149,19 @@ public final class ContainerDriver implements Driver {
         } catch (EngineException failure) {
             LOG.debug("A container that was never started may be left for the next sweep: {}", failure.reason());
         }
+    }
+
+    /** The container may have lost its timer, or be from a version of Weft that set none. */
+    private void adopt(Attempt attempt) throws InterruptedException {
+        Claim claim = attempt.claim();
+        try {
+            if (claim.container() != null) {
+                attempt.timer().arm(claim.container(), requireNonNullElseGet(claim.startedAt(), Instant::now));
+            }
+        } catch (IOException failure) {
+            LOG.warn("Only this executor keeps the time limit of {}: {}", attempt.log(), failure.toString());
+        }
+        keep(attempt, null);
     }
 
     private void keep(Attempt attempt, @Nullable End refusal) throws InterruptedException {

@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.disk.DataFolder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -88,6 +90,11 @@ public final class Containers implements AutoCloseable {
     public ContainerDriver driver(String host, boolean pretend, Runnable onChange) {
         List<Path> wefts = new ArrayList<>(sockets);
         wefts.addAll(List.of(data.root(), data.scratchRoot(), data.checkpointRoot()));
+        // Where other stacks and hosts of this user keep their data by default.
+        Stream.of(".weft", ".weft-hosts")
+                .map(name -> Path.of(System.getProperty("user.home"), name))
+                .filter(Files::exists)
+                .forEach(wefts::add);
         return new ContainerDriver(host, this, new Planner(settings, wefts, RDMA_DEVICES, pretend), onChange);
     }
 

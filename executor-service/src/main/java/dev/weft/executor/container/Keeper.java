@@ -44,6 +44,7 @@ final class Keeper {
     private @Nullable Thread follower;
     private Instant followAgainAt = Instant.MIN;
     private boolean gpusChecked;
+    private boolean owesTerm;
     private boolean terminated;
 
     /** @param refusal the end to give if the engine refused to start the container */
@@ -88,6 +89,7 @@ final class Keeper {
         if (end != null) {
             stopFollowing();
             engine.remove(container.id());
+            attempt.timer().disarm();
             attempt.update(attempt.claim().ended(end));
         }
     }
@@ -134,7 +136,7 @@ final class Keeper {
         for (String signal = attempt.nextSignal(); signal != null; signal = attempt.nextSignal()) {
             send(signal);
         }
-        Outcome outcome = attempt.askedToStop();
+        Outcome outcome = attempt.timer().hasExpired() ? Outcome.TIMED_OUT : attempt.askedToStop();
         Duration limit = container.timeLimit();
         if (outcome == null
                 && limit != null
@@ -146,7 +148,11 @@ final class Keeper {
         }
         Claim.Stop stop = attempt.claim().stop();
         if (stop != null && !terminated) {
-            send("TERM");
+            // A second SIGTERM could cut short the job's clean-up.
+            owesTerm |= stop.outcome() != Outcome.TIMED_OUT || attempt.timer().expire();
+            if (owesTerm) {
+                send("TERM");
+            }
             terminated = true;
         } else if (stop != null && Instant.now().isAfter(stop.at().plus(container.grace()))) {
             send("KILL");
@@ -174,10 +180,15 @@ final class Keeper {
                 throw unanswered;
             }
             LOG.warn("The end of {} is missing: {}", attempt.log(), failure.toString());
+            LogCopy.noteMissingEnd(attempt.log());
         }
         Claim claim = attempt.claim();
+        if (claim.stop() == null && attempt.timer().hasExpired()) {
+            claim = claim.stopping(Outcome.TIMED_OUT);
+        }
         clearing.lockInterruptibly();
         try {
+            attempt.timer().disarm();
             attempt.update(claim.ended(Endings.of(claim, container, exited, attempt.log())));
             if (attempt.isSaved()) {
                 engine.remove(container.id());

@@ -1,5 +1,7 @@
 package dev.weft.executor.container;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.container.engine.LogFrames;
@@ -12,7 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Appends a container's output to the attempt's log, and takes up where any earlier copy broke off.
@@ -21,6 +26,12 @@ import org.jspecify.annotations.Nullable;
  * length then says how much of that second it holds, so there is no moment at which a crash loses or repeats a byte.
  */
 final class LogCopy implements LogFrames.Sink {
+    private static final byte[] DISCARDED =
+            "\n[weft: the container engine discarded output here before Weft could copy it]\n".getBytes(UTF_8);
+
+    private static final String MISSING_END = "\n[weft: the rest of the container's output could not be copied]\n";
+    private static final Logger LOG = LoggerFactory.getLogger(LogCopy.class);
+
     private final Path cursor;
     private final OutputStream out;
     private long second;
@@ -64,6 +75,14 @@ final class LogCopy implements LogFrames.Sink {
         }
     }
 
+    static void noteMissingEnd(Path log) {
+        try {
+            Files.writeString(log, MISSING_END, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        } catch (IOException failure) {
+            LOG.debug("Cannot say in {} that its end is missing: {}", log, failure.toString());
+        }
+    }
+
     @Override
     public void accept(long epochSecond, ByteBuffer output) {
         reached |= epochSecond >= second;
@@ -72,6 +91,11 @@ final class LogCopy implements LogFrames.Sink {
         }
         try {
             if (epochSecond > second) {
+                if (repeated > 0) {
+                    // The engine drops the oldest first, and no longer has the place where the last copy stopped.
+                    out.write(DISCARDED);
+                    length += DISCARDED.length;
+                }
                 Path draft = Files.writeString(cursor.resolveSibling("output.cursor.new"), epochSecond + " " + length);
                 Files.move(draft, cursor, StandardCopyOption.ATOMIC_MOVE);
                 second = epochSecond;

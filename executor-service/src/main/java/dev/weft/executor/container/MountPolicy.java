@@ -1,15 +1,22 @@
 package dev.weft.executor.container;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.jobs.Mount;
 import dev.weft.executor.container.ContainerSettings.MountRoot;
+import dev.weft.executor.container.engine.ContainerPlan.Bind;
+import dev.weft.executor.disk.Account;
+import dev.weft.executor.sandbox.MountTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -24,21 +31,38 @@ final class MountPolicy {
 
     private static final List<Path> RESERVED_TARGETS = paths("/dev", "/proc", "/sys", Planner.OWN_FOLDER);
 
+    private static final Comparator<MountRoot> BY_DEPTH =
+            Comparator.comparingInt(root -> root.path().getNameCount());
+
+    /** Marks the folder of a stack or of a joined host, which holds tokens and keys beside the executor's files. */
+    private static final String DATA_FOLDER_MARK = "weft-format";
+
+    private static final int WRITABLE_BY_OTHERS = 0b000_010_010;
+    private static final int STICKY = 1 << 9;
+
     private final List<MountRoot> roots;
     private final List<Path> closed;
+    private final MountTable table;
 
-    /** @param wefts the engine's socket and the executor's folders, which no allowed root opens */
-    MountPolicy(List<MountRoot> roots, List<Path> wefts) {
+    /** @param wefts the engine's socket and Weft's folders, which no allowed root opens */
+    MountPolicy(List<MountRoot> roots, List<Path> wefts, MountTable table) {
         this.roots = roots.stream()
+                .filter(root -> roots.stream().noneMatch(outer -> leadsOutOf(outer.path(), root.path())))
                 .map(root -> new MountRoot(real(root.path()), root.readOnly()))
                 .toList();
-        this.closed = Stream.concat(SYSTEM.stream(), wefts.stream())
+        this.closed = Stream.concat(
+                        SYSTEM.stream(),
+                        wefts.stream().map(path -> dataFolderAround(path).orElse(path)))
                 .map(MountPolicy::real)
                 .toList();
+        this.table = table;
     }
 
-    /** Returns the mount with the links in its source resolved. */
-    Mount admit(Mount mount) throws LaunchFailure {
+    /**
+     * Returns the mount with the links in its source resolved, and then each file system that is mounted inside it. An
+     * engine would leave those writable in a read-only mount, or leave them out of a subpath.
+     */
+    List<Bind> admit(Mount mount) throws LaunchFailure {
         if (!mount.source().startsWith("/") || !mount.target().startsWith("/")) {
             throw refusal(Blame.JOB_FOR_GOOD, mount, "both paths must be absolute");
         }
@@ -47,26 +71,115 @@ final class MountPolicy {
             throw refusal(Blame.JOB_FOR_GOOD, mount, "nothing may be mounted at " + target);
         }
         Path source = real(Path.of(mount.source()));
-        Optional<MountRoot> root = roots.stream()
-                .filter(allowed -> source.startsWith(allowed.path()))
-                .max(Comparator.comparingInt(allowed -> allowed.path().getNameCount()));
+        Optional<String> objection = objection(source, mount.readOnly());
+        if (objection.isPresent()) {
+            throw refusal(Blame.JOB, mount, objection.get());
+        }
+        Map<Path, Bind> binds = new LinkedHashMap<>(Map.of(source, bind(source, target, mount.readOnly())));
+        for (MountTable.Line line : table.below(source.toString())) {
+            Path inner = Path.of(line.point());
+            if (!line.type().equals("autofs")
+                    && isMountable(inner)
+                    && real(inner).equals(inner)) {
+                Path innerTarget = target.resolve(source.relativize(inner));
+                binds.put(inner, bind(inner, innerTarget, mount.readOnly() || line.readOnly()));
+            }
+        }
+        return List.copyOf(binds.values());
+    }
+
+    /** For an engine that can only keep a source within the folder where it could be swapped, and not check it. */
+    void admitAllBeneath(Bind bind) throws LaunchFailure {
+        String folder = bind.beneath();
+        if (folder != null && objection(Path.of(folder), bind.readOnly()).isPresent()) {
+            throw new LaunchFailure(
+                    Blame.JOB,
+                    "cannot mount " + bind.source() + " on Docker: users can change " + folder
+                            + ", which holds Weft's files or a read-only folder; let only root write to it");
+        }
+    }
+
+    private Optional<String> objection(Path source, boolean readOnly) {
+        Optional<MountRoot> root = rootsOf(source).max(BY_DEPTH);
         if (root.isEmpty()) {
-            throw refusal(Blame.JOB, mount, "it is not under a path in " + ContainerSettings.PREFIX + ".mounts");
+            return Optional.of("it is not under a path in " + ContainerSettings.PREFIX + ".mounts");
         }
-        if (overlaps(source, closed)) {
-            throw refusal(Blame.JOB, mount, "it would expose the host's devices, its engine or Weft's own files");
+        if (overlaps(source, closed) || dataFolderAround(source).isPresent()) {
+            return Optional.of("it would expose the host's devices, its engine or Weft's own files");
         }
-        if (!Files.isDirectory(source, NOFOLLOW_LINKS) && !Files.isRegularFile(source, NOFOLLOW_LINKS)) {
-            throw refusal(Blame.JOB, mount, "the host has no such file or folder");
+        if (!isMountable(source)) {
+            return Optional.of("the host has no such file or folder");
         }
-        if (!mount.readOnly()
-                && (root.get().readOnly()
-                        || roots.stream()
-                                .anyMatch(inner ->
-                                        inner.readOnly() && inner.path().startsWith(source)))) {
-            throw refusal(Blame.JOB, mount, "the host allows it only with readOnly");
+        boolean frozen = root.get().readOnly()
+                || roots.stream()
+                        .anyMatch(inner -> inner.readOnly() && inner.path().startsWith(source));
+        return frozen && !readOnly ? Optional.of("the host allows it only with readOnly") : Optional.empty();
+    }
+
+    /** The way to an allowed folder is the admin's to keep, so only what lies inside one is looked at. */
+    private Bind bind(Path source, Path target, boolean readOnly) {
+        Path folder = rootsOf(source).min(BY_DEPTH).orElseThrow().path();
+        while (!folder.equals(source)) {
+            Path entry = folder.resolve(source.getName(folder.getNameCount()));
+            if (canBeSwapped(folder, entry)) {
+                return new Bind(source.toString(), target.toString(), readOnly, folder.toString());
+            }
+            folder = entry;
         }
-        return new Mount(source.toString(), target.toString(), mount.readOnly());
+        return new Bind(source.toString(), target.toString(), readOnly, null);
+    }
+
+    private Stream<MountRoot> rootsOf(Path source) {
+        return roots.stream().filter(allowed -> source.startsWith(allowed.path()));
+    }
+
+    /** An allowed folder inside another must not be a link that a user has put there. */
+    private static boolean leadsOutOf(Path outer, Path inner) {
+        return inner.startsWith(outer)
+                && !inner.equals(outer)
+                && !real(inner).equals(real(outer).resolve(outer.relativize(inner)))
+                && Stream.iterate(inner, entry -> !entry.equals(outer), Path::getParent)
+                        .anyMatch(entry -> canBeSwapped(real(requireNonNull(entry.getParent())), entry));
+    }
+
+    /** Whether a user can rename this entry. Where others may write, so may restricted jobs that have the executor's uid. */
+    private static boolean canBeSwapped(Path folder, Path entry) {
+        try {
+            int mode = (Integer) Files.getAttribute(folder, "unix:mode", NOFOLLOW_LINKS);
+            return (mode & WRITABLE_BY_OTHERS) == 0
+                    ? !isTrusted(folder)
+                    : (mode & STICKY) == 0 || owner(folder) != 0 || owner(entry) != 0;
+        } catch (IOException changedMeanwhile) {
+            return true;
+        }
+    }
+
+    private static boolean isTrusted(Path file) throws IOException {
+        int owner = owner(file);
+        return owner == 0 || owner == Account.uid();
+    }
+
+    private static int owner(Path file) throws IOException {
+        return (Integer) Files.getAttribute(file, "unix:uid", NOFOLLOW_LINKS);
+    }
+
+    private static Optional<Path> dataFolderAround(Path path) {
+        return Stream.iterate(real(path), Objects::nonNull, Path::getParent)
+                .filter(MountPolicy::isDataFolder)
+                .findFirst();
+    }
+
+    /** The mark must be the folder's owner's, or anyone could close a shared folder by leaving one there. */
+    private static boolean isDataFolder(Path folder) {
+        try {
+            return owner(folder.resolve(DATA_FOLDER_MARK)) == owner(folder);
+        } catch (IOException unmarked) {
+            return false;
+        }
+    }
+
+    private static boolean isMountable(Path path) {
+        return Files.isDirectory(path, NOFOLLOW_LINKS) || Files.isRegularFile(path, NOFOLLOW_LINKS);
     }
 
     /** The runtime compares by prefix, and not by whole names. */

@@ -9,8 +9,11 @@ import dev.weft.contracts.jobs.Mount;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.container.ContainerSettings.HostNetwork;
 import dev.weft.executor.container.engine.ContainerPlan;
+import dev.weft.executor.container.engine.ContainerPlan.Bind;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Image;
+import dev.weft.executor.sandbox.MountTable;
+import dev.weft.executor.work.JobUsers;
 import dev.weft.executor.work.JobVariables;
 import dev.weft.executor.work.Launch;
 import dev.weft.executor.work.Launch.Places;
@@ -52,9 +55,9 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
             Pattern.compile("NVIDIA_(MIG_CONFIG_DEVICES|MIG_MONITOR_DEVICES|IMEX_CHANNELS|NVSWITCH|MOFED)");
 
     /** Refuses what it can before an image is pulled for nothing. */
-    void check(Launch launch) throws LaunchFailure {
+    void check(Launch launch, Dialect dialect) throws LaunchFailure {
         checkText(launch);
-        mounts(launch);
+        mounts(launch, dialect);
         hostNetwork(launch.assignment());
         devices();
     }
@@ -73,8 +76,8 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
                 launch.command(),
                 workdir(assignment.spec(), image),
                 variables(launch, image, dialect == Dialect.DOCKER ? gpus : List.of()),
-                assignment.runAs(),
-                mounts(launch),
+                JobUsers.inContainer(assignment),
+                mounts(launch, dialect),
                 gpus,
                 devices(),
                 hostNetwork(assignment),
@@ -91,7 +94,7 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
                 .collect(Collectors.joining(","));
         String attached = hooked.isEmpty() ? NO_GPUS : String.join(",", hooked);
         Map<String, String> variables = JobVariables.of(launch, INSIDE, numbers, attached);
-        RunAs user = launch.assignment().runAs();
+        RunAs user = JobUsers.inContainer(launch.assignment());
         if (user != null) {
             // The image does not know this uid. Python then finds no user name, and caches such as Hugging Face's go
             // under "/".
@@ -140,23 +143,47 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
                 : image.workdir().replaceFirst("/$", "") + "/" + workdir;
     }
 
-    private List<Mount> mounts(Launch launch) throws LaunchFailure {
+    private List<Bind> mounts(Launch launch, Dialect dialect) throws LaunchFailure {
         Places places = launch.places();
-        List<Mount> mounts = new ArrayList<>(List.of(
+        List<Bind> mounts = new ArrayList<>(List.of(
                 writable(places.scratch(), INSIDE.scratch()),
                 writable(places.checkpoints(), INSIDE.checkpoints()),
                 writable(
                         requireNonNull(places.request().getParent()),
                         requireNonNull(INSIDE.request().getParent()))));
-        MountPolicy policy = new MountPolicy(settings.mountRoots(), wefts);
-        for (Mount mount : launch.assignment().spec().mounts()) {
-            mounts.add(policy.admit(mount));
+        List<Mount> asked = launch.assignment().spec().mounts();
+        MountPolicy policy = new MountPolicy(settings.mountRoots(), wefts, hostsMounts());
+        for (Mount mount : asked) {
+            List<Bind> binds = policy.admit(mount);
+            for (Bind bind : binds) {
+                if (dialect == Dialect.DOCKER) {
+                    policy.admitAllBeneath(bind);
+                }
+                if (bind.equals(binds.get(0)) || asked.stream().noneMatch(other -> covers(other, mount, bind))) {
+                    mounts.add(bind);
+                }
+            }
         }
         return mounts;
     }
 
-    private static Mount writable(Path source, Path target) {
-        return new Mount(source.toString(), target.toString(), false);
+    /** Whether another of the job's mounts lies on top of this part of {@code outer}. */
+    private static boolean covers(Mount other, Mount outer, Bind part) {
+        Path target = Path.of(other.target()).normalize();
+        return Path.of(part.target()).startsWith(target)
+                && !Path.of(outer.target()).normalize().startsWith(target);
+    }
+
+    private static MountTable hostsMounts() throws LaunchFailure {
+        try {
+            return MountTable.of("self");
+        } catch (IOException failure) {
+            throw new LaunchFailure(Blame.HOST, "cannot read the host's mounts: " + failure);
+        }
+    }
+
+    private static Bind writable(Path source, Path target) {
+        return new Bind(source.toString(), target.toString(), false, null);
     }
 
     private boolean hostNetwork(Assignment assignment) throws LaunchFailure {

@@ -3,11 +3,13 @@ package dev.weft.executor.disk;
 import dev.weft.contracts.bus.AttemptId;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -80,6 +82,22 @@ public record DataFolder(Path root, Path scratchRoot, Path checkpointRoot) {
 
     public Path scratch(String host, AttemptId id) {
         return workspace(host, id).resolve("work");
+    }
+
+    /** A restricted job's TMPDIR. */
+    public Path temporary(String host, AttemptId id) {
+        return workspace(host, id).resolve("tmp");
+    }
+
+    /** No host's name begins with a dot. */
+    public Path homes() {
+        return scratchRoot.resolve(".homes");
+    }
+
+    /** The HOME that a user's restricted jobs share. */
+    public Path home(String user) {
+        return homes().resolve(
+                        isSafe(user) ? user : "_" + UUID.nameUUIDFromBytes(user.getBytes(StandardCharsets.UTF_8)));
     }
 
     public Path request(String host, AttemptId id) {

@@ -2,6 +2,7 @@ package dev.weft.executor.disk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.work.Journal;
@@ -12,7 +13,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 
 /** A journal kept as one JSON file, which is as large as the host's present work. */
@@ -20,10 +25,16 @@ public final class JournalFile implements Journal {
     /** Room that a full disk gives back for each write, so that the host can still say what became of its work. */
     private static final int RESERVE_BYTES = 256 * 1024;
 
+    private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
+
+    private final DataFolder data;
+    private final String host;
     private final Path file;
     private final Path reserve;
 
     public JournalFile(DataFolder data, String host) {
+        this.data = data;
+        this.host = host;
         this.file = data.journal(host);
         this.reserve = file.resolveSibling("journal.reserve");
     }
@@ -58,6 +69,49 @@ public final class JournalFile implements Journal {
         }
     }
 
+    @Override
+    public boolean archive(Entry ended) {
+        try {
+            if (DataFolder.isSafe(ended.id()) && Files.notExists(archiveFile(ended.id()))) {
+                Files.createDirectories(data.attempt(host, ended.id()));
+                DurableFiles.replace(archiveFile(ended.id()), Json.MAPPER.writeValueAsBytes(ended));
+            }
+            return true;
+        } catch (IOException perhapsFull) {
+            return false;
+        }
+    }
+
+    @Override
+    public List<AttemptId> archivedIds() {
+        if (Files.notExists(data.attempts(host))) {
+            return List.of();
+        }
+        try (Stream<Path> folders = Files.list(data.attempts(host))) {
+            return folders.flatMap(folder -> DataFolder.attemptIn(folder).stream())
+                    .toList();
+        } catch (IOException failure) {
+            throw new UncheckedIOException("cannot list " + data.attempts(host), failure);
+        }
+    }
+
+    @Override
+    public Optional<Entry> archived(AttemptId id) {
+        if (!DataFolder.isSafe(id) || Files.notExists(archiveFile(id))) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.of(Json.MAPPER.readValue(archiveFile(id), Entry.class));
+        } catch (JacksonException damaged) {
+            LOG.warn("Cannot read {}: {}", archiveFile(id), damaged.getOriginalMessage());
+            return Optional.empty();
+        }
+    }
+
+    private Path archiveFile(AttemptId id) {
+        return data.attempt(host, id).resolve("ended.json");
+    }
+
     private void fillReserve() {
         try {
             if (Files.notExists(reserve) || Files.size(reserve) < RESERVE_BYTES) {
@@ -69,8 +123,8 @@ public final class JournalFile implements Journal {
     }
 
     private void create() throws IOException {
-        Path host = Files.createDirectories(requireNonNull(file.getParent()));
+        Path folder = Files.createDirectories(requireNonNull(file.getParent()));
         write(new Contents(UUID.randomUUID().toString(), SetVersion.NONE, List.of()));
-        DurableFiles.sync(host.resolve(".."));
+        DurableFiles.sync(folder.resolve(".."));
     }
 }

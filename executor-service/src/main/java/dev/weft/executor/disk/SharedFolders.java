@@ -4,11 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.CheckpointFiles;
+import dev.weft.contracts.bus.CheckpointFiles.Presence;
+import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.work.JobFolders;
+import dev.weft.executor.work.JobUsers;
 import dev.weft.executor.work.Launch.Places;
 import dev.weft.executor.work.Secrets;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -17,6 +22,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,10 +35,12 @@ public final class SharedFolders implements JobFolders {
     private static final Logger LOG = LoggerFactory.getLogger(SharedFolders.class);
 
     private final DataFolder data;
+    private final CheckpointStore store;
     private final String host;
 
-    public SharedFolders(DataFolder data, String host) {
+    public SharedFolders(DataFolder data, CheckpointStore store, String host) {
         this.data = data;
+        this.store = store;
         this.host = host;
     }
 
@@ -39,12 +48,77 @@ public final class SharedFolders implements JobFolders {
     public Places prepare(Assignment assignment, Secrets.Values secrets) throws IOException {
         AttemptId id = assignment.id();
         Places places = new Places(data.scratch(host, id), data.checkpoints(id.jobId()), data.request(host, id));
+        String storage = store.call(List.of("open", host, id), () -> openCheckpoints(assignment));
         SecretPrints.of(secrets.env().values()).writeTo(Files.createDirectories(data.attempt(host, id)));
-        for (Path folder : List.of(places.scratch(), places.checkpoints(), parent(places.request()))) {
+        Files.writeString(storageNote(id), storage);
+        for (Path folder : List.of(places.scratch(), parent(places.request()))) {
             open(folder, assignment);
         }
-        marks(assignment).use(Instant.now());
         return places;
+    }
+
+    /** Returns the storage's id. The allocator knows that only from reports, which may be out of date. */
+    private String openCheckpoints(Assignment assignment) throws IOException {
+        String storage = store.readId();
+        Path folder = data.checkpoints(assignment.id().jobId());
+        CheckpointFiles earlier = assignment.resumes();
+        if (earlier != null && earlier.storage() != null && !storage.equals(earlier.storage())) {
+            throw new CheckpointMissingException(
+                    data.checkpointRoot() + " is not the folder that the job saved to; is its storage mounted?");
+        } else if (earlier != null && earlier.presence() == Presence.SOME && presenceIn(folder) != Presence.SOME) {
+            throw new CheckpointMissingException(
+                    "the job's checkpoint is gone from " + folder + "; to start from nothing, submit the job again");
+        }
+        open(folder, assignment);
+        if (assignment.spec().image() != null && JobUsers.NOBODY.equals(JobUsers.inContainer(assignment))) {
+            CheckpointHandover.toNobody(folder);
+        }
+        marks(assignment).use(Instant.now());
+        return storage;
+    }
+
+    @Override
+    public CheckpointStorage storage() {
+        return store.seen();
+    }
+
+    /** If other storage has come to lie at the path since the launch, finding nothing there proves nothing. */
+    @Override
+    public CheckpointFiles filesOf(Assignment assignment) {
+        AttemptId id = assignment.id();
+        String atLaunch = storageAtLaunch(id);
+        var unknown = new CheckpointFiles(atLaunch, Presence.UNKNOWN);
+        try {
+            CheckpointFiles now = store.call(
+                    List.of("look", host, id),
+                    () -> new CheckpointFiles(store.readId(), presenceIn(data.checkpoints(id.jobId()))));
+            return atLaunch == null || atLaunch.equals(now.storage()) || now.presence() == Presence.SOME
+                    ? now
+                    : unknown;
+        } catch (IOException | IllegalArgumentException unreadable) {
+            return unknown;
+        }
+    }
+
+    private @Nullable String storageAtLaunch(AttemptId id) {
+        try {
+            String storage = Files.readString(storageNote(id));
+            return storage.isEmpty() ? null : storage;
+        } catch (IOException | IllegalArgumentException neverPrepared) {
+            return null;
+        }
+    }
+
+    private Path storageNote(AttemptId id) {
+        return data.attempt(host, id).resolve("checkpoint-storage");
+    }
+
+    private static Presence presenceIn(Path folder) {
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.findAny().isPresent() ? Presence.SOME : Presence.NONE;
+        } catch (IOException | UncheckedIOException unreadable) {
+            return Presence.UNKNOWN;
+        }
     }
 
     @Override
@@ -77,7 +151,10 @@ public final class SharedFolders implements JobFolders {
     public void mark(Assignment assignment, Mark mark) {
         List<String> hosts = assignment.hosts();
         try {
-            marks(assignment).leave(mark, assignment.id().number(), hosts.size(), hosts.indexOf(host));
+            store.call(List.of("leave", host, assignment.id(), mark), () -> {
+                marks(assignment).leave(mark, assignment.id().number(), hosts.size(), hosts.indexOf(host));
+                return mark;
+            });
         } catch (IOException failure) {
             LOG.debug("Cannot leave a mark for job {}: {}", assignment.id().jobId(), failure.toString());
         }
@@ -88,7 +165,10 @@ public final class SharedFolders implements JobFolders {
         int hosts = assignment.hosts().size();
         try {
             return hosts == 1
-                    || marks(assignment).leftByAll(mark, assignment.id().number(), hosts);
+                    || store.call(
+                            List.of("count", host, assignment.id(), mark),
+                            () -> marks(assignment)
+                                    .leftByAll(mark, assignment.id().number(), hosts));
         } catch (IOException unreadable) {
             return false;
         }

@@ -32,8 +32,9 @@ class SessionRoutes {
             @PathVariable String jobId,
             @RequestParam String host,
             @RequestParam int attempt,
+            @RequestParam(defaultValue = "") String user,
             @RequestBody ExecRequest request) {
-        return sessions.open(host, new AttemptId(jobId, attempt), request);
+        return sessions.openFor(user, host, new AttemptId(jobId, attempt), request);
     }
 
     @PostMapping("/{id}/input")

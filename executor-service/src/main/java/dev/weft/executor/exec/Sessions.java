@@ -14,6 +14,8 @@ import dev.weft.platform.web.ApiException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,6 +43,7 @@ public final class Sessions implements AutoCloseable {
     private final Containers containers;
     private final Duration callerGoneAfter;
     private final Map<String, Session> open = new ConcurrentHashMap<>();
+    private final Map<String, String> userOfSession = new HashMap<>();
     private final ExecutorService threads;
     private final ScheduledExecutorService timer;
 
@@ -78,6 +81,21 @@ public final class Sessions implements AutoCloseable {
         return named;
     }
 
+    /** A user gets at most half of the sessions that the others leave. */
+    synchronized ExecSession openFor(String user, String host, AttemptId attempt, ExecRequest request) {
+        userOfSession.keySet().retainAll(open.keySet());
+        int held = Collections.frequency(userOfSession.values(), user);
+        if (held >= MAX_SESSIONS - open.size()) {
+            throw new ApiException(
+                    HttpStatus.TOO_MANY_REQUESTS,
+                    "too_many_sessions",
+                    user + " has " + held + " sessions on host " + host + ", and there is no room for more");
+        }
+        ExecSession session = open(host, attempt, request);
+        userOfSession.put(session.id(), user);
+        return session;
+    }
+
     /** The caller's right is to a job, so another job's session is not found. */
     public Session find(String jobId, String id) {
         Session session = open.get(id);
@@ -111,7 +129,7 @@ public final class Sessions implements AutoCloseable {
     private Guest start(String host, AttemptId attempt, ExecRequest request) throws IOException, InterruptedException {
         var folder = new AttemptFolder(data, host, attempt);
         return folder.startedAt().isPresent()
-                ? new ProcessGuest(data, folder, request)
+                ? new ProcessGuest(data, host, attempt, request)
                 : new ContainerGuest(containers, folder.path(), request);
     }
 

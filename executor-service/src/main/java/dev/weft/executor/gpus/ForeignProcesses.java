@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /**
  * Finds GPUs that hold a process of no attempt. A process belongs to whatever held its GPU when it was first seen, and
- * is foreign once that is gone. No pid is ever looked up, so containers and PID namespaces make no difference.
+ * is foreign once that is gone, or as soon as /proc shows it to be a stranger.
  */
 public final class ForeignProcesses {
     /** The driver may list a process for a moment after its death. */
@@ -39,6 +39,7 @@ public final class ForeignProcesses {
             Set<AttemptId> holders = work.stream()
                     .filter(held -> held.end() == null && held.gpus().contains(process.gpu()))
                     .map(Work::id)
+                    .filter(holder -> !Strangers.isStrangerTo(process, holder))
                     .collect(Collectors.toSet());
             String key = process.gpu() + " " + process.pid();
             Sighting last = sightings.getOrDefault(key, new Sighting(holders, 0));

@@ -1,14 +1,26 @@
 package dev.weft.executor.gpus;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.weft.executor.gpus.NvidiaSmiCalls.ALL_GPUS;
+import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.HostReport.Gpu;
-import java.io.IOException;
+import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.gpus.GpuInventory.Card;
+import dev.weft.executor.gpus.NvidiaSmiCalls.Answer;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,25 +32,44 @@ public final class NvidiaSmi {
     /** Without persistence mode a query first wakes every GPU, which takes seconds. */
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
+    /** One query can fail on a host that is only busy. A hang counts twice, for the time that it takes. */
+    private static final int MISSES_BEFORE_FAULT = 3;
+
+    private static final Path DRIVERS_LIST = Path.of("/proc/driver/nvidia/gpus");
     private static final String NO_DEVICES = "No devices were found";
     private static final String UNKNOWN_FIELD = "is not a valid field";
 
-    private final String program;
-    private final Duration timeout;
-    private volatile List<Gpu> gpus = List.of();
-    private volatile @Nullable String problem;
-    private volatile Map<String, String> busIds = Map.of();
-    private volatile @Nullable List<GpuProcess> processes;
-    private int fieldSet;
-    private @Nullable Process query;
+    private final NvidiaSmiCalls calls;
+    private final GpuInventory inventory;
 
-    public NvidiaSmi() {
-        this("nvidia-smi", TIMEOUT);
+    /** By UUID, how many readings in a row each GPU has missed. */
+    private final Map<String, Integer> misses = new HashMap<>();
+
+    private List<String> fields = NvidiaSmiTable.OPTIONAL_FIELDS;
+    private volatile List<Gpu> gpus;
+    private volatile @Nullable String problem;
+    private volatile boolean installed;
+    private volatile Map<String, String> busIds;
+    private volatile @Nullable List<GpuProcess> processes;
+
+    public NvidiaSmi(DataFolder data) {
+        this("nvidia-smi", TIMEOUT, new GpuInventory(data, DRIVERS_LIST));
     }
 
     NvidiaSmi(String program, Duration timeout) {
-        this.program = program;
-        this.timeout = timeout;
+        this(program, timeout, new GpuInventory(null, DRIVERS_LIST));
+    }
+
+    NvidiaSmi(String program, Duration timeout, GpuInventory inventory) {
+        this.calls = new NvidiaSmiCalls(program, timeout);
+        this.inventory = inventory;
+        List<Card> cards = inventory.remembered();
+        this.gpus = cards.stream()
+                .map(card -> Gpu.unread(card.uuid(), card.model()))
+                .toList();
+        this.busIds = cards.stream().collect(Collectors.toMap(Card::uuid, Card::busId, (first, again) -> first));
+        // Nothing is known of their health, so they take no work until they have been read.
+        cards.forEach(card -> misses.put(card.uuid(), MISSES_BEFORE_FAULT));
     }
 
     public List<Gpu> gpus() {
@@ -60,66 +91,106 @@ public final class NvidiaSmi {
         return Optional.ofNullable(problem);
     }
 
-    /** After a failure the GPUs stay as they were, faults included, with their readings unknown. */
+    /** Whether the last query found the program. */
+    public boolean isInstalled() {
+        return installed;
+    }
+
+    /** One broken GPU can fail the query of all, so those that it does not show are then asked one by one. */
     public synchronized void refresh() {
         try {
-            gpus = queryGpus();
-            processes = queryProcesses();
-            problem = null;
-        } catch (IOException failure) {
-            if (problem == null && !gpus.isEmpty()) {
-                LOG.warn("GPU readings are unknown: {}", failure.getMessage());
+            Answer all = queryAll();
+            List<Gpu> listed = NvidiaSmiTable.parse(all.output());
+            Map<String, Gpu> found = new LinkedHashMap<>();
+            take(all, found);
+            boolean whole = all.exitCode() == 0 && !listed.isEmpty();
+            Map<String, Answer> singly = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+            if (!whole && all.ran()) {
+                singly.putAll(query(addressesBut(found.keySet())));
+                singly.values().forEach(answer -> take(answer, found));
             }
-            problem = failure.getMessage();
-            processes = null;
-            gpus = gpus.stream()
-                    .map(gpu -> NvidiaSmiTable.withFault(Gpu.unread(gpu.uuid(), gpu.model()), gpu.fault()))
-                    .toList();
+            misses.keySet().removeAll(found.keySet());
+            List<String> readable = found.keySet().stream().map(this::busId).toList();
+            // Where nvidia-smi has listed the GPUs, one that is missing is gone, and CUDA does not count it either.
+            if (listed.isEmpty() && !all.output().contains(NO_DEVICES)) {
+                gpus.forEach(gpu ->
+                        found.computeIfAbsent(gpu.uuid(), uuid -> unread(gpu, singly.getOrDefault(busId(uuid), all))));
+            }
+            publish(found.values(), whole ? null : all.complaint());
+            installed = all.ran();
+            processes = queryProcesses(whole ? List.of(ALL_GPUS) : readable);
+            if (readable.isEmpty()) {
+                // The driver that works next may be another version.
+                fields = NvidiaSmiTable.OPTIONAL_FIELDS;
+            }
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();
         }
     }
 
-    private List<Gpu> queryGpus() throws IOException, InterruptedException {
-        Reply reply = ask("--query-gpu=" + NvidiaSmiTable.FIELD_SETS.get(fieldSet), "--format=csv");
-        if (reply.output().contains(UNKNOWN_FIELD) && fieldSet + 1 < NvidiaSmiTable.FIELD_SETS.size()) {
-            fieldSet++;
-            return queryGpus();
+    private Answer queryAll() throws InterruptedException {
+        Answer answer = requireNonNull(query(List.of(ALL_GPUS)).get(ALL_GPUS));
+        if (answer.output().contains(UNKNOWN_FIELD) && !fields.isEmpty()) {
+            fields = NvidiaSmiTable.without(fields, answer.output());
+            return queryAll();
         }
-        List<Gpu> found = NvidiaSmiTable.parse(reply.output());
-        if (found.isEmpty() && !reply.output().contains(NO_DEVICES)) {
-            throw new IOException(program + " exited with " + reply.exitCode() + ": "
-                    + reply.output().strip());
-        }
-        busIds = NvidiaSmiTable.busIds(reply.output());
-        return found;
+        return answer;
     }
 
-    private @Nullable List<GpuProcess> queryProcesses() throws IOException, InterruptedException {
-        Reply reply = ask("--query-compute-apps=" + NvidiaSmiTable.PROCESS_FIELDS, "--format=csv,noheader,nounits");
-        List<GpuProcess> found = NvidiaSmiTable.processes(reply.output());
-        return reply.exitCode() == 0 || !found.isEmpty() ? found : null;
+    private Map<String, Answer> query(List<String> targets) throws InterruptedException {
+        String optional = fields.stream().map(field -> "," + field).collect(Collectors.joining());
+        return calls.ask(targets, "--query-gpu=" + NvidiaSmiTable.BASIC + optional, "--format=csv");
     }
 
-    private record Reply(int exitCode, String output) {}
+    private void take(Answer answer, Map<String, Gpu> found) {
+        NvidiaSmiTable.parse(answer.output()).forEach(gpu -> found.put(gpu.uuid(), gpu));
+        Map<String, String> known = new HashMap<>(busIds);
+        // A broken GPU may not tell its address, and must keep its place all the same.
+        NvidiaSmiTable.busIds(answer.output())
+                .forEach((uuid, address) -> known.merge(uuid, address, (old, now) -> now.contains(":") ? now : old));
+        busIds = known;
+    }
 
-    private Reply ask(String question, String format) throws IOException, InterruptedException {
-        // A query that is stuck in the driver cannot be killed, and more of them would only pile up.
-        if (query != null && !query.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
-            throw new IOException(program + " still hangs");
+    private List<String> addressesBut(Set<String> uuids) {
+        Set<String> addresses = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        addresses.addAll(busIds.values());
+        addresses.addAll(inventory.addresses());
+        uuids.forEach(uuid -> addresses.remove(busId(uuid)));
+        return addresses.stream().filter(address -> address.contains(":")).toList();
+    }
+
+    /** It keeps its last fault until there is a new one. */
+    private Gpu unread(Gpu last, Answer answer) {
+        int missed = Math.min(MISSES_BEFORE_FAULT, misses.getOrDefault(last.uuid(), 0) + (answer.hung() ? 2 : 1));
+        misses.put(last.uuid(), missed);
+        boolean broken = missed == MISSES_BEFORE_FAULT || NvidiaSmiTable.brokenBy(answer.output()) != null;
+        return NvidiaSmiTable.withFault(
+                Gpu.unread(last.uuid(), last.model()),
+                broken ? "it cannot be read (" + answer.complaint() + ")" : last.fault());
+    }
+
+    private void publish(Collection<Gpu> found, @Nullable String trouble) {
+        if (trouble != null && problem == null && !gpus.isEmpty()) {
+            LOG.warn("Not all GPUs can be read: {}", trouble);
         }
-        Process process = new ProcessBuilder(program, question, format)
-                .redirectErrorStream(true)
-                .start();
-        query = process;
-        try {
-            if (!process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
-                throw new IOException(program + " did not answer in " + timeout.toMillis() + " ms");
-            }
-            return new Reply(
-                    process.exitValue(), new String(process.getInputStream().readAllBytes(), UTF_8));
-        } finally {
-            process.destroyForcibly();
+        problem = trouble;
+        gpus = found.stream()
+                .sorted(Comparator.comparing(gpu -> busId(gpu.uuid()), String.CASE_INSENSITIVE_ORDER))
+                .toList();
+        inventory.remember(gpus.stream()
+                .map(gpu -> new Card(gpu.uuid(), gpu.model(), busId(gpu.uuid())))
+                .toList());
+    }
+
+    private @Nullable List<GpuProcess> queryProcesses(List<String> targets) throws InterruptedException {
+        String question = "--query-compute-apps=" + NvidiaSmiTable.PROCESS_FIELDS;
+        List<GpuProcess> found = new ArrayList<>();
+        boolean answered = false;
+        for (Answer answer :
+                calls.ask(targets, question, "--format=csv,noheader,nounits").values()) {
+            found.addAll(NvidiaSmiTable.processes(answer.output()));
+            answered |= answer.exitCode() == 0;
         }
+        return answered || !found.isEmpty() ? found : null;
     }
 }

@@ -17,19 +17,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the output of {@code nvidia-smi --query-gpu=... --format=csv}, by the names in its header. */
 public final class NvidiaSmiTable {
-    private static final String BASIC =
+    static final String BASIC =
             "uuid,name,pci.bus_id,memory.total,memory.used,utilization.gpu,temperature.gpu,power.draw";
 
     private static final String ECC = "ecc.errors.uncorrected.volatile.total";
     private static final String REMAP_FAILED = "remapped_rows.failure";
     private static final String CLOCK_EVENTS = "clocks_event_reasons.active";
     private static final String CLOCK_EVENTS_OF_OLD = "clocks_throttle_reasons.active";
+    private static final String MIG_MODE = "mig.mode.current";
+    private static final String RECOVERY_ACTION = "gpu_recovery_action";
 
-    /** An unknown field fails the whole query, so each of these is for drivers too old for the one before. */
-    static final List<String> FIELD_SETS = List.of(
-            String.join(",", BASIC, ECC, REMAP_FAILED, CLOCK_EVENTS),
-            String.join(",", BASIC, ECC, CLOCK_EVENTS_OF_OLD),
-            BASIC);
+    /** What is asked for where the driver has it, oldest first. */
+    static final List<String> OPTIONAL_FIELDS = List.of(ECC, MIG_MODE, REMAP_FAILED, CLOCK_EVENTS, RECOVERY_ACTION);
+
+    private static final Pattern BROKEN = Pattern.compile("(?i)GPU (requires reset|is lost)");
+
+    /** Any other value asks for something, so that an action which a later driver adds counts too. */
+    private static final Pattern NO_ACTION = Pattern.compile("(?i)|None|N/A|\\[.*]");
 
     static final String PROCESS_FIELDS = "gpu_uuid,pid,process_name,used_memory";
 
@@ -44,6 +48,27 @@ public final class NvidiaSmiTable {
     /** Returns the GPUs in PCI order. Other lines, such as the complaint about a GPU that is lost, are skipped. */
     public static List<Gpu> parse(String output) {
         return rows(output).stream().map(NvidiaSmiTable::gpu).toList();
+    }
+
+    /**
+     * What to ask for after a driver has refused a query, as it does for one unknown field. It names the first, and if
+     * its words cannot be read, the newest goes.
+     */
+    static List<String> without(List<String> fields, String refusal) {
+        String refused = fields.stream()
+                .filter(field -> refusal.contains('"' + field + '"'))
+                .findFirst()
+                .orElse(fields.get(fields.size() - 1));
+        return fields.stream()
+                .filter(field -> !field.equals(refused) || field.equals(CLOCK_EVENTS))
+                .map(field -> field.equals(refused) ? CLOCK_EVENTS_OF_OLD : field)
+                .toList();
+    }
+
+    /** The fault, if these words of nvidia-smi's say that a GPU is broken. */
+    static @Nullable String brokenBy(String words) {
+        Matcher broken = BROKEN.matcher(words);
+        return broken.find() ? "the driver says: " + broken.group() : null;
     }
 
     static Map<String, String> busIds(String output) {
@@ -117,6 +142,17 @@ public final class NvidiaSmiTable {
     }
 
     private static @Nullable String fault(Map<String, String> row) {
+        String broken = brokenBy(String.join(",", row.values()));
+        if (broken != null) {
+            return broken;
+        }
+        String action = row.getOrDefault(RECOVERY_ACTION, "");
+        if (!NO_ACTION.matcher(action).matches()) {
+            return "the driver asks for the recovery action \"" + action + "\"";
+        }
+        if ("Enabled".equals(row.get(MIG_MODE))) {
+            return "it is in MIG mode, and Weft hands out only whole GPUs";
+        }
         Integer errors = whole(row, ECC);
         if (errors != null && errors > 0) {
             return "uncorrected ECC errors since the driver was loaded: " + errors;

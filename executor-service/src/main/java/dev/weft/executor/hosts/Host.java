@@ -2,17 +2,20 @@ package dev.weft.executor.hosts;
 
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Follower;
 import dev.weft.executor.work.HealthChecks;
+import dev.weft.executor.work.JobFolders;
 import dev.weft.executor.work.Journal;
 import dev.weft.executor.work.Launcher;
 import dev.weft.executor.work.Meters;
 import dev.weft.executor.work.Reconciler;
 import java.time.Clock;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -32,11 +35,13 @@ public final class Host {
     private final Supplier<List<Gpu>> gpus;
     private final Reconciler reconciler;
     private final Follower follower;
+    private final JobFolders folders;
     private final Meters meters;
     private final HealthChecks health;
     private final ScheduledExecutorService threads;
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile Reconciler.Snapshot snapshot;
+    private volatile List<String> awaitedCheckpoints = List.of();
     private volatile Runnable onChange = () -> {};
     private @Nullable Future<?> recheck;
 
@@ -53,6 +58,7 @@ public final class Host {
         this.firstPort = firstPort;
         this.driver = driver.apply(this::wake);
         this.gpus = gpus;
+        this.folders = launcher.folders();
         this.meters = new Meters(name);
         this.threads = threads;
         this.health = new HealthChecks(threads, () -> onChange.run());
@@ -78,6 +84,15 @@ public final class Host {
         return driver.kinds();
     }
 
+    public CheckpointStorage storage() {
+        return folders.storage();
+    }
+
+    /** The queued jobs that will resume from this host's checkpoint folder, as of the last set. */
+    public List<String> awaitedCheckpoints() {
+        return awaitedCheckpoints;
+    }
+
     public List<Gpu> gpus() {
         return gpus.get();
     }
@@ -91,7 +106,8 @@ public final class Host {
                 bare.attempts().stream()
                         .map(meters::withTelemetry)
                         .map(health::withHealth)
-                        .toList());
+                        .toList(),
+                bare.history());
     }
 
     /** Whether the attempt is in the journal, in whatever phase. */
@@ -112,6 +128,7 @@ public final class Host {
     /** Of the sets that arrive between two steps, or before {@link #caughtUp}, only the highest is applied. */
     public void offer(AssignmentSet set) {
         if (follower.offer(set)) {
+            awaitedCheckpoints = Objects.requireNonNullElse(set.keepCheckpoints(), List.of());
             wake();
         }
     }

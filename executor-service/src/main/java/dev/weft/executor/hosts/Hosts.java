@@ -3,6 +3,7 @@ package dev.weft.executor.hosts;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.executor.container.Containers;
+import dev.weft.executor.disk.CheckpointStore;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.JournalFile;
 import dev.weft.executor.disk.SharedFolders;
@@ -12,6 +13,7 @@ import dev.weft.executor.gpus.PretendGpus;
 import dev.weft.executor.gpus.Topology;
 import dev.weft.executor.process.ProcessDriver;
 import dev.weft.executor.process.Supervisor;
+import dev.weft.executor.space.DiskGuard;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launcher;
 import dev.weft.executor.work.Secrets;
@@ -41,11 +43,13 @@ public final class Hosts implements AutoCloseable {
     private final ScheduledThreadPoolExecutor threads = new ScheduledThreadPoolExecutor(
             THREADS, new CustomizableThreadFactory("weft-host-"), new ThreadPoolExecutor.DiscardPolicy());
     private final DataFolder data;
+    private final CheckpointStore checkpoints;
     private final Supervisor supervisor;
     private final Containers containers;
     private final Secrets secrets;
     private final HostSettings settings;
     private final Ports ports;
+    private final DiskGuard disks;
     private final Topology topology = new Topology(Path.of("/"));
 
     public Hosts(
@@ -55,6 +59,8 @@ public final class Hosts implements AutoCloseable {
         this.settings = settings;
         this.ports = new Ports(settings.firstPort());
         this.data = data;
+        this.checkpoints = new CheckpointStore(data);
+        this.disks = new DiskGuard(data);
         this.supervisor = supervisor;
         threads.setRemoveOnCancelPolicy(true);
         threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -93,6 +99,10 @@ public final class Hosts implements AutoCloseable {
         return containers;
     }
 
+    public DiskGuard disks() {
+        return disks;
+    }
+
     public List<Host> all() {
         return List.copyOf(byName.values());
     }
@@ -112,14 +122,16 @@ public final class Hosts implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         containers.close();
+        disks.close();
     }
 
     private void add(String name, boolean pretend, Supplier<List<Gpu>> gpus, Function<String, String> busId) {
         Function<Runnable, Driver> driver = onChange -> new DriverChoice(
-                new ProcessDriver(name, supervisor, Clock.systemUTC(), onChange),
+                new ProcessDriver(name, supervisor, busId::apply, Clock.systemUTC(), onChange),
                 containers.driver(name, pretend, onChange));
         List<String> uuids = gpus.get().stream().map(Gpu::uuid).toList();
-        Launcher launcher = new Launcher(name, topology.machine(uuids, busId), secrets, new SharedFolders(data, name));
+        Launcher launcher =
+                new Launcher(name, topology.machine(uuids, busId), secrets, new SharedFolders(data, checkpoints, name));
         byName.put(
                 name,
                 new Host(
@@ -128,7 +140,7 @@ public final class Hosts implements AutoCloseable {
                         ports.take(uuids.size()),
                         gpus,
                         new JournalFile(data, name),
-                        driver,
+                        onChange -> disks.over(driver.apply(onChange), name, onChange),
                         threads));
     }
 }

@@ -87,6 +87,10 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
                     .get(path, HostProtocol.SecretValues.class)
                     .orElseThrow(() -> new IOException("the reply is empty"))
                     .byName();
+            if (!values.keySet().containsAll(spec.secretNames())) {
+                return new Missing(
+                        "the stack does not have the job's secrets, as for a job from after the backup that it was restored from");
+            }
             Map<String, String> env = new HashMap<>();
             spec.secretEnv().forEach((variable, name) -> env.put(variable, requireNonNull(values.get(name))));
             return new Values(env, spec.imagePullSecret() == null ? null : values.get(spec.imagePullSecret()));

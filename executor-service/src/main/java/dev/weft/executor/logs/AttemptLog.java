@@ -43,23 +43,26 @@ final class AttemptLog implements AutoCloseable {
     void copy(long from, long to, OutputStream out) throws IOException {
         long position = from;
         while (position < to) {
-            long start = Math.max(0, position - secrets.reach());
-            long stop = Math.min(to, position + CHUNK_BYTES);
-            byte[] chunk = secrets.mask(read(start, Math.min(file.length(), stop + secrets.reach())));
-            // Read after the bytes, so that a hole punched meanwhile is never served as zeros.
-            Gap gap = gap();
-            if (position >= gap.from() && position < gap.to()) {
-                long next = Math.min(to, gap.to());
-                out.write(("\n[weft: " + (next - position)
-                                + " bytes were dropped here to keep the log within its limit]\n")
-                        .getBytes(UTF_8));
-                position = next;
-            } else {
-                long next = position < gap.from() ? Math.min(stop, gap.from()) : stop;
-                out.write(chunk, (int) (position - start), (int) (next - position));
-                position = next;
-            }
+            position = copyPage(position, to, out);
         }
+    }
+
+    /** Copies some of the log, or else the notice of its gap, and returns where the next page begins. */
+    long copyPage(long position, long to, OutputStream out) throws IOException {
+        long start = Math.max(0, position - secrets.reach());
+        long stop = Math.min(to, position + CHUNK_BYTES);
+        byte[] chunk = secrets.mask(read(start, Math.min(file.length(), stop + secrets.reach())));
+        // Read after the bytes, so that a hole punched meanwhile is never served as zeros.
+        Gap gap = gap();
+        if (position >= gap.from() && position < gap.to()) {
+            long next = Math.min(to, gap.to());
+            out.write(("\n[weft: " + (next - position) + " bytes were dropped here to keep the log within its limit]\n")
+                    .getBytes(UTF_8));
+            return next;
+        }
+        long next = position < gap.from() ? Math.min(stop, gap.from()) : stop;
+        out.write(chunk, (int) (position - start), (int) (next - position));
+        return next;
     }
 
     @Override

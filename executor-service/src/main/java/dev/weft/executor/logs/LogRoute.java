@@ -2,6 +2,7 @@ package dev.weft.executor.logs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.executor.disk.DataFolder;
@@ -9,6 +10,7 @@ import dev.weft.executor.hosts.Hosts;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.platform.web.ApiException;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -38,6 +40,7 @@ class LogRoute {
             @PathVariable String jobId,
             @PathVariable int attempt,
             @RequestParam(defaultValue = "0") long offset,
+            @RequestParam(defaultValue = "false") boolean page,
             HttpServletResponse response)
             throws IOException {
         if (offset < 0) {
@@ -46,6 +49,10 @@ class LogRoute {
         AttemptId id = new AttemptId(jobId, attempt);
         requireKnown(host, id);
         response.setContentType(MediaType.APPLICATION_OCTET_STREAM_VALUE);
+        if (page && Files.exists(data.log(host, id))) {
+            sendPage(host, id, offset, response);
+            return;
+        }
         copy(
                 host,
                 id,
@@ -64,6 +71,18 @@ class LogRoute {
         } else if (offset == 0 && wasDeleted(host, id)) {
             out.write(("[weft: host " + host + " has deleted this log]\n").getBytes(UTF_8));
         }
+    }
+
+    /** Admission takes a page whole, so a reader who pauses keeps no thread here, nor on the way through a gateway. */
+    private void sendPage(String host, AttemptId id, long offset, HttpServletResponse response) throws IOException {
+        var page = new ByteArrayOutputStream();
+        try (AttemptLog log = new AttemptLog(data.log(host, id))) {
+            long end = log.end(mayGrow(host, id));
+            long next = offset < end ? log.copyPage(offset, end, page) : offset;
+            response.setHeader(Names.NEXT_OFFSET_HEADER, Long.toString(next));
+            response.setHeader(LogProtocol.LENGTH_HEADER, Long.toString(end));
+        }
+        page.writeTo(response.getOutputStream());
     }
 
     private void requireKnown(String host, AttemptId id) {

@@ -9,13 +9,17 @@ import dev.weft.executor.hosts.Host;
 import dev.weft.executor.hosts.Hosts;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.executor.process.Supervisor;
+import dev.weft.executor.space.Coreutils;
 import java.io.IOException;
-import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -32,9 +36,9 @@ public final class Upkeep implements AutoCloseable {
     /** How long a host can say that it deleted an attempt's log. */
     private static final Duration TOMBSTONE_RETENTION = Duration.ofDays(365);
 
-    /** Two, since deleting a large folder must not hold up the trimming. */
+    /** One for each chore, since a large folder or a mount that hangs must not hold up the others. */
     private final ScheduledExecutorService threads =
-            Executors.newScheduledThreadPool(2, new CustomizableThreadFactory("weft-upkeep-"));
+            Executors.newScheduledThreadPool(3, new CustomizableThreadFactory("weft-upkeep-"));
 
     private final DataFolder data;
     private final Hosts hosts;
@@ -59,7 +63,10 @@ public final class Upkeep implements AutoCloseable {
     public void start() {
         long beat = HostReport.HEARTBEAT.toMillis();
         threads.scheduleWithFixedDelay(this::trimPresentLogs, beat, beat, TimeUnit.MILLISECONDS);
-        threads.scheduleWithFixedDelay(() -> sweep(Instant.now()), beat, SWEEP_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+        long every = SWEEP_EVERY.toMillis();
+        threads.scheduleWithFixedDelay(() -> sweep(Instant.now()), beat, every, TimeUnit.MILLISECONDS);
+        // Not at once: a host that was away for long has yet to hear which checkpoints are still awaited.
+        threads.scheduleWithFixedDelay(() -> sweepCheckpoints(Instant.now()), every, every, TimeUnit.MILLISECONDS);
     }
 
     @Override
@@ -69,11 +76,6 @@ public final class Upkeep implements AutoCloseable {
 
     void sweep(Instant now) {
         for (Host host : hosts.all()) {
-            for (Work work : host.snapshot().attempts()) {
-                if (work.startedAt() != null) {
-                    attempt(() -> new Marks(data.jobStorage(work.id().jobId())).use(now));
-                }
-            }
             attempt(() -> sweepTombstones(host, now));
             attempt(() -> {
                 for (Path folder : list(data.attempts(host.name()))) {
@@ -81,9 +83,20 @@ public final class Upkeep implements AutoCloseable {
                 }
             });
         }
+        attempt(() -> sweepHomes(now));
+    }
+
+    void sweepCheckpoints(Instant now) {
+        for (Host host : hosts.all()) {
+            Stream<String> running = host.snapshot().attempts().stream()
+                    .filter(work -> work.startedAt() != null)
+                    .map(work -> work.id().jobId());
+            Stream.concat(running, host.awaitedCheckpoints().stream())
+                    .forEach(job -> attempt(() -> new Marks(data.jobStorage(job)).use(now)));
+        }
         attempt(() -> {
             for (Path storage : list(data.checkpointRoot())) {
-                attempt(() -> sweepCheckpoints(storage, now));
+                attempt(() -> sweepJobStorage(storage, now));
             }
         });
     }
@@ -114,16 +127,41 @@ public final class Upkeep implements AutoCloseable {
         Files.write(tombstone, new byte[0]);
         // The log goes before the prints that mask it.
         Files.deleteIfExists(log);
-        delete(data.workspace(host.name(), id));
-        delete(folder);
+        Coreutils.deleteFolder(data.workspace(host.name(), id));
+        Coreutils.deleteFolder(folder);
     }
 
-    private void sweepCheckpoints(Path storage, Instant now) throws IOException {
+    /** A home stays for as long as any attempt that used it. */
+    private void sweepHomes(Instant now) throws IOException {
+        Set<Path> used = new HashSet<>();
+        for (Host host : hosts.all()) {
+            for (Path folder : list(data.attempts(host.name()))) {
+                DataFolder.attemptIn(folder)
+                        .flatMap(id -> new AttemptFolder(data, host.name(), id).home())
+                        .ifPresent(used::add);
+            }
+        }
+        for (Path home : list(data.homes())) {
+            if (!used.contains(home)) {
+                attempt(() -> sweepHome(home, now));
+            }
+        }
+    }
+
+    /** Each launch sets the home's mode, and so its ctime. It is moved first, so that no job starts in half of one. */
+    private void sweepHome(Path home, Instant now) throws IOException {
+        Instant changedAt = ((FileTime) Files.getAttribute(home, "unix:ctime")).toInstant();
+        if (changedAt.plus(retention.attempts()).isBefore(now)) {
+            Coreutils.deleteFolder(Files.move(home, home.resolveSibling(".deleted-" + UUID.randomUUID())));
+        }
+    }
+
+    private void sweepJobStorage(Path storage, Instant now) throws IOException {
         var marks = new Marks(storage);
         if (Files.isDirectory(storage)
                 && ((isOlder(storage, retention.checkpoints(), now) && marks.jobSucceeded())
                         || marks.unusedSince(now.minus(retention.unusedCheckpoints())))) {
-            delete(storage);
+            Coreutils.deleteFolder(storage);
         }
     }
 
@@ -139,16 +177,6 @@ public final class Upkeep implements AutoCloseable {
         return Duration.between(Files.getLastModifiedTime(path).toInstant(), now)
                         .compareTo(age)
                 > 0;
-    }
-
-    /** With rm, which follows no link that a job swaps in meanwhile, and enters no mount. */
-    private static void delete(Path folder) throws IOException {
-        Process rm = new ProcessBuilder("rm", "-rf", "--one-file-system", "--", folder.toString())
-                .redirectError(Redirect.DISCARD)
-                .start();
-        if (rm.onExit().join().exitValue() != 0) {
-            throw new IOException("cannot delete all of " + folder);
-        }
     }
 
     private static List<Path> list(Path folder) throws IOException {

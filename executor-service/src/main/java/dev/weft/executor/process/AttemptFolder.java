@@ -9,18 +9,23 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
+import dev.weft.executor.sandbox.ProcessIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The files through which the executor and supervise.sh talk. Records are UTF-8 fields that each end in a NUL, so they
@@ -28,20 +33,36 @@ import java.util.stream.Collectors;
  *
  * <ul>
  *   <li>{@code settings}, {@code command}, {@code environment}: what to run.
+ *   <li>{@code mounts}, {@code view}: what its sandbox is made from. {@code sandbox}: a link that names the first
+ *       process in it. {@code home}: one to a restricted job's HOME.
  *   <li>{@code claim}: a symbolic link, because making one is atomic and works once. It names the supervisor that
  *       runs the attempt, or {@code withdrawn.json}.
  *   <li>{@code stop}: a link that names the outcome with which to stop the job. {@code signal}: one that names a
- *       signal to send it. The supervisor polls for both.
+ *       signal to send it. The supervisor polls for both. {@code memory}: one that says why the job must go at once.
  *   <li>{@code started}: the time and the job's main process. {@code end}: the time, outcome, exit code, detail and blame.
  * </ul>
  */
 public final class AttemptFolder {
     private static final String WITHDRAWN = "withdrawn.json";
+    private static final String MEMORY = "memory";
+    private static final String SHARE = JobEnvironment.MEMORY_SHARE + "=";
+
+    /** The places among the settings of the cgroup, and of the field that is empty without a sandbox. */
+    private static final int PROPAGATION = 10;
+
+    private static final int CGROUP = 11;
+
+    /** A killed process has given its memory back by then, unless it is stuck in the kernel. */
+    private static final Duration TIME_TO_DIE = Duration.ofSeconds(15);
 
     private final Path path;
 
     public AttemptFolder(DataFolder data, String host, AttemptId id) {
         this.path = data.attempt(host, id);
+    }
+
+    AttemptFolder(Path path) {
+        this.path = path;
     }
 
     public Path path() {
@@ -60,6 +81,85 @@ public final class AttemptFolder {
                                 .flatMap(fields -> ProcessIdentity.parse(fields.get(1)))
                                 .filter(ProcessIdentity::isAlive)
                                 .isPresent());
+    }
+
+    /** What the job was told. Empty for a container. */
+    public Optional<Long> memoryShare() {
+        return fields("environment")
+                .filter(variable -> variable.startsWith(SHARE))
+                .map(variable -> Long.valueOf(variable.substring(SHARE.length())))
+                .findFirst();
+    }
+
+    public Optional<Path> cgroup() {
+        return fields("settings")
+                .skip(CGROUP)
+                .findFirst()
+                .filter(cgroup -> !cgroup.isEmpty())
+                .map(Path::of);
+    }
+
+    boolean isSandboxed() {
+        return fields("settings").skip(PROPAGATION).limit(1).anyMatch(field -> !field.isEmpty());
+    }
+
+    /** The files as the job sees them, while its sandbox is there. */
+    public Optional<Path> sandboxRoot() {
+        return link("sandbox")
+                .flatMap(ProcessIdentity::parse)
+                .filter(ProcessIdentity::isAlive)
+                .map(init -> Path.of("/proc/" + init.pid(), "root"));
+    }
+
+    /** The folders in /proc of all that descends from the supervisor. */
+    public List<Path> supervisedProcesses() {
+        return supervisor().filter(ProcessIdentity::isAlive).flatMap(found -> ProcessHandle.of(found.pid())).stream()
+                .flatMap(ProcessHandle::descendants)
+                .map(process -> Path.of("/proc/" + process.pid()))
+                .toList();
+    }
+
+    /** Has the job killed without a grace period. It fails, with the cause for its detail. */
+    public void stopForMemory(String cause) throws IOException {
+        try {
+            Files.createSymbolicLink(path.resolve(MEMORY), Path.of(cause));
+        } finally {
+            // A full disk may have no room for the cause.
+            askToStop(Outcome.FAILED);
+        }
+    }
+
+    public boolean isStoppedForMemory() {
+        return link(MEMORY).isPresent();
+    }
+
+    public boolean wasJustStoppedForMemory() {
+        try {
+            Instant asked = Files.getLastModifiedTime(path.resolve(MEMORY), LinkOption.NOFOLLOW_LINKS)
+                    .toInstant();
+            return Instant.now().isBefore(asked.plus(TIME_TO_DIE)) && isAlive();
+        } catch (IOException notStopped) {
+            return false;
+        }
+    }
+
+    /** The HOME that it shares with its user's other jobs, if it is a restricted job. */
+    public Optional<Path> home() {
+        return link("home").map(Path::of);
+    }
+
+    void noteHome(Path home) throws IOException {
+        Path link = Files.createDirectories(path).resolve("home");
+        Files.deleteIfExists(link);
+        Files.createSymbolicLink(link, home);
+    }
+
+    Path view() {
+        return path.resolve("view");
+    }
+
+    void describeMounts(List<String> fields) throws IOException {
+        write("mounts", fields);
     }
 
     Path supervisorLog() {
@@ -105,7 +205,7 @@ public final class AttemptFolder {
                         instant(fields.get(0)),
                         Outcome.valueOf(fields.get(1)),
                         fields.get(2).equals("-") ? null : Integer.valueOf(fields.get(2)),
-                        fields.get(3).isEmpty() ? null : fields.get(3),
+                        fields.get(3).isEmpty() ? causeOf(fields.get(1)) : fields.get(3),
                         fields.get(4).isEmpty() ? null : Blame.valueOf(fields.get(4))));
     }
 
@@ -135,10 +235,22 @@ public final class AttemptFolder {
         }
     }
 
+    private @Nullable String causeOf(String outcome) {
+        return outcome.equals(Outcome.FAILED.name()) ? link(MEMORY).orElse(null) : null;
+    }
+
+    private Stream<String> fields(String name) {
+        return text(name).stream().flatMap(text -> Stream.of(text.split("\0", -1)));
+    }
+
     private Optional<String> claim() {
+        return link("claim");
+    }
+
+    private Optional<String> link(String name) {
         try {
-            return Optional.of(Files.readSymbolicLink(path.resolve("claim")).toString());
-        } catch (NoSuchFileException unclaimed) {
+            return Optional.of(Files.readSymbolicLink(path.resolve(name)).toString());
+        } catch (NoSuchFileException notMade) {
             return Optional.empty();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);

@@ -1,11 +1,11 @@
 package dev.weft.executor.process;
 
+import dev.weft.executor.sandbox.FileView;
 import dev.weft.executor.work.JobVariables;
 import dev.weft.executor.work.Launch;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 final class JobEnvironment {
     /** Marks every process of one attempt on one host, so that those that leave its session can still be found. */
     static final String MARKER = "WEFT_RUN_ID";
+
+    static final String MEMORY_SHARE = "WEFT_MEMORY_BYTES";
 
     static final String DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
@@ -23,22 +25,40 @@ final class JobEnvironment {
 
     private JobEnvironment() {}
 
-    /** Later layers win: defaults, a few of the executor's variables, the spec's, and then Weft's. */
-    static Map<String, String> of(Launch launch, Map<String, String> executors, String runId) {
+    /**
+     * Later layers win: defaults, a few of the executor's variables, the spec's, and then Weft's.
+     *
+     * @param renumbered whether the job sees no GPU but its own
+     */
+    static Map<String, String> of(
+            Launch launch, Map<String, String> executors, String runId, boolean renumbered, long memoryShare) {
+        JobIdentity identity = JobIdentity.of(launch.assignment());
         Map<String, String> variables = new LinkedHashMap<>();
         variables.put("PATH", DEFAULT_PATH);
-        Stream.concat(INHERITED.stream(), Supervisor.otherUser(launch).isPresent() ? Stream.empty() : PERSONAL.stream())
+        Stream.concat(INHERITED.stream(), identity.user() != null ? Stream.empty() : PERSONAL.stream())
                 .filter(executors::containsKey)
                 .forEach(name -> variables.put(name, executors.get(name)));
-        variables.putAll(JobVariables.of(launch, launch.places(), visibleDevices(launch), visibleDevices(launch)));
+        if (identity.restricted()) {
+            variables.put("HOME", FileView.PRIVATE_FOLDERS.resolve("home").toString());
+            variables.put("TMPDIR", FileView.PRIVATE_FOLDERS.resolve("tmp").toString());
+        }
+        String uuids = String.join(",", launch.assignment().gpus());
+        String cudaDevices = switch (launch.assignment().spec().gpuIds()) {
+            case UUID -> uuids;
+            case INDEX -> numbers(launch.gpuIndexes(), renumbered);
+        };
+        variables.putAll(JobVariables.of(launch, launch.places(), cudaDevices, uuids));
+        variables.put(MEMORY_SHARE, Long.toString(memoryShare));
         variables.put(MARKER, runId);
         return variables;
     }
 
-    private static String visibleDevices(Launch launch) {
-        return switch (launch.assignment().spec().gpuIds()) {
-            case UUID -> String.join(",", launch.assignment().gpus());
-            case INDEX -> launch.gpuIndexes().stream().map(String::valueOf).collect(Collectors.joining(","));
-        };
+    private static String numbers(List<Integer> onHost, boolean renumbered) {
+        return onHost.stream()
+                .map(index -> renumbered
+                        ? onHost.stream().filter(other -> other < index).count()
+                        : index.longValue())
+                .map(String::valueOf)
+                .collect(Collectors.joining(","));
     }
 }

@@ -10,6 +10,7 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.Account;
 import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.sandbox.ProcessIdentity;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Driver.Absent;
 import dev.weft.executor.work.Driver.Ended;
@@ -23,6 +24,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +44,7 @@ public final class ProcessDriver implements Driver {
 
     private final String host;
     private final Supervisor supervisor;
+    private final UnaryOperator<String> busId;
     private final Clock clock;
     private final Runnable onChange;
     private final Map<AttemptId, Process> children = new HashMap<>();
@@ -49,8 +52,18 @@ public final class ProcessDriver implements Driver {
     /** Ends that the disk would not take. They are handed over once, to be journalled. */
     private final Map<AttemptId, End> unrecorded = new HashMap<>();
 
-    /** @param onChange called on another thread when a status may have changed */
+    /** For a host whose GPUs have no device files. */
     public ProcessDriver(String host, Supervisor supervisor, Clock clock, Runnable onChange) {
+        this(host, supervisor, gpu -> "", clock, onChange);
+    }
+
+    /**
+     * @param busId gives the PCI address of a GPU's UUID, or ""
+     * @param onChange called on another thread when a status may have changed
+     */
+    public ProcessDriver(
+            String host, Supervisor supervisor, UnaryOperator<String> busId, Clock clock, Runnable onChange) {
+        this.busId = busId;
         this.host = host;
         this.supervisor = supervisor;
         this.clock = clock;
@@ -106,13 +119,13 @@ public final class ProcessDriver implements Driver {
         if (!(status(id) instanceof Absent)) {
             return;
         }
-        End refusal = refusal(launch.assignment());
-        if (refusal != null) {
-            withdraw(id, refusal);
-            return;
-        }
         try {
-            watch(id, supervisor.run(launch, folder(id)));
+            End refusal = refusal(launch.assignment());
+            if (refusal == null) {
+                watch(id, supervisor.run(launch, folder(id), busId));
+            } else {
+                withdraw(id, refusal);
+            }
         } catch (IllegalArgumentException unfit) {
             withdraw(id, launchFailure(String.valueOf(unfit.getMessage()), Blame.JOB_FOR_GOOD));
         } catch (IOException failure) {
@@ -154,7 +167,7 @@ public final class ProcessDriver implements Driver {
     }
 
     /** A host that is set up to refuse a job is not a broken host, and another may take the job. */
-    private @Nullable End refusal(Assignment assignment) {
+    private @Nullable End refusal(Assignment assignment) throws IOException {
         RunAs user = assignment.runAs();
         if (!assignment.spec().mounts().isEmpty()) {
             return launchFailure("mounts need an image; a process sees the host's own paths", Blame.JOB_FOR_GOOD);
@@ -165,9 +178,17 @@ public final class ProcessDriver implements Driver {
         if (user != null && user.uid() != Account.uid() && !Account.isRoot()) {
             return launchFailure(
                     "host " + host + " cannot run a process as uid " + user.uid() + ": its executor is not root",
-                    Blame.JOB);
+                    Blame.HOST_SETUP);
         }
-        return null;
+        return supervisor
+                .whyNoSandbox()
+                .filter(problem -> JobIdentity.needsSandbox(assignment))
+                .map(problem -> launchFailure(
+                        "only an admin's process may run as the executor's user without a sandbox, and host " + host
+                                + " cannot make one " + problem + ". Until then, give the job an image"
+                                + (Account.isRoot() ? ", or submit it with a token that has a uid" : ""),
+                        Blame.HOST_SETUP))
+                .orElse(null);
     }
 
     /** The job may outlive its supervisor, and its GPUs are not free until it is gone too. */

@@ -1,11 +1,16 @@
 package dev.weft.executor.process;
 
+import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.exec.ExecRequest;
+import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.work.Guest;
+import dev.weft.executor.work.Journal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +21,13 @@ public final class ProcessGuest implements Guest {
 
     private final Process process;
 
-    public ProcessGuest(DataFolder data, AttemptFolder attempt, ExecRequest request) throws IOException {
+    public ProcessGuest(DataFolder data, String host, AttemptId id, ExecRequest request) throws IOException {
+        var attempt = new AttemptFolder(data, host, id);
+        if (!attempt.isSandboxed() && needsSandbox(data.journal(host), id)) {
+            throw new IOException(
+                    "this attempt was started without a sandbox and is not known to be an admin's, so a command"
+                            + " in it would have all the rights of the executor's user; its next attempt can be entered");
+        }
         ExecRequest.Terminal terminal = request.terminal();
         List<String> command = new ArrayList<>(List.of(
                 "setsid", "bash", data.supervisorScript().resolveSibling(SCRIPT).toString()));
@@ -54,6 +65,12 @@ public final class ProcessGuest implements Guest {
             process.toHandle().destroyForcibly();
             children.forEach(ProcessHandle::destroyForcibly);
         }
+    }
+
+    private static boolean needsSandbox(Path journal, AttemptId id) throws IOException {
+        return Files.exists(journal)
+                && Json.read(Files.readString(journal), Journal.Contents.class).entries().stream()
+                        .anyMatch(entry -> entry.id().equals(id) && JobIdentity.needsSandbox(entry.assignment()));
     }
 
     private static void copy(InputStream from, OutputStream to) {

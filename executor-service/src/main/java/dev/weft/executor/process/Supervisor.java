@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.disk.Account;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
 import dev.weft.executor.work.Launch;
@@ -24,14 +23,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.FileSystemUtils;
 
 /** Starts supervise.sh. One serves all the hosts of an executor. */
 public final class Supervisor {
+    private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+
     private static final List<String> SCRIPTS =
-            List.of("members.sh", "output.sh", "launch.sh", "supervise.sh", ProcessGuest.SCRIPT);
+            List.of("members.sh", "output.sh", "launch.sh", "sandbox.sh", "supervise.sh", ProcessGuest.SCRIPT);
     private static final String RESET_SIGNALS = "--default-signal";
+    private static final String ANY_CPU = "0-8191";
 
     /** Linux refuses to start a program with a longer argument or variable (MAX_ARG_STRLEN, less the NUL). */
     private static final int MAX_FIELD_BYTES = 128 * 1024 - 1;
@@ -45,11 +52,19 @@ public final class Supervisor {
     /** With PR_SET_CHILD_SUBREAPER, which exec keeps, a job's orphans become children of its supervisor. */
     private static final String ADOPT_ORPHANS = "syscall(0 + shift, 36, 1, 0, 0, 0) == 0 or exit 1; exec @ARGV";
 
+    private static final Duration PROBE_PAUSE = Duration.ofSeconds(5);
+
     private final DataFolder data;
     private final ProcessSettings settings;
     private final Map<String, String> executorsEnvironment;
     private final boolean canResetSignals;
     private final List<String> subreaper;
+    private final Sandboxes sandboxes;
+
+    /** Why no sandbox can be made, or "" if one can. Null until one has been tried. */
+    private @Nullable String sandboxProblem;
+
+    private long probedNanos;
 
     public Supervisor(DataFolder data, Duration stopGrace, Map<String, String> executorsEnvironment)
             throws IOException {
@@ -62,6 +77,7 @@ public final class Supervisor {
         this.data = data;
         this.settings = settings;
         this.executorsEnvironment = executorsEnvironment;
+        this.sandboxes = new Sandboxes(data, settings, executorsEnvironment);
         if (!Files.exists(Path.of("/proc/self/stat"))
                 || !succeeds(
                         "setsid", "bash", "-c", "mapfile -d '' </dev/null && env -S '-C / true' && type taskset >&2")) {
@@ -81,6 +97,23 @@ public final class Supervisor {
         }
     }
 
+    /** Says why this machine makes no sandbox, and what to do about it. It makes one to find out, and again a while after a failure. */
+    public synchronized Optional<String> whyNoSandbox() throws IOException {
+        String before = sandboxProblem;
+        if (before == null || (!before.isEmpty() && System.nanoTime() - probedNanos > PROBE_PAUSE.toNanos())) {
+            sandboxProblem = probe().map(
+                            cause -> "(" + cause + "). An admin can " + Sandboxes.advice() + ", and start it again")
+                    .orElse("");
+            probedNanos = System.nanoTime();
+            if (!sandboxProblem.isEmpty() && !sandboxProblem.equals(before)) {
+                LOG.warn(
+                        "Only admins' processes and those of other uids run here: no sandbox can be made {}",
+                        sandboxProblem);
+            }
+        }
+        return Optional.ofNullable(sandboxProblem).filter(problem -> !problem.isEmpty());
+    }
+
     boolean allowsJobs() {
         return settings.allowed();
     }
@@ -90,16 +123,20 @@ public final class Supervisor {
     }
 
     /** @throws IllegalArgumentException if no process could be given the job's command and variables */
-    Process run(Launch launch, AttemptFolder folder) throws IOException {
+    Process run(Launch launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
         JobSpec spec = launch.assignment().spec();
-        Map<String, String> variables = JobEnvironment.of(launch, executorsEnvironment, runId(folder));
+        boolean sandboxed = whyNoSandbox().isEmpty();
+        long memoryShare = launch.share().memoryBytes() / settings.hosts();
+        Map<String, String> variables = JobEnvironment.of(
+                launch, executorsEnvironment, runId(folder), sandboxed && sandboxes.renumberGpus(), memoryShare);
         Map<Boolean, List<String>> bySecrecy = variables.entrySet().stream()
                 .collect(Collectors.partitioningBy(
                         variable -> launch.secrets().env().containsKey(variable.getKey()),
                         Collectors.mapping(Supervisor::assignment, Collectors.toList())));
         List<String> environment = requireNonNull(bySecrecy.get(false));
         List<String> secrets = new ArrayList<>(requireNonNull(bySecrecy.get(true)));
-        Optional<RunAs> user = otherUser(launch);
+        RunAs user = JobIdentity.of(launch.assignment()).user();
+        Path cgroup = settings.cgroup();
         List<String> fields = List.of(
                 workdir(spec),
                 launch.places().scratch().toString(),
@@ -108,12 +145,12 @@ public final class Supervisor {
                 Long.toString(settings.stopGrace().toMillis()),
                 canResetSignals ? RESET_SIGNALS : "",
                 launch.share().cpuset(),
-                user.map(other -> Integer.toString(other.uid())).orElse(""),
-                user.stream()
-                        .flatMap(other -> other.gids().stream())
-                        .map(String::valueOf)
-                        .collect(Collectors.joining(",")),
-                Integer.toString(secrets.size()));
+                uid(user),
+                gids(user),
+                Integer.toString(secrets.size()),
+                sandboxed ? sandboxes.describe(launch, folder, busId) : "",
+                cgroup == null ? "" : cgroup.resolve("attempt-" + runId(folder)).toString(),
+                Long.toString(memoryShare));
         if (spec.command().isEmpty()) {
             throw new IllegalArgumentException("the command is empty");
         }
@@ -139,9 +176,34 @@ public final class Supervisor {
         }
     }
 
-    /** The user to change to, which only root can. */
-    static Optional<RunAs> otherUser(Launch launch) {
-        return Optional.ofNullable(launch.assignment().runAs()).filter(user -> Account.isRoot());
+    /** Runs a command as a restricted job would, and returns what went wrong. */
+    private Optional<String> probe() throws IOException {
+        var folder = new AttemptFolder(data.root().resolve("probe"));
+        FileSystemUtils.deleteRecursively(folder.path());
+        try {
+            String scratch = folder.path().resolve("work").toString();
+            String propagation = sandboxes.describeProbe(folder, Path.of(scratch));
+            RunAs user = JobIdentity.ofRestrictedJobs().user();
+            List<String> fields =
+                    List.of(".", scratch, scratch, "", "0", "", ANY_CPU, uid(user), gids(user), "0", propagation);
+            folder.describe(fields, List.of(), List.of());
+            return start("probe", folder, List.of()).onExit().join().exitValue() == 0
+                    ? Optional.empty()
+                    : Optional.of(new String(Files.readAllBytes(folder.supervisorLog()), UTF_8)
+                            .lines()
+                            .findFirst()
+                            .orElseThrow(() -> new IOException("the trial of a sandbox was cut short")));
+        } finally {
+            FileSystemUtils.deleteRecursively(folder.path());
+        }
+    }
+
+    private static String uid(@Nullable RunAs user) {
+        return user == null ? "" : Integer.toString(user.uid());
+    }
+
+    private static String gids(@Nullable RunAs user) {
+        return user == null ? "" : user.gids().stream().map(String::valueOf).collect(Collectors.joining(","));
     }
 
     private Process start(String mode, AttemptFolder folder, List<String> input) throws IOException {
@@ -162,6 +224,7 @@ public final class Supervisor {
                 .redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(folder.supervisorLog().toFile()));
         builder.environment().keySet().retainAll(Set.of("PATH"));
+        builder.environment().computeIfPresent("PATH", executorsEnvironment::getOrDefault);
         Process process = builder.start();
         try (OutputStream pipe = process.getOutputStream()) {
             for (String field : input) {

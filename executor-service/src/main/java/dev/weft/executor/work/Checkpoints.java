@@ -65,9 +65,8 @@ final class Checkpoints {
             return false;
         }
         Assignment assignment = entry.assignment();
-        Duration grace = requireNonNullElse(contract(entry).grace(), defaultGrace);
         boolean saved = entry.saving().savedForStop() && folders.markedByAll(assignment, Mark.SAVED);
-        return !saved && Duration.between(since, now).compareTo(grace) < 0;
+        return !saved && Duration.between(since, now).compareTo(grace(entry)) < 0;
     }
 
     Duration recheckIn(Entry entry, Instant now) {
@@ -82,25 +81,43 @@ final class Checkpoints {
                 .orElse(HostReport.HEARTBEAT);
     }
 
-    /** A job that fails while it saves for a stop was most likely cut off from a peer, and must not lose a retry. */
+    /** Settles how the attempt ended, and notes what it has left for the next. */
     Entry conclude(Entry entry, End end, Instant now) {
-        if (end.outcome() == Outcome.SUCCEEDED) {
+        Entry ended = cooperates(entry) ? collect(entry, now) : entry;
+        End judged = end;
+        if (cooperates(entry) && entry.stop() == Outcome.PREEMPTED) {
+            folders.mark(entry.assignment(), Mark.SAVED);
+            judged = afterRequestToStop(ended, end);
+        }
+        if (judged.outcome() == Outcome.SUCCEEDED) {
             folders.mark(entry.assignment(), Mark.SUCCEEDED);
         }
-        if (!cooperates(entry)) {
-            return entry;
-        }
-        Entry ended = collect(entry, now);
+        boolean looks = entry.assignment().spec().cooperates()
+                && (entry.startedAt() != null || entry.assignment().resumes() != null);
+        return ended.observed(null, looks ? judged.leaving(folders.filesOf(entry.assignment())) : judged);
+    }
+
+    /**
+     * A job that fails while it saves for a stop was most likely cut off from a peer, and must not lose a retry. One that
+     * exits with 0 on the signal, or after its save, has most likely not finished. If it has, resuming it costs little.
+     */
+    private End afterRequestToStop(Entry entry, End end) {
         Instant since = entry.saving().stopSince();
-        if (entry.stop() != Outcome.PREEMPTED) {
-            return ended;
+        if (since == null || end.at().isBefore(since.minusMillis(1))) {
+            return end;
         }
-        folders.mark(entry.assignment(), Mark.SAVED);
-        if (end.outcome() != Outcome.FAILED || since == null || end.at().isBefore(since.minusMillis(1))) {
-            return ended;
+        boolean obeyed = (entry.saving().savedForStop() || contract(entry).signal() != null)
+                && end.at().isBefore(since.plus(grace(entry)));
+        if (end.outcome() == Outcome.FAILED || (end.outcome() == Outcome.SUCCEEDED && obeyed)) {
+            String verb = end.outcome() == Outcome.FAILED ? "failed" : "exited";
+            return new End(
+                    end.at(), Outcome.PREEMPTED, end.exitCode(), "the job " + verb + " after it was asked to save");
         }
-        String detail = "the job failed after it was asked to save";
-        return ended.observed(null, new End(end.at(), Outcome.PREEMPTED, end.exitCode(), detail));
+        return end;
+    }
+
+    private Duration grace(Entry entry) {
+        return requireNonNullElse(contract(entry).grace(), defaultGrace);
     }
 
     /** The file comes before the journal, so that a crash between the two cannot pass for an answer. */

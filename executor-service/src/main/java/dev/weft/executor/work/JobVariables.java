@@ -27,6 +27,7 @@ public final class JobVariables {
         variables.put("WEFT_JOB_ID", assignment.id().jobId());
         variables.put("WEFT_ATTEMPT", Integer.toString(assignment.id().number()));
         variables.put("WEFT_GPU_COUNT", Integer.toString(assignment.gpus().size()));
+        variables.put("WEFT_GPU_UUIDS", String.join(",", assignment.gpus()));
         variables.put("WEFT_CPU_COUNT", Integer.toString(launch.share().cpus().size()));
         variables.put("WEFT_MEMORY_BYTES", Long.toString(launch.share().memoryBytes()));
         variables.put("WEFT_HOST", launch.host());

@@ -11,14 +11,22 @@ import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Outcome;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A host's durable record of the set that it applied and the attempts that it answers for. It holds no history. */
+/** A host's durable record of the set that it applied and the attempts that it answers for. Ended ones go to its archive. */
 public interface Journal {
     Contents read();
 
     /** Replaces the contents all at once, and returns only when they would survive a power cut. */
     void write(Contents contents);
+
+    /** Keeps an ended attempt for as long as its log, unless one of that id is kept. Returns false if it cannot yet. */
+    boolean archive(Entry ended);
+
+    List<AttemptId> archivedIds();
+
+    Optional<Entry> archived(AttemptId id);
 
     /** All of a journal. The entries are in the order of their arrival. */
     record Contents(String journalId, SetVersion applied, List<Entry> entries) {

@@ -40,6 +40,10 @@ public record Launcher(String host, Machine machine, Secrets secrets, JobFolders
                     folders.prepare(assignment, values)));
         } catch (IllegalArgumentException badId) {
             return new Refused(String.valueOf(badId.getMessage()), Blame.JOB_FOR_GOOD);
+        } catch (JobFolders.StorageBusyException busy) {
+            return new Waiting(String.valueOf(busy.getMessage()));
+        } catch (JobFolders.CheckpointMissingException missing) {
+            return new Refused(String.valueOf(missing.getMessage()), Blame.JOB);
         } catch (IOException failure) {
             return new Refused("host " + host + " could not make the job's folders: " + failure, Blame.HOST);
         }

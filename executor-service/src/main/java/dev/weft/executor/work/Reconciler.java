@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
+import dev.weft.contracts.bus.AttemptHistory;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostReport.Blame;
@@ -43,6 +44,8 @@ public final class Reconciler {
     private final Clock clock;
     private Contents contents;
     private Contents written;
+    private @Nullable AttemptHistory history;
+    private SetVersion historyAskedIn = SetVersion.NONE;
     private Duration recheckIn = HostReport.HEARTBEAT;
 
     public Reconciler(Launcher launcher, Journal journal, Driver driver, Duration checkpointGrace, Clock clock) {
@@ -56,7 +59,11 @@ public final class Reconciler {
     }
 
     /** The host's work at one moment, together with the set that it reflects. */
-    public record Snapshot(String journalId, SetVersion applied, List<Work> attempts) {}
+    public record Snapshot(
+            String journalId,
+            SetVersion applied,
+            List<Work> attempts,
+            @Nullable AttemptHistory history) {}
 
     public Snapshot snapshot() {
         return new Snapshot(
@@ -64,7 +71,8 @@ public final class Reconciler {
                 contents.applied(),
                 contents.entries().stream()
                         .map(entry -> entry.asWork(progress.get(entry.id())))
-                        .toList());
+                        .toList(),
+                history);
     }
 
     /** The attempts that have been launched and have not ended. */
@@ -85,10 +93,21 @@ public final class Reconciler {
         if (!set.journalId().equals(contents.journalId()) || !contents.applied().isBefore(set.version())) {
             return;
         }
+        if (set.historyAfter() != null) {
+            if (!set.version().equals(historyAskedIn)) {
+                history = HistoryPages.after(set.historyAfter(), journal, contents.entries());
+                historyAskedIn = set.version();
+            }
+            return;
+        }
+        history = null;
         Map<AttemptId, Assignment> listed = new LinkedHashMap<>();
         set.attempts().forEach(assignment -> listed.put(assignment.id(), assignment));
         List<Entry> entries = new ArrayList<>();
         for (Entry known : contents.entries()) {
+            if (!listed.containsKey(known.id())) {
+                archiveIfEnded(known);
+            }
             entries.add(known.listedAs(listed.remove(known.id())));
         }
         listed.values().forEach(added -> entries.add(enter(added)));
@@ -106,10 +125,18 @@ public final class Reconciler {
         written = next;
     }
 
+    /** After a crash or a full disk it may not be archived yet, and would then look as if the stack had given it up. */
+    private void archiveIfEnded(Entry entry) {
+        Entry seen = entry.end() == null ? observe(entry, driver.status(entry.id())) : entry;
+        if (seen.end() != null) {
+            var unused = journal.archive(seen);
+        }
+    }
+
     /** A launch is journalled first, so what has run and is not in the journal is another attempt with the same id. */
     private Entry enter(Assignment added) {
         boolean used = driver.status(added.id()) instanceof Ended ended && ended.startedAt() != null;
-        return Entry.of(added).observed(null, used ? End.ofUsedNumber(clock.instant()) : null);
+        return Entry.of(added).observed(null, used ? End.undoneByRestore(clock.instant()) : null);
     }
 
     /**
@@ -129,7 +156,8 @@ public final class Reconciler {
         if (mayLaunch) {
             launchWhereFree(waiting, entries, gpus);
         }
-        entries.removeIf(entry -> !entry.inSet() && entry.end() != null);
+        // An entry is archived as soon as it has ended, while it still shows why.
+        entries.removeIf(entry -> entry.end() != null && journal.archive(entry) && !entry.inSet());
         contents = new Contents(contents.journalId(), contents.applied(), entries);
         if (!contents.equals(written)) {
             journal.write(contents);

@@ -1,12 +1,17 @@
 #!/bin/bash
-# Runs a command beside a running job: as its user, on its cores, in its workdir and with its variables. Among those is
-# the job's marker, so the supervisor kills the command when the job ends. It starts in the attempt's folder.
+# Runs a command beside a running job: in its sandbox, as its user, on its cores, in its workdir and with its variables.
+# Among those is the job's marker, so the supervisor kills the command when the job ends. It starts in the attempt's folder.
 #
 #   enter.sh TERM ROWS COLUMNS COMMAND...   the first three are empty for a command without a terminal
 # shellcheck source-path=SCRIPTDIR
 set -u
 
+read -r boot </proc/sys/kernel/random/boot_id
+init=''
+
+source "${0%/*}/members.sh" || exit 126
 source "${0%/*}/launch.sh" || exit 126
+source "${0%/*}/sandbox.sh" || exit 126
 
 # It runs as the job's user, and so stands alone.
 enter() {
@@ -27,9 +32,20 @@ enter() {
     "stty rows $weft_rows cols $weft_columns; exec -- $(printf '%q ' "$@")" /dev/null
 }
 
+# Prints the pid that the only child of this process has inside the sandbox.
+child_inside() {
+  local status pids
+  status=$(grep -ls "^PPid:[[:space:]]$1\$" /proc/[0-9]*/status)
+  read -ra pids < <(grep -s ^NSpid: "$status") && echo "${pids[-1]}"
+}
+
 mapfile -d '' -t started <started || exit 126
+main=${started[1]%% *}
 read_settings
-as_user=()
-[[ $uid ]] && choose_user
-exec taskset -c "$cpus" "${as_user[@]}" env ${reset_signals:+"$reset_signals"} -i -- "${environment[@]}" \
-  "$BASH" --norc -c "$(declare -f enter); enter \"\$@\"" weft "${started[1]%% *}" "$scratch" "$workdir" "$@"
+choose_user
+if [[ $propagation ]]; then
+  find_sandbox || { echo "weft: the job has ended" >&2; exit 126; }
+  main=$(child_inside "$main")
+fi
+confined "${as_user[@]}" env ${reset_signals:+"$reset_signals"} -i -- "${environment[@]}" \
+  "$BASH" --norc -c "$(declare -f enter); enter \"\$@\"" weft "$main" "$scratch" "$workdir" "$@"

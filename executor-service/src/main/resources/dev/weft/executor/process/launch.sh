@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # Its variables are shared with supervise.sh.
-# Checks that a job can start, and starts it as its user and on its cores.
+# Checks that a job can start, and starts it as its user.
 
 readonly NO_GROUP=65534
 
@@ -9,6 +9,8 @@ read_settings() {
   readonly workdir=${settings[0]} scratch=${settings[1]} checkpoints=${settings[2]} limit_seconds=${settings[3]}
   readonly grace_millis=${settings[4]} reset_signals=${settings[5]} cpus=${settings[6]}
   readonly uid=${settings[7]} gids=${settings[8]} secret_count=${settings[9]}
+  # The first is empty for a job without a sandbox. An earlier release's attempts have none of the three.
+  readonly propagation=${settings[10]:-} cgroup=${settings[11]:-} memory_share=${settings[12]:-}
   mapfile -d '' -t environment <environment || exit 1
 }
 
@@ -48,7 +50,7 @@ check() {
   for variable in "${environment[@]}" "${secrets[@]}"; do
     [[ $variable == PATH=* ]] && path=${variable#PATH=}
   done
-  start_in=$(taskset -c "$cpus" "${as_user[@]}" bash -c "$(declare -f inspect); inspect \"\$@\"" inspect \
+  start_in=$(confined "${as_user[@]}" bash -c "$(declare -f inspect); inspect \"\$@\"" inspect \
     "$scratch" "$checkpoints" "$workdir" "$path" "${command[0]}" 2>&1) && return
   read -r code blame detail <<<"$start_in"
   [[ $blame == JOB* ]] || refuse - HOST "the job could not be given its cores or its user: $start_in"
@@ -58,17 +60,34 @@ check() {
 # The job's own variables apply only after the change of user, so none of them can steer a program that runs as root.
 choose_user() {
   local name gid home groups
-  IFS=: read -r name _ _ gid _ home _ < <(getent passwd "$uid")
-  groups=${gids:-${gid:-$NO_GROUP}}
-  as_user=(setpriv --reuid "$uid" --regid "${groups%%,*}" --groups "$groups" --inh-caps -all --)
-  environment=("HOME=${home:-$scratch}" "USER=${name:-$uid}" "LOGNAME=${name:-$uid}" "${environment[@]}")
+  as_user=()
+  if [[ $uid ]]; then
+    IFS=: read -r name _ _ gid _ home _ < <(getent passwd "$uid")
+    groups=${gids:-${gid:-$NO_GROUP}}
+    as_user=(setpriv --reuid "$uid" --regid "${groups%%,*}" --groups "$groups")
+    [[ $propagation ]] || as_user+=(--inh-caps -all)
+    environment=("HOME=${home:-$scratch}" "USER=${name:-$uid}" "LOGNAME=${name:-$uid}" "${environment[@]}")
+  fi
+  [[ ! $propagation ]] || drop_privileges
+}
+
+# An earlier attempt may have saved as another user.
+hand_over_checkpoints() {
+  [[ ! $uid || $(stat -c %u "$checkpoints") == "$uid" ]] || chown -hR "$uid" "$checkpoints"
+}
+
+# The share is protected from reclaim, and is no limit. A job runs without the cgroup if it cannot be made.
+make_cgroup() {
+  [[ $cgroup ]] && mkdir -p "$cgroup" || return 0
+  echo "$memory_share" >"$cgroup/memory.low"
+  echo 1 >"$cgroup/memory.oom.group"
 }
 
 launch() {
   local index expand=()
   # env would take a command such as ./lr=0.1/train for a variable.
   [[ ${command[0]} == *=* ]] && command=("$(type -P nice)" -n 0 -- "${command[@]}")
-  exec 4> >(copy_output)
+  exec 4> >(exec 9<&- && copy_output)
   pump=$!
   # Or the job could not open /dev/stdout.
   [[ $uid ]] && chown "$uid" /dev/fd/4
@@ -81,10 +100,10 @@ launch() {
       export "S$index=${secrets[index]}"
       expand+=("\${S$index}")
     done
-    exec setsid taskset -c "$cpus" "${as_user[@]}" env ${reset_signals:+"$reset_signals"} -C "$start_in" \
+    confined setsid "${as_user[@]}" env ${reset_signals:+"$reset_signals"} -C "$start_in" \
       -S "-i -- ${expand[*]}" "PWD=$start_in" "${environment[@]}" "${command[@]}"
   ) </dev/null >&4 2>&1 4>&- &
-  session=$!
   job=$!
+  [[ $init ]] || session=$job
   exec 4>&-
 }

@@ -19,13 +19,14 @@ match_live() {
 }
 
 # Sets `members` to the job's live processes, and fails if there is none. They are those in its session, those that
-# left it (as torchrun's workers do) but inherited its marker, the orphans that this script has adopted, and those found
-# last time, with their children: a dying process loses its environment before it lets go of its GPU.
+# left it (as torchrun's workers do) but inherited its marker, the orphans that this script or the sandbox has
+# adopted, and those found last time, with their children: a dying process loses its environment before it lets go of
+# its GPU. With a sandbox, `job` is no member, but the process that waits outside for the command.
 find_members() {
   local file files pid patterns=(-e "^$marker\$") known="${members[*]:-}" any='[0-9]+'
   [[ $session ]] && match_live "$any" "$any" "$session"
   [[ $known ]] && match_live "${known// /|}" "$any" "$any"
-  match_live "$any" "$$${known:+|${known// /|}}" "$any"
+  match_live "$any" "$$${init:+|$init}${job:+|$job}${known:+|${known// /|}}" "$any"
   members=()
   files=$(grep -lszE "${patterns[@]}" /proc/[0-9]*/{environ,stat})
   for file in $files; do
@@ -34,13 +35,15 @@ find_members() {
     # This script's own helpers are its children too.
     identify "$pid" && ((its_session != own_session)) && members[pid]=$pid
   done
-  if [[ $job ]] && kill -0 "$job" 2>/dev/null; then
+  if [[ $job && ! $init ]] && kill -0 "$job" 2>/dev/null; then
     members[job]=$job
   fi
   ((${#members[@]}))
 }
 
+# The end of a sandbox's first process kills all in it at once, however fast they fork.
 kill_members() {
+  [[ $init ]] && find_sandbox && kill -KILL "$init"
   while find_members; do
     kill -KILL "${members[@]}" 2>/dev/null
     sleep "$POLL_SECONDS"
@@ -54,13 +57,14 @@ stop_job() {
   read_clock
   local deadline=$((now + grace_millis)) started=''
   # Until it has written this record, the job ignores the signals that this script does.
-  until read -r -d '' started <"$folder/started"; [[ $started ]] || ! kill -0 "$job" 2>/dev/null; do
+  until read -r -d '' started <"$folder/started"; { [[ $started ]] && find_members; } || ! kill -0 "$job" 2>/dev/null; do
     sleep "$POLL_SECONDS"
     read_clock
     ((now < deadline)) || break
   done
-  find_members && kill -TERM "${members[@]}" 2>/dev/null
-  while find_members && read_clock && ((now < deadline)); do
+  # A host that is short of memory cannot wait for the grace period.
+  [[ ! -L $folder/memory ]] && find_members && kill -TERM "${members[@]}" 2>/dev/null
+  while [[ ! -L $folder/memory ]] && find_members && read_clock && ((now < deadline)); do
     sleep "$POLL_SECONDS"
   done
   kill_members

@@ -5,6 +5,7 @@
 #   supervise.sh run MARKER LIMIT     runs the job, unless the attempt is claimed already; secrets come on standard input
 #   supervise.sh sweep MARKER LIMIT   kills what a dead supervisor left, and records the attempt as lost
 #   supervise.sh trim MARKER LIMIT    brings the log within the limit
+#   supervise.sh probe MARKER LIMIT   makes a sandbox and looks around in it; prints what is wrong if it fails
 #
 # MARKER is the NAME=VALUE in the job's environment that no other attempt has. LIMIT is the bytes of log to keep.
 # shellcheck source-path=SCRIPTDIR
@@ -14,11 +15,12 @@ readonly POLL_SECONDS=0.02 YOUNG_MILLIS=5000 SETTLED_POLL_SECONDS=0.1
 readonly folder=$PWD
 read -r boot </proc/sys/kernel/random/boot_id
 readonly marker=$2 log_limit=$3
-job='' session='' outcome='' pump='' members=() secrets=() as_user=()
+job='' session='' outcome='' pump='' init='' cgroup='' members=() secrets=() as_user=()
 
 source "${0%/*}/members.sh" || exit 1
 source "${0%/*}/output.sh" || exit 1
 source "${0%/*}/launch.sh" || exit 1
+source "${0%/*}/sandbox.sh" || exit 1
 
 # Sets `now`, in milliseconds since 1970. Bash has a clock of its own from version 5.
 read_clock() {
@@ -28,6 +30,8 @@ read_clock() {
 
 # Takes the outcome, the exit code or "-", the detail, and for a failed launch the blame.
 finish() {
+  close_sandbox
+  [[ $cgroup ]] && rmdir "$cgroup" 2>/dev/null
   read_clock
   # A job may have filled the disk, so this writes in place. Where that needs room too, the exit code waits for some.
   until printf '%s\0' "$now" "$1" "$2" "$3" "${4:-}" 1<>"$folder/end"; do
@@ -81,7 +85,10 @@ run() {
   identify $$ && ln -sT "$identity" claim || exit 1
   sync . .. || refuse - HOST "the attempt could not be recorded on disk"
   [[ -L stop ]] && finish "$(readlink stop)" - ''
-  [[ $uid ]] && choose_user
+  choose_user
+  hand_over_checkpoints
+  make_cgroup
+  [[ ! $propagation ]] || open_sandbox || refuse - HOST "the job's sandbox could not be made: $problem"
   check
   : >>"$folder/output.log" || refuse - HOST "the log could not be created"
 
@@ -92,11 +99,28 @@ run() {
   if [[ ! $outcome ]]; then
     ((code == 0)) && outcome=SUCCEEDED || outcome=FAILED
   fi
-  finish "$outcome" "$code" ''
+  local detail=''
+  if [[ $outcome == FAILED && $cgroup ]] && grep -qs '^oom_kill [1-9]' "$cgroup/memory.events"; then
+    detail='the kernel killed it, because the host ran out of memory'
+  fi
+  finish "$outcome" "$code" "$detail"
+}
+
+probe() {
+  read_settings
+  choose_user
+  open_sandbox || { echo "$problem"; exit 1; }
+  # shellcheck disable=SC2016 # For the shell inside.
+  local hidden='[[ ! -e $1 && -w $2 ]]' protected='grep -qE "^(\S+ ){4}/ ro" /proc/self/mountinfo'
+  ((EUID)) || protected=true
+  (confined "${as_user[@]}" "$BASH" --norc -c \
+    "$hidden && $protected || { echo its mounts did not take effect; exit 1; }" weft "$0" "$scratch")
 }
 
 sweep() {
   local started=()
+  [[ -e settings && -e environment ]] && read_settings
+  [[ -L sandbox ]] && find_sandbox
   [[ -e started ]] && mapfile -d '' -t started <started
   # The session's number is trusted only while its leader is provably the job's.
   if ((${#started[@]} == 2)) && identify "${started[1]%% *}" && [[ $identity == "${started[1]}" ]]; then
@@ -111,5 +135,6 @@ readonly own_session=$its_session
 case $1 in
   run) run ;;
   sweep) sweep ;;
+  probe) probe ;;
   trim) trim "$(stat -c %s output.log)" ;;
 esac

@@ -18,6 +18,7 @@ import dev.weft.executor.container.engine.ImageName;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,6 +71,7 @@ class ContainerLaunchTest {
     @Test
     void mountsAreReadOnlyWhereAsked() throws IOException {
         Path data = Files.createDirectories(folder.resolve("nfs/a,b:c d"));
+        Files.setPosixFilePermissions(data, PosixFilePermissions.fromString("rwxrwxrwx"));
         Files.writeString(data.resolve("in"), "rows\n");
         Work job = container(Job.shell("reader", "cat /in/in; touch /in/x 2>/dev/null || echo refused; touch /out/y"))
                 .spec("mounts", List.of(new Mount(data.toString(), "/in", true), new Mount(data + "/", "/out", false)));

@@ -217,7 +217,7 @@ class PlannerTest {
     }
 
     private void assertRefused(Work work, String why) {
-        assertThatThrownBy(() -> planner.check(work.launch(data)))
+        assertThatThrownBy(() -> planner.check(work.launch(data), Dialect.DOCKER))
                 .isInstanceOf(LaunchFailure.class)
                 .hasMessageContaining(why);
     }

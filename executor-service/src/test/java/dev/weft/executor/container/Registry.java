@@ -29,6 +29,8 @@ final class Registry implements AutoCloseable {
     static final String LOGIN = "ada:p@ss:w?rd>>";
     static final String ENCODED = Base64.getEncoder().encodeToString(LOGIN.getBytes(UTF_8));
 
+    static final int MAX_HEADER_CHARS = 1000;
+
     private static final AtomicInteger MADE = new AtomicInteger();
     private static final int TLS_HANDSHAKE = 0x16;
     private static final int CHUNK_BYTES = 1024;
@@ -36,11 +38,23 @@ final class Registry implements AutoCloseable {
     private final ServerSocket server = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Map<String, byte[]> files;
+    private final int number = MADE.incrementAndGet();
+    private final String repository = "team/trainer" + number;
+    private final String manifestDigest;
     private volatile boolean slow;
+    private volatile Mode mode = Mode.PRIVATE;
+
+    enum Mode {
+        PRIVATE,
+        PUBLIC,
+        REVOKED,
+        SECRETIVE,
+        DOWN
+    }
 
     Registry(byte[] tar) throws IOException, NoSuchAlgorithmException {
         // Padding makes a layer that the engine does not have yet.
-        byte[] layer = Arrays.copyOf(tar, tar.length + MADE.incrementAndGet() * CHUNK_BYTES);
+        byte[] layer = Arrays.copyOf(tar, tar.length + number * CHUNK_BYTES);
         byte[] config = """
                 {"os": "linux", "config": {"Cmd": ["echo", "pulled"]}, "rootfs": {"type": "layers", "diff_ids": ["%s"]}}
                 """.formatted(digest(layer)).getBytes(UTF_8);
@@ -50,14 +64,17 @@ final class Registry implements AutoCloseable {
                  "layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar", "digest": "%s", "size": %d}]}
                 """.formatted(digest(config), config.length, digest(layer), layer.length)
                 .getBytes(UTF_8);
+        manifestDigest = digest(manifest);
         files = Map.of(
                 "/v2/",
                 new byte[0],
-                "/v2/team/trainer/manifests/1",
+                "/v2/" + repository + "/manifests/1",
                 manifest,
-                "/v2/team/trainer/blobs/" + digest(config),
+                "/v2/" + repository + "/manifests/" + digest(manifest),
+                manifest,
+                "/v2/" + repository + "/blobs/" + digest(config),
                 config,
-                "/v2/team/trainer/blobs/" + digest(layer),
+                "/v2/" + repository + "/blobs/" + digest(layer),
                 layer);
         threads.execute(this::accept);
     }
@@ -67,7 +84,15 @@ final class Registry implements AutoCloseable {
     }
 
     String image() {
-        return address() + "/team/trainer:1";
+        return address() + "/" + repository + ":1";
+    }
+
+    String imageByDigest() {
+        return address() + "/" + repository + "@" + manifestDigest;
+    }
+
+    void turn(Mode next) {
+        mode = next;
     }
 
     void slow(boolean trickle) {
@@ -103,7 +128,14 @@ final class Registry implements AutoCloseable {
             List<String> head =
                     request.lines().takeWhile(line -> !line.isEmpty()).toList();
             byte[] file = files.get(head.get(0).split(" ", -1)[1]);
-            if (!head.contains("Authorization: Basic " + ENCODED)) {
+            if (head.stream().anyMatch(line -> line.length() > MAX_HEADER_CHARS)) {
+                reply(out, "431 Request Header Fields Too Large", new byte[0]);
+            } else if (mode == Mode.DOWN) {
+                reply(out, "503 Service Unavailable", error("UNAVAILABLE"));
+            } else if (mode == Mode.SECRETIVE && (file == null || file.length > 0)) {
+                reply(out, "404 Not Found", error("MANIFEST_UNKNOWN"));
+            } else if (mode == Mode.REVOKED
+                    || (mode == Mode.PRIVATE && !head.contains("Authorization: Basic " + ENCODED))) {
                 reply(out, "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"test\"", error("UNAUTHORIZED"));
             } else if (file == null) {
                 reply(out, "404 Not Found", error("MANIFEST_UNKNOWN"));

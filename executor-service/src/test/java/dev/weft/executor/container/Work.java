@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.Job;
+import dev.weft.executor.disk.CheckpointStore;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.SharedFolders;
 import dev.weft.executor.work.Launch;
@@ -68,6 +69,6 @@ final class Work {
                 List.of(0),
                 new Share(List.of(0), MEMORY_BYTES),
                 secrets,
-                new SharedFolders(data, Rig.HOST).prepare(assignment(), secrets));
+                new SharedFolders(data, new CheckpointStore(data), Rig.HOST).prepare(assignment(), secrets));
     }
 }

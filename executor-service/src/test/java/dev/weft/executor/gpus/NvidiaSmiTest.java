@@ -107,6 +107,8 @@ class NvidiaSmiTest {
     void aJobSeesTheCardRecordedForItThoughNvidiaSmiListsThatOneFirst(GpuIds ids, String seen) throws IOException {
         DataFolder data = new DataFolder(folder);
         String program = fake("case $1 in *apps*) ;; *) " + printing(HEADER + B + A) + ";; esac");
+        boolean renumbered = ids == GpuIds.INDEX
+                && new Supervisor(data, Duration.ZERO, Map.of()).whyNoSandbox().isEmpty();
         Assignment job = Job.command("job", "printenv", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
                 .gpuIds(ids)
                 .wanted();
@@ -124,7 +126,7 @@ class NvidiaSmiTest {
             host.caughtUp();
             eventually(() -> host.snapshot().attempts().stream().anyMatch(work -> work.end() != null));
         }
-        assertThat(data.log("host-1", job.id())).hasContent(seen + "\nPCI_BUS_ID\n");
+        assertThat(data.log("host-1", job.id())).hasContent((renumbered ? "0" : seen) + "\nPCI_BUS_ID\n");
     }
 
     private static Hosts hosts(DataFolder data) throws IOException {

@@ -3,6 +3,7 @@ package dev.weft.executor.logs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.executor.Job;
 import dev.weft.executor.OnOneHost;
 import dev.weft.executor.TestExecutor;
@@ -15,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -31,7 +33,8 @@ class KeptLogsTest extends OnOneHost {
         executor.processes(SMALL_LOGS).start();
         Job job = Job.shell("job", "echo $$; until [ -e release ]; do sleep 0.02; done; seq 4000000");
         executor.assign(job.wanted());
-        long pid = executor.printedPid(job);
+        executor.printedPid(job);
+        String pid = executor.log(job).strip();
         executor.stop();
         executor.release(job);
         TestExecutor.eventually(
@@ -90,7 +93,8 @@ class KeptLogsTest extends OnOneHost {
         executor.run(failed);
         executor.run(halfDone);
         executor.assign(running.wanted());
-        long pid = executor.printedPid(running);
+        executor.printedPid(running);
+        String pid = executor.log(running).strip();
 
         sweepIn(Duration.ofDays(13));
         assertThat(read(succeeded, 0)).isEqualTo("ran\n");
@@ -101,12 +105,17 @@ class KeptLogsTest extends OnOneHost {
         assertThat(executor.data().checkpoints("succeeded")).exists();
         sweepIn(Duration.ofDays(31));
         assertThat(executor.data().checkpointRoot().toFile().list())
-                .containsExactlyInAnyOrder("failed", "half-done", "running");
+                .containsExactlyInAnyOrder(".storage", "failed", "half-done", "running");
         assertThat(read(running, 0)).isEqualTo(pid + "\n");
 
         Files.createDirectory(executor.data().checkpointRoot().resolve("not-wefts"));
+        AssignmentSet set = executor.nextSet(running.wanted());
+        executor.host()
+                .offer(new AssignmentSet(
+                        set.host(), set.journalId(), set.version(), set.attempts(), List.of("failed"), null));
         sweepIn(Duration.ofDays(181));
-        assertThat(executor.data().checkpointRoot().toFile().list()).containsExactlyInAnyOrder("running", "not-wefts");
+        assertThat(executor.data().checkpointRoot().toFile().list())
+                .containsExactlyInAnyOrder(".storage", "failed", "running", "not-wefts");
         assertThat(executor.data().tombstones("host-1")).isNotEmptyDirectory();
         sweepIn(Duration.ofDays(366));
         assertThat(executor.data().tombstones("host-1")).isEmptyDirectory();
@@ -117,6 +126,7 @@ class KeptLogsTest extends OnOneHost {
         var supervisor = new Supervisor(executor.data(), SMALL_LOGS, Map.of());
         try (Upkeep upkeep = new Upkeep(executor.data(), executor.hosts(), supervisor, retention)) {
             upkeep.sweep(Instant.now().plus(time));
+            upkeep.sweepCheckpoints(Instant.now().plus(time));
         }
     }
 

@@ -10,6 +10,7 @@ public final class Services {
 
     /** The service reads {@code weft-NAME.yml}, and not {@code application.yml}, since all five may share a class path. */
     public static SpringApplicationBuilder application(Class<?> service, String name) {
+        FatalErrors.exitUnlessReported();
         return new SpringApplicationBuilder(service)
                 .main(service)
                 .bannerMode(Banner.Mode.OFF)

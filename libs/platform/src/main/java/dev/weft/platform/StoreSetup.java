@@ -53,6 +53,7 @@ public class StoreSetup {
             JdbcTemplate jdbc,
             TransactionTemplate transactions,
             Outbox outbox) {
-        return new Inbox(service, instance, subscription, consumers, admin, new Fence(jdbc, transactions), outbox);
+        return new Inbox(
+                service, instance, subscription, consumers, admin, new Fence(jdbc, transactions), outbox, jdbc);
     }
 }

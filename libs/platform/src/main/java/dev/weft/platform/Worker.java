@@ -3,10 +3,13 @@ package dev.weft.platform;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.health.contributor.Health;
@@ -19,14 +22,30 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
+    /** PostgreSQL's SQL state. */
+    private static final String DISK_FULL = "53100";
+
+    /** A shorter run of failures is not worth an alarm. */
+    private static final Duration FAILING_LIMIT = Duration.ofSeconds(5);
+
+    private static final Duration SHORT_ROUND_LIMIT = Duration.ofSeconds(30);
+
     private final Thread thread;
     private final CountDownLatch stopping = new CountDownLatch(1);
 
     private final Pace pace = new Pace();
     private volatile long lastRoundNanos = System.nanoTime();
+    private volatile @Nullable String lastTrouble;
+
+    /** Its type tells {@link FatalErrors} that the service cannot do without it. */
+    static final class WorkerThread extends Thread {
+        WorkerThread(Runnable loop, String name) {
+            super(loop, name);
+        }
+    }
 
     protected Worker(String name) {
-        thread = new Thread(this::loop, name);
+        thread = new WorkerThread(this::loop, name);
     }
 
     /** Does one round of work, and waits briefly if there is none. */
@@ -34,6 +53,16 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
 
     /** Called from another thread, to cut a round's wait short. */
     protected abstract void wake();
+
+    /** What kept the round that has just ended from doing all its work, in words that anyone may read. */
+    protected @Nullable String trouble() {
+        return null;
+    }
+
+    /** Whether a round that takes half a minute means that the worker is stuck. */
+    protected boolean hasShortRounds() {
+        return false;
+    }
 
     /** Called on the worker's thread after the last round. */
     protected void finish() {}
@@ -49,9 +78,14 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
             while (stopping.getCount() > 0) {
                 try {
                     round();
-                    lastRoundNanos = System.nanoTime();
+                    String trouble = trouble();
+                    if (trouble == null) {
+                        lastRoundNanos = System.nanoTime();
+                    }
+                    lastTrouble = trouble;
                 } catch (RuntimeException | ExecutionException failure) {
                     if (stopping.getCount() > 0) {
+                        lastTrouble = describe(failure);
                         LOG.warn("{} will try again", thread.getName(), failure);
                         var unused = stopping.await(PAUSE_AFTER_FAILURE.toMillis(), TimeUnit.MILLISECONDS);
                     }
@@ -66,6 +100,7 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
 
     @Override
     public final void start() {
+        lastRoundNanos = System.nanoTime();
         thread.start();
     }
 
@@ -94,9 +129,32 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
                 .register(meters);
     }
 
-    /** An {@link Error} ends the thread, since its state can no longer be trusted. Only a restart mends that. */
+    /** Health is public, so this quotes nothing of the failure. */
+    protected static String describe(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof SQLException sql && DISK_FULL.equals(sql.getSQLState())) {
+                return "PostgreSQL's disk is full";
+            } else if (cause instanceof SQLException) {
+                return "PostgreSQL is down, or refuses its statements";
+            } else if (cause instanceof KafkaException) {
+                return "Kafka does not answer";
+            }
+        }
+        return "it keeps failing, and the log says why";
+    }
+
+    /** An {@link Error} ends the thread, since its state can no longer be trusted. */
     @Override
     public final Health health() {
-        return (thread.getState() == Thread.State.TERMINATED ? Health.down() : Health.up()).build();
+        String trouble = lastTrouble;
+        Duration age = Duration.ofNanos(System.nanoTime() - lastRoundNanos);
+        if (thread.getState() == Thread.State.TERMINATED) {
+            return Unhealthy.because("its thread has ended");
+        } else if (trouble != null && age.compareTo(FAILING_LIMIT) > 0) {
+            return Unhealthy.because(trouble);
+        } else if (hasShortRounds() && thread.isAlive() && age.compareTo(SHORT_ROUND_LIMIT) > 0) {
+            return Unhealthy.because("it has been stuck for " + age.toSeconds() + " s");
+        }
+        return Health.up().build();
     }
 }

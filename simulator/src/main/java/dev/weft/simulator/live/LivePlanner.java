@@ -94,6 +94,7 @@ public final class LivePlanner implements Planner {
             var scaler = new Scaler(
                     service.id(),
                     new Sizing(
+                            Names.DEFAULT_QUEUE,
                             1,
                             service.minGpus(),
                             service.maxGpus(),

@@ -1,8 +1,10 @@
 package dev.weft.simulator.live;
 
+import dev.weft.contracts.api.Names;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.services.Retirement;
@@ -41,7 +43,7 @@ public final class Replicas {
         // No job's id has a line break in it.
         var id = new JobId(service + "\n" + ordered++);
         ids.add(id);
-        pool.apply(new Change.JobQueued(Job.replica(id, service, 1, now)));
+        pool.apply(new Change.JobQueued(Job.replica(id, new Owner(Names.DEFAULT_QUEUE, service), 1, now)));
         return id;
     }
 

@@ -1,5 +1,6 @@
 package dev.weft.simulator.replay;
 
+import dev.weft.contracts.api.Names;
 import dev.weft.forecasting.traffic.TrafficForecaster;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.PoolState;
@@ -35,7 +36,9 @@ final class ReplayedService {
         this.pool = pool;
         double perReplica = (double) demand.mostRequests() / demand.peak();
         double budget = demand.strict() ? 0 : demand.shortfallBudgetPercent() / 100;
-        scaler = new Scaler(NAME, new Sizing(1, 0, demand.peak(), perReplica, null, Duration.ofMinutes(1), budget));
+        scaler = new Scaler(
+                NAME,
+                new Sizing(Names.DEFAULT_QUEUE, 1, 0, demand.peak(), perReplica, null, Duration.ofMinutes(1), budget));
         replicas = new Replicas(NAME, pool);
         // It takes over from a static reservation, and knows nothing of the traffic yet.
         scaler.resume(Instant.EPOCH, demand.peak());

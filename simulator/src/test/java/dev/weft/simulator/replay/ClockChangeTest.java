@@ -26,7 +26,7 @@ class ClockChangeTest {
     private final Random random = new Random(1);
     private final TrafficForecaster forecaster = new TrafficForecaster(LONDON);
     private final Scaler scaler =
-            new Scaler("chat", new Sizing(1, 0, 20, REQUESTS_PER_REPLICA, null, Duration.ofMinutes(1), 0));
+            new Scaler("chat", new Sizing("default", 1, 0, 20, REQUESTS_PER_REPLICA, null, Duration.ofMinutes(1), 0));
 
     @ParameterizedTest
     @ValueSource(strings = {"2026-03-29", "2026-10-25"})

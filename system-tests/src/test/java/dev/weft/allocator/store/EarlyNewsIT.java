@@ -30,7 +30,7 @@ class EarlyNewsIT {
                     .load()
                     .migrate();
             var jdbc = new JdbcTemplate(database);
-            var store = new PoolStore(null, jdbc, null);
+            var store = new PoolStore(null, null, jdbc, null);
             var first = new EarlyNews("a", false, new JobForecast(FIRST, null, 0));
             var renewed = new JobForecast(RENEWED, Collections.nCopies(9, 1.5), 2);
 

@@ -49,6 +49,7 @@ public final class HeldPartition {
                         reader,
                         new Fence(positions),
                         outbox,
+                        new JdbcTemplate(),
                         backlog,
                         new InboxMeters()),
                 number,

@@ -1,6 +1,5 @@
 package dev.weft.executor.container.engine;
 
-import dev.weft.contracts.jobs.Mount;
 import dev.weft.contracts.jobs.RunAs;
 import java.util.List;
 import java.util.Map;
@@ -22,12 +21,23 @@ public record ContainerPlan(
         @Nullable String workdir,
         Map<String, String> env,
         @Nullable RunAs runAs,
-        List<Mount> mounts,
+        List<Bind> mounts,
         List<String> gpus,
         List<String> devices,
         boolean hostNetwork,
         @Nullable Port published,
         Limits limits) {
+
+    /**
+     * A file or folder of the host in the container.
+     *
+     * @param beneath the outermost folder above the source in which a user could swap a name for a link, if any
+     */
+    public record Bind(
+            String source,
+            String target,
+            boolean readOnly,
+            @Nullable String beneath) {}
 
     /** A TCP port with the same number inside and outside, on one address of the host, or on all if that is empty. */
     public record Port(int number, String hostAddress) {}

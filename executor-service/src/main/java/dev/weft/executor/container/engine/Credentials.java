@@ -7,6 +7,7 @@ import java.util.Base64;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
@@ -28,6 +29,11 @@ public final class Credentials {
     public static Credentials parse(String secret, ImageName image) {
         String text = secret.replace("\uFEFF", "").strip();
         return text.startsWith("{") ? fromConfig(text, image.registry()) : fromPair(text, image.registry());
+    }
+
+    /** The same for the same login, however the secret spells it. It is as secret as the login. */
+    public String identity() {
+        return Json.write(new TreeMap<>(fields));
     }
 
     String header() {

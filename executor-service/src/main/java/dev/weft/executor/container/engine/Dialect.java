@@ -1,10 +1,14 @@
 package dev.weft.executor.container.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.json.Json;
 import java.math.BigInteger;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import tools.jackson.databind.node.ObjectNode;
 
 /** How an engine is asked to create a container. Every other request is the same for both. */
@@ -23,7 +27,7 @@ public enum Dialect {
     private static final int DOCKER_LOG_FILES = 4;
 
     String createPath(ContainerPlan plan) {
-        return this == DOCKER ? "/containers/create?name=" + plan.name() : "/v4.0.0/libpod/containers/create";
+        return this == DOCKER ? "/containers/create?name=" + plan.name() : Engine.LIBPOD + "/containers/create";
     }
 
     public ObjectNode createBody(ContainerPlan plan) {
@@ -71,12 +75,7 @@ public enum Dialect {
                     .put("HostPort", port);
         }
         plan.mounts()
-                .forEach(mount -> host.withArrayProperty("Mounts")
-                        .addObject()
-                        .put("Type", "bind")
-                        .put("Source", mount.source())
-                        .put("Target", mount.target())
-                        .put("ReadOnly", mount.readOnly()));
+                .forEach(mount -> dockerMount(host.withArrayProperty("Mounts").addObject(), mount));
         if (!plan.gpus().isEmpty()) {
             ObjectNode request = host.putArray("DeviceRequests").addObject().put("Driver", "nvidia");
             set(request, "DeviceIDs", plan.gpus());
@@ -90,6 +89,30 @@ public enum Dialect {
                         .put("CgroupPermissions", "rw"));
         dockerLimits(host, plan.limits());
         return body;
+    }
+
+    /**
+     * Docker follows links in a bind's source when the container starts. A volume's subpath it opens without leaving
+     * the volume, so a source that could be swapped is asked for as a subpath of the folder that holds it.
+     */
+    private static void dockerMount(ObjectNode entry, ContainerPlan.Bind mount) {
+        entry.put("Target", mount.target()).put("ReadOnly", mount.readOnly());
+        String folder = mount.beneath();
+        if (folder == null) {
+            entry.put("Type", "bind").put("Source", mount.source());
+            return;
+        }
+        ObjectNode driver = entry.put("Type", "volume")
+                .put("Source", "weft-" + UUID.nameUUIDFromBytes(folder.getBytes(UTF_8)))
+                .putObject("VolumeOptions")
+                .put("NoCopy", true)
+                .put(
+                        "Subpath",
+                        Path.of(folder).relativize(Path.of(mount.source())).toString())
+                .putObject("DriverConfig")
+                .put("Name", "local");
+        // As a slave, so that unmounting the volume unmounts nothing of the host's.
+        set(driver, "Options", Map.of("type", "none", "o", "rbind,rslave", "device", folder));
     }
 
     private static void dockerLimits(ObjectNode host, ContainerPlan.Limits limits) {

@@ -26,6 +26,8 @@ import tools.jackson.databind.JsonNode;
  * by both the oldest Podman and the latest Docker. Any thread may call it.
  */
 public final class Engine implements AutoCloseable {
+    static final String LIBPOD = "/v4.0.0/libpod";
+
     private static final Duration QUESTION_LIMIT = Duration.ofSeconds(10);
 
     /** Some storage drivers copy or delete a whole image for each container. */
@@ -56,6 +58,11 @@ public final class Engine implements AutoCloseable {
 
     public Optional<Image> image(ImageName name) throws EngineException, InterruptedException {
         return askIfPresent("/images/" + name + "/json").map(Image::of);
+    }
+
+    /** The image's names as {@code REPOSITORY@DIGEST}, but for those that the engine knows to be of a local build. */
+    public List<ImageName> origins(Dialect dialect, Image image) throws EngineException, InterruptedException {
+        return Origins.of(ask((dialect == Dialect.PODMAN ? LIBPOD : "") + "/images/" + image.id() + "/json"));
     }
 
     /** Blocks until the image is there, or the thread is interrupted. */
@@ -92,6 +99,22 @@ public final class Engine implements AutoCloseable {
                 .readTree(post(dialect.createPath(plan), dialect.createBody(plan)))
                 .path("Id")
                 .asString();
+    }
+
+    /** Podman alone: sets the container up with its mounts and devices, and holds it before its first instruction. */
+    public void prepare(String id) throws EngineException, InterruptedException {
+        connection.call(
+                request(Method.POST, LIBPOD + "/containers/" + id + "/init").build(), CHANGE_LIMIT);
+    }
+
+    /** How many of the container's mounts have a subpath. Docker before 26 ignores that field. */
+    public long subpathCount(String id) throws EngineException, InterruptedException {
+        return ask("/containers/" + id + "/json")
+                .at("/HostConfig/Mounts")
+                .valueStream()
+                .filter(mount ->
+                        !mount.at("/VolumeOptions/Subpath").asString("").isEmpty())
+                .count();
     }
 
     public void start(String id) throws EngineException, InterruptedException {

@@ -33,9 +33,28 @@ public record ImageName(String repository, String version) {
         return new ImageName(parts.group(1), parts.group(3) == null ? tag : parts.group(3));
     }
 
-    /** Whether a registry may hold a later image under this name. Podman files a local build under localhost. */
+    /** Whether a registry may hold a later image under this name. */
     public boolean mayHaveMoved() {
-        return version.equals(LATEST) && !registry().equals("localhost");
+        return version.equals(LATEST) && !isLocal();
+    }
+
+    /** Podman files a local build under localhost. */
+    public boolean isLocal() {
+        return registry().equals("localhost");
+    }
+
+    /** The repository with its registry, and with Docker Hub's {@code library/} where that was left out. */
+    public String fullRepository() {
+        String registry = registry();
+        String path = repository.startsWith(registry + "/") ? repository.substring(registry.length() + 1) : repository;
+        return registry.equals(DOCKER_HUB) || registry.equals("index." + DOCKER_HUB)
+                ? DOCKER_HUB + (path.contains("/") ? "/" : "/library/") + path
+                : registry + "/" + path;
+    }
+
+    /** Docker Hub's official images are all public, and a local build with a plain name is filed among them. */
+    public boolean isOfficial() {
+        return fullRepository().startsWith(DOCKER_HUB + "/library/");
     }
 
     String registry() {

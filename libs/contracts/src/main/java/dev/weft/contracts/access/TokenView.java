@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param user for a host's credential, the host's name
  * @param pool for a host's credential, the pool that it joined
+ * @param defaultQueue where its jobs and services go if they name no queue
  */
 public record TokenView(
         String id,
@@ -18,4 +19,8 @@ public record TokenView(
         List<Integer> gids,
         @Nullable String pool,
         Instant createdAt,
-        @Nullable Instant expiresAt) {}
+        @Nullable Instant expiresAt,
+        @Nullable String defaultQueue) {
+    /** The user of the token in {@code admin.token}. */
+    public static final String ADMIN_USER = "admin";
+}

@@ -6,6 +6,7 @@ import dev.weft.contracts.api.Addresses;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.jobs.Submitter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -16,14 +17,27 @@ import org.jspecify.annotations.Nullable;
  *
  * @param journalId the journal that this set is meant for. A host whose journal has another id has lost its record of
  *     what it launched, and must ignore the set.
+ * @param keepCheckpoints queued jobs that will resume from the host's checkpoint folder, however long they wait
+ * @param historyAfter set by a restored stack, which does not know what the host should run. The host then changes nothing,
+ *     and reports the {@link AttemptHistory} after this key.
  */
-public record AssignmentSet(String host, String journalId, SetVersion version, List<Assignment> attempts)
+public record AssignmentSet(
+        String host,
+        String journalId,
+        SetVersion version,
+        List<Assignment> attempts,
+        @Nullable List<String> keepCheckpoints,
+        @Nullable String historyAfter)
         implements Message {
     public AssignmentSet {
         requireNonNull(host, "host");
         requireNonNull(journalId, "journalId");
         requireNonNull(version, "version");
         attempts = List.copyOf(attempts);
+    }
+
+    public AssignmentSet(String host, String journalId, SetVersion version, List<Assignment> attempts) {
+        this(host, journalId, version, attempts, null, null);
     }
 
     /**
@@ -36,6 +50,8 @@ public record AssignmentSet(String host, String journalId, SetVersion version, L
      * @param stop set once the work is no longer wanted: it is then stopped or never launched, and ends with this
      *     outcome. Before a stop as {@code PREEMPTED}, a cooperative job is asked to save.
      * @param serving set for a service's replica, which listens on the port of its rendezvous
+     * @param resumes what earlier attempts left for this host's rank. A host that does not find it refuses the launch.
+     * @param submitter absent in a set of an earlier release, whose work counts as no admin's
      */
     public record Assignment(
             AttemptId id,
@@ -46,7 +62,9 @@ public record AssignmentSet(String host, String journalId, SetVersion version, L
             @Nullable RunAs runAs,
             @Nullable Rhythm checkpoints,
             @Nullable Outcome stop,
-            @Nullable Serving serving) {
+            @Nullable Serving serving,
+            @Nullable CheckpointFiles resumes,
+            @Nullable Submitter submitter) {
         public Assignment {
             requireNonNull(id, "id");
             requireNonNull(spec, "spec");
@@ -65,7 +83,7 @@ public record AssignmentSet(String host, String journalId, SetVersion version, L
                 @Nullable RunAs runAs,
                 @Nullable Rhythm checkpoints,
                 @Nullable Outcome stop) {
-            this(id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, null);
+            this(id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, null, null, null);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.weft.contracts.bus;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Saves;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * @param gpus the GPUs that the host sees now, in PCI order
  * @param attempts every attempt of the applied set, in whatever phase, and any other that has not ended yet. The
  *     allocator takes one that is missing here to be gone.
+ * @param storage null from an executor that is too old to tell
+ * @param gateway for a joined host, the name that the gateway which passed this on gives itself
+ * @param history set while the latest set {@link AssignmentSet#historyAfter asks} for it
  */
 public record HostReport(
         String pool,
@@ -37,7 +41,10 @@ public record HostReport(
         String journalId,
         SetVersion applied,
         List<Gpu> gpus,
-        List<Work> attempts)
+        List<Work> attempts,
+        @Nullable CheckpointStorage storage,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String gateway,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AttemptHistory history)
         implements Message {
     public static final String KIND = "host_report";
 
@@ -46,6 +53,9 @@ public record HostReport(
 
     /** The scheduler keeps a host's GPUs in one 64-bit mask. */
     public static final int MAX_GPUS = Long.SIZE;
+
+    /** What is kept of a long text, at its start and at its end. */
+    private static final int KEPT_CHARS = 500;
 
     public HostReport {
         requireNonNull(pool, "pool");
@@ -109,6 +119,7 @@ public record HostReport(
             @Nullable Health health) {
         public Work {
             requireNonNull(id, "id");
+            progress = shortened(progress);
             gpus = List.copyOf(gpus);
         }
 
@@ -133,7 +144,18 @@ public record HostReport(
      *
      * @param failure what the last check met, in words; null if the replica is healthy
      */
-    public record Health(@Nullable String failure) {}
+    public record Health(@Nullable String failure) {
+        public Health {
+            failure = shortened(failure);
+        }
+    }
+
+    /** Such a text may quote a job's spec or a server's reply, and a report must stay small whatever those hold. */
+    private static @Nullable String shortened(@Nullable String text) {
+        return text == null || text.length() <= 2 * KEPT_CHARS + 1
+                ? text
+                : text.substring(0, KEPT_CHARS) + "…" + text.substring(text.length() - KEPT_CHARS);
+    }
 
     /**
      * How work ended.
@@ -141,34 +163,55 @@ public record HostReport(
      * @param exitCode as a shell gives it, so 128 plus the signal for a killed command; null if there is none
      * @param detail the cause in words, where the outcome and the code do not say it
      * @param blame for a failed launch, who is at fault as far as the host can tell
+     * @param checkpoint what a cooperative job has left on this host
      */
     public record End(
             Instant at,
             Outcome outcome,
             @Nullable Integer exitCode,
             @Nullable String detail,
-            @Nullable Blame blame) {
+            @Nullable Blame blame,
+            @Nullable CheckpointFiles checkpoint) {
+        private static final String UNDONE_BY_RESTORE =
+                "the stack was restored from a backup, and the host does not know this attempt as the stack does";
+
         public End {
             requireNonNull(at, "at");
             requireNonNull(outcome, "outcome");
+            detail = shortened(detail);
         }
 
         public End(Instant at, Outcome outcome, @Nullable Integer exitCode, @Nullable String detail) {
             this(at, outcome, exitCode, detail, null);
         }
 
-        /** A restored stack gives out numbers again. This end gets the job the next, instead of an old attempt's result. */
-        public static End ofUsedNumber(Instant now) {
-            return new End(
-                    now,
-                    Outcome.LAUNCH_FAILED,
-                    null,
-                    "the host ran an attempt of this number before the stack was restored",
-                    Blame.JOB);
+        public End(
+                Instant at,
+                Outcome outcome,
+                @Nullable Integer exitCode,
+                @Nullable String detail,
+                @Nullable Blame blame) {
+            this(at, outcome, exitCode, detail, blame, null);
+        }
+
+        public End leaving(CheckpointFiles files) {
+            return new End(at, outcome, exitCode, detail, blame, files);
+        }
+
+        /**
+         * For an attempt whose number the host had used before a restore, or that it never heard of. The job gets the next
+         * number, and this does not count against it.
+         */
+        public static End undoneByRestore(Instant now) {
+            return new End(now, Outcome.LAUNCH_FAILED, null, UNDONE_BY_RESTORE, Blame.JOB);
+        }
+
+        public boolean wasUndoneByRestore() {
+            return UNDONE_BY_RESTORE.equals(detail);
         }
 
         public End movedTo(Instant time) {
-            return new End(time, outcome, exitCode, detail, blame);
+            return new End(time, outcome, exitCode, detail, blame, checkpoint);
         }
     }
 
@@ -176,6 +219,8 @@ public record HostReport(
     public enum Blame implements WireName {
         /** The host: a full disk, a broken engine, a missing GPU. Another host may do better. */
         HOST,
+        /** Nobody: the host is not set up for this job's user. Another host may be. */
+        HOST_SETUP,
         /** The job, in a way that may pass or differ by host: an image that cannot be pulled, a mount that is missing. */
         JOB,
         /** The job, in a way that another try will not mend: a command that does not exist. */

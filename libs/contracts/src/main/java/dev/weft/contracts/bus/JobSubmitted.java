@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.jobs.Submitter;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param submittedAt when its user submitted it, from which its age counts
  * @param releasedAt when admission stopped holding it, if it ever did hold it
+ * @param byAdmin whether its user submitted it as an admin; null if that was not recorded
+ * @param found true if only a host vouches for the job. A host could make one up, so it is followed to the end of what has
+ *     been launched, and gets no secret and no further attempt.
  */
 public record JobSubmitted(
         String pool,
@@ -21,7 +25,9 @@ public record JobSubmitted(
         @Nullable RunAs runAs,
         Instant submittedAt,
         JobSpec spec,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant releasedAt)
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant releasedAt,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean byAdmin,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean found)
         implements Message {
     public JobSubmitted {
         requireNonNull(pool, "pool");
@@ -34,7 +40,41 @@ public record JobSubmitted(
     /** A job that has not been released from a hold. */
     public JobSubmitted(
             String pool, String jobId, String user, @Nullable RunAs runAs, Instant submittedAt, JobSpec spec) {
-        this(pool, jobId, user, runAs, submittedAt, spec, null);
+        this(pool, jobId, user, runAs, submittedAt, spec, null, null);
+    }
+
+    public JobSubmitted(
+            String pool,
+            String jobId,
+            String user,
+            @Nullable RunAs runAs,
+            Instant submittedAt,
+            JobSpec spec,
+            @Nullable Instant releasedAt,
+            @Nullable Boolean byAdmin) {
+        this(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, null);
+    }
+
+    /** A job that was submitted after the backup that the stack was restored from, as its host describes it. */
+    public static JobSubmitted found(String pool, AssignmentSet.Assignment work, Instant submittedAt) {
+        return new JobSubmitted(
+                pool,
+                work.id().jobId(),
+                requireNonNull(work.submitter()).user(),
+                null,
+                submittedAt,
+                work.spec().withoutSecrets(),
+                null,
+                false,
+                true);
+    }
+
+    public Submitter submitter() {
+        return Submitter.of(user, byAdmin);
+    }
+
+    public boolean wasFound() {
+        return Boolean.TRUE.equals(found);
     }
 
     /** From when it was free to start. */

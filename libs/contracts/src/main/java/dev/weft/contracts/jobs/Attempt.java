@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param number counts from 1
  * @param hosts in rank order
  * @param gpus UUIDs, host by host
- * @param detail how it ended, where the outcome and the exit code do not say it
+ * @param detail how it ended, where the outcome and the exit code do not say it, and whether it began without its checkpoint
  * @param checkpointInterval the time between the periodic saves that it is asked for
  * @param telemetry for each host that has sent any
  */

@@ -5,6 +5,6 @@ import dev.weft.contracts.json.WireName;
 /** How a process is told its GPUs in {@code CUDA_VISIBLE_DEVICES}. */
 public enum GpuIds implements WireName {
     UUID,
-    /** Numbers in PCI order, for programs that reject UUIDs. */
+    /** Numbers in PCI order, which every program takes. In a sandbox they start from 0. */
     INDEX
 }

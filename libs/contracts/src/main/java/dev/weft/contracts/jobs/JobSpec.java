@@ -74,6 +74,31 @@ public record JobSpec(
         return with(all, priority, timeLimit);
     }
 
+    public JobSpec withoutSecrets() {
+        return new JobSpec(
+                name,
+                type,
+                queue,
+                labels,
+                image,
+                null,
+                command,
+                workdir,
+                env,
+                Map.of(),
+                mounts,
+                gpus,
+                gpuIds,
+                priority,
+                jobClass,
+                checkpoint,
+                isolation,
+                gpuHours,
+                timeLimit,
+                retries,
+                features);
+    }
+
     private JobSpec with(Map<String, String> env, int priority, @Nullable Duration timeLimit) {
         return new JobSpec(
                 name,

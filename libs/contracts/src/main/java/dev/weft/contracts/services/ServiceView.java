@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param currentLoad in the unit of the spec's figure for a replica
  * @param startTime how long its replicas are taken to need until they are ready
  * @param reason why it has fewer ready replicas than it wants
+ * @param warning in the reply to a put: what will give way, if more is now asked for than there is
  */
 public record ServiceView(
         String name,
@@ -30,7 +31,8 @@ public record ServiceView(
         @Nullable Duration startTime,
         List<ReplicaView> replicas,
         @Nullable Rollout rollout,
-        @Nullable Reason reason) {
+        @Nullable Reason reason,
+        @Nullable String warning) {
 
     /** A name is part of URLs, and of the names of folders and containers. */
     public static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,62}");

@@ -1,6 +1,14 @@
 package dev.weft.contracts.sharing;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import org.jspecify.annotations.Nullable;
 
-/** A queue as the API returns it. */
-public record QueueView(String name, @JsonUnwrapped QueueSpec spec) {}
+/**
+ * A queue as the API returns it.
+ *
+ * @param warning in the reply to a put: what will give way, if more is now asked for than there is
+ */
+public record QueueView(
+        String name,
+        @JsonUnwrapped QueueSpec spec,
+        @Nullable String warning) {}

@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.Topic;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.TopicConfig;
 import org.springframework.context.annotation.Bean;
@@ -18,7 +19,7 @@ public class BusSetup {
     private static final Duration TELEMETRY_RETENTION = Duration.ofHours(6);
 
     /** How long a consumer may be down and miss nothing. */
-    private static final Duration RETENTION = Duration.ofDays(30);
+    public static final Duration RETENTION = Duration.ofDays(30);
 
     /**
      * No record is read again this long after it was first written: one may wait in an outbox for as long as a consumer
@@ -33,12 +34,17 @@ public class BusSetup {
     private static final Duration SEGMENT_AGE = Duration.ofHours(6);
     private static final int SEGMENT_BYTES = 32 * 1024 * 1024;
 
-    /** A host's set is one record, and must hold 64 jobs of the largest spec that admission accepts. */
+    /** Only the records of release 0.1.0 are this large. A larger message is now sent as {@link RecordParts}. */
     public static final int MAX_RECORD_BYTES = 20 * 1024 * 1024;
 
     @Bean
     KafkaAdmin.NewTopics topics() {
         return new KafkaAdmin.NewTopics(allTopics().toArray(NewTopic[]::new));
+    }
+
+    @Bean
+    KafkaProbe kafka(KafkaAdmin admin) {
+        return new KafkaProbe(() -> Admin.create(admin.getConfigurationProperties()));
     }
 
     public static List<NewTopic> allTopics() {

@@ -2,6 +2,7 @@ package dev.weft.platform.inbox;
 
 import dev.weft.contracts.bus.Message;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Handles one partition number of every subscribed topic, on one thread. If a method throws, the handler is closed and
@@ -13,6 +14,11 @@ public interface Handler {
 
     /** Called a few times a second, with or without messages. */
     default void tick() {}
+
+    /** What part of its work it cannot do at the moment, in words that anyone may read. */
+    default Optional<String> trouble() {
+        return Optional.empty();
+    }
 
     default void close() {}
 }

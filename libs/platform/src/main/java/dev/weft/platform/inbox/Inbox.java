@@ -23,8 +23,10 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.KafkaAdmin;
 
@@ -35,12 +37,17 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
     /** How long a dead instance keeps its partitions. This is the least that a broker allows by default. */
     private static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
 
+    /** A partition that keeps failing does so once in a few rounds, since it has to be opened and fetched each time. */
+    private static final Duration FAILURE_MEMORY = Duration.ofSeconds(2);
+
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
     private final Partition.Context context;
     private final Consumer<String, String> consumer;
     private final Map<Integer, Partition> held = new TreeMap<>();
     private long lastTickNanos = System.nanoTime();
+    private long lastFailureNanos;
+    private @Nullable String lastFailure;
 
     /** {@code instance}, unless blank, is a name under which a restarted instance gets its partitions back at once. */
     public Inbox(
@@ -50,7 +57,8 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
             ConsumerFactory<String, String> consumers,
             KafkaAdmin admin,
             Fence fence,
-            Outbox outbox) {
+            Outbox outbox,
+            JdbcTemplate jdbc) {
         super(service + "-inbox");
         consumer = consumers.createConsumer(service, service, null, settings(instance));
         var backlog = new Backlog(() -> Admin.create(admin.getConfigurationProperties()));
@@ -61,6 +69,7 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
                 record -> Records.read(service, record),
                 fence,
                 outbox,
+                jdbc,
                 backlog,
                 new InboxMeters());
     }
@@ -100,8 +109,9 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
             attempt(partition, () -> {
                 partition.deliver(batches.getOrDefault(partition.partition(), List.of()));
                 if (tick) {
-                    partition.open();
+                    open(partition);
                     partition.tick();
+                    partition.retry();
                 }
             });
         }
@@ -136,6 +146,10 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
         } catch (RuntimeException failure) {
             LOG.warn("partition {} goes back to its last commit", partition.partition(), failure);
             context.meters().countRollback();
+            if (!partition.isRetrying()) {
+                lastFailure = describe(failure);
+                lastFailureNanos = System.nanoTime();
+            }
             partition.suspend();
         }
     }
@@ -145,7 +159,28 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
         assigned.stream()
                 .collect(Collectors.groupingBy(TopicPartition::partition))
                 .forEach((number, topics) -> held.put(number, new Partition(context, number, topics)));
-        held.values().forEach(partition -> attempt(partition, partition::open));
+        held.values().forEach(partition -> attempt(partition, () -> open(partition)));
+    }
+
+    private static void open(Partition partition) {
+        partition.open();
+        partition.loadSetAside();
+    }
+
+    @Override
+    protected @Nullable String trouble() {
+        if (lastFailure != null && System.nanoTime() - lastFailureNanos < FAILURE_MEMORY.toNanos()) {
+            return lastFailure;
+        }
+        return held.values().stream()
+                .flatMap(partition -> partition.trouble().stream())
+                .findFirst()
+                .orElse(null);
+    }
+
+    @Override
+    protected boolean hasShortRounds() {
+        return true;
     }
 
     /** The range assignor revokes everything at each rebalance. */

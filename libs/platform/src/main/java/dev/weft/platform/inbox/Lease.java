@@ -1,5 +1,7 @@
 package dev.weft.platform.inbox;
 
+import dev.weft.contracts.bus.Message;
+
 /** The right to write a partition's state, until another instance takes it. */
 public interface Lease {
     int partition();
@@ -13,6 +15,9 @@ public interface Lease {
      * @throws FencedException if the partition has been taken, in which case nothing is written
      */
     void commit(Runnable writes);
+
+    /** Keeps a message that cannot be handled yet, from the next commit on. It is handed over again after a pause. */
+    void postpone(Message message);
 
     /** Whether Kafka has just confirmed that everything it held a moment ago has been handled. */
     boolean caughtUp();

@@ -4,7 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.bus.DeadLetter;
+import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.json.Json;
+import dev.weft.platform.bus.Reassembler;
 import dev.weft.platform.bus.Records;
 import dev.weft.platform.outbox.Outbox;
 import java.sql.SQLException;
@@ -14,6 +18,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -23,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionException;
 
 /** One partition number of the subscribed topics, while this instance holds it. */
@@ -32,6 +38,15 @@ final class Partition implements Lease {
     /** Records that changed nothing are committed this seldom, which bounds what a successor reads again. */
     private static final int MAX_UNCOMMITTED_RECORDS = 1000;
 
+    /** The most messages that were set aside to try in one tick, so that the new ones do not wait. */
+    private static final int MAX_RETRIES_AT_ONCE = 50;
+
+    /** A host whose report was given up would send the like at each heartbeat, and each would cost two rollbacks. */
+    private static final Duration REPORTS_SKIPPED_FOR = Duration.ofSeconds(10);
+
+    /** The classes of SQL state that a record's own content causes: bad data, a broken constraint, a passed limit, a trigger. */
+    private static final List<String> RECORDS_FAULTS = List.of("21", "22", "23", "54", "P0");
+
     /** What all of an inbox's partitions use. */
     record Context(
             String service,
@@ -40,6 +55,7 @@ final class Partition implements Lease {
             Function<ConsumerRecord<String, String>, Message> reader,
             Fence fence,
             Outbox outbox,
+            JdbcTemplate jdbc,
             Backlog backlog,
             InboxMeters meters) {}
 
@@ -52,6 +68,10 @@ final class Partition implements Lease {
     private final Set<String> suspects = new HashSet<>();
 
     private final Map<String, String> faults = new HashMap<>();
+    private final Map<String, Long> skippedHostsUntilNanos = new HashMap<>();
+    private final Reassembler reassembler = new Reassembler();
+    private final SetAside setAside;
+    private boolean retrying;
     private int uncommittedRecords;
     private long epoch;
     private @Nullable Handler handler;
@@ -60,6 +80,7 @@ final class Partition implements Lease {
         this.context = context;
         this.number = number;
         this.topics = topics;
+        this.setAside = new SetAside(context.jdbc(), number);
         context.consumer().pause(topics);
     }
 
@@ -93,6 +114,9 @@ final class Partition implements Lease {
         uncommittedOffsets.clear();
         uncommittedRecords = 0;
         deadLetters.clear();
+        reassembler.clear();
+        setAside.rollBack();
+        retrying = false;
     }
 
     /** Closes after a failure, and reads nothing until it is opened again. */
@@ -113,37 +137,100 @@ final class Partition implements Lease {
         requireNonNull(handler).tick();
     }
 
+    void loadSetAside() {
+        setAside.load();
+    }
+
+    /** Hands over the messages that were set aside and are due, each alone. */
+    void retry() {
+        for (int count = 0; count < MAX_RETRIES_AT_ONCE; count++) {
+            SetAside.Retry due = setAside.takeDue().orElse(null);
+            if (due == null) {
+                return;
+            }
+            retrying = true;
+            handle(List.of(Json.read(due.payload(), Message.class)));
+            if (setAside.hasUnwritten()) {
+                commit(() -> {});
+            }
+            retrying = false;
+        }
+    }
+
+    /** A failure while this holds was that of a message that had been set aside, which holds up no other. */
+    boolean isRetrying() {
+        return retrying;
+    }
+
+    Optional<String> trouble() {
+        return Optional.ofNullable(handler).flatMap(Handler::trouble);
+    }
+
     private void deliverBatch(List<ConsumerRecord<String, String>> records) {
         List<Message> messages = new ArrayList<>();
         for (ConsumerRecord<String, String> record : records) {
-            uncommittedOffsets.put(record.topic(), record.offset() + 1);
-            if (Records.isTombstone(record)
-                    || context.subscription().unread().stream().anyMatch(kind -> Records.isOfKind(record, kind))) {
-                continue;
-            }
-            Message message = read(record);
-            if (message instanceof DeadLetter letter) {
-                LOG.warn("{} is a dead letter: {}", letter.source(), letter.error());
-                deadLetters.add(letter);
-            } else {
-                messages.add(message);
-            }
+            reassembler.take(record).filter(this::isWanted).flatMap(this::read).ifPresent(messages::add);
+            uncommittedOffsets.put(record.topic(), reassembler.resumeOffset(record));
         }
         uncommittedRecords += records.size();
         try {
-            requireNonNull(handler).handle(messages);
+            handle(messages);
         } catch (RuntimeException failure) {
             blame(records, failure);
             throw failure;
         }
-        if (!deadLetters.isEmpty() || uncommittedRecords >= MAX_UNCOMMITTED_RECORDS) {
+        if (!deadLetters.isEmpty() || setAside.hasUnwritten() || uncommittedRecords >= MAX_UNCOMMITTED_RECORDS) {
             commit(() -> {});
+        }
+        if (!suspects.isEmpty()) {
+            records.stream().map(Records::source).forEach(source -> {
+                suspects.remove(source);
+                faults.remove(source);
+            });
         }
     }
 
-    private Message read(ConsumerRecord<String, String> record) {
+    /** A handler that fails is dropped with all its state, so even an overflow of the stack leaves nothing broken. */
+    private void handle(List<Message> messages) {
+        try {
+            requireNonNull(handler).handle(messages);
+        } catch (StackOverflowError tooDeep) {
+            throw new IllegalStateException("the stack overflowed", tooDeep);
+        }
+    }
+
+    private boolean isWanted(ConsumerRecord<String, String> record) {
+        return !Records.isTombstone(record)
+                && context.subscription().unread().stream().noneMatch(kind -> Records.isOfKind(record, kind));
+    }
+
+    /** Empty for a record that the handler is not to get. */
+    private Optional<Message> read(ConsumerRecord<String, String> record) {
+        Message message = context.reader().apply(record);
         String fault = faults.isEmpty() ? null : faults.get(Records.source(record));
-        return fault == null ? context.reader().apply(record) : Records.deadLetter(context.service(), record, fault);
+        if (fault != null) {
+            giveUp(Records.deadLetter(context.service(), record, fault));
+            setAside.add(message);
+            if (message instanceof HostReport report) {
+                skippedHostsUntilNanos.put(report.host(), System.nanoTime() + REPORTS_SKIPPED_FOR.toNanos());
+            }
+            return Optional.empty();
+        }
+        if (message instanceof DeadLetter letter && !record.topic().equals(Topic.DEAD_LETTERS.topicName())) {
+            giveUp(letter);
+            return Optional.empty();
+        }
+        skippedHostsUntilNanos.values().removeIf(until -> System.nanoTime() - until > 0);
+        if (message instanceof HostReport report && skippedHostsUntilNanos.containsKey(report.host())) {
+            return Optional.empty();
+        }
+        setAside.overtakeBy(message);
+        return Optional.of(message);
+    }
+
+    private void giveUp(DeadLetter letter) {
+        LOG.warn("{} is a dead letter: {}", letter.source(), letter.error());
+        deadLetters.add(letter);
     }
 
     /** A record is given up only after it has failed twice, the second time alone. */
@@ -158,12 +245,11 @@ final class Partition implements Lease {
         }
     }
 
-    /** Any database error is the database's fault, except bad data (SQL state 22) and broken constraints (23). */
     private static boolean isOutage(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof SQLException sql) {
                 String state = requireNonNullElse(sql.getSQLState(), "");
-                return !state.startsWith("22") && !state.startsWith("23");
+                return RECORDS_FAULTS.stream().noneMatch(state::startsWith);
             }
         }
         return failure instanceof TransactionException || failure instanceof DataAccessResourceFailureException;
@@ -182,14 +268,22 @@ final class Partition implements Lease {
     @Override
     public void commit(Runnable writes) {
         context.fence().commit(number, epoch, uncommittedOffsets, () -> {
+            // First, since the writes may ask what has been set aside.
+            setAside.write();
             writes.run();
             context.outbox().add(deadLetters);
             deadLetters.forEach(context.subscription().givenUp());
         });
+        setAside.committed();
         context.meters().countDeadLetters(deadLetters.size());
         uncommittedOffsets.clear();
         uncommittedRecords = 0;
         deadLetters.clear();
+    }
+
+    @Override
+    public void postpone(Message message) {
+        setAside.add(message);
     }
 
     @Override

@@ -21,8 +21,9 @@ public class MetricsPage {
     private final List<MultiCollector> sources = new CopyOnWriteArrayList<>();
 
     MetricsPage(PrometheusRegistry meters, ObjectProvider<MultiCollector> collectors) {
-        sources.add(meters::scrape);
+        // The collectors come first, since one may add or remove meters.
         collectors.forEach(sources::add);
+        sources.add(meters::scrape);
     }
 
     /** Shows the metrics of another service of the same JVM here too. Their label {@code component} tells them apart. */

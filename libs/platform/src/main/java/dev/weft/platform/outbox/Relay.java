@@ -2,12 +2,14 @@ package dev.weft.platform.outbox;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.Worker;
+import dev.weft.platform.bus.RecordParts;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -17,22 +19,41 @@ import org.springframework.transaction.support.TransactionTemplate;
  */
 public final class Relay extends Worker {
     private static final int BATCH_ROWS = 500;
+
+    /** A batch ends with the row that passes this, so that it fits the heap and the producer's buffer. */
+    private static final int BATCH_BYTES = 4 * 1024 * 1024;
+
     /** How soon it notices rows that it was not woken for: another instance's, or those left by a crash. */
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
 
+    /** A host needs only its latest set, so a large one is neither read nor sent once a later one waits behind it. */
+    private static final String NEXT_BATCH =
+            """
+            with candidate as materialized (
+                select id, topic, key, payload,
+                       case when topic = '%s' and octet_length(payload) > %d
+                            then exists (select from outbox as later
+                                         where later.id > outbox.id and later.topic = outbox.topic and later.key = outbox.key)
+                            else false end as replaced
+                from outbox where topic || ' ' || key <> all (?) order by id limit %d)
+            select id, topic, key, case when not replaced then payload end, replaced, candidates
+            from (select *, count(*) over () as candidates,
+                         sum(octet_length(payload)) filter (where not replaced)
+                             over (order by id rows between unbounded preceding and 1 preceding) as bytes_before
+                  from candidate) as sized
+            where coalesce(bytes_before, 0) < %d order by id""".formatted(Topic.ASSIGNMENTS.topicName(), RecordParts.MAX_CHARS, BATCH_ROWS, BATCH_BYTES);
+
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
-    private final KafkaTemplate<String, String> kafka;
+    private final Deliveries deliveries;
     private final Semaphore work = new Semaphore(1);
-
-    private record Row(long id, String topic, String key, String payload) {}
 
     public Relay(
             String service, JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
         super(service + "-relay");
         this.jdbc = jdbc;
         this.transactions = transactions;
-        this.kafka = kafka;
+        this.deliveries = new Deliveries(kafka);
     }
 
     @Override
@@ -46,11 +67,19 @@ public final class Relay extends Worker {
         work.drainPermits();
         long start = System.nanoTime();
         int sent = requireNonNull(transactions.execute(status -> isTheOnlyRelay() ? relayBatch() : 0));
-        if (sent == BATCH_ROWS) {
-            wake();
-        } else if (sent > 0) {
+        if (sent > 0) {
             restAfter(sent, start);
         }
+    }
+
+    @Override
+    protected @Nullable String trouble() {
+        return deliveries.isHeldUp() ? "Kafka does not take its messages" : null;
+    }
+
+    @Override
+    protected boolean hasShortRounds() {
+        return true;
     }
 
     /** Also spares this transaction its fsync: a deletion that is lost only repeats a message. */
@@ -60,20 +89,33 @@ public final class Relay extends Worker {
                 (row, number) -> row.getBoolean(1)));
     }
 
+    /** Returns the number of rows after which it may rest: none if more are waiting. */
     private int relayBatch() {
-        List<Row> rows = jdbc.query(
-                "select id, topic, key, payload from outbox order by id limit ?",
-                (row, number) -> new Row(row.getLong(1), row.getString(2), row.getString(3), row.getString(4)),
-                BATCH_ROWS);
-        if (rows.isEmpty()) {
+        delete(deliveries.takeConfirmed());
+        record Selected(OutboxRow row, int candidates) {}
+        List<Selected> batch = jdbc.query(
+                NEXT_BATCH,
+                (row, number) -> new Selected(
+                        new OutboxRow(
+                                row.getLong(1),
+                                row.getString(2),
+                                row.getString(3),
+                                row.getString(4),
+                                row.getBoolean(5)),
+                        row.getInt(6)),
+                (Object) deliveries.busyLanes());
+        deliveries.send(batch.stream().map(Selected::row).toList());
+        delete(deliveries.takeConfirmed());
+        if (!batch.isEmpty() && (batch.size() == BATCH_ROWS || batch.get(0).candidates() > batch.size())) {
+            wake();
             return 0;
         }
-        CompletableFuture.allOf(rows.stream()
-                        .map(row -> kafka.send(row.topic(), row.key(), row.payload()))
-                        .toArray(CompletableFuture<?>[]::new))
-                .join();
-        jdbc.update("delete from outbox where id = any (?)", (Object)
-                rows.stream().mapToLong(Row::id).toArray());
-        return rows.size();
+        return batch.size();
+    }
+
+    private void delete(long[] ids) {
+        if (ids.length > 0) {
+            jdbc.update("delete from outbox where id = any (?)", (Object) ids);
+        }
     }
 }

@@ -1,5 +1,7 @@
 package dev.weft.platform.web;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.jobs.RunAs;
@@ -14,11 +16,16 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 
 /** Who sent a request. The gateway learns it from the token, and tells the inner services in headers. */
-public record Caller(String user, Role role, @Nullable RunAs runAs) {
+public record Caller(String user, Role role, @Nullable RunAs runAs, String defaultQueue) {
+    private static final String QUEUE_HEADER = "X-Weft-Default-Queue";
     private static final String ROLE_HEADER = "X-Weft-Role";
 
     /** The uid and then the gids, separated by commas. */
     private static final String ACCOUNT_HEADER = "X-Weft-Account";
+
+    public Caller(String user, Role role, @Nullable RunAs runAs) {
+        this(user, role, runAs, Names.DEFAULT_QUEUE);
+    }
 
     /** For an inner service. The gateway never passes on these headers from outside. */
     public static Caller of(HttpServletRequest request) {
@@ -29,11 +36,16 @@ public record Caller(String user, Role role, @Nullable RunAs runAs) {
             throw new ApiException(HttpStatus.UNAUTHORIZED, "unauthorized", "send this request to the gateway");
         }
         String account = request.getHeader(ACCOUNT_HEADER);
-        return new Caller(user, role, account == null ? null : account(account));
+        return new Caller(
+                user,
+                role,
+                account == null ? null : account(account),
+                requireNonNullElse(request.getHeader(QUEUE_HEADER), Names.DEFAULT_QUEUE));
     }
 
     public Map<String, String> headers() {
-        var headers = new HashMap<>(Map.of(Names.USER_HEADER, user, ROLE_HEADER, role.wireName()));
+        var headers = new HashMap<>(
+                Map.of(Names.USER_HEADER, user, ROLE_HEADER, role.wireName(), QUEUE_HEADER, defaultQueue));
         if (runAs != null) {
             headers.put(
                     ACCOUNT_HEADER,
@@ -44,9 +56,23 @@ public record Caller(String user, Role role, @Nullable RunAs runAs) {
         return headers;
     }
 
-    /** Whether the caller may see into and change what {@code owner} made. */
+    /** Whether the caller may see into and change what {@code owner} made. In any other role, the name owns nothing. */
     public boolean actsFor(String owner) {
-        return role == Role.ADMIN || user.equals(owner);
+        return role == Role.ADMIN || (role == Role.USER && user.equals(owner));
+    }
+
+    /** Refuses a caller who does not act for the owner of {@code work}, which is a job or a service. */
+    public void checkActsFor(String owner, String work) {
+        if (!actsFor(owner)) {
+            throw ApiException.forbidden(
+                    role == Role.USER
+                            ? work + " is another user's"
+                            : "a token with the role " + role.wireName() + " cannot look into " + work);
+        }
+    }
+
+    public boolean isAdmin() {
+        return role == Role.ADMIN;
     }
 
     private static RunAs account(String header) {

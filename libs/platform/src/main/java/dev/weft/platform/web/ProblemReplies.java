@@ -16,6 +16,7 @@ import org.apache.tomcat.util.http.InvalidParameterException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.converter.HttpMessageNotReadableException;
@@ -36,10 +37,16 @@ public class ProblemReplies {
     /** The classes of SQL state for a broken connection, a lack of resources, and a server that stops or starts. */
     private static final Set<String> OUTAGE_STATES = Set.of("08", "53", "57");
 
+    /** Every rate gives a turn at least once in this time. */
+    private static final String RETRY_AFTER_SECONDS = "1";
+
     /** For a servlet filter, which exception handlers do not reach. */
     public static void write(ApiException refusal, HttpServletResponse response) throws IOException {
         ApiProblem problem = refusal.problem();
         response.setStatus(problem.status());
+        if (problem.status() == HttpStatus.TOO_MANY_REQUESTS.value()) {
+            response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);
+        }
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         response.getOutputStream().write(Json.MAPPER.writeValueAsBytes(problem));
     }

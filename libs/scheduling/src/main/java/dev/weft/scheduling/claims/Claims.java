@@ -130,8 +130,9 @@ public final class Claims {
                 && draft.packing(place.job(), width)
                         .fullest(claimable(place.job(), draft.working()), host -> 0)
                         .filter(block -> block.width() == width
-                                || check.evenWhenIdle(place.job(), width, block.width())
-                                        .isEmpty())
+                                || (block.width() <= check.caps().roomWhenIdle(place.job())
+                                        && check.evenWhenIdle(place.job(), width, block.width())
+                                                .isEmpty()))
                         .isPresent();
     }
 
@@ -162,7 +163,7 @@ public final class Claims {
                 .filter(other -> !other.job().equals(job.id()))
                 .forEach(other -> unclaimed.remove(other.block()));
         GpuSet open = check.openTo(job, width, unclaimed);
-        Block block = check.capRoom(job) < width && !isHeld(place)
+        Block block = check.caps().room(job) < width && !isHeld(place)
                 ? Block.NONE
                 : soonest(job, width, open).orElse(Block.NONE);
         if (earlier != null

@@ -74,11 +74,14 @@ final class DecisionVerifier {
             verifier.checkBlocks(draft.started(), draft.promises().values());
             Set<JobId> promised =
                     draft.pool().planned().promises().stream().map(Promise::job).collect(Collectors.toSet());
-            // A promise was checked when it was made, and is kept even if the rules have changed since.
-            draft.started().stream()
-                    .filter(run -> run.job().tenure() != Tenure.REPLICA
-                            && !promised.contains(run.job().id()))
-                    .forEach(verifier::checkLimits);
+            for (Run run : draft.started()) {
+                verifier.checkCaps(run);
+                // A promise was checked when it was made, and is kept even if the reservations have changed since.
+                if (run.job().tenure() == Tenure.ON_DEMAND
+                        && !promised.contains(run.job().id())) {
+                    verifier.checkReservations(run);
+                }
+            }
         }
     }
 
@@ -96,6 +99,7 @@ final class DecisionVerifier {
         for (Run run : started) {
             Job job = run.job();
             require(pool.held().get(job.id()) == null, job, "is still held");
+            require(pool.inventory().canResume(job.needs(), run.block()), job, "could not read its checkpoint");
             boolean shares = false;
             for (Block.Part part : run.block().parts()) {
                 Host host = pool.inventory().host(part.host());
@@ -135,20 +139,27 @@ final class DecisionVerifier {
         Verifier.check(new Problem(hosts, 1, 60, 1, 0, List.of(), jobs, holds), new Plan(starts, List.of()));
     }
 
-    private void checkLimits(Run run) {
+    private void checkCaps(Run run) {
         Job job = run.job();
         Queue queue = pool.queue(job.queue());
         int gpus = run.block().width();
-        int ofQueue = pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum);
-        require(ofQueue <= queue.maxGpus(), job, "passes its queue's cap");
         require(
-                pool.userUsage().held(job.owner()) + held.merge(job.owner(), gpus, Integer::sum)
-                        <= queue.maxGpusPerUser(),
+                pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum) <= queue.maxGpus(),
+                job,
+                "passes its queue's cap");
+        require(
+                job.tenure() == Tenure.REPLICA
+                        || pool.userUsage().held(job.owner()) + held.merge(job.owner(), gpus, Integer::sum)
+                                <= queue.maxGpusPerUser(),
                 job,
                 "passes its user's cap");
-        if (job.tenure() != Tenure.ON_DEMAND) {
-            return;
-        }
+    }
+
+    private void checkReservations(Run run) {
+        Job job = run.job();
+        Queue queue = pool.queue(job.queue());
+        boolean guaranteed =
+                pool.queueUsage().held(job.queue()) + held.getOrDefault(job.queue(), 0) <= queue.guaranteedGpus();
         for (Block.Part part : run.block().parts()) {
             Instant drainAt = pool.inventory().host(part.host()).drainAt();
             require(drainAt == null || !isThere(run, drainAt, true), job, "may outlast its host's drain");
@@ -158,10 +169,7 @@ final class DecisionVerifier {
             Map<Instant, Map<String, Integer>> heldAt = strict ? strictlyHeld : surelyHeld;
             heldAt.forEach((time, byQueue) -> count(run, time, strict, byQueue));
             List<Queue> owed = pool.queues().stream()
-                    .filter(other -> other.guaranteedGpus() > 0
-                            && (other.strict() || !strict)
-                            && !other.equals(queue)
-                            && ofQueue > queue.guaranteedGpus())
+                    .filter(other -> other.guaranteedGpus() > 0 && (other.strict() || !strict) && !other.equals(queue))
                     .toList();
             List<Service> served = pool.services().stream()
                     .filter(service -> service.risk() == 0 || !strict)
@@ -173,20 +181,31 @@ final class DecisionVerifier {
                     .filter(time -> isThere(run, time, strict))
                     .forEach(time -> {
                         Map<String, Integer> byQueue = heldAt.computeIfAbsent(time, key -> heldAt(time, strict));
-                        double kept = served.stream()
-                                        .mapToDouble(service -> wanted(service, time))
-                                        .sum()
-                                + owed.stream()
-                                        .filter(other ->
-                                                !now.plus(other.reclaimWithin()).isAfter(time))
-                                        .mapToInt(other -> Math.max(
-                                                0, other.guaranteedGpus() - byQueue.getOrDefault(other.name(), 0)))
-                                        .sum();
+                        int slack = strict ? 0 : 1;
+                        Map<String, Double> kept = new HashMap<>();
+                        served.forEach(service -> kept.merge(service.queue(), wanted(service, time), Double::sum));
+                        double own = kept.getOrDefault(job.queue(), 0.0);
+                        require(
+                                own == 0 || byQueue.getOrDefault(job.queue(), 0) + own - slack <= queue.maxGpus(),
+                                job,
+                                "takes room under its queue's cap that a service needs at " + time);
+                        kept.replaceAll((name, gpus) -> Math.min(
+                                gpus, Math.max(0, pool.queue(name).maxGpus() - byQueue.getOrDefault(name, 0))));
+                        owed.stream()
+                                .filter(other ->
+                                        !now.plus(other.reclaimWithin()).isAfter(time))
+                                .forEach(other -> kept.merge(
+                                        other.name(),
+                                        Math.max(0.0, other.guaranteedGpus() - byQueue.getOrDefault(other.name(), 0)),
+                                        Math::max));
+                        double all = kept.values().stream()
+                                .mapToDouble(Double::doubleValue)
+                                .sum();
                         int total = byQueue.values().stream()
                                 .mapToInt(Integer::intValue)
                                 .sum();
                         require(
-                                kept == 0 || total + kept <= working.count() + (strict ? 0 : 1),
+                                guaranteed || all == 0 || total + all <= working.count() + slack,
                                 job,
                                 "takes GPUs that a service or a guarantee needs at " + time);
                     });

@@ -92,7 +92,7 @@ public final class LiveProblem {
         int laterPeaks = 0;
         List<ServiceDemand> services = new ArrayList<>();
         for (Service service : draft.pool().services()) {
-            ServiceDemand demand = demand(service, requireNonNull(serving.get(service.name())), draft);
+            ServiceDemand demand = demand(service, requireNonNull(serving.get(service.name())), draft, check);
             services.add(demand);
             laterPeaks += service.gpusDuring(horizon.end(), Instant.MAX) - demand.peak();
         }
@@ -121,11 +121,14 @@ public final class LiveProblem {
     }
 
     /** Only its scaler stops a replica, so at first it has at least those that run or wait. */
-    private ServiceDemand demand(Service service, GpuSet running, Draft draft) {
+    private ServiceDemand demand(Service service, GpuSet running, Draft draft, FitCheck check) {
         int ordered = running.count();
         for (Line line : draft.pool().backlog().lines()) {
-            ordered +=
-                    line.first().job().isReplicaOf(service) ? line.bySeniority().size() * service.gpusPerReplica() : 0;
+            ordered += line.first().job().isReplicaOf(service)
+                            && !service.failing()
+                            && check.couldStart(line.first().job())
+                    ? line.bySeniority().size() * service.gpusPerReplica()
+                    : 0;
         }
         List<Integer> demand = new ArrayList<>();
         for (int index = 0; index < steps; index++) {
@@ -147,7 +150,11 @@ public final class LiveProblem {
             band = Math.max(band, front.get(index).band());
             int least = check.placement().narrowest(job).orElseThrow();
             int earliest = steps(draft.pool().held().hoursToRelease(job.id(), draft.pool(), now));
-            int most = Math.max(least, Math.min(job.gpus().max(), earliest > 0 ? sizes.total() : check.capRoom(job)));
+            int most = Math.max(
+                    least,
+                    Math.min(
+                            job.gpus().max(),
+                            earliest > 0 ? sizes.total() : check.caps().room(job)));
             GpuRange gpus =
                     job.needs().exclusive() ? GpuRange.exactly(draft.mostHeld(job, least)) : new GpuRange(least, most);
             // Unless the steps are fixed, GPUs are used again as soon as they are free. So a job of less than a step

@@ -13,6 +13,7 @@ import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
@@ -23,6 +24,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * One cycle's plan. Its starts are in the draft.
@@ -71,7 +73,9 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
         for (Service service : draft.pool().services()) {
             List<List<Integer>> gpus = found.plan().services().get(index++).gpusByStep();
             replicas.put(service.name(), draft.sizes().block(gpus.get(0)));
-            if (service.needs().stream().anyMatch(need -> need.deviation() > 0)) {
+            // The planner knows no caps, so it may have given a service GPUs that it cannot take.
+            if (service.needs().stream().anyMatch(need -> need.deviation() > 0)
+                    || draft.pool().queue(service.queue()).maxGpus() < Queue.NO_CAP) {
                 gpus.forEach(held -> unsure.add(draft.sizes().block(held)));
             }
         }
@@ -87,7 +91,10 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
                 : check.check(job) instanceof Verdict.Fit;
     }
 
-    /** The first jobs in the order that only lack GPUs, and among them the held jobs that are about to be released. */
+    /**
+     * The first jobs in the order that only lack GPUs, and among them the held jobs that are about to be released. To the
+     * planner all hosts are alike, so a job that its checkpoint ties to some of them is left to take its turn.
+     */
     static List<Line.Place> front(Draft draft, FitCheck check) {
         List<Line.Place> front = new ArrayList<>();
         int most = draft.policy().frontJobs();
@@ -96,7 +103,8 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
         for (Line.Place place = turns.next(); place != null && front.size() < most; place = turns.next()) {
             Job job = place.job();
             if (job.tenure() == Tenure.REPLICA
-                    || check.capRoom(job) < job.gpus().min()) {
+                    || job.needs().checkpoint() != null
+                    || check.caps().room(job) < job.gpus().min()) {
                 turns.skipLine();
             } else if (check.couldStart(job) || waitsForATrough(job, check)) {
                 front.add(place);
@@ -128,12 +136,18 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
         return place.job().work().spread() <= draft.policy().narrowSpread();
     }
 
-    /** The GPUs of which it is not known when they will be free. A spot job's are among them, since it might be stopped. */
+    /** The GPUs of which it is not known when they will be free. A spot job's are among them, since it might be stopped, and so are those that a job outside the plan waits for. */
     private static GpuSet unsure(Draft draft, FitCheck check) {
         GpuSet unsure = check.placement()
                 .hostsWhere(host -> host.drainAt() != null && !host.isDrained(draft.now()))
                 .add(check.setAside());
         draft.bookings().forEach(run -> unsure.add(run.block()));
+        for (Line line : draft.pool().backlog().lines()) {
+            Job job = line.first().job();
+            if (job.needs().checkpoint() != null && check.couldStart(job)) {
+                unsure.add(check.placement().hostsWhere(job.needs()::accepts).toBlock());
+            }
+        }
         for (Run run : draft.pool().inventory().runs()) {
             Job job = run.job();
             double slack = draft.policy().narrowSpread();
@@ -147,14 +161,14 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
         return unsure;
     }
 
-    /** A start is firm if the job's length is known, and that of all work before it on its GPUs. A job that waiting has raised is never put off. */
+    /** A start is firm if the job's length is known, and that of all work before it on its GPUs. */
     private static List<PlannedStart> firmed(
             LiveProblem live, Plan plan, List<Line.Place> front, GpuSet unsure, Draft draft) {
         Map<JobId, PlannedStart> starts = new LinkedHashMap<>();
         for (PlannedStart start : live.starts(plan)) {
             Line.Place place = requireNonNull(draft.place(start.job()));
             boolean now = !start.at().isAfter(draft.now());
-            boolean firm = isSure(place, draft) && (now || (!place.isRaised() && unsure.count(start.block()) == 0));
+            boolean firm = isSure(place, draft) && (now || (mayWait(place, draft) && unsure.count(start.block()) == 0));
             starts.put(start.job(), new PlannedStart(start.job(), start.at(), start.block(), start.width(), firm));
             if (!firm || place.job().tenure().isSpot()) {
                 unsure.add(start.block());
@@ -162,7 +176,7 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
         }
         for (Line.Place place : front) {
             boolean firm = isSure(place, draft)
-                    && !place.isRaised()
+                    && mayWait(place, draft)
                     && unsure.count() == 0
                     && place.job().tenure() == Tenure.ON_DEMAND;
             starts.putIfAbsent(
@@ -170,5 +184,19 @@ record Planning(boolean reordered, Map<String, Block> replicas) {
                     new PlannedStart(place.job().id(), live.at(live.problem().steps()), Block.NONE, 0, firm));
         }
         return List.copyOf(starts.values());
+    }
+
+    private static boolean mayWait(Line.Place place, Draft draft) {
+        return !place.isRaised() && !isOwedNow(place.job(), draft);
+    }
+
+    /** The planner knows no guarantees, so it may put a job off within one only while no other queue wants GPUs. */
+    static boolean isOwedNow(Job job, Draft draft) {
+        return draft.isGuaranteed(job, job.gpus().min())
+                && Stream.concat(
+                                draft.pool().services().stream().map(Service::queue),
+                                draft.pool().backlog().lines().stream()
+                                        .map(line -> line.first().job().queue()))
+                        .anyMatch(queue -> !queue.equals(job.queue()));
     }
 }

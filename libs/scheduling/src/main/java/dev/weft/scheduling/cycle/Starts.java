@@ -54,6 +54,11 @@ final class Starts {
                 if (!check.isStillInTime(job, promise)) {
                     draft.revoke(promise);
                     continue;
+                } else if (!check.caps().isClear(job, promise.block().width())) {
+                    if (check.caps().awaited(job).isEmpty()) {
+                        draft.revoke(promise);
+                    }
+                    continue;
                 }
                 (draft.runsOn(promise.block()).isEmpty()
                                 ? Optional.of(promise.block())
@@ -69,7 +74,7 @@ final class Starts {
     }
 
     /**
-     * The jobs take their turns again if a claim has let go of GPUs meanwhile, or if a start that the plan has for now
+     * The jobs take their turns again if a claim or a service has let go of GPUs meanwhile, or if a start that the plan has for now
      * could not be made. What the plan built on that start is then void.
      */
     void inTurn(Planning planned) {
@@ -92,8 +97,16 @@ final class Starts {
                 draft.follow(List.of());
             }
             claims.renew();
-            again = failed || (draft.released() > released && draft.freeCount() > 0 && ++rounds < MOST_ROUNDS);
+            again = failed
+                    || (draft.freeCount() > 0
+                            && (draft.released() > released || aReplicaFits() || check.renewPlaces())
+                            && ++rounds < MOST_ROUNDS);
         }
+    }
+
+    /** One that gave way to a guarantee may start once that has been met in some other way. */
+    private boolean aReplicaFits() {
+        return check.nextReplicas().anyMatch(replica -> check.check(replica) instanceof Verdict.Fit);
     }
 
     private void giveTurns() {
@@ -102,13 +115,17 @@ final class Starts {
         boolean replicas = false;
         for (Line.Place place = turns.next(); place != null; place = turns.next()) {
             if (replicas && place.job().tenure() != Tenure.REPLICA) {
-                check.afterReplicas();
+                check.renewPlaces();
             }
             replicas = place.job().tenure() == Tenure.REPLICA;
             PlannedStart planned = draft.plan().get(place.job().id());
             if (draft.isDeferred(place.job().id())) {
                 continue;
-            } else if (planning.reordered() && planned != null && planned.at().isAfter(draft.now())) {
+            } else if (draft.pool().isFailing(place.job())
+                    || (planning.reordered()
+                            && planned != null
+                            && planned.at().isAfter(draft.now())
+                            && !Planning.isOwedNow(place.job(), draft))) {
                 putOff.add(place);
                 continue;
             }
@@ -148,7 +165,7 @@ final class Starts {
     private boolean mayAShorterOneStart(Job job, Verdict.Obstacle obstacle) {
         int width = job.gpus().min();
         return switch (obstacle.kind()) {
-            case QUEUE_CAP, USER_CAP -> check.capRoom(job) >= width;
+            case QUEUE_CAP, USER_CAP -> check.caps().room(job) >= width;
             case HOSTS_FULL ->
                 draft.pool().inventory().hasSpotRuns()
                         && (check.byCounts(job, width, width).isPresent()

@@ -10,6 +10,7 @@ import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
@@ -48,6 +49,8 @@ public final class Draft {
     private final Map<JobId, PlannedStart> plan = new LinkedHashMap<>();
     private final List<Run> bookings = new ArrayList<>();
 
+    private final List<Run> replicaBookings = new ArrayList<>();
+
     /** By queue and by owner. */
     private final Map<Object, Integer> gained = new HashMap<>();
 
@@ -68,13 +71,23 @@ public final class Draft {
                 .filter(promise -> working.contains(promise.block()))
                 .filter(promise -> pool.backlog().place(promise.job()) != null
                         || pool.inventory().run(promise.job()) != null)
+                .filter(promise -> suits(promise.job(), promise.block()))
                 .forEach(this::promise);
+        promises.values().forEach(promise -> pool.recalled(promise).forEach(run -> stop(run, "for a guarantee")));
         for (Claim claim : before.claims()) {
-            if (isWaiting(claim.job()) && working.contains(claim.block())) {
+            if (isWaiting(claim.job()) && working.contains(claim.block()) && suits(claim.job(), claim.block())) {
                 claims.put(job(claim.job()).queue(), claim);
             }
         }
         follow(before.plan());
+    }
+
+    /** Since a block was kept for the job, the job may have saved elsewhere or come to avoid a host, or a host may have changed. */
+    private boolean suits(JobId id, Block block) {
+        Needs needs = job(id).needs();
+        return pool.inventory().canResume(needs, block)
+                && block.parts().stream()
+                        .allMatch(part -> needs.accepts(pool.inventory().host(part.host())));
     }
 
     public void start(Job job, Block block, int width) {
@@ -109,10 +122,14 @@ public final class Draft {
 
     private void book(Run run) {
         Job job = run.job();
-        if (job.tenure() != Tenure.REPLICA && pool.inventory().run(job.id()) == null) {
-            bookings.add(run);
+        if (pool.inventory().run(job.id()) == null) {
             gained.merge(job.queue(), run.block().width(), Integer::sum);
-            gained.merge(job.owner(), run.block().width(), Integer::sum);
+            if (job.tenure() == Tenure.REPLICA) {
+                replicaBookings.add(run);
+            } else {
+                bookings.add(run);
+                gained.merge(job.owner(), run.block().width(), Integer::sum);
+            }
         }
         released += claims.values().removeIf(claim -> claim.job().equals(job.id())) ? 1 : 0;
         plan.remove(job.id());
@@ -177,7 +194,7 @@ public final class Draft {
                         || pool.stopping().contains(run.job().id()));
     }
 
-    /** The GPUs that the queue's jobs hold, or have been promised. */
+    /** The GPUs that the queue's jobs and replicas hold, or have been promised. */
     public int held(String queue) {
         return pool.queueUsage().held(queue) + gained.getOrDefault(queue, 0);
     }
@@ -186,15 +203,28 @@ public final class Draft {
         return pool.userUsage().held(owner) + gained.getOrDefault(owner, 0);
     }
 
-    /** What the queue holds once the jobs that are stopping for good have gone. */
+    /** What the queue holds once the work that is stopping for good has gone. */
     public int keeps(String queue) {
-        int leaving = Stream.concat(pool.stopping().stream(), stopped.keySet().stream())
+        return held(queue)
+                - leaving()
+                        .filter(run -> run.job().queue().equals(queue))
+                        .mapToInt(run -> run.block().width())
+                        .sum();
+    }
+
+    /** The runs that are stopping, and not just to be moved. */
+    public Stream<Run> leaving() {
+        return Stream.concat(pool.stopping().stream(), stopped.keySet().stream())
+                .distinct()
                 .filter(id -> !promises.containsKey(id))
-                .map(id -> requireNonNull(pool.inventory().run(id)))
-                .filter(run -> run.job().queue().equals(queue) && run.job().tenure() != Tenure.REPLICA)
-                .mapToInt(run -> run.block().width())
-                .sum();
-        return held(queue) - leaving;
+                .map(id -> requireNonNull(pool.inventory().run(id)));
+    }
+
+    /** All jobs and replicas that hold GPUs or have been promised some, and are not stopping. */
+    public Stream<Run> staying() {
+        return Stream.of(pool.inventory().runs(), bookings, replicaBookings)
+                .flatMap(Collection::stream)
+                .filter(run -> !isStopping(run));
     }
 
     /** Whether the job would run within its queue's guarantee. */
@@ -317,7 +347,8 @@ public final class Draft {
     }
 
     public Packing packing(Job job, int width) {
-        return new Packing(sizes(), width, job.needs().exclusive());
+        return new Packing(
+                sizes(), width, job.needs().exclusive(), pool.inventory().requiredBy(job.needs()));
     }
 
     public Instant now() {
@@ -327,7 +358,10 @@ public final class Draft {
     public List<Change.Decision> decisions() {
         List<Change.Decision> decisions = new ArrayList<>();
         started.forEach((id, run) -> decisions.add(new Change.JobStarted(id, run.block(), run.width(), now)));
-        stopped.forEach((id, cause) -> decisions.add(new Change.JobStopped(id, cause)));
+        // A replica is drained by its service, which sees the promise on its GPUs.
+        stopped.entrySet().stream()
+                .filter(stop -> job(stop.getKey()).tenure() != Tenure.REPLICA)
+                .forEach(stop -> decisions.add(new Change.JobStopped(stop.getKey(), stop.getValue())));
         var planned = new Change.Planned(
                 List.copyOf(claims.values()), List.copyOf(promises.values()), List.copyOf(plan.values()));
         if (!planned.equals(pool.planned())) {

@@ -65,6 +65,10 @@ public final class LineUp {
     private final Map<Object, PriorityQueue<Double>> slots = new HashMap<>();
 
     private final int batchGpus;
+
+    /** By queue, its services' peaks together. */
+    private final Map<String, Integer> peaks = new HashMap<>();
+
     private final Map<Line.Kind, Shape> shapes = new HashMap<>();
     private final Map<Owner, Integer> uncharged = new HashMap<>();
 
@@ -84,10 +88,20 @@ public final class LineUp {
                 .map(Change.JobHeld::job)
                 .sorted(Comparator.comparingInt(job -> -job.priority()))
                 .collect(Collectors.toCollection(ArrayDeque::new));
-        batchGpus = draft.working().count()
-                - pool.services().stream()
-                        .mapToInt(service -> service.gpusDuring(draft.now(), Instant.MAX))
-                        .sum();
+        pool.services()
+                .forEach(service ->
+                        peaks.merge(service.queue(), service.gpusDuring(draft.now(), Instant.MAX), Integer::sum));
+        peaks.replaceAll((queue, gpus) -> Math.min(gpus, pool.queue(queue).maxGpus()));
+        int working = draft.working().count();
+        batchGpus = Math.max(
+                working - peaks.values().stream().mapToInt(Integer::intValue).sum(),
+                Math.min(
+                        working,
+                        pool.queues().stream().mapToInt(this::guaranteedToJobs).sum()));
+    }
+
+    private int guaranteedToJobs(Queue queue) {
+        return Math.max(0, queue.guaranteedGpus() - peaks.getOrDefault(queue.name(), 0));
     }
 
     /** The pool must not change while it is asked. */
@@ -150,11 +164,11 @@ public final class LineUp {
         Queue queue = draft.pool().queue(job.queue());
         int others = draft.pool().queues().stream()
                 .filter(other -> !other.name().equals(queue.name()))
-                .mapToInt(Queue::guaranteedGpus)
+                .mapToInt(this::guaranteedToJobs)
                 .sum();
         int ofQueue = Math.min(
-                queue.maxGpus(),
-                job.tenure().isSpot() ? batchGpus : Math.max(queue.guaranteedGpus(), batchGpus - others));
+                queue.maxGpus() - peaks.getOrDefault(queue.name(), 0),
+                job.tenure().isSpot() ? batchGpus : Math.max(guaranteedToJobs(queue), batchGpus - others));
         List<PriorityQueue<Double>> limits = new ArrayList<>(List.of(slots(this, batchGpus, any -> true)));
         if (ofQueue < batchGpus) {
             limits.add(slots(job.queue(), ofQueue, other -> other.queue().equals(job.queue())));

@@ -71,7 +71,7 @@ final class MissingBlocks {
             return new Verdict.Obstacle(
                     Verdict.Kind.HOSTS_DOWN, () -> "%s free, and %s".formatted(Words.are(count), outOfUse(job)));
         }
-        if (count >= width) {
+        if (count >= width && free.contains(packing.required())) {
             return new Verdict.Obstacle(
                     Verdict.Kind.FRAGMENTED,
                     () -> "%s free, but %s; %s"

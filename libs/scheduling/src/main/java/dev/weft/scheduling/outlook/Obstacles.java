@@ -42,10 +42,14 @@ public final class Obstacles {
     public Optional<Verdict.Obstacle> of(Job job) {
         Promise promise = draft.promises().get(job.id());
         if (promise != null) {
-            List<Run> runs = draft.runsOn(promise.block());
             int gpus = promise.block().width();
+            List<Run> runs =
+                    draft.runsOn(promise.block()).isEmpty() && !check.caps().isClear(job, gpus)
+                            ? check.caps().awaited(job)
+                            : draft.runsOn(promise.block());
+            // Work that comes first may have taken its room under a cap. The next cycle then revokes the promise.
             return runs.isEmpty()
-                    ? Optional.empty()
+                    ? check.caps().refusal(job, 0)
                     : worded(
                             Verdict.Kind.MAKING_ROOM,
                             "%s %s held for it on %s, and it starts when %s %s stopped"
@@ -83,6 +87,7 @@ public final class Obstacles {
                         ? Optional.of(refusal)
                         : draft.pool().inventory().hasSpotRuns() ? check.byCounts(job, width, width) : Optional.empty())
                 .orElseGet(() -> missing.notNow(job, width));
+        found = CheckpointWaits.explain(job.needs().checkpoint(), found);
         String needs = "needs " + Words.gpus(width) + (job.needs().exclusive() ? " and the whole host" : "");
         return worded(found.kind(), needs + "; " + found.message() + advice(job) + turn(job, found.kind()));
     }
@@ -102,7 +107,7 @@ public final class Obstacles {
     private String advice(Job job) {
         if (job.tenure() != Tenure.ON_DEMAND
                 || !check.hasFreeBlock(job, job.gpus().min())
-                || check.byCaps(job, job.gpus().min()).isPresent()) {
+                || check.caps().refusal(job, job.gpus().min()).isPresent()) {
             return "";
         }
         return "; a spot job could borrow them"

@@ -7,6 +7,7 @@ import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
@@ -125,6 +126,16 @@ public final class Projection {
                 stop(stop.job(), true);
             }
         }
+        copy.planned().promises().stream()
+                .flatMap(promise -> copy.recalled(promise).stream())
+                .map(run -> run.job().id())
+                .distinct()
+                .filter(replica -> !copy.stopping().contains(replica))
+                .toList()
+                .forEach(replica -> {
+                    copy.apply(new Change.JobEnding(replica));
+                    stop(replica, false);
+                });
     }
 
     /** A replica that is only planned has an id of revision 0. */
@@ -150,7 +161,7 @@ public final class Projection {
                 count++) {
             copy.apply(new Change.JobQueued(Job.replica(
                     new JobId(service.name() + ".0-" + ++plannedReplicas),
-                    service.name(),
+                    new Owner(service.queue(), service.name()),
                     service.gpusPerReplica(),
                     now)));
         }

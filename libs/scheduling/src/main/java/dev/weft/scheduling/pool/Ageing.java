@@ -17,7 +17,7 @@ final class Ageing {
     /** Ages are brought up to date this many times in a patience, since that takes a pass over the queue. */
     private static final int SWEEPS = 32;
 
-    /** Ages are not stored. A job that comes with a wait is taken to have been passed for this share of it. */
+    /** A job that comes with a wait and no stored raise is taken to have been passed for this share of it. */
     private static final double USUAL_SHARE = 0.5;
 
     private record Use(Instant submittedAt, double gpuHours) {}

@@ -76,6 +76,27 @@ public final class Inventory {
         return requireNonNull(hosts.get(id));
     }
 
+    /** The whole hosts that must be among the job's, because a rank's checkpoint is on each. */
+    public Block requiredBy(Needs needs) {
+        CheckpointHosts checkpoint = needs.checkpoint();
+        return checkpoint == null || !checkpoint.needsEach()
+                ? Block.NONE
+                : new Block(hosts.values().stream()
+                        .filter(host -> checkpoint.readers().contains(host.name()))
+                        .map(Host::whole)
+                        .toList());
+    }
+
+    /** Whether the job could read its checkpoint from the block. An empty block, as of a claim that waits, passes. */
+    public boolean canResume(Needs needs, Block block) {
+        CheckpointHosts checkpoint = needs.checkpoint();
+        return checkpoint == null
+                || block.parts().isEmpty()
+                || checkpoint.allows(block.parts().stream()
+                        .map(part -> host(part.host()).name())
+                        .toList());
+    }
+
     /** An id that no host has counts as a host of no GPUs. */
     public HostSizes sizes() {
         if (sizes == null) {

@@ -25,10 +25,10 @@ public record Job(
         Set<String> failedOn) {
 
     /** A replica that any host could run. */
-    public static Job replica(JobId id, String service, int gpus, Instant now) {
+    public static Job replica(JobId id, Owner service, int gpus, Instant now) {
         return new Job(
                 id,
-                new Owner("", service),
+                service,
                 1,
                 Tenure.REPLICA,
                 Needs.of(GpuRange.exactly(gpus)),
@@ -45,6 +45,10 @@ public record Job(
 
     public Job with(Work estimate, @Nullable Duration limit) {
         return new Job(id, owner, priority, tenure, needs, submittedAt, estimate, limit, past, failedOn);
+    }
+
+    public Job with(Needs other) {
+        return new Job(id, owner, priority, tenure, other, submittedAt, work, timeLimit, past, failedOn);
     }
 
     public String queue() {

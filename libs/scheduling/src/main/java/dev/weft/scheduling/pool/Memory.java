@@ -9,12 +9,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param usage by queue
  * @param users by queue, and then by user
+ * @param raises by job, the bands that waiting has won the senior jobs of each line
  */
 public record Memory(
         List<Claim> claims,
         List<Promise> promises,
         Map<String, Usage.Mark> usage,
         @Nullable Map<String, Map<String, Usage.Mark>> users,
-        @Nullable Turnover turnover) {
-    public static final Memory NONE = new Memory(List.of(), List.of(), Map.of(), Map.of(), Turnover.NONE);
+        @Nullable Turnover turnover,
+        @Nullable Map<String, Integer> raises) {
+    public static final Memory NONE = new Memory(List.of(), List.of(), Map.of(), Map.of(), Turnover.NONE, Map.of());
 }

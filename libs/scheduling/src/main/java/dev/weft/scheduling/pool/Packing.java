@@ -10,15 +10,21 @@ import java.util.function.ToDoubleFunction;
 /**
  * Finds blocks of one shape among given GPUs. A job that one of the pool's hosts could hold is never split. A wider job
  * takes whole hosts, and so does an exclusive one.
+ *
+ * @param required whole hosts that every block must include, which only a block of several hosts can
  */
-public record Packing(HostSizes sizes, int width, boolean exclusive) {
+public record Packing(HostSizes sizes, int width, boolean exclusive, Block required) {
+    public Packing(HostSizes sizes, int width, boolean exclusive) {
+        this(sizes, width, exclusive, Block.NONE);
+    }
+
     public boolean fits(GpuSet gpus) {
         return fullest(gpus, host -> 0).isPresent();
     }
 
     /** A block on the fullest host that has one, and among those on the one with the least {@code mismatch}. */
     public Optional<Block> fullest(GpuSet gpus, IntToDoubleFunction mismatch) {
-        if (width > sizes.largest()) {
+        if (width > sizes.largest() || !required.parts().isEmpty()) {
             return gpus.count() < width
                     ? Optional.empty()
                     : cheapest(gpus, part -> mismatch.applyAsDouble(part.host()));
@@ -47,7 +53,9 @@ public record Packing(HostSizes sizes, int width, boolean exclusive) {
 
     /** The block that costs least, where an infinite cost rules GPUs out. Of equal ones it is aligned, if any is. */
     public Optional<Block> cheapest(GpuSet gpus, ToDoubleFunction<Block.Part> cost) {
-        if (width > sizes.largest()) {
+        if (!required.parts().isEmpty()) {
+            return aroundRequired(gpus, cost);
+        } else if (width > sizes.largest()) {
             return wholeHosts(gpus, cost);
         }
         Block.Part best = null;
@@ -65,6 +73,22 @@ public record Packing(HostSizes sizes, int width, boolean exclusive) {
             }
         }
         return Optional.ofNullable(best).map(Block::of);
+    }
+
+    private Optional<Block> aroundRequired(GpuSet gpus, ToDoubleFunction<Block.Part> cost) {
+        int rest = width - required.width();
+        if (width <= sizes.largest()
+                || rest < 0
+                || !gpus.contains(required)
+                || required.parts().stream().anyMatch(part -> cost.applyAsDouble(part) == Double.POSITIVE_INFINITY)) {
+            return Optional.empty();
+        }
+        return rest == 0
+                ? Optional.of(required)
+                : new Packing(sizes, rest, exclusive)
+                        .wholeHosts(gpus.copy().remove(required), cost)
+                        .map(others ->
+                                new GpuSet(sizes).add(required).add(others).toBlock());
     }
 
     /** A bit for each GPU of the host at which a block could begin. */

@@ -150,10 +150,10 @@ public final class PoolState {
         }
     }
 
-    /** A service has room of its own, so its replicas use up none of a queue's guarantee, cap or share. */
+    /** A replica counts for its queue, and for none of that queue's users. */
     private void charge(Job job, int gpus) {
+        queueUsage.hold(job.queue(), gpus, clock.instant());
         if (job.tenure() != Tenure.REPLICA) {
-            queueUsage.hold(job.queue(), gpus, clock.instant());
             userUsage.hold(job.owner(), gpus, clock.instant());
         }
     }
@@ -217,7 +217,7 @@ public final class PoolState {
         return copy;
     }
 
-    /** Queues a job of the pool that this is a copy of, in the band that it has there. */
+    /** Queues a job in the band that it has reached elsewhere, as in the pool that this is a copy of. */
     public void adopt(Line.Place place) {
         ageing.raise(place, policy);
         enqueue(place.job());
@@ -229,7 +229,14 @@ public final class PoolState {
                 .marks()
                 .forEach((owner, mark) -> users.computeIfAbsent(owner.queue(), queue -> new HashMap<>())
                         .put(owner.user(), mark));
-        return new Memory(List.copyOf(claims), List.copyOf(promises), Map.copyOf(queueUsage.marks()), users, turnover);
+        Map<String, Integer> raises = new HashMap<>();
+        backlog.lines().stream()
+                .flatMap(line -> line.bySeniority().stream().limit(policy.lookahead()))
+                .filter(Line.Place::isRaised)
+                .forEach(place -> raises.put(
+                        place.job().id().value(), place.band() - place.job().priority()));
+        return new Memory(
+                List.copyOf(claims), List.copyOf(promises), Map.copyOf(queueUsage.marks()), users, turnover, raises);
     }
 
     /** Call this once the hosts and the jobs are back. One that is not, as in a back-off, loses what it held. */
@@ -241,6 +248,10 @@ public final class PoolState {
                 .ifPresent(users -> users.forEach((queue, marks) ->
                         marks.forEach((user, mark) -> userUsage.marks().put(new Owner(queue, user), mark))));
         turnover = requireNonNullElse(memory.turnover(), Turnover.NONE);
+        requireNonNullElse(memory.raises(), Map.<String, Integer>of())
+                .forEach((id, raises) -> Optional.ofNullable(backlog.place(new JobId(id)))
+                        .ifPresent(place -> adopt(
+                                Line.Place.of(place.job(), place.job().priority() + raises, place.arrival(), policy))));
     }
 
     private boolean has(JobId id) {
@@ -295,6 +306,26 @@ public final class PoolState {
 
     public Collection<Service> services() {
         return Collections.unmodifiableCollection(services.values());
+    }
+
+    public @Nullable Service service(String name) {
+        return services.get(name);
+    }
+
+    /** Whether the job is a replica of a service that is {@linkplain Service#failing failing}. */
+    public boolean isFailing(Job job) {
+        Service service =
+                job.tenure() == Tenure.REPLICA ? services.get(job.owner().user()) : null;
+        return service != null && service.failing();
+    }
+
+    /** The replicas on a promised block, which are to leave it for another queue's guarantee. */
+    public List<Run> recalled(Promise promise) {
+        return promise.block().parts().stream()
+                .flatMap(part -> inventory.runsOn(part.host()).stream())
+                .filter(run ->
+                        run.job().tenure() == Tenure.REPLICA && run.block().overlaps(promise.block()))
+                .toList();
     }
 
     /** The running jobs whose GPUs will soon be free. */

@@ -5,7 +5,7 @@ import java.time.Duration;
 /**
  * A queue's part of the pool.
  *
- * @param maxGpus the most that its jobs may hold at once
+ * @param maxGpus the most that its jobs and replicas may hold at once
  * @param maxGpusPerUser the same for the jobs of each of its users
  * @param weight its share of contended GPUs over time, beside the other queues' weights
  * @param reclaimWithin how soon the idle part of its guarantee must come back, if it is lent

@@ -8,7 +8,7 @@ public enum Tenure {
     SPOT_SAVING,
     /** A spot job that starts again from nothing. */
     SPOT_RESTARTING,
-    /** A service's replica. It goes before every job, and only its service stops it. */
+    /** A service's replica. It goes before jobs, and gives way only to another queue's guarantee. */
     REPLICA;
 
     public boolean isSpot() {

@@ -17,7 +17,7 @@ public final class Usage<K> {
     private final Map<K, Integer> held = new HashMap<>();
     private double halfLifeHours = Double.POSITIVE_INFINITY;
 
-    /** The GPUs that its jobs hold. */
+    /** The GPUs that it holds. */
     public int held(K key) {
         return held.getOrDefault(key, 0);
     }

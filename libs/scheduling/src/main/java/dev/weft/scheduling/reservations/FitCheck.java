@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.Placement;
-import dev.weft.scheduling.draft.Words;
 import dev.weft.scheduling.order.Shares;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
@@ -15,7 +14,6 @@ import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
-import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,9 +23,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /** The one check of whether a job may start now, and where: its caps, the reserved places, and the reserved amounts. */
 public final class FitCheck {
@@ -40,9 +39,14 @@ public final class FitCheck {
     private final List<Reservation> amounts;
     private List<Reservation> fixedPlaces;
     private final Block setAside;
-    private @Nullable Timeline idle;
-    private @Nullable Timeline timeline;
-    private int booked;
+    private final Caps caps;
+    private final ReplicaLoans loans;
+    private final List<Line> replicaLines;
+
+    /** By queue, the timelines that bind its jobs: with the running work on them, and as they would be in an idle pool. */
+    private final Map<String, List<Timeline>> busy = new HashMap<>();
+
+    private final Map<String, List<Timeline>> idle = new HashMap<>();
 
     /** What follows from the draft as it was at {@code version}. A long line of like jobs thus costs one search. */
     private final Map<Needs, Integer> widestFree = new HashMap<>();
@@ -57,6 +61,11 @@ public final class FitCheck {
         amounts = Reservations.ofAmounts(draft);
         fixedPlaces = Reservations.ofFixedPlaces(draft);
         setAside = draft.pool().largeJobHosts() == 0 ? Block.NONE : Reservations.largeJobHosts(draft);
+        caps = new Caps(draft, this::keptUnderCaps);
+        loans = new ReplicaLoans(draft, this::couldStart);
+        replicaLines = draft.pool().backlog().lines().stream()
+                .filter(line -> line.first().job().tenure() == Tenure.REPLICA)
+                .toList();
         shares = newShares();
     }
 
@@ -83,7 +92,7 @@ public final class FitCheck {
     }
 
     private Verdict checkWidth(Job job, int width, Block planned) {
-        Optional<Verdict.Obstacle> capped = byCaps(job, width);
+        Optional<Verdict.Obstacle> capped = caps.refusal(job, width);
         Optional<Block> shared = job.needs().gpuFraction() < 1
                 ? placement.besideFractions(
                         job, openTo(job, width, placement.withCoresAndMemory(job.needs(), draft.unpromised())))
@@ -171,63 +180,44 @@ public final class FitCheck {
 
     /** What keeps the job, run at {@code width}, from holding {@code gpus} more, wherever they are. */
     public Optional<Verdict.Obstacle> byCounts(Job job, int width, int gpus) {
-        return byCaps(job, gpus).or(() -> byAmounts(job, width, gpus));
+        return caps.refusal(job, gpus).or(() -> byAmounts(job, width, gpus));
     }
 
-    /** The GPUs that the job's queue and its user may still take. */
-    public int capRoom(Job job) {
-        Queue queue = draft.pool().queue(job.queue());
-        return job.tenure() == Tenure.REPLICA
-                ? Queue.NO_CAP
-                : Math.min(queue.maxGpus() - draft.held(job.queue()), queue.maxGpusPerUser() - draft.held(job.owner()));
-    }
-
-    /** A claim also keeps room under the caps from the jobs that come after it. */
-    public Optional<Verdict.Obstacle> byCaps(Job job, int gpus) {
-        Queue queue = draft.pool().queue(job.queue());
-        if (job.tenure() == Tenure.REPLICA || Math.min(queue.maxGpus(), queue.maxGpusPerUser()) == Queue.NO_CAP) {
-            return Optional.empty();
-        }
+    /** A claim keeps room under the caps from the jobs that come after it, and the next replica from on-demand jobs. */
+    private List<Caps.Kept> keptUnderCaps(Job job) {
+        List<Caps.Kept> kept = new ArrayList<>();
         Claim claim = draft.claims().get(job.queue());
-        Job claimant =
-                claim != null && !draft.isDeferred(claim.job()) && binds(claim, job) ? draft.job(claim.job()) : null;
-        return cap(
-                        Verdict.Kind.QUEUE_CAP,
-                        "queue " + job.queue(),
-                        draft.held(job.queue()),
-                        gpus,
-                        queue.maxGpus(),
-                        claimant)
-                .or(() -> cap(
-                        Verdict.Kind.USER_CAP,
-                        "user " + job.owner().user(),
-                        draft.held(job.owner()),
-                        gpus,
-                        queue.maxGpusPerUser(),
-                        claimant != null && claimant.owner().equals(job.owner()) ? claimant : null));
+        if (job.tenure() != Tenure.REPLICA && claim != null && !draft.isDeferred(claim.job()) && binds(claim, job)) {
+            Job claimant = draft.job(claim.job());
+            kept.add(new Caps.Kept(claimant, beyondAwaited(claimant, leastWidth(claimant))));
+        }
+        if (job.tenure() == Tenure.ON_DEMAND) {
+            nextReplicas()
+                    .filter(replica -> !draft.pool().isFailing(replica) && couldStart(replica))
+                    .forEach(replica ->
+                            kept.add(new Caps.Kept(replica, replica.gpus().min())));
+        }
+        return kept;
     }
 
-    private Optional<Verdict.Obstacle> cap(
-            Verdict.Kind kind, String holder, int held, int gpus, int cap, @Nullable Job claimant) {
-        int kept = claimant == null ? 0 : beyondAwaited(claimant, leastWidth(claimant));
-        return held + gpus + kept <= cap
-                ? Optional.empty()
-                : Optional.of(new Verdict.Obstacle(
-                        kind,
-                        () -> "%s holds %d of its cap of %d".formatted(holder, held, cap)
-                                + (claimant == null || held + gpus > cap
-                                        ? ""
-                                        : ", and keeps %d for %s, which comes first".formatted(kept, claimant.id()))));
+    /** The first waiting replica of each kind. */
+    public Stream<Job> nextReplicas() {
+        return replicaLines.stream()
+                .flatMap(line -> line.bySeniority().stream()
+                        .map(Line.Place::job)
+                        .filter(replica -> draft.isWaiting(replica.id()))
+                        .limit(1));
     }
 
     /** A claim also keeps its count beside the services and the guarantees. Of two claimants only the senior does, or each could wait for ever. */
-    private Optional<Verdict.Obstacle> byAmounts(Job job, int width, int gpus) {
-        if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
+    public Optional<Verdict.Obstacle> byAmounts(Job job, int width, int gpus) {
+        if (job.tenure() == Tenure.REPLICA) {
+            return loans.refusal(job, gpus);
+        } else if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
             return Optional.empty();
         }
         refresh();
-        int claimed = 0;
-        List<String> claimants = new ArrayList<>();
+        Map<Job, Integer> claimed = new LinkedHashMap<>();
         for (var claim : claims.entrySet()) {
             Line.Place claimant = requireNonNull(draft.place(claim.getKey().job()));
             boolean senior = claims.keySet().stream().anyMatch(own -> own.job().equals(job.id()))
@@ -235,16 +225,24 @@ public final class FitCheck {
             if (claimant.job().tenure() == Tenure.ON_DEMAND
                     && !senior
                     && claim.getValue().refuses(job, width)) {
-                claimants.add(claimant.job().id().value());
-                claimed += beyondAwaited(claimant.job(), claim.getKey().block().width());
+                claimed.put(
+                        claimant.job(),
+                        beyondAwaited(claimant.job(), claim.getKey().block().width()));
             }
         }
-        String more = claimed == 0
-                ? ""
-                : ", and " + Words.are(claimed) + " kept for " + Words.some(claimants) + ", which comes first";
-        return timeline(job)
-                .refusal(job, width, gpus + claimed, draft.isGuaranteed(job, gpus))
-                .map(obstacle -> new Verdict.Obstacle(obstacle.kind(), () -> obstacle.message() + more));
+        return first(
+                timelines(job), timeline -> timeline.refusal(job, width, gpus, claimed, draft.isGuaranteed(job, gpus)));
+    }
+
+    private static Optional<Verdict.Obstacle> first(
+            List<Timeline> timelines, Function<Timeline, Optional<Verdict.Obstacle>> refusal) {
+        for (Timeline timeline : timelines) {
+            Optional<Verdict.Obstacle> obstacle = refusal.apply(timeline);
+            if (obstacle.isPresent()) {
+                return obstacle;
+            }
+        }
+        return Optional.empty();
     }
 
     /** A held job can have the GPUs of those that it waits for. */
@@ -266,27 +264,44 @@ public final class FitCheck {
                                         && kept.place().overlaps(promise.block())
                                         && kept.refuses(job, promise.width()))
                         && (amounts.isEmpty()
-                                || timeline(job)
-                                        .refusal(
-                                                job,
-                                                promise.width(),
-                                                0,
-                                                draft.held(job.queue())
-                                                        <= draft.pool()
-                                                                .queue(job.queue())
-                                                                .guaranteedGpus())
+                                || first(
+                                                timelines(job),
+                                                timeline -> timeline.refusal(
+                                                        job,
+                                                        promise.width(),
+                                                        0,
+                                                        Map.of(),
+                                                        draft.held(job.queue())
+                                                                <= draft.pool()
+                                                                        .queue(job.queue())
+                                                                        .guaranteedGpus()))
                                         .isEmpty()));
     }
 
-    private Timeline timeline(Job job) {
-        if (timeline == null) {
-            timeline = new Timeline(draft, amounts, job);
-            draft.pool().inventory().runs().forEach(timeline::add);
+    private List<Timeline> timelines(Job job) {
+        List<Timeline> timelines = timelines(job, busy, Timeline::withRuns);
+        timelines.forEach(Timeline::withBookings);
+        return timelines;
+    }
+
+    /** That of the pool, which all queues have in common, and that of the job's cap if its queue has services. */
+    private List<Timeline> timelines(Job job, Map<String, List<Timeline>> known, UnaryOperator<Timeline> fill) {
+        List<Timeline> timelines = known.get(job.queue());
+        if (timelines == null) {
+            Timeline pool = known.isEmpty()
+                    ? fill.apply(new Timeline(draft, amounts, job, null))
+                    : known.values().iterator().next().get(0);
+            Queue queue = draft.pool().queue(job.queue());
+            List<Reservation> own = amounts.stream()
+                    .filter(kept -> kept.kind() == Verdict.Kind.SERVICE_PEAK
+                            && Reservations.queueOf(kept, draft).equals(queue))
+                    .toList();
+            timelines = own.isEmpty() || queue.maxGpus() == Queue.NO_CAP
+                    ? List.of(pool)
+                    : List.of(pool, fill.apply(new Timeline(draft, own, job, queue)));
+            known.put(job.queue(), timelines);
         }
-        for (List<Run> runs = draft.bookings(); booked < runs.size(); booked++) {
-            timeline.add(runs.get(booked));
-        }
-        return timeline;
+        return timelines;
     }
 
     /** Present for a job that is too long and too wide to fit beside the services and the guarantees, even in an idle pool. */
@@ -298,9 +313,14 @@ public final class FitCheck {
         if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
             return Optional.empty();
         }
-        idle = idle != null ? idle : new Timeline(draft, amounts, job);
-        return idle.refusal(
-                job, width, gpus, gpus <= draft.pool().queue(job.queue()).guaranteedGpus());
+        return first(
+                timelines(job, idle, UnaryOperator.identity()),
+                timeline -> timeline.refusal(
+                        job,
+                        width,
+                        gpus,
+                        Map.of(),
+                        gpus <= draft.pool().queue(job.queue()).guaranteedGpus()));
     }
 
     /** Whether other jobs' ends are all that it waits for. */
@@ -310,8 +330,7 @@ public final class FitCheck {
 
     /** The narrowest width at which the job could start in an idle pool, or 0. A wider run is shorter, and may fit before a peak. */
     public int leastWidth(Job job) {
-        Queue queue = draft.pool().queue(job.queue());
-        int cap = job.tenure() == Tenure.REPLICA ? Queue.NO_CAP : Math.min(queue.maxGpus(), queue.maxGpusPerUser());
+        int cap = caps.roomWhenIdle(job);
         int narrowest = placement.narrowest(job).orElse(Integer.MAX_VALUE);
         for (int width : job.gpus().widths()) {
             if (width >= narrowest
@@ -327,7 +346,9 @@ public final class FitCheck {
     /** The times at which something that is reserved falls due, in hours from now. */
     public DoubleStream dueTimes(Job job) {
         refresh();
-        return DoubleStream.concat(timeline(job).hours(), places.stream().mapToDouble(Reservation::hours));
+        return DoubleStream.concat(
+                timelines(job).stream().flatMapToDouble(Timeline::hours),
+                places.stream().mapToDouble(Reservation::hours));
     }
 
     public boolean binds(Claim claim, Job job) {
@@ -338,10 +359,12 @@ public final class FitCheck {
         return Reservations.hoursUntilWhole(claim, draft);
     }
 
-    /** The blocks that are kept for coming replicas depend on where the others are. */
-    public void afterReplicas() {
+    /** The blocks that are kept for coming replicas depend on where other work is. Says whether they have moved. */
+    public boolean renewPlaces() {
+        List<Block> before = fixedPlaces.stream().map(Reservation::place).toList();
         fixedPlaces = Reservations.ofFixedPlaces(draft);
         version = -1;
+        return !fixedPlaces.stream().map(Reservation::place).toList().equals(before);
     }
 
     /** Notes the job as a borrower of the claims that it has been let onto. */
@@ -371,6 +394,14 @@ public final class FitCheck {
                     .filter(start -> draft.isDeferred(start.job()))
                     .forEach(start -> places.add(Reservations.of(start, draft)));
         }
+    }
+
+    public Caps caps() {
+        return caps;
+    }
+
+    public ReplicaLoans loans() {
+        return loans;
     }
 
     public Placement placement() {

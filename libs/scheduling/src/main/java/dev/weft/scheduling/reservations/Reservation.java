@@ -17,7 +17,10 @@ import java.util.List;
  */
 record Reservation(Verdict.Kind kind, String owner, Block place, List<Amount> amounts, Terms terms) {
     /** The risk of a reservation that a job need not heed. */
-    static final double UNBOUND = 1;
+    static final double UNBOUND = 2;
+
+    /** The risk of a place that a job may have, but takes last. */
+    static final double LAST_RESORT = 1;
 
     /** After {@code hours}, the owner is likely to need this many, with that deviation. */
     record Amount(double hours, double gpus, double deviation) {

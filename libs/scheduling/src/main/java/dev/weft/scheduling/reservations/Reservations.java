@@ -31,7 +31,7 @@ final class Reservations {
 
     private Reservations() {}
 
-    /** Those that any GPUs will meet. */
+    /** Those that any GPUs will meet: the services, and then the guarantees. */
     static List<Reservation> ofAmounts(Draft draft) {
         List<Reservation> all = new ArrayList<>();
         for (Service service : draft.pool().services()) {
@@ -145,9 +145,29 @@ final class Reservations {
                         service.name(),
                         chosen.toBlock(),
                         hours,
-                        (job, gpus) -> job.isReplicaOf(service) ? Reservation.UNBOUND : service.risk()));
+                        (job, gpus) -> riskOfBlocks(service, job, gpus, draft)));
             }
         }
+    }
+
+    /** A service's blocks keep no other queue from its guarantee. */
+    private static double riskOfBlocks(Service service, Job job, int width, Draft draft) {
+        if (job.isReplicaOf(service)) {
+            return Reservation.UNBOUND;
+        } else if (job.queue().equals(service.queue()) || !draft.isGuaranteed(job, width)) {
+            return service.risk();
+        }
+        return job.tenure().isSpot() ? Reservation.UNBOUND : Reservation.LAST_RESORT;
+    }
+
+    /** The queue that a reservation of an amount counts for. */
+    static Queue queueOf(Reservation amount, Draft draft) {
+        return draft.pool()
+                .queue(
+                        amount.kind() == Verdict.Kind.GUARANTEED
+                                ? amount.owner()
+                                : requireNonNull(draft.pool().service(amount.owner()))
+                                        .queue());
     }
 
     static Reservation of(PlannedStart start, Draft draft) {

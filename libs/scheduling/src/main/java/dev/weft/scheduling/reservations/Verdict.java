@@ -20,6 +20,7 @@ public sealed interface Verdict {
         TOO_WIDE,
         NO_SUITABLE_HOST,
         HOSTS_DOWN,
+        CHECKPOINT_HOSTS,
         QUEUE_CAP,
         USER_CAP,
         SERVICE_PEAK,

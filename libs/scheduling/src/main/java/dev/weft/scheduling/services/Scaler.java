@@ -25,6 +25,9 @@ public final class Scaler {
     /** A strict service keeps jobs out of this much more than its forecast's p95, because they cannot be called back. */
     private static final double STRICT_ROOM = 1.5;
 
+    /** With no forecast of a whole day, room is kept for this many times the highest load so far: a day's peak over its night. */
+    private static final double UNSEEN_PEAK = 3;
+
     /** A calm day's forecast forgets the week's peak, so that is never taken to be more than this many deviations away. */
     private static final double PEAK_IN_DEVIATIONS = 2.5;
 
@@ -133,14 +136,29 @@ public final class Scaler {
         return swaps.size() < sizing.swapsPerPeriod() && swaps.add(now);
     }
 
-    /** What the scheduler must keep room for. Until a forecast knows the daily peak, that is all that the service may ever ask for. */
+    /** Room for just this many replicas, whatever the load: for a service that has yet to show that it can serve. */
+    public Service roomFor(int replicas, boolean failing) {
+        return service(List.of(new Service.Need(Instant.EPOCH, replicas, 0)), 0, failing);
+    }
+
+    private Service service(List<Service.Need> needs, double risk, boolean failing) {
+        return new Service(name, sizing.queue(), sizing.gpusPerReplica(), needs, risk, swapsPerHour(), failing);
+    }
+
+    private double swapsPerHour() {
+        return sizing.swapsPerPeriod() / Times.hours(sizing.swapPeriod());
+    }
+
+    /** What the scheduler must keep room for. Until a forecast knows the daily peak, that follows from the highest load so far. */
     public Service room(Instant now) {
         int first = curve.stepAt(now);
         int wanted = wanted(now);
-        double swapsPerHour = sizing.swapsPerPeriod() / Times.hours(sizing.swapPeriod());
         if (first == curve.p95().size() || !curve.seenADay()) {
-            var anything = new Service.Need(Instant.EPOCH, wanted, sizing.maxReplicas() - wanted);
-            return new Service(name, sizing.gpusPerReplica(), List.of(anything), 0, swapsPerHour);
+            double highest = Math.max(
+                    shortfall.peakUntilNow() * sizing.loadPerReplica(),
+                    curve.p50().stream().reduce(0.0, Math::max));
+            int margin = Math.max(0, sizing.replicasFor(UNSEEN_PEAK * highest) - wanted);
+            return service(List.of(new Service.Need(Instant.EPOCH, wanted, margin)), 0, false);
         }
         double risk = shortfall.risk(sizing.shortfallBudget());
         double weeksPeak = shortfall.peak();
@@ -154,7 +172,7 @@ public final class Scaler {
         for (int step = curve.p95().size() - 1; step >= first; step--) {
             Service.Need next = needs.remove();
             double early =
-                    step + 1 == curve.p95().size() ? 0 : next.replicas() - swapsPerHour * Times.hours(curve.step());
+                    step + 1 == curve.p95().size() ? 0 : next.replicas() - swapsPerHour() * Times.hours(curve.step());
             Service.Need need = need(step, risk, early, weeksPeak);
             boolean rises = next.replicas() + next.deviation() > need.replicas() + need.deviation();
             Duration lead =
@@ -164,9 +182,9 @@ public final class Scaler {
         }
         // The present covers the replicas that are wanted now, whatever was forecast.
         Service.Need soon = needs.element().at().isAfter(now) ? needs.element() : needs.remove();
-        double beyond = (wanted - soon.replicas()) / (risk == 0 ? 1 : Chances.deviations(risk));
+        double beyond = (wanted - soon.replicas()) / Service.deviations(risk);
         needs.push(new Service.Need(Instant.EPOCH, soon.replicas(), Math.max(soon.deviation(), beyond)));
-        return new Service(name, sizing.gpusPerReplica(), List.copyOf(needs), risk, swapsPerHour);
+        return service(List.copyOf(needs), risk, false);
     }
 
     /** The deviation follows from the errors that the forecast has seen, and never reaches past the most replicas. */

@@ -24,6 +24,9 @@ public final class Shortfall {
 
     private static final double MOST_RISK = 0.4;
 
+    /** A burst counts as a peak only if it lasts this long, since a shorter one is over before a replica could serve it. */
+    private static final Duration SHORTEST_PEAK = Duration.ofMinutes(2);
+
     /** The demand from {@code from} on, and the part that waited for GPUs, in replica-hours; and its peak, in replicas. Stored as JSON. */
     public record Period(Instant from, double asked, double unmet, double peak) {
         Period plus(Period later) {
@@ -32,13 +35,18 @@ public final class Shortfall {
     }
 
     private final Deque<Period> periods = new ArrayDeque<>();
+
+    /** Of the negated demand, and so its lows. */
+    private final Peaks troughs = new Peaks();
+
     private @Nullable Period open;
     private Instant last = Instant.EPOCH;
 
     void add(Instant now, double asked, double unmet) {
         double hours = Times.hours(last, now) > Times.hours(ENTRY) ? 0 : Times.hours(last, now);
         last = now;
-        var latest = new Period(now, asked * hours, unmet * hours, asked);
+        troughs.add(now, -asked);
+        var latest = new Period(now, asked * hours, unmet * hours, -troughs.since(now.minus(SHORTEST_PEAK)));
         open = open == null ? latest : open.plus(latest);
         if (!now.isBefore(open.from().plus(ENTRY))) {
             boolean joins =
@@ -52,6 +60,11 @@ public final class Shortfall {
     /** The most replicas that the demand has needed. */
     double peak() {
         return periods.stream().mapToDouble(Period::peak).max().orElse(0);
+    }
+
+    /** The same, with the time that has not been entered yet. */
+    double peakUntilNow() {
+        return Math.max(peak(), open == null ? 0 : open.peak());
     }
 
     double risk(double budget) {

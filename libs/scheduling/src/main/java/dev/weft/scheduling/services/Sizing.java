@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param shortfallBudget the share of its demand that lending may leave unmet; none for a strict service
  */
 public record Sizing(
+        String queue,
         int gpusPerReplica,
         int minReplicas,
         int maxReplicas,

@@ -6,7 +6,9 @@ import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Promise;
+import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
@@ -19,8 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 
 /** Makes room for a blocked job. Nothing is stopped until a whole block has been found, which is then promised to it. */
 public final class Preemption {
@@ -29,6 +33,9 @@ public final class Preemption {
 
     /** Small beside what any stop loses, so that it only breaks ties. */
     private static final double TIE_GPU_HOURS = 1e-3;
+
+    /** Large beside what any stop loses, so that a replica goes only where spot jobs are not enough. */
+    private static final double REPLICA_GPU_HOURS = 1e9;
 
     private final Draft draft;
     private final FitCheck check;
@@ -68,10 +75,17 @@ public final class Preemption {
     /** Moving is tried before stopping, since nobody then has to wait. Says whether room is being made. */
     public boolean makeRoom(Line.Place place) {
         Job job = place.job();
-        int width = spotRuns.isEmpty() ? 0 : check.leastWidth(job);
-        if (width == 0 || check.byCounts(job, width, width).isPresent()) {
+        boolean owed = draft.isGuaranteed(job, job.gpus().min());
+        int width = (spotRuns.isEmpty() && !owed) || draft.pool().isFailing(job) ? 0 : check.leastWidth(job);
+        if (width == 0 || check.byAmounts(job, width, width).isPresent()) {
             return false;
         }
+        var victims = new Victims(place, width, draft, check, gpuHoursLeft);
+        return (!spotRuns.isEmpty() && fromSpotJobs(job, width, victims))
+                || (draft.isGuaranteed(job, width) && fromReplicas(job, width, victims));
+    }
+
+    private boolean fromSpotJobs(Job job, int width, Victims victims) {
         GpuSet unpromised = check.placement()
                 .withCoresAndMemory(job.needs(), draft.unpromised().remove(firm));
         draft.started().forEach(run -> unpromised.remove(run.block()));
@@ -84,22 +98,92 @@ public final class Preemption {
         }
         return (draft.isAnyStopping() && take(job, width, open, run -> false))
                 || move(job, width, open)
-                || take(job, width, open, new Victims(place, width, draft, check, gpuHoursLeft)::mayStop)
-                || (job.tenure() == Tenure.REPLICA && take(job, width, open, run -> true));
+                || take(job, width, open, victims::mayStop)
+                || (job.tenure() == Tenure.REPLICA
+                        && take(
+                                job,
+                                width,
+                                open,
+                                run -> run.job().queue().equals(job.queue()) || victims.mayStop(run)));
     }
 
+    /** Stops the spot jobs on a block, and those of the job's own queue that keep it at a cap. */
     private boolean take(Job job, int width, GpuSet open, Predicate<Run> mayStop) {
-        return clear(job, width, clearable(open, mayStop), this::workLost, (block, victims) -> {
-            Optional<Run> guaranteed =
-                    job.tenure() == Tenure.REPLICA ? Optional.empty() : firstGuaranteed(victims, job);
-            if (guaranteed.isEmpty()) {
-                victims.forEach(run -> draft.stop(run, "to make room for " + job.id()));
-            }
-            return guaranteed;
-        });
+        BiFunction<Integer, List<Run>, Optional<List<Run>>> underCaps = (gpus, going) -> check.caps()
+                .victims(
+                        job,
+                        gpus,
+                        going,
+                        spotRuns.stream()
+                                .filter(run -> run.job().queue().equals(job.queue())
+                                        && !draft.isStopping(run)
+                                        && draft.working().contains(run.block())
+                                        && mayStop.test(run))
+                                .sorted(Comparator.comparingDouble(this::workLost)));
+        List<Run> goAnyway = underCaps.apply(width, List.of()).orElse(null);
+        return goAnyway != null
+                && clear(
+                        job,
+                        width,
+                        clearable(open, mayStop),
+                        run -> goAnyway.contains(run) ? 0 : workLost(run),
+                        gpus -> underCaps.apply(gpus, List.of()).isPresent(),
+                        (block, runs) ->
+                                stop(underCaps.apply(block.width(), runs).orElseThrow(), job));
     }
 
-    /** Another queue's jobs are stopped only while it is above its guarantee. */
+    /**
+     * Takes a guarantee back from other queues' replicas, if the jobs that borrowed it will not return enough in time, or if the replicas leave no block at all.
+     */
+    private boolean fromReplicas(Job job, int width, Victims victims) {
+        Queue owner = draft.pool().queue(job.queue());
+        List<Run> replicas = draft.staying()
+                .filter(run -> run.job().tenure() == Tenure.REPLICA)
+                .toList();
+        Predicate<Run> borrows = run -> !run.job().queue().equals(job.queue())
+                && victims.isAboveGuarantee(run.job().queue());
+        GpuSet beside = check.placement().onSuitableHosts(job.needs(), draft.working());
+        replicas.forEach(run -> beside.remove(run.block()));
+        if (replicas.stream().noneMatch(borrows)
+                || (draft.packing(job, width).fits(beside) && !check.loans().isOverdrawn(owner, width))) {
+            return false;
+        }
+        GpuSet within = check.openTo(job, width, check.placement().withCoresAndMemory(job.needs(), draft.unpromised()));
+        draft.started().forEach(run -> within.remove(run.block()));
+        draft.staying()
+                .filter(run -> run.job().tenure() == Tenure.ON_DEMAND
+                        ? !check.loans().endsInTime(run, owner)
+                        : !borrows.test(run))
+                .forEach(run -> within.remove(run.block()));
+        // The largest service gives first, so that a small one keeps its last replica.
+        Map<Owner, Long> sizes =
+                replicas.stream().collect(Collectors.groupingBy(run -> run.job().owner(), Collectors.counting()));
+        return clear(
+                job,
+                width,
+                within,
+                run -> run.job().tenure() == Tenure.REPLICA
+                        ? REPLICA_GPU_HOURS
+                                * (1 + 1.0 / sizes.getOrDefault(run.job().owner(), 1L))
+                        : workLost(run),
+                gpus -> check.caps().refusal(job, gpus).isEmpty(),
+                (block, runs) -> stop(
+                        runs.stream()
+                                .filter(run -> run.job().tenure() != Tenure.ON_DEMAND)
+                                .toList(),
+                        job));
+    }
+
+    /** Stops them all, or names one that must stay. */
+    private Optional<Run> stop(List<Run> victims, Job job) {
+        Optional<Run> guaranteed = firstGuaranteed(victims, job);
+        if (guaranteed.isEmpty()) {
+            victims.forEach(run -> draft.stop(run, "to make room for " + job.id()));
+        }
+        return guaranteed;
+    }
+
+    /** Another queue's work is stopped only while it is above its guarantee. */
     private Optional<Run> firstGuaranteed(List<Run> victims, Job job) {
         Map<String, Integer> keeps = new HashMap<>();
         for (Run run : victims) {
@@ -128,25 +212,31 @@ public final class Preemption {
                                 || run.hoursRun(draft.now())
                                         <= draft.policy().mostLostByAMove()
                                                 * draft.pool().turnoverHours()));
-        return clear(job, width, within, run -> 1 + Math.tanh(workLost(run)) / Long.SIZE, (block, movers) -> {
-            GpuSet free = draft.free().remove(block);
-            List<Promise> places = new ArrayList<>();
-            for (Run run : movers) {
-                Optional<Block> place = check.placeAmong(
-                        check.placement().withCoresAndMemory(run.job().needs(), free.copy()),
-                        run.job(),
-                        run.width(),
-                        Block.NONE);
-                if (place.isEmpty() || place.get().width() > run.block().width()) {
-                    return Optional.of(run);
-                }
-                free.remove(place.get());
-                places.add(new Promise(run.job().id(), place.get(), run.width()));
-            }
-            movers.forEach(run -> draft.stop(run, "to move it out of the way of " + job.id()));
-            places.forEach(this::promise);
-            return Optional.empty();
-        });
+        return clear(
+                job,
+                width,
+                within,
+                run -> 1 + Math.tanh(workLost(run)) / Long.SIZE,
+                gpus -> check.caps().refusal(job, gpus).isEmpty(),
+                (block, movers) -> {
+                    GpuSet free = draft.free().remove(block);
+                    List<Promise> places = new ArrayList<>();
+                    for (Run run : movers) {
+                        Optional<Block> place = check.placeAmong(
+                                check.placement().withCoresAndMemory(run.job().needs(), free.copy()),
+                                run.job(),
+                                run.width(),
+                                Block.NONE);
+                        if (place.isEmpty() || place.get().width() > run.block().width()) {
+                            return Optional.of(run);
+                        }
+                        free.remove(place.get());
+                        places.add(new Promise(run.job().id(), place.get(), run.width()));
+                    }
+                    movers.forEach(run -> draft.stop(run, "to move it out of the way of " + job.id()));
+                    places.forEach(this::promise);
+                    return Optional.empty();
+                });
     }
 
     /** Tries the cheapest blocks in turn. {@code evict} is given the runs on one, widest first, and stops them all or names one that must stay. */
@@ -155,12 +245,15 @@ public final class Preemption {
             int width,
             GpuSet within,
             ToDoubleFunction<Run> cost,
+            IntPredicate capsAllow,
             BiFunction<Block, List<Run>, Optional<Run>> evict) {
         for (int tries = 0; tries < TRIES; tries++) {
             Block block = draft.packing(job, width)
                     .cheapest(within, part -> costOf(part, cost))
                     .orElse(null);
-            if (block == null || check.byCounts(job, width, block.width()).isPresent()) {
+            if (block == null
+                    || !capsAllow.test(block.width())
+                    || check.byAmounts(job, width, block.width()).isPresent()) {
                 return false;
             }
             Optional<Run> stays = evict.apply(

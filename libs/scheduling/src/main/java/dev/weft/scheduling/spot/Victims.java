@@ -56,7 +56,7 @@ final class Victims {
         return hasBorrowed(run) || isOutranked(run, foreign) || (!foreign && yieldsToPeer(run));
     }
 
-    private boolean isAboveGuarantee(String queue) {
+    boolean isAboveGuarantee(String queue) {
         int guarantee = draft.pool().queue(queue).guaranteedGpus();
         return guarantee == 0 || aboveGuarantee.computeIfAbsent(queue, name -> draft.keeps(name) > guarantee);
     }

@@ -1,2 +1,2 @@
-/** Stops and moves spot jobs for work that then starts. */
+/** Stops and moves spot jobs, and recalls replicas that borrow a guarantee, for work that then starts. */
 package dev.weft.scheduling.spot;

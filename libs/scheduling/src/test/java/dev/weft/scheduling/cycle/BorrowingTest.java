@@ -211,7 +211,8 @@ class BorrowingTest {
     @Test
     void anUncertainMorningDoesNotHideASureAfternoon() {
         var needs = List.of(new Service.Need(Instant.EPOCH, 2, 6), new Service.Need(Instant.EPOCH.plus(HOUR), 11, 0.5));
-        var cluster = hosts(8, 8).change(new Change.ServiceChanged(new Service("chat", 1, needs, 0.25, 1000)));
+        var cluster = hosts(8, 8)
+                .change(new Change.ServiceChanged(new Service("chat", "default", 1, needs, 0.25, 1000, false)));
 
         assertThat(cluster.submit(job("long", 8).minutes(600, 700)).reason("long"))
                 .startsWith("SERVICE_PEAK");

@@ -86,6 +86,7 @@ class ClaimsTest {
                 List.of(new Promise(away, gpu, 1)),
                 Map.of(),
                 null,
+                null,
                 null));
 
         assertThat(Scheduler.decide(pool)).isEmpty();

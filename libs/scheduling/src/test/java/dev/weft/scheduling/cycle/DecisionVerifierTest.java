@@ -52,6 +52,21 @@ class DecisionVerifierTest {
     }
 
     @Test
+    void replicasAndTheirRoomCountTowardsTheCap() {
+        assertThatThrownBy(() -> force(
+                        withQueue("default", 0, 3, 8).with(job("running", 2), 0, 6),
+                        job("a", 2).of("chat")))
+                .hasMessageContaining("queue's cap");
+        assertThatThrownBy(() -> force(
+                        withQueue("default", 0, 3, 8).with(job("running", 2).of("chat"), 0, 6),
+                        job("a", 2).spot()))
+                .hasMessageContaining("queue's cap");
+        assertThatThrownBy(() ->
+                        force(withQueue("default", 0, 4, 8).change(TestCluster.service(1, SOON, 3, 0)), job("a", 2)))
+                .hasMessageContaining("room under its queue's cap");
+    }
+
+    @Test
     void aGuaranteeIsLentOnlyWithinATimeLimit() {
         assertThatThrownBy(() -> force(withQueue("other", 6, 8, 8), job("a", 4).minutes(1)))
                 .hasMessageContaining("guarantee");

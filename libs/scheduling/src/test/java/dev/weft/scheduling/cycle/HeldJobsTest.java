@@ -73,7 +73,7 @@ class HeldJobsTest {
         var cluster = hosts(8).submit(job("running", 8), job("queued", 8)).hold(SECOND, "queued");
         Block host = Block.of(new Block.Part(0, 0xFF));
         cluster.pool.restore(
-                new Memory(List.of(), List.of(new Promise(new JobId("second"), host, 8)), Map.of(), null, null));
+                new Memory(List.of(), List.of(new Promise(new JobId("second"), host, 8)), Map.of(), null, null, null));
 
         assertThat(cluster.end("running").running()).containsExactly("queued");
     }

@@ -103,7 +103,7 @@ class ObstaclesTest {
         List<Service.Need> needs = Stream.of(new int[] {0, 2}, new int[] {9, 16}, new int[] {12, 22})
                 .map(need -> new Service.Need(Instant.EPOCH.plus(Duration.ofHours(need[0])), need[1], 0))
                 .toList();
-        return cluster.change(new Change.ServiceChanged(new Service("chat", 1, needs, 0, 1000)));
+        return cluster.change(new Change.ServiceChanged(new Service("chat", "default", 1, needs, 0, 1000, false)));
     }
 
     @Test

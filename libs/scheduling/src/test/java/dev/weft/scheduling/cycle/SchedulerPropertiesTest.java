@@ -26,16 +26,26 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.ShrinkingMode;
 
 class SchedulerPropertiesTest {
     private static final int CAP = 6;
     private static final int USER_CAP = 5;
 
-    @Property(tries = 300, seed = "3")
+    @Property(tries = 300, seed = "3", shrinking = ShrinkingMode.OFF)
     void everyEventSettlesWithinTheRulesAndEachJobThatWaitsHasAReason(@ForAll long seed) {
         var random = new Random(seed);
         int[] sizes = random.ints(1 + random.nextInt(4), 1, 9).toArray();
-        var cluster = hosts(sizes).queue("q0", random.nextInt(3), CAP, 2).queue("q1", random.nextInt(3), 100, 1);
+        var cluster = hosts(sizes)
+                .queue("q0", random.nextInt(3), CAP, 2)
+                .change(new Change.QueueChanged(new Queue(
+                        "q1",
+                        random.nextInt(7),
+                        100,
+                        100,
+                        1,
+                        Duration.ofMinutes(15L * random.nextInt(2)),
+                        random.nextBoolean())));
         cluster.change(new Change.LargeJobHostsChanged(random.nextInt(2)));
         cluster.change(new Change.QueueChanged(new Queue("q2", 0, 100, USER_CAP, 1, Duration.ZERO, true)));
 
@@ -47,7 +57,10 @@ class SchedulerPropertiesTest {
                             .isNotEqualTo("none"));
             if (random.nextInt(3) > 0) {
                 IntStream.range(0, 12)
-                        .forEach(round -> cluster.pass(Duration.ZERO).settle());
+                        .forEach(round -> cluster.pass(Duration.ZERO)
+                                .settle()
+                                .end(cluster.recalled())
+                                .settle());
                 assertThat(Scheduler.decide(cluster.pool)).allMatch(Change.Planned.class::isInstance);
                 assertNoStartWasMissed(cluster);
             }
@@ -64,8 +77,8 @@ class SchedulerPropertiesTest {
         cluster.queue("q0", 0, 100, 1)
                 .queue("q1", 0, 100, 1)
                 .queue("q2", 0, 100, 1)
-                .change(new Change.LargeJobHostsChanged(0))
-                .change(new Change.ServiceRemoved("chat"));
+                .change(new Change.LargeJobHostsChanged(0));
+        IntStream.range(0, 3).forEach(queue -> cluster.change(new Change.ServiceRemoved("chat" + queue)));
         IntStream.range(0, sizes.length).forEach(host -> cluster.change(Host.healthy(host, "h" + host, sizes[host])));
         while (!cluster.running().isEmpty()) {
             cluster.end(cluster.running().get(0));
@@ -88,12 +101,14 @@ class SchedulerPropertiesTest {
                                     pool.inventory().sizes(), width, job.needs().exclusive())
                             .fits(free));
             if (hasBlock) {
-                assertThat(job.tenure()).isNotEqualTo(Tenure.REPLICA);
+
                 assertThat(cluster.reason(job.id().value()))
                         .matches(
-                                job.tenure().isSpot()
-                                        ? "(QUEUE_CAP|USER_CAP|PLANNED).*"
-                                        : "(QUEUE_CAP|USER_CAP|PLANNED|SERVICE_PEAK|GUARANTEED|CLAIMED|DRAINING|LARGE_JOB_HOSTS).*");
+                                job.tenure() == Tenure.REPLICA
+                                        ? "(QUEUE_CAP|GUARANTEED|MAKING_ROOM).*"
+                                        : job.tenure().isSpot()
+                                                ? "(QUEUE_CAP|USER_CAP|PLANNED|MAKING_ROOM).*"
+                                                : "(QUEUE_CAP|USER_CAP|PLANNED|SERVICE_PEAK|GUARANTEED|CLAIMED|DRAINING|LARGE_JOB_HOSTS|MAKING_ROOM).*");
             }
         }
         if (pool.inventory().runs().isEmpty() && pool.services().isEmpty()) {
@@ -110,18 +125,29 @@ class SchedulerPropertiesTest {
     }
 
     private static Change anyService(Instant now, Random random) {
+        int queue = random.nextInt(3);
         List<Service.Need> needs = IntStream.range(0, 4)
                 .mapToObj(step -> new Service.Need(now.plusSeconds(step * 5000L), random.nextInt(4), random.nextInt(2)))
                 .toList();
-        return new Change.ServiceChanged(
-                new Service("chat", 1 + random.nextInt(2), needs, random.nextInt(2) * 0.02, 1 + random.nextInt(100)));
+        return new Change.ServiceChanged(new Service(
+                "chat" + queue,
+                "q" + queue,
+                1 + random.nextInt(2),
+                needs,
+                random.nextInt(2) * 0.02,
+                1 + random.nextInt(100),
+                false));
     }
 
     private static void disturb(TestCluster cluster, int[] sizes, String id, Random random) {
         int host = random.nextInt(sizes.length);
+        int queue = random.nextInt(3);
         switch (random.nextInt(10)) {
             case 8 -> cluster.change(anyService(cluster.now, random));
-            case 9 -> cluster.submit(job(id + "replica", 1).as(Tenure.REPLICA).minutes(1e9));
+            case 9 ->
+                cluster.submit(job(id + "replica", 1 + random.nextInt(2))
+                        .in("q" + queue)
+                        .of("chat" + queue));
             case 0 ->
                 cluster.change(new Host(
                         host,

@@ -8,6 +8,7 @@ import dev.weft.scheduling.outlook.Obstacles;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.CheckpointHosts;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
@@ -59,8 +60,8 @@ final class TestCluster {
 
     /** A service that needs nothing now, and exactly this many replicas from {@code at} on. */
     static Change service(int gpusPerReplica, Instant at, int replicas, double risk) {
-        return new Change.ServiceChanged(
-                new Service("chat", gpusPerReplica, List.of(new Service.Need(at, replicas, 0)), risk, 1000));
+        return new Change.ServiceChanged(new Service(
+                "chat", "default", gpusPerReplica, List.of(new Service.Need(at, replicas, 0)), risk, 1000, false));
     }
 
     static Request job(String id, int gpus) {
@@ -84,6 +85,7 @@ final class TestCluster {
         private Needs needs;
         private String queue = "default";
         private String user = "ann";
+        private String service = "chat";
         private Set<String> failedOn = Set.of();
         private Tenure tenure = Tenure.ON_DEMAND;
         private int priority = 5;
@@ -111,6 +113,13 @@ final class TestCluster {
             return this;
         }
 
+        /** A replica of this service. */
+        Request of(String name) {
+            service = name;
+            work = Work.ENDLESS;
+            return as(Tenure.REPLICA);
+        }
+
         Request spot() {
             return as(Tenure.SPOT_SAVING);
         }
@@ -127,6 +136,11 @@ final class TestCluster {
 
         Request avoiding(String... hosts) {
             needs = new Needs(needs.gpus(), 1, needs.resources(), needs.exclusive(), needs.traits(), Set.of(hosts));
+            return this;
+        }
+
+        Request resuming(CheckpointHosts hosts) {
+            needs = needs.resuming(hosts, needs.gpus());
             return this;
         }
 
@@ -164,7 +178,7 @@ final class TestCluster {
         }
 
         Job at(Instant time) {
-            var owner = new Owner(queue, tenure == Tenure.REPLICA ? "chat" : user);
+            var owner = new Owner(queue, tenure == Tenure.REPLICA ? service : user);
             return new Job(new JobId(id), owner, priority, tenure, needs, time, work, limit, Past.none(time), failedOn);
         }
     }
@@ -242,6 +256,15 @@ final class TestCluster {
             }
         }
         return this;
+    }
+
+    /** The replicas that their services are to drain. */
+    String[] recalled() {
+        return pool.planned().promises().stream()
+                .flatMap(promise -> pool.recalled(promise).stream())
+                .map(run -> run.job().id().value())
+                .distinct()
+                .toArray(String[]::new);
     }
 
     List<String> running() {

@@ -50,8 +50,8 @@ class WrongEstimatesTest {
                     Duration.ofMinutes(demand == 24 ? 0 : Math.floorMod(MORNING - ofDay, DAY_MINUTES)));
             var peak = new Service.Need(morning.plusMillis(1), 24.0 / gpusPerReplica, 0);
             var night = new Service.Need(Instant.EPOCH, 8.0 / gpusPerReplica, 0);
-            cluster.pool.apply(new Change.ServiceChanged(
-                    new Service("chat", gpusPerReplica, List.of(night, peak), strict ? 0 : 0.01, 1000)));
+            cluster.pool.apply(new Change.ServiceChanged(new Service(
+                    "chat", "default", gpusPerReplica, List.of(night, peak), strict ? 0 : 0.01, 1000, false)));
             scaleTo(demand / gpusPerReplica, gpusPerReplica, minute);
             endDueJobs();
             while (cluster.waiting().stream().filter(minutesOf::containsKey).count() < 30) {

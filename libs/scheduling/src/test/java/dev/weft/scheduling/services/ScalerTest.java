@@ -20,7 +20,7 @@ class ScalerTest {
             new Curve(START, ofHours(1), List.of(4.0, 4.0, 4.0, 800.0), List.of(5.0, 5.0, 5.0, 1000.0), true);
 
     private static Scaler scaler(Integer maxSwap) {
-        return new Scaler("chat", new Sizing(1, 0, 20, 10, maxSwap, ofMinutes(1), 0));
+        return new Scaler("chat", new Sizing("default", 1, 0, 20, 10, maxSwap, ofMinutes(1), 0));
     }
 
     private static Instant at(Duration time) {
@@ -87,12 +87,22 @@ class ScalerTest {
     }
 
     @Test
-    void untilAForecastHasSeenADayRoomIsKeptForTheMostReplicas() {
+    void untilAForecastHasSeenADayRoomFollowsTheHighestLoad() {
         Scaler scaler = scaler(null);
-        assertThat(scaler.room(START).gpusDuring(START, START.plusSeconds(1))).isEqualTo(20);
+        assertThat(kept(scaler)).as("with nothing served").isZero();
 
-        scaler.forecast(new Curve(START, ofHours(1), List.of(5.0), List.of(5.0), false));
-        assertThat(scaler.room(START).gpusDuring(START, START.plusSeconds(1))).isEqualTo(20);
+        scaler.forecast(new Curve(START, ofHours(1), List.of(0.002), List.of(0.01), false));
+        assertThat(kept(scaler)).as("after one request").isEqualTo(1);
+
+        serve(scaler, 20, 0, 5);
+        serve(scaler, 0, 5, 20);
+        assertThat(kept(scaler)).as("after a load of two replicas").isEqualTo(6);
+
+        serve(scaler, 200, 20, 21);
+        serve(scaler, 0, 21, 40);
+        assertThat(kept(scaler))
+                .as("after a burst that no replica could have started for")
+                .isEqualTo(6);
 
         scaler.forecast(MORNING);
         assertThat(scaler.room(START).gpusDuring(START, at(ofMinutes(170)).plusSeconds(1)))
@@ -105,9 +115,14 @@ class ScalerTest {
                 .isEqualTo(20);
     }
 
+    private static void serve(Scaler scaler, double load, int fromMinute, int toMinute) {
+        scaler.measured(load);
+        IntStream.range(fromMinute, toMinute).forEach(minute -> scaler.served(at(ofMinutes(minute)), 20, 0));
+    }
+
     /** A service that has served a steady load of 10 replicas for some days, and lacked 2 of them for {@code shortMinutes} on the first. */
     private static Scaler seasoned(double budget, int days, int shortMinutes) {
-        var scaler = new Scaler("chat", new Sizing(1, 0, 40, 10, null, ofMinutes(1), budget));
+        var scaler = new Scaler("chat", new Sizing("default", 1, 0, 40, 10, null, ofMinutes(1), budget));
         scaler.measured(100);
         IntStream.range(0, days * 24 * 60)
                 .forEach(minute -> scaler.served(

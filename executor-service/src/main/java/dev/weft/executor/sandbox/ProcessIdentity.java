@@ -1,4 +1,4 @@
-package dev.weft.executor.process;
+package dev.weft.executor.sandbox;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** One process for all time: a pid may be used again, but not with the same start time in the same boot. */
-record ProcessIdentity(long pid, String startTicks, String bootId) {
+public record ProcessIdentity(long pid, String startTicks, String bootId) {
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
 
     /** Positions in /proc/PID/stat, counted from the field after the command's name. */
@@ -18,7 +18,7 @@ record ProcessIdentity(long pid, String startTicks, String bootId) {
     private static final int START_TICKS = 19;
 
     /** Reads the form that supervise.sh writes. */
-    static Optional<ProcessIdentity> parse(String text) {
+    public static Optional<ProcessIdentity> parse(String text) {
         return Optional.of(text)
                 .filter(identity -> identity.matches("\\d{1,10} \\d+ \\S+"))
                 .map(identity -> identity.split(" ", -1))
@@ -26,7 +26,7 @@ record ProcessIdentity(long pid, String startTicks, String bootId) {
     }
 
     /** A zombie is dead: in a container there may be nothing that ever reaps it. */
-    boolean isAlive() {
+    public boolean isAlive() {
         Path process = Path.of("/proc", Long.toString(pid));
         try {
             String stat = Files.readString(process.resolve("stat"), ISO_8859_1);

@@ -1,11 +1,13 @@
-package dev.weft.gateway.routes;
+package dev.weft.gateway.access;
 
 import dev.weft.contracts.access.Role;
+import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.json.Durations;
 import dev.weft.contracts.json.WireName;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
+import dev.weft.platform.web.QueryRules;
 import java.time.Duration;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -13,17 +15,18 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The body of {@code POST /v1/tokens}, checked. */
-record TokenRequest(
+public record TokenRequest(
         String user,
         Role role,
         @Nullable RunAs runAs,
-        @Nullable Duration life) {
+        @Nullable Duration life,
+        @Nullable String defaultQueue) {
     private static final Pattern USER = Pattern.compile("\\w[\\w.@+-]{0,127}");
     private static final int MAX_GIDS = 256;
     private static final Duration MAX_LIFE = Duration.ofDays(3650);
 
-    static TokenRequest read(ObjectNode body) {
-        Bodies.allowOnly(body, "user", "role", "uid", "gids", "expiresIn");
+    public static TokenRequest read(ObjectNode body) {
+        Bodies.allowOnly(body, "user", "role", "uid", "gids", "expiresIn", "defaultQueue");
         String user = body.path("user").stringValueOpt().orElse("");
         if (!USER.matcher(user).matches()) {
             throw ApiException.invalid("user", "must be a name of at most 128 ASCII letters, digits and _ . @ + -");
@@ -32,7 +35,16 @@ record TokenRequest(
                         Role.class, body.path("role").stringValueOpt().orElse(""))
                 .filter(named -> named != Role.HOST)
                 .orElseThrow(() -> ApiException.invalid("role", "must be one of admin, user, viewer, client, join"));
-        return new TokenRequest(user, role, account(body), body.hasNonNull("expiresIn") ? life(body) : null);
+        if (role == Role.USER && user.equals(TokenView.ADMIN_USER)) {
+            throw ApiException.invalid(
+                    "user", "cannot be admin for the role user: it would own the jobs and secrets of admin.token");
+        }
+        String queue = body.hasNonNull("defaultQueue")
+                ? QueryRules.name(
+                        "defaultQueue",
+                        body.path("defaultQueue").stringValueOpt().orElse(""))
+                : null;
+        return new TokenRequest(user, role, account(body), body.hasNonNull("expiresIn") ? life(body) : null, queue);
     }
 
     private static @Nullable RunAs account(ObjectNode body) {

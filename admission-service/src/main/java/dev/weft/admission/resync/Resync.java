@@ -1,0 +1,91 @@
+package dev.weft.admission.resync;
+
+import dev.weft.contracts.bus.DeadLetter;
+import dev.weft.contracts.bus.JobChanged;
+import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.ReplicaChanged;
+import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.json.Json;
+import dev.weft.platform.Worker;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionTemplate;
+import tools.jackson.core.JacksonException;
+
+/** Hears of every service's dead letters, and decides when the state is sent again. */
+@Component
+public class Resync extends Worker {
+    private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
+
+    /** What is sent again may become a dead letter again, so the pause grows for as long as they keep coming. */
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
+
+    /** The other topics hold reports, sets and forecasts, which are renewed anyway. */
+    private static final List<Topic> STATE_TOPICS = List.of(Topic.SUBMISSIONS, Topic.DECISIONS, Topic.FLEET);
+
+    private final Restatement restatement;
+    private final JdbcTemplate jdbc;
+    private final TransactionTemplate transactions;
+    private final Semaphore woken = new Semaphore(0);
+    private Duration pause = FIRST_PAUSE;
+
+    Resync(Restatement restatement, JdbcTemplate jdbc, TransactionTemplate transactions) {
+        super("admission-resync");
+        this.restatement = restatement;
+        this.jdbc = jdbc;
+        this.transactions = transactions;
+    }
+
+    /** Notes a batch's dead letters in its transaction, and returns the batch with the statuses that they hold. */
+    public List<Message> hear(List<Message> messages) {
+        List<Message> all = new ArrayList<>(messages);
+        for (DeadLetter letter : Message.among(messages, DeadLetter.class)) {
+            if (STATE_TOPICS.stream().anyMatch(topic -> letter.source().startsWith(topic.topicName()))) {
+                jdbc.update("insert into resync_due values (?) on conflict do nothing", letter.source());
+                statusIn(letter).ifPresent(all::add);
+            }
+        }
+        return all;
+    }
+
+    /** Release 0.1.0 set no message aside and kept no last status, so its dead letter may hold the only copy. */
+    private Optional<Message> statusIn(DeadLetter letter) {
+        try {
+            return Stream.ofNullable(Json.read(letter.payload(), Message.class))
+                    .filter(message -> message instanceof JobChanged || message instanceof ReplicaChanged)
+                    .filter(status -> jdbc.queryForList("select from set_aside where payload = ?", Json.write(status))
+                            .isEmpty())
+                    .findFirst();
+        } catch (JacksonException cutOrDamaged) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    protected void round() throws InterruptedException {
+        if (woken.tryAcquire(pause.toMillis(), TimeUnit.MILLISECONDS)) {
+            return;
+        }
+        boolean wasDue = Boolean.TRUE.equals(transactions.execute(status -> {
+            boolean due = jdbc.update("delete from resync_due") > 0;
+            if (due) {
+                restatement.send();
+            }
+            return due;
+        }));
+        pause = wasDue ? Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE)) : FIRST_PAUSE;
+    }
+
+    @Override
+    protected void wake() {
+        woken.release();
+    }
+}

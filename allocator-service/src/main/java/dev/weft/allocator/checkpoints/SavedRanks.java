@@ -1,0 +1,64 @@
+package dev.weft.allocator.checkpoints;
+
+import dev.weft.contracts.bus.CheckpointFiles;
+import dev.weft.contracts.bus.CheckpointFiles.Presence;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where each rank of a cooperative job has its checkpoint. Stored as JSON.
+ *
+ * @param attempt the latest that has started
+ * @param width that attempt's GPUs, which a job with ranks in different folders must have again
+ * @param loss tells the owner what was given up since that attempt, if anything
+ */
+public record SavedRanks(
+        int attempt, int width, List<Rank> ranks, @Nullable String loss) {
+    public static final SavedRanks NONE = new SavedRanks(0, 0, List.of(), null);
+
+    /**
+     * One host's part.
+     *
+     * @param unshared set once another host with the same storage id did not find the files, as with a copied folder
+     */
+    public record Rank(String host, CheckpointFiles files, boolean unshared) {
+        public Rank(String host, @Nullable String storage, Presence presence) {
+            this(host, new CheckpointFiles(storage, presence), false);
+        }
+
+        public boolean mayHaveSaved() {
+            return files.presence() != Presence.NONE;
+        }
+    }
+
+    /** What the rank is to find when it starts again. Ranks that shared one folder all find the same. */
+    public Optional<Rank> leftFor(int rank) {
+        boolean oneFolder = ranks.stream()
+                .allMatch(each -> !each.unshared()
+                        && each.files().storage() != null
+                        && Objects.equals(
+                                each.files().storage(), ranks.get(0).files().storage()));
+        Optional<Rank> left = oneFolder
+                ? ranks.stream().max(Comparator.comparing(each -> each.files().presence()))
+                : ranks.stream().skip(rank).findFirst();
+        return left.filter(Rank::mayHaveSaved);
+    }
+
+    public SavedRanks with(int rank, Rank changed) {
+        List<Rank> next = new ArrayList<>(ranks);
+        next.set(rank, changed);
+        return new SavedRanks(attempt, width, List.copyOf(next), loss);
+    }
+
+    /** A host with this storage id has not found the job's files, so the id does not show that a folder is shared. */
+    public SavedRanks missedIn(String storage) {
+        List<Rank> next = ranks.stream()
+                .map(rank -> storage.equals(rank.files().storage()) ? new Rank(rank.host(), rank.files(), true) : rank)
+                .toList();
+        return new SavedRanks(attempt, width, next, loss);
+    }
+}

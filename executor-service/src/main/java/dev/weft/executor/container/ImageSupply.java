@@ -1,0 +1,217 @@
+package dev.weft.executor.container;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.weft.contracts.bus.HostReport.Blame;
+import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.executor.container.engine.Credentials;
+import dev.weft.executor.container.engine.Dialect;
+import dev.weft.executor.container.engine.Engine;
+import dev.weft.executor.container.engine.EngineException;
+import dev.weft.executor.container.engine.Image;
+import dev.weft.executor.container.engine.ImageName;
+import dev.weft.executor.work.Launch;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gets an attempt its image: by a pull, or as the host's copy if the job could have pulled that itself. */
+final class ImageSupply {
+    private static final Logger LOG = LoggerFactory.getLogger(ImageSupply.class);
+
+    /** An engine says nothing while it unpacks a layer, which may be tens of gigabytes. */
+    private static final Duration PULL_SILENCE_LIMIT = Duration.ofMinutes(30);
+
+    /** How long a launch waits for a registry whose answer it can do without. */
+    private static final Duration CHECK_SILENCE_LIMIT = Duration.ofSeconds(15);
+
+    private static final Duration STOP_POLL = Duration.ofMillis(100);
+
+    /** How engines word a registry's refusal. Each holds a space, so that no image's name can match. */
+    private static final Pattern DENIED = Pattern.compile("(?i): (unauthorized|denied): |: (unauthorized|denied)$"
+            + "|access denied|is denied|authentication required|authorization failed|no basic auth"
+            + "|invalid username|\\b40[13] \\(?(unauthorized|forbidden)|status(code)?:? 40[13]\\b");
+
+    private static final Pattern NOT_FOUND = Pattern.compile(": manifest unknown|: not found$");
+
+    /** How Go's network library, and {@link #pull}, word that nothing answered. */
+    private static final Pattern UNREACHABLE = Pattern.compile(
+            "dial (tcp|udp)|i/o timeout|TLS handshake timeout|Client\\.Timeout exceeded|deadline exceeded| has stalled$");
+
+    private final Containers containers;
+    private final Engine engine;
+    private final Dialect dialect;
+    private final Attempt attempt;
+    private final ImageName name;
+    private final @Nullable Credentials credentials;
+
+    ImageSupply(Containers containers, Engines.Found found, Attempt attempt, Launch launch) throws LaunchFailure {
+        this.containers = containers;
+        this.engine = found.engine();
+        this.dialect = found.dialect();
+        this.attempt = attempt;
+        JobSpec spec = launch.assignment().spec();
+        try {
+            this.name = ImageName.parse(requireNonNull(spec.image()));
+        } catch (IllegalArgumentException malformed) {
+            throw new LaunchFailure(Blame.JOB_FOR_GOOD, String.valueOf(malformed.getMessage()));
+        }
+        String secret = launch.secrets().imagePull();
+        try {
+            this.credentials = secret == null ? null : Credentials.parse(secret, name);
+        } catch (IllegalArgumentException unfit) {
+            throw new LaunchFailure(Blame.JOB, "the secret " + spec.imagePullSecret() + " " + unfit.getMessage());
+        }
+    }
+
+    /** Empty if the attempt was stopped meanwhile. */
+    Optional<Image> get() throws LaunchFailure, EngineException, InterruptedException, IOException {
+        Optional<Image> present = engine.image(name);
+        if (present.isEmpty() || name.mayHaveMoved()) {
+            try {
+                return pullByName();
+            } catch (LaunchFailure failure) {
+                if (present.isEmpty()) {
+                    throw failure;
+                }
+                LOG.warn("Trying the host's own copy: {}", failure.getMessage());
+            }
+        }
+        return mayUse(present.get()) ? present : pullByName();
+    }
+
+    private Optional<Image> pullByName() throws LaunchFailure, EngineException, InterruptedException, IOException {
+        if (attempt.askedToStop() != null || !pull(name, credentials, PULL_SILENCE_LIMIT)) {
+            return Optional.empty();
+        }
+        Image image = engine.image(name)
+                .orElseThrow(() -> new LaunchFailure(Blame.HOST, name + " was pulled, but the engine lacks it"));
+        // A short name can find another image than the one that was pulled.
+        if (engine.origins(dialect, image).stream().anyMatch(this::isNamed)) {
+            new ImageGrants(containers.data(), image).served(name, credentials);
+            return Optional.of(image);
+        }
+        return mayUse(image) ? Optional.of(image) : Optional.empty();
+    }
+
+    /**
+     * Judges by where the image came from, whatever name or id the job has for it. A pull by digest puts the question,
+     * since it fetches no layer and moves no tag. False if the registry no longer has that copy, or after a stop.
+     */
+    private boolean mayUse(Image image) throws LaunchFailure, EngineException, InterruptedException, IOException {
+        ImageGrants grants = new ImageGrants(containers.data(), image);
+        List<ImageName> origins = engine.origins(dialect, image);
+        if (grants.wasServedTo(null)
+                || origins.stream().anyMatch(origin -> origin.isLocal() && !grants.wasServedBy(origin))
+                || (!grants.isKnown() && origins.stream().allMatch(ImageName::isOfficial))) {
+            return true;
+        }
+        // The job's secret goes to no registry but the one that the job names.
+        List<ImageName> named = origins.stream().filter(this::isNamed).toList();
+        Credentials login = named.isEmpty() ? null : credentials;
+        String trouble = "it came from a registry, and has lost its name there";
+        boolean answered = false;
+        boolean loginAccepted = false;
+        for (ImageName origin : named.isEmpty() ? origins : named) {
+            trouble = ask(origin, login, grants);
+            if (trouble == null) {
+                return attempt.askedToStop() == null;
+            }
+            answered |= !UNREACHABLE.matcher(trouble).find();
+            boolean notFound = NOT_FOUND.matcher(trouble).find();
+            if (login != null && (notFound || !grants.isKnown())) {
+                // A malformed login can draw an error that is no refusal, and some registries tell everyone "not
+                // found".
+                String toAnyone = requireNonNullElse(ask(origin, null, grants), "");
+                answered |= !UNREACHABLE.matcher(toAnyone).find();
+                loginAccepted |= notFound && DENIED.matcher(toAnyone).find();
+            }
+        }
+        if (grants.isKnown() ? isOpenWithoutAnswer(grants) : !answered) {
+            return true;
+        }
+        if (!named.isEmpty()
+                && NOT_FOUND.matcher(trouble).find()
+                && origins.stream().anyMatch(grants::wasServedBy)) {
+            return false;
+        }
+        if (loginAccepted) {
+            // The registry let the job look. A copy that it never served was built or loaded under its name.
+            return true;
+        }
+        throw new LaunchFailure(
+                Blame.JOB,
+                "the host has " + name + ", but a job must name it with its registry and give an imagePullSecret that"
+                        + " the registry accepts, unless an admin tags it under localhost/ (" + trouble + ")");
+    }
+
+    /** An image that no registry has spoken of may have been loaded on a site that reaches none. */
+    private boolean isOpenWithoutAnswer(ImageGrants grants) {
+        return !grants.isKnown() || grants.wasServedTo(null) || grants.wasServedTo(credentials);
+    }
+
+    /** Records the registry's answer, and returns the error if there was one. */
+    private @Nullable String ask(ImageName origin, @Nullable Credentials login, ImageGrants grants)
+            throws InterruptedException, IOException {
+        try {
+            if (pull(origin, login, isOpenWithoutAnswer(grants) ? CHECK_SILENCE_LIMIT : PULL_SILENCE_LIMIT)) {
+                grants.served(origin, login);
+            }
+            return null;
+        } catch (LaunchFailure failure) {
+            String trouble = String.valueOf(failure.getMessage());
+            if (DENIED.matcher(trouble).find()) {
+                grants.refused(login);
+            }
+            return trouble;
+        }
+    }
+
+    private boolean isNamed(ImageName origin) {
+        return origin.fullRepository().equals(name.fullRepository());
+    }
+
+    /** Says whether it finished before the attempt was stopped. */
+    private boolean pull(ImageName wanted, @Nullable Credentials login, Duration silenceLimit)
+            throws LaunchFailure, InterruptedException {
+        AtomicReference<Instant> heard = new AtomicReference<>(Instant.now());
+        Future<?> pull = containers.threads().submit(() -> {
+            engine.pull(wanted, login, words -> {
+                heard.set(Instant.now());
+                attempt.progress(words);
+            });
+            return wanted;
+        });
+        try {
+            while (attempt.askedToStop() == null) {
+                try {
+                    pull.get(STOP_POLL.toMillis(), TimeUnit.MILLISECONDS);
+                    return true;
+                } catch (TimeoutException notYet) {
+                    if (Instant.now().minus(silenceLimit).isAfter(heard.get())) {
+                        throw new LaunchFailure(Blame.JOB, "the pull of " + wanted + " has stalled");
+                    }
+                }
+            }
+            return false;
+        } catch (ExecutionException failure) {
+            throw failure.getCause() instanceof EngineException refused
+                    ? LaunchFailure.ofPull(wanted, refused)
+                    : new LaunchFailure(Blame.HOST, "cannot pull " + wanted + ": " + failure.getCause());
+        } finally {
+            pull.cancel(true);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.weft.executor.gpus;
+
+import dev.weft.contracts.json.Json;
+import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.JacksonException;
+
+/**
+ * Which GPUs the machine has, without asking nvidia-smi. A driver update breaks nvidia-smi and no running job, so an
+ * executor that starts then must still report its host and look after the work.
+ */
+final class GpuInventory {
+    private static final Logger LOG = LoggerFactory.getLogger(GpuInventory.class);
+
+    private final @Nullable Path file;
+    private final Path driversList;
+    private List<Card> saved = List.of();
+
+    record Card(String uuid, String model, String busId) {}
+
+    /**
+     * @param data absent to remember nothing
+     * @param driversList the kernel driver's folder with an entry for each GPU
+     */
+    GpuInventory(@Nullable DataFolder data, Path driversList) {
+        this.file = data == null ? null : data.root().resolve("gpus.json");
+        this.driversList = driversList;
+    }
+
+    /** Those that an earlier executor saw. */
+    List<Card> remembered() {
+        try {
+            return file == null ? List.of() : List.of(Json.read(Files.readString(file), Card[].class));
+        } catch (IOException | JacksonException neverSavedOrDamaged) {
+            return List.of();
+        }
+    }
+
+    void remember(List<Card> cards) {
+        if (file != null && !cards.isEmpty() && !cards.equals(saved)) {
+            saved = cards;
+            try {
+                Files.createDirectories(file.resolveSibling(""));
+                DurableFiles.replace(file, Json.MAPPER.writeValueAsBytes(cards));
+            } catch (IOException failure) {
+                LOG.warn("Cannot write {}: {}", file, failure.toString());
+            }
+        }
+    }
+
+    /** The PCI addresses that the kernel's driver lists, with the domain padded as nvidia-smi pads it. */
+    List<String> addresses() {
+        try (Stream<Path> gpus = Files.list(driversList)) {
+            return gpus.map(gpu -> String.valueOf(gpu.getFileName()).replaceFirst("^(?=\\p{XDigit}{4}:)", "0000"))
+                    .toList();
+        } catch (IOException noDriver) {
+            return List.of();
+        }
+    }
+}

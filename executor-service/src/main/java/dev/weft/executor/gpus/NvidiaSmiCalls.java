@@ -1,0 +1,106 @@
+package dev.weft.executor.gpus;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Runs nvidia-smi, and gives up on a call that hangs. One thread at a time may use it. */
+final class NvidiaSmiCalls {
+    /** In place of a PCI address. */
+    static final String ALL_GPUS = "";
+
+    private static final int HUNG = -1;
+    private static final int NOT_RUN = -2;
+    private static final int MAX_COMPLAINT_CHARS = 200;
+    private static final Duration DEATH_WAIT = Duration.ofSeconds(1);
+
+    private final String program;
+    private final Duration timeout;
+
+    /** A call that is stuck in the driver cannot be killed, and more of them would only pile up. */
+    private final Map<List<String>, Process> stuck = new HashMap<>();
+
+    NvidiaSmiCalls(String program, Duration timeout) {
+        this.program = program;
+        this.timeout = timeout;
+    }
+
+    record Answer(int exitCode, String output) {
+        boolean hung() {
+            return exitCode == HUNG;
+        }
+
+        boolean ran() {
+            return exitCode != NOT_RUN;
+        }
+
+        /** On one line, and short enough for a report that holds it once for each GPU. */
+        String complaint() {
+            String words = output.replaceAll("(?m)^(uuid|GPU-[^,\\s]*),.*$", "")
+                    .replaceAll("\\s+", " ")
+                    .strip();
+            return (exitCode < 0 ? "" : "nvidia-smi exited with " + exitCode + (words.isEmpty() ? "" : ": "))
+                    + words.substring(0, Math.min(words.length(), MAX_COMPLAINT_CHARS));
+        }
+    }
+
+    /** Asks about each of these PCI addresses at once, so that one GPU's hang holds up no other. */
+    Map<String, Answer> ask(List<String> targets, String question, String format) throws InterruptedException {
+        stuck.values().removeIf(call -> !call.isAlive());
+        Map<String, Answer> answers = new LinkedHashMap<>();
+        Map<String, Process> calls = new LinkedHashMap<>();
+        try {
+            for (String target : targets) {
+                List<String> command = command(target, question, format);
+                answers.put(target, new Answer(HUNG, "nvidia-smi did not answer in " + timeout.toSeconds() + " s"));
+                try {
+                    if (!stuck.containsKey(command)) {
+                        calls.put(
+                                target,
+                                new ProcessBuilder(command)
+                                        .redirectErrorStream(true)
+                                        .start());
+                    }
+                } catch (IOException failure) {
+                    answers.put(target, new Answer(NOT_RUN, String.valueOf(failure.getMessage())));
+                }
+            }
+            long deadline = System.nanoTime() + timeout.toNanos();
+            for (Map.Entry<String, Process> call : calls.entrySet()) {
+                Process process = call.getValue();
+                if (process.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                    answers.put(call.getKey(), answerOf(process));
+                } else if (!process.destroyForcibly().waitFor(DEATH_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
+                    stuck.put(command(call.getKey(), question, format), process);
+                }
+            }
+            return answers;
+        } finally {
+            calls.values().forEach(Process::destroyForcibly);
+        }
+    }
+
+    private List<String> command(String target, String question, String format) {
+        List<String> command = new ArrayList<>(List.of(program, question, format));
+        if (!target.equals(ALL_GPUS)) {
+            command.add("--id=" + target);
+        }
+        return command;
+    }
+
+    private static Answer answerOf(Process ended) {
+        try {
+            return new Answer(
+                    ended.exitValue(), new String(ended.getInputStream().readAllBytes(), UTF_8));
+        } catch (IOException failure) {
+            return new Answer(ended.exitValue(), String.valueOf(failure.getMessage()));
+        }
+    }
+}

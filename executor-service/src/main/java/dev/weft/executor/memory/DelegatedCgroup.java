@@ -1,0 +1,77 @@
+package dev.weft.executor.memory;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.weft.executor.disk.Account;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds the version 2 cgroup in which the executor may make one for each attempt. */
+public final class DelegatedCgroup {
+    private static final Logger LOG = LoggerFactory.getLogger(DelegatedCgroup.class);
+
+    /** A cgroup that divides memory among its children may hold no process itself, so the executor is in this child. */
+    private static final String LEAF = "executor";
+
+    private DelegatedCgroup() {}
+
+    /** Turns the memory controller on for its children. {@code root} is the folder that holds proc and sys. */
+    public static Optional<Path> take(Path root) {
+        List<Path> above = KernelFiles.cgroups(root, "");
+        boolean inLeaf = !above.isEmpty() && above.get(0).endsWith(LEAF);
+        Path cgroup = above.stream().skip(inLeaf ? 1 : 0).findFirst().orElse(null);
+        // systemd could not start a service again in a cgroup that has children with running jobs.
+        if (cgroup == null || (!inLeaf && cgroup.toString().endsWith(".service")) || !isDelegated(cgroup)) {
+            return Optional.empty();
+        }
+        try {
+            if (!inLeaf) {
+                Path leaf = Files.createDirectories(cgroup.resolve(LEAF)).resolve("cgroup.procs");
+                for (String pid :
+                        KernelFiles.text(cgroup.resolve("cgroup.procs")).lines().toList()) {
+                    Files.writeString(leaf, pid + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+                }
+            }
+            Files.writeString(cgroup.resolve("cgroup.subtree_control"), "+memory");
+            LOG.info("Each process job gets a cgroup in {}", cgroup);
+            return Optional.of(cgroup);
+        } catch (IOException failure) {
+            LOG.warn("Cannot use the cgroup {}, so jobs' memory is read from /proc: {}", cgroup, failure.toString());
+            return Optional.empty();
+        }
+    }
+
+    /** Root may write to any cgroup, and a user to all under their own systemd, so being writable is no sign. */
+    private static boolean isDelegated(Path cgroup) {
+        List<String> controllers = List.of(
+                KernelFiles.text(cgroup.resolve("cgroup.controllers")).strip().split(" ", -1));
+        return controllers.contains("memory")
+                && Files.isWritable(cgroup)
+                && (isMarked(cgroup) || wasHandedOver(cgroup));
+    }
+
+    private static boolean isMarked(Path cgroup) {
+        try {
+            return Arrays.equals((byte[]) Files.getAttribute(cgroup, "user:delegate"), "1".getBytes(US_ASCII));
+        } catch (IOException | IllegalArgumentException | UnsupportedOperationException unmarked) {
+            return false;
+        }
+    }
+
+    private static boolean wasHandedOver(Path cgroup) {
+        try {
+            return !Account.isRoot()
+                    && Files.getAttribute(cgroup, "unix:uid").equals(Account.uid())
+                    && !Files.getAttribute(cgroup.resolve(".."), "unix:uid").equals(Account.uid());
+        } catch (IOException unknown) {
+            return false;
+        }
+    }
+}

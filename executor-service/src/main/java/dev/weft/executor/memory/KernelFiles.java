@@ -1,0 +1,68 @@
+package dev.weft.executor.memory;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads /proc and cgroups. A file that is missing or closed reads as empty. */
+final class KernelFiles {
+    private static final Pattern FIGURE = Pattern.compile("(?m)^(\\w+):?\\s+(\\d{1,18})( kB)?$");
+
+    private KernelFiles() {}
+
+    static String text(Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            return new String(in.readAllBytes(), ISO_8859_1);
+        } catch (IOException unknown) {
+            return "";
+        }
+    }
+
+    static OptionalLong number(Path file) {
+        String text = text(file).strip();
+        return text.matches("\\d{1,18}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
+    }
+
+    /** The lines that have a name and a size, in bytes. */
+    static Map<String, Long> figures(Path file) {
+        Map<String, Long> figures = new HashMap<>();
+        FIGURE.matcher(text(file))
+                .results()
+                .forEach(line ->
+                        figures.put(line.group(1), Long.parseLong(line.group(2)) * (line.group(3) == null ? 1 : 1024)));
+        return figures;
+    }
+
+    static long sum(Map<String, Long> figures, String... names) {
+        return Stream.of(names)
+                .mapToLong(name -> figures.getOrDefault(name, 0L))
+                .sum();
+    }
+
+    /**
+     * The executor's cgroup, and then those above it.
+     *
+     * @param controller that of a version 1 hierarchy, or "" for version 2
+     */
+    static List<Path> cgroups(Path root, String controller) {
+        Path top = root.resolve("sys/fs/cgroup").resolve(controller);
+        return text(root.resolve("proc/self/cgroup"))
+                .lines()
+                .map(line -> line.split(":", 3))
+                .filter(fields -> fields.length == 3 && fields[1].equals(controller))
+                .flatMap(fields ->
+                        Stream.iterate(top.resolve(fields[2].substring(1)), Objects::nonNull, Path::getParent))
+                .filter(cgroup -> cgroup.normalize().startsWith(top))
+                .toList();
+    }
+}

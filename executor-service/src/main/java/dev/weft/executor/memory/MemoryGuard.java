@@ -1,0 +1,103 @@
+package dev.weft.executor.memory;
+
+import dev.weft.executor.memory.FreeMemory.Reading;
+import dev.weft.executor.process.AttemptFolder;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** One guard looks after all the hosts of an executor, since they have one machine's memory. */
+public final class MemoryGuard implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MemoryGuard.class);
+
+    /** A process fills about half a gigabyte in this time. */
+    private static final Duration PERIOD = Duration.ofMillis(200);
+
+    /** Measuring walks the jobs' page tables, so a shortage that no job is to blame for is looked into less often. */
+    private static final int REST_PER_MEASUREMENT = 4;
+
+    private final Supplier<List<Reading>> memory;
+    private final Supplier<List<AttemptFolder>> running;
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("weft-memory-"));
+
+    private record Use(AttemptFolder attempt, long bytes, long share) {
+        long excess() {
+            return bytes - share;
+        }
+    }
+
+    public MemoryGuard(Supplier<List<Reading>> memory, Supplier<List<AttemptFolder>> running) {
+        this.memory = memory;
+        this.running = running;
+    }
+
+    public void start() {
+        timer.execute(this::watch);
+    }
+
+    /** Stops one job at most. */
+    public void check() throws IOException {
+        Reading scarcest = memory.get().stream()
+                .max(Comparator.comparingLong(Reading::missingBytes))
+                .orElseThrow();
+        if (scarcest.missingBytes() <= 0) {
+            return;
+        }
+        List<Use> uses = running.get().stream()
+                .flatMap(attempt ->
+                        attempt.memoryShare().stream().map(share -> new Use(attempt, MemoryUse.bytes(attempt), share)))
+                .toList();
+        // A dying process shows no memory well before it has given all of it back.
+        if (uses.stream().anyMatch(use -> use.attempt().wasJustStoppedForMemory())) {
+            return;
+        }
+        Use worst = uses.stream()
+                .filter(use -> use.excess() > 0 && !use.attempt().isStoppedForMemory())
+                .max(Comparator.comparingLong(Use::excess))
+                .orElse(null);
+        if (worst != null && memory.get().stream().anyMatch(reading -> reading.missingBytes() > 0)) {
+            String cause = ("stopped because the host ran short of memory, with %s of %s free. This job was furthest"
+                            + " over its share: it used %s, and its share is %s. Ask for more GPUs, or use less memory")
+                    .formatted(
+                            size(scarcest.freeBytes()),
+                            size(scarcest.totalBytes()),
+                            size(worst.bytes()),
+                            size(worst.share()));
+            worst.attempt().stopForMemory(cause);
+            LOG.warn("{}: {}", worst.attempt().path(), cause);
+        }
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It handles its own failures, and ends with the timer.
+    private void watch() {
+        long began = System.nanoTime();
+        try {
+            check();
+        } catch (IOException | RuntimeException failure) {
+            LOG.warn("Cannot check the jobs' memory: {}", failure.toString());
+        }
+        long rest = Math.max(PERIOD.toNanos(), REST_PER_MEASUREMENT * (System.nanoTime() - began));
+        timer.schedule(this::watch, rest, TimeUnit.NANOSECONDS);
+    }
+
+    private static String size(long bytes) {
+        return bytes < 1L << 30
+                ? (bytes >> 20) + " MiB"
+                : String.format(Locale.ROOT, "%.1f GiB", bytes / (double) (1L << 30));
+    }
+}

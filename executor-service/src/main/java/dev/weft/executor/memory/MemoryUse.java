@@ -1,0 +1,67 @@
+package dev.weft.executor.memory;
+
+import dev.weft.executor.process.AttemptFolder;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Measures the memory that an attempt holds and that the kernel cannot take back, so not its page cache. */
+final class MemoryUse {
+    private static final Path SHARED_MEMORY = Path.of("/dev/shm");
+
+    private MemoryUse() {}
+
+    static long bytes(AttemptFolder attempt) {
+        Map<String, Long> cgroup = attempt.cgroup()
+                .map(folder -> KernelFiles.figures(folder.resolve("memory.stat")))
+                .orElse(Map.of());
+        if (!cgroup.isEmpty()) {
+            return KernelFiles.sum(cgroup, "anon", "shmem", "pagetables", "slab_unreclaimable");
+        }
+        return attempt.sandboxRoot()
+                .map(root -> of(processesIn(root), ownSharedMemory(root)))
+                .orElseGet(() -> of(attempt.supervisedProcesses(), 0));
+    }
+
+    /**
+     * A page that several processes share counts once, or a job with many data loaders would seem far larger than it
+     * is. Only a process that keeps this from the executor counts with all that it has mapped.
+     */
+    private static long of(List<Path> processes, long sharedFileBytes) {
+        long anonymous = 0;
+        long shared = 0;
+        for (Path process : processes) {
+            Map<String, Long> figures = KernelFiles.figures(process.resolve("smaps_rollup"));
+            if (!figures.containsKey("Pss_Anon")) {
+                figures = KernelFiles.figures(process.resolve("status"));
+            }
+            anonymous += KernelFiles.sum(figures, "Pss_Anon", "RssAnon");
+            shared += KernelFiles.sum(figures, "Pss_Shmem", "RssShmem");
+        }
+        return anonymous + Math.max(shared, sharedFileBytes);
+    }
+
+    private static List<Path> processesIn(Path root) {
+        try (Stream<Path> entries = Files.list(root.resolve("proc"))) {
+            return entries.filter(entry -> entry.getFileName().toString().matches("\\d+"))
+                    .toList();
+        } catch (IOException ended) {
+            return List.of();
+        }
+    }
+
+    /** The files in a /dev/shm that only this job has are its own, whether or not it has them mapped. */
+    private static long ownSharedMemory(Path root) {
+        Path inside = root.resolve("dev/shm");
+        try {
+            File files = inside.toFile();
+            return Files.isSameFile(inside, SHARED_MEMORY) ? 0 : files.getTotalSpace() - files.getFreeSpace();
+        } catch (IOException ended) {
+            return 0;
+        }
+    }
+}

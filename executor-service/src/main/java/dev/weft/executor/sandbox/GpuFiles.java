@@ -1,0 +1,64 @@
+package dev.weft.executor.sandbox;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * Finds the device files of a GPU. CUDA leaves out the GPUs whose files are missing, and numbers the rest from 0.
+ *
+ * @param root the folder that holds dev, proc and sys
+ */
+public record GpuFiles(Path root) {
+    private static final String MINOR = "Device Minor:";
+
+    /** Under WSL one file leads to all the GPUs. */
+    public boolean areSeparate() {
+        return !Files.exists(root.resolve("dev/dxg"));
+    }
+
+    /**
+     * The number in a file's name need not follow PCI order, so the driver is asked. Only where it does not say, as in
+     * some containers, is the order taken for it.
+     *
+     * @param busId as nvidia-smi prints it, or "" for a pretend GPU
+     * @param index the GPU's place in PCI order
+     * @return paths below {@link #folder}
+     */
+    public List<Path> of(String busId, int index) {
+        if (busId.isEmpty()) {
+            return List.of();
+        }
+        String address = busId.toLowerCase(Locale.ROOT).replaceFirst("^0+(?=\\p{XDigit}{4,}:)", "");
+        List<Path> files = new ArrayList<>();
+        Trees.lines(root.resolve("proc/driver/nvidia/gpus/" + address + "/information")).stream()
+                .filter(line -> line.startsWith(MINOR))
+                .map(line -> Path.of("nvidia" + line.substring(MINOR.length()).strip()))
+                .findFirst()
+                .or(() -> inOrder(index))
+                .ifPresent(files::add);
+        Trees.entries(root.resolve("sys/bus/pci/devices/" + address + "/drm"))
+                .forEach(node -> files.add(Path.of("dri").resolve(node.getFileName())));
+        return files.stream()
+                .filter(file -> Files.exists(folder().resolve(file)))
+                .toList();
+    }
+
+    Path folder() {
+        return root.resolve("dev");
+    }
+
+    private Optional<Path> inOrder(int index) {
+        return Trees.entries(folder()).stream()
+                .map(file -> file.getFileName().toString())
+                .filter(name -> name.matches("nvidia\\d+"))
+                .sorted(Comparator.comparingInt(String::length))
+                .skip(index)
+                .findFirst()
+                .map(Path::of);
+    }
+}

@@ -1,0 +1,24 @@
+package dev.weft.executor.sandbox;
+
+import java.nio.file.Path;
+
+/** One line of an fstab. */
+public record MountStep(String source, Path target, String type, String options) {
+    static MountStep bind(Path source, Path target) {
+        return new MountStep(source.toString(), target, "none", "rbind");
+    }
+
+    /** What is mounted below the path stays as it is. */
+    static MountStep readOnly(Path path, VisibleMounts mounts) {
+        return new MountStep(path.toString(), path, "none", "rbind,ro" + mounts.restrictionsAt(path));
+    }
+
+    /** {@code mount -a} skips a line for {@code /}, and takes one for {@code /.}. */
+    static MountStep remountReadOnly(Path mountPoint, VisibleMounts mounts) {
+        return new MountStep(
+                "none",
+                mountPoint.getNameCount() == 0 ? mountPoint.resolve(".") : mountPoint,
+                "none",
+                "remount,bind,ro" + mounts.restrictionsAt(mountPoint));
+    }
+}

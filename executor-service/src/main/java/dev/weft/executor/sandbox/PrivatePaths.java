@@ -1,0 +1,94 @@
+package dev.weft.executor.sandbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The folders and keys of one stack or executor, which no job may see. */
+public record PrivatePaths(List<Path> paths) {
+    private static final Logger LOG = LoggerFactory.getLogger(PrivatePaths.class);
+
+    /** A key may come through a pipe, whose name means another file to another process. */
+    private static final Set<Path> DESCRIPTORS = Set.of(Path.of("/dev/fd"), Path.of("/dev/stdin"), Path.of("/proc"));
+
+    public PrivatePaths {
+        paths = paths.stream()
+                .map(Path::toAbsolutePath)
+                .filter(path -> !Trees.isWithinAny(path, DESCRIPTORS))
+                .toList();
+    }
+
+    /**
+     * Tells the other executors of this user, whose jobs must not see these paths either, and hides them from the jobs
+     * that run already with this user's uid.
+     *
+     * @param witness a file in the data folder. The list counts for as long as it exists, also after a stop.
+     */
+    public void publish(Path witness, Map<String, String> environment) {
+        String name = UUID.nameUUIDFromBytes(witness.toString().getBytes(UTF_8)).toString();
+        String text = Stream.concat(Stream.of(witness.toAbsolutePath()), paths.stream())
+                .map(path -> path + "\n")
+                .collect(Collectors.joining());
+        registry(environment).ifPresent(registry -> {
+            try {
+                DurableFiles.ensure(Files.createDirectories(registry).resolve(name), text.getBytes(UTF_8));
+                for (Path list : Trees.entries(registry)) {
+                    if (!Trees.lines(list).isEmpty() && read(list).isEmpty()) {
+                        Files.deleteIfExists(list);
+                    } else if (!Account.isRoot()) {
+                        RunningSandboxes.cover(read(list), paths);
+                    }
+                }
+            } catch (IOException unwritable) {
+                LOG.warn("Other executors of this user cannot be told to hide {}: {}", paths, unwritable.toString());
+            }
+        });
+    }
+
+    /** Those that were published, and the folders of the stacks that the {@code weft} command finds by itself. */
+    static Stream<Path> ofThisUser(Map<String, String> environment) {
+        return Stream.of(
+                        variable(environment, "HOME").stream()
+                                .flatMap(home -> Stream.of(home.resolve(".weft"), home.resolve(".weft-hosts"))),
+                        state(environment).stream(),
+                        state(environment).stream().flatMap(state -> Trees.entries(state.resolve("stacks")).stream()),
+                        registry(environment).stream()
+                                .flatMap(registry -> Trees.entries(registry).stream())
+                                .flatMap(list -> read(list).stream()))
+                .flatMap(paths -> paths);
+    }
+
+    static Optional<Path> variable(Map<String, String> environment, String name) {
+        return Optional.ofNullable(environment.get(name))
+                .filter(value -> value.startsWith("/"))
+                .map(Path::of);
+    }
+
+    private static List<Path> read(Path list) {
+        List<Path> lines = Trees.lines(list).stream().map(Path::of).toList();
+        return lines.isEmpty() || Files.notExists(lines.get(0)) ? List.of() : lines;
+    }
+
+    private static Optional<Path> registry(Map<String, String> environment) {
+        return state(environment).map(state -> state.resolve("private"));
+    }
+
+    private static Optional<Path> state(Map<String, String> environment) {
+        return variable(environment, "XDG_STATE_HOME")
+                .or(() -> variable(environment, "HOME").map(home -> home.resolve(".local/state")))
+                .map(state -> state.resolve("weft"));
+    }
+}

@@ -1,0 +1,87 @@
+package dev.weft.executor.sandbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hides paths from jobs that run already, under an executor that is not root. A cover follows its file through a rename. */
+final class RunningSandboxes {
+    private static final Logger LOG = LoggerFactory.getLogger(RunningSandboxes.class);
+
+    /** Where sandbox.sh leaves the user namespace in which the executor's user is root. */
+    private static final String OUTER_USER_NAMESPACE = "fd/5";
+
+    private RunningSandboxes() {}
+
+    /** @param published one list of {@link PrivatePaths}. An executor's begins with the folder of its hosts. */
+    static void cover(List<Path> published, List<Path> paths) throws IOException {
+        if (published.isEmpty() || !published.get(0).endsWith("hosts")) {
+            return;
+        }
+        // These are hidden already, and a cover over them would take the jobs' own folders away.
+        List<Path> executors = published.stream().flatMap(Trees::real).toList();
+        VisibleMounts mounts = VisibleMounts.read();
+        List<Path> fresh = paths.stream()
+                .flatMap(Trees::real)
+                .flatMap(mounts::withAliases)
+                .filter(path -> executors.stream().noneMatch(own -> own.startsWith(path)))
+                .toList();
+        Trees.entries(published.get(0)).stream()
+                .flatMap(host -> Trees.entries(host.resolve("attempts")).stream())
+                .flatMap(RunningSandboxes::firstProcess)
+                .forEach(init -> fresh.forEach(path -> cover(init, path)));
+    }
+
+    private static Stream<ProcessIdentity> firstProcess(Path attempt) {
+        try {
+            return ProcessIdentity.parse(
+                    Files.readSymbolicLink(attempt.resolve("sandbox")).toString())
+                    .filter(ProcessIdentity::isAlive)
+                    .stream();
+        } catch (IOException noSandbox) {
+            return Stream.empty();
+        }
+    }
+
+    private static void cover(ProcessIdentity init, Path path) {
+        Path process = Path.of("/proc", Long.toString(init.pid()));
+        if (!sees(process, path)) {
+            return;
+        }
+        List<String> command = new ArrayList<>(List.of(
+                "nsenter", "--user=" + process.resolve(OUTER_USER_NAMESPACE), "--mount=" + process.resolve("ns/mnt")));
+        command.addAll(List.of("--preserve-credentials", "--", "mount", "-n", "-c"));
+        command.addAll(
+                Files.isDirectory(path)
+                        ? List.of("-t", "tmpfs", "-o", "ro,mode=755", "tmpfs")
+                        : List.of("--bind", "/dev/null"));
+        command.add(path.toString());
+        String problem;
+        try {
+            var builder = new ProcessBuilder(command).redirectErrorStream(true);
+            // The job sees the files from which this runs, and may write to some folders.
+            builder.environment().keySet().retainAll(List.of("PATH"));
+            problem = new String(builder.start().getInputStream().readAllBytes(), UTF_8).strip();
+        } catch (IOException failure) {
+            problem = failure.toString();
+        }
+        if (sees(process, path)) {
+            LOG.warn("{} cannot be hidden from the job whose first process is {}: {}", path, init.pid(), problem);
+        }
+    }
+
+    private static boolean sees(Path process, Path path) {
+        try {
+            return Files.isSameFile(path, Path.of(process + "/root" + path));
+        } catch (IOException outOfItsSight) {
+            return false;
+        }
+    }
+}

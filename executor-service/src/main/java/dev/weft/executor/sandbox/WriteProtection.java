@@ -1,0 +1,101 @@
+package dev.weft.executor.sandbox;
+
+import dev.weft.executor.disk.Account;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Keeps a job that has the executor's uid from changing that user's files. Every file system becomes read-only, but
+ * for the folders in which anyone may write. What those hold already becomes read-only one by one.
+ */
+final class WriteProtection {
+    /** Each takes a mount. A folder that holds more is not shared, so that filling it cannot slow every launch. */
+    private static final int MOST_ENTRIES = 2000;
+
+    private static final Set<Path> MOUNTED_AFRESH = Set.of(Path.of("/proc"));
+
+    private final VisibleMounts mounts;
+    private final Set<Path> hidden;
+    private final int uid = Account.uid();
+
+    WriteProtection(VisibleMounts mounts, Set<Path> hidden) {
+        this.mounts = mounts;
+        this.hidden = hidden;
+    }
+
+    List<MountStep> steps(List<Path> shared) {
+        List<MountStep> steps = new ArrayList<>();
+        Set<Path> open = new HashSet<>();
+        List<Path> locked = new ArrayList<>();
+        for (Path folder :
+                shared.stream().flatMap(Trees::real).sorted().distinct().toList()) {
+            if (!Trees.isWithinAny(folder, hidden) && isOpen(folder)) {
+                contents(folder).ifPresent(entries -> {
+                    open.add(folder);
+                    locked.addAll(entries);
+                    if (!mounts.isMountPoint(folder)) {
+                        steps.add(MountStep.bind(folder, folder));
+                    }
+                });
+            }
+        }
+        mounts.writableMountPoints().stream()
+                .filter(point -> !open.contains(point) && !Trees.isWithinAny(point, MOUNTED_AFRESH))
+                .filter(point -> !Trees.isWithinAny(point, hidden))
+                .filter(point -> Stream.ofNullable(point.getParent()).allMatch(Files::isExecutable))
+                .forEach(point -> steps.add(MountStep.remountReadOnly(point, mounts)));
+        locked.stream()
+                .distinct()
+                .filter(entry -> !mounts.isMountPoint(entry))
+                .forEach(entry -> steps.add(MountStep.readOnly(entry, mounts)));
+        return steps;
+    }
+
+    boolean isTooFull(Path folder) {
+        return !Trees.isWithinAny(folder, hidden)
+                && isOpen(folder)
+                && contents(folder).isEmpty();
+    }
+
+    /** What must be locked in an open folder, and in the open ones below it; empty if that is too much. */
+    private Optional<List<Path>> contents(Path top) {
+        List<Path> locked = new ArrayList<>();
+        Deque<Path> folders = new ArrayDeque<>(List.of(top));
+        int seen = 0;
+        while (!folders.isEmpty()) {
+            for (Path entry : Trees.entries(folders.pop())) {
+                Trees.Inode file = Trees.inode(entry).orElse(null);
+                if (file == null || file.isLink() || hidden.contains(entry) || !mayHoldOwnFiles(entry, file)) {
+                    continue;
+                } else if (++seen > MOST_ENTRIES) {
+                    return Optional.empty();
+                }
+                if (isOpen(entry)) {
+                    folders.push(entry);
+                } else if (file.isFolder() || !file.anyoneMayWrite()) {
+                    locked.add(entry);
+                }
+            }
+        }
+        return Optional.of(locked);
+    }
+
+    private boolean mayHoldOwnFiles(Path entry, Trees.Inode file) {
+        return file.uid() == uid || (file.isFolder() && Files.isExecutable(entry));
+    }
+
+    private static boolean isOpen(Path folder) {
+        return Trees.inode(folder)
+                        .filter(file -> file.isFolder() && file.anyoneMayWrite())
+                        .isPresent()
+                && Files.isReadable(folder);
+    }
+}

@@ -1,0 +1,104 @@
+package dev.weft.executor.space;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Has coreutils and find do what Java cannot: tell a file's blocks and birth, and delete a tree that a job may change. */
+public final class Coreutils {
+    /** Device, inode, seconds and nanoseconds. A time that is not known is zero, and does not match. */
+    private static final Pattern TIME_OF_FILE = Pattern.compile("(?m)^(\\d+) (\\d+) ([1-9]\\d*)[.,](\\d{9})");
+
+    private Coreutils() {}
+
+    /** A file, whatever it is called. */
+    record Inode(long device, long number) {}
+
+    /** @param bornAtSecond zero where the file system does not tell */
+    record Allocation(long bytes, long bornAtSecond) {}
+
+    /** A folder that is missing is left out. */
+    static Map<Path, Long> sizesOfFolders(Collection<Path> folders) throws IOException {
+        Map<Path, Long> sizes = new HashMap<>();
+        records(List.of("du", "--summarize", "--one-file-system", "--block-size=1", "--null", "--"), folders)
+                .map(line -> line.split("\t", 2))
+                .forEach(fields -> sizes.put(Path.of(fields[1]), Long.parseLong(fields[0])));
+        return sizes;
+    }
+
+    /** A file that is missing is left out. */
+    static Map<Inode, Allocation> allocations(Collection<Path> files) throws IOException {
+        Map<Inode, Allocation> found = new HashMap<>();
+        records(List.of("stat", "--dereference", "--printf=%d %i %b %B %W\\0", "--"), files)
+                .map(line -> Stream.of(line.split(" ", -1))
+                        .mapToLong(field -> field.matches("\\d+") ? Long.parseUnsignedLong(field) : 0)
+                        .toArray())
+                .forEach(fields ->
+                        found.put(new Inode(fields[0], fields[1]), new Allocation(fields[2] * fields[3], fields[4])));
+        return found;
+    }
+
+    /**
+     * When each file below the folder was made, of those that have changed since that time. Where the
+     * file system does not tell, it is when the file last changed.
+     */
+    static Map<Inode, Instant> births(Path folder, Instant since) throws IOException {
+        String start = "@" + since.getEpochSecond();
+        List<String> find = List.of("find", folder.toString(), "-xdev", "-type", "f", "-newerct", start);
+        // Only find is safe from a link that a job swaps in, so stat may add no file to these.
+        Map<Inode, Instant> births = times(find, "-printf", "%D %i %C@\\n");
+        times(find, "-exec", "stat", "--printf=%d %i %.9W\\n", "--", "{}", "+").forEach(births::replace);
+        return births;
+    }
+
+    /** With rm, which follows no link that a job swaps in meanwhile, and enters no mount. */
+    public static void deleteFolder(Path folder) throws IOException {
+        Process rm = new ProcessBuilder("rm", "-rf", "--one-file-system", "--", folder.toString())
+                .redirectError(Redirect.DISCARD)
+                .start();
+        if (rm.onExit().join().exitValue() != 0) {
+            throw new IOException("cannot delete all of " + folder);
+        }
+    }
+
+    /** Returns what the command printed, once it has ended in whatever way. */
+    static String run(ProcessBuilder command) throws IOException {
+        try (InputStream output =
+                command.redirectError(Redirect.DISCARD).start().getInputStream()) {
+            return new String(output.readAllBytes(), UTF_8);
+        }
+    }
+
+    private static Map<Inode, Instant> times(List<String> find, String... action) throws IOException {
+        var command = new ProcessBuilder(
+                Stream.concat(find.stream(), Stream.of(action)).toList());
+        Map<Inode, Instant> times = new HashMap<>();
+        for (Matcher line = TIME_OF_FILE.matcher(run(command)); line.find(); ) {
+            times.put(
+                    new Inode(Long.parseUnsignedLong(line.group(1)), Long.parseUnsignedLong(line.group(2))),
+                    Instant.ofEpochSecond(Long.parseLong(line.group(3)), Long.parseLong(line.group(4))));
+        }
+        return times;
+    }
+
+    private static Stream<String> records(List<String> command, Collection<Path> paths) throws IOException {
+        if (paths.isEmpty()) {
+            return Stream.empty();
+        }
+        List<String> words = new ArrayList<>(command);
+        paths.forEach(path -> words.add(path.toString()));
+        return Stream.of(run(new ProcessBuilder(words)).split("\0", -1)).filter(line -> !line.isEmpty());
+    }
+}

@@ -1,0 +1,189 @@
+package dev.weft.executor.space;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.space.Coreutils.Inode;
+import dev.weft.executor.space.WatchedAttempt.Overfill;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Frees what an attempt that filled a volume has left there, as far as nobody can want it. The attempt has ended.
+ *
+ * @param holdsRoot tells which of the data folder's roots are on that volume
+ * @param deadline from then on the job's next attempt may run, so its checkpoints are left alone
+ */
+record Leftovers(
+        DataFolder data,
+        Predicate<Path> holdsRoot,
+        String host,
+        WatchedAttempt attempt,
+        Overfill overfill,
+        Instant deadline) {
+    private static final Logger LOG = LoggerFactory.getLogger(Leftovers.class);
+    private static final List<Path> TEMPORARY_FOLDERS = List.of(Path.of("/tmp"), Path.of("/var/tmp"));
+
+    /** Nothing more is deleted once the room is this many reserves. */
+    private static final int AMPLE_RESERVES = 3;
+
+    /** Files that are further apart belong to different saves. */
+    private static final Duration ONE_SAVE_GAP = Duration.ofSeconds(5);
+
+    private record FoundFile(Path path, BasicFileAttributes attributes) {
+        Instant changedAt() {
+            return attributes.lastModifiedTime().toInstant();
+        }
+    }
+
+    /** @param created the files that it made and had open, wherever they are */
+    void free(Map<Inode, Path> created, @Nullable SharedHome home) throws IOException {
+        AttemptId id = attempt.id;
+        Volume volume = overfill.volume();
+        long half = overfill.writtenBytes() / 2;
+        // With so much room, what filled the volume has been found.
+        long regained = volume.freeBytes() + half;
+        if (holdsRoot.test(data.scratchRoot())) {
+            deleteScratch();
+        }
+        created.forEach(this::deleteIfTemporary);
+        if (volume.freeBytes() < regained
+                && holdsRoot.test(data.root())
+                && data.log(host, id).toFile().length() >= half) {
+            Coreutils.run(new ProcessBuilder(
+                            "bash", data.supervisorScript().toString(), "trim", "-", Long.toString(Volume.MIB))
+                    .directory(data.attempt(host, id).toFile()));
+        }
+        if (home != null && attempt.home != null && isShort()) {
+            deleteCreatedIn(attempt.home, home);
+        }
+        if (volume.freeBytes() < regained && overfill.bySaving()) {
+            deleteUnfinishedSave();
+        }
+    }
+
+    /** All of the workspace but the requests, whose time tells when the job last confirmed a save. */
+    private void deleteScratch() throws IOException {
+        try (Stream<Path> folders = Files.list(data.workspace(host, attempt.id))) {
+            for (Path folder : folders.filter(any -> !any.equals(requests())).toList()) {
+                try {
+                    Coreutils.deleteFolder(folder);
+                } catch (IOException failure) {
+                    LOG.warn("Cannot free all that {} has left: {}", attempt.id, failure.toString());
+                }
+            }
+        }
+    }
+
+    private void deleteCreatedIn(Path folder, SharedHome home) throws IOException {
+        Map<Inode, Instant> births = Coreutils.births(folder, attempt.since);
+        births.values().removeIf(born -> born.isBefore(attempt.since) || !home.wasWrittenBy(attempt.id, born));
+        for (FoundFile file : filesIn(folder)) {
+            deleteIfAmong(births.keySet(), file.path());
+        }
+    }
+
+    /** Newest first, and no further back than the save that was cut off. */
+    private void deleteUnfinishedSave() throws IOException {
+        // A job answers a request to save by deleting the request, so what is older than this folder is a whole save.
+        Instant lastRequest = Files.getLastModifiedTime(requests()).toInstant();
+        List<FoundFile> files = filesIn(data.checkpoints(attempt.id.jobId()));
+        files.removeIf(file -> file.changedAt().isBefore(lastRequest));
+        files.sort(Comparator.comparing(FoundFile::changedAt).reversed());
+        Instant later = overfill.at();
+        for (FoundFile file : files) {
+            if (!isShort()
+                    || file.changedAt().plus(ONE_SAVE_GAP).isBefore(later)
+                    || Instant.now().isAfter(deadline)) {
+                return;
+            }
+            later = file.changedAt();
+            delete(file.path(), file.attributes().fileKey());
+        }
+    }
+
+    private Path requests() {
+        return data.request(host, attempt.id).resolveSibling("");
+    }
+
+    private static List<FoundFile> filesIn(Path folder) throws IOException {
+        List<FoundFile> files = new ArrayList<>();
+        Files.walkFileTree(folder.toRealPath(), new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                if (attributes.isRegularFile()) {
+                    files.add(new FoundFile(file, attributes));
+                }
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException unreadable) {
+                return FileVisitResult.CONTINUE;
+            }
+        });
+        return files;
+    }
+
+    private void deleteIfTemporary(Inode inode, Path file) {
+        if (TEMPORARY_FOLDERS.stream().anyMatch(file::startsWith)
+                && Stream.of(data.root(), data.scratchRoot(), data.checkpointRoot())
+                        .noneMatch(file::startsWith)) {
+            deleteIfAmong(Set.of(inode), file);
+        }
+    }
+
+    private static void deleteIfAmong(Set<Inode> inodes, Path file) {
+        try {
+            Map<String, Object> its = Files.readAttributes(file, "unix:dev,ino,fileKey", NOFOLLOW_LINKS);
+            if (its.get("dev") instanceof Long device
+                    && its.get("ino") instanceof Long number
+                    && inodes.contains(new Inode(device, number))) {
+                delete(file, requireNonNull(its.get("fileKey")));
+            }
+        } catch (IOException gone) {
+            // As wanted.
+        }
+    }
+
+    /** Only if the name still leads to that file, whatever links a job has swapped in meanwhile. */
+    private static void delete(Path file, Object fileKey) {
+        try (DirectoryStream<Path> folder = Files.newDirectoryStream(file.resolveSibling(""))) {
+            if (folder instanceof SecureDirectoryStream<Path> opened
+                    && fileKey.equals(opened.getFileAttributeView(
+                                    file.getFileName(), BasicFileAttributeView.class, NOFOLLOW_LINKS)
+                            .readAttributes()
+                            .fileKey())) {
+                opened.deleteFile(file.getFileName());
+            }
+        } catch (IOException failure) {
+            LOG.warn("Cannot delete {}: {}", file, failure.toString());
+        }
+    }
+
+    private boolean isShort() {
+        return overfill.volume().freeBytes()
+                < AMPLE_RESERVES * overfill.volume().reserveBytes();
+    }
+}

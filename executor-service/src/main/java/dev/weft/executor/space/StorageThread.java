@@ -1,0 +1,61 @@
+package dev.weft.executor.space;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** A thread for calls to one file system. On a network mount such a call can hang for good, and cannot be interrupted. */
+final class StorageThread implements Executor, AutoCloseable {
+    /** How long an answer is awaited. None is while a call has already taken this long. */
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    private final ScheduledExecutorService thread;
+    private volatile @Nullable Long busySince;
+
+    StorageThread() {
+        var factory = new CustomizableThreadFactory("weft-disk-guard-");
+        factory.setDaemon(true);
+        thread = Executors.newSingleThreadScheduledExecutor(factory);
+    }
+
+    /** The answer is false if the question fails, or is not answered in time. */
+    CompletableFuture<Boolean> ask(BooleanSupplier question) {
+        Long since = busySince;
+        if (since != null && System.nanoTime() - since >= PATIENCE.toNanos()) {
+            return CompletableFuture.completedFuture(false);
+        }
+        return CompletableFuture.supplyAsync(question::getAsBoolean, this)
+                .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(unanswered -> false);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task logs its own failure, and ends with the thread.
+    void repeat(Runnable task, Duration pause) {
+        thread.scheduleWithFixedDelay(() -> timed(task), 0, pause.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        thread.execute(() -> timed(task));
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+
+    private void timed(Runnable task) {
+        busySince = System.nanoTime();
+        try {
+            task.run();
+        } finally {
+            busySince = null;
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.weft.executor.space;
+
+import dev.weft.contracts.bus.AttemptId;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt that may be writing. Pretend hosts share their disks, so it is one for all of an executor's hosts. */
+final class WatchedAttempt {
+    final AttemptId id;
+
+    /** Each host on which it runs, and how to have that host look at it. */
+    final Map<String, Runnable> hosts = new ConcurrentHashMap<>();
+
+    /** What each of its folders held before it wrote. For one that was adopted, that is when it was first measured. */
+    final Map<Path, Long> initialBytes = new ConcurrentHashMap<>();
+
+    final Instant since = Instant.now();
+
+    /** The HOME that it shares with its user's other jobs. */
+    final @Nullable Path home;
+
+    volatile @Nullable Overfill overfill;
+
+    /**
+     * The finding that the attempt took a volume's reserve.
+     *
+     * @param wasFull whether writes had begun to fail
+     * @param bySaving whether most of the room that it took went into its checkpoint folder
+     */
+    record Overfill(Volume volume, Instant at, long writtenBytes, boolean wasFull, boolean bySaving) {
+        String inWords() {
+            return "it filled the host's disk: it had just written %d MiB, and no space was left beyond Weft's reserve"
+                    .formatted(writtenBytes / Volume.MIB);
+        }
+    }
+
+    WatchedAttempt(AttemptId id, @Nullable Path home) {
+        this.id = id;
+        this.home = home;
+    }
+}

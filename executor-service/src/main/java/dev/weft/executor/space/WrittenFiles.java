@@ -1,0 +1,141 @@
+package dev.weft.executor.space;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.weft.executor.space.Coreutils.Allocation;
+import dev.weft.executor.space.Coreutils.Inode;
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The files on one volume that an attempt has been seen to have open for writing, wherever they are. */
+final class WrittenFiles {
+    /** Keeps a look short, and its command line within bounds. */
+    private static final int MAX_FILES = 256;
+
+    private static final Pattern MOUNT_ID = Pattern.compile("mnt_id:\\s*(\\d+)");
+
+    /** Local file systems whose files may name another device than their mount does. */
+    private static final Set<String> WITH_DEVICES_OF_THEIR_OWN =
+            Set.of("overlay", "fuse.fuse-overlayfs", "btrfs", "bcachefs", "zfs");
+
+    /** @param created whether it was new when it was first seen, so that all of it is the attempt's */
+    private record KnownFile(Path name, long initialBytes, boolean created) {}
+
+    private record OpenFile(Path name, Path descriptor) {}
+
+    private final Volume volume;
+    private final Map<Inode, KnownFile> known = new LinkedHashMap<>();
+
+    /** By process, for one look. */
+    private final Map<Long, Set<String>> mountsHere = new HashMap<>();
+
+    WrittenFiles(Volume volume) {
+        this.volume = volume;
+    }
+
+    /** Looks at the processes' files, and returns by how many bytes all that are known have grown. */
+    long measure(List<Long> processes, List<Long> inContainers, Instant lastLook) throws IOException {
+        mountsHere.clear();
+        Map<Inode, OpenFile> open = new HashMap<>();
+        processes.forEach(pid -> findOpen(pid, false, open));
+        inContainers.forEach(pid -> findOpen(pid, true, open));
+        List<Path> paths = new ArrayList<>();
+        open.values().forEach(file -> paths.add(file.descriptor()));
+        open.values().forEach(file -> paths.add(file.name()));
+        known.values().forEach(file -> paths.add(file.name()));
+        Map<Inode, Allocation> now = Coreutils.allocations(paths);
+        known.keySet().retainAll(now.keySet());
+        open.forEach((inode, file) -> {
+            Allocation its = now.get(inode);
+            if (its != null) {
+                boolean created = its.bornAtSecond() >= lastLook.getEpochSecond();
+                known.putIfAbsent(inode, new KnownFile(file.name(), created ? 0 : its.bytes(), created));
+            }
+        });
+        known.keySet().stream()
+                .limit(Math.max(0, known.size() - MAX_FILES))
+                .toList()
+                .forEach(known::remove);
+        return now.entrySet().stream()
+                .mapToLong(file -> {
+                    KnownFile before = known.get(file.getKey());
+                    return before == null ? 0 : file.getValue().bytes() - before.initialBytes();
+                })
+                .sum();
+    }
+
+    /** Those that the attempt made itself. */
+    Map<Inode, Path> created() {
+        return known.entrySet().stream()
+                .filter(file -> file.getValue().created())
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, file -> file.getValue().name()));
+    }
+
+    private void findOpen(long pid, boolean inContainer, Map<Inode, OpenFile> open) {
+        try (DirectoryStream<Path> descriptors = Files.newDirectoryStream(Path.of("/proc/" + pid + "/fd"))) {
+            for (Path descriptor : descriptors) {
+                if (open.size() < MAX_FILES) {
+                    note(pid, descriptor, inContainer, open);
+                }
+            }
+        } catch (IOException | DirectoryIteratorException endedOrAnotherUsers) {
+            // Its folders are still measured.
+        }
+    }
+
+    private void note(long pid, Path descriptor, boolean inContainer, Map<Inode, OpenFile> open) {
+        try {
+            // The link's own mode shows how the file was opened.
+            if (!Files.getPosixFilePermissions(descriptor, NOFOLLOW_LINKS).contains(PosixFilePermission.OWNER_WRITE)
+                    || !Files.readSymbolicLink(descriptor).isAbsolute()
+                    || !mayBeHere(pid, descriptor)
+                    || !Files.isRegularFile(descriptor)) {
+                return;
+            }
+            Inode inode = inodeOf(descriptor);
+            // A container's own layer is a device of its own, which reports the size of the disk beneath it.
+            if (inode.device() == volume.device()
+                    || (inContainer && descriptor.toFile().getTotalSpace() == volume.totalBytes())) {
+                open.put(inode, new OpenFile(Files.readSymbolicLink(descriptor), descriptor));
+            }
+        } catch (IOException closed) {
+            // It is found by its name if it was seen before.
+        }
+    }
+
+    /** Goes by the file's mount, since a look at the file itself would hang with the storage that it is on. */
+    private boolean mayBeHere(long pid, Path descriptor) {
+        Matcher mount = MOUNT_ID.matcher(ProcessTree.read(pid, "fdinfo/" + descriptor.getFileName()));
+        return mount.find()
+                && mountsHere.computeIfAbsent(pid, this::readMountsHere).contains(mount.group(1));
+    }
+
+    private Set<String> readMountsHere(long pid) {
+        return ProcessTree.read(pid, "mountinfo")
+                .lines()
+                .map(line -> List.of(line.split(" ", -1)))
+                .filter(fields -> fields.get(2).equals(volume.majorAndMinor())
+                        || WITH_DEVICES_OF_THEIR_OWN.contains(fields.get(fields.indexOf("-") + 1)))
+                .map(fields -> fields.get(0))
+                .collect(Collectors.toSet());
+    }
+
+    private static Inode inodeOf(Path file) throws IOException {
+        return new Inode((Long) Files.getAttribute(file, "unix:dev"), (Long) Files.getAttribute(file, "unix:ino"));
+    }
+}

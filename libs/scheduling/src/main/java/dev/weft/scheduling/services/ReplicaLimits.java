@@ -1,0 +1,78 @@
+package dev.weft.scheduling.services;
+
+import dev.weft.scheduling.pool.GpuSet;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.Packing;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Service;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/** What a pool's hosts and queues allow a service's replicas. */
+public final class ReplicaLimits {
+    private ReplicaLimits() {}
+
+    /** How many like this one could run at once, on the hosts that suit it and under its queue's cap. */
+    public static int most(PoolState pool, Job replica, Instant now) {
+        int width = replica.gpus().min();
+        return Math.min(
+                pool.queue(replica.queue()).maxGpus() / width,
+                pool.inventory().hosts().stream()
+                        .filter(replica.needs()::accepts)
+                        .mapToInt(host -> host.working(now).width() / width)
+                        .sum());
+    }
+
+    /** How soon the replica must be gone, if its GPUs have been promised to a queue whose guarantee it borrows. */
+    public static Optional<Duration> recall(PoolState pool, JobId replica) {
+        Run run = pool.inventory().run(replica);
+        return pool.planned().promises().stream()
+                .filter(promise -> run != null && promise.block().overlaps(run.block()))
+                .flatMap(promise -> Optional.ofNullable(pool.backlog().place(promise.job())).stream())
+                .map(place -> pool.queue(place.job().queue()).reclaimWithin())
+                .min(Duration::compareTo);
+    }
+
+    /** Whether replicas fill the queue's cap, so that no job's end would let the {@code queued} one start, and that of {@code running} would. */
+    public static boolean fitsOnlyInPlaceOf(PoolState pool, JobId queued, JobId running, Instant now) {
+        Line.Place place = pool.backlog().place(queued);
+        Run old = pool.inventory().run(running);
+        if (place == null
+                || old == null
+                || !old.job().queue().equals(place.job().queue())) {
+            return false;
+        }
+        Job next = place.job();
+        var open = new GpuSet(pool.inventory().sizes());
+        pool.inventory().hosts().stream().filter(next.needs()::accepts).forEach(host -> open.add(host.working(now)));
+        int room = pool.queue(next.queue()).maxGpus() - next.gpus().min();
+        int others = 0;
+        for (Run run : pool.inventory().runs()) {
+            if (!run.job().tenure().isSpot() && !run.equals(old)) {
+                open.remove(run.block());
+                others += run.job().queue().equals(next.queue()) ? run.block().width() : 0;
+            }
+        }
+        return others <= room
+                && lastingGpus(pool, next, now) > room
+                && new Packing(pool.inventory().sizes(), next.gpus().min(), false).fits(open);
+    }
+
+    /** What the replicas of its queue hold, but for those that other services have for a time, as during their own updates. */
+    private static int lastingGpus(PoolState pool, Job replica, Instant now) {
+        int gpus = 0;
+        for (Service service : pool.services()) {
+            int held = pool.inventory().runs().stream()
+                    .filter(run ->
+                            run.job().isReplicaOf(service) && run.job().queue().equals(replica.queue()))
+                    .mapToInt(run -> run.block().width())
+                    .sum();
+            gpus += replica.isReplicaOf(service) ? held : Math.min(held, service.gpusDuring(now, now.plusSeconds(1)));
+        }
+        return gpus;
+    }
+}
