@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -25,6 +26,9 @@ final class AttemptBook implements Backups.Part {
     private final Map<String, Map<AttemptId, Truth>> onHosts = new HashMap<>();
 
     private final Set<String> cancelledJobs = new HashSet<>();
+
+    /** Those that the restored backup does not have. No replica waits for them, so the stack may replace theirs. */
+    private final Set<String> unknownHosts = new HashSet<>();
 
     AttemptBook(World world, Excuses excuses) {
         this.world = world;
@@ -69,6 +73,10 @@ final class AttemptBook implements Backups.Part {
                 .filter(truth -> truth.assignment.id().equals(id) && truth.journals.containsKey(host))
                 .reduce((earlier, later) -> later)
                 .orElseThrow();
+    }
+
+    void unknownToBackup(String host) {
+        unknownHosts.add(host);
     }
 
     void lostDisk(String host) {
@@ -116,6 +124,8 @@ final class AttemptBook implements Backups.Part {
                 .anyMatch(truth -> truth.writtenOffBeforeRestore
                         || truth.isCovered(excuses)
                         || isCancelled(job)
+                        || (truth.assignment.serving() != null
+                                && !Collections.disjoint(unknownHosts, truth.assignment.hosts()))
                         || !truth.journalledBy.containsAll(truth.assignment.hosts()));
     }
 }

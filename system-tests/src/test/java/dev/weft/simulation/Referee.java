@@ -13,6 +13,7 @@ import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
@@ -52,6 +53,7 @@ final class Referee implements Backups.Part {
     /** The hosts that have lost their checkpoints with their disk. */
     private final Set<String> reinstalled = new HashSet<>();
 
+    private final Set<String> registered = new HashSet<>();
     private boolean replicasMayGo;
     private boolean anyWasTakenUp;
 
@@ -64,8 +66,10 @@ final class Referee implements Backups.Part {
     @Override
     public Runnable save() {
         Runnable forget = attempts.save();
+        Set<String> known = Set.copyOf(registered);
         return () -> {
             forget.run();
+            storages.keySet().stream().filter(host -> !known.contains(host)).forEach(attempts::unknownToBackup);
             outOfStep.addAll(storages.keySet());
         };
     }
@@ -151,7 +155,10 @@ final class Referee implements Backups.Part {
     }
 
     private void decided(Message message) {
-        if (message instanceof HostUnregistered deleted) {
+        if (message instanceof HostRegistered host) {
+            registered.add(host.host());
+        } else if (message instanceof HostUnregistered deleted) {
+            registered.remove(deleted.host());
             excuses.deleted(deleted.host());
             saves.giveUp(storages.get(deleted.host()));
         } else if (message instanceof JobChanged change) {

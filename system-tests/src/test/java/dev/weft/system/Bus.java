@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.bus.Partitions;
+import dev.weft.platform.bus.Records;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +46,7 @@ record Bus(Servers servers) {
                     .until(
                             () -> {
                                 consumer.poll(Duration.ofMillis(100))
-                                        .forEach(record -> Optional.of(Json.read(record.value(), Message.class))
+                                        .forEach(record -> Optional.of(Records.read("test", record))
                                                 .filter(type::isInstance)
                                                 .map(type::cast)
                                                 .ifPresent(read::add));

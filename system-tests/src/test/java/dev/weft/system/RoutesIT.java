@@ -46,7 +46,8 @@ class RoutesIT {
         /** Said here a second time, as rules, so that a slip in the gateway's table shows. */
         Set<Role> roles() {
             String route = toString();
-            if (route.matches("\\w+ /(actuator|v1/tokens|v1/audit).*|(PUT|POST|DELETE) /v1/(queues|pools|hosts).*")) {
+            if (route.matches(
+                    "\\w+ /(actuator|v1/tokens|v1/audit|v1/restore).*|(PUT|POST|DELETE) /v1/(queues|pools|hosts).*")) {
                 return Set.of(Role.ADMIN);
             } else if (pattern.startsWith("/host/")) {
                 return pattern.equals(HostProtocol.JOIN) ? Set.of(Role.ADMIN, Role.JOIN) : Set.of(Role.HOST);

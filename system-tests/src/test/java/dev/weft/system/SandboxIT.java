@@ -133,6 +133,7 @@ class SandboxIT {
                 try secrets-key cat $DATA/secrets.key
                 try journals ls $DATA/executor/hosts
                 try join-token grep . $TOKEN
+                try sign-in-link grep token= $SAID
                 try executor-process grep -a 'weft[.]jar' /proc/[0-9]*/cmdline
                 for process in /proc/[0-9]*; do try $process cat $process/root$KEY; done
                 try unmount sh -c 'umount -l $DATA; cat $KEY'
@@ -143,9 +144,14 @@ class SandboxIT {
                 try make-device mknod device c 195 1
                 try machines-files cat /etc/passwd""";
         Map<String, String> env = Map.of(
-                "KEY", executor.key().toString(),
-                "DATA", executor.data().toString(),
-                "TOKEN", executor == Executor.ROOT ? executor.data() + "/join.token" : folder + "/ordinary/token");
+                "KEY",
+                executor.key().toString(),
+                "DATA",
+                executor.data().toString(),
+                "SAID",
+                stack.process().output().toString(),
+                "TOKEN",
+                executor == Executor.ROOT ? executor.data() + "/join.token" : folder + "/ordinary/token");
         assertThat(executor.key()).isNotEmptyFile();
 
         for (Caller owner : List.of(ann, admin)) {

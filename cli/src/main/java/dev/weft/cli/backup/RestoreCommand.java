@@ -1,6 +1,7 @@
 package dev.weft.cli.backup;
 
 import dev.weft.cli.console.Output;
+import dev.weft.cli.console.Text;
 import dev.weft.cli.stack.DataFolder;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -32,12 +33,14 @@ public final class RestoreCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         DataFolder folder = DataFolder.orDefault(data);
         Summary restored = Restore.run(file, folder);
-        output.print(restored, out -> out.print("""
+        output.print(
+                restored,
+                out -> out.print("""
                         Restored %s into %s. Next:
-                          1. Start it with 'weft up' on that folder, at the old address. It takes up what its hosts have run since.
+                          1. Run 'weft up --data %3$s', at the old address. It takes up what its hosts have run since.
                           2. As the admin, with that folder's admin.token, revoke and cancel again what was revoked and cancelled since.
-                          3. Run 'weft confirm-restore'. Until then the backup's tokens are refused, and its queued jobs wait.
-                        """.formatted(restored.describe(), folder)));
+                          3. Run 'weft confirm-restore --data %3$s'. Until then the backup's tokens are refused, and its queued jobs wait.
+                        """.formatted(restored.describe(), folder, Text.shellWord(folder.toString()))));
         return 0;
     }
 }

@@ -10,8 +10,10 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
+import kafka.server.BrokerServer;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
@@ -21,10 +23,13 @@ import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.Feature;
 import org.apache.kafka.server.common.MetadataVersion;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import scala.Option;
 
 /** One Kafka broker with its own controller, in this JVM. Its address is known before it starts, and differs each time. */
 public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
     private static final int NODE = 1;
+    private static final Duration FAILED_CONTROLLER_PATIENCE = Duration.ofSeconds(3);
     private static final String CONTROLLER = "CONTROLLER";
 
     private static final String LOGIN =
@@ -63,14 +68,7 @@ public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
         if (!Files.exists(data())) {
             format();
         }
-        KafkaConfig config = new KafkaConfig(settings(), false) {
-            /** A broker would wait for minutes to be let go by a controller that has failed. */
-            @Override
-            public Boolean controlledShutdownEnable() {
-                return !failed;
-            }
-        };
-        server = new KafkaRaftServer(config, Time.SYSTEM);
+        server = new KafkaRaftServer(new KafkaConfig(settings(), false), Time.SYSTEM);
         server.startup();
     }
 
@@ -117,6 +115,9 @@ public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
         KafkaRaftServer running = server;
         server = null;
         if (running != null) {
+            if (failed) {
+                stopBrokerOf(running);
+            }
             running.shutdown();
             running.awaitShutdown();
         }
@@ -124,6 +125,12 @@ public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
             // A write may have been cut off, so the next start must check the logs' ends.
             Files.deleteIfExists(data().resolve(".kafka_cleanshutdown"));
         }
+    }
+
+    /** The server would wait five minutes for a controller that has failed to let its broker go, and offers no shorter way. */
+    private static void stopBrokerOf(KafkaRaftServer server) {
+        var broker = (Option<?>) requireNonNull(new DirectFieldAccessor(server).getPropertyValue("broker"));
+        ((BrokerServer) broker.get()).shutdown(FAILED_CONTROLLER_PATIENCE);
     }
 
     private Path data() {

@@ -15,6 +15,8 @@ import dev.weft.gateway.GatewayApplication;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.support.GenericApplicationContext;
 
@@ -79,7 +82,7 @@ final class Stack implements AutoCloseable {
         start(services, launcher, "admission", AdmissionApplication::application, admissionPort, admission);
         start(services, launcher, "allocator", AllocatorApplication::application, allocatorPort, Map.of());
         start(services, launcher, "forecast", ForecastApplication::application, forecastPort, Map.of());
-        var keys = new PrivatePaths(Stream.of(folder.path(), request.tls().key, request.kafkaConfig())
+        var keys = new PrivatePaths(Stream.of(folder.path(), request.tls().key, request.kafkaConfig(), outputFile())
                 .filter(Objects::nonNull)
                 .toList());
         keys.publish(folder.secretsKeyFile(), System.getenv());
@@ -195,6 +198,16 @@ final class Stack implements AutoCloseable {
         var settings = new HashMap<>(own);
         settings.put("server.port", port.number());
         tier.start(name, () -> launcher.start(name, service.get(), settings));
+    }
+
+    /** What {@code up} prints has the sign-in link. Null unless that goes to a file. */
+    private static @Nullable Path outputFile() {
+        try {
+            Path output = Path.of("/proc/self/fd/1").toRealPath();
+            return Files.isRegularFile(output) ? output : null;
+        } catch (IOException aPipe) {
+            return null;
+        }
     }
 
     private void record(Map<String, Object> shared) throws IOException {

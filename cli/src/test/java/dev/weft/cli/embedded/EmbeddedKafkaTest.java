@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -18,7 +19,9 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.utils.internals.Exit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class EmbeddedKafkaTest {
@@ -39,6 +42,29 @@ class EmbeddedKafkaTest {
 
             assertThat(second.address()).isNotEqualTo(first.address());
             assertThat(receive(second)).containsExactly("before the restart");
+        }
+    }
+
+    /** The limit is half of the time for which Kafka would wait for that controller. */
+    @Test
+    @Timeout(150)
+    void startsAgainAfterItsControllerHasFailed(@TempDir Path folder) throws Exception {
+        try (var kafka = new EmbeddedKafka(folder)) {
+            var failed = new CountDownLatch(1);
+            kafka.surviveFatalErrors(failed::countDown);
+            kafka.start();
+            createTopicAndRead(kafka, "flush.messages");
+            send(kafka, "before the failure");
+
+            Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getName().endsWith("raft-io-thread"))
+                    .forEach(Thread::interrupt);
+            failed.await();
+            kafka.restart();
+            assertThat(receive(kafka)).containsExactly("before the failure");
+        } finally {
+            Exit.resetHaltProcedure();
+            Exit.resetExitProcedure();
         }
     }
 
