@@ -3,6 +3,7 @@ package dev.weft.simulation;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.jobs.Outcome;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -57,6 +58,7 @@ final class AttemptBook implements Backups.Part {
             current.put(work.id(), truth);
         }
         truth.forgotten = false;
+        truth.preempted |= work.stop() == Outcome.PREEMPTED;
         truth.journals.putIfAbsent(set.host(), set.journalId());
     }
 

@@ -235,7 +235,10 @@ final class Referee implements Backups.Part {
         } else if (work.serving() != null) {
             hasCause = replicasMayGo || excuses.anyWasUnreachable() || attempts.isExcused(truth);
         } else {
-            hasCause = attempts.isCancelled(id.jobId()) || truth.wentWrong() || attempts.isExcused(truth);
+            hasCause = attempts.isCancelled(id.jobId())
+                    || truth.wentWrong()
+                    || (truth.preempted && truth.beforeRestore)
+                    || attempts.isExcused(truth);
         }
         HEALTHY_WORK_IS_NOT_KILLED.require(hasCause, () -> host + " stops as " + outcome + " " + truth);
     }

@@ -35,6 +35,9 @@ final class Truth {
 
     boolean writtenOffBeforeRestore;
 
+    /** Whether a set has asked it to make way. */
+    boolean preempted;
+
     /** Whether it was assigned after the backup, and the restored stack has not spoken of it. */
     boolean forgotten;
 

@@ -18,6 +18,7 @@ final class Wiretap implements AutoCloseable {
     private static final int BUFFER_BYTES = 8192;
 
     /** All that has passed either way, up to the first few megabytes. */
+    @SuppressWarnings("JdkObsolete") // Several threads append to it.
     final StringBuffer heard = new StringBuffer();
 
     final AtomicInteger cuts = new AtomicInteger();

@@ -187,7 +187,11 @@ public final class FitCheck {
     private List<Caps.Kept> keptUnderCaps(Job job) {
         List<Caps.Kept> kept = new ArrayList<>();
         Claim claim = draft.claims().get(job.queue());
-        if (job.tenure() != Tenure.REPLICA && claim != null && !draft.isDeferred(claim.job()) && binds(claim, job)) {
+        if (job.tenure() != Tenure.REPLICA
+                && claim != null
+                && !draft.isDeferred(claim.job())
+                && binds(claim, job)
+                && isCollecting(claim)) {
             Job claimant = draft.job(claim.job());
             kept.add(new Caps.Kept(claimant, beyondAwaited(claimant, leastWidth(claimant))));
         }
@@ -198,6 +202,13 @@ public final class FitCheck {
                             kept.add(new Caps.Kept(replica, replica.gpus().min())));
         }
         return kept;
+    }
+
+    /** With no block to claim and no job to wait for, only a service keeps the claimant out, and perhaps for good. */
+    private boolean isCollecting(Claim claim) {
+        return claim.block().width() > 0
+                || Stream.concat(draft.pool().inventory().runs().stream(), draft.started().stream())
+                        .anyMatch(run -> run.job().tenure() != Tenure.REPLICA);
     }
 
     /** The first waiting replica of each kind. */

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
@@ -85,6 +86,11 @@ class SchedulerPropertiesTest {
         }
         assertThat(cluster.waiting())
                 .allSatisfy(id -> assertThat(cluster.reason(id)).startsWith("TOO_WIDE"));
+    }
+
+    @Example
+    void aClaimantThatOnlyAServiceKeepsOutKeepsNoRoomUnderItsCap() {
+        everyEventSettlesWithinTheRulesAndEachJobThatWaitsHasAReason(16_314_583_794_317L);
     }
 
     /** By the hosts and the runs alone: a job waits beside a free block only while something is kept, capped or planned. */
