@@ -52,7 +52,8 @@
     <picocli.version>4.7.7</picocli.version>
     <progressbar.version>0.10.2</progressbar.version>
     <spotless.version>3.11.0</spotless.version>
-    <springdoc.version>3.2.0</springdoc.version>
+    <spring-cloud-gateway.version>5.1.0</spring-cloud-gateway.version>
+    <swagger-ui.version>5.34.0</swagger-ui.version>
     <xz.version>1.11</xz.version>
   </properties>
 
@@ -174,9 +175,21 @@
         <version>${progressbar.version}</version>
       </dependency>
       <dependency>
-        <groupId>org.springdoc</groupId>
-        <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
-        <version>${springdoc.version}</version>
+        <groupId>org.springframework.cloud</groupId>
+        <artifactId>spring-cloud-gateway-server-webmvc</artifactId>
+        <version>${spring-cloud-gateway.version}</version>
+        <exclusions>
+          <!-- Only its auto-configuration validates, and that is off. Hibernate would start a validator that it found. -->
+          <exclusion>
+            <groupId>org.springframework.boot</groupId>
+            <artifactId>spring-boot-starter-validation</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars</groupId>
+        <artifactId>swagger-ui</artifactId>
+        <version>${swagger-ui.version}</version>
       </dependency>
       <dependency>
         <groupId>io.zonky.test.postgres</groupId>

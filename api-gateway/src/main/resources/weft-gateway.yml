@@ -25,7 +25,7 @@ server:
   port: 8080
   tomcat:
     threads:
-      # One for each log stream, proxied request and relayed request, and 200 for everything else. They start when needed.
+      # One for each log stream, proxied request and forwarded request, and 200 for everything else. They start when needed.
       max: 5700
     accept-count: 1024
     # Clients send these unescaped, and a replica gets its query as it was sent.
@@ -40,7 +40,6 @@ spring:
       - org.springframework.boot.data.jpa.autoconfigure.DataJpaRepositoriesAutoConfiguration
       - org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration
       - org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration
-      - org.springframework.boot.validation.autoconfigure.ValidationAutoConfiguration
       # Its error page would be appended to a log that breaks off.
       - org.springframework.boot.webmvc.autoconfigure.error.ErrorMvcAutoConfiguration
   datasource:
@@ -50,21 +49,3 @@ spring:
   flyway:
     # It has no outbox and keeps no offsets.
     locations: classpath:db/gateway
-
-springdoc:
-  override-with-generic-response: false
-  default-produces-media-type: application/json
-  api-docs:
-    enabled: true
-  swagger-ui:
-    enabled: true
-    disable-swagger-default-url: true
-    # Without the bar that asks for the address of some other API.
-    layout: BaseLayout
-    validator-url: none
-    try-it-out-enabled: true
-
-logging:
-  level:
-    # It warns that the description is public, which is meant.
-    org.springdoc.core.events: error

@@ -93,13 +93,6 @@ management:
         requests:
           name: weft.http.requests
 
-# Only the gateway describes the API, but under `weft up` springdoc is on every service's class path.
-springdoc:
-  api-docs:
-    enabled: false
-  swagger-ui:
-    enabled: false
-
 logging:
   level:
     org.apache.kafka: warn

@@ -49,16 +49,16 @@ public class AdmissionApplication {
             Sharing sharing,
             Holds holds,
             Resync resync,
-            Restatement restatement) {
+            Restatement resender) {
         return new Subscription(
                 List.of(Topic.DECISIONS, Topic.FORECASTS, Topic.FLEET, Topic.DEAD_LETTERS),
                 lease -> batch -> lease.commit(() -> {
-                    List<Message> messages = resync.hear(batch);
+                    List<Message> messages = resync.noteDeadLetters(batch);
                     found.record(Message.among(messages, JobFound.class));
                     jobs.record(Message.among(messages, JobChanged.class));
                     jobs.recordEstimates(Message.among(messages, JobEstimated.class));
                     messages.forEach(message -> record(message, services, replicas, fleet, sharing, holds));
-                    Message.among(messages, ServiceEndpoints.class).forEach(restatement::repeatDeletion);
+                    Message.among(messages, ServiceEndpoints.class).forEach(resender::repeatDeletion);
                 }));
     }
 

@@ -9,7 +9,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Old audit records go, and so do tokens that expired long ago. */
+/** Deletes old audit records, and tokens that expired long ago. */
 @Configuration(proxyBeanMethods = false)
 public class GatewayRetention {
     /** For this long its holder is told that a token has expired, and not that it is unknown. */

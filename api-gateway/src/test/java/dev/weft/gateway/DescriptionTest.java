@@ -5,18 +5,13 @@ import static dev.weft.gateway.RunningGateway.send;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.jobs.Estimate;
-import dev.weft.contracts.jobs.GpuIds;
-import dev.weft.contracts.jobs.GpuRequest;
-import dev.weft.contracts.jobs.Isolation;
-import dev.weft.contracts.jobs.JobClass;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
-import dev.weft.contracts.jobs.JobType;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,28 +72,8 @@ class DescriptionTest {
 
     @Test
     void aJobIsDescribedAsItIsWritten() {
-        var spec = new JobSpec(
-                "a",
-                JobType.TRAINING,
-                "default",
-                Map.of(),
-                null,
-                null,
-                List.of("true"),
-                null,
-                Map.of(),
-                Map.of(),
-                List.of(),
-                GpuRequest.exactly(1),
-                GpuIds.UUID,
-                5,
-                JobClass.ON_DEMAND,
-                null,
-                Isolation.SHARED,
-                null,
-                null,
-                0,
-                Map.of());
+        JobSpec spec = JobRequest.read(api.at("/components/schemas/Submission/examples/0"), "default")
+                .spec();
         JsonNode written = Json.MAPPER.valueToTree(new JobView(
                 "j1",
                 spec,
@@ -141,8 +116,9 @@ class DescriptionTest {
 
     @Test
     void thePageLoadsNothingFromElsewhere() {
-        assertThat(open("/swagger-ui/swagger-initializer.js")).doesNotContain("https://");
-        assertThat(open("/v3/api-docs/swagger-config")).contains("\"validatorUrl\":\"none\"");
+        assertThat(open("/swagger-ui/swagger-initializer.js"))
+                .contains("validatorUrl: \"none\"")
+                .doesNotContain("https://");
     }
 
     @Test

@@ -90,7 +90,7 @@ class RatesTest {
 
     private static String token(Role role) {
         return gateway.getBean(Tokens.class)
-                .create(new TokenRequest("ann", role, null, null, null))
+                .create(new TokenRequest("ann", role, null, List.of(), null, null))
                 .token();
     }
 

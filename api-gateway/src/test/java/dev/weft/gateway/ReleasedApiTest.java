@@ -39,7 +39,32 @@ class ReleasedApiTest {
 
     @Test
     void nothingThatWasReleasedIsBroken() {
-        assertThat(new BreakingChanges(released, current).find()).isSubsetOf(ANNOUNCED);
+        assertThat(new BreakingChanges(withUnstatedRules(released), current).find())
+                .isSubsetOf(ANNOUNCED);
+    }
+
+    /**
+     * Release 0.1.0 enforced limits that its description left out, and took durations in more spellings than it said. To state
+     * those now breaks nothing, but to tighten one would. A null removes a keyword.
+     */
+    private static JsonNode withUnstatedRules(JsonNode description) {
+        JsonNode corrected = description.deepCopy();
+        Json.MAPPER
+                .readTree(ReleasedApiTest.class.getResourceAsStream("/unstated-rules.json"))
+                .forEachEntry((pointer, rules) -> {
+                    JsonNode schema = corrected.at("/components/schemas");
+                    for (String step : pointer.substring(1).split("/", -1)) {
+                        schema = schema.isArray() ? schema.required(Integer.parseInt(step)) : schema.required(step);
+                        // A copy, since replies share the schema that it refers to.
+                        if (schema instanceof ObjectNode reference && reference.has("$ref")) {
+                            JsonNode target = description.at(
+                                    reference.remove("$ref").asString().substring(1));
+                            reference.setAll((ObjectNode) target.deepCopy());
+                        }
+                    }
+                    ((ObjectNode) schema).setAll((ObjectNode) rules).removeNulls();
+                });
+        return corrected;
     }
 
     @ParameterizedTest

@@ -1,5 +1,8 @@
 package dev.weft.executor;
 
+import dev.weft.contracts.jobs.LaunchSpec;
+import dev.weft.contracts.jobs.PolicySpec;
+import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
@@ -162,27 +165,9 @@ public final class Job {
     }
 
     private JobSpec spec() {
-        return new JobSpec(
-                "test",
-                JobType.TRAINING,
-                "default",
-                Map.of(),
-                null,
-                null,
-                command,
-                workdir,
-                env,
-                secretEnv,
-                List.of(),
-                GpuRequest.exactly(gpus.size()),
-                gpuIds,
-                5,
-                JobClass.ON_DEMAND,
-                checkpoint,
-                Isolation.SHARED,
-                null,
-                timeLimit,
-                0,
-                Map.of());
+        return new JobSpec("test", JobType.TRAINING, "default", Map.of(), Map.of(),
+                new LaunchSpec(null, null, command, workdir, env, secretEnv, List.of(), gpuIds),
+                new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null),
+                new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0));
     }
 }

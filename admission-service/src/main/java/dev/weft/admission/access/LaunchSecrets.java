@@ -54,7 +54,7 @@ class LaunchSecrets {
         }
     }
 
-    /** The host may have its set before admission has the decision, so it asks again. */
+    /** The host may get its assignment before admission has heard of it, so it asks again after this refusal. */
     private static ApiException notAssigned(Caller host) {
         return new ApiException(HttpStatus.FORBIDDEN, "not_assigned", "this attempt is not assigned to " + host.user());
     }

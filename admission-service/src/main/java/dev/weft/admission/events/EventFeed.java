@@ -24,13 +24,13 @@ import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 import org.springframework.util.ConcurrentLruCache;
 
-/** Sends the log as server-sent events. Each stream reads on from its own place, so a slow one holds up no other. */
+/** Sends the log as server-sent events. Each stream reads on from its own position, so a slow one holds up no other. */
 @Component
 public class EventFeed {
     /** Each keeps one of the server's threads. */
     private static final int MAX_STREAMS = 400;
 
-    /** A stream then ends and its client resumes, so that a client that has vanished keeps no place. */
+    /** A stream then ends and its client resumes, so that a client that has vanished keeps no position. */
     private static final Duration LONGEST_STREAM = Duration.ofMinutes(10);
 
     private static final Duration HEARTBEAT = Duration.ofSeconds(10);
@@ -63,8 +63,8 @@ public class EventFeed {
             @Nullable Long after, Predicate<JobEvent> wanted, HttpServletRequest request, HttpServletResponse response)
             throws IOException, InterruptedException {
         long from = startingPoint(after);
-        FairLimit.Place place = streams.take(Caller.of(request), LogProtocol.TOO_MANY_FOLLOWERS, "streams of events");
-        try (place;
+        FairLimit.Slot slot = streams.take(Caller.of(request), LogProtocol.TOO_MANY_FOLLOWERS, "streams of events");
+        try (slot;
                 var watch = new CallerWatch(request)) {
             response.setContentType("text/event-stream;charset=UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
@@ -86,19 +86,20 @@ public class EventFeed {
 
     private void stream(long from, Predicate<JobEvent> wanted, CallerWatch watch, OutputStream out)
             throws IOException, InterruptedException {
-        long place = from;
+        long position = from;
         Instant end = Instant.now().plus(LONGEST_STREAM);
         Instant nextBeat = Instant.MIN;
         do {
             if (Instant.now().isAfter(nextBeat)) {
-                // An id without data is no event, but moves the client's place past those that its filter left out.
-                write("id: " + place, out);
+                // An id without data is not an event, but it moves the client's position past the events that its
+                // filter left out.
+                write("id: " + position, out);
                 out.flush();
                 nextBeat = Instant.now().plus(HEARTBEAT);
             }
-            if (awaitEventsAfter(place)) {
-                List<JobEvent> events = page(place);
-                if (events.isEmpty() || events.get(0).id() != place + 1) {
+            if (awaitEventsAfter(position)) {
+                List<JobEvent> events = page(position);
+                if (events.isEmpty() || events.get(0).id() != position + 1) {
                     // It has fallen behind what is kept, and is told so when it resumes.
                     return;
                 }
@@ -106,17 +107,19 @@ public class EventFeed {
                     write("id: " + event.id() + "\nevent: job\ndata: " + Json.write(event), out);
                 }
                 out.flush();
-                place += events.size();
+                position += events.size();
             }
         } while (Instant.now().isBefore(end) && !watch.callerHasLeft());
     }
 
-    private synchronized boolean awaitEventsAfter(long place) throws InterruptedException {
+    private synchronized boolean awaitEventsAfter(long position) throws InterruptedException {
         long deadline = System.nanoTime() + WATCH_INTERVAL.toNanos();
-        for (long left = WATCH_INTERVAL.toNanos(); latest <= place && left > 0; left = deadline - System.nanoTime()) {
+        for (long left = WATCH_INTERVAL.toNanos();
+                latest <= position && left > 0;
+                left = deadline - System.nanoTime()) {
             TimeUnit.NANOSECONDS.timedWait(this, left);
         }
-        return latest > place;
+        return latest > position;
     }
 
     /** One at a time, so that the streams together take one of the database's connections. */

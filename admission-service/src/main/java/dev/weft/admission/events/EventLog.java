@@ -49,7 +49,7 @@ public class EventLog {
             delete from event where id <= (select id from edge)""";
 
     private final JdbcTemplate jdbc;
-    private final Semaphore news = new Semaphore(1);
+    private final Semaphore changes = new Semaphore(1);
     private final TransactionSynchronization announcer = new TransactionSynchronization() {
         @Override
         public void afterCommit() {
@@ -64,18 +64,18 @@ public class EventLog {
         this.jdbc = jdbc;
     }
 
-    /** Spares the current transaction's changes the wait for the next poll. */
+    /** Wakes the worker when the current transaction commits, so that its changes do not wait for the next poll. */
     public void announceOnCommit() {
         TransactionSynchronizationManager.registerSynchronization(announcer);
     }
 
     public void announce() {
-        news.release();
+        changes.release();
     }
 
-    public void awaitNews(Duration patience) throws InterruptedException {
-        var unused = news.tryAcquire(patience.toMillis(), TimeUnit.MILLISECONDS);
-        news.drainPermits();
+    public void awaitChanges(Duration timeout) throws InterruptedException {
+        var unused = changes.tryAcquire(timeout.toMillis(), TimeUnit.MILLISECONDS);
+        changes.drainPermits();
     }
 
     public boolean hasUnnumbered() {

@@ -4,13 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.admission.jobs.Jobs;
-import dev.weft.admission.spec.ExecReader;
 import dev.weft.contracts.access.HostProtocol;
+import dev.weft.contracts.exec.ExecInput;
 import dev.weft.contracts.exec.ExecRequest;
 import dev.weft.contracts.exec.ExecSession;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
@@ -40,10 +41,9 @@ class ExecRoutes {
     }
 
     @PostMapping("/v1/jobs/{id}/exec")
-    ResponseEntity<byte[]> open(@PathVariable String id, HttpServletRequest request)
-            throws IOException, InterruptedException {
+    ResponseEntity<byte[]> open(@PathVariable String id, HttpServletRequest request) throws IOException {
+        ExecRequest exec = Bodies.record(request, ExecRequest.class);
         QueryRules.allowOnly(request);
-        ExecRequest exec = ExecReader.request(request.getInputStream());
         JobView job = jobs.get(id);
         Attempt attempt = job.attempts().stream()
                 .filter(any -> any.startedAt() != null && any.endedAt() == null)
@@ -70,14 +70,11 @@ class ExecRoutes {
 
     @PostMapping("/v1/jobs/{id}/exec/{session}/input")
     ResponseEntity<byte[]> write(@PathVariable String id, @PathVariable String session, HttpServletRequest request)
-            throws IOException, InterruptedException {
+            throws IOException {
+        ExecInput input = Bodies.record(request, ExecInput.class);
         QueryRules.allowOnly(request);
         return hosts.call(
-                Caller.of(request),
-                ExecSession.hostOf(session),
-                HttpMethod.POST,
-                path(id, session) + "/input",
-                ExecReader.input(request.getInputStream()));
+                Caller.of(request), ExecSession.hostOf(session), HttpMethod.POST, path(id, session) + "/input", input);
     }
 
     @GetMapping("/v1/jobs/{id}/exec/{session}/output")
@@ -85,8 +82,7 @@ class ExecRoutes {
             @PathVariable String id,
             @PathVariable String session,
             @RequestParam(defaultValue = "0") int sequence,
-            HttpServletRequest request)
-            throws InterruptedException {
+            HttpServletRequest request) {
         QueryRules.allowOnly(request, "sequence");
         return hosts.call(
                 Caller.of(request),
@@ -97,8 +93,7 @@ class ExecRoutes {
     }
 
     @DeleteMapping("/v1/jobs/{id}/exec/{session}")
-    ResponseEntity<byte[]> end(@PathVariable String id, @PathVariable String session, HttpServletRequest request)
-            throws InterruptedException {
+    ResponseEntity<byte[]> end(@PathVariable String id, @PathVariable String session, HttpServletRequest request) {
         return hosts.call(Caller.of(request), ExecSession.hostOf(session), HttpMethod.DELETE, path(id, session), null);
     }
 

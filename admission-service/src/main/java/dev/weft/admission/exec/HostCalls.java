@@ -11,18 +11,17 @@ import dev.weft.platform.web.FairLimit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
+import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.stereotype.Component;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
 
 /** Sends a host a call, and makes its reply the caller's. */
 @Component
@@ -36,35 +35,32 @@ class HostCalls {
     private static final int MAX_REPLY_BYTES = 1 << 20;
 
     private final Fleet fleet;
-    private final InnerClient http;
+    private final RestClient http;
     private final FairLimit calls = new FairLimit(MAX_CALLS);
 
     HostCalls(Fleet fleet, InnerTokens tokens) {
         this.fleet = fleet;
-        this.http = new InnerClient(tokens.hosts());
+        this.http = InnerClient.create(tokens.hosts(), TIMEOUT);
     }
 
-    ResponseEntity<byte[]> call(Caller caller, String host, HttpMethod method, String target, @Nullable Object body)
-            throws InterruptedException {
-        HttpRequest request = HttpRequest.newBuilder(
-                        URI.create(fleet.url(host).orElseThrow(() -> silent(host)) + target))
-                .timeout(TIMEOUT)
-                .header(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE)
-                .method(
-                        method.name(),
-                        body == null ? BodyPublishers.noBody() : BodyPublishers.ofString(Json.write(body)))
-                .build();
-        FairLimit.Place place = calls.take(caller, Names.RATE_LIMITED, "calls to sessions");
-        try (place) {
-            return passOn(host, http.send(request, HttpResponse.BodyHandlers.ofInputStream()));
-        } catch (IOException down) {
+    ResponseEntity<byte[]> call(Caller caller, String host, HttpMethod method, String target, @Nullable Object body) {
+        RestClient.RequestBodySpec request =
+                http.method(method).uri(URI.create(fleet.url(host).orElseThrow(() -> silent(host)) + target));
+        if (body != null) {
+            request.contentType(MediaType.APPLICATION_JSON).body(Json.MAPPER.writeValueAsBytes(body));
+        }
+        FairLimit.Slot slot = calls.take(caller, Names.RATE_LIMITED, "calls to sessions");
+        try (slot) {
+            // Spring would close the reply by reading it to its end, and a host could make that endless.
+            return request.exchangeForRequiredValue((sent, reply) -> passOn(host, reply), false);
+        } catch (RestClientException down) {
             throw silent(host);
         }
     }
 
-    private static ResponseEntity<byte[]> passOn(String host, HttpResponse<InputStream> reply) throws IOException {
-        try (InputStream body = reply.body()) {
-            HttpStatusCode status = HttpStatusCode.valueOf(reply.statusCode());
+    private static ResponseEntity<byte[]> passOn(String host, ClientHttpResponse reply) throws IOException {
+        try (InputStream body = reply.getBody()) {
+            HttpStatusCode status = reply.getStatusCode();
             // A 401 is about the services' token, and must not be blamed on the caller's.
             if (status.is5xxServerError() || status.isSameCodeAs(HttpStatus.UNAUTHORIZED)) {
                 throw silent(host);

@@ -3,6 +3,7 @@ package dev.weft.admission.fleet;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
+import dev.weft.contracts.bus.SetVersion;
 import dev.weft.platform.outbox.Outbox;
 import dev.weft.platform.web.ApiException;
 import java.util.ArrayList;
@@ -17,34 +18,41 @@ import org.springframework.web.bind.annotation.RestController;
 /** The hosts that the allocator has registered, up or down. */
 @RestController
 public class Fleet {
-    private final HostRows hosts;
     private final JdbcTemplate jdbc;
     private final Outbox outbox;
 
-    Fleet(HostRows hosts, JdbcTemplate jdbc, Outbox outbox) {
+    Fleet(JdbcTemplate jdbc, Outbox outbox) {
         this.jdbc = jdbc;
-        this.hosts = hosts;
         this.outbox = outbox;
     }
 
-    /** Only here are all pools' hosts known, so it is from here that a pool hears that one has left it for another. */
+    /** Only admission knows the hosts of all pools, so it is admission that tells a pool when one has moved to another. */
     public void record(HostRegistered host) {
-        Optional<HostRegistered> known = hosts.findById(host.host()).map(HostRow::registration);
+        Optional<HostRegistered> known = find(host.host());
         if (known.isPresent() && !known.get().pool().equals(host.pool())) {
             outbox.add(List.of(HostOrder.of(known.get().pool(), host.host(), HostOrder.Action.LEAVE)));
         } else if (known.isPresent() && host.version().isBefore(known.get().version())) {
             return;
         }
-        hosts.save(new HostRow(host));
+        jdbc.update(
+                """
+                insert into host (name, pool, gpus, url, epoch, version) values (?, ?, ?, ?, ?, ?) on conflict (name) do update
+                set pool = excluded.pool, gpus = excluded.gpus, url = excluded.url, epoch = excluded.epoch, version = excluded.version""",
+                host.host(),
+                host.pool(),
+                host.gpus(),
+                host.url(),
+                host.version().epoch(),
+                host.version().version());
     }
 
     public void record(HostUnregistered host) {
-        hosts.findById(host.host()).filter(row -> row.pool.equals(host.pool())).ifPresent(hosts::delete);
+        jdbc.update("delete from host where name = ? and pool = ?", host.host(), host.pool());
     }
 
     String poolOf(String host) {
-        return hosts.findById(host)
-                .map(row -> row.pool)
+        return find(host)
+                .map(HostRegistered::pool)
                 .orElseThrow(() -> new ApiException(HttpStatus.NOT_FOUND, "no_such_host", "there is no host " + host));
     }
 
@@ -63,17 +71,36 @@ public class Fleet {
 
     /** How many GPUs the hosts have between them. */
     public int gpusOn(List<String> names) {
-        return hosts.findAllById(names).stream().mapToInt(row -> row.gpus).sum();
+        return select("where name = any (?)", (Object) names.toArray(String[]::new)).stream()
+                .mapToInt(HostRegistered::gpus)
+                .sum();
     }
 
     /** Where the host's executor serves logs. */
     public Optional<String> url(String host) {
-        return hosts.findById(host).map(row -> row.url);
+        return find(host).map(HostRegistered::url);
     }
 
     /** {@code weft up} reads this to know that submissions are judged against its hosts. */
     @GetMapping("/internal/fleet")
     List<HostRegistered> all() {
-        return hosts.findAll().stream().map(HostRow::registration).toList();
+        return select("");
+    }
+
+    private Optional<HostRegistered> find(String name) {
+        return select("where name = ?", name).stream().findFirst();
+    }
+
+    private List<HostRegistered> select(String clause, Object... values) {
+        return jdbc.query(
+                "select name, pool, gpus, url, epoch, version from host " + clause,
+                (row, number) -> new HostRegistered(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getInt(3),
+                        null,
+                        row.getString(4),
+                        new SetVersion(row.getLong(5), row.getLong(6))),
+                values);
     }
 }

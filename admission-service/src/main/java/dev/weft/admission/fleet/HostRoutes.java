@@ -1,11 +1,13 @@
 package dev.weft.admission.fleet;
 
 import dev.weft.admission.allocator.AllocatorQueries;
-import dev.weft.admission.spec.Drain;
+import dev.weft.contracts.api.DrainRequest;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.HostOrder;
+import dev.weft.contracts.schema.RequestReader;
 import dev.weft.platform.outbox.Outbox;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -37,9 +39,13 @@ class HostRoutes {
 
     @PostMapping("/drain")
     HostOrder drain(@PathVariable String name, HttpServletRequest request) throws IOException {
-        Drain drain = Drain.read(request.getInputStream(), Instant.now());
+        byte[] body = Bodies.read(request, Bodies.MAX_KIB);
+        DrainRequest drain = body.length == 0
+                ? new DrainRequest(null, null)
+                : RequestReader.read(RequestReader.parse(body, DrainRequest.class), DrainRequest.class);
+        Instant deadline = drain.deadline(Instant.now());
         QueryRules.allowOnly(request);
-        return send(new HostOrder(fleet.poolOf(name), name, HostOrder.Action.DRAIN, drain.by(), drain.reason()));
+        return send(new HostOrder(fleet.poolOf(name), name, HostOrder.Action.DRAIN, deadline, drain.reason()));
     }
 
     @PostMapping("/resume")

@@ -6,15 +6,15 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Handles the requests of several threads in one go. A thread that finds nobody at work does the work at once, for itself
- * and for all that are waiting, so a lone request waits for nothing.
+ * Batch commit: handles the requests of several threads in one batch. A thread that finds no batch in progress starts
+ * one at once, for its own request and all that are waiting, so a lone request is not delayed.
  */
 final class Convoy<T> {
     private final Consumer<List<T>> work;
-    private Group<T> gathering = new Group<>();
+    private Batch<T> collecting = new Batch<>();
     private boolean busy;
 
-    private static final class Group<T> {
+    private static final class Batch<T> {
         final List<T> requests = new ArrayList<>();
         boolean done;
 
@@ -26,29 +26,32 @@ final class Convoy<T> {
         this.work = work;
     }
 
-    /** Returns once the request's group has been worked on. If that failed, all of the group throw its failure. */
-    void join(T request) {
-        Group<T> group;
+    /**
+     * Returns once the batch with this request has been handled. If that failed, every thread of the batch throws the
+     * failure.
+     */
+    void submit(T request) {
+        Batch<T> batch;
         synchronized (this) {
-            group = gathering;
-            group.requests.add(request);
-            awaitTurn(group);
-            if (group.done) {
-                if (group.failure != null) {
-                    throw group.failure;
+            batch = collecting;
+            batch.requests.add(request);
+            awaitTurn(batch);
+            if (batch.done) {
+                if (batch.failure != null) {
+                    throw batch.failure;
                 }
                 return;
             }
             busy = true;
-            gathering = new Group<>();
+            collecting = new Batch<>();
         }
-        lead(group);
+        runBatch(batch);
     }
 
-    /** Not interruptible, since the request is in its group and will be worked on whatever this thread does. */
-    private synchronized void awaitTurn(Group<T> group) {
+    /** Not interruptible, since the request is in its batch and will be worked on whatever this thread does. */
+    private synchronized void awaitTurn(Batch<T> batch) {
         boolean interrupted = false;
-        while (busy && !group.done) {
+        while (busy && !batch.done) {
             try {
                 wait();
             } catch (InterruptedException later) {
@@ -60,18 +63,18 @@ final class Convoy<T> {
         }
     }
 
-    private void lead(Group<T> group) {
-        RuntimeException failure = new IllegalStateException("the work on a group of requests broke off");
+    private void runBatch(Batch<T> batch) {
+        RuntimeException failure = new IllegalStateException("the work on a batch of requests broke off");
         try {
-            work.accept(group.requests);
+            work.accept(batch.requests);
             failure = null;
         } catch (RuntimeException failed) {
             failure = failed;
             throw failed;
         } finally {
             synchronized (this) {
-                group.failure = failure;
-                group.done = true;
+                batch.failure = failure;
+                batch.done = true;
                 busy = false;
                 notifyAll();
             }

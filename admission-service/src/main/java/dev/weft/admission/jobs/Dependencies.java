@@ -31,13 +31,16 @@ class Dependencies {
 
     private record Dependency(JobState state, String pool) {}
 
-    /** How a job's dependencies stand. */
-    record Verdict(List<String> unended, @Nullable Reason failure) {
+    /** The dependencies that a job still waits for, or the reason why it can never run. */
+    record Standing(List<String> unended, @Nullable Reason failure) {
         Optional<Reason> obstacle() {
             return Optional.ofNullable(failure == null && !unended.isEmpty() ? HeldReasons.waitsFor(unended) : failure);
         }
 
-        /** For a held job. Returns the message for the allocator, if the hold has ended and it needs one. */
+        /**
+         * Releases or cancels a held job, or notes what it still waits for. Returns the message for the allocator, if
+         * one is due.
+         */
         Optional<? extends Message> applyTo(JobRow row) {
             if (failure != null) {
                 return row.cancel(failure);
@@ -57,8 +60,8 @@ class Dependencies {
         this.announcer = announcer;
     }
 
-    /** For a submission. Only stored jobs can be named, so dependencies cannot form a cycle. */
-    Verdict check(List<String> after) {
+    /** Checks the dependencies of a new job. Only stored jobs can be named, so dependencies cannot form a cycle. */
+    Standing check(List<String> after) {
         Map<String, Dependency> found = find(after);
         for (String id : after) {
             if (!found.containsKey(id)) {
@@ -69,12 +72,12 @@ class Dependencies {
                         "after");
             }
         }
-        return judge(after, found);
+        return standingOf(after, found);
     }
 
     /**
-     * Looks again at the jobs that wait for one that has ended, and at those that have just been accepted. The latter
-     * catches a dependency whose end was followed while the submission had not yet committed.
+     * Checks again the held jobs whose dependency has just ended, and those that have just been accepted. The second
+     * kind covers a dependency that ended while the submission had not yet committed.
      *
      * @return the heads of arrays among them
      */
@@ -96,7 +99,7 @@ class Dependencies {
             List<JobRow> waitedForOtherPools =
                     held.stream().filter(row -> waitsForOtherPool(row, found)).toList();
             outbox.add(held.stream()
-                    .<Message>flatMap(row -> judge(row.waitsFor(), found).applyTo(row).stream())
+                    .<Message>flatMap(row -> standingOf(row.waitsFor(), found).applyTo(row).stream())
                     .toList());
             held.stream().filter(JobRow::isHead).map(JobRow::id).forEach(heads::add);
             entities.flush();
@@ -115,7 +118,7 @@ class Dependencies {
                 .anyMatch(dependency -> !dependency.pool().equals(row.pool()));
     }
 
-    private static Verdict judge(List<String> ids, Map<String, Dependency> found) {
+    private static Standing standingOf(List<String> ids, Map<String, Dependency> found) {
         List<String> unended = new ArrayList<>();
         for (String id : ids) {
             Dependency dependency = found.get(id);
@@ -123,10 +126,10 @@ class Dependencies {
             if (!state.hasEnded()) {
                 unended.add(id);
             } else if (state != JobState.SUCCEEDED) {
-                return new Verdict(List.of(), HeldReasons.failed(id, state));
+                return new Standing(List.of(), HeldReasons.failed(id, state));
             }
         }
-        return new Verdict(unended, null);
+        return new Standing(unended, null);
     }
 
     private Map<String, Dependency> find(List<String> ids) {

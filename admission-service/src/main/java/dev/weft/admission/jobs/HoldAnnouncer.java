@@ -12,8 +12,8 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
 /**
- * Tells the allocator of held jobs, so that it can keep their place. A job is marked as due in the transaction that holds
- * or changes it, and {@link Sequel}, which also releases jobs, has the marked ones announced.
+ * Tells the allocator about held jobs, so that it can plan for them. The transaction that holds or changes a job only
+ * marks it; {@link Sequel} announces the marked jobs, in the same thread that releases jobs.
  */
 @Component
 class HoldAnnouncer {
@@ -43,7 +43,7 @@ class HoldAnnouncer {
                   and held and announcements = 0 and not announcement_due""", array.id(), JOBS_PER_ARRAY);
     }
 
-    /** Marks a job, or an array's jobs, as far as the allocator has been told of them before. */
+    /** Marks a job, or an array's jobs, to be announced again. It skips those that were never announced. */
     void markAgain(String id) {
         jdbc.update(
                 "update job set announcement_due = true where (id = ? or array_id = ?) and held and announcements > 0",

@@ -3,9 +3,9 @@ package dev.weft.admission.jobs;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.JobArray;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
@@ -44,7 +44,7 @@ class JobArrays {
         this.announcer = announcer;
     }
 
-    static void checkSize(JobSpec spec, JobRequest.Copies copies) {
+    static void checkSize(JobSpec spec, JobRequest.ArrayRequest copies) {
         int most = (MAX_SPEC_MIB << 20) / Json.MAPPER.writeValueAsBytes(spec).length;
         if (copies.count() > most) {
             throw new ApiException(
@@ -57,28 +57,28 @@ class JobArrays {
     }
 
     /** Stores the jobs of a new head. */
-    void fill(JobRow head, JobSubmitted like) {
+    void fill(JobRow head, JobSubmitted template) {
         JobArray array = requireNonNull(head.array());
         for (int index = 0; index < array.count(); index++) {
             var job = new JobRow(
                     new JobSubmitted(
-                            like.pool(),
+                            template.pool(),
                             array.jobId(index),
-                            like.user(),
-                            like.runAs(),
-                            like.submittedAt(),
-                            like.spec(),
+                            template.user(),
+                            template.runAs(),
+                            template.submittedAt(),
+                            template.spec(),
                             null,
-                            like.byAdmin()),
+                            template.byAdmin()),
                     null);
             job.join(array.at(index));
-            job.hold(like.runAs(), null);
+            job.hold(template.runAs(), null);
             entities.persist(job);
         }
-        settle(head);
+        update(head);
     }
 
-    /** Those of the ids that are arrays'. */
+    /** The ids in the list that belong to an array's head. */
     List<String> among(List<String> ids) {
         return ids.isEmpty()
                 ? List.of()
@@ -87,13 +87,13 @@ class JobArrays {
                                 ids.toArray(String[]::new));
     }
 
-    void settle(String id) {
-        rows.findLockedById(id).ifPresent(this::settle);
+    void update(String id) {
+        rows.findLockedById(id).ifPresent(this::update);
         entities.flush();
         entities.clear();
     }
 
-    private void settle(JobRow head) {
+    private void update(JobRow head) {
         entities.flush();
         JobArray array = requireNonNull(head.array());
         if (head.state() == JobState.STOPPING) {
@@ -103,7 +103,7 @@ class JobArrays {
                     .toList());
         } else if (!head.isHeld()) {
             Instant now = Instant.now();
-            outbox.add(lockHeld(array, room(array)).stream()
+            outbox.add(lockHeld(array, releasable(array)).stream()
                     .flatMap(job -> job.release(now).stream())
                     .toList());
         }
@@ -115,11 +115,14 @@ class JobArrays {
                 why,
                 array.id(),
                 why);
-        head.record(tally(array));
+        head.record(countStates(array));
     }
 
-    /** A job takes up its place from when it is released, since the allocator may start it at once. */
-    private int room(JobArray array) {
+    /**
+     * How many more jobs may be released. A job counts against maxRunning from its release, since the allocator may
+     * start it at once.
+     */
+    private int releasable(JobArray array) {
         JobFilter.Sql unended = JobFilter.inArray(array.id(), Jobs.UNENDED).sql(false);
         int out = requireNonNull(jdbc.queryForObject(
                 "select count(*) from job where not held and " + unended.conditions(),
@@ -128,7 +131,9 @@ class JobArrays {
         return Math.max(0, requireNonNullElse(array.maxRunning(), array.count()) - out);
     }
 
-    /** One that was cancelled meanwhile is left out. Its event brings the array here again. */
+    /**
+     * A job that was cancelled in the meantime is left out. Its cancellation's event makes the array be updated again.
+     */
     private List<JobRow> lockHeld(JobArray array, int most) {
         List<String> ids = jdbc.query(
                 "select id from job where array_id = ? and held order by position limit ?",
@@ -142,7 +147,7 @@ class JobArrays {
                         .toList();
     }
 
-    private Tally tally(JobArray array) {
+    private Tally countStates(JobArray array) {
         Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
         jdbc.query(
                 "select state, count(*) from job where array_id = ? group by state",

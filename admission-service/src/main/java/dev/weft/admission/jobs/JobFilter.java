@@ -76,7 +76,7 @@ record JobFilter(
         return Map.entry(pair.substring(0, equals), pair.substring(equals + 1));
     }
 
-    /** Picks either the heads of arrays, or jobs with work of their own. */
+    /** Selects either the heads of arrays, or the jobs that really run. */
     Sql sql(boolean heads) {
         String inStates = states.isEmpty()
                 ? ""
@@ -98,8 +98,8 @@ record JobFilter(
         if (heads || states.isEmpty() || !equals(new JobFilter(states, null, null, null, List.of()))) {
             return sql(heads).and("position < ?", before);
         }
-        // For a common state PostgreSQL would walk back from the newest job, past the whole queue. Only the index by
-        // state gives this order.
+        // For a common state, PostgreSQL would scan backwards from the newest job, through the whole queue. This
+        // ordering can only be served by the index on state, which avoids that.
         String newestInState = """
                 (select position from job where not head and state >= '%1$s' and (state, position) < ('%1$s', %2$s)
                  order by state desc, position desc limit %3$s)""";

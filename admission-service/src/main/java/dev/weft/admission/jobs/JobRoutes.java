@@ -1,13 +1,14 @@
 package dev.weft.admission.jobs;
 
 import dev.weft.admission.events.EventFeed;
-import dev.weft.admission.spec.JobRequest;
-import dev.weft.admission.spec.SpecReader;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.jobs.Cancellations;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.PriorityRequest;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
@@ -57,9 +58,9 @@ class JobRoutes {
             @RequestHeader(name = Names.IDEMPOTENCY_HEADER, required = false) @Nullable String key,
             HttpServletRequest request)
             throws IOException {
-        // The body is read first. `curl -d` calls JSON a form, and asking for a parameter would parse it as one.
-        JobRequest asked =
-                SpecReader.read(request.getInputStream(), Caller.of(request).defaultQueue());
+
+        JobRequest asked = JobRequest.read(
+                Bodies.json(request, JobRequest.class), Caller.of(request).defaultQueue());
         QueryRules.allowOnly(request, "dryRun");
         if (isDryRun(request)) {
             return ResponseEntity.ok(reasons.dryRun(
@@ -73,7 +74,7 @@ class JobRoutes {
                 : ResponseEntity.ok(reasons.explain(job));
     }
 
-    /** Anything unclear is refused, or a slip would submit the job. */
+    /** Any value but true or false is refused, since a typing mistake would otherwise submit the job. */
     private static boolean isDryRun(HttpServletRequest request) {
         String given = String.join(",", request.getParameterMap().getOrDefault("dryRun", new String[] {"false"}));
         if (!given.equalsIgnoreCase("true") && !given.equalsIgnoreCase("false")) {
@@ -130,7 +131,7 @@ class JobRoutes {
 
     @PutMapping("/jobs/{id}/priority")
     JobView prioritize(@PathVariable String id, HttpServletRequest request) throws IOException {
-        int priority = SpecReader.readPriority(request.getInputStream());
+        int priority = Bodies.record(request, PriorityRequest.class).priority();
         QueryRules.allowOnly(request);
         return reasons.explain(orders.prioritize(Caller.of(request), id, priority));
     }

@@ -2,7 +2,6 @@ package dev.weft.admission.jobs;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
@@ -12,6 +11,7 @@ import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobArray;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
@@ -37,7 +37,7 @@ import org.hibernate.annotations.DynamicUpdate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An accepted job and the latest that was heard of it, or the head of an array. The nested values are JSON. */
+/** An accepted job with its latest status, or the head row of an array. Nested values are stored as JSON. */
 @Entity
 @DynamicUpdate
 @Table(name = "job")
@@ -98,7 +98,10 @@ class JobRow {
         attempts = "[]";
     }
 
-    /** A retry must be known for one even if the queue's defaults have changed since. */
+    /**
+     * Keeps the spec as it was submitted, so that a retry with the same idempotency key is recognised even after the
+     * queue's defaults have changed.
+     */
     void rememberAsked(JobRequest asked) {
         if (idempotencyKey != null && !Json.write(asked.spec()).equals(spec)) {
             askedSpec = Json.write(asked.spec());
@@ -112,12 +115,13 @@ class JobRow {
         if (byAdmin == null) {
             // Release 0.1.0 stored this job with another default for the field, and without saying whether it was
             // given.
-            asked.put("gpuIds", again.spec().gpuIds().wireName());
+            asked.put("gpuIds", again.spec().launch().gpuIds().wireName());
         }
         return Json.MAPPER.treeToValue(asked, JobSpec.class).equals(again.spec())
                 && Set.copyOf(listed(afterIds)).equals(Set.copyOf(again.after()))
                 && Objects.equals(
-                        array == null ? null : new JobRequest.Copies(array.count(), array.maxRunning()), again.array());
+                        array == null ? null : new JobRequest.ArrayRequest(array.count(), array.maxRunning()),
+                        again.array());
     }
 
     void join(JobArray array) {
@@ -145,7 +149,10 @@ class JobRow {
         return head ? Optional.empty() : Optional.of(submission(now));
     }
 
-    /** A host has run the job since the backup that the stack was restored from. Returns what the allocator has yet to hear. */
+    /**
+     * Handles a job that a host has run since the backup that the stack was restored from. Returns the release or
+     * cancellation that the allocator still needs.
+     */
     Optional<Message> found(Instant now) {
         if (head || state.hasEnded()) {
             return Optional.of(new JobCancelled(pool, id));
@@ -161,12 +168,14 @@ class JobRow {
 
     private JobSubmitted submission(@Nullable Instant releasedAt) {
         JobArray array = array();
-        JobSpec launched = array == null
-                ? spec()
-                : spec().withVariables(Map.of(
-                        "WEFT_ARRAY_ID", array.id(),
-                        "WEFT_ARRAY_INDEX", String.valueOf(array.index()),
-                        "WEFT_ARRAY_COUNT", String.valueOf(array.count())));
+        JobSpec launched = spec();
+        if (array != null) {
+            launched = launched.with(launched.launch()
+                    .withVariables(Map.of(
+                            "WEFT_ARRAY_ID", array.id(),
+                            "WEFT_ARRAY_INDEX", String.valueOf(array.index()),
+                            "WEFT_ARRAY_COUNT", String.valueOf(array.count()))));
+        }
         RunAs account = runAs == null ? null : Json.read(runAs, RunAs.class);
         return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt, byAdmin);
     }
@@ -197,7 +206,8 @@ class JobRow {
             askedSpec = spec;
         }
         JobSpec before = spec();
-        spec = Json.write(before.with(priority, before.timeLimit()));
+        spec = Json.write(
+                before.with(before.policy().with(priority, before.policy().timeLimit())));
         announcementDue |= held && announcements > 0;
         return held || head
                 ? Optional.empty()
@@ -209,7 +219,7 @@ class JobRow {
         arrayInfo = Json.write(requireNonNull(array()).with(jobs.byName()));
         if (jobs.haveEnded()) {
             state = jobs.result(cancelRequested);
-            endHold(cancelRequested && state == JobState.CANCELLED ? reason() : jobs.shortcoming());
+            endHold(cancelRequested && state == JobState.CANCELLED ? reason() : jobs.incompleteReason());
         } else if (state == JobState.QUEUED && jobs.haveBegun()) {
             state = JobState.RUNNING;
         }
@@ -236,7 +246,7 @@ class JobRow {
         explain(change.reason());
     }
 
-    /** A change that was overtaken may be the only one to tell how an earlier attempt ended. */
+    /** A status that arrives after a newer one may be the only one that says how an earlier attempt ended. */
     private void keepAttempts(JobChanged change) {
         Map<Integer, Attempt> byNumber = new TreeMap<>();
         Stream.concat(

@@ -81,7 +81,8 @@ public class Jobs implements QueueTenant {
         for (JobChanged change : changes) {
             JobRow row = locked.get(change.jobId());
             if (row != null) {
-                // Each state must reach the table, to become an event.
+                // A trigger makes an event of each state that is written, so two changes of one job must be flushed
+                // separately.
                 if (unwritten.contains(row.id())) {
                     entities.flush();
                     unwritten.clear();
@@ -94,7 +95,7 @@ public class Jobs implements QueueTenant {
         events.announceOnCommit();
     }
 
-    /** Even a change that is out of date may hold an attempt that no later one does. */
+    /** An outdated status is entered too, since it may hold an attempt that no later status does. */
     private void enterInLedger(JobRow row, JobChanged change) {
         if (change.attempts().stream().anyMatch(attempt -> attempt.startedAt() != null)) {
             JobView job = row.view();

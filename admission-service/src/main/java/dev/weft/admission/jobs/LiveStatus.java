@@ -35,11 +35,11 @@ class LiveStatus {
 
     /** For a job that was accepted a moment ago. */
     static JobView pending(JobView job) {
-        return isAllocators(job) && !HeldReasons.isHeld(job) ? with(job, PENDING, null, null) : job;
+        return isTrackedByAllocator(job) && !HeldReasons.isHeld(job) ? with(job, PENDING, null, null) : job;
     }
 
-    /** Whether the allocator may have something to say of the job. */
-    private static boolean isAllocators(JobView job) {
+    /** Whether the allocator tracks the job: it has not ended, and is not an array's head. */
+    private static boolean isTrackedByAllocator(JobView job) {
         return !job.state().hasEnded() && !job.standsForArray();
     }
 
@@ -71,14 +71,16 @@ class LiveStatus {
     }
 
     List<JobView> explain(List<JobView> jobs) {
-        List<String> unended =
-                jobs.stream().filter(LiveStatus::isAllocators).map(JobView::id).toList();
+        List<String> unended = jobs.stream()
+                .filter(LiveStatus::isTrackedByAllocator)
+                .map(JobView::id)
+                .toList();
         if (unended.isEmpty()) {
             return jobs;
         }
         Optional<Map<String, JobNow>> answers = allocator.jobs(unended);
         return jobs.stream()
-                .map(job -> isAllocators(job) ? explain(job, answers) : job)
+                .map(job -> isTrackedByAllocator(job) ? explain(job, answers) : job)
                 .toList();
     }
 

@@ -26,7 +26,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** Carries out what users ask of accepted jobs: cancellations, and changes of priority. */
 @Service
 class Orders {
-    /** Keeps one request well within the gateway's patience. */
+    /** Keeps one request well within the gateway's reply timeout. */
     private static final int MAX_JOBS_PER_ORDER = 2000;
 
     private static final Order CANCEL = row -> row.cancel(HeldReasons.CANCELLED);
@@ -69,7 +69,7 @@ class Orders {
         return job;
     }
 
-    /** Users' labels may be alike, so this reaches one user's jobs, even for an admin. */
+    /** Cancels the jobs of one user only, even for an admin, since two users may use the same label. */
     Cancellations cancel(Caller caller, JobFilter asked) {
         if (asked.labels().isEmpty()) {
             throw ApiException.invalid("label", "is required, as in label=sweep=lr");

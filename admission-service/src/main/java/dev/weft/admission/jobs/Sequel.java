@@ -14,9 +14,9 @@ import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Does what follows from changes of state: numbers them for the stream, and in the same transaction releases or cancels
- * the jobs that were held for them. What it changes comes back as events, which carries a failure down a chain. It also
- * has the jobs that stay held announced.
+ * Reacts to jobs' changes of state. In one transaction it numbers them for the event stream, and releases or cancels
+ * the jobs that depend on them. Those changes are events too, so a failure travels down a chain of dependencies. It
+ * also announces the jobs that stay held.
  */
 @Component
 class Sequel extends Worker {
@@ -56,7 +56,7 @@ class Sequel extends Worker {
 
     @Override
     protected void round() throws InterruptedException {
-        log.awaitNews(POLL_INTERVAL);
+        log.awaitChanges(POLL_INTERVAL);
         if (log.hasUnnumbered() || announcer.hasDue()) {
             transactions.executeWithoutResult(status -> {
                 follow(log.numberSome());
@@ -85,6 +85,6 @@ class Sequel extends Worker {
                 .filter(event -> event.state() == JobState.STOPPING)
                 .map(JobEvent::jobId)
                 .toList()));
-        touched.forEach(arrays::settle);
+        touched.forEach(arrays::update);
     }
 }

@@ -7,10 +7,10 @@ import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.Limits;
 import dev.weft.admission.queues.Queues;
 import dev.weft.admission.secrets.SecretBindings;
-import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.JobArray;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.sharing.QueueSpec;
@@ -54,7 +54,7 @@ class Submissions {
     private final Outbox outbox;
     private final TransactionTemplate transactions;
 
-    private final Convoy<Request> convoy = new Convoy<>(this::acceptTogether);
+    private final Convoy<Request> groupCommit = new Convoy<>(this::acceptTogether);
 
     record Receipt(JobView job, boolean isNew) {}
 
@@ -73,8 +73,8 @@ class Submissions {
         }
     }
 
-    /** What one transaction has read already. */
-    private static final class Known {
+    /** Caches the queues and host sizes that one transaction has read. */
+    private static final class ReadCache {
         final Map<List<Object>, QueueSpec> queues = new HashMap<>();
         final Map<String, List<Integer>> hostSizes = new HashMap<>();
     }
@@ -109,7 +109,7 @@ class Submissions {
         }
         if (isPlain(asked)) {
             var request = new Request(caller, asked, key);
-            convoy.join(request);
+            groupCommit.submit(request);
             if (request.receipt != null) {
                 return request.receipt;
             }
@@ -128,19 +128,20 @@ class Submissions {
     }
 
     /**
-     * A transaction costs several times what a job in it does. A request that is refused or repeated gets no receipt
-     * here, and its own thread then handles it alone.
+     * Accepts several submissions in one transaction, since a commit costs several times as much as a job in it. A
+     * submission that is refused, or that repeats an idempotency key, gets no receipt here, and its own thread then
+     * handles it alone.
      */
     private void acceptTogether(List<Request> requests) {
         Map<Request, Receipt> receipts = new HashMap<>();
         try {
             transactions.executeWithoutResult(status -> {
-                var known = new Known();
+                var cache = new ReadCache();
                 List<JobSubmitted> accepted = new ArrayList<>();
                 // The keys are read first, since each query would flush the rows before it one by one.
                 for (Request request :
                         requests.stream().filter(this::hasUnusedKey).toList()) {
-                    checkQuietly(request, known).ifPresent(submission -> {
+                    checkQuietly(request, cache).ifPresent(submission -> {
                         JobRow row = rowOf(submission, request.asked, request.key);
                         entities.persist(row);
                         secrets.bind(submission);
@@ -152,7 +153,8 @@ class Submissions {
             });
             receipts.forEach((request, receipt) -> request.receipt = receipt);
         } catch (DataIntegrityViolationException oneIsAtFault) {
-            // Two have one key, say. Nothing is stored. After any other failure it may be, so none is tried again.
+            // For example, two of the batch share an idempotency key. Nothing was stored, so each thread can try
+            // alone. Any other failure may have come after the commit, so it is not retried.
         }
     }
 
@@ -162,9 +164,9 @@ class Submissions {
                         .isEmpty();
     }
 
-    private Optional<JobSubmitted> checkQuietly(Request request, Known known) {
+    private Optional<JobSubmitted> checkQuietly(Request request, ReadCache cache) {
         try {
-            return Optional.of(check(request.caller, request.asked, known));
+            return Optional.of(check(request.caller, request.asked, cache));
         } catch (ApiException refused) {
             return Optional.empty();
         }
@@ -186,14 +188,14 @@ class Submissions {
 
     /** The job as it would be sent to the allocator, if it passes every check. */
     JobSubmitted check(Caller caller, JobRequest asked) {
-        return check(caller, asked, new Known());
+        return check(caller, asked, new ReadCache());
     }
 
-    private JobSubmitted check(Caller caller, JobRequest asked, Known known) {
+    private JobSubmitted check(Caller caller, JobRequest asked, ReadCache cache) {
         String name = asked.spec().queue();
-        QueueSpec queue = known.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
+        QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         secrets.check(asked.spec(), caller.user());
-        JobSpec spec = Limits.apply(asked, queue, known.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
+        JobSpec spec = Limits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());
         }
@@ -229,7 +231,7 @@ class Submissions {
     }
 
     private void acceptHeld(JobRow row, JobSubmitted submission, JobRequest asked) {
-        JobRequest.Copies copies = asked.array();
+        JobRequest.ArrayRequest copies = asked.array();
         if (copies != null) {
             row.join(new JobArray(row.id(), copies.count(), copies.maxRunning(), null, null));
         }

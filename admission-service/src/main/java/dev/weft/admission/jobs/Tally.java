@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** How many of an array's jobs are in each state that has any, and what that makes of the array. */
+/** How many of an array's jobs are in each state, and the state that this gives the array. */
 record Tally(Map<JobState, Integer> counts) {
     Map<String, Integer> byName() {
         Map<String, Integer> named = new LinkedHashMap<>();
@@ -31,7 +31,7 @@ record Tally(Map<JobState, Integer> counts) {
     }
 
     @Nullable
-    Reason shortcoming() {
+    Reason incompleteReason() {
         if (of(JobState.SUCCEEDED) == total()) {
             return null;
         }

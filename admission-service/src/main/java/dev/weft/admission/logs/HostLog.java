@@ -7,33 +7,32 @@ import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.jobs.Attempt;
-import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.web.ApiException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
 import org.springframework.web.util.UriComponentsBuilder;
 
 /** One host's log of one attempt, read on from where the last read stopped. */
 final class HostLog {
-    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
     private static final int PIECE_BYTES = 16 * 1024;
 
-    /** More than a host's page, so that the host is done with its reply before a slow reader gets any of it. */
+    /** Larger than a page of a host's log, so that the host can finish its reply without waiting for a slow reader. */
     private static final int READ_AHEAD_BYTES = 512 * 1024;
     /** A longer line that is to get a prefix is split, so that it is not all held in memory. */
     private static final int MAX_LINE_BYTES = 64 * 1024;
 
-    private final InnerClient http;
+    private final RestClient http;
     private final Fleet fleet;
     private final AttemptId attempt;
     private final boolean hasRun;
@@ -43,7 +42,7 @@ final class HostLog {
     private long offset;
 
     /** @param prefix what each line starts with in brackets, for when several logs share an output */
-    HostLog(InnerClient http, Fleet fleet, String jobId, Attempt attempt, String host, @Nullable String prefix) {
+    HostLog(RestClient http, Fleet fleet, String jobId, Attempt attempt, String host, @Nullable String prefix) {
         this.http = http;
         this.fleet = fleet;
         this.attempt = new AttemptId(jobId, attempt.number());
@@ -63,7 +62,7 @@ final class HostLog {
     }
 
     /** Copies what is new. Throws an {@link ApiException} if the host does not answer. */
-    void copyTo(LogReply out) throws IOException, InterruptedException {
+    void copyTo(LogReply out) throws IOException {
         // Only up to its present length, since a job may write faster than its log is read.
         long length = copyPage(out);
         while (offset < length) {
@@ -81,10 +80,10 @@ final class HostLog {
     }
 
     /** Returns the length of the whole log, or 0 if this page was all that the host has. */
-    private long copyPage(LogReply out) throws IOException, InterruptedException {
-        HttpResponse<InputStream> reply = fetch();
-        try (InputStream in = reply.body()) {
-            if (reply.statusCode() == HttpStatus.NOT_FOUND.value()) {
+    private long copyPage(LogReply out) throws IOException {
+        ClientHttpResponse reply = fetch();
+        try (InputStream in = reply.getBody()) {
+            if (reply.getStatusCode().isSameCodeAs(HttpStatus.NOT_FOUND)) {
                 // Otherwise the host has not launched the attempt yet.
                 if (hasRun && offset == 0) {
                     send(
@@ -95,7 +94,7 @@ final class HostLog {
                 }
                 return 0;
             }
-            if (reply.statusCode() != HttpStatus.OK.value()) {
+            if (!reply.getStatusCode().isSameCodeAs(HttpStatus.OK)) {
                 throw unavailable();
             }
             long before = offset;
@@ -104,14 +103,10 @@ final class HostLog {
             for (; bytes.length == READ_AHEAD_BYTES; bytes = read(in)) {
                 send(bytes, OptionalLong.empty(), out);
             }
-            OptionalLong next = reply.headers().firstValueAsLong(Names.NEXT_OFFSET_HEADER);
+            OptionalLong next = number(reply, Names.NEXT_OFFSET_HEADER);
             send(bytes, next, out);
             offset = next.orElse(offset);
-            return offset > before
-                    ? reply.headers()
-                            .firstValueAsLong(LogProtocol.LENGTH_HEADER)
-                            .orElse(0)
-                    : 0;
+            return offset > before ? number(reply, LogProtocol.LENGTH_HEADER).orElse(0) : 0;
         }
     }
 
@@ -126,16 +121,21 @@ final class HostLog {
         }
     }
 
-    private HttpResponse<InputStream> fetch() throws InterruptedException {
+    private static OptionalLong number(ClientHttpResponse reply, String header) {
+        return reply.getHeaders().getOrEmpty(header).stream()
+                .mapToLong(Long::parseLong)
+                .findFirst();
+    }
+
+    private ClientHttpResponse fetch() {
         URI uri = UriComponentsBuilder.fromUriString(fleet.url(host).orElseThrow(this::unavailable))
                 .path("/internal/logs/{host}/{job}/{attempt}")
                 .queryParam("offset", offset)
                 .queryParam("page", true)
                 .build(host, attempt.jobId(), attempt.number());
         try {
-            return http.send(
-                    HttpRequest.newBuilder(uri).timeout(TIMEOUT).build(), HttpResponse.BodyHandlers.ofInputStream());
-        } catch (IOException down) {
+            return http.get().uri(uri).exchangeForRequiredValue((sent, reply) -> reply, false);
+        } catch (RestClientException down) {
             throw unavailable();
         }
     }

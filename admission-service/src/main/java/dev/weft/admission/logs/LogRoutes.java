@@ -25,22 +25,26 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.RestClient;
 
 /** The logs of jobs and of services. */
 @RestController
 class LogRoutes {
+    private static final Duration HOST_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(200);
     /** Each reader keeps one of the server's threads. The rest of them are for the other routes. */
     private static final int MAX_READERS = 500;
 
-    /** Each look costs a query and a call to a host, so a user with more followers than this gets as many looks in all. */
+    /**
+     * Each poll costs a query and a call to a host, so a user with more followers than this has each polled less often.
+     */
     private static final int PROMPT_FOLLOWERS = 20;
 
     private final Jobs jobs;
     private final Definitions services;
     private final Replicas replicas;
     private final Fleet fleet;
-    private final InnerClient http;
+    private final RestClient http;
     private final FairLimit readers = new FairLimit(MAX_READERS);
 
     LogRoutes(Jobs jobs, Definitions services, Replicas replicas, Fleet fleet, InnerTokens tokens) {
@@ -48,7 +52,7 @@ class LogRoutes {
         this.replicas = replicas;
         this.jobs = jobs;
         this.fleet = fleet;
-        this.http = new InnerClient(tokens.hosts());
+        this.http = InnerClient.create(tokens.hosts(), HOST_TIMEOUT);
     }
 
     @GetMapping("/v1/jobs/{id}/logs")
@@ -107,8 +111,8 @@ class LogRoutes {
     private void send(LogSource source, boolean follow, HttpServletRequest request, HttpServletResponse response)
             throws IOException, InterruptedException {
         Caller caller = Caller.of(request);
-        FairLimit.Place place = readers.take(caller, LogProtocol.TOO_MANY_FOLLOWERS, "logs");
-        try (place;
+        FairLimit.Slot slot = readers.take(caller, LogProtocol.TOO_MANY_FOLLOWERS, "logs");
+        try (slot;
                 var watch = new CallerWatch(request)) {
             var out = new LogReply(response, source, request.getHeader(LogProtocol.FROM_HEADER) != null);
             while (source.copyTo(out, follow)) {

@@ -4,12 +4,12 @@ import dev.weft.contracts.api.LogProtocol;
 import dev.weft.platform.web.ApiException;
 import java.io.IOException;
 
-/** One request's way through the logs of a job or a service. */
+/** Reads the logs of a job or a service for one request, and keeps that request's position in them. */
 interface LogSource {
     /** Copies what is new, and returns whether more may come. */
-    boolean copyTo(LogReply out, boolean follow) throws IOException, InterruptedException;
+    boolean copyTo(LogReply out, boolean follow) throws IOException;
 
-    /** One word, from which another request can go on after all that has been copied. */
+    /** The position as one word, from which a later request can resume. */
     String position();
 
     static ApiException badPosition() {

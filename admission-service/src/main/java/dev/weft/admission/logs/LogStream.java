@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One request's way through a job's logs. */
+/** Reads a job's logs for one request, attempt after attempt. */
 final class LogStream implements LogSource {
     /** The attempt's number, and then each host's offset. */
     private static final Pattern POSITION = Pattern.compile("[1-9]\\d{0,8}(,\\d{1,18})*+");
@@ -68,7 +68,7 @@ final class LogStream implements LogSource {
     }
 
     @Override
-    public boolean copyTo(LogReply out, boolean follow) throws IOException, InterruptedException {
+    public boolean copyTo(LogReply out, boolean follow) throws IOException {
         // The state is read before the logs, so that whatever an ended attempt wrote is in them.
         JobView job = jobs.get(jobId);
         if (number == 0) {
@@ -98,8 +98,11 @@ final class LogStream implements LogSource {
         return live;
     }
 
-    /** A follower waits for a host to return as the job does, and leaves it behind when the job does. */
-    private void copy(Attempt attempt, LogReply out, boolean moreMayCome) throws IOException, InterruptedException {
+    /**
+     * While the attempt may still print, a host that is down is skipped and tried again. Otherwise its absence is an
+     * error.
+     */
+    private void copy(Attempt attempt, LogReply out, boolean moreMayCome) throws IOException {
         if (logs.isEmpty()) {
             logs = open.apply(attempt);
         }

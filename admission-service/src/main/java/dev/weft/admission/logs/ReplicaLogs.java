@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** One request's way through the logs of a service's replicas. */
+/** Reads the logs of a service's replicas for one request. */
 final class ReplicaLogs implements LogSource {
     /** A replica's id without its service's name, and its offset. */
     private static final Pattern PLACE = Pattern.compile("(\\d{1,18}-\\d{1,18}):(\\d{1,18})");
@@ -28,7 +28,10 @@ final class ReplicaLogs implements LogSource {
     private final Set<String> seen = new HashSet<>();
     private final Map<String, HostLog> reading = new LinkedHashMap<>();
 
-    /** Also those that were read to their end, for as long as a new request would choose them. */
+    /**
+     * The logs that the position names. A finished one stays while a new request would still choose it, so that it is
+     * not read twice.
+     */
     private final Map<String, HostLog> inPosition = new LinkedHashMap<>();
 
     ReplicaLogs(
@@ -62,7 +65,7 @@ final class ReplicaLogs implements LogSource {
     }
 
     @Override
-    public boolean copyTo(LogReply out, boolean follow) throws IOException, InterruptedException {
+    public boolean copyTo(LogReply out, boolean follow) throws IOException {
         Set<String> running = new HashSet<>();
         // The states are read before the logs, so that whatever an ended replica wrote is in them.
         List<ReplicaChanged> replicas = chosen.get();
@@ -93,8 +96,7 @@ final class ReplicaLogs implements LogSource {
     }
 
     /** One host that is down does not keep the other replicas' logs from the reader. */
-    private void copy(String replica, HostLog log, boolean runsOn, LogReply out)
-            throws IOException, InterruptedException {
+    private void copy(String replica, HostLog log, boolean runsOn, LogReply out) throws IOException {
         try {
             log.copyTo(out);
         } catch (ApiException hostIsDown) {

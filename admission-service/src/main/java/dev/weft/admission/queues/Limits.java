@@ -1,8 +1,8 @@
 package dev.weft.admission.queues;
 
 import dev.weft.admission.fleet.Feasibility;
-import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.platform.web.ApiException;
@@ -21,19 +21,21 @@ public final class Limits {
     /** The job with the queue's defaults filled in. {@code hostSizes} are those of the queue's pool. */
     public static JobSpec apply(JobRequest request, QueueSpec queue, List<Integer> hostSizes) {
         JobSpec spec = request.spec();
-        int priority = request.namesPriority() ? spec.priority() : Math.min(spec.priority(), queue.maxPriority());
+        int priority = request.namesPriority()
+                ? spec.policy().priority()
+                : Math.min(spec.policy().priority(), queue.maxPriority());
         checkPriority(priority, spec, queue);
         Duration longest = queue.maxTimeLimit();
-        Duration timeLimit = spec.timeLimit() != null
-                ? spec.timeLimit()
+        Duration timeLimit = spec.policy().timeLimit() != null
+                ? spec.policy().timeLimit()
                 : queue.defaultTimeLimit() != null ? queue.defaultTimeLimit() : longest;
         if (longest != null && timeLimit != null && timeLimit.compareTo(longest) > 0) {
             throw refusal("time_limit_too_long", "timeLimit", "is " + timeLimit, spec, longest);
         }
-        Feasibility.check(spec.gpus(), queue.pool(), hostSizes);
+        Feasibility.check(spec.resources().gpus(), queue.pool(), hostSizes);
         checkCap(spec, queue.maxGpus(), "", hostSizes);
         checkCap(spec, queue.maxGpusPerUser(), " for each user", hostSizes);
-        return spec.with(priority, timeLimit);
+        return spec.with(spec.policy().with(priority, timeLimit));
     }
 
     public static void checkPriority(int priority, JobSpec spec, QueueSpec queue) {
@@ -48,7 +50,10 @@ public final class Limits {
             return;
         }
         var hosts = new HostSizes(hostSizes.stream().mapToInt(Integer::intValue).toArray());
-        int width = IntStream.of(new GpuRange(spec.gpus().min(), spec.gpus().max()).widths())
+        int width = IntStream.of(new GpuRange(
+                                spec.resources().gpus().min(),
+                                spec.resources().gpus().max())
+                        .widths())
                 .filter(count -> hostSizes.isEmpty() || hosts.canHold(count))
                 .findFirst()
                 .orElseThrow();
@@ -59,7 +64,7 @@ public final class Limits {
                 .filter(size -> size >= width)
                 .min(Integer::compare)
                 .orElse(width);
-        if (spec.isolation() == Isolation.EXCLUSIVE && wholeHost > cap) {
+        if (spec.resources().isolation() == Isolation.EXCLUSIVE && wholeHost > cap) {
             throw refusal(
                     "too_many_gpus", "isolation", "takes a whole host of " + wholeHost + " GPUs", spec, cap + scope);
         }

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Says what will give way where guarantees and services together ask for more than there is. */
+/** Words the warning for a pool or queue whose guarantees and services together may ask for more GPUs than it has. */
 @Component
 public class Overbooking {
     private final Queues queues;
@@ -25,7 +25,7 @@ public class Overbooking {
         this.fleet = fleet;
     }
 
-    /** Of the pool, and of the cap of the {@code queue} that a put concerns. Null if all fits. */
+    /** The warning for the pool, and for the cap of {@code queue} if one was put. Null if everything fits. */
     public @Nullable String warning(String pool, @Nullable String queue) {
         int gpus = fleet.sizes(pool).stream().mapToInt(Integer::intValue).sum();
         Map<String, List<Ceiling>> byQueue =

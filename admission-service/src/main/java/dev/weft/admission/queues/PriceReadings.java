@@ -39,7 +39,7 @@ class PriceReadings implements MultiCollector {
         return readings.snapshots();
     }
 
-    /** The rest of the page matters most while the database is down. */
+    /** Empty while the database is down, so that the other metrics are still served when they are needed most. */
     private List<PoolView> stored() {
         try {
             return pools.after("", Integer.MAX_VALUE);

@@ -7,7 +7,7 @@ public interface QueueTenant {
     /** What the queue has here, such as "3 unended jobs". */
     Optional<String> in(String queue);
 
-    /** False for what may follow its queue into another pool. */
+    /** Whether these things stop their queue from moving to another pool. */
     default boolean needsThePool() {
         return true;
     }

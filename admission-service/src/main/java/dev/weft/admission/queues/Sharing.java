@@ -49,21 +49,21 @@ public class Sharing {
     /** A host may join a pool that nobody has put. The pool then has the default settings. */
     public void ensurePool(String name) {
         if (!pools.exists(name)) {
-            takeTurn();
+            lockPools();
             if (!pools.exists(name)) {
-                putPool(name, PoolSpec.DEFAULTS);
+                putPool(name, PoolSpec.defaults());
             }
         }
     }
 
     /** Sends a pool's rules although they have not changed. */
     public void publishAgain(String pool) {
-        takeTurn();
+        lockPools();
         publish(pool);
     }
 
     PoolView putPool(String name, PoolSpec spec) {
-        takeTurn();
+        lockPools();
         pools.save(name, spec);
         PoolView pool = pool(name);
         if (pool.hosts() > 0 && spec.largeJobHosts() > pool.hosts()) {
@@ -77,7 +77,7 @@ public class Sharing {
     }
 
     void deletePool(String name) {
-        takeTurn();
+        lockPools();
         int hosts = pool(name).hosts();
         List<String> inPool = queues.inPool(name).stream().map(QueueView::name).toList();
         if (name.equals(Names.DEFAULT_POOL)) {
@@ -93,7 +93,7 @@ public class Sharing {
     }
 
     QueueView putQueue(String name, QueueSpec spec) {
-        takeTurn();
+        lockPools();
         PoolView pool = pools.find(spec.pool())
                 .orElseThrow(() -> refusal("no_such_pool", "there is no pool " + spec.pool(), "pool"));
         Optional<QueueSpec> before = queues.lock(name);
@@ -104,15 +104,18 @@ public class Sharing {
         }
         int guaranteedBefore =
                 left.isPresent() ? 0 : before.map(QueueSpec::guaranteedGpus).orElse(0);
-        checkRoom(name, spec, pool, spec.guaranteedGpus() > guaranteedBefore);
+        checkPoolCanHold(name, spec, pool, spec.guaranteedGpus() > guaranteedBefore);
         queues.save(name, spec);
         left.ifPresent(this::publish);
         publish(spec.pool());
         return new QueueView(name, spec, overbooking.warning(spec.pool(), name));
     }
 
-    /** Only a guarantee that rises is judged, so that a pool that has shrunk can be put right a queue at a time. */
-    private void checkRoom(String name, QueueSpec spec, PoolView pool, boolean guaranteeRises) {
+    /**
+     * Only a guarantee that rises is checked against the pool's size, so that after a pool has shrunk, its guarantees
+     * can be lowered one queue at a time.
+     */
+    private void checkPoolCanHold(String name, QueueSpec spec, PoolView pool, boolean guaranteeRises) {
         List<QueueView> others = queues.inPool(pool.name()).stream()
                 .filter(other -> !other.name().equals(name))
                 .toList();
@@ -132,7 +135,7 @@ public class Sharing {
     }
 
     void deleteQueue(String name) {
-        takeTurn();
+        lockPools();
         QueueSpec queue = queues.lock(name).orElseThrow(() -> missing("queue", name));
         if (name.equals(Names.DEFAULT_QUEUE)) {
             throw conflict("queue_in_use", "the queue default cannot be deleted");
@@ -156,8 +159,8 @@ public class Sharing {
         return pools.find(name).orElseThrow(() -> missing("pool", name));
     }
 
-    /** The mode lets readers by. It also makes revisions rise in the order of their commits. */
-    private void takeTurn() {
+    /** Locks out other changes, and not readers. Revisions therefore rise in the order of their commits. */
+    private void lockPools() {
         jdbc.execute("lock table pool in share row exclusive mode");
     }
 

@@ -1,11 +1,11 @@
 package dev.weft.admission.queues;
 
-import dev.weft.admission.spec.SharingReader;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.sharing.PoolSpec;
 import dev.weft.contracts.sharing.PoolView;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.contracts.sharing.QueueView;
+import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -36,7 +36,7 @@ class SharingRoutes {
 
     @PutMapping("/v1/queues/{name}")
     QueueView putQueue(@PathVariable String name, HttpServletRequest request) throws IOException {
-        QueueSpec spec = SharingReader.queue(request.getInputStream());
+        QueueSpec spec = Bodies.record(request, QueueSpec.class);
         return sharing.putQueue(checked(name, request), spec);
     }
 
@@ -62,7 +62,7 @@ class SharingRoutes {
 
     @PutMapping("/v1/pools/{name}")
     PoolView putPool(@PathVariable String name, HttpServletRequest request) throws IOException {
-        PoolSpec spec = SharingReader.pool(request.getInputStream());
+        PoolSpec spec = Bodies.record(request, PoolSpec.class);
         return sharing.putPool(checked(name, request), spec);
     }
 

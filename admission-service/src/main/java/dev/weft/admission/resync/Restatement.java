@@ -18,7 +18,10 @@ import java.util.Map;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
-/** Tells the allocator again all that is admission's to decide, and asks for the rest. A repeat changes nothing. */
+/**
+ * Sends the allocator again everything that admission decides, and asks for the statuses that the allocator decides. A
+ * repeat changes nothing.
+ */
 @Component
 public class Restatement {
     private final Sharing sharing;
@@ -31,7 +34,10 @@ public class Restatement {
         this.outbox = outbox;
     }
 
-    /** Inside a transaction. The rules come last, so that it waits for no row while it holds their lock. */
+    /**
+     * Call this inside a transaction. The pools' rules are sent last, so that it never waits for a job's row while it
+     * holds the lock on the pools.
+     */
     void send() {
         jdbc.update("""
                 update job set announcement_due = true

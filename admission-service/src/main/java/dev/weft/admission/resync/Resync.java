@@ -20,7 +20,7 @@ import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.core.JacksonException;
 
-/** Hears of every service's dead letters, and decides when the state is sent again. */
+/** Watches the dead letters of all services, and has admission's state sent again after one that may have lost some. */
 @Component
 public class Resync extends Worker {
     private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
@@ -31,21 +31,21 @@ public class Resync extends Worker {
     /** The other topics hold reports, sets and forecasts, which are renewed anyway. */
     private static final List<Topic> STATE_TOPICS = List.of(Topic.SUBMISSIONS, Topic.DECISIONS, Topic.FLEET);
 
-    private final Restatement restatement;
+    private final Restatement resender;
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
     private final Semaphore woken = new Semaphore(0);
     private Duration pause = FIRST_PAUSE;
 
-    Resync(Restatement restatement, JdbcTemplate jdbc, TransactionTemplate transactions) {
+    Resync(Restatement resender, JdbcTemplate jdbc, TransactionTemplate transactions) {
         super("admission-resync");
-        this.restatement = restatement;
+        this.resender = resender;
         this.jdbc = jdbc;
         this.transactions = transactions;
     }
 
     /** Notes a batch's dead letters in its transaction, and returns the batch with the statuses that they hold. */
-    public List<Message> hear(List<Message> messages) {
+    public List<Message> noteDeadLetters(List<Message> messages) {
         List<Message> all = new ArrayList<>(messages);
         for (DeadLetter letter : Message.among(messages, DeadLetter.class)) {
             if (STATE_TOPICS.stream().anyMatch(topic -> letter.source().startsWith(topic.topicName()))) {
@@ -56,7 +56,10 @@ public class Resync extends Worker {
         return all;
     }
 
-    /** Release 0.1.0 set no message aside and kept no last status, so its dead letter may hold the only copy. */
+    /**
+     * Release 0.1.0 did not keep unusable messages or jobs' last statuses, so one of its dead letters may hold the only
+     * copy of a status.
+     */
     private Optional<Message> statusIn(DeadLetter letter) {
         try {
             return Stream.ofNullable(Json.read(letter.payload(), Message.class))
@@ -77,7 +80,7 @@ public class Resync extends Worker {
         boolean wasDue = Boolean.TRUE.equals(transactions.execute(status -> {
             boolean due = jdbc.update("delete from resync_due") > 0;
             if (due) {
-                restatement.send();
+                resender.send();
             }
             return due;
         }));

@@ -11,7 +11,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Ended jobs go with their attempts and idempotency keys. The ledger's sums stay. */
+/** Deletes ended jobs with their attempts and idempotency keys. The usage ledger's sums stay. */
 @Configuration(proxyBeanMethods = false)
 public class AdmissionRetention {
     @Bean
@@ -25,8 +25,8 @@ public class AdmissionRetention {
                                 "job",
                                 "ended_at < ? and not exists (select from job as head where head.id = job.array_id)",
                                 Expiry.checked("weft.admission.job-retention", jobs)),
-                        // A hold keeps its attempt from being summed twice, and news of a job may name an old attempt
-                        // again.
+                        // A row of `hold` keeps its attempt from being charged twice, and a job's status may name an
+                        // old attempt again, so the row stays as long as the job.
                         new Expiry(
                                 "hold",
                                 "ended_at < ? and not exists (select from job where job.id = split_part(hold.id, '/', 1))",

@@ -39,7 +39,7 @@ class Seal {
     }
 
     /** {@code label} is authenticated with the value, so that a value moved to another row cannot be opened. */
-    byte[] close(String value, String label) {
+    byte[] encrypt(String value, String label) {
         byte[] nonce = new byte[NONCE_BYTES];
         random.nextBytes(nonce);
         try {
@@ -54,7 +54,7 @@ class Seal {
     }
 
     /** Empty if it was sealed with another key or label. */
-    Optional<String> open(byte[] sealed, String label) {
+    Optional<String> decrypt(byte[] sealed, String label) {
         try {
             Cipher cipher = cipher(Cipher.DECRYPT_MODE, Arrays.copyOf(sealed, NONCE_BYTES), label);
             return Optional.of(new String(cipher.doFinal(sealed, NONCE_BYTES, sealed.length - NONCE_BYTES), UTF_8));

@@ -34,7 +34,7 @@ public class SecretBindings {
 
     /** Refuses a job that names a secret that neither its user nor its queue has. */
     public void check(JobSpec spec, String user) {
-        for (String name : spec.secretNames()) {
+        for (String name : spec.launch().secretNames()) {
             if (secrets.usable(name, user, spec.queue()).isEmpty()) {
                 throw unknown(name, spec, user);
             }
@@ -43,7 +43,7 @@ public class SecretBindings {
 
     /** For the transaction that stores the job, or the head of its array. */
     public void bind(JobSubmitted job) {
-        for (String name : job.spec().secretNames()) {
+        for (String name : job.spec().launch().secretNames()) {
             String owner = secrets.usable(name, job.user(), job.spec().queue()).stream()
                     .findFirst()
                     .map(SecretView::user)
@@ -59,7 +59,7 @@ public class SecretBindings {
      */
     public void bind(ServiceDefined service, List<String> kept, long keptFrom) {
         JobSpec spec = service.spec().replica(service.service());
-        for (String name : spec.secretNames()) {
+        for (String name : spec.launch().secretNames()) {
             List<SecretView> usable = secrets.usable(name, service.user(), spec.queue());
             if (usable.isEmpty()) {
                 throw unknown(name, spec, service.user());
@@ -89,7 +89,7 @@ public class SecretBindings {
     public Map<String, String> values(JobView job) {
         String bound = job.array() == null ? job.id() : job.array().id();
         return values(
-                job.spec().secretNames(),
+                job.spec().launch().secretNames(),
                 job.user(),
                 job.spec().queue(),
                 name -> owner("select owner from job_secret where job_id = ? and name = ?", bound, name));
@@ -102,7 +102,7 @@ public class SecretBindings {
                 replica.secrets(), replica.user(), replica.queue(), name -> ownerIn(replica.service(), revision, name));
     }
 
-    /** A name that is bound to nobody can only mean a secret of the work's own user. */
+    /** A name without a stored binding can only mean a secret of the job's or the service's own user. */
     private Map<String, String> values(
             List<String> names, String user, String queue, Function<String, Optional<String>> boundTo) {
         Map<String, String> values = new HashMap<>();
@@ -141,7 +141,7 @@ public class SecretBindings {
 
     /** It does not quote the name, which may be the value itself by mistake. */
     private static ApiException refusal(String name, JobSpec spec, String complaint) {
-        String field = spec.secretEnv().entrySet().stream()
+        String field = spec.launch().secretEnv().entrySet().stream()
                 .filter(variable -> variable.getValue().equals(name))
                 .map(variable -> "secretEnv." + variable.getKey())
                 .findFirst()

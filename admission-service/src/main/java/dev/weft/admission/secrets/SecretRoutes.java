@@ -1,10 +1,9 @@
 package dev.weft.admission.secrets;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.weft.contracts.access.SecretRequest;
 import dev.weft.contracts.access.SecretView;
 import dev.weft.contracts.api.Page;
-import dev.weft.platform.web.ApiException;
+import dev.weft.contracts.schema.RequestReader;
 import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
@@ -20,15 +19,11 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Store, list and delete. No complaint quotes a value. */
 @RestController
 @RequestMapping("/v1/secrets")
 class SecretRoutes {
-
-    /** Linux takes no variable above 128 KiB. */
-    private static final int MAX_VALUE_KIB = 64;
 
     private final Secrets secrets;
 
@@ -38,13 +33,9 @@ class SecretRoutes {
 
     @PutMapping("/{name}")
     SecretView put(@PathVariable String name, HttpServletRequest request) throws IOException {
-        ObjectNode body = Bodies.object(request, Bodies.MAX_KIB);
-        Bodies.allowOnly(body, "value", "queue");
+        SecretRequest secret = RequestReader.read(Bodies.object(request, Bodies.MAX_KIB), SecretRequest.class);
         QueryRules.allowOnly(request);
-        String queue = body.hasNonNull("queue")
-                ? QueryRules.name("queue", body.path("queue").stringValueOpt().orElse(""))
-                : null;
-        return secrets.put(QueryRules.name("name", name), queue, value(body), Caller.of(request));
+        return secrets.put(QueryRules.name("name", name), secret.queue(), secret.value(), Caller.of(request));
     }
 
     @GetMapping
@@ -66,17 +57,5 @@ class SecretRoutes {
             HttpServletRequest request) {
         QueryRules.allowOnly(request, "queue", "user");
         secrets.delete(QueryRules.name("name", name), queue, user, Caller.of(request));
-    }
-
-    private static String value(ObjectNode body) {
-        String value = body.path("value").stringValueOpt().orElse("");
-        if (value.isEmpty() || value.getBytes(UTF_8).length > MAX_VALUE_KIB * 1024) {
-            throw ApiException.invalid(
-                    "value", "must be a string that is not empty, of at most " + MAX_VALUE_KIB + " KiB");
-        }
-        if (value.indexOf('\0') >= 0 || !UTF_8.newEncoder().canEncode(value)) {
-            throw ApiException.invalid("value", "must be Unicode text without a NUL character");
-        }
-        return value;
     }
 }

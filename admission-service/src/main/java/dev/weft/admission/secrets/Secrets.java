@@ -31,13 +31,13 @@ class Secrets implements QueueTenant {
     private static final String SORT_KEY = "(name || ' ' || coalesce(queue, '') || ' ' || owner) collate \"C\"";
 
     private final JdbcTemplate jdbc;
-    private final Seal seal;
+    private final Seal cipher;
     private final Queues queues;
 
-    Secrets(JdbcTemplate jdbc, Seal seal, Queues queues) {
+    Secrets(JdbcTemplate jdbc, Seal cipher, Queues queues) {
         this.queues = queues;
         this.jdbc = jdbc;
-        this.seal = seal;
+        this.cipher = cipher;
     }
 
     /** Without a queue it is the caller's own. A shared one that an admin replaces stays its owner's. */
@@ -59,7 +59,7 @@ class Secrets implements QueueTenant {
                         name,
                         queue,
                         caller.user(),
-                        seal.close(value, label(name, requireNonNullElse(queue, ""), caller.user())),
+                        cipher.encrypt(value, label(name, requireNonNullElse(queue, ""), caller.user())),
                         caller.role() == Role.ADMIN)
                 .stream()
                 .findFirst()
@@ -131,7 +131,7 @@ class Secrets implements QueueTenant {
                         secret.user())
                 .stream()
                 .findFirst()
-                .map(bytes -> seal.open(bytes, label(secret.name(), secret.queue(), secret.user()))
+                .map(bytes -> cipher.decrypt(bytes, label(secret.name(), secret.queue(), secret.user()))
                         .orElseThrow(() -> new ApiException(
                                 HttpStatus.UNPROCESSABLE_CONTENT,
                                 HostProtocol.NO_SUCH_SECRET,

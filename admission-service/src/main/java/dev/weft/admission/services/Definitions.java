@@ -7,11 +7,11 @@ import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.Queues;
 import dev.weft.admission.secrets.SecretBindings;
 import dev.weft.admission.services.ServiceRows.Row;
-import dev.weft.admission.spec.ServiceRequest;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.services.ServiceRequest;
 import dev.weft.contracts.services.ServiceSpec;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.platform.outbox.Outbox;
@@ -107,16 +107,19 @@ public class Definitions {
                 .sum();
     }
 
-    /** Only its owner's put changes whose secret a name means. */
+    /**
+     * A secret's name keeps referring to the same owner's secret through a rollback or an admin's change. Only a put by
+     * the service's owner resolves it anew.
+     */
     private void bindSecrets(ServiceDefined next, @Nullable Definition before, Caller caller, boolean isRollback) {
         if (before != null && isRollback) {
-            secrets.bind(next, next.spec().replica("").secretNames(), requireNonNullElse(before.previousIn(), 0L));
+            secrets.bind(next, next.spec().launch().secretNames(), requireNonNullElse(before.previousIn(), 0L));
         } else if (before != null
                 && !next.user().equals(caller.user())
                 && next.spec().queue().equals(before.current().spec().queue())) {
             secrets.bind(
                     next,
-                    before.current().spec().replica("").secretNames(),
+                    before.current().spec().launch().secretNames(),
                     before.current().revision());
         } else {
             secrets.bind(next, List.of(), 0);

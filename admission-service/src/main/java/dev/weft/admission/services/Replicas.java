@@ -12,7 +12,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
-/** Every replica that has had GPUs, as the allocator last told of it. */
+/** The latest status of every replica that has had GPUs. */
 @Component
 public class Replicas {
     private final JdbcTemplate jdbc;
@@ -40,7 +40,7 @@ public class Replicas {
         return select("where id = ?", id).stream().findFirst();
     }
 
-    /** One of the service's, of the spec's {@code revision} or a later one. */
+    /** The replica with this id, if it belongs to the service and was launched for {@code revision} or later. */
     public ReplicaChanged of(String service, long revision, String id) {
         return ReplicaId.parse(id)
                 .filter(parsed -> parsed.service().equals(service) && parsed.revision() >= revision)
@@ -52,7 +52,9 @@ public class Replicas {
                         "replica"));
     }
 
-    /** The one that ended last, and then those that have not, of the spec's {@code revision} and later ones. */
+    /**
+     * The replica that ended last, and then the running ones. Only those launched for {@code revision} or later count.
+     */
     public List<ReplicaChanged> latest(String service, long revision) {
         return select("""
         where service = ? and spec_revision >= ? and (ended_at is null or id = (

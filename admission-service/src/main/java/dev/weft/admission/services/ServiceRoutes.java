@@ -1,11 +1,11 @@
 package dev.weft.admission.services;
 
 import dev.weft.admission.services.ServiceRows.Row;
-import dev.weft.admission.spec.ServiceReader;
-import dev.weft.admission.spec.ServiceRequest;
 import dev.weft.contracts.api.Page;
+import dev.weft.contracts.services.ServiceRequest;
 import dev.weft.contracts.services.ServiceView;
 import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
@@ -38,8 +38,8 @@ class ServiceRoutes {
 
     @PutMapping("/{name}")
     ServiceView put(@PathVariable String name, HttpServletRequest request) throws IOException {
-        ServiceRequest asked =
-                ServiceReader.read(request.getInputStream(), defaultQueue(checked(name), Caller.of(request)));
+        ServiceRequest asked = ServiceRequest.read(
+                Bodies.json(request, ServiceRequest.class), defaultQueue(checked(name), Caller.of(request)));
         QueryRules.allowOnly(request);
         return views.pending(definitions.put(checked(name), asked, Caller.of(request)));
     }
@@ -77,7 +77,10 @@ class ServiceRoutes {
         definitions.delete(checked(name), Caller.of(request));
     }
 
-    /** Another user's service stays where it is: the admin's token says nothing of where that user's work belongs. */
+    /**
+     * When an admin changes another user's service, it stays in its queue: the admin's own default queue does not
+     * apply.
+     */
     private String defaultQueue(String name, Caller caller) {
         return rows.find(name)
                 .map(Row::definition)

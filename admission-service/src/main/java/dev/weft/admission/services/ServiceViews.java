@@ -58,7 +58,9 @@ class ServiceViews {
                 .toList();
     }
 
-    /** The endpoints are those from the bus, which the gateways route by, so a replica that is counted here can be called. */
+    /**
+     * The endpoints are the ones that the gateways route by, so a replica that is counted as ready here can be called.
+     */
     private static ServiceView view(Row row, Optional<ServiceNow> now, Reason unanswered, @Nullable String warning) {
         Definition definition = requireNonNull(row.definition());
         ServiceDefined defined = definition.current();

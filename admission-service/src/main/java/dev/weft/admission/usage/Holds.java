@@ -11,7 +11,10 @@ import java.time.Instant;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
-/** Enters attempts in the ledger. One is summed at the moment that it is first known to have ended, so repeats do no harm. */
+/**
+ * Enters attempts in the usage ledger. An attempt is added to the sums once, when it is first known to have ended, so a
+ * repeated status does no harm.
+ */
 @Component
 public class Holds {
     private static final String ENTER = """
@@ -43,8 +46,8 @@ public class Holds {
 
     /** An exclusive job pays for its whole hosts. */
     public void record(JobView job, Attempt attempt) {
-        int wholeHosts = job.spec().isolation() == Isolation.EXCLUSIVE ? fleet.gpusOn(attempt.hosts()) : 0;
-        UseClass useClass = job.spec().jobClass() == JobClass.SPOT ? UseClass.SPOT : UseClass.ON_DEMAND;
+        int wholeHosts = job.spec().resources().isolation() == Isolation.EXCLUSIVE ? fleet.gpusOn(attempt.hosts()) : 0;
+        UseClass useClass = job.spec().policy().jobClass() == JobClass.SPOT ? UseClass.SPOT : UseClass.ON_DEMAND;
         enter(
                 job.id() + "/" + attempt.number(),
                 new Payer(job.pool(), job.spec().queue(), job.user(), useClass),

@@ -80,7 +80,10 @@ class UsageRoutes {
                 .collect(Collectors.joining("", "period,pool,queue,user,class,gpuHours,cost\r\n", ""));
     }
 
-    /** Tokens, queues and pools allow no name that needs this. It is for any that reach the bus by another way. */
+    /**
+     * Quotes a cell, and keeps it from running as a formula. The API accepts no name that needs this, but one may reach
+     * the bus in another way.
+     */
     private static String cell(@Nullable Object value) {
         String text = value == null ? "" : Spreadsheets.inert(value.toString());
         return text.matches("[^\",;\\r\\n]*") ? text : '"' + text.replace("\"", "\"\"") + '"';

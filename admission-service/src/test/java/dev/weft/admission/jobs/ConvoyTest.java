@@ -25,7 +25,7 @@ class ConvoyTest {
         for (String request : requests) {
             var thread = new Thread(() -> {
                 try {
-                    convoy.join(request);
+                    convoy.submit(request);
                     outcomes.add(request + " done");
                 } catch (IllegalStateException failure) {
                     outcomes.add(request + " " + failure.getMessage());

@@ -2,19 +2,14 @@ package dev.weft.admission.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.admission.spec.JobRequest;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Attempt;
-import dev.weft.contracts.jobs.GpuIds;
-import dev.weft.contracts.jobs.GpuRequest;
-import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobArray;
-import dev.weft.contracts.jobs.JobClass;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
-import dev.weft.contracts.jobs.JobType;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.json.Json;
@@ -27,28 +22,8 @@ class JobRowTest {
     private final JobRow row = new JobRow(new JobSubmitted("default", "j", "u", null, Instant.EPOCH, spec()), null);
 
     private static JobSpec spec() {
-        return new JobSpec(
-                "n",
-                JobType.TRAINING,
-                "default",
-                Map.of(),
-                null,
-                null,
-                List.of("true"),
-                null,
-                Map.of(),
-                Map.of(),
-                List.of(),
-                GpuRequest.exactly(1),
-                GpuIds.UUID,
-                5,
-                JobClass.ON_DEMAND,
-                null,
-                Isolation.SHARED,
-                null,
-                null,
-                0,
-                Map.of());
+        return JobRequest.read(Json.MAPPER.readTree("{\"command\": [\"true\"], \"gpuIds\": \"uuid\"}"), "default")
+                .spec();
     }
 
     private JobState after(long revision, JobState state) {
@@ -93,9 +68,9 @@ class JobRowTest {
         assertThat(released.submittedAt()).isEqualTo(Instant.EPOCH);
         assertThat(released.readyAt()).isEqualTo(Instant.MAX);
         assertThat(released.runAs()).isEqualTo(account);
-        assertThat(released.spec().priority()).isEqualTo(9);
-        assertThat(released.spec().env()).containsEntry("WEFT_ARRAY_INDEX", "3");
-        assertThat(row.view().spec().env()).isEmpty();
+        assertThat(released.spec().policy().priority()).isEqualTo(9);
+        assertThat(released.spec().launch().env()).containsEntry("WEFT_ARRAY_INDEX", "3");
+        assertThat(row.view().spec().launch().env()).isEmpty();
     }
 
     @Test
@@ -109,7 +84,7 @@ class JobRowTest {
         JobHeld second = row.announce(List.of("other"), false);
 
         assertThat(second.revision()).isGreaterThan(first.revision());
-        assertThat(second.job().spec().priority()).isEqualTo(9);
+        assertThat(second.job().spec().policy().priority()).isEqualTo(9);
         assertThat(row.cancel(HeldReasons.CANCELLED)).isPresent();
         assertThat(row.state()).isEqualTo(JobState.CANCELLED);
     }

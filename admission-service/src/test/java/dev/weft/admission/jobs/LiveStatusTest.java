@@ -5,17 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.weft.admission.allocator.AllocatorQueries;
-import dev.weft.admission.spec.SpecReader;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Estimate;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.DryRun;
 import dev.weft.platform.access.InnerTokens;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -32,6 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
+import tools.jackson.databind.JsonNode;
 
 @Timeout(60)
 class LiveStatusTest {
@@ -78,6 +78,7 @@ class LiveStatusTest {
                 List.of(new JobNow("j", JobState.QUEUED, new Reason("hosts_full", ""), expected, latest, null, null)));
         HttpServer allocator = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         allocator.createContext("/internal/jobs", call -> {
+            call.getResponseHeaders().set("Content-Type", "application/json");
             call.sendResponseHeaders(status, reply.length);
             call.getResponseBody().write(reply);
             call.close();
@@ -117,9 +118,14 @@ class LiveStatusTest {
         return context;
     }
 
-    private static JobSubmitted job() throws IOException {
-        var body = new ByteArrayInputStream("{\"command\": [\"true\"], \"gpuHours\": 12}".getBytes(UTF_8));
+    private static JobSubmitted job() {
+        JsonNode body = Json.MAPPER.readTree("{\"command\": [\"true\"], \"gpuHours\": 12}");
         return new JobSubmitted(
-                "default", "j", "u", null, Instant.EPOCH, SpecReader.read(body).spec());
+                "default",
+                "j",
+                "u",
+                null,
+                Instant.EPOCH,
+                JobRequest.read(body, "default").spec());
     }
 }

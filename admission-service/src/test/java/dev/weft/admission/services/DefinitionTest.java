@@ -5,47 +5,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.SetVersion;
-import dev.weft.contracts.jobs.GpuIds;
-import dev.weft.contracts.services.ServiceSpec;
-import java.time.Duration;
+import dev.weft.contracts.json.Json;
+import dev.weft.contracts.services.ServiceRequest;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class DefinitionTest {
     private Definition service = Definition.of(defined(1, "v1", 1), Instant.EPOCH);
 
     private static ServiceDefined defined(long revision, String command, int replicas) {
+        JsonNode body =
+                Json.MAPPER.valueToTree(Map.of("command", List.of(command), "minReplicas", replicas, "strict", true));
         return new ServiceDefined(
                 "p",
                 "chat",
                 revision,
                 "u",
                 null,
-                new ServiceSpec(
-                        "default",
-                        null,
-                        null,
-                        List.of(command),
-                        null,
-                        Map.of(),
-                        Map.of(),
-                        List.of(),
-                        GpuIds.UUID,
-                        1,
-                        replicas,
-                        replicas,
-                        null,
-                        8.0,
-                        null,
-                        null,
-                        Duration.ofMinutes(1),
-                        Duration.ofMinutes(1),
-                        ZoneId.of("UTC"),
-                        true,
-                        0.1));
+                ServiceRequest.read(body, "default").spec());
     }
 
     private void put(String command, int replicas) {
@@ -85,6 +65,6 @@ class DefinitionTest {
         put("v2", 1);
         ready("chat.2-2");
         put("v1", 1);
-        assertThat(service.previous().command()).containsExactly("v2");
+        assertThat(service.previous().launch().command()).containsExactly("v2");
     }
 }

@@ -10,17 +10,17 @@ import java.util.function.LongSupplier;
 import org.springframework.http.HttpStatus;
 import org.springframework.util.ConcurrentLruCache;
 
-/** Lets each key act so many times a second, and save up its turns for a burst. */
+/** A token bucket for each key: so many actions a second, with unused ones saved up for a burst. */
 public final class RateLimit {
     static final Duration SAVED = Duration.ofSeconds(10);
 
     /** A key that is pushed out starts afresh, which errs on the side of the caller. */
     private static final int MAX_KEYS = 10_000;
 
-    private final long nanosPerTurn;
+    private final long nanosPerAction;
     private final LongSupplier nanoTime;
 
-    /** For each key, the moment up to which its turns are spent. */
+    /** For each key, the time up to which it has used its allowance. */
     private final ConcurrentLruCache<String, AtomicLong> spentUntil;
 
     public RateLimit(int perSecond) {
@@ -31,12 +31,12 @@ public final class RateLimit {
         if (perSecond < 1) {
             throw new IllegalArgumentException("a rate must be at least 1 a second, not " + perSecond);
         }
-        this.nanosPerTurn = Duration.ofSeconds(1).toNanos() / perSecond;
+        this.nanosPerAction = Duration.ofSeconds(1).toNanos() / perSecond;
         this.nanoTime = nanoTime;
         this.spentUntil = new ConcurrentLruCache<>(MAX_KEYS, key -> new AtomicLong(Long.MIN_VALUE));
     }
 
-    /** Takes a turn if there is one. A refusal costs none. */
+    /** Counts one action, if the key's rate allows it. A refused action is not counted. */
     public boolean admits(String key) {
         long now = nanoTime.getAsLong();
         long before = spentUntil.get(key).getAndUpdate(spent -> next(spent, now) <= now ? next(spent, now) : spent);
@@ -48,6 +48,6 @@ public final class RateLimit {
     }
 
     private long next(long spent, long now) {
-        return Math.max(spent, now - SAVED.toNanos()) + nanosPerTurn;
+        return Math.max(spent, now - SAVED.toNanos()) + nanosPerAction;
     }
 }

@@ -32,7 +32,7 @@ public class TokenCheck extends OncePerRequestFilter {
     private static final String TOKEN_ATTRIBUTE = TokenCheck.class.getName() + ".token";
     private static final String VALIDITY_ATTRIBUTE = TokenCheck.class.getName() + ".validity";
 
-    /** Spring Boot serves these routes past the table of permissions. */
+    /** Spring Boot serves these routes without consulting the table of permissions. */
     private static final String ACTUATOR = "/actuator";
 
     private static final Pattern PROXIED = Pattern.compile("/v1/services/[^/]+/proxy(/.*)?");
@@ -45,7 +45,7 @@ public class TokenCheck extends OncePerRequestFilter {
             "/docs/?",
             "/swagger-ui\\.html",
             "/swagger-ui/\\w[\\w.-]*",
-            "/v3/api-docs(/swagger-config)?",
+            "/v3/api-docs",
             "/v1/openapi\\.json",
             "/actuator/health"));
 
@@ -134,13 +134,18 @@ public class TokenCheck extends OncePerRequestFilter {
         return token.expiresAt() != null && !Instant.now().isBefore(token.expiresAt());
     }
 
-    /** A host that was held back would seem lost, and the proxy has its own limit, on open requests. */
+    /**
+     * Hosts are not rate-limited, since a delayed one would seem lost. The proxy has its own limit, on open requests.
+     */
     private static boolean isCounted(TokenView token, HttpServletRequest request) {
         return token.role() != Role.HOST
                 && !PROXIED.matcher(request.getRequestURI()).matches();
     }
 
-    /** Only failures are held back, or one bad neighbour would shut out everyone at its address. */
+    /**
+     * Only wrong tokens are rate-limited by address. Otherwise one faulty client would shut out everyone who shares its
+     * address.
+     */
     private void fail(String detail, HttpServletRequest request, HttpServletResponse response) throws IOException {
         if (failures.admits(request.getRemoteAddr())) {
             refuse(detail, response);

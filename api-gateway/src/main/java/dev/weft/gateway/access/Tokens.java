@@ -7,7 +7,6 @@ import dev.weft.contracts.access.NewToken;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.api.RestorePoint;
-import dev.weft.contracts.jobs.RunAs;
 import dev.weft.gateway.tls.Https;
 import dev.weft.platform.Worker;
 import dev.weft.platform.access.FileToken;
@@ -36,7 +35,7 @@ public class Tokens extends Worker {
     /** How soon a gateway learns of a token that another gateway made or revoked. */
     private static final Duration REFRESH = Duration.ofSeconds(5);
 
-    /** Too many to guess, so a quick hash without salt is enough. */
+    /** Too long to guess, so a quick hash without salt is enough. */
     private static final int TOKEN_BYTES = 32;
 
     private static final int ID_BYTES = 6;
@@ -82,7 +81,7 @@ public class Tokens extends Worker {
     }
 
     public NewToken create(TokenRequest wanted) {
-        NewToken made = draw(wanted);
+        NewToken made = generate(wanted);
         if (!store.add(new TokenStore.Stored(hash(made.token()), made.details()))) {
             throw new IllegalStateException("the token id " + made.details().id() + " was drawn twice");
         }
@@ -92,36 +91,38 @@ public class Tokens extends Worker {
 
     /** It is not stored, so it ends with this gateway's process, and no backup brings it back. */
     public NewToken createForSignIn(TokenRequest wanted) {
-        NewToken made = draw(wanted);
+        NewToken made = generate(wanted);
         signInsByHash.put(hash(made.token()), new SignIn(made.details(), admin.current()));
         return made;
     }
 
-    private NewToken draw(TokenRequest wanted) {
+    private NewToken generate(TokenRequest wanted) {
         String text = "weft_" + randomHex(TOKEN_BYTES);
         Instant now = now();
-        RunAs runAs = wanted.runAs();
+
         var token = new TokenView(
                 newId(),
                 wanted.user(),
                 wanted.role(),
-                runAs == null ? null : runAs.uid(),
-                runAs == null ? List.of() : runAs.gids(),
+                wanted.uid(),
+                wanted.gids(),
                 null,
                 now,
-                wanted.life() == null ? null : now.plus(wanted.life()),
+                wanted.expiresIn() == null ? null : now.plus(wanted.expiresIn()),
                 wanted.defaultQueue());
         return new NewToken(pin.map(key -> key.onto(text)).orElse(text), token);
     }
 
-    /** They end when the admin's token is replaced. */
+    /** The sign-in tokens. They stop working when the admin's token is replaced. */
     private Map<String, SignIn> signIns() {
         FileToken current = admin.current();
         signInsByHash.values().removeIf(signIn -> !signIn.madeUnder().equals(current));
         return signInsByHash;
     }
 
-    /** Makes the credential speak for its host. Returns false if another one does, or if it was revoked. */
+    /**
+     * Registers a joining host's credential. Returns false if the host already has another, or if this one was revoked.
+     */
     public boolean admit(HostProtocol.Application host) {
         var fresh = new TokenView(newId(), host.host(), Role.HOST, null, List.of(), host.pool(), now(), null, null);
         store.add(new TokenStore.Stored(hash(host.credential()), fresh));

@@ -72,7 +72,7 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
             return true;
         }
         if (!isTrusted(token.role(), route) && !rate.admits(token.id())) {
-            // Or any token could fill the table.
+            // Without this limit, any token could fill the audit table.
             RateLimit.refuse("too_many_failures", "this token has tried " + route + " too often", response);
             return false;
         }

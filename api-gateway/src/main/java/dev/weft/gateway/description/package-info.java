@@ -1,2 +1,2 @@
-/** The parts of the OpenAPI document that all routes share. */
+/** The API's OpenAPI document, and the page that shows it. */
 package dev.weft.gateway.description;

@@ -17,7 +17,10 @@ import org.springframework.core.env.Environment;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.stereotype.Component;
 
-/** Tells each pool with joined hosts that their way through this gateway is open, so that its outage is not held against them. */
+/**
+ * Tells each pool with joined hosts that this gateway is passing their reports on, so that the allocator does not take
+ * an outage of the gateway for lost hosts.
+ */
 @Joining
 @Component
 class Heartbeats extends Worker {

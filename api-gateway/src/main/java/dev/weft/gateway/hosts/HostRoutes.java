@@ -7,14 +7,12 @@ import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.json.Json;
-import dev.weft.gateway.GatewaySettings;
 import dev.weft.gateway.access.TokenCheck;
 import dev.weft.gateway.access.Tokens;
-import dev.weft.gateway.relay.Relay;
-import dev.weft.gateway.relay.Source;
+import dev.weft.gateway.forwarding.Forwarder;
+import dev.weft.gateway.forwarding.Upstream;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
-import io.swagger.v3.oas.annotations.Hidden;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -42,7 +40,6 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.node.ObjectNode;
 
 /** What a joined host calls. */
-@Hidden
 @Joining
 @RestController
 class HostRoutes {
@@ -54,8 +51,7 @@ class HostRoutes {
     private final Queries queries;
     private final Heartbeats heartbeats;
     private final Tokens tokens;
-    private final Relay relay;
-    private final Source admission;
+    private final Forwarder forwarder;
 
     HostRoutes(
             KafkaTemplate<String, String> kafka,
@@ -63,15 +59,13 @@ class HostRoutes {
             Queries queries,
             Heartbeats heartbeats,
             Tokens tokens,
-            Relay relay,
-            GatewaySettings settings) {
+            Forwarder forwarder) {
         this.kafka = kafka;
         this.sets = sets;
         this.queries = queries;
         this.heartbeats = heartbeats;
         this.tokens = tokens;
-        this.relay = relay;
-        this.admission = new Source("admission", settings.admissionUrl());
+        this.forwarder = forwarder;
         // The host hears of each failure, and a stack trace for every heartbeat of an outage would flood the log.
         kafka.setProducerListener(null);
     }
@@ -95,7 +89,10 @@ class HostRoutes {
         }
     }
 
-    /** An executor's first request. Unlike a poll, it promises that no later set had been written when it was sent. */
+    /**
+     * An executor's first request. Unlike a poll, it waits until the whole topic has been read, so the set that it
+     * returns is the latest.
+     */
     @GetMapping(path = HostProtocol.SET, params = "!version")
     ResponseEntity<AssignmentSet> currentSet(@RequestParam String journal, HttpServletRequest request)
             throws InterruptedException {
@@ -139,7 +136,7 @@ class HostRoutes {
         if (tokens.isSuspended(TokenCheck.token(request))) {
             throw ApiException.unavailable(Tokens.SUSPENDED);
         }
-        relay.forward(admission, request, response);
+        forwarder.forward(Upstream.ADMISSION, request, response);
     }
 
     private static HostReport read(ObjectNode body) {

@@ -13,7 +13,6 @@ import dev.weft.gateway.access.Tokens;
 import dev.weft.gateway.audit.Audit;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
-import io.swagger.v3.oas.annotations.Hidden;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.Optional;
@@ -27,7 +26,6 @@ import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Exchanges a token that may add hosts for a credential of one host. */
-@Hidden
 @RestController
 class JoinRoutes {
     private static final Logger LOG = LoggerFactory.getLogger(JoinRoutes.class);

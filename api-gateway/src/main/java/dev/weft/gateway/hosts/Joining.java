@@ -6,7 +6,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 
-/** Marks a part that exists only where hosts may join. Without those parts the gateway needs no Kafka. */
+/** Marks a bean that exists only if hosts may join. */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @ConditionalOnBooleanProperty("weft.gateway.hosts-may-join")

@@ -41,7 +41,7 @@ import org.springframework.web.util.UriComponentsBuilder;
 @Joining
 @Component
 class Queries implements AutoCloseable {
-    /** Shorter than the callers' own patience, so that they get a reply. */
+    /** Shorter than the inner services' own timeout, so that they get a reply. */
     private static final Duration ANSWER_LIMIT = Duration.ofSeconds(4);
 
     private static final Pattern PATH = Pattern.compile("/hosts/([^/]+)(" + HostProtocol.QUERY_ROOT + ".*)");
@@ -65,7 +65,7 @@ class Queries implements AutoCloseable {
         server.start();
     }
 
-    /** Stands for the host's own web server. */
+    /** The address at which the inner services reach this host, as if it ran a web server. */
     String urlOf(String host) {
         return UriComponentsBuilder.newInstance()
                 .scheme("http")

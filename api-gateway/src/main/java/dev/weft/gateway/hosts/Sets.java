@@ -33,7 +33,9 @@ import org.springframework.context.annotation.Import;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.stereotype.Component;
 
-/** Follows the assignments topic, and keeps the highest set of each host's journal for that host to fetch. */
+/**
+ * Follows the assignments topic, and keeps the latest assignment set of each host and journal, for that host to fetch.
+ */
 @Joining
 @Component
 @Import(BusSetup.class)

@@ -17,25 +17,28 @@ import org.jspecify.annotations.Nullable;
  * a version of the endpoints has counted every request that was routed by an earlier one.
  */
 final class Balancer {
-    /** How often a waiting request looks whether a shunned replica may be tried again. */
-    private static final Duration LOOK_AGAIN = Duration.ofMillis(250);
+    /** How often a waiting request checks whether a skipped replica may be tried again. */
+    private static final Duration RECHECK_INTERVAL = Duration.ofMillis(250);
 
     private final Map<String, Integer> open = new HashMap<>();
-    private final Map<Endpoint, Long> shunnedUntilNanos = new HashMap<>();
-    private final Tally tally;
+    private final Map<Endpoint, Long> skippedUntilNanos = new HashMap<>();
+    private final Tally counter;
     private ServiceEndpoints endpoints;
     private int turn;
 
     Balancer(ServiceEndpoints endpoints, Instant now) {
         this.endpoints = endpoints;
-        tally = new Tally(now);
+        counter = new Tally(now);
     }
 
-    /** Versions compare within a pool. A service that is made again in another pool outlives the old one's last word. */
-    synchronized void update(ServiceEndpoints news) {
-        if (news.pool().equals(endpoints.pool()) ? endpoints.version().isBefore(news.version()) : news.exists()) {
-            endpoints = news;
-            shunnedUntilNanos.keySet().retainAll(news.ready());
+    /**
+     * Versions can be compared only within a pool. If a service is created again in another pool, a late deletion from
+     * the old pool must not remove it.
+     */
+    synchronized void update(ServiceEndpoints update) {
+        if (update.pool().equals(endpoints.pool()) ? endpoints.version().isBefore(update.version()) : update.exists()) {
+            endpoints = update;
+            skippedUntilNanos.keySet().retainAll(update.ready());
             notifyAll();
         }
     }
@@ -45,11 +48,11 @@ final class Balancer {
     }
 
     synchronized void begin() {
-        tally.begin(Instant.now());
+        counter.begin(Instant.now());
     }
 
     synchronized void end() {
-        tally.end(Instant.now());
+        counter.end(Instant.now());
     }
 
     /** The least busy ready replica, which must be {@link #release}d; empty if none came by the deadline. */
@@ -60,7 +63,8 @@ final class Balancer {
                 open.merge(chosen.replica(), 1, Integer::sum);
                 return Optional.of(chosen);
             }
-            TimeUnit.NANOSECONDS.timedWait(this, Math.min(LOOK_AGAIN.toNanos(), deadlineNanos - System.nanoTime()));
+            TimeUnit.NANOSECONDS.timedWait(
+                    this, Math.min(RECHECK_INTERVAL.toNanos(), deadlineNanos - System.nanoTime()));
         }
         return Optional.empty();
     }
@@ -69,13 +73,15 @@ final class Balancer {
         open.computeIfPresent(replica.replica(), (name, count) -> count == 1 ? null : count - 1);
     }
 
-    /** A replica that cannot be reached has nothing open, and would otherwise draw every request. */
-    synchronized void shun(Endpoint replica, Duration duration) {
-        shunnedUntilNanos.put(replica, System.nanoTime() + duration.toNanos());
+    /**
+     * Skips an unreachable replica for a while. It has no open requests, so it would otherwise be chosen every time.
+     */
+    synchronized void skip(Endpoint replica, Duration duration) {
+        skippedUntilNanos.put(replica, System.nanoTime() + duration.toNanos());
     }
 
     synchronized List<TrafficCounted> report(String source) {
-        return tally.report(source, endpoints, open, Instant.now());
+        return counter.report(source, endpoints, open, Instant.now());
     }
 
     /** Equally busy replicas take turns. */
@@ -88,8 +94,8 @@ final class Balancer {
             int place = (first + i) % ready.size();
             Endpoint replica = ready.get(place);
             int busy = open.getOrDefault(replica.replica(), 0);
-            Long shunned = shunnedUntilNanos.get(replica);
-            if (busy < least && (shunned == null || System.nanoTime() - shunned > 0)) {
+            Long skippedUntil = skippedUntilNanos.get(replica);
+            if (busy < least && (skippedUntil == null || System.nanoTime() - skippedUntil > 0)) {
                 best = replica;
                 least = busy;
                 turn = place + 1;

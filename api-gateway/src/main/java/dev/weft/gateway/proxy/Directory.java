@@ -16,7 +16,7 @@ import org.springframework.stereotype.Component;
 @Component
 public class Directory {
     /** A service that was accepted a moment ago is still on its way here. */
-    private static final Duration NEWS_WAIT = Duration.ofSeconds(1);
+    private static final Duration NEW_SERVICE_WAIT = Duration.ofSeconds(1);
 
     private final Map<String, Balancer> services = new ConcurrentHashMap<>();
     private volatile boolean caughtUp;
@@ -59,7 +59,7 @@ public class Directory {
     }
 
     private synchronized Balancer await(String service) throws InterruptedException {
-        long end = System.nanoTime() + NEWS_WAIT.toNanos();
+        long end = System.nanoTime() + NEW_SERVICE_WAIT.toNanos();
         while (existing(service) == null && end - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
         }

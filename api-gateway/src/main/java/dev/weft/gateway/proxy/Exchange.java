@@ -1,7 +1,6 @@
 package dev.weft.gateway.proxy;
 
 import dev.weft.contracts.bus.ServiceEndpoints.Endpoint;
-import dev.weft.gateway.relay.Connection;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.CallerWatch;
 import jakarta.servlet.http.HttpServletRequest;
@@ -37,7 +36,7 @@ final class Exchange {
     }
 
     /** Returns whether the connection can take another request. */
-    boolean carry(Endpoint replica, Connection connection) throws ClientAbortException {
+    boolean forward(Endpoint replica, ReplicaConnection connection) throws ClientAbortException {
         try (var watch = new CallerWatch(request)) {
             ClassicHttpRequest head = withBody(rewriting.headFor(replica), connection);
             boolean sent = send(head, connection);
@@ -63,7 +62,8 @@ final class Exchange {
     }
 
     /** A replica may refuse a request before it has read the body. Its reply then says why. */
-    private static boolean send(ClassicHttpRequest head, Connection connection) throws IOException, HttpException {
+    private static boolean send(ClassicHttpRequest head, ReplicaConnection connection)
+            throws IOException, HttpException {
         try {
             connection.send(head);
             return true;
@@ -74,7 +74,7 @@ final class Exchange {
         }
     }
 
-    private ClassicHttpRequest withBody(ClassicHttpRequest head, Connection connection) {
+    private ClassicHttpRequest withBody(ClassicHttpRequest head, ReplicaConnection connection) {
         long length = request.getContentLengthLong();
         if (length >= 0) {
             head.addHeader(HttpHeaders.CONTENT_LENGTH, length);
@@ -87,14 +87,14 @@ final class Exchange {
         return head;
     }
 
-    private void upload(OutputStream toReplica, Connection connection) throws IOException {
+    private void upload(OutputStream toReplica, ReplicaConnection connection) throws IOException {
         for (int count = fromCaller(connection); count >= 0; count = fromCaller(connection)) {
             toReplica.write(buffer, 0, count);
             toReplica.flush();
         }
     }
 
-    private int fromCaller(Connection connection) throws ClientAbortException {
+    private int fromCaller(ReplicaConnection connection) throws ClientAbortException {
         try {
             return request.getInputStream().read(buffer);
         } catch (IOException broken) {

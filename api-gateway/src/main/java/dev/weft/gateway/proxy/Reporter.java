@@ -1,6 +1,5 @@
 package dev.weft.gateway.proxy;
 
-import dev.weft.gateway.relay.Connections;
 import dev.weft.platform.Worker;
 import java.time.Duration;
 import java.util.UUID;
@@ -13,10 +12,10 @@ class Reporter extends Worker {
 
     private final String source = "gateway-" + UUID.randomUUID();
     private final Directory directory;
-    private final Connections connections;
+    private final ReplicaConnections connections;
     private final Publisher publisher;
 
-    Reporter(Directory directory, Connections connections, Publisher publisher) {
+    Reporter(Directory directory, ReplicaConnections connections, Publisher publisher) {
         super("weft-traffic-counts");
         this.directory = directory;
         this.connections = connections;

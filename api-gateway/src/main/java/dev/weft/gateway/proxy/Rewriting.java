@@ -20,15 +20,18 @@ import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
-/** What passes of one request's head to a replica, and of the reply's head back. A replica is not trusted. */
+/**
+ * Filters and rewrites the path and headers of a proxied request, and the headers of its reply. A replica is not
+ * trusted.
+ */
 final class Rewriting {
     /** The route's own four segments, and then the replica's path. */
     private static final Pattern ADDRESS = Pattern.compile("((?:/[^/]*){4})(.*)");
 
     /** A segment of two dots, however a server might decode it. */
-    private static final Pattern CLIMB = Pattern.compile("(?i)(/|%2f|%5c)(\\.|%2e){2}($|/|;|%2f|%5c)");
+    private static final Pattern PARENT_SEGMENT = Pattern.compile("(?i)(/|%2f|%5c)(\\.|%2e){2}($|/|;|%2f|%5c)");
 
-    private static final Set<String> OF_ONE_CONNECTION = Set.of(
+    private static final Set<String> HOP_BY_HOP = Set.of(
             "connection",
             "keep-alive",
             "proxy-authenticate",
@@ -53,7 +56,7 @@ final class Rewriting {
     Rewriting(HttpServletRequest request) {
         this.request = request;
         Matcher address = ADDRESS.matcher(request.getRequestURI());
-        if (!address.matches() || CLIMB.matcher(address.group(2)).find()) {
+        if (!address.matches() || PARENT_SEGMENT.matcher(address.group(2)).find()) {
             throw new ApiException(HttpStatus.BAD_REQUEST, "bad_request", "a proxied path must have no .. segment");
         }
         prefix = address.group(1);
@@ -67,9 +70,9 @@ final class Rewriting {
         // Some clients repeat their key in a header of their own, such as x-api-key.
         String credentials = request.getHeader(HttpHeaders.AUTHORIZATION);
         String token = Pin.strip(credentials.substring(credentials.lastIndexOf(' ') + 1));
-        List<String> unshared = listed(Collections.list(request.getHeaders(HttpHeaders.CONNECTION)).stream());
+        List<String> hopByHop = listed(Collections.list(request.getHeaders(HttpHeaders.CONNECTION)).stream());
         for (String name : Collections.list(request.getHeaderNames())) {
-            if (passes(name, NOT_FOR_REPLICAS, unshared)) {
+            if (passes(name, NOT_FOR_REPLICAS, hopByHop)) {
                 Collections.list(request.getHeaders(name)).stream()
                         .filter(value -> !value.contains(token))
                         .forEach(value -> head.addHeader(name, value));
@@ -80,7 +83,7 @@ final class Rewriting {
 
     void passHead(ClassicHttpResponse reply, Endpoint replica, HttpServletResponse response) {
         response.setStatus(reply.getCode());
-        List<String> unshared =
+        List<String> hopByHop =
                 listed(Stream.of(reply.getHeaders(HttpHeaders.CONNECTION)).map(Header::getValue));
         if (reply.containsHeader(HttpHeaders.TRANSFER_ENCODING)) {
             reply.removeHeaders(HttpHeaders.CONTENT_LENGTH);
@@ -88,7 +91,7 @@ final class Rewriting {
         for (Header header : reply.getHeaders()) {
             if (header.getName().equalsIgnoreCase(HttpHeaders.LOCATION)) {
                 response.addHeader(header.getName(), throughProxy(header.getValue(), replica));
-            } else if (passes(header.getName(), NOT_FOR_CALLERS, unshared)) {
+            } else if (passes(header.getName(), NOT_FOR_CALLERS, hopByHop)) {
                 response.addHeader(header.getName(), header.getValue());
             }
         }
@@ -106,11 +109,11 @@ final class Rewriting {
         return location.startsWith("/") && !location.startsWith("//") ? prefix + location : location;
     }
 
-    private static boolean passes(String header, Set<String> barred, List<String> unshared) {
+    private static boolean passes(String header, Set<String> barred, List<String> hopByHop) {
         String name = header.toLowerCase(Locale.ROOT);
-        return !OF_ONE_CONNECTION.contains(name)
+        return !HOP_BY_HOP.contains(name)
                 && !barred.contains(name)
-                && !unshared.contains(name)
+                && !hopByHop.contains(name)
                 && !name.startsWith("x-weft-");
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Counts one service's requests, and cuts time into the spans that are reported: end to end, with none left out. */
+/** Counts one service's requests in consecutive spans of time, with no gap between them. */
 final class Tally {
     static final Duration BUSY_SPAN = Duration.ofSeconds(1);
 
@@ -60,7 +60,8 @@ final class Tally {
         }
         List<TrafficCounted> spans = new ArrayList<>();
         if (busy && idleUntil.isAfter(from)) {
-            // Apart, so that the quiet before a burst does not thin out its rate.
+            // The idle time is reported as a span of its own, so that it does not lower the rate of the burst that
+            // follows.
             spans.add(cut(source, endpoints, open, idleUntil, 0, 0));
         }
         spans.add(cut(source, endpoints, open, now, requests, openNanos));

@@ -4,12 +4,6 @@ import dev.weft.contracts.access.AuditRecord;
 import dev.weft.contracts.api.Page;
 import dev.weft.gateway.audit.AuditStore;
 import dev.weft.platform.web.QueryRules;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.media.Content;
-import io.swagger.v3.oas.annotations.media.Schema;
-import io.swagger.v3.oas.annotations.responses.ApiResponse;
-import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +13,6 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Reads the audit record. No route changes it. */
 @RestController
-@Tag(name = "Audit")
 class AuditRoutes {
     private final AuditStore store;
 
@@ -28,17 +21,10 @@ class AuditRoutes {
     }
 
     @GetMapping("/v1/audit")
-    @Operation(summary = "List admin actions, newest first", description = "For admins.")
-    @Parameter(ref = "limit")
-    @Parameter(ref = "cursor")
-    @ApiResponse(
-            responseCode = "200",
-            description = "A page of records.",
-            content = @Content(schema = @Schema(ref = "AuditPage")))
-    Object listAudit(
-            @Parameter(description = "Only this user's actions.") @RequestParam(required = false) @Nullable String user,
-            @Parameter(hidden = true) @RequestParam(defaultValue = QueryRules.DEFAULT_LIMIT) int limit,
-            @Parameter(hidden = true) @RequestParam(defaultValue = "" + Long.MAX_VALUE) long cursor,
+    Page<AuditRecord> listAudit(
+            @RequestParam(required = false) @Nullable String user,
+            @RequestParam(defaultValue = QueryRules.DEFAULT_LIMIT) int limit,
+            @RequestParam(defaultValue = "" + Long.MAX_VALUE) long cursor,
             HttpServletRequest request) {
         QueryRules.allowOnly(request, "user", "limit", "cursor");
         QueryRules.checkLimit(limit);

@@ -1,2 +1,2 @@
-/** The API's routes, and the service that answers each. */
+/** The routes in which the gateway does more than forward. */
 package dev.weft.gateway.routes;

@@ -10,25 +10,19 @@ import dev.weft.contracts.services.TrafficReceipt;
 import dev.weft.contracts.services.TrafficRow;
 import dev.weft.gateway.GatewaySettings;
 import dev.weft.gateway.access.TokenCheck;
+import dev.weft.gateway.forwarding.Upstream;
 import dev.weft.gateway.proxy.Publisher;
-import dev.weft.gateway.relay.Relay;
-import dev.weft.gateway.relay.Source;
+import dev.weft.platform.access.InnerClient;
+import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.QueryRules;
-import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
-import io.swagger.v3.oas.annotations.enums.ParameterIn;
-import io.swagger.v3.oas.annotations.media.Content;
-import io.swagger.v3.oas.annotations.media.Schema;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
-import io.swagger.v3.oas.annotations.responses.ApiResponse;
-import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -36,52 +30,40 @@ import org.springframework.http.HttpStatus;
 import org.springframework.kafka.KafkaException;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.HttpClientErrorException;
+import org.springframework.web.client.RestClientException;
+import org.springframework.web.service.annotation.GetExchange;
+import org.springframework.web.util.DefaultUriBuilderFactory;
+import org.springframework.web.util.UriBuilderFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Puts traffic that the proxy has not seen on the bus. */
 @RestController
-@Tag(name = "Services")
 class TrafficRoutes {
     private static final int MAX_BODY_KIB = 2048;
 
-    private final Relay relay;
-    private final Source admission;
+    private final Admission admission;
+    private final UriBuilderFactory admissionUrl;
     private final Publisher publisher;
-    private final Duration patience;
+    private final Duration publishTimeout;
 
-    TrafficRoutes(Relay relay, GatewaySettings settings, Publisher publisher) {
-        this.relay = relay;
+    interface Admission {
+        @GetExchange("/v1/services/{name}")
+        JsonNode service(
+                UriBuilderFactory admission, @PathVariable String name, @RequestHeader Map<String, String> caller);
+    }
+
+    TrafficRoutes(InnerTokens tokens, GatewaySettings settings, Publisher publisher) {
         this.publisher = publisher;
-        admission = new Source("admission", settings.admissionUrl());
-        patience = settings.replyTimeout();
+        admission = InnerClient.create(Admission.class, tokens.services(), settings.replyTimeout());
+        admissionUrl = new DefaultUriBuilderFactory(settings.admissionUrl().toString());
+        publishTimeout = settings.replyTimeout();
     }
 
     @PostMapping("/v1/services/{name}/traffic")
-    @Operation(
-            summary = "Report a service's traffic",
-            description = "A load balancer's current count, or history with a row for every 10 minutes. For the"
-                    + " service's owner, or an admin.")
-    @Parameter(
-            name = "start",
-            in = ParameterIn.QUERY,
-            description = "For CSV that counts minutes: the time of minute 0. Without it, the last row has just ended.",
-            schema = @Schema(type = "string", format = "date-time"))
-    @RequestBody(
-            required = true,
-            content = {
-                @Content(mediaType = "application/json", schema = @Schema(ref = "Traffic")),
-                @Content(
-                        mediaType = "text/csv",
-                        schema = @Schema(type = "string", example = "minute,requests\n0,5200\n10,4900"))
-            })
-    @ApiResponse(
-            responseCode = "200",
-            description = "The bus has it.",
-            content = @Content(schema = @Schema(ref = "TrafficReceipt")))
-    @ApiResponse(responseCode = "400", description = "malformed_json, malformed_csv, unknown_field or invalid_field")
-    @ApiResponse(responseCode = "404", description = "no_such_service")
     TrafficReceipt postTraffic(@PathVariable("name") String name, HttpServletRequest request)
             throws IOException, InterruptedException {
         ObjectNode body = body(request);
@@ -115,12 +97,20 @@ class TrafficRoutes {
     }
 
     /** Traffic orders GPUs, so not everyone may report it. */
-    private JsonNode ownService(String name, HttpServletRequest request) throws InterruptedException {
+    private JsonNode ownService(String name, HttpServletRequest request) {
         var missing = new ApiException(HttpStatus.NOT_FOUND, "no_such_service", "there is no service " + name);
         if (!ServiceView.NAME.matcher(name).matches()) {
             throw missing;
         }
-        JsonNode service = relay.ask(admission, "/v1/services/" + name, request).orElseThrow(() -> missing);
+        JsonNode service;
+        try {
+            service = admission.service(
+                    admissionUrl, name, TokenCheck.caller(request).headers());
+        } catch (HttpClientErrorException.NotFound unknown) {
+            throw missing;
+        } catch (RestClientException down) {
+            throw Upstream.ADMISSION.unavailable("does not answer");
+        }
         if (!TokenCheck.caller(request).actsFor(service.path("user").asString())) {
             throw ApiException.forbidden("only its owner or an admin may report the traffic of " + name);
         }
@@ -129,7 +119,7 @@ class TrafficRoutes {
 
     private void publish(Message message) throws InterruptedException {
         try {
-            publisher.publish(message).get(patience.toMillis(), TimeUnit.MILLISECONDS);
+            publisher.publish(message).get(publishTimeout.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException | TimeoutException | KafkaException down) {
             throw ApiException.noAnswerFrom("Kafka");
         }

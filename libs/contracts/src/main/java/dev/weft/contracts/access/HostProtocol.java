@@ -34,7 +34,7 @@ public final class HostProtocol {
     /** The host makes its own credential and stores it first, so that a request whose reply was lost can be repeated. */
     public record Application(String host, String pool, String credential) {}
 
-    /** Whom a credential speaks for. */
+    /** The host and pool that a credential belongs to. */
     public record Member(String host, String pool) {}
 
     /** The secrets that a job names. */

@@ -7,7 +7,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What changes of an unended job too often to be published, as the allocator answers it.
+ * The parts of an unended job's status that change too often to be published. Admission asks the allocator for them
+ * when a job is read.
  *
  * @param expectedStart for a queued job that is in the plan
  * @param latestStart the start that it is 90% likely to have had by

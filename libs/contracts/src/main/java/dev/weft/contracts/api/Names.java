@@ -1,5 +1,6 @@
 package dev.weft.contracts.api;
 
+import dev.weft.contracts.schema.TextFormat;
 import java.util.regex.Pattern;
 
 /** Names that more than one part of Weft must spell alike. */
@@ -19,9 +20,9 @@ public final class Names {
     public static final String RATE_LIMITED = "rate_limited";
 
     /** What {@link #isName} asks for, in the words of a refusal. */
-    public static final String RULE = "at most 128 letters, digits and . _ -, with a letter or a digit first";
+    public static final String RULE = TextFormat.IDENTIFIER_RULE;
 
-    public static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
+    public static final Pattern NAME = TextFormat.IDENTIFIER_PATTERN;
 
     private Names() {}
 

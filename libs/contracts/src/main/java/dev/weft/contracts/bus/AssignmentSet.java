@@ -97,7 +97,10 @@ public record AssignmentSet(
         }
     }
 
-    /** Times at {@code from} plus each multiple of {@code every}, so that all hosts of an attempt ask together. */
+    /**
+     * Checkpoints are requested at {@code from} plus each multiple of {@code every}, so that all hosts of an attempt
+     * ask together.
+     */
     public record Rhythm(Instant from, Duration every) {}
 
     @Override

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 
 /**
- * A gateway could pass on the reports of a pool's joined hosts now. It takes the same way as those reports, so where it
- * arrives and they do not, the silence is the hosts' own.
+ * Says that a gateway is able to pass on the reports of a pool's joined hosts. It travels on the same topic as those
+ * reports, so if it arrives and they do not, the fault is the hosts' own.
  *
  * @param gateway as in {@link HostReport#gateway}
  */

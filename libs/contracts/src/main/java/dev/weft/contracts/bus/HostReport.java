@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Saves;
 import dev.weft.contracts.jobs.Telemetry;
@@ -51,8 +52,7 @@ public record HostReport(
     /** The longest that a healthy host stays silent. */
     public static final Duration HEARTBEAT = Duration.ofSeconds(2);
 
-    /** The scheduler keeps a host's GPUs in one 64-bit mask. */
-    public static final int MAX_GPUS = Long.SIZE;
+    public static final int MAX_GPUS = GpuRequest.MAX_PER_HOST;
 
     /** What is kept of a long text, at its start and at its end. */
     private static final int KEPT_CHARS = 500;

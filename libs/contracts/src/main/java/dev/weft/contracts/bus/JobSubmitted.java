@@ -10,7 +10,7 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Admission has accepted a job, and holds it for nothing.
+ * Admission has accepted a job, which waits for no dependency and may be started.
  *
  * @param submittedAt when its user submitted it, from which its age counts
  * @param releasedAt when admission stopped holding it, if it ever did hold it
@@ -63,7 +63,7 @@ public record JobSubmitted(
                 requireNonNull(work.submitter()).user(),
                 null,
                 submittedAt,
-                work.spec().withoutSecrets(),
+                work.spec().with(work.spec().launch().withoutSecrets()),
                 null,
                 false,
                 true);

@@ -27,7 +27,7 @@ public record PoolRules(String pool, long revision, boolean deleted, int largeJo
         queues = List.copyOf(queues);
     }
 
-    /** What holds until admission says otherwise. */
+    /** The rules of a pool until admission has sent any. */
     public static PoolRules none(String pool) {
         return new PoolRules(pool, 0, false, 0, List.of());
     }

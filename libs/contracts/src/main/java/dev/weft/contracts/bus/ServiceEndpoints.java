@@ -32,7 +32,7 @@ public record ServiceEndpoints(
         return Topic.FLEET;
     }
 
-    /** No host's name has a slash. */
+    /** Hosts are on the same topic, and no host's name has a slash, so the keys cannot collide. */
     @Override
     public String key() {
         return "service/" + service;

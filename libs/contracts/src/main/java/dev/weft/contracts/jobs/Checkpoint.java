@@ -4,24 +4,47 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.contracts.json.WireName;
+import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.CrossChecked;
+import dev.weft.contracts.schema.DurationBounds;
+import dev.weft.contracts.schema.Format;
+import dev.weft.contracts.schema.JsonField;
+import dev.weft.contracts.schema.TextFormat;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * How a job survives being stopped.
- *
- * @param signal sent with each request, named without {@code SIG}, as {@code USR1}
- * @param interval the owner's time between periodic saves; without it the scheduler chooses
- * @param grace how long a save before a stop may take; without it the host's setting holds
- */
+/** How a job survives being stopped. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Checkpoint(
+        @ApiField(value = "Cooperative if the job saves when asked; none to start again from nothing.", required = true)
         Mode mode,
-        @Nullable String signal,
-        @Nullable Duration interval,
-        @Nullable Duration grace) {
+
+        @ApiField("Sent with each request to save, such as USR1.") @Nullable @Format(TextFormat.SIGNAL)
+        String signal,
+
+        @ApiField("The time between periodic saves. If absent, the scheduler chooses.")
+        @Nullable
+        @DurationBounds(max = "30d")
+        Duration interval,
+        // The bound is short, since whoever needs the GPUs waits this long.
+        @ApiField("How long a save before a stop may take. If absent, the host's setting.")
+        @Nullable
+        @DurationBounds(max = "1h")
+        Duration grace)
+        implements CrossChecked {
     public Checkpoint {
         requireNonNull(mode, "mode");
+    }
+
+    @Override
+    public Checkpoint crossCheck(JsonField given) {
+        for (String name : List.of("signal", "interval", "grace")) {
+            if (mode == Mode.NONE && given.child(name).isPresent()) {
+                throw given.child(name).invalid("needs the mode cooperative");
+            }
+        }
+        return this;
     }
 
     public enum Mode implements WireName {

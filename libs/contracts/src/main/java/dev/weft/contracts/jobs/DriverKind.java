@@ -8,6 +8,6 @@ public enum DriverKind implements WireName {
     CONTAINER;
 
     public static DriverKind of(JobSpec spec) {
-        return spec.image() == null ? PROCESS : CONTAINER;
+        return spec.launch().image() == null ? PROCESS : CONTAINER;
     }
 }

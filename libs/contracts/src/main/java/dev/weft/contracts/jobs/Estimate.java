@@ -10,7 +10,10 @@ public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
     /** The most that an owner may state, and that a p50 may be. */
     public static final long MAX_GPU_HOURS = 100_000_000;
 
-    /** How many times its p50 the p90 is, of an owner's figure and of a default. The estimator starts from the same. */
+    /**
+     * The ratio of p90 to p50 for an owner's figure, and below for a default. The forecast service starts from the same
+     * ratios.
+     */
     private static final double OWNERS_SPREAD = 2;
 
     private static final double DEFAULT_SPREAD = 6;
@@ -33,9 +36,9 @@ public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
         OWNER_CORRECTED
     }
 
-    /** What holds until the forecast service answers: the owner's figure, or else the type's default. */
+    /** The estimate that is used until the forecast service answers: the owner's figure, or else the type's default. */
     public static Estimate fallback(JobSpec spec) {
-        Double owners = spec.gpuHours();
+        Double owners = spec.resources().gpuHours();
         double most = mostGpuHours(spec);
         double p50 = owners != null ? owners : Math.min(defaultGpuHours(spec), most * SHARE_OF_LIMIT);
         return new Estimate(
@@ -45,14 +48,18 @@ public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
     }
 
     public static double defaultGpuHours(JobSpec spec) {
-        return spec.type().defaultRunTime().toMinutes() / 60.0 * spec.gpus().min();
+        return spec.type().defaultRunTime().toMinutes()
+                / 60.0
+                * spec.resources().gpus().min();
     }
 
     /** All that the job's time limit allows, at its widest. */
     public static double mostGpuHours(JobSpec spec) {
-        Duration limit = spec.timeLimit();
+        Duration limit = spec.policy().timeLimit();
         return limit == null
                 ? OWNERS_SPREAD * MAX_GPU_HOURS
-                : Math.max(1, limit.toMillis()) / 3_600_000.0 * spec.gpus().max();
+                : Math.max(1, limit.toMillis())
+                        / 3_600_000.0
+                        * spec.resources().gpus().max();
     }
 }

@@ -1,131 +1,54 @@
 package dev.weft.contracts.jobs;
 
+import static dev.weft.contracts.schema.TextFormat.NAME;
+import static dev.weft.contracts.schema.TextFormat.TEXT;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
-import java.time.Duration;
-import java.util.List;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.CrossChecked;
+import dev.weft.contracts.schema.Format;
+import dev.weft.contracts.schema.JsonField;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/**
- * An accepted job's description, with the defaults filled in.
- *
- * @param image absent for a process on the host
- * @param imagePullSecret the name of a secret that holds the registry's credentials
- * @param command empty to run the image's own
- * @param secretEnv for each variable, the name of the secret that gives its value
- * @param gpuHours the owner's own figure for the work, if given
- * @param retries how often it is started again after it fails or is lost
- * @param features what drives the job's cost: numbers and strings, as {@link Features} names them
- */
+/** A job's description. In JSON, the fields of its three parts stand beside its own. */
 public record JobSpec(
+        @ApiField("The base name of the program or the image, if absent.") @Format(NAME)
         String name,
+
+        @ApiField(value = "Decides how the job's cost is estimated.", orElse = "training")
         JobType type,
+
+        @ApiField("Where the job waits. If absent, the token's defaultQueue, or else default.") @Format(NAME)
         String queue,
-        Map<String, String> labels,
-        @Nullable String image,
-        @Nullable String imagePullSecret,
-        List<String> command,
-        @Nullable String workdir,
-        Map<String, String> env,
-        Map<String, String> secretEnv,
-        List<Mount> mounts,
-        GpuRequest gpus,
-        GpuIds gpuIds,
-        int priority,
-        @JsonProperty("class") JobClass jobClass,
-        @Nullable Checkpoint checkpoint,
-        Isolation isolation,
-        @Nullable Double gpuHours,
-        @Nullable Duration timeLimit,
-        int retries,
-        Map<String, Object> features) {
+
+        @ApiField("Your own tags.") Map<@Format(NAME) String, @Format(TEXT) String> labels,
+
+        @ApiField("What drives the job's cost: " + Features.NAMES + ".")
+        Map<@Format(NAME) String, Object> features,
+
+        @JsonUnwrapped LaunchSpec launch,
+        @JsonUnwrapped ResourceSpec resources,
+        @JsonUnwrapped PolicySpec policy)
+        implements CrossChecked {
     public JobSpec {
-        requireNonNull(name, "name");
         requireNonNull(type, "type");
         requireNonNull(queue, "queue");
-        requireNonNull(gpus, "gpus");
-        requireNonNull(gpuIds, "gpuIds");
-        requireNonNull(env, "env");
-        requireNonNull(secretEnv, "secretEnv");
-        requireNonNull(isolation, "isolation");
-        command = List.copyOf(command);
-        mounts = List.copyOf(mounts);
+        name = requireNonNullElseGet(name, launch::defaultJobName);
     }
 
-    /** The names of the secrets that its launch needs. */
-    public List<String> secretNames() {
-        return Stream.concat(secretEnv.values().stream(), Stream.ofNullable(imagePullSecret))
-                .distinct()
-                .toList();
-    }
-
-    /** With the two fields whose defaults are its queue's. */
-    public JobSpec with(int priority, @Nullable Duration timeLimit) {
-        return with(env, priority, timeLimit);
-    }
-
-    public JobSpec withVariables(Map<String, String> more) {
-        Map<String, String> all = new TreeMap<>(env);
-        all.putAll(more);
-        return with(all, priority, timeLimit);
-    }
-
-    public JobSpec withoutSecrets() {
+    @Override
+    public JobSpec crossCheck(JsonField given) {
         return new JobSpec(
-                name,
-                type,
-                queue,
-                labels,
-                image,
-                null,
-                command,
-                workdir,
-                env,
-                Map.of(),
-                mounts,
-                gpus,
-                gpuIds,
-                priority,
-                jobClass,
-                checkpoint,
-                isolation,
-                gpuHours,
-                timeLimit,
-                retries,
-                features);
+                name, type, queue, labels, Features.read(given.child("features"), type), launch, resources, policy);
     }
 
-    private JobSpec with(Map<String, String> env, int priority, @Nullable Duration timeLimit) {
-        return new JobSpec(
-                name,
-                type,
-                queue,
-                labels,
-                image,
-                imagePullSecret,
-                command,
-                workdir,
-                env,
-                secretEnv,
-                mounts,
-                gpus,
-                gpuIds,
-                priority,
-                jobClass,
-                checkpoint,
-                isolation,
-                gpuHours,
-                timeLimit,
-                retries,
-                features);
+    public JobSpec with(LaunchSpec changed) {
+        return new JobSpec(name, type, queue, labels, features, changed, resources, policy);
     }
 
-    /** Whether it saves when asked. */
-    public boolean cooperates() {
-        return checkpoint != null && checkpoint.mode() == Checkpoint.Mode.COOPERATIVE;
+    public JobSpec with(PolicySpec changed) {
+        return new JobSpec(name, type, queue, labels, features, launch, resources, changed);
     }
 }

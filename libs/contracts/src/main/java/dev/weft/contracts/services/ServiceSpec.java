@@ -1,76 +1,127 @@
 package dev.weft.contracts.services;
 
+import static dev.weft.contracts.schema.TextFormat.NAME;
+import static dev.weft.contracts.schema.TextFormat.URL_PATH;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.contracts.jobs.GpuIds;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.weft.contracts.jobs.GpuRequest;
-import dev.weft.contracts.jobs.Isolation;
-import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobType;
-import dev.weft.contracts.jobs.Mount;
+import dev.weft.contracts.jobs.LaunchSpec;
+import dev.weft.contracts.jobs.PolicySpec;
+import dev.weft.contracts.jobs.ResourceSpec;
+import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.Bounds;
+import dev.weft.contracts.schema.CrossChecked;
+import dev.weft.contracts.schema.DurationBounds;
+import dev.weft.contracts.schema.Format;
+import dev.weft.contracts.schema.JsonField;
 import java.time.Duration;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An accepted service's description, with the defaults filled in. The launch fields are those of a job.
- *
- * @param requestsPerSecondPerReplica what a replica can take; this or {@code concurrencyPerReplica} is set, not both
- * @param maxSwap the most GPUs that it gains and gives up in a minute; absent for no limit
- * @param healthPath a replica is ready while a GET of this gives 2xx; if absent, while a GET of / gives less than 500
- * @param drainTimeout the longest that a replica's open requests may put off its stop
- * @param timeZone where its traffic's days and weeks are counted
- * @param strict whether lending its GPUs takes no risk, so that a job that borrows them needs a time limit
- * @param shortfallBudget the percentage of its demand that lending may leave unmet, unless it is strict
- */
+/** A service's description. In JSON, the fields of its launch stand beside its own. */
 public record ServiceSpec(
+        @ApiField(
+                "Its replicas count towards this queue's guarantee, cap and share. It also decides the pool and the shared"
+                        + " secrets. If absent, the token's defaultQueue, or else default.")
+        @Format(NAME)
         String queue,
-        @Nullable String image,
-        @Nullable String imagePullSecret,
-        List<String> command,
-        @Nullable String workdir,
-        Map<String, String> env,
-        Map<String, String> secretEnv,
-        List<Mount> mounts,
-        GpuIds gpuIds,
+
+        @JsonUnwrapped LaunchSpec launch,
+
+        @ApiField(value = "All on one host.", orElse = "1") @Bounds(min = 1, max = GpuRequest.MAX_PER_HOST)
         int gpusPerReplica,
+
+        @ApiField(value = "With 0, the first request after a pause waits for a start.", orElse = "1")
+        @Bounds(max = ServiceSpec.MAX_REPLICAS)
         int minReplicas,
-        int maxReplicas,
-        @Nullable Double requestsPerSecondPerReplica,
-        @Nullable Double concurrencyPerReplica,
-        @Nullable Integer maxSwap,
-        @Nullable String healthPath,
+
+        @ApiField("At least minReplicas. If absent, as minReplicas, or 1 if that is 0.")
+        @Bounds(min = 1, max = ServiceSpec.MAX_REPLICAS)
+        Integer maxReplicas,
+
+        @ApiField("What one replica can take. Give this or concurrencyPerReplica.")
+        @Nullable
+        @Bounds(aboveMin = true, max = ServiceSpec.MAX_LOAD)
+        Double requestsPerSecondPerReplica,
+
+        @ApiField("The open requests that one replica can take; " + ServiceSpec.DEFAULT_CONCURRENCY
+                + ", if neither is given.")
+        @Nullable
+        @Bounds(aboveMin = true, max = ServiceSpec.MAX_LOAD)
+        Double concurrencyPerReplica,
+
+        @ApiField("The most GPUs that it gains and gives up in a minute: at least gpusPerReplica. No limit, if absent.")
+        @Nullable
+        @Bounds(min = 1, max = GpuRequest.MAX)
+        Integer maxSwap,
+
+        @ApiField("A replica is ready while a GET of this gives 2xx. If absent, while / gives less than 500.")
+        @Nullable
+        @Format(URL_PATH)
+        String healthPath,
+
+        @ApiField(value = "A replica that is not ready this long after its launch has failed.", orElse = "PT15M")
+        @DurationBounds(max = "2d")
         Duration startupTimeout,
+
+        @ApiField(value = "The longest that open requests put off a replica's stop.", orElse = "PT5M")
+        @DurationBounds(max = "2d")
         Duration drainTimeout,
+
+        @ApiField(value = "Where its traffic's days and weeks are counted.", orElse = "UTC")
         ZoneId timeZone,
+
+        @ApiField("Whether lending its GPUs takes no risk, so that an on-demand job needs a time limit to borrow them."
+                + " If absent, a new service is not strict, and a stored one stays as it is.")
         boolean strict,
-        Double shortfallBudget) {
+
+        @ApiField(
+                value = "The percentage of its demand that lending may leave unmet, unless it is strict.",
+                orElse = "" + ServiceSpec.DEFAULT_SHORTFALL_BUDGET,
+                expected = "a percentage")
+        @Bounds(max = ServiceSpec.MAX_SHORTFALL_BUDGET)
+        Double shortfallBudget)
+        implements CrossChecked {
     /** In percent. */
     public static final double DEFAULT_SHORTFALL_BUDGET = 0.1;
 
     /** In percent. */
     public static final int MAX_SHORTFALL_BUDGET = 100;
 
-    private static final int REPLICA_PRIORITY = 10;
+    static final int MAX_REPLICAS = 4096;
+    static final long MAX_LOAD = 1_000_000_000;
+    static final int DEFAULT_CONCURRENCY = 8;
 
     public ServiceSpec {
         requireNonNull(queue, "queue");
-        requireNonNull(env, "env");
-        requireNonNull(secretEnv, "secretEnv");
-        requireNonNull(gpuIds, "gpuIds");
-
         requireNonNull(startupTimeout, "startupTimeout");
         requireNonNull(drainTimeout, "drainTimeout");
         requireNonNull(timeZone, "timeZone");
-        command = List.copyOf(command);
-        mounts = List.copyOf(mounts);
+        maxReplicas = requireNonNullElse(maxReplicas, Math.max(1, minReplicas));
+        if (requestsPerSecondPerReplica == null && concurrencyPerReplica == null) {
+            concurrencyPerReplica = (double) DEFAULT_CONCURRENCY;
+        }
         // Release 0.1.0 stored specs without it.
         shortfallBudget = requireNonNullElse(shortfallBudget, DEFAULT_SHORTFALL_BUDGET);
+    }
+
+    @Override
+    public ServiceSpec crossCheck(JsonField given) {
+        if (requestsPerSecondPerReplica != null && concurrencyPerReplica != null) {
+            throw given.child("concurrencyPerReplica")
+                    .invalid("cannot be given with requestsPerSecondPerReplica: a service is sized by one");
+        } else if (maxReplicas < minReplicas) {
+            throw given.child("maxReplicas").outOfRange(minReplicas, MAX_REPLICAS);
+        } else if (maxSwap != null && maxSwap < gpusPerReplica) {
+            throw given.child("maxSwap").outOfRange(gpusPerReplica, GpuRequest.MAX);
+        }
+        return this;
     }
 
     /** The percentage of its demand that lending may leave unmet, which is 0 for a strict service. */
@@ -78,60 +129,22 @@ public record ServiceSpec(
         return strict ? 0 : shortfallBudget;
     }
 
-    public ServiceSpec withStrict(boolean strict) {
-        return new ServiceSpec(
-                queue,
-                image,
-                imagePullSecret,
-                command,
-                workdir,
-                env,
-                secretEnv,
-                mounts,
-                gpuIds,
-                gpusPerReplica,
-                minReplicas,
-                maxReplicas,
-                requestsPerSecondPerReplica,
-                concurrencyPerReplica,
-                maxSwap,
-                healthPath,
-                startupTimeout,
-                drainTimeout,
-                timeZone,
-                strict,
-                shortfallBudget);
-    }
-
-    /** Whether a replica that was launched for the one is as good as one launched for the other. */
+    /** Whether a replica that was launched for this spec needs no replacing under the other. */
     public boolean launchesAs(ServiceSpec other) {
         return replica("").equals(other.replica("")) && Objects.equals(healthPath, other.healthPath);
     }
 
-    /** A replica as the job that a host runs. No estimator sees it, so its type says nothing. */
+    /** A replica as the job that a host runs. No estimator sees it, so its type has no effect. */
     public JobSpec replica(String service) {
         return new JobSpec(
                 service,
                 JobType.BATCH_INFERENCE,
                 queue,
                 Map.of(),
-                image,
-                imagePullSecret,
-                command,
-                workdir,
-                env,
-                secretEnv,
-                mounts,
-                GpuRequest.exactly(gpusPerReplica),
-                gpuIds,
-                REPLICA_PRIORITY,
-                JobClass.ON_DEMAND,
-                null,
-                Isolation.SHARED,
-                null,
-                null,
-                0,
-                Map.of());
+                Map.of(),
+                launch,
+                ResourceSpec.ofReplica(gpusPerReplica),
+                PolicySpec.OF_REPLICA);
     }
 
     public Load load() {

@@ -1,11 +1,25 @@
 package dev.weft.contracts.sharing;
 
-/**
- * A pool's settings, with the defaults filled in.
- *
- * @param spotFactor the part of the price that a spot job pays
- * @param largeJobHosts how many hosts are set aside for jobs of a whole host or more
- */
-public record PoolSpec(double pricePerGpuHour, double spotFactor, int largeJobHosts) {
-    public static final PoolSpec DEFAULTS = new PoolSpec(1, 0.5, 0);
+import dev.weft.contracts.jobs.GpuRequest;
+import dev.weft.contracts.json.Json;
+import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.ApiObject;
+import dev.weft.contracts.schema.Bounds;
+import dev.weft.contracts.schema.RequestReader;
+
+/** A pool's settings. */
+@ApiObject(example = "{\"pricePerGpuHour\": 2.5}")
+public record PoolSpec(
+        @ApiField(value = "In any currency.", orElse = "1") @Bounds(max = 1_000_000_000)
+        double pricePerGpuHour,
+
+        @ApiField(value = "The part of the price that a spot job pays.", orElse = "0.5") @Bounds(max = 1)
+        double spotFactor,
+
+        @ApiField(value = "How many hosts are set aside for jobs of a whole host or more.", orElse = "0")
+        @Bounds(max = GpuRequest.MAX)
+        int largeJobHosts) {
+    public static PoolSpec defaults() {
+        return RequestReader.read(Json.MAPPER.createObjectNode(), PoolSpec.class);
+    }
 }

@@ -1,31 +1,81 @@
 package dev.weft.contracts.sharing;
 
+import static dev.weft.contracts.schema.TextFormat.NAME;
+
+import dev.weft.contracts.jobs.GpuRequest;
+import dev.weft.contracts.jobs.PolicySpec;
+import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.ApiObject;
+import dev.weft.contracts.schema.Bounds;
+import dev.weft.contracts.schema.CrossChecked;
+import dev.weft.contracts.schema.DurationBounds;
+import dev.weft.contracts.schema.Format;
+import dev.weft.contracts.schema.JsonField;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A queue's rules, with the defaults filled in.
- *
- * @param members the users who may use it, or null for everyone
- * @param maxGpus the most that its jobs and replicas may hold at once, or null for no cap
- * @param maxGpusPerUser the most that one user's jobs in it may hold at once, or null for no cap
- * @param weight its share of contended GPUs over time, beside the other queues' weights
- * @param reclaimWithin how soon the idle part of its guarantee must come back, if it is lent
- * @param strict whether that loan needs a time limit, rather than an estimate
- */
+/** A queue's rules. */
+@ApiObject(example = "{\"guaranteedGpus\": 8}")
 public record QueueSpec(
+        @ApiField(value = "The pool whose GPUs it uses.", orElse = "default") @Format(NAME)
         String pool,
-        @Nullable List<String> members,
+
+        @ApiField(value = "The users who may use it. Everyone, if absent.", expected = "an array of users' names")
+        @Nullable
+        List<@Format(NAME) String> members,
+
+        @ApiField(value = "The GPUs that it can count on.", orElse = "0") @Bounds(max = GpuRequest.MAX)
         int guaranteedGpus,
-        @Nullable Integer maxGpus,
-        @Nullable Integer maxGpusPerUser,
+
+        @ApiField("The most that its jobs and replicas may hold at once. No cap, if absent.")
+        @Nullable
+        @Bounds(min = 1, max = GpuRequest.MAX)
+        Integer maxGpus,
+
+        @ApiField("The most that one user's jobs in it may hold at once. No cap, if absent.")
+        @Nullable
+        @Bounds(min = 1, max = GpuRequest.MAX)
+        Integer maxGpusPerUser,
+
+        @ApiField(value = "Its share of contended GPUs over time, beside the other queues' weights.", orElse = "1")
+        @Bounds(aboveMin = true, max = 1_000_000)
         double weight,
+
+        @ApiField(value = "The highest priority that its jobs may have.", orElse = "" + PolicySpec.MAX_PRIORITY)
+        @Bounds(min = 1, max = PolicySpec.MAX_PRIORITY)
         int maxPriority,
-        @Nullable Duration defaultTimeLimit,
-        @Nullable Duration maxTimeLimit,
+
+        @ApiField("The time limit of a job that names none. As maxTimeLimit, if absent.") @Nullable @DurationBounds
+        Duration defaultTimeLimit,
+
+        @ApiField("The longest time limit that a job may name.") @Nullable @DurationBounds
+        Duration maxTimeLimit,
+        // The default is long enough for a short job to borrow an idle guarantee.
+        @ApiField(value = "How soon the idle part of its guarantee must come back, if it is lent.", orElse = "PT15M")
+        @DurationBounds(fromZero = true)
         Duration reclaimWithin,
-        boolean strict) {
-    /** Long enough for a short job to borrow an idle guarantee. */
-    public static final Duration DEFAULT_RECLAIM_WITHIN = Duration.ofMinutes(15);
+
+        @ApiField(
+                value = "Whether a job needs a time limit to borrow that part, rather than an estimate.",
+                orElse = "true")
+        boolean strict)
+        implements CrossChecked {
+    public QueueSpec {
+        members = members == null ? null : members.stream().distinct().toList();
+    }
+
+    @Override
+    public QueueSpec crossCheck(JsonField given) {
+        checkAtMost(given.child("guaranteedGpus"), guaranteedGpus, "maxGpus", maxGpus);
+        checkAtMost(given.child("defaultTimeLimit"), defaultTimeLimit, "maxTimeLimit", maxTimeLimit);
+        return this;
+    }
+
+    private static <T extends Comparable<T>> void checkAtMost(
+            JsonField field, @Nullable T value, String limitField, @Nullable T limit) {
+        if (value != null && limit != null && value.compareTo(limit) > 0) {
+            throw field.invalid("is %s, which is more than %s, %s".formatted(value, limitField, limit));
+        }
+    }
 }

@@ -1,34 +1,53 @@
 package dev.weft.platform.access;
 
-import java.io.IOException;
+import com.github.mizosoft.methanol.Methanol;
+import dev.weft.contracts.json.Json;
 import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.net.http.HttpResponse.BodyHandler;
 import java.time.Duration;
+import java.util.concurrent.Executors;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.converter.ByteArrayHttpMessageConverter;
+import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.support.RestClientAdapter;
+import org.springframework.web.service.invoker.HttpServiceProxyFactory;
 
-/** Calls inner ports with their token. It follows no redirect and uses no proxy, so the token goes nowhere else. */
+/** Makes clients for inner ports. They follow no redirect and use no proxy, so the token goes nowhere else. */
 public final class InnerClient {
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .connectTimeout(Duration.ofSeconds(3))
-            .build();
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(3);
 
-    private final FileToken token;
+    private InnerClient() {}
 
-    public InnerClient(FileToken token) {
-        this.token = token;
-    }
-
-    public <T> HttpResponse<T> send(HttpRequest request, BodyHandler<T> body) throws IOException, InterruptedException {
-        return HTTP.send(signed(request), Silences.limited(request, body));
-    }
-
-    private HttpRequest signed(HttpRequest request) {
-        return HttpRequest.newBuilder(request, (name, value) -> true)
-                .setHeader(HttpHeaders.AUTHORIZATION, token.authorization())
+    /** A call fails when the service has been silent for {@code maxSilence}, before its reply or in the middle of it. */
+    public static RestClient create(FileToken token, Duration maxSilence) {
+        var threads = new CustomizableThreadFactory("weft-inner-call-");
+        threads.setDaemon(true);
+        var requests = new JdkClientHttpRequestFactory(Methanol.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .proxy(HttpClient.Builder.NO_PROXY)
+                .executor(Executors.newCachedThreadPool(threads))
+                .connectTimeout(CONNECT_TIMEOUT)
+                .requestTimeout(maxSilence)
+                .readTimeout(maxSilence)
+                .autoAcceptEncoding(false)
+                .build());
+        requests.enableCompression(false);
+        return RestClient.builder()
+                .requestFactory(requests)
+                .defaultHeader(HttpHeaders.AUTHORIZATION, token.authorization())
+                .configureMessageConverters(converters -> converters
+                        .disableDefaults()
+                        .addCustomConverter(new ByteArrayHttpMessageConverter())
+                        .addCustomConverter(new JacksonJsonHttpMessageConverter(Json.MAPPER)))
                 .build();
+    }
+
+    /** Implements an interface of {@code @HttpExchange} methods. */
+    public static <T> T create(Class<T> routes, FileToken token, Duration maxSilence) {
+        return HttpServiceProxyFactory.builderFor(RestClientAdapter.create(create(token, maxSilence)))
+                .build()
+                .createClient(routes);
     }
 }

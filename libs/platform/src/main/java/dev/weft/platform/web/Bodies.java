@@ -2,18 +2,19 @@ package dev.weft.platform.web;
 
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.input.InputJson;
+import dev.weft.contracts.schema.RequestReader;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
 import org.springframework.http.HttpStatus;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads a request's body, up to a limit. */
 public final class Bodies {
     /** The limit of a body, unless its route has one of its own. */
-    public static final int MAX_KIB = 256;
+    public static final int MAX_KIB = RequestReader.MAX_BODY_KIB;
 
     private static final String ATTRIBUTE = Bodies.class.getName();
 
@@ -29,17 +30,21 @@ public final class Bodies {
             throw tooLarge(maxKib);
         }
         // A chunked body declares no length, so the read has its own bound.
-        byte[] body = read(request.getInputStream(), maxKib);
+        byte[] body = request.getInputStream().readNBytes(maxKib * 1024 + 1);
+        if (body.length > maxKib * 1024) {
+            throw tooLarge(maxKib);
+        }
         request.setAttribute(ATTRIBUTE, body);
         return body;
     }
 
-    public static byte[] read(InputStream in, int maxKib) throws IOException {
-        byte[] body = in.readNBytes(maxKib * 1024 + 1);
-        if (body.length > maxKib * 1024) {
-            throw tooLarge(maxKib);
-        }
-        return body;
+    /** Call this before asking for a parameter: {@code curl -d} labels JSON as a form, which Tomcat would then consume. */
+    public static JsonNode json(HttpServletRequest request, Class<? extends Record> type) throws IOException {
+        return RequestReader.parse(read(request, MAX_KIB), type);
+    }
+
+    public static <T extends Record> T record(HttpServletRequest request, Class<T> type) throws IOException {
+        return RequestReader.read(json(request, type), type);
     }
 
     private static ApiException tooLarge(int maxKib) {

@@ -56,7 +56,10 @@ public record Caller(String user, Role role, @Nullable RunAs runAs, String defau
         return headers;
     }
 
-    /** Whether the caller may see into and change what {@code owner} made. In any other role, the name owns nothing. */
+    /**
+     * Whether the caller may read and change {@code owner}'s work. Only the role user owns anything: a viewer of the
+     * same name does not.
+     */
     public boolean actsFor(String owner) {
         return role == Role.ADMIN || (role == Role.USER && user.equals(owner));
     }

@@ -20,12 +20,17 @@ public final class CallerWatch implements AutoCloseable {
         this.request = request;
     }
 
-    public boolean callerHasLeft() throws IOException {
+    /** Must be called on the request's own thread. After it, any thread may ask whether the caller has left. */
+    public void start() throws IOException {
         if (!watching) {
             request.startAsync().setTimeout(0);
             watching = true;
             request.getInputStream().setReadListener(new Idle());
         }
+    }
+
+    public boolean callerHasLeft() throws IOException {
+        start();
         // Tomcat reports a closed socket as one byte to read.
         return request.getInputStream().available() > 0;
     }

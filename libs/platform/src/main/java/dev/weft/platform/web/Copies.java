@@ -3,7 +3,7 @@ package dev.weft.platform.web;
 import java.net.URI;
 import java.util.List;
 
-/** The addresses of a service's copies, any of which will do. One is used until it fails, and then the next. */
+/** The addresses of a service's instances. One is used until it fails, and then the next. */
 public final class Copies {
     private final List<URI> urls;
     private int current;
@@ -19,7 +19,7 @@ public final class Copies {
         return urls.get(current);
     }
 
-    /** Calls that fail side by side move on only once. */
+    /** Moves on to the next address. Several calls that fail on the same one move it only once. */
     public synchronized void failed(URI url) {
         if (url.equals(current())) {
             current = (current + 1) % urls.size();

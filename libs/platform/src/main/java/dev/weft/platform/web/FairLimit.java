@@ -7,39 +7,41 @@ import java.util.Optional;
 import org.springframework.http.HttpStatus;
 
 /**
- * A limit on what is open at once, which no user can use up: the more places a user holds, the more must stay free for
- * the others. Many users together can fill it.
+ * Limits how many requests or streams are open at once, so that no single user can take them all: the more slots a user
+ * holds, the more must stay free for others. Many users together can fill it.
  */
 public final class FairLimit {
     private final int heldPerFree;
     private final Map<Holder, Integer> held = new HashMap<>();
     private int free;
 
-    /** With the role, so that a viewer's token takes nothing from the user whose name it has. */
+    /**
+     * The role is part of the key, so that a viewer's token does not use up the slots of the user with the same name.
+     */
     private record Holder(String user, Role role) {
         Holder(Caller caller) {
             this(caller.user(), caller.role());
         }
     }
 
-    /** A place that is taken until it is closed. */
-    public interface Place extends AutoCloseable {
+    /** A slot, which is held until it is closed. */
+    public interface Slot extends AutoCloseable {
         @Override
         void close();
     }
 
-    /** A user gets at most half of the places that the others leave. */
-    public FairLimit(int places) {
-        this(places, 1);
+    /** A user gets at most half of the slots that the others leave. */
+    public FairLimit(int slots) {
+        this(slots, 1);
     }
 
-    /** A user must leave one place free for every {@code heldPerFree} that they hold. */
-    public FairLimit(int places, int heldPerFree) {
-        this.free = places;
+    /** A user must leave one slot free for every {@code heldPerFree} that they hold. */
+    public FairLimit(int slots, int heldPerFree) {
+        this.free = slots;
         this.heldPerFree = heldPerFree;
     }
 
-    public synchronized Optional<Place> take(Caller caller) {
+    public synchronized Optional<Slot> take(Caller caller) {
         if (heldBy(caller) / heldPerFree >= free) {
             return Optional.empty();
         }
@@ -49,8 +51,8 @@ public final class FairLimit {
         return Optional.of(() -> giveBack(holder));
     }
 
-    /** Refuses with 429 and {@code code} if there is no place. {@code things} is a plural, such as "logs". */
-    public synchronized Place take(Caller caller, String code, String things) {
+    /** Refuses with 429 and {@code code} if no slot is free. {@code things} is a plural, such as "logs". */
+    public synchronized Slot take(Caller caller, String code, String things) {
         return take(caller)
                 .orElseThrow(() -> new ApiException(
                         HttpStatus.TOO_MANY_REQUESTS,

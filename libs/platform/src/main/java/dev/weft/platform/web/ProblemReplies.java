@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.api.ApiProblem;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.schema.InvalidRequestException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -37,7 +38,7 @@ public class ProblemReplies {
     /** The classes of SQL state for a broken connection, a lack of resources, and a server that stops or starts. */
     private static final Set<String> OUTAGE_STATES = Set.of("08", "53", "57");
 
-    /** Every rate gives a turn at least once in this time. */
+    /** Every rate limit allows at least one request a second. */
     private static final String RETRY_AFTER_SECONDS = "1";
 
     /** For a servlet filter, which exception handlers do not reach. */
@@ -71,7 +72,10 @@ public class ProblemReplies {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
     }
 
-    /** By type alone. Spring's own check reads the message, which may quote a user or be about the database's socket. */
+    /**
+     * Judges by the exception's type. Spring's own check reads the message, which may quote a user or be about the
+     * database's socket.
+     */
     private static boolean isHangUp(Throwable cause) {
         return cause instanceof ClientAbortException || cause instanceof AsyncRequestNotUsableException;
     }
@@ -87,6 +91,10 @@ public class ProblemReplies {
     private static ApiException refusal(Exception failure, HttpServletRequest request) {
         if (failure instanceof ApiException refusal) {
             return refusal;
+        }
+        if (failure instanceof InvalidRequestException invalid) {
+            return new ApiException(
+                    HttpStatus.BAD_REQUEST, invalid.code(), String.valueOf(invalid.getMessage()), invalid.field());
         }
         if (failure instanceof MethodArgumentTypeMismatchException mismatch) {
             return ApiException.invalid(mismatch.getName(), "cannot be \"" + mismatch.getValue() + "\"");

@@ -29,7 +29,7 @@ class FairLimitTest {
 
     @Test
     void aPlaceThatIsClosedCanBeTakenAgain() {
-        takeAll(limit, "ann", Role.USER).forEach(FairLimit.Place::close);
+        takeAll(limit, "ann", Role.USER).forEach(FairLimit.Slot::close);
 
         assertThat(takeAll(limit, "ann", Role.USER)).hasSize(50);
     }
@@ -42,7 +42,7 @@ class FairLimitTest {
         assertThat(takeAll(loose, "other", Role.CLIENT)).hasSize(360);
     }
 
-    private static List<FairLimit.Place> takeAll(FairLimit limit, String user, Role role) {
+    private static List<FairLimit.Slot> takeAll(FairLimit limit, String user, Role role) {
         return Stream.generate(() -> limit.take(new Caller(user, role, null)))
                 .takeWhile(Optional::isPresent)
                 .map(Optional::orElseThrow)

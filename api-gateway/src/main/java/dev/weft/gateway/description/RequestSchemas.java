@@ -1,0 +1,70 @@
+package dev.weft.gateway.description;
+
+import dev.weft.contracts.json.Json;
+import dev.weft.contracts.schema.ApiObject;
+import dev.weft.contracts.schema.Bounds;
+import dev.weft.contracts.schema.Format;
+import dev.weft.contracts.schema.WireField;
+import dev.weft.contracts.schema.WireType;
+import java.util.List;
+import java.util.Map;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Derives the schema of a request from the annotations by which {@link RequestReader} checks it. */
+final class RequestSchemas {
+    private RequestSchemas() {}
+
+    static ObjectNode of(Class<?> record) {
+        ObjectNode schema = object(record);
+        ApiObject body = record.getAnnotation(ApiObject.class);
+        if (!body.description().isEmpty()) {
+            schema.put("description", body.description());
+        }
+        schema.putArray("examples").add(Json.MAPPER.readTree(body.example()));
+        return schema;
+    }
+
+    private static ObjectNode object(Class<?> record) {
+        ObjectNode object = ReplySchemas.typed("object").put("additionalProperties", false);
+        for (WireField field : WireField.allOf(record)) {
+            ObjectNode schema =
+                    value(field.type(), field).put("description", field.api().value());
+            field.defaultValue().ifPresent(value -> schema.set("default", value));
+            object.withObjectProperty("properties").set(field.name(), schema);
+            if (field.api().required()) {
+                object.withArrayProperty("required").add(field.name());
+            }
+        }
+        return object;
+    }
+
+    private static ObjectNode value(WireType type, WireField field) {
+        ObjectNode schema;
+        if (type.acceptsNumber()) {
+            WireField first = WireField.allOf(type.raw()).get(0);
+            schema = ReplySchemas.oneOf(value(first.type(), first), object(type.raw()));
+        } else if (type.raw().isRecord()) {
+            schema = object(type.raw());
+        } else {
+            schema = ReplySchemas.plain(type, element -> value(element, field));
+            addBounds(schema, type, field);
+        }
+        return type.isNullable() ? ReplySchemas.orNull(schema) : schema;
+    }
+
+    /** A duration gets no format, since it may be spelled in other ways than ISO 8601. */
+    private static void addBounds(ObjectNode schema, WireType type, WireField field) {
+        Class<?> raw = type.raw();
+        if (raw == String.class) {
+            schema.put("maxLength", type.rule(Format.class).value().maxChars());
+        } else if (raw == Integer.class || raw == Double.class) {
+            Bounds bounds = type.rule(Bounds.class);
+            schema.put(bounds.aboveMin() ? "exclusiveMinimum" : "minimum", bounds.min())
+                    .put("maximum", bounds.max());
+        } else if (raw == List.class || raw == Map.class) {
+            schema.put(raw == List.class ? "maxItems" : "maxProperties", type.maxEntries());
+        } else if (raw.isEnum()) {
+            field.choices().forEach(schema.putArray("enum")::add);
+        }
+    }
+}

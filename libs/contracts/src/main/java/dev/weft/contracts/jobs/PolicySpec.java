@@ -1,0 +1,62 @@
+package dev.weft.contracts.jobs;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.Bounds;
+import dev.weft.contracts.schema.CrossChecked;
+import dev.weft.contracts.schema.DurationBounds;
+import dev.weft.contracts.schema.JsonField;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** When a job may start, and how it is stopped and started again. */
+public record PolicySpec(
+        @ApiField("Higher goes first. If absent, " + PolicySpec.USUAL_PRIORITY
+                + ", or the queue's maxPriority if that is lower.")
+        @Bounds(min = 1, max = PolicySpec.MAX_PRIORITY)
+        int priority,
+
+        @ApiField(
+                value = "An on-demand job is never preempted. A spot job may be stopped and queued again.",
+                orElse = "on_demand")
+        @JsonProperty("class")
+        JobClass jobClass,
+
+        @ApiField("How the job survives being stopped. A spot job must name its mode.") @Nullable
+        Checkpoint checkpoint,
+
+        @ApiField("Stops the job after this long: PT90M, 90m or Slurm's 1:30:00. If absent, the queue's default.")
+        @Nullable
+        @DurationBounds
+        Duration timeLimit,
+
+        @ApiField(value = "How often it is started again after it fails or is lost.", orElse = "0") @Bounds(max = 100)
+        int retries)
+        implements CrossChecked {
+    public static final int USUAL_PRIORITY = 5;
+    public static final int MAX_PRIORITY = 10;
+
+    /** A replica is launched once, and nothing preempts it. */
+    public static final PolicySpec OF_REPLICA = new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0);
+
+    @Override
+    public PolicySpec crossCheck(JsonField given) {
+        if (jobClass == JobClass.SPOT && checkpoint == null) {
+            throw given.child("checkpoint")
+                    .child("mode")
+                    .invalid(
+                            "is required of a spot job: cooperative if it saves when asked, or none to start again from nothing");
+        }
+        return this;
+    }
+
+    /** With the two fields whose defaults are its queue's. */
+    public PolicySpec with(int priority, @Nullable Duration timeLimit) {
+        return new PolicySpec(priority, jobClass, checkpoint, timeLimit, retries);
+    }
+
+    /** Whether the job saves when asked. */
+    public boolean cooperates() {
+        return checkpoint != null && checkpoint.mode() == Checkpoint.Mode.COOPERATIVE;
+    }
+}
