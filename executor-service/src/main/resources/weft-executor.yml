@@ -35,5 +35,5 @@ spring:
 
 logging:
   level:
-    # At debug it prints each request to the container engine, secrets included.
+    # At debug level it prints each request to the container engine, including secrets.
     com.github.dockerjava: warn

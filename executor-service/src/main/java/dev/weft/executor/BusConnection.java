@@ -9,7 +9,9 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 
-/** Connects the hosts to the rest of Weft. It starts after the web server, whose port goes into the reports. */
+/**
+ * Connects the hosts to the control plane. It starts after the web server, because reports include that server's port.
+ */
 @Component
 class BusConnection implements SmartLifecycle {
     private final ExecutorSettings settings;

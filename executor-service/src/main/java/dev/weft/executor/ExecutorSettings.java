@@ -80,7 +80,10 @@ record ExecutorSettings(
         return name != null ? name : machineName();
     }
 
-    /** A server that listens on every address is reached by the machine's name. */
+    /**
+     * Returns the URL by which other services reach the executor. If it listens on every address, the URL has the
+     * machine's name.
+     */
     String url(String address, int port) {
         if (url != null) {
             return url;
@@ -89,7 +92,9 @@ record ExecutorSettings(
         return "http://" + Addresses.authority(host, port);
     }
 
-    /** Asks the kernel, because the JDK's way needs the name to resolve. */
+    /**
+     * Reads the name from the kernel, because {@code InetAddress.getLocalHost} fails for a name that does not resolve.
+     */
     private static String machineName() {
         try {
             return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();

@@ -41,8 +41,8 @@ public final class LocalWork {
     /**
      * This machine's GPUs.
      *
-     * @param count includes those that cannot be read now, if an executor has seen them before
-     * @param trouble what an installed nvidia-smi says, if it fails
+     * @param count includes GPUs that cannot be read now, if an executor has seen them before
+     * @param trouble the error of an installed nvidia-smi, if it fails
      */
     public record RealGpus(int count, @Nullable String trouble) {}
 
@@ -67,11 +67,12 @@ public final class LocalWork {
     }
 
     /**
-     * Stops all work and waits until it is gone. The next executor reports it as shut down, and likewise work that
-     * was assigned but had not started. It leaves the work alone while an executor uses the folder, as that of a restored stack may.
+     * Stops all work and waits until it has ended. The next executor reports it as shut down, along with work that was
+     * assigned but had not started. Nothing is stopped while an executor holds the folder, as the executor of a
+     * restored stack may.
      *
      * @return the attempts that were running
-     * @throws UncheckedIOException once all else has stopped, if a container's engine does not answer
+     * @throws UncheckedIOException if a container engine does not answer, after everything else has stopped
      */
     public static List<AttemptId> stopAll(Path data) {
         DataFolder folder = new DataFolder(data);
@@ -107,7 +108,10 @@ public final class LocalWork {
         }
     }
 
-    /** The data folders of the executors that have a process job running on this machine, wherever they have been moved. */
+    /**
+     * Returns the data folder of each executor that has a process job running on this machine, even if the folder was
+     * moved.
+     */
     public static List<Path> foldersInUse() {
         return ProcessHandle.allProcesses()
                 .flatMap(process -> workingFolder(process).stream())
@@ -117,7 +121,7 @@ public final class LocalWork {
                 .toList();
     }
 
-    /** A supervisor's is its attempt's folder. */
+    /** A supervisor runs in its attempt's folder, so its working directory leads to the data folder. */
     private static Optional<Path> workingFolder(ProcessHandle process) {
         try {
             return Optional.of(Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd")))
@@ -141,7 +145,10 @@ public final class LocalWork {
         return parts;
     }
 
-    /** It needs no grace and no environment: each running job keeps those that it was launched with. */
+    /**
+     * Stopping needs no grace period or environment from here, because each job keeps the ones that it was launched
+     * with.
+     */
     private static Supervisor stopOnlySupervisor(DataFolder folder) {
         try {
             return new Supervisor(folder, Duration.ZERO, Map.of());
@@ -165,7 +172,7 @@ public final class LocalWork {
             return driver.containers().silence(id);
         }
 
-        /** Takes the next step towards its end, and says whether it has ended. */
+        /** Withdraws the attempt or asks it to stop, and returns whether it has ended. */
         boolean shutDown() {
             Status status = driver.status(id);
             if (status instanceof Absent) {

@@ -24,13 +24,13 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.core.env.Environment;
 
-/** Wires what confines process jobs. */
+/** Wires the supervisor, sandboxes and memory guard of process jobs. */
 @Configuration(proxyBeanMethods = false)
 class ProcessSetup {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessSetup.class);
     private static final Path MACHINE = Path.of("/");
 
-    /** Services on one machine often share their settings, so the others' files are here too. */
+    /** Includes other services' key files, because services on one machine often share their settings. */
     private static final List<String> KEY_FILE_SETTINGS = List.of(
             "weft.inner-token-file",
             "weft.metrics-token-file",
@@ -41,7 +41,7 @@ class ProcessSetup {
             "weft.admission.secrets-key-file",
             "weft.tls.key-file");
 
-    /** @param commands those of the {@code weft} command that the executor runs in */
+    /** @param commands the private paths of the {@code weft} command, when the executor runs inside it */
     @Bean
     @DependsOn("folderLock")
     Supervisor supervisor(

@@ -10,7 +10,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
 
-/** The link of an executor that can reach Kafka. */
+/** Links an executor to the control plane directly, through Kafka. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBooleanProperty(name = "weft.join.enabled", havingValue = false, matchIfMissing = true)
 @Import(BusSetup.class)
@@ -20,7 +20,7 @@ class KafkaLink implements Link {
     private @Nullable SetReader reader;
 
     KafkaLink(KafkaTemplate<String, String> kafka, ConsumerFactory<String, String> consumers) {
-        // The listener would log a stack trace for every heartbeat of an outage. The reporter warns once.
+        // The listener would log a stack trace for every heartbeat during an outage. HostReporter warns only once.
         kafka.setProducerListener(null);
         this.sender = Sender.over(kafka);
         this.consumers = consumers;

@@ -3,12 +3,12 @@ package dev.weft.executor.bus;
 import dev.weft.executor.hosts.Hosts;
 import java.net.URI;
 
-/** An executor's way to the rest of Weft: Kafka itself, or a gateway that stands in for it. */
+/** An executor's connection to the other services: either Kafka, or the gateway for a joined host. */
 public interface Link {
     Sender sender();
 
     /**
-     * Starts to hand the hosts their sets.
+     * Starts delivering assignment sets to the hosts.
      *
      * @param url where this executor's web server listens
      */

@@ -18,8 +18,8 @@ import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * Sends each host's report on every change and as a heartbeat, on a thread of its own. A host has at most one report
- * under way, so an outage of the broker leaves no backlog of stale ones.
+ * Sends each host's report on every change and as a heartbeat, on its own thread. A host has at most one report in
+ * flight, so a broker outage does not build up a backlog of stale reports.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A report that fails is replaced by the next heartbeat.
 public final class Reporter implements AutoCloseable {
@@ -47,7 +47,7 @@ public final class Reporter implements AutoCloseable {
                 () -> hosts.forEach(this::report), 0, HostReport.HEARTBEAT.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** Never waits. */
+    /** Schedules a report, without blocking. */
     public void report(Host host) {
         if (due.add(host)) {
             thread.execute(() -> sendIfDue(host));

@@ -5,7 +5,7 @@ import dev.weft.contracts.json.Json;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.kafka.core.KafkaTemplate;
 
-/** Puts a message on the bus. It may wait for the broker, but a failure shows only in the result. */
+/** Publishes a message. It may block on the broker, but reports a failure only through the returned future. */
 @FunctionalInterface
 public interface Sender {
     CompletableFuture<?> send(Message message);

@@ -21,12 +21,12 @@ import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads the whole assignments topic, in no consumer group, and hands each host its own sets. */
+/** Reads the whole assignments topic, without a consumer group, and delivers to each host its own assignment sets. */
 public final class SetReader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SetReader.class);
     private static final String CONSUMER = "executor";
 
-    /** A poll returns as soon as there is a record, so this bounds only the wait after a failure or an empty fetch. */
+    /** A poll returns as soon as there is a record, so this limits only the wait after a failure or an empty fetch. */
     private static final Duration POLL = Duration.ofMillis(500);
 
     private static final List<TopicPartition> PARTITIONS = IntStream.range(0, Topic.PARTITIONS)
@@ -97,7 +97,9 @@ public final class SetReader implements AutoCloseable {
         hosts.all().forEach(Host::caughtUp);
     }
 
-    /** Other executors' sets are not joined. The key of a set's part starts with its host's name and a #. */
+    /**
+     * Reassembles only this executor's sets. A large set comes in parts, whose keys start with the host's name and "#".
+     */
     private void take(ConsumerRecord<String, String> record) {
         if (hosts.named(String.valueOf(record.key()).split("#", 2)[0]).isPresent()) {
             reassembler.take(record).ifPresent(this::deliver);
@@ -107,7 +109,7 @@ public final class SetReader implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // The warning stands in for a dead letter that cannot be sent.
     private void deliver(ConsumerRecord<String, String> record) {
         Host host = hosts.named(record.key()).orElse(null);
-        // A record without a value asks compaction to drop the key. It is not an empty set.
+        // A record without a value is a tombstone for log compaction. It must not be taken for an empty set.
         if (host == null || record.value() == null) {
             return;
         }

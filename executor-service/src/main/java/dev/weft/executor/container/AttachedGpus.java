@@ -21,13 +21,16 @@ final class AttachedGpus {
         }
     }
 
-    /** Passes if the container cannot be looked into, as when it has ended or the executor is not root. */
+    /**
+     * Counts the container's GPU device files. The check passes if they cannot be read, as when the container has ended
+     * or the executor is not root.
+     */
     static void checkDeviceFiles(String container, long pid, int expected) throws LaunchFailure {
         Path process = Path.of("/proc", Long.toString(pid));
         List<String> files;
         try (Stream<Path> devices = Files.list(process.resolve("root/dev"))) {
             files = devices.map(file -> String.valueOf(file.getFileName())).toList();
-            // The pid is another process's if the executor has a pid namespace of its own.
+            // If the executor has its own pid namespace, this pid belongs to some other process.
             if (!Files.readString(process.resolve("mountinfo"), ISO_8859_1).contains(container)) {
                 return;
             }

@@ -7,13 +7,16 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Checks, before a container starts, that it gets the files that {@link MountPolicy} admitted. An engine looks each
- * source up again by its name, and a user may have swapped that for a link since.
+ * Checks, before a container starts, that it has the files that {@link MountPolicy} approved. The engine looks each
+ * source up again by name, and a user may have replaced it with a symbolic link since the approval.
  */
 final class AttachedMounts {
     private AttachedMounts() {}
 
-    /** For Docker, which keeps a subpath within its volume if it knows the field, and else mounts the whole volume. */
+    /**
+     * The check for Docker. It confines a subpath to its volume, but a version that does not know the field mounts the
+     * whole volume.
+     */
     static void checkSubpathsKept(long kept, List<Bind> mounts) throws LaunchFailure {
         List<Bind> asked =
                 mounts.stream().filter(mount -> mount.beneath() != null).toList();
@@ -26,7 +29,10 @@ final class AttachedMounts {
         }
     }
 
-    /** For Podman, which has made the mounts and holds the container's first process. */
+    /**
+     * The check for Podman, which at this point has made the mounts and has not yet released the container's first
+     * process.
+     */
     static void check(long pid, List<Bind> mounts) throws LaunchFailure {
         try {
             check(MountTable.of("self"), MountTable.of(Long.toString(pid)), mounts);
@@ -36,14 +42,17 @@ final class AttachedMounts {
         }
     }
 
-    /** Mounts are counted and not looked up by target, since the image's own links may lead a target anywhere. */
+    /**
+     * Counts mounts by source, and does not look them up by target, because symbolic links in the image can move a
+     * target anywhere.
+     */
     static void check(MountTable host, MountTable container, List<Bind> mounts) throws LaunchFailure {
         for (Bind mount : mounts) {
             String place = host.placeOf(mount.source());
             List<Bind> asked = mounts.stream()
                     .filter(other -> host.placeOf(other.source()).equals(place))
                     .toList();
-            // A folder brings a copy of each mount inside it, which must not pass for one that was asked for.
+            // Mounting a folder also copies the mounts inside it. Those copies must not count as requested mounts.
             List<MountTable.Line> copies = mounts.stream()
                     .flatMap(outer -> at(place, host.below(outer.source())).stream())
                     .toList();

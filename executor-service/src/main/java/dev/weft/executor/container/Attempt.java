@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What an attempt's own thread, which talks to the engine, shares with the host's, which must never wait for it. */
+/**
+ * The state of one container attempt. The attempt's thread, which calls the engine, shares it with the host's thread,
+ * which must never block on the engine.
+ */
 final class Attempt {
     private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
 
@@ -58,7 +61,7 @@ final class Attempt {
         return claim;
     }
 
-    /** Before a start: it fails unless the claim is on disk. */
+    /** For use before the container starts: it throws unless the record has reached the disk. */
     void stake(Claim staked) throws IOException {
         staked.write(folder);
         claim = staked;
@@ -68,7 +71,10 @@ final class Attempt {
         return saved;
     }
 
-    /** After a start: it holds even if it cannot be saved, as a full disk must not keep a job from being stopped. */
+    /**
+     * For use after the start: the change applies even if it cannot be saved, so that a job can be stopped on a full
+     * disk.
+     */
     void update(Claim next) throws InterruptedException {
         try {
             next.write(folder);
@@ -84,7 +90,7 @@ final class Attempt {
         onChange.run();
     }
 
-    /** The first request stands. */
+    /** Only the first request counts. */
     void askToStop(Outcome outcome) {
         if (stop == null) {
             stop = outcome;
@@ -107,12 +113,12 @@ final class Attempt {
         return signals.poll();
     }
 
-    /** The host picks it up with its next heartbeat, so a fast pull causes no flood of reports. */
+    /** Progress goes out with the host's next heartbeat, so that a fast pull does not cause a flood of reports. */
     void progress(@Nullable String words) {
         progress = words;
     }
 
-    /** Why the engine cannot be asked about the container; null while it can. */
+    /** Why the engine cannot be asked about the container, or null if it can. */
     @Nullable
     String silence() {
         return silence;

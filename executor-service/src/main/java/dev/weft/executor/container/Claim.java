@@ -15,11 +15,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The durable record of an attempt. It is written before the one request that starts the container, and whoever finds
- * it never sends that request.
+ * The durable record of a container attempt. It is written before the request that starts the container, and an
+ * executor that finds it never sends that request, so a container starts at most once.
  *
- * @param container absent if the attempt ended before it had one
- * @param stop written before the signal that carries it out
+ * @param container null if the attempt ended before it had one
+ * @param stop written before the stop signal is sent
  */
 record Claim(
         @Nullable Container container,
@@ -31,9 +31,9 @@ record Claim(
     private static final String FILE = "container.json";
 
     /**
-     * All that is needed to look after a container, whatever the executor's settings are by then.
+     * Everything needed to monitor a container, even if the executor's settings have changed since the start.
      *
-     * @param gpus how many it must have attached
+     * @param gpus how many GPUs must be attached to it
      */
     record Container(
             String socket,

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs each attempt as a container. One thread at a time may use it, and no call waits for the engine. */
+/** Runs each attempt as a container. It is not thread-safe, and no call blocks on the engine. */
 public final class ContainerDriver implements Driver {
     private static final Logger LOG = LoggerFactory.getLogger(ContainerDriver.class);
 
@@ -32,7 +32,7 @@ public final class ContainerDriver implements Driver {
     private final Planner planner;
     private final Runnable onChange;
 
-    /** Those under way, and those whose end the disk would not take. */
+    /** The attempts in progress, and the ended ones whose record could not be saved. */
     private final Map<AttemptId, Attempt> attempts = new HashMap<>();
 
     ContainerDriver(String host, Containers containers, Planner planner, Runnable onChange) {
@@ -42,19 +42,22 @@ public final class ContainerDriver implements Driver {
         this.onChange = onChange;
     }
 
-    /** Whether the attempt's container was started and is not known to have ended. It asks no engine. */
+    /**
+     * Whether the attempt's container was started and has no recorded end. It reads only the disk, and does not call
+     * the engine.
+     */
     public static boolean isUnfinished(DataFolder data, String host, AttemptId id) {
         return Claim.read(data.attempt(host, id))
                 .filter(claim -> claim.end() == null)
                 .isPresent();
     }
 
-    /** Whether the attempt is this driver's to answer for. */
+    /** Whether this driver is responsible for the attempt. */
     public boolean has(AttemptId id) {
         return attempts.containsKey(id) || (DataFolder.isSafe(id) && Claim.isIn(folder(id)));
     }
 
-    /** Why the engine cannot be asked about the attempt, if it cannot. */
+    /** Why the engine cannot be asked about the attempt, or empty if it can. */
     public Optional<String> silence(AttemptId id) {
         return Optional.ofNullable(attempts.get(id)).map(Attempt::silence);
     }
@@ -106,7 +109,7 @@ public final class ContainerDriver implements Driver {
         }
     }
 
-    /** Adopts the attempt if an earlier executor claimed it. */
+    /** Adopts the attempt if an earlier executor left a record of it. */
     private Optional<Attempt> find(AttemptId id) {
         if (attempts.containsKey(id)) {
             return Optional.of(attempts.get(id));
@@ -151,7 +154,7 @@ public final class ContainerDriver implements Driver {
         }
     }
 
-    /** The container may have lost its timer, or be from a version of Weft that set none. */
+    /** Starts the time limit's timer again, because it may have died, or an earlier release may not have set one. */
     private void adopt(Attempt attempt) throws InterruptedException {
         Claim claim = attempt.claim();
         try {
@@ -172,7 +175,7 @@ public final class ContainerDriver implements Driver {
         }
     }
 
-    /** An engine's error may quote the request. */
+    /** Masks secrets in the detail, because an engine's error may quote the request. */
     private static End withoutSecrets(End end, Launch launch) {
         String detail = end.detail();
         if (detail == null) {

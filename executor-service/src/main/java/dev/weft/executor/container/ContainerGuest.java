@@ -20,7 +20,10 @@ import org.slf4j.LoggerFactory;
 public final class ContainerGuest implements Guest {
     private static final Logger LOG = LoggerFactory.getLogger(ContainerGuest.class);
 
-    /** No engine can kill an exec, so a second one finds its processes by their marker, which comes as $0. */
+    /**
+     * Engines have no call to kill an exec, so a second exec runs this script to kill the processes whose environment
+     * has the marker in $0.
+     */
     private static final String KILL_MARKED =
             "for p in /proc/[0-9]*; do grep -qs \"$0\" $p/environ && kill -9 ${p#/proc/}; done";
 

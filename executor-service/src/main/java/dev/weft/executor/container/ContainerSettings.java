@@ -24,7 +24,7 @@ public record ContainerSettings(
     private static final String READ_ONLY = ":ro";
     private static final String UNLIMITED = "unlimited";
 
-    /** YAML reads a bare {@code off} as false. */
+    /** Includes "false", because YAML reads a bare {@code off} as that. */
     private static final List<String> NO_ENGINE = List.of("off", "false");
 
     public static final ContainerSettings OFF = new ContainerSettings("off", List.of(), HostNetwork.NEVER, false, null);
@@ -36,7 +36,7 @@ public record ContainerSettings(
         ALWAYS
     }
 
-    /** A folder under which jobs may mount. */
+    /** A host folder from which jobs may mount files. */
     record MountRoot(Path path, boolean readOnly) {}
 
     public ContainerSettings {
@@ -54,7 +54,7 @@ public record ContainerSettings(
         }
     }
 
-    /** Where to look for an engine, best first. One on another machine could mount none of this host's folders. */
+    /** The sockets to try, in order. Remote engines are left out, because they could not mount this host's folders. */
     List<Path> sockets(Map<String, String> environment) {
         String named = engine.equals(AUTO) ? environment.getOrDefault("DOCKER_HOST", "") : engine;
         if (!named.isEmpty()) {
@@ -76,7 +76,7 @@ public record ContainerSettings(
                 .toList();
     }
 
-    /** RDMA pins the memory that it sends, far beyond any engine's default limit. */
+    /** Defaults to unlimited with RDMA, which pins far more memory than any engine allows by default. */
     @Nullable
     Long memlockBytes() {
         String limit = memlock == null && rdma ? UNLIMITED : memlock;

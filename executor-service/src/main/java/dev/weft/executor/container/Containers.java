@@ -26,11 +26,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** What the container drivers of one executor share. Closing it leaves their containers running. */
+/** The engines and threads that an executor's container drivers share. Closing it leaves the containers running. */
 public final class Containers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Containers.class);
 
-    /** So that a host's first report lists its engine, without a hung engine holding up the executor's start. */
+    /**
+     * Long enough for a host's first report to list its engine, and short enough that a hung engine does not block the
+     * executor's start.
+     */
     private static final Duration FIRST_PROBE_WAIT = Duration.ofSeconds(3);
 
     private static final Duration SWEEP_EVERY = Duration.ofMinutes(1);
@@ -44,7 +47,7 @@ public final class Containers implements AutoCloseable {
     private final Engines engines;
     private final ExecutorService threads;
 
-    /** The folders of the attempts that have a thread. */
+    /** The folders of the attempts whose thread is running. */
     private final Set<Path> tended = ConcurrentHashMap.newKeySet();
 
     private final ReadWriteLock clearing = new ReentrantReadWriteLock();
@@ -76,7 +79,7 @@ public final class Containers implements AutoCloseable {
         return containers;
     }
 
-    /** Starts no container, but looks after those that were started, on the engines that their claims name. */
+    /** Starts no new container, but still monitors existing ones, through the engine named in each one's record. */
     public static Containers off(DataFolder data) {
         return open(data, ContainerSettings.OFF, Duration.ZERO, Map.of());
     }
@@ -84,7 +87,7 @@ public final class Containers implements AutoCloseable {
     /**
      * Makes the driver of one host.
      *
-     * @param pretend whether the host's GPUs are
+     * @param pretend whether the host's GPUs are pretend ones
      * @param onChange called on another thread when a status may have changed
      */
     public ContainerDriver driver(String host, boolean pretend, Runnable onChange) {
@@ -101,7 +104,8 @@ public final class Containers implements AutoCloseable {
     @Override
     public void close() {
         try {
-            // An attempt reports its end before it removes its container, and `weft down` has no later sweep.
+            // Wait for removals in progress: an end is reported before its container is removed, and after `weft down`
+            // no sweep would remove it later.
             if (clearing.writeLock().tryLock(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
                 clearing.writeLock().unlock();
             }
@@ -118,7 +122,7 @@ public final class Containers implements AutoCloseable {
         void run() throws InterruptedException;
     }
 
-    /** Runs an attempt's thread, until it is done or the executor closes. */
+    /** Runs the task on its own thread, until it finishes or the executor closes. */
     void tend(Path folder, Task task) {
         tended.add(folder);
         threads.execute(() -> {
@@ -132,7 +136,10 @@ public final class Containers implements AutoCloseable {
         });
     }
 
-    /** Held from recording an end until the container is removed. */
+    /**
+     * Held from recording an attempt's end until its container is removed, so that {@link #close} can wait for the
+     * removal.
+     */
     Lock clearing() {
         return clearing.readLock();
     }
@@ -180,7 +187,10 @@ public final class Containers implements AutoCloseable {
         }
     }
 
-    /** Removes what a crash left behind: this executor's containers that no unfinished claim names. */
+    /**
+     * Removes the containers that a crash left behind: those with this executor's label and no record of an unfinished
+     * attempt.
+     */
     private void sweep(Engine engine) throws EngineException, InterruptedException {
         for (Engine.Listed container : engine.labelled(Owner.LABEL, owner().id())) {
             Optional<Path> folder = owner().attempt(container.labels());

@@ -15,9 +15,9 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Says how an attempt ended, from its exited container. */
+/** Works out how an attempt ended from the state of its exited container. */
 final class Endings {
-    /** All that is printed when the init process, Podman's or Docker's, cannot run the command. */
+    /** Matches the whole output of Podman's or Docker's init process when it cannot run the command. */
     private static final Pattern EXEC_FAILED = Pattern.compile(
             "(?:ERROR \\(catatonit:\\d+\\): failed to exec pid1|\\[FATAL tini \\(\\d+\\)] exec .* failed): (.*)\n");
 
@@ -29,7 +29,8 @@ final class Endings {
 
     static End of(Claim claim, Claim.Container container, ContainerState exited, Path log) {
         Instant finishedAt = exited.finishedAt();
-        // An engine makes up an exit code, even 0, for a container that was running when the machine went down.
+        // For a container that was running when the machine went down, an engine invents an exit code, which can even
+        // be 0.
         if (!container.bootId().equals(bootId()) && (finishedAt == null || finishedAt.isAfter(bootTime()))) {
             return lost("the host restarted");
         }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds the engine on which containers start, and keeps a client for each socket that is in use. */
+/** Finds the engine on which new containers start, and keeps a client for each socket in use. */
 final class Engines {
     private static final Logger LOG = LoggerFactory.getLogger(Engines.class);
 
@@ -42,7 +42,7 @@ final class Engines {
         return bySocket.computeIfAbsent(socket, Engine::new);
     }
 
-    /** Where no socket exists, it loads no client. */
+    /** Pings each socket that exists, so a machine without an engine never loads the client's classes. */
     Optional<Found> probe() throws InterruptedException {
         String trouble = "there is no container engine's socket at " + sockets;
         for (Path socket : sockets.stream().filter(Files::exists).toList()) {

@@ -13,7 +13,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.jspecify.annotations.Nullable;
 
-/** What registries have said about who may have one image. Each fact is an empty file, named by a hash of it. */
+/**
+ * Records whom registries have allowed to pull one image. Each fact is an empty file, whose name is a hash of the fact.
+ */
 final class ImageGrants {
     private final Path folder;
     private final String image;
@@ -23,12 +25,12 @@ final class ImageGrants {
         this.folder = data.root().resolve("images").resolve(this.image);
     }
 
-    /** Whether a registry has ever served the image to this executor, or refused to. */
+    /** Whether a registry has ever served or refused the image to this executor. */
     boolean isKnown() {
         return Files.isDirectory(folder);
     }
 
-    /** With no credentials, whether the image is public. */
+    /** With null credentials, returns whether the image is public. */
     boolean wasServedTo(@Nullable Credentials credentials) {
         return Files.exists(grant(credentials));
     }

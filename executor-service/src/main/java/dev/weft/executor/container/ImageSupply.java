@@ -27,26 +27,32 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gets an attempt its image: by a pull, or as the host's copy if the job could have pulled that itself. */
+/**
+ * Provides an attempt's image. It pulls the image, or uses the host's copy if the job would have been allowed to pull
+ * it.
+ */
 final class ImageSupply {
     private static final Logger LOG = LoggerFactory.getLogger(ImageSupply.class);
 
-    /** An engine says nothing while it unpacks a layer, which may be tens of gigabytes. */
+    /** An engine sends no progress while it unpacks a layer, which may be tens of gigabytes. */
     private static final Duration PULL_SILENCE_LIMIT = Duration.ofMinutes(30);
 
-    /** How long a launch waits for a registry whose answer it can do without. */
+    /** The shorter limit for a registry whose answer the launch does not need in order to go ahead. */
     private static final Duration CHECK_SILENCE_LIMIT = Duration.ofSeconds(15);
 
     private static final Duration STOP_POLL = Duration.ofMillis(100);
 
-    /** How engines word a registry's refusal. Each holds a space, so that no image's name can match. */
+    /**
+     * The engines' messages for a registry's refusal. Each alternative contains a space, so that an image's name cannot
+     * match.
+     */
     private static final Pattern DENIED = Pattern.compile("(?i): (unauthorized|denied): |: (unauthorized|denied)$"
             + "|access denied|is denied|authentication required|authorization failed|no basic auth"
             + "|invalid username|\\b40[13] \\(?(unauthorized|forbidden)|status(code)?:? 40[13]\\b");
 
     private static final Pattern NOT_FOUND = Pattern.compile(": manifest unknown|: not found$");
 
-    /** How Go's network library, and {@link #pull}, word that nothing answered. */
+    /** The messages of Go's network library, and of {@link #pull}, for a registry that did not answer. */
     private static final Pattern UNREACHABLE = Pattern.compile(
             "dial (tcp|udp)|i/o timeout|TLS handshake timeout|Client\\.Timeout exceeded|deadline exceeded| has stalled$");
 
@@ -76,7 +82,7 @@ final class ImageSupply {
         }
     }
 
-    /** Empty if the attempt was stopped meanwhile. */
+    /** Returns empty if the attempt was stopped in the meantime. */
     Optional<Image> get() throws LaunchFailure, EngineException, InterruptedException, IOException {
         Optional<Image> present = engine.image(name);
         if (present.isEmpty() || name.mayHaveMoved()) {
@@ -98,7 +104,7 @@ final class ImageSupply {
         }
         Image image = engine.image(name)
                 .orElseThrow(() -> new LaunchFailure(Blame.HOST, name + " was pulled, but the engine lacks it"));
-        // A short name can find another image than the one that was pulled.
+        // A short name can resolve to a different image from the one that was pulled.
         if (engine.origins(dialect, image).stream().anyMatch(this::isNamed)) {
             new ImageGrants(containers.data(), image).served(name, credentials);
             return Optional.of(image);
@@ -107,8 +113,9 @@ final class ImageSupply {
     }
 
     /**
-     * Judges by where the image came from, whatever name or id the job has for it. A pull by digest puts the question,
-     * since it fetches no layer and moves no tag. False if the registry no longer has that copy, or after a stop.
+     * Decides whether the job may use the host's copy, by asking the registry that the copy came from, whatever name or
+     * id the job uses for it. It asks with a pull by digest, which fetches no layer and moves no tag. Returns false if
+     * the registry no longer has this version, or if the attempt was stopped.
      */
     private boolean mayUse(Image image) throws LaunchFailure, EngineException, InterruptedException, IOException {
         ImageGrants grants = new ImageGrants(containers.data(), image);
@@ -118,7 +125,7 @@ final class ImageSupply {
                 || (!grants.isKnown() && origins.stream().allMatch(ImageName::isOfficial))) {
             return true;
         }
-        // The job's secret goes to no registry but the one that the job names.
+        // The job's secret is sent only to the registry that the job names.
         List<ImageName> named = origins.stream().filter(this::isNamed).toList();
         Credentials login = named.isEmpty() ? null : credentials;
         String trouble = "it came from a registry, and has lost its name there";
@@ -132,8 +139,8 @@ final class ImageSupply {
             answered |= !UNREACHABLE.matcher(trouble).find();
             boolean notFound = NOT_FOUND.matcher(trouble).find();
             if (login != null && (notFound || !grants.isKnown())) {
-                // A malformed login can draw an error that is no refusal, and some registries tell everyone "not
-                // found".
+                // Also ask without a login: a malformed one can cause an error that is not a refusal, and some
+                // registries answer "not found" to everyone.
                 String toAnyone = requireNonNullElse(ask(origin, null, grants), "");
                 answered |= !UNREACHABLE.matcher(toAnyone).find();
                 loginAccepted |= notFound && DENIED.matcher(toAnyone).find();
@@ -148,7 +155,7 @@ final class ImageSupply {
             return false;
         }
         if (loginAccepted) {
-            // The registry let the job look. A copy that it never served was built or loaded under its name.
+            // The registry accepted the login and does not have this copy, so the copy was built or loaded on the host.
             return true;
         }
         throw new LaunchFailure(
@@ -157,12 +164,15 @@ final class ImageSupply {
                         + " the registry accepts, unless an admin tags it under localhost/ (" + trouble + ")");
     }
 
-    /** An image that no registry has spoken of may have been loaded on a site that reaches none. */
+    /**
+     * Whether the image may be used if no registry answers. One that no registry has ever served or refused may have
+     * been loaded on an offline site.
+     */
     private boolean isOpenWithoutAnswer(ImageGrants grants) {
         return !grants.isKnown() || grants.wasServedTo(null) || grants.wasServedTo(credentials);
     }
 
-    /** Records the registry's answer, and returns the error if there was one. */
+    /** Asks the registry for the image, records the answer, and returns the error, or null on success. */
     private @Nullable String ask(ImageName origin, @Nullable Credentials login, ImageGrants grants)
             throws InterruptedException, IOException {
         try {
@@ -183,7 +193,7 @@ final class ImageSupply {
         return origin.fullRepository().equals(name.fullRepository());
     }
 
-    /** Says whether it finished before the attempt was stopped. */
+    /** Returns false if the attempt was stopped before the pull finished. */
     private boolean pull(ImageName wanted, @Nullable Credentials login, Duration silenceLimit)
             throws LaunchFailure, InterruptedException {
         AtomicReference<Instant> heard = new AtomicReference<>(Instant.now());

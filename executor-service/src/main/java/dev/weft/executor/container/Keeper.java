@@ -18,18 +18,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks after a claimed container until it is gone, on the attempt's own thread. Only an answer from the engine ends
- * the attempt: while there is none, the container may be running.
+ * Monitors a started container until it is removed, on the attempt's own thread. Only an answer from the engine can end
+ * the attempt, because the container may still be running while the engine is unreachable.
  */
 final class Keeper {
     private static final Logger LOG = LoggerFactory.getLogger(Keeper.class);
 
-    /** An exit is noticed sooner, because it ends the log's stream. */
+    /** An exit is noticed sooner than this, because it ends the log stream. */
     private static final Duration POLL = Duration.ofSeconds(1);
 
     private static final Duration POLL_STOPPING = Duration.ofMillis(200);
 
-    /** How long a request to start, whose reply was not seen, is given to take effect. */
+    /** How long to wait for a start request to take effect when its reply was lost. */
     private static final Duration START_SETTLES = Duration.ofSeconds(5);
 
     private final Engine engine;
@@ -37,7 +37,7 @@ final class Keeper {
     private final Attempt attempt;
     private final Claim.Container container;
 
-    /** The end to give once the container is removed. */
+    /** The end to record once the container has been removed. */
     private @Nullable End verdict;
 
     private @Nullable Instant firstSeenUnstarted;
@@ -47,7 +47,7 @@ final class Keeper {
     private boolean owesTerm;
     private boolean terminated;
 
-    /** @param refusal the end to give if the engine refused to start the container */
+    /** @param refusal the end to record if the engine refused to start the container */
     Keeper(Engine engine, Lock clearing, Attempt attempt, Claim.Container container, @Nullable End refusal) {
         this.engine = engine;
         this.clearing = clearing;
@@ -127,7 +127,8 @@ final class Keeper {
         } else if (firstSeenUnstarted == null) {
             firstSeenUnstarted = Instant.now();
         } else if (Instant.now().isAfter(firstSeenUnstarted.plus(START_SETTLES))) {
-            // To ask again could run it twice: an engine starts an exited container as readily as a fresh one.
+            // Sending the start request again could run the job twice, because an engine also starts an exited
+            // container.
             verdict = new LaunchFailure(Blame.HOST, "the executor or the engine stopped during the launch").end();
         }
     }
@@ -148,7 +149,7 @@ final class Keeper {
         }
         Claim.Stop stop = attempt.claim().stop();
         if (stop != null && !terminated) {
-            // A second SIGTERM could cut short the job's clean-up.
+            // The timer may have sent SIGTERM already, and a second one could cut short the job's clean-up.
             owesTerm |= stop.outcome() != Outcome.TIMED_OUT || attempt.timer().expire();
             if (owesTerm) {
                 send("TERM");
@@ -170,7 +171,7 @@ final class Keeper {
         }
     }
 
-    /** The container goes only once its output and its end are on disk. */
+    /** Removes the container only after its output and its end are on disk. */
     private void finish(ContainerState exited) throws EngineException, InterruptedException {
         stopFollowing();
         try {

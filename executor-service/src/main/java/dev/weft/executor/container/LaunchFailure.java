@@ -7,7 +7,9 @@ import dev.weft.executor.container.engine.EngineException;
 import java.time.Instant;
 import java.util.regex.Pattern;
 
-/** Why a container did not start, and whose fault that is. Engines give a cause only in words. */
+/**
+ * Why a container did not start, and whose fault that is. Engines give the cause only as text, so patterns classify it.
+ */
 final class LaunchFailure extends Exception {
     private static final long serialVersionUID = 1;
 
@@ -19,7 +21,7 @@ final class LaunchFailure extends Exception {
             + "|unable to find (user|group)|no matching entries in (passwd|group)|argument list too long"
             + "|duplicate mount|not a directory|chdir");
 
-    /** NVIDIA's hook, when the image asks for a later driver than this host has. */
+    /** The error of NVIDIA's hook when the image needs a newer driver than this host has. */
     private static final String UNMET_REQUIREMENT = "unsatisfied condition";
 
     private final Blame blame;
@@ -29,7 +31,9 @@ final class LaunchFailure extends Exception {
         this.blame = blame;
     }
 
-    /** A registry that cannot be reached counts as the job's fault: no typing mistake may take a host out of use. */
+    /**
+     * An unreachable registry counts as the job's fault, so that a mistyped image name cannot take a host out of use.
+     */
     static LaunchFailure ofPull(Object image, EngineException cause) {
         boolean hosts =
                 cause.isSilence() || HOST_TROUBLE.matcher(cause.reason()).find();

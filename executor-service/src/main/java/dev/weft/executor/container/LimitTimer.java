@@ -19,15 +19,18 @@ import org.slf4j.LoggerFactory;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * Keeps a container's time limit in force while no executor runs, which no engine can do with a grace period. A shell
- * in a session of its own waits for the limit, and then runs {@link Timekeeper}. It is outside the job's reach.
+ * Enforces a container's time limit while no executor runs, since no engine can enforce one with a grace period. A
+ * shell in its own session, outside the job's reach, waits for the limit and then runs {@link Timekeeper}.
  *
  * @param attempt the attempt's folder
  */
 record LimitTimer(Path attempt) {
     private static final Logger LOG = LoggerFactory.getLogger(LimitTimer.class);
 
-    /** Takes the timer's folder, a second since 1970, and what to run then. The lock leaves one for each attempt. */
+    /**
+     * Its arguments are the timer's folder, the deadline in epoch seconds, and the command to run then. The lock allows
+     * only one timer for each attempt.
+     */
     private static final String WAIT = """
             exec 3<"$1" && flock -n 3 || exit
             while [[ -e $1 ]]; do
@@ -37,14 +40,20 @@ record LimitTimer(Path attempt) {
             done
             """;
 
-    /** Lets an executor that is up go first, so that most timers never start a JVM. */
+    /**
+     * The timer fires this much late, so that a running executor stops the container first and most timers never start
+     * a JVM.
+     */
     private static final Duration HEAD_START = Duration.ofSeconds(2);
 
     private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
     private static final Set<String> INHERITED = Set.of("PATH", "LANG", "LC_ALL");
     private static final String CLASS_FILE = Timekeeper.class.getName().replace('.', '/') + ".class";
 
-    /** Does nothing if the container has no limit, or has a timer already. {@code from} may be before its start. */
+    /**
+     * Starts the timer, unless the container has no limit or already has a timer. {@code from} may be earlier than the
+     * container's start.
+     */
     void arm(Claim.Container container, Instant from) throws IOException {
         Duration limit = container.timeLimit();
         if (limit == null) {
@@ -79,7 +88,10 @@ record LimitTimer(Path attempt) {
         shell.start();
     }
 
-    /** Says whether the caller is the first to stop the container for its limit, and so must send SIGTERM. */
+    /**
+     * Records that the limit has passed. Returns true if the caller is the first to do so, and must therefore send
+     * SIGTERM.
+     */
     boolean expire() {
         return Timekeeper.expire(attempt);
     }

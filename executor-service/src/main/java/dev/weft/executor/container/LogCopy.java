@@ -20,10 +20,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Appends a container's output to the attempt's log, and takes up where any earlier copy broke off.
+ * Appends a container's output to the attempt's log, resuming where an earlier copy stopped.
  *
- * <p>Before the first output of each second, a cursor records that second and the log's length. The log's present
- * length then says how much of that second it holds, so there is no moment at which a crash loses or repeats a byte.
+ * <p>Before the first output of each second, a cursor file records that second and the log's length. The log's current
+ * length then shows how much of that second's output it already holds, so a crash at any moment neither loses nor
+ * repeats a byte.
  */
 final class LogCopy implements LogFrames.Sink {
     private static final byte[] DISCARDED =
@@ -37,7 +38,10 @@ final class LogCopy implements LogFrames.Sink {
     private long second;
     private long length;
 
-    /** How much of {@link #second} the log holds that the engine has yet to send again. */
+    /**
+     * How many bytes of {@link #second} to skip, because the log already holds them and the engine will send them
+     * again.
+     */
     private long repeated;
 
     private boolean reached;
@@ -48,7 +52,7 @@ final class LogCopy implements LogFrames.Sink {
         this.out = out;
         this.length = Files.size(log);
         try {
-            // Not synced, so a power cut may leave it empty.
+            // The cursor is not synced to disk, so a power cut may leave it empty.
             String[] fields = Files.readString(cursor).split(" ", -1);
             if (fields.length == 2) {
                 second = Long.parseLong(fields[0]);
@@ -60,11 +64,12 @@ final class LogCopy implements LogFrames.Sink {
     }
 
     static void run(Engine engine, String container, Path log, boolean follow) throws IOException, EngineException {
-        // Not a channel, which the interrupt that ends a copy would close in the middle of a write.
+        // A stream and not a channel, because the interrupt that ends a copy would close a channel in the middle of a
+        // write.
         try (OutputStream out = new FileOutputStream(log.toFile(), true)) {
             LogCopy copy = new LogCopy(log, out);
             try {
-                // A second early, because Podman leaves out what was written at exactly that time.
+                // Start one second early, because Podman leaves out what was written at exactly the given time.
                 engine.logs(container, Math.max(0, copy.second - 1), follow, copy);
             } catch (EngineException broken) {
                 if (copy.diskFailure != null) {
@@ -92,7 +97,7 @@ final class LogCopy implements LogFrames.Sink {
         try {
             if (epochSecond > second) {
                 if (repeated > 0) {
-                    // The engine drops the oldest first, and no longer has the place where the last copy stopped.
+                    // The engine has discarded its oldest output, including the place where the last copy stopped.
                     out.write(DISCARDED);
                     length += DISCARDED.length;
                 }

@@ -20,12 +20,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Decides what of the host a job may mount, and where. */
+/** Decides which of the host's files a job may mount, and where. */
 final class MountPolicy {
-    /** Devices, and the sockets of engines and of systemd, with which a job could take any GPU. */
+    /** These hold devices and the sockets of engines and systemd, through which a job could take any GPU. */
     private static final List<Path> SYSTEM = paths("/dev", "/proc", "/sys", "/run");
 
-    /** NVIDIA's runtime can be set to read each name in these folders as a GPU to attach. */
+    /** NVIDIA's runtime can be configured to attach a GPU for each name that is mounted in these folders. */
     private static final List<Path> GPU_LISTS =
             paths("/var/run/nvidia-container-devices", "/run/nvidia-container-devices");
 
@@ -34,7 +34,10 @@ final class MountPolicy {
     private static final Comparator<MountRoot> BY_DEPTH =
             Comparator.comparingInt(root -> root.path().getNameCount());
 
-    /** Marks the folder of a stack or of a joined host, which holds tokens and keys beside the executor's files. */
+    /**
+     * The file that marks the data folder of a stack or joined host, which holds tokens and keys as well as the
+     * executor's files.
+     */
     private static final String DATA_FOLDER_MARK = "weft-format";
 
     private static final int WRITABLE_BY_OTHERS = 0b000_010_010;
@@ -44,7 +47,7 @@ final class MountPolicy {
     private final List<Path> closed;
     private final MountTable table;
 
-    /** @param wefts the engine's socket and Weft's folders, which no allowed root opens */
+    /** @param weftPaths the engine's socket and Weft's folders, which cannot be mounted even under an allowed root */
     MountPolicy(List<MountRoot> roots, List<Path> wefts, MountTable table) {
         this.roots = roots.stream()
                 .filter(root -> roots.stream().noneMatch(outer -> leadsOutOf(outer.path(), root.path())))
@@ -59,8 +62,9 @@ final class MountPolicy {
     }
 
     /**
-     * Returns the mount with the links in its source resolved, and then each file system that is mounted inside it. An
-     * engine would leave those writable in a read-only mount, or leave them out of a subpath.
+     * Checks the mount, and returns it with the links in its source resolved, followed by each file system mounted
+     * inside it. Those are listed separately because an engine would leave them writable in a read-only mount, or omit
+     * them from a subpath.
      */
     List<Bind> admit(Mount mount) throws LaunchFailure {
         if (!mount.source().startsWith("/") || !mount.target().startsWith("/")) {
@@ -88,7 +92,10 @@ final class MountPolicy {
         return List.copyOf(binds.values());
     }
 
-    /** For an engine that can only keep a source within the folder where it could be swapped, and not check it. */
+    /**
+     * For Docker, which cannot verify a source and can only confine it to the folder in which it could be replaced. The
+     * whole of that folder must therefore be allowed.
+     */
     void admitAllBeneath(Bind bind) throws LaunchFailure {
         String folder = bind.beneath();
         if (folder != null && objection(Path.of(folder), bind.readOnly()).isPresent()) {
@@ -116,7 +123,10 @@ final class MountPolicy {
         return frozen && !readOnly ? Optional.of("the host allows it only with readOnly") : Optional.empty();
     }
 
-    /** The way to an allowed folder is the admin's to keep, so only what lies inside one is looked at. */
+    /**
+     * Finds the outermost folder in which a user could replace part of the source's path. The path down to an allowed
+     * root is the admin's responsibility, and is not checked.
+     */
     private Bind bind(Path source, Path target, boolean readOnly) {
         Path folder = rootsOf(source).min(BY_DEPTH).orElseThrow().path();
         while (!folder.equals(source)) {
@@ -133,7 +143,7 @@ final class MountPolicy {
         return roots.stream().filter(allowed -> source.startsWith(allowed.path()));
     }
 
-    /** An allowed folder inside another must not be a link that a user has put there. */
+    /** Whether an allowed folder inside another one goes through a symbolic link that a user could have made. */
     private static boolean leadsOutOf(Path outer, Path inner) {
         return inner.startsWith(outer)
                 && !inner.equals(outer)
@@ -142,7 +152,10 @@ final class MountPolicy {
                         .anyMatch(entry -> canBeSwapped(real(requireNonNull(entry.getParent())), entry));
     }
 
-    /** Whether a user can rename this entry. Where others may write, so may restricted jobs that have the executor's uid. */
+    /**
+     * Whether a user can rename this entry. In a folder that others may write to, so may restricted jobs, which have
+     * the executor's uid.
+     */
     private static boolean canBeSwapped(Path folder, Path entry) {
         try {
             int mode = (Integer) Files.getAttribute(folder, "unix:mode", NOFOLLOW_LINKS);
@@ -169,7 +182,10 @@ final class MountPolicy {
                 .findFirst();
     }
 
-    /** The mark must be the folder's owner's, or anyone could close a shared folder by leaving one there. */
+    /**
+     * The marker counts only if the folder's owner owns it. Otherwise any user could block a shared folder by creating
+     * one.
+     */
     private static boolean isDataFolder(Path folder) {
         try {
             return owner(folder.resolve(DATA_FOLDER_MARK)) == owner(folder);
@@ -182,7 +198,7 @@ final class MountPolicy {
         return Files.isDirectory(path, NOFOLLOW_LINKS) || Files.isRegularFile(path, NOFOLLOW_LINKS);
     }
 
-    /** The runtime compares by prefix, and not by whole names. */
+    /** Compares by string prefix and not by whole path names, as NVIDIA's runtime does. */
     static boolean namesGpus(String target) {
         String path = Path.of("/").resolve(target).normalize().toString();
         return GPU_LISTS.stream().anyMatch(list -> path.startsWith(list.toString()));

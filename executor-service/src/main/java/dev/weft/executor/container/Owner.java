@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Marks the containers of one data folder, so that executors which share an engine leave each other's alone. */
+/**
+ * Names and labels the containers of one data folder, so that executors which share an engine do not touch each other's
+ * containers.
+ */
 record Owner(DataFolder data) {
     static final String LABEL = "dev.weft.executor";
 

@@ -31,11 +31,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a launch into the container that runs it.
+ * Turns a launch into the description of the container that runs it.
  *
- * @param wefts paths that no job may mount
+ * @param weftPaths paths that no job may mount
  * @param rdmaFolder where the host's RDMA device files are
- * @param pretend whether the host's GPUs are, so that there is nothing to attach
+ * @param pretend whether the host's GPUs are pretend ones, so that there is nothing to attach
  */
 record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, boolean pretend) {
     static final String OWN_FOLDER = "/weft";
@@ -45,16 +45,19 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
             Path.of(OWN_FOLDER, "checkpoints"),
             Path.of(OWN_FOLDER, "requests/checkpoint"));
 
-    /** Tells NVIDIA's runtime to attach nothing, where an empty or missing value can mean everything. */
+    /** Tells NVIDIA's runtime to attach no GPU. An empty or missing value can mean all of them. */
     private static final String NO_GPUS = "void";
 
-    /** What NVIDIA's runtime reads in place of NVIDIA_VISIBLE_DEVICES, if it is set up for Docker Swarm. */
+    /**
+     * When configured for Docker Swarm, NVIDIA's runtime reads variables with this prefix in place of
+     * NVIDIA_VISIBLE_DEVICES.
+     */
     private static final String SWARM_PREFIX = "DOCKER_RESOURCE_";
 
     private static final Pattern OTHER_DEVICES =
             Pattern.compile("NVIDIA_(MIG_CONFIG_DEVICES|MIG_MONITOR_DEVICES|IMEX_CHANNELS|NVSWITCH|MOFED)");
 
-    /** Refuses what it can before an image is pulled for nothing. */
+    /** Makes the checks that need no image, so that none is pulled for a launch that will be refused. */
     void check(Launch launch, Dialect dialect) throws LaunchFailure {
         checkText(launch);
         mounts(launch, dialect);
@@ -82,12 +85,12 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
                 devices(),
                 hostNetwork(assignment),
                 published(launch),
-                // What is in /dev/shm counts towards the memory limit, so one size bounds both.
+                // Files in /dev/shm count towards the memory limit, so the same size serves for both.
                 new ContainerPlan.Limits(
                         share.cpuset(), share.memoryBytes(), share.memoryBytes(), settings.memlockBytes()));
     }
 
-    /** @param hooked the GPUs that NVIDIA's hook attaches; with CDI it must attach none */
+    /** @param hooked the GPUs that NVIDIA's hook is to attach; empty when CDI attaches them */
     private static Map<String, String> variables(Launch launch, Image image, List<String> hooked) {
         String numbers = IntStream.range(0, launch.assignment().gpus().size())
                 .mapToObj(Integer::toString)
@@ -96,8 +99,8 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
         Map<String, String> variables = JobVariables.of(launch, INSIDE, numbers, attached);
         RunAs user = JobUsers.inContainer(launch.assignment());
         if (user != null) {
-            // The image does not know this uid. Python then finds no user name, and caches such as Hugging Face's go
-            // under "/".
+            // The image does not know this uid. Without these, Python finds no user name, and caches such as Hugging
+            // Face's go under "/".
             String name = Integer.toString(user.uid());
             Map.of("HOME", INSIDE.scratch().toString(), "USER", name, "LOGNAME", name)
                     .forEach((variable, value) -> {
@@ -106,7 +109,7 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
                         }
                     });
         }
-        // An image's variable cannot be unset, only given another value.
+        // Overwrite the other variables that select devices, since one that the image sets cannot be unset.
         for (String name : Stream.concat(image.variables().stream(), variables.keySet().stream())
                 .toList()) {
             if (name.startsWith(SWARM_PREFIX)) {
@@ -118,7 +121,7 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
         return variables;
     }
 
-    /** An engine would read a name with "=" in it as another variable, which may be one that picks GPUs. */
+    /** An engine would read a name that contains "=" as a different variable, possibly one that selects GPUs. */
     private static void checkText(Launch launch) throws LaunchFailure {
         JobSpec spec = launch.assignment().spec();
         List<String> texts = new ArrayList<>(spec.command());
@@ -167,7 +170,7 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
         return mounts;
     }
 
-    /** Whether another of the job's mounts lies on top of this part of {@code outer}. */
+    /** Whether another of the job's mounts hides this part of {@code outer}. */
     private static boolean covers(Mount other, Mount outer, Bind part) {
         Path target = Path.of(other.target()).normalize();
         return Path.of(part.target()).startsWith(target)
@@ -197,7 +200,10 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
         return multiHost || settings.hostNetwork() == HostNetwork.ALWAYS;
     }
 
-    /** On the host's network a replica's port is the host's already. An engine binds to addresses, and not to names. */
+    /**
+     * On the host's network a replica's port needs no publishing. An engine can bind only to an IP address, so a host
+     * name means all addresses.
+     */
     private ContainerPlan.@Nullable Port published(Launch launch) throws LaunchFailure {
         Integer port = launch.port();
         if (port == null || hostNetwork(launch.assignment())) {
@@ -207,7 +213,7 @@ record Planner(ContainerSettings settings, List<Path> wefts, Path rdmaFolder, bo
         return new ContainerPlan.Port(port, address.matches("[\\d.]+") ? address : "");
     }
 
-    /** Not the fabric's management devices, which lie in the same folder. */
+    /** Lists the RDMA devices, without the fabric's management devices that are in the same folder. */
     private List<String> devices() throws LaunchFailure {
         if (!settings.rdma()) {
             return List.of();

@@ -35,8 +35,8 @@ final class Starter {
     }
 
     /**
-     * Returns the end to give the attempt if its container turns out not to run. Empty if it does run, or if the engine
-     * did not answer the request to start it.
+     * Returns the end to record if the container does not run. Returns empty if it runs, or if the engine did not
+     * answer the start request.
      */
     Optional<End> start(Planner planner) throws InterruptedException {
         try {
@@ -63,7 +63,7 @@ final class Starter {
     }
 
     private void run(ContainerPlan plan) throws EngineException, InterruptedException, IOException, LaunchFailure {
-        // One that an earlier executor created has no claim, and so was never started.
+        // An earlier executor may have created this container. It left no record, so the container was never started.
         engine.remove(plan.name());
         String id = engine.create(dialect, plan);
         checkSetUp(id, plan);
@@ -88,7 +88,7 @@ final class Starter {
         }
     }
 
-    /** Nothing of the image has run yet, so what is wrong here does no harm. */
+    /** Checks the GPUs and mounts before any code of the image has run, so that a wrong set-up does no harm. */
     private void checkSetUp(String id, ContainerPlan plan) throws EngineException, InterruptedException, LaunchFailure {
         if (dialect == Dialect.PODMAN) {
             engine.prepare(id);

@@ -16,21 +16,28 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A program that stops one container past its time limit. {@link LimitTimer} runs a copy of this one class file, which
- * outlasts an upgrade of Weft, so it may use nothing but the JDK.
+ * A program that stops one container at its time limit. {@link LimitTimer} copies this single class file into the
+ * attempt's folder so that it survives an upgrade, and so it may use only the JDK. Keep the class's name: an executor
+ * recognises an existing timer by that file.
  */
 final class Timekeeper {
-    /** In the attempt's folder. The program ends when it is deleted. */
+    /** The timer's folder, inside the attempt's. Deleting it ends the program. */
     static final String FOLDER = "timer";
 
-    /** Renamed to {@link #EXPIRED} by whoever sends SIGTERM for the limit. A full disk allows a rename. */
+    /**
+     * Whoever sends SIGTERM for the time limit first renames this file to {@link #EXPIRED}. A rename works even on a
+     * full disk.
+     */
     static final String ARMED = FOLDER + "/armed";
 
     static final String EXPIRED = "timed-out";
 
     private static final Duration POLL = Duration.ofMillis(500);
 
-    /** Both engines print the container's state before anything that an image can name. */
+    /**
+     * The first match is the container's own state, because both engines print that before any text that the image
+     * controls.
+     */
     private static final Pattern RUNNING = Pattern.compile("\"Running\": *(true|false)");
 
     private static final Pattern STARTED = Pattern.compile("\"StartedAt\": *\"([^\"]+)\"");
@@ -54,7 +61,10 @@ final class Timekeeper {
         new Timekeeper(args[0], args[1], Duration.parse(args[2]), Duration.parse(args[3])).run();
     }
 
-    /** Records that the attempt is stopped for its limit. Says whether the caller is the first, and so sends SIGTERM. */
+    /**
+     * Records that the time limit has passed. Returns true if the caller is the first to do so, and must therefore send
+     * SIGTERM.
+     */
     static boolean expire(Path attempt) {
         try {
             Files.move(attempt.resolve(ARMED), attempt.resolve(EXPIRED), StandardCopyOption.ATOMIC_MOVE);
@@ -70,7 +80,7 @@ final class Timekeeper {
         }
     }
 
-    /** Says whether the container may still run. */
+    /** Returns false once the container has exited or has been removed. */
     private boolean step() {
         try {
             String reply = ask("GET", "json");
@@ -80,7 +90,7 @@ final class Timekeeper {
                 return !reply.startsWith(" 404", "HTTP/1.0".length());
             }
             if (running.group(1).equals("false")) {
-                // Engines write the year 1 until it has started.
+                // Engines give the year 1 as the start time of a container that has not started yet.
                 return started.group(1).startsWith("0001-");
             }
             stopIfDue(OffsetDateTime.parse(started.group(1)).toInstant());
@@ -103,7 +113,7 @@ final class Timekeeper {
         }
     }
 
-    /** In HTTP/1.0, so that the reply comes in one piece and ends with the connection. */
+    /** Uses HTTP/1.0, so that the reply is not chunked and ends when the connection closes. */
     private String ask(String method, String call) throws IOException {
         try (SocketChannel engine = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
             String request = method + " /containers/" + container + "/" + call

@@ -1,2 +1,2 @@
-/** Runs attempts as containers, and answers for them across restarts of the executor and of the engine. */
+/** Runs attempts as containers, and keeps track of them across restarts of the executor and of the engine. */
 package dev.weft.executor.container;

@@ -5,11 +5,11 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The account that the executor runs as. */
+/** The operating system account that this process runs as. */
 public final class Account {
     private Account() {}
 
-    /** From /proc, because the JDK gives 0 for an account that has no name. */
+    /** Read from /proc, because the JDK's {@code UnixSystem} gives 0 for an account that has no name. */
     public static int uid() {
         try {
             return (Integer) Files.getAttribute(Path.of("/proc/self"), "unix:uid");

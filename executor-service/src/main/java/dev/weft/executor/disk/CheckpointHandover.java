@@ -12,7 +12,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Gives a container that runs as nobody what its earlier attempts saved as the image's user. */
+/**
+ * Lets a container that runs as the user {@code nobody} read the checkpoints that earlier attempts saved as the image's
+ * user.
+ */
 final class CheckpointHandover {
     private static final int NOBODY = JobUsers.NOBODY.uid();
 
@@ -26,7 +29,7 @@ final class CheckpointHandover {
         refuseUnreadable(foreign);
     }
 
-    /** The program follows no link, even one that the job's other hosts put in its way. */
+    /** Uses chown because it follows no symbolic link, even one that the job's other hosts create while it runs. */
     private static boolean chown(Path folder) throws IOException {
         return new ProcessBuilder("chown", "-hR", Integer.toString(NOBODY), folder.toString())
                         .redirectError(Redirect.DISCARD)
@@ -58,7 +61,10 @@ final class CheckpointHandover {
         }
     }
 
-    /** Under an engine that maps users, nobody has a higher uid on the host, and root has the executor's. */
+    /**
+     * Whether the entry belongs to another user than {@code nobody}. If the engine maps user ids, {@code nobody} has a
+     * higher uid on the host, and the container's root has the executor's.
+     */
     private static boolean isForeign(Path entry) {
         try {
             int owner = (Integer) Files.getAttribute(entry, "unix:uid", NOFOLLOW_LINKS);

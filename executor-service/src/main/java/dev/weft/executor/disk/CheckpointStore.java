@@ -22,19 +22,19 @@ import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * The way to an executor's checkpoint folder. A call to a network mount can hang for good and cannot be interrupted, so all
- * calls run on one thread of their own, and nobody waits long for it.
+ * Guards access to an executor's checkpoint folder. A call to a network mount can hang for ever and cannot be
+ * interrupted, so all calls run on one separate thread, and callers wait only briefly for it.
  */
 public final class CheckpointStore {
     private static final Logger LOG = LoggerFactory.getLogger(CheckpointStore.class);
 
-    /** How long a caller waits. None waits for a call that has already taken this long. */
+    /** How long a caller waits. Callers do not wait at all while a call has been running for this long. */
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-    /** A call that takes this long is reported, so that the host gets no new work. */
+    /** After a call has run this long the storage is reported as hung, so that the host gets no new work. */
     private static final Duration HANGS_AFTER = Duration.ofSeconds(10);
 
-    /** How long a late answer is kept for a caller that asks again. */
+    /** How long a late result is kept for a caller that asks again. */
     private static final Duration ANSWER_LIFE = Duration.ofSeconds(30);
 
     private final Path root;
@@ -54,7 +54,10 @@ public final class CheckpointStore {
         thread = new ThreadPoolExecutor(0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
     }
 
-    /** What was last seen. It looks again in the background, since the storage may be mounted or unmounted at any time. */
+    /**
+     * Returns the last known state, and reads it again in the background, since the storage may be mounted or unmounted
+     * at any time.
+     */
     CheckpointStorage seen() {
         if (asked.compareAndSet(false, true)) {
             try {
@@ -80,7 +83,7 @@ public final class CheckpointStore {
         }
     }
 
-    /** Only within a {@link #call}. */
+    /** Must be called only from a task of {@link #call}. */
     String readId() throws IOException {
         try {
             String read = StorageId.of(root);
@@ -93,9 +96,9 @@ public final class CheckpointStore {
     }
 
     /**
-     * Runs the task, or takes up the one that an earlier call with this key left unfinished.
+     * Runs the task, or waits for the one that an earlier call with this key left unfinished.
      *
-     * @throws StorageBusyException if there is no answer yet. The task still runs when the storage answers.
+     * @throws StorageBusyException if there is no result yet. The task still completes when the storage responds.
      */
     @SuppressWarnings("unchecked") // One key always stands for one task.
     <T> T call(Object key, Callable<T> task) throws IOException {

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Where an executor keeps things. Every name is checked before it becomes part of a path.
+ * The paths of an executor's files. Every name is validated before it becomes part of a path.
  *
  * @param scratchRoot holds what jobs write on this machine
  * @param checkpointRoot may be storage that several machines share
@@ -54,7 +54,7 @@ public record DataFolder(Path root, Path scratchRoot, Path checkpointRoot) {
         return host(host).resolve("attempts");
     }
 
-    /** The attempt that a folder is named for. */
+    /** Parses the attempt's id from the name of its folder. */
     public static Optional<AttemptId> attemptIn(Path folder) {
         Matcher name = ATTEMPT_NAME.matcher(folder.getFileName().toString());
         return name.matches()
@@ -62,7 +62,7 @@ public record DataFolder(Path root, Path scratchRoot, Path checkpointRoot) {
                 : Optional.empty();
     }
 
-    /** An empty file that says that the attempt's folder was deleted for its age. */
+    /** An empty file which records that the attempt's folder was deleted when its retention ran out. */
     public Path tombstone(String host, AttemptId id) {
         return tombstones(host).resolve(name(id));
     }
@@ -89,7 +89,7 @@ public record DataFolder(Path root, Path scratchRoot, Path checkpointRoot) {
         return workspace(host, id).resolve("tmp");
     }
 
-    /** No host's name begins with a dot. */
+    /** The name starts with a dot so that it cannot clash with a host's folder. */
     public Path homes() {
         return scratchRoot.resolve(".homes");
     }
@@ -104,7 +104,7 @@ public record DataFolder(Path root, Path scratchRoot, Path checkpointRoot) {
         return workspace(host, id).resolve("requests/checkpoint");
     }
 
-    /** Holds the job's checkpoints, and the marks that its hosts leave for each other. */
+    /** Holds the job's checkpoints, and the {@link CheckpointMarkers} that its hosts leave for each other. */
     public Path jobStorage(String jobId) {
         return checkpointRoot.resolve(checked(jobId));
     }

@@ -10,11 +10,11 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 
-/** Writes that survive a power cut. */
+/** Writes files so that they survive a power cut. */
 public final class DurableFiles {
     private DurableFiles() {}
 
-    /** A reader, or a restart, sees either the old contents or the new. */
+    /** Replaces the file atomically: a reader, or a restart after a crash, sees either the old contents or the new. */
     public static void replace(Path file, byte[] contents) throws IOException {
         Path draft = file.resolveSibling(file.getFileName() + ".new");
         Files.write(draft, contents);
@@ -23,7 +23,7 @@ public final class DurableFiles {
         sync(requireNonNull(file.getParent()));
     }
 
-    /** Writes nothing if the file is as wanted, and so works then on a full disk. */
+    /** Writes only if the contents differ, so that an unchanged file needs no space on a full disk. */
     public static void ensure(Path file, byte[] contents) throws IOException {
         if (Files.notExists(file) || !Arrays.equals(Files.readAllBytes(file), contents)) {
             replace(file, contents);

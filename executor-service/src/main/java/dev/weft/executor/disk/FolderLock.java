@@ -10,9 +10,12 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Keeps a data folder private, and to one executor. */
+/** Closes a data folder to other users, and locks it so that only one executor uses it. */
 public final class FolderLock implements AutoCloseable {
-    /** Closing any channel to a file drops the whole process's lock on it, so this JVM must not even try twice. */
+    /**
+     * The folders that this JVM has locked. It must not open a lock file twice, because closing any channel to a file
+     * releases the whole process's lock on it.
+     */
     private static final Set<Path> HELD = Collections.synchronizedSet(new HashSet<>());
 
     private final Path root;
@@ -27,14 +30,14 @@ public final class FolderLock implements AutoCloseable {
         Path root = Files.createDirectories(data.root()).toRealPath();
         Path hosts = Files.createDirectories(root.resolve("hosts"));
         Files.setPosixFilePermissions(hosts, PosixFilePermissions.fromString("rwx------"));
-        // Root runs jobs as other users, who must be able to pass through to their own folders.
+        // A root executor runs jobs as other users, who must be able to traverse this folder to reach their own.
         Files.setPosixFilePermissions(
                 root, PosixFilePermissions.fromString(Account.isRoot() ? "rwx--x--x" : "rwx------"));
         synchronized (HELD) {
             if (!HELD.contains(root)) {
                 FileChannel channel =
                         FileChannel.open(root.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-                // Whoever can read a file can hold a lock on it.
+                // Anyone who could read the file could also hold a lock on it, and so keep the executor from starting.
                 Files.setPosixFilePermissions(root.resolve("lock"), PosixFilePermissions.fromString("rw-------"));
                 if (channel.tryLock() != null) {
                     HELD.add(root);

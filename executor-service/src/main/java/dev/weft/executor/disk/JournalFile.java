@@ -20,9 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 
-/** A journal kept as one JSON file, which is as large as the host's present work. */
+/** A journal stored as one JSON file. It holds only the host's current work, so it stays small. */
 public final class JournalFile implements Journal {
-    /** Room that a full disk gives back for each write, so that the host can still say what became of its work. */
+    /** The size of a reserve file that is deleted when the disk is full, so that the journal can still be written. */
     private static final int RESERVE_BYTES = 256 * 1024;
 
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
@@ -118,7 +118,7 @@ public final class JournalFile implements Journal {
                 Files.write(reserve, new byte[RESERVE_BYTES], StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             }
         } catch (IOException full) {
-            // It keeps what room it got, and the next write tries for more.
+            // Keep the part that was written. The next write of the journal tries again.
         }
     }
 

@@ -15,7 +15,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Empty files beside a job's checkpoints, named {@code MARK.ATTEMPT.HOSTS.RANK}. */
+/**
+ * Empty files beside a job's checkpoints, named {@code MARK.ATTEMPT.HOSTS.RANK}, through which the job's hosts tell
+ * each other that they have saved or succeeded.
+ */
 public record Marks(Path jobStorage) {
     private static final String USED = "used";
     private static final Pattern FIRST_SUCCESS = Pattern.compile("succeeded\\.(\\d{1,9})\\.(\\d{1,9})\\.0");
@@ -24,7 +27,7 @@ public record Marks(Path jobStorage) {
         try {
             Files.createFile(jobStorage.resolve(name(mark, attempt, hosts, rank)));
         } catch (FileAlreadyExistsException leftBefore) {
-            // A mark says the same however often it is left.
+            // The marker is already there, which is all that is needed.
         }
     }
 
@@ -33,7 +36,7 @@ public record Marks(Path jobStorage) {
         return IntStream.range(0, hosts).allMatch(rank -> names.contains(name(mark, attempt, hosts, rank)));
     }
 
-    /** Only then is it certain that the job will not resume: after any other end the allocator may start it again. */
+    /** Whether an attempt succeeded on all of its hosts. After any other end the allocator may start the job again. */
     public boolean jobSucceeded() throws IOException {
         for (String name : names()) {
             Matcher first = FIRST_SUCCESS.matcher(name);
@@ -45,18 +48,18 @@ public record Marks(Path jobStorage) {
         return false;
     }
 
-    /** Notes that an attempt of the job is using the storage. */
+    /** Records that an attempt of the job is using the storage, which delays its deletion. */
     public void use(Instant now) throws IOException {
         Files.setLastModifiedTime(Files.write(jobStorage.resolve(USED), new byte[0]), FileTime.from(now));
     }
 
-    /** False for a folder that no job has used, since shared storage may hold more than Weft's. */
+    /** False for a folder that no job has used, since shared storage may also hold folders that are not Weft's. */
     public boolean unusedSince(Instant time) throws IOException {
         Path used = jobStorage.resolve(USED);
         return Files.exists(used) && Files.getLastModifiedTime(used).toInstant().isBefore(time);
     }
 
-    /** A listing, because NFS remembers for a while that a name was missing. */
+    /** Lists the folder and does not look up each name, because NFS caches for a while that a name was missing. */
     private Set<String> names() throws IOException {
         try (Stream<Path> files = Files.list(jobStorage)) {
             return files.map(file -> file.getFileName().toString()).collect(Collectors.toSet());

@@ -16,19 +16,22 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 
-/** Recognises an attempt's secrets in its log, for as long as the log is kept, without holding them. */
+/**
+ * Salted hashes of an attempt's secrets, with which its log is masked for as long as it is kept, without storing the
+ * secrets.
+ */
 public record SecretPrints(String salt, List<Print> prints) {
     private static final String FILE = "secret-prints.json";
 
-    /** Masking anything shorter would blot out ordinary text. */
+    /** Masking anything shorter would also hide ordinary text. */
     private static final int MIN_BYTES = 4;
 
     private static final int MULTIPLIER = 0x9E3779B1;
 
     /**
-     * One line of a secret.
+     * The fingerprint of one line of a secret.
      *
-     * @param hint half of a rolling hash, which spares nearly every position its digest
+     * @param hint half of a rolling hash, which rules out nearly every position in a log without computing a digest
      */
     public record Print(int length, int hint, String digest) {}
 
@@ -58,12 +61,12 @@ public record SecretPrints(String salt, List<Print> prints) {
         }
     }
 
-    /** How many bytes on either side of a stretch decide what is masked in it. */
+    /** How many bytes before and after a range must also be read to find every secret that overlaps it. */
     public int reach() {
         return prints.stream().mapToInt(print -> print.length() - 1).max().orElse(0);
     }
 
-    /** Returns the text with a star for each byte of a secret, so that offsets stay as they are. */
+    /** Returns the text with each byte of a secret replaced by "*", so that offsets do not change. */
     public byte[] mask(byte[] text) {
         byte[] masked = text.clone();
         prints.stream().mapToInt(Print::length).distinct().forEach(length -> mask(text, length, masked));

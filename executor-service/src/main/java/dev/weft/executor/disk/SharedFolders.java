@@ -28,8 +28,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The scratch, checkpoint and request folders of one host's jobs. Each lies in an outer folder that stays Weft's, so
- * that a job cannot swap it for a link.
+ * The scratch, checkpoint and request folders of one host's jobs. Each is inside a parent folder that Weft owns, so
+ * that a job cannot replace it with a symbolic link.
  */
 public final class SharedFolders implements JobFolders {
     private static final Logger LOG = LoggerFactory.getLogger(SharedFolders.class);
@@ -57,7 +57,10 @@ public final class SharedFolders implements JobFolders {
         return places;
     }
 
-    /** Returns the storage's id. The allocator knows that only from reports, which may be out of date. */
+    /**
+     * Checks that the checkpoint is here, and returns the storage's id. The allocator's own check relies on reports,
+     * which may be out of date.
+     */
     private String openCheckpoints(Assignment assignment) throws IOException {
         String storage = store.readId();
         Path folder = data.checkpoints(assignment.id().jobId());
@@ -82,7 +85,10 @@ public final class SharedFolders implements JobFolders {
         return store.seen();
     }
 
-    /** If other storage has come to lie at the path since the launch, finding nothing there proves nothing. */
+    /**
+     * If different storage has been mounted at the path since the launch, an empty folder does not prove that the job
+     * saved nothing.
+     */
     @Override
     public CheckpointFiles filesOf(Assignment assignment) {
         AttemptId id = assignment.id();
@@ -134,7 +140,10 @@ public final class SharedFolders implements JobFolders {
         }
     }
 
-    /** The deletion is the last change to the folder, whose time is thus right however late it is read. */
+    /**
+     * The job answers by deleting the request. That is the last change to the folder, so the folder's modification time
+     * is the time of the answer.
+     */
     @Override
     public Optional<Instant> answeredAt(AttemptId id) {
         Path request = data.request(host, id);
@@ -182,7 +191,8 @@ public final class SharedFolders implements JobFolders {
         Files.createDirectories(folder);
         RunAs user = assignment.runAs();
         if (assignment.spec().image() != null) {
-            // The user in a container is not known here. It comes in by a mount, past the closed outer folder.
+            // The container's uid is not known here, so anyone may write. The closed parent keeps other users out, and
+            // the container enters through a mount.
             permit(parent(folder), "rwx------");
             permit(folder, "rwxrwxrwx");
             return;

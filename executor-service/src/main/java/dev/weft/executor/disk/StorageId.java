@@ -7,16 +7,16 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.UUID;
 
-/** The random id in a checkpoint folder, by which hosts find out whether they share it. */
+/** A random id stored in a checkpoint folder, by which hosts find out whether they share that folder. */
 final class StorageId {
-    /** No job's id begins with a dot. */
+    /** The name starts with a dot so that it cannot clash with a job's folder. */
     private static final String FOLDER = ".storage";
 
     private static final String FILE = "id";
 
     private StorageId() {}
 
-    /** Makes the id if this host is the first to use the folder. */
+    /** Reads the id, and creates it first if no host has used the folder yet. */
     static String of(Path checkpointRoot) throws IOException {
         Path file = checkpointRoot.resolve(FOLDER).resolve(FILE);
         try {
@@ -27,7 +27,10 @@ final class StorageId {
         }
     }
 
-    /** A folder cannot be renamed onto one that holds a file, so of hosts that race, one wins. That needs no hard links. */
+    /**
+     * A folder cannot be renamed onto one that is not empty, so exactly one of several racing hosts wins. This works on
+     * storage without hard links.
+     */
     private static void make(Path root) throws IOException {
         String id = UUID.randomUUID().toString();
         Path draft = Files.createDirectories(root.resolve(FOLDER + "." + id));

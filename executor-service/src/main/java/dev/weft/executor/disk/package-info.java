@@ -1,2 +1,2 @@
-/** The data folder and the journal in it. */
+/** Stores the executor's files: its journals, the jobs' folders and their checkpoints. */
 package dev.weft.executor.disk;

@@ -11,20 +11,20 @@ import java.util.Base64;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A command's output on its way to the caller. A command that prints faster than it is read has to wait. */
+/** Buffers a command's output until the caller reads it. A command that prints faster than that is blocked. */
 final class Outflow {
     private static final int MAX_UNREAD_BYTES = 256 * 1024;
 
     final Part stdout = new Part();
     final Part stderr = new Part();
 
-    /** Kept until the next is asked for, in case the reply was lost. */
+    /** The last piece, kept until the next is requested in case its reply was lost. */
     private ExecOutput latest = new ExecOutput("", "", null, 0);
 
     private @Nullable Integer exitCode;
     private boolean abandoned;
 
-    /** Waits a while for output, and may return none. */
+    /** Waits up to {@code maxWait} for output, and may return an empty piece. */
     synchronized ExecOutput read(int sequence, Duration patience) throws InterruptedException {
         long deadline = System.nanoTime() + patience.toNanos();
         while (sequence == latest.next() && unread() == 0 && exitCode == null && deadline - System.nanoTime() > 0) {
@@ -44,7 +44,7 @@ final class Outflow {
         notifyAll();
     }
 
-    /** Fails every write from now on. */
+    /** Makes every later write fail. */
     synchronized void abandon() {
         abandoned = true;
         notifyAll();

@@ -17,14 +17,17 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
-/** One command inside a job. Calls carry its streams in numbered pieces, so any call may be sent again. */
+/**
+ * One {@code weft exec} command in a job. Its input and output travel in numbered pieces, so any call can safely be
+ * repeated.
+ */
 public final class Session {
-    /** Well within the time that the gateway gives a joined host to answer. */
+    /** Well below the time that the gateway gives a joined host to answer. */
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(2);
 
     private static final int MAX_UNREAD_PIECES = 4;
 
-    /** A shell's code for a command that cannot be run. */
+    /** The exit code that a shell gives for a command that cannot be run. */
     private static final int CANNOT_RUN = 126;
 
     private final String host;
@@ -101,7 +104,7 @@ public final class Session {
                 stdin.flush();
             } while (!piece.end());
         } catch (IOException | InterruptedException ended) {
-            // The command reads no more.
+            // The command has closed its input, or has ended.
         }
     }
 
@@ -119,7 +122,7 @@ public final class Session {
         try {
             output.stderr.write(("weft: host " + host + ": " + failure.getMessage() + "\n").getBytes(UTF_8));
         } catch (IOException abandoned) {
-            // Nobody is left to tell.
+            // The caller has gone, so nobody would read the message.
         }
         output.end(CANNOT_RUN);
     }

@@ -16,7 +16,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** For admission alone, which has checked the caller and the bodies, and holds the token of this port. */
+/** The exec routes. Only admission calls them, after it has authorised the user and validated the bodies. */
 @RestController
 @RequestMapping("/internal/exec/{jobId}")
 class SessionRoutes {

@@ -28,9 +28,12 @@ import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpStatus;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** The open sessions of one executor. Each ends with its job, when its caller has gone, or when this is closed. */
+/**
+ * The open exec sessions of one executor. A session ends when its job ends, its caller goes away, or the executor
+ * stops.
+ */
 public final class Sessions implements AutoCloseable {
-    /** A caller that has not asked for output in this time has gone. */
+    /** A caller that has not asked for output for this long is taken to have gone. */
     public static final Duration CALLER_GONE_AFTER = Duration.ofMinutes(1);
 
     private static final Logger LOG = LoggerFactory.getLogger(Sessions.class);
@@ -59,7 +62,10 @@ public final class Sessions implements AutoCloseable {
         timer.scheduleWithFixedDelay(() -> open.forEach(this::check), 0, CHECK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** Returns at once, since an engine may be slow. A command that cannot start says so in its output. */
+    /**
+     * Returns before the command has started, since an engine may be slow. A failure to start appears in the session's
+     * output.
+     */
     public synchronized ExecSession open(String host, AttemptId attempt, ExecRequest request) {
         if (!DataFolder.isSafe(host) || !DataFolder.isSafe(attempt) || !isRunning(host, attempt)) {
             throw new ApiException(
@@ -81,7 +87,7 @@ public final class Sessions implements AutoCloseable {
         return named;
     }
 
-    /** A user gets at most half of the sessions that the others leave. */
+    /** Opens a session for a user, who may hold at most half of the sessions that other users leave free. */
     synchronized ExecSession openFor(String user, String host, AttemptId attempt, ExecRequest request) {
         userOfSession.keySet().retainAll(open.keySet());
         int held = Collections.frequency(userOfSession.values(), user);
@@ -96,7 +102,7 @@ public final class Sessions implements AutoCloseable {
         return session;
     }
 
-    /** The caller's right is to a job, so another job's session is not found. */
+    /** The caller was authorised for one job, so a session of any other job is not found. */
     public Session find(String jobId, String id) {
         Session session = open.get(id);
         if (session == null || !session.attempt().jobId().equals(jobId)) {
@@ -133,7 +139,10 @@ public final class Sessions implements AutoCloseable {
                 : new ContainerGuest(containers, folder.path(), request);
     }
 
-    /** A job's end kills its guests by itself, but for one that was starting just then. */
+    /**
+     * Ends sessions whose caller or job has gone. A job's end normally kills the commands in it, but misses one that is
+     * just starting.
+     */
     private void check(String id, Session session) {
         try {
             if (session.unreadFor().compareTo(callerGoneAfter) > 0) {

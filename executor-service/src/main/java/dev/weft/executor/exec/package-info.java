@@ -1,2 +1,2 @@
-/** Runs commands inside running jobs, and keeps their input and output between the calls that carry them. */
+/** Runs {@code weft exec} commands inside running jobs, and buffers their input and output between HTTP calls. */
 package dev.weft.executor.exec;

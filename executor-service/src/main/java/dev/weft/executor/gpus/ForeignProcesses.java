@@ -11,8 +11,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Finds GPUs that hold a process of no attempt. A process belongs to whatever held its GPU when it was first seen, and
- * is foreign once that is gone, or as soon as /proc shows it to be a stranger.
+ * Finds GPUs that are used by a process outside any attempt. A process is assumed to belong to the attempts that held
+ * its GPU when it was first seen. It is foreign once those have ended, or as soon as /proc shows that it is not theirs.
  */
 public final class ForeignProcesses {
     /** The driver may list a process for a moment after its death. */
@@ -28,7 +28,10 @@ public final class ForeignProcesses {
         this.tolerated = tolerated;
     }
 
-    /** Takes one reading, with the host's work from both before and after it. One thread at a time may call it. */
+    /**
+     * Takes one reading of the GPUs' processes. {@code work} must include the host's attempts from both before and
+     * after the reading. It is not thread-safe.
+     */
     public void review(List<GpuProcess> processes, List<Work> work) {
         Map<String, Sighting> seen = new HashMap<>();
         Map<String, String> found = new HashMap<>();

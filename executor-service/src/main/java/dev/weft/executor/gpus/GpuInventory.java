@@ -14,8 +14,8 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 
 /**
- * Which GPUs the machine has, without asking nvidia-smi. A driver update breaks nvidia-smi and no running job, so an
- * executor that starts then must still report its host and look after the work.
+ * Lists the machine's GPUs without nvidia-smi. A driver update breaks nvidia-smi while jobs keep running, and an
+ * executor that starts then must still report its host and supervise those jobs.
  */
 final class GpuInventory {
     private static final Logger LOG = LoggerFactory.getLogger(GpuInventory.class);
@@ -26,16 +26,13 @@ final class GpuInventory {
 
     record Card(String uuid, String model, String busId) {}
 
-    /**
-     * @param data absent to remember nothing
-     * @param driversList the kernel driver's folder with an entry for each GPU
-     */
+    /** @param driversList the kernel driver's folder, which has an entry for each GPU */
     GpuInventory(@Nullable DataFolder data, Path driversList) {
         this.file = data == null ? null : data.root().resolve("gpus.json");
         this.driversList = driversList;
     }
 
-    /** Those that an earlier executor saw. */
+    /** The GPUs that an earlier executor saw. */
     List<Card> remembered() {
         try {
             return file == null ? List.of() : List.of(Json.read(Files.readString(file), Card[].class));

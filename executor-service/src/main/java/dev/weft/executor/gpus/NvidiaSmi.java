@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The machine's GPUs as nvidia-smi last showed them. Only {@link #refresh} ever waits for it. */
+/** The machine's GPUs as nvidia-smi last showed them. Only {@link #refresh} runs the program and blocks. */
 public final class NvidiaSmi {
     private static final Logger LOG = LoggerFactory.getLogger(NvidiaSmi.class);
 
     /** Without persistence mode a query first wakes every GPU, which takes seconds. */
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
-    /** One query can fail on a host that is only busy. A hang counts twice, for the time that it takes. */
+    /** A busy host can fail a single query. A query that hangs counts as two misses, because it takes so long. */
     private static final int MISSES_BEFORE_FAULT = 3;
 
     private static final Path DRIVERS_LIST = Path.of("/proc/driver/nvidia/gpus");
@@ -68,7 +68,7 @@ public final class NvidiaSmi {
                 .map(card -> Gpu.unread(card.uuid(), card.model()))
                 .toList();
         this.busIds = cards.stream().collect(Collectors.toMap(Card::uuid, Card::busId, (first, again) -> first));
-        // Nothing is known of their health, so they take no work until they have been read.
+        // Their health is unknown, so they get no work until they have been read.
         cards.forEach(card -> misses.put(card.uuid(), MISSES_BEFORE_FAULT));
     }
 
@@ -76,12 +76,12 @@ public final class NvidiaSmi {
         return gpus;
     }
 
-    /** The GPU's PCI address, or "". */
+    /** The GPU's PCI address, or "" if it is not known. */
     public String busId(String uuid) {
         return busIds.getOrDefault(uuid, "");
     }
 
-    /** Empty if they could not be read. */
+    /** The processes that use the GPUs, or empty if they could not be read. */
     public Optional<List<GpuProcess>> processes() {
         return Optional.ofNullable(processes);
     }
@@ -96,7 +96,10 @@ public final class NvidiaSmi {
         return installed;
     }
 
-    /** One broken GPU can fail the query of all, so those that it does not show are then asked one by one. */
+    /**
+     * Reads all GPUs. One broken GPU can fail the combined query, so those that are missing from it are then queried
+     * one by one.
+     */
     public synchronized void refresh() {
         try {
             Answer all = queryAll();
@@ -111,7 +114,8 @@ public final class NvidiaSmi {
             }
             misses.keySet().removeAll(found.keySet());
             List<String> readable = found.keySet().stream().map(this::busId).toList();
-            // Where nvidia-smi has listed the GPUs, one that is missing is gone, and CUDA does not count it either.
+            // Keep missing GPUs as unreadable only if the whole list failed. One that a list omits is gone, for CUDA
+            // too.
             if (listed.isEmpty() && !all.output().contains(NO_DEVICES)) {
                 gpus.forEach(gpu ->
                         found.computeIfAbsent(gpu.uuid(), uuid -> unread(gpu, singly.getOrDefault(busId(uuid), all))));
@@ -120,7 +124,8 @@ public final class NvidiaSmi {
             installed = all.ran();
             processes = queryProcesses(whole ? List.of(ALL_GPUS) : readable);
             if (readable.isEmpty()) {
-                // The driver that works next may be another version.
+                // The driver may be replaced by another version before it works again, so ask for every field next
+                // time.
                 fields = NvidiaSmiTable.OPTIONAL_FIELDS;
             }
         } catch (InterruptedException closing) {
@@ -145,7 +150,7 @@ public final class NvidiaSmi {
     private void take(Answer answer, Map<String, Gpu> found) {
         NvidiaSmiTable.parse(answer.output()).forEach(gpu -> found.put(gpu.uuid(), gpu));
         Map<String, String> known = new HashMap<>(busIds);
-        // A broken GPU may not tell its address, and must keep its place all the same.
+        // A broken GPU may not report its address, and must still keep its position in the PCI order.
         NvidiaSmiTable.busIds(answer.output())
                 .forEach((uuid, address) -> known.merge(uuid, address, (old, now) -> now.contains(":") ? now : old));
         busIds = known;
@@ -159,7 +164,9 @@ public final class NvidiaSmi {
         return addresses.stream().filter(address -> address.contains(":")).toList();
     }
 
-    /** It keeps its last fault until there is a new one. */
+    /**
+     * Returns the GPU without readings. It keeps its last fault until it has missed enough readings to count as broken.
+     */
     private Gpu unread(Gpu last, Answer answer) {
         int missed = Math.min(MISSES_BEFORE_FAULT, misses.getOrDefault(last.uuid(), 0) + (answer.hung() ? 2 : 1));
         misses.put(last.uuid(), missed);

@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** Runs nvidia-smi, and gives up on a call that hangs. One thread at a time may use it. */
+/** Runs nvidia-smi, and gives up on a call that hangs. It is not thread-safe. */
 final class NvidiaSmiCalls {
-    /** In place of a PCI address. */
+    /** Given in place of a PCI address to query every GPU. */
     static final String ALL_GPUS = "";
 
     private static final int HUNG = -1;
@@ -24,7 +24,10 @@ final class NvidiaSmiCalls {
     private final String program;
     private final Duration timeout;
 
-    /** A call that is stuck in the driver cannot be killed, and more of them would only pile up. */
+    /**
+     * Calls that are stuck in the driver and cannot be killed. The same call is not made again, so that they do not
+     * pile up.
+     */
     private final Map<List<String>, Process> stuck = new HashMap<>();
 
     NvidiaSmiCalls(String program, Duration timeout) {
@@ -41,7 +44,7 @@ final class NvidiaSmiCalls {
             return exitCode != NOT_RUN;
         }
 
-        /** On one line, and short enough for a report that holds it once for each GPU. */
+        /** The error on one line, shortened because a report repeats it for each GPU. */
         String complaint() {
             String words = output.replaceAll("(?m)^(uuid|GPU-[^,\\s]*),.*$", "")
                     .replaceAll("\\s+", " ")
@@ -51,7 +54,7 @@ final class NvidiaSmiCalls {
         }
     }
 
-    /** Asks about each of these PCI addresses at once, so that one GPU's hang holds up no other. */
+    /** Queries all of these PCI addresses in parallel, so that one GPU that hangs does not delay the others. */
     Map<String, Answer> ask(List<String> targets, String question, String format) throws InterruptedException {
         stuck.values().removeIf(call -> !call.isAlive());
         Map<String, Answer> answers = new LinkedHashMap<>();

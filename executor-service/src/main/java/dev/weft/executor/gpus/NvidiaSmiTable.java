@@ -27,12 +27,12 @@ public final class NvidiaSmiTable {
     private static final String MIG_MODE = "mig.mode.current";
     private static final String RECOVERY_ACTION = "gpu_recovery_action";
 
-    /** What is asked for where the driver has it, oldest first. */
+    /** Fields that only some driver versions have, oldest first. */
     static final List<String> OPTIONAL_FIELDS = List.of(ECC, MIG_MODE, REMAP_FAILED, CLOCK_EVENTS, RECOVERY_ACTION);
 
     private static final Pattern BROKEN = Pattern.compile("(?i)GPU (requires reset|is lost)");
 
-    /** Any other value asks for something, so that an action which a later driver adds counts too. */
+    /** Any other value counts as a fault, including actions that later drivers may add. */
     private static final Pattern NO_ACTION = Pattern.compile("(?i)|None|N/A|\\[.*]");
 
     static final String PROCESS_FIELDS = "gpu_uuid,pid,process_name,used_memory";
@@ -45,14 +45,14 @@ public final class NvidiaSmiTable {
 
     private NvidiaSmiTable() {}
 
-    /** Returns the GPUs in PCI order. Other lines, such as the complaint about a GPU that is lost, are skipped. */
+    /** Returns the GPUs in PCI order. Lines that describe no GPU, such as the error for a lost one, are skipped. */
     public static List<Gpu> parse(String output) {
         return rows(output).stream().map(NvidiaSmiTable::gpu).toList();
     }
 
     /**
-     * What to ask for after a driver has refused a query, as it does for one unknown field. It names the first, and if
-     * its words cannot be read, the newest goes.
+     * Returns the fields to ask for after a driver has refused a query for an unknown field. It drops the field that
+     * the refusal names, or else the newest.
      */
     static List<String> without(List<String> fields, String refusal) {
         String refused = fields.stream()
@@ -65,7 +65,7 @@ public final class NvidiaSmiTable {
                 .toList();
     }
 
-    /** The fault, if these words of nvidia-smi's say that a GPU is broken. */
+    /** Returns the fault if this output of nvidia-smi says that a GPU is broken, or else null. */
     static @Nullable String brokenBy(String words) {
         Matcher broken = BROKEN.matcher(words);
         return broken.find() ? "the driver says: " + broken.group() : null;

@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/** GPUs for a host that has none. They have ids, but no readings, since there is nothing to read. */
+/** Makes GPUs for a host that has none. They have ids but no readings. */
 public final class PretendGpus {
     private static final String MODEL = "NVIDIA H200";
 
     private PretendGpus() {}
 
-    /** The ids depend only on the host's name and the GPU's place, so they are the same at every start. */
+    /** The ids depend only on the host's name and the GPU's index, so they are the same at every start. */
     public static List<Gpu> of(String host, int count) {
         return IntStream.range(0, count)
                 .mapToObj(index -> UUID.nameUUIDFromBytes((host + "/" + index).getBytes(UTF_8)))

@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Tells from /proc that a process is no part of an attempt. In doubt, the process is no stranger. */
+/** Uses /proc to prove that a process is not part of an attempt. When in doubt, it assumes that the process is. */
 final class Strangers {
     private static final int MAX_ANCESTORS = 256;
 
@@ -19,11 +19,11 @@ final class Strangers {
         String folder = attempt.jobId() + "." + attempt.number();
         Path own = Path.of("/proc", Long.toString(process.pid()));
         try {
-            // The driver names a process by its first argument. Under another name, the pid is of another namespace.
+            // The driver names a process by its first argument. If that differs, the pid is from another pid namespace.
             if (!read(own.resolve("cmdline")).split("\0", -1)[0].equals(process.program())) {
                 return false;
             }
-            // All that runs in the attempt's container has its scratch folder mounted.
+            // Every process in the attempt's container has the attempt's scratch folder mounted.
             if (read(own.resolve("mountinfo")).contains("/" + folder + "/work ")) {
                 return false;
             }
@@ -42,7 +42,10 @@ final class Strangers {
         }
     }
 
-    /** The supervisor, which adopts the job's orphans, and {@code weft exec} both work in the attempt's folder. */
+    /**
+     * The supervisor, which adopts the job's orphans, and {@code weft exec} both have the attempt's folder as their
+     * working directory.
+     */
     private static boolean belongs(Path process, AttemptId attempt, String folder) throws IOException {
         try {
             return Files.readSymbolicLink(process.resolve("cwd")).endsWith(Path.of("attempts", folder))

@@ -15,21 +15,21 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Reads which cores and how much memory the executor may hand out, and which cores lie near each GPU. */
+/** Reads which cores and how much memory the executor may give to jobs, and which cores are on each GPU's NUMA node. */
 public final class Topology {
     private static final String ALLOWED = "Cpus_allowed_list:";
 
-    /** Left to the system and the executor. */
+    /** Kept for the operating system and the executor. */
     private static final int RESERVED_MEMORY_PERCENT = 5;
 
     private final Path root;
 
-    /** Reads from the folder that holds proc and sys. */
+    /** @param root the folder that holds proc and sys */
     public Topology(Path root) {
         this.root = root;
     }
 
-    /** Reads them for one host. {@code busId} gives a GPU's PCI address as nvidia-smi prints it, or "". */
+    /** @param busId gives a GPU's PCI address as nvidia-smi prints it, or "" if it is not known */
     public Machine machine(List<String> gpus, Function<String, String> busId) {
         Map<String, List<Integer>> near = new LinkedHashMap<>();
         gpus.forEach(gpu -> near.put(gpu, near(busId.apply(gpu))));
@@ -63,7 +63,6 @@ public final class Topology {
                 .orElse(cpu);
     }
 
-    /** nvidia-smi pads the PCI domain to eight digits, and sysfs to four. */
     private List<Integer> near(String busId) {
         String address = busId.toLowerCase(Locale.ROOT).replaceFirst("^0+(?=\\p{XDigit}{4,}:)", "");
         return cpuList(text("sys/bus/pci/devices/" + address + "/local_cpulist"))

@@ -1,2 +1,2 @@
-/** Finds a host's GPUs and takes their readings, or pretends them. */
+/** Finds a host's GPUs and reads their state, or makes pretend ones. */
 package dev.weft.executor.gpus;

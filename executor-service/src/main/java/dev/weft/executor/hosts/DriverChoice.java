@@ -10,7 +10,10 @@ import dev.weft.executor.work.Launch;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** Gives a launch to the driver that its spec calls for, and all later calls to the driver that has its record. */
+/**
+ * Sends a launch to the process or the container driver, as its spec requires, and later calls to the driver that has
+ * the attempt's record.
+ */
 public record DriverChoice(Driver processes, ContainerDriver containers) implements Driver {
     @Override
     public Set<DriverKind> kinds() {

@@ -6,7 +6,7 @@ import dev.weft.executor.gpus.NvidiaSmi;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Takes one reading of a real host's GPUs, for their health and for its jobs' telemetry. */
+/** Takes one reading of a real host's GPUs, to check their health and to update its jobs' telemetry. */
 record GpuWatch(Host host, NvidiaSmi nvidiaSmi, ForeignProcesses foreign) implements Runnable {
     @Override
     public void run() {

@@ -26,7 +26,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one host's reconciler whenever a set arrives, work changes or a recheck is due. Any thread may call it. */
+/**
+ * One host of this executor. It runs the host's reconciler whenever a set arrives, work changes or a recheck is due. It
+ * is thread-safe.
+ */
 public final class Host {
     private final String name;
     private final HostSettings settings;
@@ -71,7 +74,7 @@ public final class Host {
         return name;
     }
 
-    /** Where other hosts reach this one, if a setting says. */
+    /** The address at which other hosts reach this one, if one is configured. */
     public Optional<String> address() {
         return Optional.ofNullable(settings.address());
     }
@@ -97,7 +100,10 @@ public final class Host {
         return gpus.get();
     }
 
-    /** Telemetry is added here, so that it rides on the reports and causes none. Health causes its own. */
+    /**
+     * Adds telemetry and health to the reconciler's snapshot. A change in telemetry triggers no report, and a change in
+     * health does.
+     */
     public Reconciler.Snapshot snapshot() {
         Reconciler.Snapshot bare = snapshot;
         return new Reconciler.Snapshot(
@@ -110,7 +116,7 @@ public final class Host {
                 bare.history());
     }
 
-    /** Whether the attempt is in the journal, in whatever phase. */
+    /** Whether the attempt is in the journal, in any phase. */
     public boolean answersFor(AttemptId id) {
         return snapshot.attempts().stream().anyMatch(work -> work.id().equals(id));
     }
@@ -119,13 +125,16 @@ public final class Host {
         meters.read(snapshot.attempts(), gpus());
     }
 
-    /** Adopts the work of an earlier executor. From then on {@code listener} hears of every new snapshot. */
+    /** Adopts the work of an earlier executor. From then on {@code listener} is called for every new snapshot. */
     public void start(Runnable listener) {
         onChange = listener;
         step();
     }
 
-    /** Of the sets that arrive between two steps, or before {@link #caughtUp}, only the highest is applied. */
+    /**
+     * If several sets arrive between two steps, or before {@link #caughtUp}, only the one with the highest version is
+     * applied.
+     */
     public void offer(AssignmentSet set) {
         if (follower.offer(set)) {
             awaitedCheckpoints = Objects.requireNonNullElse(set.keepCheckpoints(), List.of());
@@ -133,7 +142,10 @@ public final class Host {
         }
     }
 
-    /** Says that every set written before the executor started has been offered. */
+    /**
+     * Called once every set that was written before the executor started has been offered. Nothing launches before
+     * that.
+     */
     public void caughtUp() {
         follower.caughtUp();
         wake();

@@ -5,11 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What all the hosts of an executor have in common.
+ * The settings that all hosts of an executor share.
  *
- * @param address absent for that of the executor's URL
- * @param firstPort absent to find ports that are free
- * @param checkpointGrace for jobs that name none
+ * @param address null to use the host in the executor's URL
+ * @param firstPort null to find free ports
+ * @param checkpointGrace the default for jobs that set none
  * @param toleratedProcesses programs that may use a GPU without taking it out of use
  */
 public record HostSettings(

@@ -88,7 +88,7 @@ public final class Hosts implements AutoCloseable {
         ForeignProcesses foreign = new ForeignProcesses(settings.toleratedProcesses());
         add(name, false, () -> foreign.marked(nvidiaSmi.gpus()), nvidiaSmi::busId);
         GpuWatch watch = new GpuWatch(named(name).orElseThrow(), nvidiaSmi, foreign);
-        // Twice, so that the first report already shows a foreign process.
+        // Twice, because a foreign process is a fault only after two readings, and the first report should show it.
         watch.run();
         watch.run();
         long period = HostReport.HEARTBEAT.toMillis();
@@ -111,7 +111,7 @@ public final class Hosts implements AutoCloseable {
         return Optional.ofNullable(byName.get(name));
     }
 
-    /** Lets a step that is under way finish: an interrupt would fail its launch. */
+    /** Lets a step in progress finish, because an interrupt would fail its launch. */
     @Override
     public void close() {
         threads.shutdown();

@@ -9,13 +9,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives each host its own run of TCP ports. The executors of a machine keep out of each other's way by holding the
- * UDP port with the number of each block's first: the kernel gives it to one process, and takes it back at its death.
+ * Gives each host its own range of TCP ports. An executor reserves a block by binding the UDP port with the block's
+ * first number: the kernel gives that to only one process on the machine, and frees it when the process dies.
  */
 final class Ports implements AutoCloseable {
     private static final int LOWEST = 20_000;
 
-    /** Linux takes the ports of outgoing connections from here up. */
+    /** Linux uses the ports from here up for outgoing connections. */
     private static final int EPHEMERAL = 32_768;
 
     private static final int HIGHEST = 65_535;
@@ -30,7 +30,7 @@ final class Ports implements AutoCloseable {
         this.next = first == null ? LOWEST : first;
     }
 
-    /** Returns the first of them. */
+    /** Reserves that many consecutive ports, and returns the first. */
     int take(int count) {
         if (fixed) {
             if (next < 1 || next + count - 1 > HIGHEST) {
@@ -56,7 +56,7 @@ final class Ports implements AutoCloseable {
         held.forEach(DatagramSocket::close);
     }
 
-    /** The TCP ports are tried too, since the jobs of an executor that is down may be on them. */
+    /** Also tests the TCP ports, because the jobs of a stopped executor may still be using them. */
     private boolean hold(int block) {
         try {
             DatagramSocket guard = new DatagramSocket(block, InetAddress.getLoopbackAddress());

@@ -1,2 +1,2 @@
-/** Drives each host's reconciler from events and timers. */
+/** Runs each host's reconciler in response to events and timers. */
 package dev.weft.executor.hosts;

@@ -2,5 +2,8 @@ package dev.weft.executor.join;
 
 import org.jspecify.annotations.Nullable;
 
-/** An event: the stack takes this host's reports, or, if there is {@code trouble}, it does not. */
+/**
+ * An event, published when the stack starts or stops accepting this host's reports. {@code trouble} is null while it
+ * accepts them.
+ */
 public record Contact(@Nullable String trouble) {}

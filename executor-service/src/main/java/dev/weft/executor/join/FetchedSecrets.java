@@ -25,7 +25,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Fetches an attempt's secrets in the background, and keeps them only in memory, until its launch takes them. */
 public final class FetchedSecrets implements Secrets, AutoCloseable {
-    /** Values that no launch has taken by then belong to work that was withdrawn. */
+    /** Values that no launch has taken after this time belong to withdrawn work, and are dropped. */
     private static final Duration KEEP = Duration.ofMinutes(1);
 
     private static final NotYet FETCHING = new NotYet("fetching its secrets");
@@ -43,7 +43,10 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
         this.sourceOfHost = sourceOfHost;
     }
 
-    /** For an executor beside the inner services. A joined one asks its gateway, which says who is asking. */
+    /**
+     * For an executor that reaches admission directly. It names the calling host itself, as the gateway does for a
+     * joined host.
+     */
     static FetchedSecrets fromAdmission(URI url, FileToken token) {
         Map<String, Gateway> byHost = new ConcurrentHashMap<>();
         return new FetchedSecrets(host -> byHost.computeIfAbsent(

@@ -34,7 +34,10 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** The link of a joined host. Whatever fails is tried again for ever, and the host's work is left as it is. */
+/**
+ * Links a joined host to the control plane through the gateway. A failed call is retried for ever, and running work is
+ * not affected.
+ */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBooleanProperty("weft.join.enabled")
 @EnableConfigurationProperties(JoinSettings.class)
@@ -135,7 +138,7 @@ class GatewayLink implements Link {
             exchange.run();
             return true;
         } catch (IOException outage) {
-            // The reports fail too, and say so once.
+            // Only debug: reports fail in the same outage, and HostReporter warns about that once.
             LOG.debug("A call to the gateway failed", outage);
         } catch (RuntimeException failure) {
             LOG.warn("A call to the gateway failed", failure);

@@ -9,7 +9,7 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Chooses whom the executor asks for secrets. */
+/** Chooses where the executor gets secrets from: the gateway, admission, or nowhere. */
 @Configuration(proxyBeanMethods = false)
 class SecretsSetup {
     @Bean

@@ -8,12 +8,15 @@ import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Fetches one host's sets from the gateway. A reply without a set is no news, and never an empty set. */
+/**
+ * Long-polls the gateway for one host's assignment sets. A reply without a set means that nothing has changed, and
+ * never an empty set.
+ */
 final class SetPoller {
     private final Gateway gateway;
     private final Host host;
 
-    /** Null until the gateway has vouched for what is current. Nothing is launched before that. */
+    /** Null until the gateway has first answered with the current state. Nothing is launched before that. */
     private @Nullable SetVersion known;
 
     SetPoller(Gateway gateway, Host host) {

@@ -1,2 +1,2 @@
-/** Makes this machine a host of a stack elsewhere, through that stack's gateway alone. */
+/** Connects this machine, as a joined host, to a stack elsewhere, using only that stack's gateway. */
 package dev.weft.executor.join;

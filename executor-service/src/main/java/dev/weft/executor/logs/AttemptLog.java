@@ -11,8 +11,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**
- * Reads a log with its secrets masked. A long log has a hole punched in its middle, which frees the disk and moves no
- * offset; the link {@code trimmed} beside it says where, and is written first.
+ * Reads a log with its secrets masked. A log over the limit has a hole punched in its middle, which frees disk space
+ * without changing any offset. The symbolic link {@code trimmed} beside it gives the hole's range, and is written
+ * before the hole is made.
  */
 final class AttemptLog implements AutoCloseable {
     private static final int CHUNK_BYTES = 256 * 1024;
@@ -29,7 +30,10 @@ final class AttemptLog implements AutoCloseable {
 
     private record Gap(long from, long to) {}
 
-    /** While the log grows, the end of an unfinished line is held back if it could be the start of a secret. */
+    /**
+     * Returns how far the log can be served. While it grows, the end of an unfinished line is held back, since it could
+     * be the start of a secret.
+     */
     long end(boolean growing) throws IOException {
         long size = file.length();
         byte[] last = read(Math.max(0, growing ? size - secrets.reach() : size), size);
@@ -47,12 +51,12 @@ final class AttemptLog implements AutoCloseable {
         }
     }
 
-    /** Copies some of the log, or else the notice of its gap, and returns where the next page begins. */
+    /** Copies one page of the log, or the notice that replaces its hole, and returns the offset of the next page. */
     long copyPage(long position, long to, OutputStream out) throws IOException {
         long start = Math.max(0, position - secrets.reach());
         long stop = Math.min(to, position + CHUNK_BYTES);
         byte[] chunk = secrets.mask(read(start, Math.min(file.length(), stop + secrets.reach())));
-        // Read after the bytes, so that a hole punched meanwhile is never served as zeros.
+        // Read the hole's range after the bytes, so that a hole punched in between is never served as zeros.
         Gap gap = gap();
         if (position >= gap.from() && position < gap.to()) {
             long next = Math.min(to, gap.to());
@@ -70,7 +74,7 @@ final class AttemptLog implements AutoCloseable {
         file.close();
     }
 
-    /** Wider than the hole, whose edge may have cut a secret so that it cannot be recognised. */
+    /** Wider than the hole, because the hole's edge may have cut a secret so that it can no longer be recognised. */
     private Gap gap() throws IOException {
         try {
             String[] edges = Files.readSymbolicLink(trimmed).toString().split(" ", -1);

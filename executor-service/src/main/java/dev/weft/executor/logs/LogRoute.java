@@ -73,7 +73,10 @@ class LogRoute {
         }
     }
 
-    /** Admission takes a page whole, so a reader who pauses keeps no thread here, nor on the way through a gateway. */
+    /**
+     * Sends one page of limited size. Admission reads it whole, so a slow reader ties up no thread here or in a
+     * gateway.
+     */
     private void sendPage(String host, AttemptId id, long offset, HttpServletResponse response) throws IOException {
         var page = new ByteArrayOutputStream();
         try (AttemptLog log = new AttemptLog(data.log(host, id))) {

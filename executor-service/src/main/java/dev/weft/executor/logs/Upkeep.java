@@ -28,15 +28,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Keeps the disk from filling: trims the logs that no supervisor trims, and deletes what has been kept long enough. */
+/**
+ * Keeps the disk from filling: it trims container logs, and deletes attempts, homes and checkpoints when their
+ * retention ends.
+ */
 public final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
     private static final Duration SWEEP_EVERY = Duration.ofHours(1);
 
-    /** How long a host can say that it deleted an attempt's log. */
+    /** How long a host remembers that it deleted an attempt's log. */
     private static final Duration TOMBSTONE_RETENTION = Duration.ofDays(365);
 
-    /** One for each chore, since a large folder or a mount that hangs must not hold up the others. */
+    /** One thread for each task, so that a large folder or a hung mount does not delay the other tasks. */
     private final ScheduledExecutorService threads =
             Executors.newScheduledThreadPool(3, new CustomizableThreadFactory("weft-upkeep-"));
 
@@ -45,7 +48,10 @@ public final class Upkeep implements AutoCloseable {
     private final Supervisor supervisor;
     private final Retention retention;
 
-    /** How long an ended attempt's folders are kept, the checkpoints of a job that has succeeded, and those of any other. */
+    /**
+     * How long to keep an ended attempt's folders, the checkpoints of a job that succeeded, and checkpoints that are
+     * not in use.
+     */
     public record Retention(Duration attempts, Duration checkpoints, Duration unusedCheckpoints) {}
 
     private interface Chore {
@@ -65,7 +71,7 @@ public final class Upkeep implements AutoCloseable {
         threads.scheduleWithFixedDelay(this::trimPresentLogs, beat, beat, TimeUnit.MILLISECONDS);
         long every = SWEEP_EVERY.toMillis();
         threads.scheduleWithFixedDelay(() -> sweep(Instant.now()), beat, every, TimeUnit.MILLISECONDS);
-        // Not at once: a host that was away for long has yet to hear which checkpoints are still awaited.
+        // Not at once: a host that was offline for long must first learn which checkpoints queued jobs still need.
         threads.scheduleWithFixedDelay(() -> sweepCheckpoints(Instant.now()), every, every, TimeUnit.MILLISECONDS);
     }
 
@@ -125,13 +131,13 @@ public final class Upkeep implements AutoCloseable {
         Path tombstone = data.tombstone(host.name(), id);
         Files.createDirectories(tombstone.resolveSibling(""));
         Files.write(tombstone, new byte[0]);
-        // The log goes before the prints that mask it.
+        // Delete the log first, so that it is never served without the fingerprints that mask its secrets.
         Files.deleteIfExists(log);
         Coreutils.deleteFolder(data.workspace(host.name(), id));
         Coreutils.deleteFolder(folder);
     }
 
-    /** A home stays for as long as any attempt that used it. */
+    /** A home is kept for as long as any attempt that used it. */
     private void sweepHomes(Instant now) throws IOException {
         Set<Path> used = new HashSet<>();
         for (Host host : hosts.all()) {
@@ -148,7 +154,10 @@ public final class Upkeep implements AutoCloseable {
         }
     }
 
-    /** Each launch sets the home's mode, and so its ctime. It is moved first, so that no job starts in half of one. */
+    /**
+     * Each launch sets the home's mode, which updates its ctime. The home is renamed before deletion, so that no job
+     * starts in a half-deleted one.
+     */
     private void sweepHome(Path home, Instant now) throws IOException {
         Instant changedAt = ((FileTime) Files.getAttribute(home, "unix:ctime")).toInstant();
         if (changedAt.plus(retention.attempts()).isBefore(now)) {

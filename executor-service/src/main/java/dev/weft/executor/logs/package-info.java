@@ -1,2 +1,2 @@
-/** Serves what attempts have printed, and bounds how much of what they leave is kept. */
+/** Serves the logs of attempts, and deletes old logs, folders and checkpoints. */
 package dev.weft.executor.logs;

@@ -13,21 +13,27 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds the version 2 cgroup in which the executor may make one for each attempt. */
+/** Finds the delegated version 2 cgroup under which the executor may create a cgroup for each attempt. */
 public final class DelegatedCgroup {
     private static final Logger LOG = LoggerFactory.getLogger(DelegatedCgroup.class);
 
-    /** A cgroup that divides memory among its children may hold no process itself, so the executor is in this child. */
+    /**
+     * The child cgroup that the executor moves into, because a cgroup that divides memory among children may hold no
+     * process itself.
+     */
     private static final String LEAF = "executor";
 
     private DelegatedCgroup() {}
 
-    /** Turns the memory controller on for its children. {@code root} is the folder that holds proc and sys. */
+    /**
+     * Returns the cgroup, if there is one, after enabling the memory controller for its children. {@code root} is the
+     * folder that holds proc and sys.
+     */
     public static Optional<Path> take(Path root) {
         List<Path> above = KernelFiles.cgroups(root, "");
         boolean inLeaf = !above.isEmpty() && above.get(0).endsWith(LEAF);
         Path cgroup = above.stream().skip(inLeaf ? 1 : 0).findFirst().orElse(null);
-        // systemd could not start a service again in a cgroup that has children with running jobs.
+        // systemd cannot restart a service directly in a cgroup whose children still hold running jobs.
         if (cgroup == null || (!inLeaf && cgroup.toString().endsWith(".service")) || !isDelegated(cgroup)) {
             return Optional.empty();
         }
@@ -48,7 +54,10 @@ public final class DelegatedCgroup {
         }
     }
 
-    /** Root may write to any cgroup, and a user to all under their own systemd, so being writable is no sign. */
+    /**
+     * Being writable does not prove delegation: root may write to any cgroup, and a user to any under their own
+     * systemd.
+     */
     private static boolean isDelegated(Path cgroup) {
         List<String> controllers = List.of(
                 KernelFiles.text(cgroup.resolve("cgroup.controllers")).strip().split(" ", -1));

@@ -8,18 +8,20 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 /**
- * Reads how much memory is left: of the machine's, and under the limit of each cgroup that the executor is in.
+ * Reads how much memory is free, on the machine and under the limit of each cgroup that the executor is in.
  *
  * @param root the folder that holds proc and sys
  */
 public record FreeMemory(Path root) implements Supplier<List<FreeMemory.Reading>> {
-    /** The 5% that no job's share includes, so jobs within their shares cannot bring a shortage about. */
+    /**
+     * The reserve is the 5% that is in no job's share, so jobs that stay within their shares cannot cause a shortage.
+     */
     private static final int RESERVE_DIVISOR = 20;
 
-    /** Several seconds of the fastest allocation. A large host is not short while it has more. */
+    /** Caps the reserve on a large host. It lasts several seconds at the fastest rate of allocation. */
     private static final long LARGEST_RESERVE_BYTES = 16L << 30;
 
-    /** What is free includes the page cache, which the kernel can take back. */
+    /** Free memory includes the page cache, which the kernel can reclaim. */
     public record Reading(long freeBytes, long totalBytes) {
         long missingBytes() {
             return Math.min(totalBytes / RESERVE_DIVISOR, LARGEST_RESERVE_BYTES) - freeBytes;

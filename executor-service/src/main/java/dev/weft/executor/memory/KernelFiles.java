@@ -14,7 +14,7 @@ import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads /proc and cgroups. A file that is missing or closed reads as empty. */
+/** Reads files in /proc and /sys. A file that is missing or not permitted reads as empty. */
 final class KernelFiles {
     private static final Pattern FIGURE = Pattern.compile("(?m)^(\\w+):?\\s+(\\d{1,18})( kB)?$");
 
@@ -33,7 +33,7 @@ final class KernelFiles {
         return text.matches("\\d{1,18}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
     }
 
-    /** The lines that have a name and a size, in bytes. */
+    /** Parses the lines that have a name and a size, and returns the sizes in bytes. */
     static Map<String, Long> figures(Path file) {
         Map<String, Long> figures = new HashMap<>();
         FIGURE.matcher(text(file))
@@ -50,9 +50,9 @@ final class KernelFiles {
     }
 
     /**
-     * The executor's cgroup, and then those above it.
+     * Returns the executor's cgroup, followed by its ancestors.
      *
-     * @param controller that of a version 1 hierarchy, or "" for version 2
+     * @param controller the name of a version 1 hierarchy, or "" for version 2
      */
     static List<Path> cgroups(Path root, String controller) {
         Path top = root.resolve("sys/fs/cgroup").resolve(controller);

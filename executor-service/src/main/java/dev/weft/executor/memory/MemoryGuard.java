@@ -15,14 +15,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** One guard looks after all the hosts of an executor, since they have one machine's memory. */
+/**
+ * Kills the process job that is furthest over its share when memory runs short. One guard serves all hosts of an
+ * executor, since they share the machine's memory.
+ */
 public final class MemoryGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MemoryGuard.class);
 
-    /** A process fills about half a gigabyte in this time. */
+    /** A process can fill about half a gigabyte in this time. */
     private static final Duration PERIOD = Duration.ofMillis(200);
 
-    /** Measuring walks the jobs' page tables, so a shortage that no job is to blame for is looked into less often. */
+    /**
+     * Measuring walks the jobs' page tables and is costly, so the guard pauses for this many times as long as a check
+     * took.
+     */
     private static final int REST_PER_MEASUREMENT = 4;
 
     private final Supplier<List<Reading>> memory;
@@ -57,7 +63,7 @@ public final class MemoryGuard implements AutoCloseable {
                 .flatMap(attempt ->
                         attempt.memoryShare().stream().map(share -> new Use(attempt, MemoryUse.bytes(attempt), share)))
                 .toList();
-        // A dying process shows no memory well before it has given all of it back.
+        // Wait for the last job that was killed: a dying process shows no memory well before it has released all of it.
         if (uses.stream().anyMatch(use -> use.attempt().wasJustStoppedForMemory())) {
             return;
         }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Measures the memory that an attempt holds and that the kernel cannot take back, so not its page cache. */
+/** Measures the memory that an attempt holds and the kernel cannot reclaim, which excludes its page cache. */
 final class MemoryUse {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
 
@@ -28,8 +28,8 @@ final class MemoryUse {
     }
 
     /**
-     * A page that several processes share counts once, or a job with many data loaders would seem far larger than it
-     * is. Only a process that keeps this from the executor counts with all that it has mapped.
+     * Uses proportional set sizes, or a job with many data loaders that share pages would seem far larger than it is. A
+     * process whose smaps the executor may not read counts with its whole resident set.
      */
     private static long of(List<Path> processes, long sharedFileBytes) {
         long anonymous = 0;
@@ -54,7 +54,7 @@ final class MemoryUse {
         }
     }
 
-    /** The files in a /dev/shm that only this job has are its own, whether or not it has them mapped. */
+    /** Files in a /dev/shm that is private to the job count as its memory, whether or not it has them mapped. */
     private static long ownSharedMemory(Path root) {
         Path inside = root.resolve("dev/shm");
         try {

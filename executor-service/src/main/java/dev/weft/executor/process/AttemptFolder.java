@@ -47,12 +47,14 @@ public final class AttemptFolder {
     private static final String MEMORY = "memory";
     private static final String SHARE = JobEnvironment.MEMORY_SHARE + "=";
 
-    /** The places among the settings of the cgroup, and of the field that is empty without a sandbox. */
+    /**
+     * The indexes in {@code settings} of the mount propagation, which is empty without a sandbox, and of the cgroup.
+     */
     private static final int PROPAGATION = 10;
 
     private static final int CGROUP = 11;
 
-    /** A killed process has given its memory back by then, unless it is stuck in the kernel. */
+    /** A killed process has released its memory after this time, unless it is stuck in the kernel. */
     private static final Duration TIME_TO_DIE = Duration.ofSeconds(15);
 
     private final Path path;
@@ -73,7 +75,7 @@ public final class AttemptFolder {
         return path.resolve("output.log");
     }
 
-    /** Whether the supervisor or the job's main process is there. It changes nothing. */
+    /** Whether the supervisor or the job's main process is running. It only reads. */
     public boolean isAlive() {
         return end().isEmpty()
                 && (supervisor().filter(ProcessIdentity::isAlive).isPresent()
@@ -83,7 +85,7 @@ public final class AttemptFolder {
                                 .isPresent());
     }
 
-    /** What the job was told. Empty for a container. */
+    /** The share in bytes that the job was given in its environment. Empty for a container. */
     public Optional<Long> memoryShare() {
         return fields("environment")
                 .filter(variable -> variable.startsWith(SHARE))
@@ -103,7 +105,7 @@ public final class AttemptFolder {
         return fields("settings").skip(PROPAGATION).limit(1).anyMatch(field -> !field.isEmpty());
     }
 
-    /** The files as the job sees them, while its sandbox is there. */
+    /** The root of the file system as the job sees it, while its sandbox exists. */
     public Optional<Path> sandboxRoot() {
         return link("sandbox")
                 .flatMap(ProcessIdentity::parse)
@@ -111,7 +113,7 @@ public final class AttemptFolder {
                 .map(init -> Path.of("/proc/" + init.pid(), "root"));
     }
 
-    /** The folders in /proc of all that descends from the supervisor. */
+    /** The /proc folders of all descendants of the supervisor. */
     public List<Path> supervisedProcesses() {
         return supervisor().filter(ProcessIdentity::isAlive).flatMap(found -> ProcessHandle.of(found.pid())).stream()
                 .flatMap(ProcessHandle::descendants)
@@ -119,12 +121,14 @@ public final class AttemptFolder {
                 .toList();
     }
 
-    /** Has the job killed without a grace period. It fails, with the cause for its detail. */
+    /**
+     * Asks the supervisor to kill the job without a grace period. The attempt fails, with {@code cause} as its detail.
+     */
     public void stopForMemory(String cause) throws IOException {
         try {
             Files.createSymbolicLink(path.resolve(MEMORY), Path.of(cause));
         } finally {
-            // A full disk may have no room for the cause.
+            // Ask for the stop even if a full disk had no room for the cause.
             askToStop(Outcome.FAILED);
         }
     }
@@ -143,7 +147,7 @@ public final class AttemptFolder {
         }
     }
 
-    /** The HOME that it shares with its user's other jobs, if it is a restricted job. */
+    /** For a restricted job, the HOME that it shares with its user's other jobs. */
     public Optional<Path> home() {
         return link("home").map(Path::of);
     }
@@ -175,12 +179,15 @@ public final class AttemptFolder {
         write("settings", settings);
     }
 
-    /** Gives a record its block before the job can fill the disk. The supervisor writes over it in place. */
+    /**
+     * Allocates a disk block for a record before the job can fill the disk. The supervisor later overwrites it in
+     * place.
+     */
     private void reserve(String name) throws IOException {
         try {
             Files.write(path.resolve(name), new byte[] {0}, StandardOpenOption.CREATE_NEW);
         } catch (FileAlreadyExistsException describedBefore) {
-            // An earlier supervisor may be using it.
+            // Leave it as it is, since an earlier supervisor may be using it.
         }
     }
 
@@ -209,7 +216,7 @@ public final class AttemptFolder {
                         fields.get(4).isEmpty() ? null : Blame.valueOf(fields.get(4))));
     }
 
-    /** The first request stands. It is a link, which needs no data block, so it works on a disk that a job filled. */
+    /** Only the first request counts. It is a symbolic link, which needs no data block, so it works on a full disk. */
     void askToStop(Outcome outcome) throws IOException {
         if (!Files.isSymbolicLink(path.resolve("stop"))) {
             Files.createSymbolicLink(path.resolve("stop"), Path.of(outcome.name()));
@@ -261,7 +268,9 @@ public final class AttemptFolder {
         replace(name, fields.stream().map(field -> field + '\0').collect(Collectors.joining()));
     }
 
-    /** Atomic, since a supervisor may be reading, but not synced: none of these files matters after a reboot. */
+    /**
+     * Atomic, since a supervisor may be reading. It is not synced, because none of these files matters after a reboot.
+     */
     private void replace(String name, String text) throws IOException {
         Path draft = Files.write(path.resolve(name + ".new"), text.getBytes(UTF_8));
         Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** The variables that a process job starts with. */
 final class JobEnvironment {
-    /** Marks every process of one attempt on one host, so that those that leave its session can still be found. */
+    /** Marks every process of one attempt on one host, so that processes that leave its session can still be found. */
     static final String MARKER = "WEFT_RUN_ID";
 
     static final String MEMORY_SHARE = "WEFT_MEMORY_BYTES";
@@ -20,15 +20,15 @@ final class JobEnvironment {
 
     private static final List<String> INHERITED = List.of("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH");
 
-    /** Not for a job of another user. */
+    /** Inherited only by a job that runs as the executor's user. */
     private static final List<String> PERSONAL = List.of("HOME", "USER", "LOGNAME", "TMPDIR");
 
     private JobEnvironment() {}
 
     /**
-     * Later layers win: defaults, a few of the executor's variables, the spec's, and then Weft's.
+     * Merges, with later ones winning: defaults, a few of the executor's variables, the spec's, and Weft's own.
      *
-     * @param renumbered whether the job sees no GPU but its own
+     * @param renumbered whether the job sees only its own GPUs, which CUDA then numbers from 0
      */
     static Map<String, String> of(
             Launch launch, Map<String, String> executors, String runId, boolean renumbered, long memoryShare) {

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Who a process job runs as.
  *
- * @param user the user to change to, which only root can
- * @param restricted whether it has neither an account of its own nor an admin for its owner
+ * @param user the user to switch to, which only a root executor can do
+ * @param restricted whether the job has no account of its own and was not submitted by an admin
  */
 public record JobIdentity(@Nullable RunAs user, boolean restricted) {
     public static JobIdentity of(Assignment assignment) {
@@ -23,7 +23,10 @@ public record JobIdentity(@Nullable RunAs user, boolean restricted) {
         return new JobIdentity(Account.isRoot() ? JobUsers.NOBODY : null, true);
     }
 
-    /** Without a sandbox it would have all that the executor has, which only an admin may. */
+    /**
+     * Whether the job would have all of the executor's rights without a sandbox, which is allowed only for an admin's
+     * job.
+     */
     static boolean needsSandbox(Assignment assignment) {
         RunAs account = assignment.runAs();
         return !JobUsers.isAdmins(assignment) && (account == null || account.uid() == Account.uid());

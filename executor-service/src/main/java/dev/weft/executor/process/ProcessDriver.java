@@ -29,14 +29,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs each attempt as a process under supervise.sh. One thread at a time may use it. */
+/** Runs each attempt as a process under supervise.sh. It is not thread-safe. */
 public final class ProcessDriver implements Driver {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessDriver.class);
 
-    /** A supervisor announces its exit, but not the job's start, which follows its own within milliseconds. */
+    /** A supervisor's exit is signalled, but the job's start must be polled for. It follows within milliseconds. */
     private static final Duration RECHECK_STARTING = Duration.ofMillis(10);
 
-    /** An earlier executor's supervisor is not this process's child, so its exit must be polled for. */
+    /** A supervisor that an earlier executor started is not a child of this process, so its exit must be polled for. */
     private static final Duration RECHECK_ADOPTED = Duration.ofMillis(100);
 
     /** A shell's exit code for a process killed by a signal is above this. */
@@ -49,7 +49,9 @@ public final class ProcessDriver implements Driver {
     private final Runnable onChange;
     private final Map<AttemptId, Process> children = new HashMap<>();
 
-    /** Ends that the disk would not take. They are handed over once, to be journalled. */
+    /**
+     * Ends that could not be written to the attempt's folder. Each is returned once, so that it reaches the journal.
+     */
     private final Map<AttemptId, End> unrecorded = new HashMap<>();
 
     /** For a host whose GPUs have no device files. */
@@ -83,7 +85,7 @@ public final class ProcessDriver implements Driver {
         }
         AttemptFolder folder = folder(id);
         Process child = children.get(id);
-        // Liveness is read before the record: a supervisor that is found dead has written all that it ever will.
+        // Check liveness before reading the record, because a supervisor that is found dead has finished writing.
         boolean childAlive = child != null && child.isAlive();
         boolean claimed = folder.isClaimed();
         boolean supervised = childAlive
@@ -104,7 +106,8 @@ public final class ProcessDriver implements Driver {
             return new Running(startedAt, HostReport.HEARTBEAT);
         }
         children.remove(id);
-        // A supervisor that was killed before its claim, as by a Ctrl-C just then, can simply be started again.
+        // A supervisor that failed before claiming the attempt fails the launch. One that was killed, as by Ctrl-C, is
+        // started again.
         if (child != null && child.exitValue() <= SIGNALLED) {
             withdraw(
                     id, launchFailure("the job's supervisor did not start; see " + folder.supervisorLog(), Blame.HOST));
@@ -166,7 +169,10 @@ public final class ProcessDriver implements Driver {
         }
     }
 
-    /** A host that is set up to refuse a job is not a broken host, and another may take the job. */
+    /**
+     * Returns why this host refuses the job, or null. A refusal by its set-up does not count as a host fault, and
+     * another host may take the job.
+     */
     private @Nullable End refusal(Assignment assignment) throws IOException {
         RunAs user = assignment.runAs();
         if (!assignment.spec().mounts().isEmpty()) {
@@ -191,7 +197,9 @@ public final class ProcessDriver implements Driver {
                 .orElse(null);
     }
 
-    /** The job may outlive its supervisor, and its GPUs are not free until it is gone too. */
+    /**
+     * Kills what a dead supervisor left behind, because the GPUs are not free until the job's processes are gone too.
+     */
     private void sweep(AttemptId id, AttemptFolder folder) {
         try {
             watch(id, supervisor.sweep(folder));
@@ -200,7 +208,10 @@ public final class ProcessDriver implements Driver {
         }
     }
 
-    /** A child that fails is left to the next recheck, so that starting it again cannot become a busy loop. */
+    /**
+     * Only a clean exit wakes the host. A failed child waits for the next recheck, so that restarting it cannot become
+     * a busy loop.
+     */
     @SuppressWarnings("FutureReturnValueIgnored")
     private void watch(AttemptId id, Process child) {
         children.put(id, child);

@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** A command that enter.sh runs beside a process job. */
+/** A {@code weft exec} command that enter.sh runs beside a process job. */
 public final class ProcessGuest implements Guest {
     static final String SCRIPT = "enter.sh";
 
@@ -57,7 +57,10 @@ public final class ProcessGuest implements Guest {
         return process.waitFor();
     }
 
-    /** What has left the command's tree still has the job's marker, and ends with the job. */
+    /**
+     * A process that has left the command's process tree is missed here, but still has the job's marker and is killed
+     * with the job.
+     */
     @Override
     public void kill() {
         if (process.isAlive()) {
@@ -77,7 +80,7 @@ public final class ProcessGuest implements Guest {
         try (from) {
             from.transferTo(to);
         } catch (IOException unread) {
-            // The closed pipe tells the command that nobody reads any more.
+            // Closing the pipe tells the command that nobody reads its output any more.
         }
     }
 }

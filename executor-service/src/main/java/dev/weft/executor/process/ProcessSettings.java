@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * How process jobs run.
  *
- * @param allowed whether new ones may start; those that run are looked after either way
- * @param stopGrace from SIGTERM to SIGKILL
+ * @param allowed whether new ones may start; running ones are supervised either way
+ * @param stopGrace the time from SIGTERM to SIGKILL
  * @param logLimitBytes how much of an attempt's log is kept
- * @param hidden what no job may see, beside the executor's own folders
- * @param hosts how many hosts divide the machine's memory among them
- * @param cgroup where each attempt gets a cgroup, if one is delegated to the executor
+ * @param hidden paths that no job may see, in addition to the executor's own folders
+ * @param hosts how many hosts share the machine's memory
+ * @param cgroup the delegated cgroup under which each attempt gets its own, if there is one
  * @param machine the folder that holds dev, proc and sys, in which the GPUs' device files are found
  */
 public record ProcessSettings(

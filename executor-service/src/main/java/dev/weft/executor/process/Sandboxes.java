@@ -20,7 +20,9 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Describes each attempt's sandbox to its supervisor, and makes the folders that only a sandbox has. */
+/**
+ * Writes the description of each attempt's sandbox for its supervisor, and creates the folders that only a sandbox has.
+ */
 final class Sandboxes {
     private static final Path APPARMOR_RESTRICTS = Path.of("/proc/sys/kernel/apparmor_restrict_unprivileged_userns");
 
@@ -38,7 +40,7 @@ final class Sandboxes {
         return gpus.areSeparate();
     }
 
-    /** Returns how mounts propagate into the sandbox. */
+    /** Writes the sandbox's mounts into the attempt's folder, and returns its mount propagation. */
     String describe(Launch launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
         JobIdentity identity = JobIdentity.of(launch.assignment());
         Launch.Places places = launch.places();
@@ -67,7 +69,7 @@ final class Sandboxes {
                         identity.restricted()));
     }
 
-    /** The most demanding kind of sandbox, with one folder of its own. */
+    /** Describes a trial sandbox. It is a restricted job's, because that kind needs the most from the machine. */
     String describeProbe(AttemptFolder folder, Path scratch) throws IOException {
         JobIdentity identity = JobIdentity.ofRestrictedJobs();
         handOver(List.of(scratch), identity);
@@ -75,7 +77,7 @@ final class Sandboxes {
                 folder, new FileView.Tenant(List.of(scratch), Map.of(), List.of(), scratch, identity.user(), true));
     }
 
-    /** What an admin can do so that this machine makes sandboxes. */
+    /** What an admin can do to make sandboxes work on this machine. */
     static String advice() {
         String inContainer = "run its container as root, with --cap-add SYS_ADMIN --security-opt apparmor=unconfined";
         if (Account.isRoot()) {
@@ -98,7 +100,10 @@ final class Sandboxes {
         }
     }
 
-    /** What the machine mounts later would come in writable, so a write-protected sandbox takes in nothing. */
+    /**
+     * A write-protected sandbox uses private propagation, because anything that the machine mounts later would appear
+     * in it as writable.
+     */
     private String describe(AttemptFolder folder, FileView.Tenant tenant) throws IOException {
         folder.describeMounts(FileView.plan(folder.view(), tenant, hidden, gpus).stream()
                 .flatMap(step -> Stream.of(step.source(), step.target().toString(), step.type(), step.options()))
@@ -106,7 +111,7 @@ final class Sandboxes {
         return tenant.needsWriteProtection() ? "private" : "slave";
     }
 
-    /** A user's jobs on this machine share one, so that a model is downloaded once. */
+    /** A user's jobs on this machine share one HOME, so that a model is downloaded only once. */
     private Path home(Launch launch, AttemptFolder folder) throws IOException {
         Submitter owner = launch.assignment().submitter();
         if (owner == null) {

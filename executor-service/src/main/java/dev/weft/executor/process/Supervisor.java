@@ -46,10 +46,10 @@ public final class Supervisor {
     /** Longer limits could overflow the shell's arithmetic. */
     private static final Duration LONGEST_LIMIT = Duration.ofDays(3650);
 
-    /** The number of prctl, which no shell can call. */
+    /** The system call number of prctl on each architecture. A shell cannot make that call, so Perl does. */
     private static final Map<String, Integer> PRCTL = Map.of("amd64", 157, "aarch64", 167);
 
-    /** With PR_SET_CHILD_SUBREAPER, which exec keeps, a job's orphans become children of its supervisor. */
+    /** Sets PR_SET_CHILD_SUBREAPER, which survives exec, so that a job's orphans become children of its supervisor. */
     private static final String ADOPT_ORPHANS = "syscall(0 + shift, 36, 1, 0, 0, 0) == 0 or exit 1; exec @ARGV";
 
     private static final Duration PROBE_PAUSE = Duration.ofSeconds(5);
@@ -91,13 +91,17 @@ public final class Supervisor {
                 : List.of();
         for (String name : SCRIPTS) {
             try (InputStream script = requireNonNull(Supervisor.class.getResourceAsStream(name))) {
-                // Replaced and never rewritten, because running supervisors have the old file open.
+                // Replaced by a rename and never rewritten in place, because running supervisors have the old file
+                // open.
                 DurableFiles.ensure(data.supervisorScript().resolveSibling(name), script.readAllBytes());
             }
         }
     }
 
-    /** Says why this machine makes no sandbox, and what to do about it. It makes one to find out, and again a while after a failure. */
+    /**
+     * Returns why sandboxes do not work on this machine, with advice, or empty if they do. It finds out by making one,
+     * and tries again a few seconds after a failure.
+     */
     public synchronized Optional<String> whyNoSandbox() throws IOException {
         String before = sandboxProblem;
         if (before == null || (!before.isEmpty() && System.nanoTime() - probedNanos > PROBE_PAUSE.toNanos())) {
@@ -122,7 +126,7 @@ public final class Supervisor {
         return data;
     }
 
-    /** @throws IllegalArgumentException if no process could be given the job's command and variables */
+    /** @throws IllegalArgumentException if the job's command or variables cannot be passed to any process */
     Process run(Launch launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
         JobSpec spec = launch.assignment().spec();
         boolean sandboxed = whyNoSandbox().isEmpty();
@@ -158,7 +162,7 @@ public final class Supervisor {
                 .flatMap(List::stream)
                 .forEach(Supervisor::checkField);
         folder.describe(fields, launch.command(), environment);
-        // Secrets go through a pipe. The last field shows the supervisor that it has them whole.
+        // Secrets go through a pipe, never a file. The last field lets the supervisor check that it received them all.
         secrets.add("end");
         return start("run", folder, secrets);
     }
@@ -167,7 +171,7 @@ public final class Supervisor {
         return start("sweep", folder, List.of());
     }
 
-    /** Brings a log within the limit, unless it is that of a process, whose own supervisor does so. */
+    /** Trims a container's log to the limit. A process's log is left alone, because its own supervisor trims it. */
     public void trimLog(AttemptFolder folder) throws IOException {
         if (Files.exists(folder.log())
                 && Files.size(folder.log()) > settings.logLimitBytes()
@@ -176,7 +180,7 @@ public final class Supervisor {
         }
     }
 
-    /** Runs a command as a restricted job would, and returns what went wrong. */
+    /** Runs a command in a trial sandbox as a restricted job would, and returns the error if it fails. */
     private Optional<String> probe() throws IOException {
         var folder = new AttemptFolder(data.root().resolve("probe"));
         FileSystemUtils.deleteRecursively(folder.path());
@@ -231,17 +235,21 @@ public final class Supervisor {
                 pipe.write((field + '\0').getBytes(UTF_8));
             }
         } catch (IOException exitedAlready) {
-            // Its exit code tells the driver.
+            // The driver finds out from the exit code.
         }
         return process;
     }
 
-    /** Made from the folder's path, so that it is unique on the machine and a later executor arrives at the same. */
+    /**
+     * Derived from the folder's path, so that it is unique on the machine and a later executor computes the same id.
+     */
     private static String runId(AttemptFolder folder) {
         return UUID.nameUUIDFromBytes(folder.path().toString().getBytes(UTF_8)).toString();
     }
 
-    /** A relative one starts from the scratch folder. The prefix keeps cd from reading "-" as its own word. */
+    /**
+     * A relative workdir starts from the scratch folder. The "./" keeps cd from reading "-" as the previous directory.
+     */
     private static String workdir(JobSpec spec) {
         String workdir = requireNonNullElse(spec.workdir(), "");
         return workdir.startsWith("/") ? workdir : "./" + workdir;

@@ -19,11 +19,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * Plans the mounts of one sandbox. A hidden folder is covered by a stand-in that holds only the job's own folders, at
- * their usual paths. So are /dev and /run, with what the job may see of them.
+ * Plans the mounts of one sandbox. Each hidden folder is covered by a stand-in folder that holds only the job's own
+ * folders, at their usual paths. /dev and /run are covered in the same way, by stand-ins with the entries that the job
+ * may see.
  */
 public final class FileView {
-    /** Short, because programs put sockets there, whose paths may have at most 107 bytes. */
+    /** Kept short, because programs put sockets there, and a socket's path may have at most 107 bytes. */
     public static final Path PRIVATE_FOLDERS = Path.of("/run/weft");
 
     private static final Path DEV = Path.of("/dev");
@@ -31,18 +32,18 @@ public final class FileView {
     private static final List<Path> TEMPORARY = List.of(Path.of("/tmp"), Path.of("/var/tmp"));
     private static final Path SHARED_MEMORY = DEV.resolve("shm");
 
-    /** No disk, no terminal of the machine, and no GPU. */
+    /** The devices that every job sees. They include no disk, none of the machine's terminals, and no GPU. */
     private static final Pattern COMMON_DEVICES = Pattern.compile("null|zero|full|u?random|tty|fd|std(in|out|err)|log"
             + "|fuse|kvm|net|hugepages|infiniband|cxi\\d+|hfi1_\\d+|xpmem|knem|gdrdrv|dxg|nvidiactl|nvidia-.+");
 
     /**
-     * What one job is to see.
+     * What one job may see.
      *
-     * @param own the folders that it keeps, at their own paths
-     * @param privateFolders those that it finds in {@link #PRIVATE_FOLDERS}, by name
-     * @param gpuFiles as {@link GpuFiles#of} gives them
-     * @param user absent if it has the executor's uid
-     * @param restricted whether it must leave the files of the executor's user alone
+     * @param own the job's own folders, which stay at their usual paths
+     * @param privateFolders the folders that it finds in {@link #PRIVATE_FOLDERS}, by name
+     * @param gpuFiles as returned by {@link GpuFiles#of}
+     * @param user null if it has the executor's uid
+     * @param restricted whether it must not change the files of the executor's user
      */
     public record Tenant(
             List<Path> own,
@@ -51,7 +52,7 @@ public final class FileView {
             Path workdir,
             @Nullable RunAs user,
             boolean restricted) {
-        /** Root changes the user instead, and leaves the rest to the files' permissions. */
+        /** A root executor does not need it: it runs the job as another user, and file permissions do the rest. */
         public boolean needsWriteProtection() {
             return restricted && user == null;
         }
@@ -69,7 +70,10 @@ public final class FileView {
         this.tenant = tenant;
     }
 
-    /** Makes the stand-ins in {@code folder}, which must lie in a hidden one, and returns the mounts in their order. */
+    /**
+     * Creates the stand-ins in {@code folder}, which must be inside a hidden folder, and returns the mounts in the
+     * order to make them.
+     */
     public static List<MountStep> plan(Path folder, Tenant tenant, HiddenPaths hidden, GpuFiles gpus)
             throws IOException {
         FileSystemUtils.deleteRecursively(folder);
@@ -82,13 +86,13 @@ public final class FileView {
                 .flatMap(mounts::withAliases)
                 .forEach(hidden::add);
         steps.add(MountStep.readOnly(standIns, mounts));
-        // A bind mount is as writable as its source is at that moment, so these come before the write protection.
+        // A bind mount is writable only if its source is when it is made, so these come before the write protection.
         List<Path> replaced = replaceFullFolders();
         for (Path folder : tenant.own()) {
             keep(folder, folder);
         }
         for (Path folder : replaced) {
-            // The scratch folders may be covered before this one is.
+            // Bind the replacement among the stand-ins, because its scratch folder may be covered before it is used.
             Path own = standIn(folder);
             standInFor.put(folder, standIns.resolve("own-" + replaced.indexOf(folder)));
             steps.add(MountStep.bind(own, standIn(folder)));
@@ -112,12 +116,15 @@ public final class FileView {
         fillDev(gpus);
         cover(RUN);
         cover(DEV);
-        // Last, since it takes the stand-ins out of sight.
+        // Covered last, because this hides the stand-ins themselves.
         cover(outermost.stream().filter(standIns::startsWith).findFirst().orElseThrow());
         return steps;
     }
 
-    /** Gives a temporary folder that is too full to protect a writable stand-in, unless the job needs its workdir there. */
+    /**
+     * Replaces each temporary folder that has too many entries to write-protect with an empty one, unless the job's
+     * workdir is in it.
+     */
     private List<Path> replaceFullFolders() throws IOException {
         Path tmp = tenant.privateFolders().get("tmp");
         if (tmp == null || !tenant.needsWriteProtection()) {
@@ -140,8 +147,8 @@ public final class FileView {
     }
 
     /**
-     * Follows the path as the job would, to the first folder that is covered. One that the job's user could not pass,
-     * such as root's home, is covered for this.
+     * Keeps one of the job's folders reachable, by mounting it in the stand-in of the first hidden folder on its path.
+     * A folder on the path that the job's user cannot traverse, such as root's home, is hidden for this purpose.
      */
     private void keep(Path folder, Path path) throws IOException {
         Path at = requireNonNull(path.getRoot());
@@ -168,7 +175,10 @@ public final class FileView {
                         .isPresent();
     }
 
-    /** A socket that is made again would come out from under its cover. In a copy of /run it stays away. */
+    /**
+     * Copies /run without its hidden entries. Covering a socket would not be enough, because one that is recreated is
+     * visible again.
+     */
     private void fillRun() throws IOException {
         for (Path entry : Trees.entries(RUN)) {
             if (holdsOwnFolders(entry) || !(hidden.contains(entry) || entry.equals(PRIVATE_FOLDERS))) {
@@ -193,7 +203,8 @@ public final class FileView {
         }
         steps.add(new MountStep("devpts", folder(dev.resolve("pts")), "devpts", "newinstance,ptmxmode=0666,mode=0620"));
         Files.createSymbolicLink(dev.resolve("ptmx"), Path.of("pts/ptmx"));
-        // Restricted jobs of different users have one uid, and could read each other's tensors there.
+        // A private /dev/shm, because restricted jobs of different users have the same uid and could read each other's
+        // tensors.
         if (tenant.restricted() && tenant.own().stream().noneMatch(own -> own.startsWith(SHARED_MEMORY))) {
             steps.add(new MountStep("tmpfs", folder(dev.resolve("shm")), "tmpfs", "nosuid,nodev,mode=1777"));
         } else {
@@ -232,7 +243,7 @@ public final class FileView {
         return folder(standInFor.computeIfAbsent(covered, path -> standIns.resolve(String.valueOf(standInFor.size()))));
     }
 
-    /** Whatever the executor's umask, the job's user can pass. */
+    /** Creates the folder so that the job's user can traverse it, whatever the executor's umask. */
     private static Path folder(Path path) throws IOException {
         if (!Files.isDirectory(path)) {
             folder(requireNonNull(path.getParent()));

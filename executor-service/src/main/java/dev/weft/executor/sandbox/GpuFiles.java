@@ -16,18 +16,18 @@ import java.util.Optional;
 public record GpuFiles(Path root) {
     private static final String MINOR = "Device Minor:";
 
-    /** Under WSL one file leads to all the GPUs. */
+    /** Whether each GPU has its own device file. Under WSL one file serves them all. */
     public boolean areSeparate() {
         return !Files.exists(root.resolve("dev/dxg"));
     }
 
     /**
-     * The number in a file's name need not follow PCI order, so the driver is asked. Only where it does not say, as in
-     * some containers, is the order taken for it.
+     * Asks the driver for the GPU's minor number, which need not follow PCI order. PCI order is assumed only where the
+     * driver does not say, as in some containers.
      *
      * @param busId as nvidia-smi prints it, or "" for a pretend GPU
-     * @param index the GPU's place in PCI order
-     * @return paths below {@link #folder}
+     * @param index the GPU's position in PCI order
+     * @return paths relative to {@link #folder}
      */
     public List<Path> of(String busId, int index) {
         if (busId.isEmpty()) {

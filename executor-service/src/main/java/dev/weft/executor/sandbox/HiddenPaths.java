@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What a sandbox leaves out. It is found afresh for each launch, since stacks and sockets come and go. */
+/** The paths that a sandbox hides. They are looked up again for each launch, since stacks and sockets come and go. */
 public record HiddenPaths(DataFolder data, List<Path> named, Map<String, String> environment) {
     private static final String UNIX = "unix://";
 
@@ -38,7 +38,7 @@ public record HiddenPaths(DataFolder data, List<Path> named, Map<String, String>
             ".local/share/containers",
             ".local/share/docker");
 
-    /** The columns of /proc/net/unix, of which the last is the path. */
+    /** The number of columns in /proc/net/unix. The last one is the socket's path. */
     private static final int SOCKET_COLUMNS = 8;
 
     /** The socket that a setting or {@code DOCKER_HOST} names, if it names one. */
@@ -57,7 +57,10 @@ public record HiddenPaths(DataFolder data, List<Path> named, Map<String, String>
                 .flatMap(paths -> paths);
     }
 
-    /** The ways out that are open to a job which has the executor's uid. A read-only mount does not close a socket. */
+    /**
+     * The sockets and logins through which a job with the executor's uid could escape. A read-only mount does not stop
+     * a connection to a socket.
+     */
     Stream<Path> fromRestrictedJobs() {
         int uid = Account.uid();
         Stream<Path> sockets = Trees.lines(Path.of("/proc/net/unix")).stream()

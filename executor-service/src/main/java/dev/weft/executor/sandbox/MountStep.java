@@ -8,12 +8,12 @@ public record MountStep(String source, Path target, String type, String options)
         return new MountStep(source.toString(), target, "none", "rbind");
     }
 
-    /** What is mounted below the path stays as it is. */
+    /** Mounts below the path are not affected. */
     static MountStep readOnly(Path path, VisibleMounts mounts) {
         return new MountStep(path.toString(), path, "none", "rbind,ro" + mounts.restrictionsAt(path));
     }
 
-    /** {@code mount -a} skips a line for {@code /}, and takes one for {@code /.}. */
+    /** {@code mount -a} skips a line for {@code /}, so the root is written as {@code /.}. */
     static MountStep remountReadOnly(Path mountPoint, VisibleMounts mounts) {
         return new MountStep(
                 "none",

@@ -31,7 +31,10 @@ public record MountTable(List<Line> lines) {
             List<String> options,
             String type,
             String source) {
-        /** Names what is mounted, alike in every mount namespace. NFS gives the path in the source, and others as the root. */
+        /**
+         * Identifies what is mounted, in the same way in every mount namespace. NFS puts the path in the source, and
+         * other file systems in the root.
+         */
         public String place() {
             return join(device + " " + source, root);
         }
@@ -66,11 +69,14 @@ public record MountTable(List<Line> lines) {
                 .toList());
     }
 
-    /** The place that a mount of this path would have. The path must hold no link, and no file is looked at. */
+    /**
+     * The {@link Line#place} that a bind mount of this path would have. The path must contain no symbolic link, since
+     * no file is read.
+     */
     public String placeOf(String path) {
         return lines.stream()
                 .filter(line -> asFolder(path).startsWith(asFolder(line.point())))
-                // Of those on one point, the last lies on top.
+                // Of several mounts on one point, the last is the visible one.
                 .reduce((one, later) -> later.point().length() >= one.point().length() ? later : one)
                 .map(line -> join(line.place(), path.substring(line.point().length())))
                 .orElse(path);

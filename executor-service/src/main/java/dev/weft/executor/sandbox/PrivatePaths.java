@@ -21,7 +21,10 @@ import org.slf4j.LoggerFactory;
 public record PrivatePaths(List<Path> paths) {
     private static final Logger LOG = LoggerFactory.getLogger(PrivatePaths.class);
 
-    /** A key may come through a pipe, whose name means another file to another process. */
+    /**
+     * A key may be passed through a pipe under these paths, which name a different file in every process and so cannot
+     * be hidden.
+     */
     private static final Set<Path> DESCRIPTORS = Set.of(Path.of("/dev/fd"), Path.of("/dev/stdin"), Path.of("/proc"));
 
     public PrivatePaths {
@@ -32,10 +35,10 @@ public record PrivatePaths(List<Path> paths) {
     }
 
     /**
-     * Tells the other executors of this user, whose jobs must not see these paths either, and hides them from the jobs
-     * that run already with this user's uid.
+     * Registers the paths, so that this user's other executors hide them from their jobs too, and hides them from jobs
+     * that are already running with this user's uid.
      *
-     * @param witness a file in the data folder. The list counts for as long as it exists, also after a stop.
+     * @param witness a file in the data folder. The registration is valid while it exists, even after the stack stops.
      */
     public void publish(Path witness, Map<String, String> environment) {
         String name = UUID.nameUUIDFromBytes(witness.toString().getBytes(UTF_8)).toString();
@@ -58,7 +61,9 @@ public record PrivatePaths(List<Path> paths) {
         });
     }
 
-    /** Those that were published, and the folders of the stacks that the {@code weft} command finds by itself. */
+    /**
+     * The paths that this user has published, and the default folders of stacks that the {@code weft} command knows.
+     */
     static Stream<Path> ofThisUser(Map<String, String> environment) {
         return Stream.of(
                         variable(environment, "HOME").stream()

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** One process for all time: a pid may be used again, but not with the same start time in the same boot. */
+/** Identifies a process uniquely. A pid can be reused, but not with the same start time in the same boot. */
 public record ProcessIdentity(long pid, String startTicks, String bootId) {
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
 
@@ -25,7 +25,7 @@ public record ProcessIdentity(long pid, String startTicks, String bootId) {
                 .map(parts -> new ProcessIdentity(Long.parseLong(parts[0]), parts[1], parts[2]));
     }
 
-    /** A zombie is dead: in a container there may be nothing that ever reaps it. */
+    /** A zombie counts as dead, because in a container there may be no process that ever reaps it. */
     public boolean isAlive() {
         Path process = Path.of("/proc", Long.toString(pid));
         try {
@@ -35,7 +35,7 @@ public record ProcessIdentity(long pid, String startTicks, String bootId) {
                     && fields[START_TICKS].equals(startTicks)
                     && Files.readString(BOOT_ID).strip().equals(bootId);
         } catch (IOException unreadable) {
-            // Running out of file descriptors must not pass for the death of a process that is still there.
+            // A read can also fail for lack of file descriptors, which must not be taken for the death of the process.
             return Files.isReadable(process.resolve("stat"));
         }
     }

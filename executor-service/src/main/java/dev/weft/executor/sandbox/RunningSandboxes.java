@@ -11,21 +11,26 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hides paths from jobs that run already, under an executor that is not root. A cover follows its file through a rename. */
+/**
+ * Hides paths from jobs that are already running under an executor that is not root. A covering mount stays on its file
+ * if that is renamed.
+ */
 final class RunningSandboxes {
     private static final Logger LOG = LoggerFactory.getLogger(RunningSandboxes.class);
 
-    /** Where sandbox.sh leaves the user namespace in which the executor's user is root. */
+    /** The descriptor on which sandbox.sh keeps open the user namespace in which the executor's user is root. */
     private static final String OUTER_USER_NAMESPACE = "fd/5";
 
     private RunningSandboxes() {}
 
-    /** @param published one list of {@link PrivatePaths}. An executor's begins with the folder of its hosts. */
+    /**
+     * @param published one registered list of {@link PrivatePaths}. An executor's list starts with its hosts folder.
+     */
     static void cover(List<Path> published, List<Path> paths) throws IOException {
         if (published.isEmpty() || !published.get(0).endsWith("hosts")) {
             return;
         }
-        // These are hidden already, and a cover over them would take the jobs' own folders away.
+        // The executor's own paths are hidden already, and covering them again would hide the jobs' own folders.
         List<Path> executors = published.stream().flatMap(Trees::real).toList();
         VisibleMounts mounts = VisibleMounts.read();
         List<Path> fresh = paths.stream()
@@ -66,7 +71,7 @@ final class RunningSandboxes {
         String problem;
         try {
             var builder = new ProcessBuilder(command).redirectErrorStream(true);
-            // The job sees the files from which this runs, and may write to some folders.
+            // Pass on only PATH: the command runs among the job's files, and the job can write to some folders there.
             builder.environment().keySet().retainAll(List.of("PATH"));
             problem = new String(builder.start().getInputStream().readAllBytes(), UTF_8).strip();
         } catch (IOException failure) {

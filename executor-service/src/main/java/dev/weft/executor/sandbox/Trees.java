@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Looks at files that may be missing, closed to the executor, or gone a moment later. */
+/** Reads file metadata leniently: a file that is missing, not permitted or deleted meanwhile gives an empty result. */
 final class Trees {
     private Trees() {}
 

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The mounts that a path can lead to, without those that others cover. */
+/** The mounts that a path can resolve to, which leaves out those that other mounts cover. */
 final class VisibleMounts {
     private static final List<String> RESTRICTIONS = List.of("nosuid", "nodev", "noexec");
 
@@ -35,7 +35,7 @@ final class VisibleMounts {
         return new VisibleMounts(MountTable.of("self"));
     }
 
-    /** An automounter's placeholder holds no files. */
+    /** Leaves out an automounter's placeholders, which hold no files. */
     List<Path> writableMountPoints() {
         return visible.stream()
                 .filter(row -> row.options().contains("rw") && !row.type().equals("autofs"))
@@ -47,7 +47,7 @@ final class VisibleMounts {
         return visible.stream().anyMatch(row -> row.point().equals(path));
     }
 
-    /** The options, each after a comma, that a user namespace must repeat when it changes the path's mount. */
+    /** The options of the path's mount that a remount in a user namespace must keep, each preceded by a comma. */
     String restrictionsAt(Path path) {
         return holder(path).stream()
                 .flatMap(row -> row.options().stream())
@@ -56,7 +56,7 @@ final class VisibleMounts {
                 .collect(Collectors.joining());
     }
 
-    /** The real path, and wherever else a bind mount shows it or a part of it. */
+    /** Returns the path, and every other path at which a bind mount shows it or a part of it. */
     Stream<Path> withAliases(Path path) {
         Stream<Path> aliases = holder(path).stream().flatMap(holder -> {
             Path inside = holder.root().resolve(holder.point().relativize(path));

@@ -13,11 +13,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Keeps a job that has the executor's uid from changing that user's files. Every file system becomes read-only, but
- * for the folders in which anyone may write. What those hold already becomes read-only one by one.
+ * Keeps a job that has the executor's uid from changing that user's files. Every file system becomes read-only, except
+ * for world-writable folders such as /tmp. The entries that those already hold are made read-only one by one.
  */
 final class WriteProtection {
-    /** Each takes a mount. A folder that holds more is not shared, so that filling it cannot slow every launch. */
+    /**
+     * Each protected entry needs a mount. A folder with more is not shared with the job, so that filling it cannot slow
+     * down every launch.
+     */
     private static final int MOST_ENTRIES = 2000;
 
     private static final Set<Path> MOUNTED_AFRESH = Set.of(Path.of("/proc"));
@@ -65,7 +68,9 @@ final class WriteProtection {
                 && contents(folder).isEmpty();
     }
 
-    /** What must be locked in an open folder, and in the open ones below it; empty if that is too much. */
+    /**
+     * Returns the entries to protect in a world-writable folder and in those below it, or empty if there are too many.
+     */
     private Optional<List<Path>> contents(Path top) {
         List<Path> locked = new ArrayList<>();
         Deque<Path> folders = new ArrayDeque<>(List.of(top));

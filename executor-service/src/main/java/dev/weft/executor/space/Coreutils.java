@@ -16,17 +16,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Has coreutils and find do what Java cannot: tell a file's blocks and birth, and delete a tree that a job may change. */
+/**
+ * Runs coreutils and find for what Java cannot do: read a file's allocated blocks and creation time, and safely delete
+ * a tree that a job may be changing.
+ */
 public final class Coreutils {
-    /** Device, inode, seconds and nanoseconds. A time that is not known is zero, and does not match. */
+    /** Matches a device, inode, seconds and nanoseconds. An unknown time is printed as zero, and does not match. */
     private static final Pattern TIME_OF_FILE = Pattern.compile("(?m)^(\\d+) (\\d+) ([1-9]\\d*)[.,](\\d{9})");
 
     private Coreutils() {}
 
-    /** A file, whatever it is called. */
+    /** Identifies a file independently of its name. */
     record Inode(long device, long number) {}
 
-    /** @param bornAtSecond zero where the file system does not tell */
+    /** @param bornAtSecond the creation time, or zero if the file system does not record it */
     record Allocation(long bytes, long bornAtSecond) {}
 
     /** A folder that is missing is left out. */
@@ -51,19 +54,20 @@ public final class Coreutils {
     }
 
     /**
-     * When each file below the folder was made, of those that have changed since that time. Where the
-     * file system does not tell, it is when the file last changed.
+     * Returns the creation time of each file below the folder that has changed since that time. If the file system does
+     * not record it, the time of the last change is used.
      */
     static Map<Inode, Instant> births(Path folder, Instant since) throws IOException {
         String start = "@" + since.getEpochSecond();
         List<String> find = List.of("find", folder.toString(), "-xdev", "-type", "f", "-newerct", start);
-        // Only find is safe from a link that a job swaps in, so stat may add no file to these.
+        // Only find is safe from symbolic links that a job swaps in, so stat may only refine the times of files that
+        // find listed.
         Map<Inode, Instant> births = times(find, "-printf", "%D %i %C@\\n");
         times(find, "-exec", "stat", "--printf=%d %i %.9W\\n", "--", "{}", "+").forEach(births::replace);
         return births;
     }
 
-    /** With rm, which follows no link that a job swaps in meanwhile, and enters no mount. */
+    /** Uses rm, which follows no symbolic link that a job swaps in meanwhile, and enters no mount. */
     public static void deleteFolder(Path folder) throws IOException {
         Process rm = new ProcessBuilder("rm", "-rf", "--one-file-system", "--", folder.toString())
                 .redirectError(Redirect.DISCARD)
@@ -73,7 +77,7 @@ public final class Coreutils {
         }
     }
 
-    /** Returns what the command printed, once it has ended in whatever way. */
+    /** Returns the command's output, whatever its exit code. */
     static String run(ProcessBuilder command) throws IOException {
         try (InputStream output =
                 command.redirectError(Redirect.DISCARD).start().getInputStream()) {

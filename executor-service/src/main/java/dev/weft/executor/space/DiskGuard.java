@@ -31,16 +31,19 @@ import org.slf4j.LoggerFactory;
 import org.springframework.boot.health.contributor.Health;
 
 /**
- * Guards the volumes that hold an executor's data, scratch folders and checkpoints. Any but the first may hang, so only the
- * guard's own threads touch them, and no caller waits long for those.
+ * Guards the volumes that hold an executor's data, scratch folders and checkpoints. The last two may be network storage
+ * that hangs, so only the guard's own threads touch them, and callers wait only briefly.
  */
 public final class DiskGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DiskGuard.class);
 
-    /** Storage may be mounted or unmounted at any time. */
+    /** The volumes are looked up again this often, because storage may be mounted or unmounted at any time. */
     private static final Duration LOCATE_EVERY = Duration.ofSeconds(5);
 
-    /** Most ends are concluded within this time, and are then reported without another round. */
+    /**
+     * How long the host waits for {@link #conclude}. That usually finishes in time, and the end is then reported
+     * without another step.
+     */
     private static final Duration BRIEFLY = Duration.ofMillis(100);
 
     private final DataFolder data;
@@ -65,7 +68,7 @@ public final class DiskGuard implements AutoCloseable {
         }
     }
 
-    /** Guards a host's driver. {@code onChange} is called on another thread when a status may have changed. */
+    /** Wraps a host's driver. {@code onChange} is called on another thread when a status may have changed. */
     public Driver over(Driver driver, String host, Runnable onChange) {
         return new GuardedDriver(driver, this, host, onChange);
     }
@@ -83,7 +86,7 @@ public final class DiskGuard implements AutoCloseable {
         volumes.forEach(VolumeGuard::close);
     }
 
-    /** For an attempt that is about to start. */
+    /** Starts watching an attempt that is about to launch. */
     WatchedAttempt watchFromStart(Launch launch, Runnable onChange) {
         AttemptId id = launch.assignment().id();
         WatchedAttempt attempt = watch(id, homeOf(launch.assignment()), launch.host(), onChange);
@@ -96,12 +99,12 @@ public final class DiskGuard implements AutoCloseable {
         return attempt;
     }
 
-    /** For one that an earlier executor started. */
+    /** Starts watching an attempt that an earlier executor launched. */
     WatchedAttempt adopt(AttemptId id, String host, Runnable onChange) {
         return watch(id, new AttemptFolder(data, host, id).home().orElse(null), host, onChange);
     }
 
-    /** Gives the end its true cause, once whatever the attempt has left on a disk that it filled is freed. */
+    /** If the attempt filled a disk, frees what it left there and then returns the end with that cause. */
     CompletableFuture<End> conclude(WatchedAttempt attempt, String host, End end) {
         CompletableFuture<End> concluded = onAllVolumes(
                         volume -> volume.conclude(attempt, host, overfill -> fails(end, overfill)))
@@ -155,7 +158,7 @@ public final class DiskGuard implements AutoCloseable {
         return CompletableFuture.allOf(volumes.stream().map(task).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** A job that succeeded, and none of whose writes can have failed, keeps its result and its files. */
+    /** A job that succeeded before any write could have failed keeps its result and its files. */
     private static boolean fails(End end, Overfill overfill) {
         return end.outcome() != Outcome.SUCCEEDED || overfill.wasFull();
     }

@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Shows one host's attempts to the {@link DiskGuard}, and carries out what it finds. One thread at a time may use it. */
+/** Registers one host's attempts with the {@link DiskGuard}, and stops those that it blames. It is not thread-safe. */
 final class GuardedDriver implements Driver {
     private static final Duration RECHECK_CONCLUDING = Duration.ofMillis(50);
 
@@ -27,7 +27,10 @@ final class GuardedDriver implements Driver {
     private final Runnable onChange;
     private final Map<AttemptId, WatchedAttempt> watched = new HashMap<>();
 
-    /** They count as running, so that the job's next attempt does not start among files that are being deleted. */
+    /**
+     * Ended attempts whose files are still being freed. They count as running, so that the job's next attempt does not
+     * start meanwhile.
+     */
     private final Map<AttemptId, Concluding> concluding = new HashMap<>();
 
     GuardedDriver(Driver driver, DiskGuard guard, String host, Runnable onChange) {

@@ -30,10 +30,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Frees what an attempt that filled a volume has left there, as far as nobody can want it. The attempt has ended.
+ * Deletes the disposable files of an ended attempt that filled a volume.
  *
- * @param holdsRoot tells which of the data folder's roots are on that volume
- * @param deadline from then on the job's next attempt may run, so its checkpoints are left alone
+ * @param holdsRoot tells which of the executor's root folders are on that volume
+ * @param deadline after this the job's next attempt may be running, so its checkpoints are left alone
  */
 record Leftovers(
         DataFolder data,
@@ -45,10 +45,10 @@ record Leftovers(
     private static final Logger LOG = LoggerFactory.getLogger(Leftovers.class);
     private static final List<Path> TEMPORARY_FOLDERS = List.of(Path.of("/tmp"), Path.of("/var/tmp"));
 
-    /** Nothing more is deleted once the room is this many reserves. */
+    /** Deleting stops once the free space is this many times the volume's reserve. */
     private static final int AMPLE_RESERVES = 3;
 
-    /** Files that are further apart belong to different saves. */
+    /** Files whose times are further apart than this belong to different saves. */
     private static final Duration ONE_SAVE_GAP = Duration.ofSeconds(5);
 
     private record FoundFile(Path path, BasicFileAttributes attributes) {
@@ -57,12 +57,12 @@ record Leftovers(
         }
     }
 
-    /** @param created the files that it made and had open, wherever they are */
+    /** @param created the files that the attempt created and had open, wherever they are */
     void free(Map<Inode, Path> created, @Nullable SharedHome home) throws IOException {
         AttemptId id = attempt.id;
         Volume volume = overfill.volume();
         long half = overfill.writtenBytes() / 2;
-        // With so much room, what filled the volume has been found.
+        // Once this much is free, the files that filled the volume have been found.
         long regained = volume.freeBytes() + half;
         if (holdsRoot.test(data.scratchRoot())) {
             deleteScratch();
@@ -83,7 +83,7 @@ record Leftovers(
         }
     }
 
-    /** All of the workspace but the requests, whose time tells when the job last confirmed a save. */
+    /** Deletes the workspace except for the request folder, whose time shows when the job last confirmed a save. */
     private void deleteScratch() throws IOException {
         try (Stream<Path> folders = Files.list(data.workspace(host, attempt.id))) {
             for (Path folder : folders.filter(any -> !any.equals(requests())).toList()) {
@@ -104,9 +104,10 @@ record Leftovers(
         }
     }
 
-    /** Newest first, and no further back than the save that was cut off. */
+    /** Deletes checkpoint files newest first, and only those of the save that was cut off. */
     private void deleteUnfinishedSave() throws IOException {
-        // A job answers a request to save by deleting the request, so what is older than this folder is a whole save.
+        // A job confirms a save by deleting the request file, so files older than the request folder are part of a
+        // complete save.
         Instant lastRequest = Files.getLastModifiedTime(requests()).toInstant();
         List<FoundFile> files = filesIn(data.checkpoints(attempt.id.jobId()));
         files.removeIf(file -> file.changedAt().isBefore(lastRequest));
@@ -163,11 +164,13 @@ record Leftovers(
                 delete(file, requireNonNull(its.get("fileKey")));
             }
         } catch (IOException gone) {
-            // As wanted.
+            // The file is already gone.
         }
     }
 
-    /** Only if the name still leads to that file, whatever links a job has swapped in meanwhile. */
+    /**
+     * Deletes the file only if the name still refers to it, so a job cannot redirect the deletion with a symbolic link.
+     */
     private static void delete(Path file, Object fileKey) {
         try (DirectoryStream<Path> folder = Files.newDirectoryStream(file.resolveSibling(""))) {
             if (folder instanceof SecureDirectoryStream<Path> opened

@@ -17,9 +17,9 @@ import java.util.OptionalLong;
 import tools.jackson.core.JacksonException;
 
 /**
- * The machine's processes at one moment, and whose they are. That goes by descent from an attempt's supervisor, or from
- * the engine's monitor of its container, since a job can give its processes any name and environment.
- * A sandbox's first process, which adopts the orphans in it, descends from the supervisor too.
+ * A snapshot of the machine's processes, by attempt. A process belongs to an attempt if it descends from that attempt's
+ * supervisor or from the engine's monitor of its container, since a job can fake names and environments. A sandbox's
+ * first process, which adopts the orphans inside it, also descends from the supervisor.
  */
 final class ProcessTree {
     // Positions in /proc/PID/stat, counted from the field after the command's name.
@@ -35,7 +35,7 @@ final class ProcessTree {
     private final Map<Path, List<Long>> ofProcessJobs = new HashMap<>();
     private final Map<Path, List<Long>> ofContainers = new HashMap<>();
 
-    /** The attempts are named by their folders. */
+    /** @param attempts the attempts' folders */
     ProcessTree(Collection<Path> attempts) throws IOException {
         Map<String, Path> bySupervisor = new HashMap<>();
         Map<String, Path> byContainer = new HashMap<>();
@@ -49,7 +49,7 @@ final class ProcessTree {
         }
     }
 
-    /** Without the supervisor and its helpers. */
+    /** Leaves out the supervisor and its helpers. */
     List<Long> ofProcessJob(Path attempt) {
         return ofProcessJobs.getOrDefault(attempt, List.of());
     }
@@ -58,7 +58,10 @@ final class ProcessTree {
         return ofContainers.getOrDefault(attempt, List.of());
     }
 
-    /** The bytes that they and the children that they have reaped have written to anything. Empty if none tells. */
+    /**
+     * The bytes that these processes, and the children that they have reaped, have written anywhere. Empty if none can
+     * be read.
+     */
     static OptionalLong bytesWrittenBy(List<Long> processes) {
         return processes.stream()
                 .flatMap(pid -> read(pid, "io").lines())
@@ -67,7 +70,7 @@ final class ProcessTree {
                 .reduce(Long::sum);
     }
 
-    /** From the top down, so that no process of one attempt can pass for the root of another. */
+    /** Walks from the top down, so that a process of one attempt cannot pose as the root of another. */
     private void assignBelow(long parent, Map<String, Path> bySupervisor, Map<String, Path> byContainer) {
         for (ProcessNode node : children.getOrDefault(parent, List.of())) {
             Path supervised = bySupervisor.get(node.pid() + " " + node.startTicks());
@@ -88,7 +91,7 @@ final class ProcessTree {
         }
     }
 
-    /** Those in the root's own session are its helpers. */
+    /** Leaves out processes in the root's own session, which are its helpers. */
     private List<Long> descendants(ProcessNode root) {
         List<ProcessNode> found = new ArrayList<>(List.of(root));
         for (int next = 0; next < found.size(); next++) {
@@ -114,7 +117,7 @@ final class ProcessTree {
         }
     }
 
-    /** Its pid and start time, without the boot's id that follows them. */
+    /** Returns the supervisor's pid and start time, without the boot id that follows them. */
     private static Optional<String> supervisorOf(Path attempt) {
         try {
             String claim = Files.readSymbolicLink(attempt.resolve("claim")).toString();
@@ -136,7 +139,6 @@ final class ProcessTree {
         }
     }
 
-    /** A file of the process in /proc, which is empty once it has ended. */
     static String read(long pid, String file) {
         try {
             return Files.readString(Path.of("/proc", Long.toString(pid), file), ISO_8859_1);

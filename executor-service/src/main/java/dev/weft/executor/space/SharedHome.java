@@ -11,21 +11,21 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 
 /**
- * Tells which of a user's attempts made their HOME grow. Its files do not show that, so the growth between two measurements
- * goes to the attempt whose processes wrote about as much in that time.
+ * Works out which of a user's attempts made their shared HOME grow. The files do not show that, so the growth between
+ * two measurements is charged to the attempt whose processes wrote the most similar amount in that time.
  */
 final class SharedHome {
     private static final int MAX_TURNS = 1000;
 
     private static final double LIKENESS_OF_ENDED = 0.5;
 
-    /** What it wrote while the folder was being measured may show only in the next measurement. */
+    /** The last writer gets a minimum score, because what it wrote during one measurement may show only in the next. */
     private static final double LIKENESS_OF_LAST_WRITER = 0.25;
 
     private final Map<AttemptId, Long> growth = new HashMap<>();
     private final Map<AttemptId, Long> writtenBefore = new HashMap<>();
 
-    /** From when on each attempt was the one that wrote. */
+    /** The attempt that was the writer from each time on. */
     private final NavigableMap<Instant, AttemptId> turns = new TreeMap<>();
 
     private long bytes;
@@ -36,7 +36,10 @@ final class SharedHome {
         this.measuredAt = measuredAt;
     }
 
-    /** @param written by each attempt that uses it, to any file, since it began. Empty for one whose processes are gone. */
+    /**
+     * @param written the total bytes that each attempt with this HOME has written to any file; empty if its processes
+     *     are gone
+     */
     void measured(long bytesNow, Instant now, Map<AttemptId, OptionalLong> written) {
         growth.keySet().retainAll(written.keySet());
         writtenBefore.keySet().retainAll(written.keySet());
@@ -78,7 +81,7 @@ final class SharedHome {
                 .map(Map.Entry::getKey);
     }
 
-    /** From 0 to 1, which is for an attempt that wrote exactly as much as the folder grew. */
+    /** Scores from 0 to 1, where 1 means that the attempt wrote exactly as much as the folder grew. */
     private double likeness(AttemptId id, OptionalLong total, long change) {
         if (total.isEmpty()) {
             return LIKENESS_OF_ENDED;

@@ -10,9 +10,11 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** A thread for calls to one file system. On a network mount such a call can hang for good, and cannot be interrupted. */
+/**
+ * A thread for calls to one file system. On a network mount such a call can hang for ever, and cannot be interrupted.
+ */
 final class StorageThread implements Executor, AutoCloseable {
-    /** How long an answer is awaited. None is while a call has already taken this long. */
+    /** How long a caller waits. Callers do not wait at all while a call has been running for this long. */
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
     private final ScheduledExecutorService thread;
@@ -24,7 +26,7 @@ final class StorageThread implements Executor, AutoCloseable {
         thread = Executors.newSingleThreadScheduledExecutor(factory);
     }
 
-    /** The answer is false if the question fails, or is not answered in time. */
+    /** Completes with false if the question throws, or is not answered in time. */
     CompletableFuture<Boolean> ask(BooleanSupplier question) {
         Long since = busySince;
         if (since != null && System.nanoTime() - since >= PATIENCE.toNanos()) {

@@ -7,15 +7,15 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Remembers how a volume filled up, to tell who took the last of its room. */
+/** Records how a volume filled up, to tell which attempt took the last of its free space. */
 final class UsageHistory {
-    /** A smaller loss of room is nobody's fault, however little is left. */
+    /** No attempt is blamed for a smaller loss of free space, however little is left. */
     private static final long LEAST_LOSS = 8 * Volume.MIB;
 
-    /** One survey is kept for each step of about an eighth in the free room. */
+    /** Surveys are kept on a logarithmic scale: one for each change of about an eighth in the free space. */
     private static final double LEVELS_PER_E_FOLD = 8;
 
-    /** By how many bytes an attempt has grown since it began. A file may count in all three figures. */
+    /** By how many bytes an attempt's files have grown since it started. One file may count in all three figures. */
     record Growth(long ofFolders, long ofOpenFiles, long ofCheckpoints) {
         static final Growth NONE = new Growth(0, 0, 0);
 
@@ -25,8 +25,9 @@ final class UsageHistory {
     }
 
     /**
-     * Jobs write on while they are measured. So the room that went between two surveys counts from the end of the first
-     * to the start of the second, and all that a job took of it shows in its growth.
+     * One measurement of all attempts. Jobs keep writing during it, so the space lost between two surveys counts from
+     * the end of the first to the start of the second. Everything that a job took of that space then shows in its
+     * growth.
      */
     record Survey(long freeAtStart, Map<AttemptId, Growth> attempts, long freeAtEnd) {
         private Growth of(AttemptId id) {
@@ -38,10 +39,10 @@ final class UsageHistory {
         }
     }
 
-    /** @param bySaving whether most of the room that it took went into its checkpoint folder */
+    /** @param bySaving whether most of the space that it took went into its checkpoint folder */
     record Culprit(AttemptId id, long writtenBytes, boolean bySaving) {}
 
-    /** The latest first. Each had more room than all that came after it. */
+    /** Newest first. Each survey had more free space than all later ones. */
     private final Deque<Survey> surveys = new ArrayDeque<>();
 
     void add(Survey survey) {
@@ -52,8 +53,9 @@ final class UsageHistory {
     }
 
     /**
-     * The attempt that wrote most while the last room went, if the volume is within its reserve and the attempts together
-     * wrote at least half of that. What an attempt wrote earlier does not count, however large it is.
+     * Returns the attempt that wrote most while the last free space went, provided that less than the reserve is free
+     * and that all attempts together wrote at least half of the loss. What an attempt wrote earlier does not count,
+     * however large.
      */
     Optional<Culprit> culprit(long reserveBytes) {
         Survey now = surveys.peekFirst();

@@ -5,14 +5,14 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A file system, known by a folder on it. */
+/** A file system, identified by its device and a folder on it. */
 public record Volume(Path folder, long device) {
     public static final long MIB = 1024 * 1024;
 
     private static final long LARGEST_RESERVE = 1024 * MIB;
     private static final long SMALL_RESERVE = 32 * MIB;
 
-    /** The one that holds {@code path}, or will once that is created. */
+    /** The volume that holds {@code path}, or will hold it once it is created. */
     public static Volume of(Path path) {
         Path existing = path.toAbsolutePath();
         while (!Files.exists(existing)) {
@@ -25,12 +25,12 @@ public record Volume(Path folder, long device) {
         }
     }
 
-    /** Zero for a file system that does not tell, or while the folder is missing. */
+    /** Zero if the file system reports no size, or while the folder is missing. */
     public long totalBytes() {
         return folder.toFile().getTotalSpace();
     }
 
-    /** What an ordinary user may still write. Endless where the size is not known. */
+    /** What an ordinary user may still write. {@code Long.MAX_VALUE} if the size is not known. */
     public long freeBytes() {
         return totalBytes() == 0 ? Long.MAX_VALUE : folder.toFile().getUsableSpace();
     }
@@ -42,7 +42,10 @@ public record Volume(Path folder, long device) {
         return major + ":" + minor;
     }
 
-    /** The room that no job may take: a tenth, but from 32 MiB to 1 GiB, and never over a quarter. */
+    /**
+     * The space that no job may take: a tenth of the volume, kept between 32 MiB and 1 GiB, and never more than a
+     * quarter.
+     */
     public long reserveBytes() {
         long total = totalBytes();
         return Math.min(total / 4, Math.max(SMALL_RESERVE, Math.min(total / 10, LARGEST_RESERVE)));

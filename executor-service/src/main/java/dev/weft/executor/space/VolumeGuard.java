@@ -21,24 +21,30 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Watches one volume on threads of its own, so that shared storage that hangs does not blind the others. */
+/**
+ * Watches one volume on its own threads, so that shared storage that hangs does not stop the other volumes from being
+ * watched.
+ */
 final class VolumeGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(VolumeGuard.class);
 
-    /** A look reads only the free room. A survey also measures what each attempt has written. */
+    /** A check reads only the free space. A survey, which is slower, also measures what each attempt has written. */
     private static final Duration LOOK_EVERY = Duration.ofMillis(50);
 
     private static final Duration SURVEY_EVERY = Duration.ofSeconds(5);
 
-    /** While the room does not shrink, surveys take at most one part in so many of the time. */
+    /**
+     * Unless free space is shrinking, the time between surveys is at least this many times as long as the last one
+     * took.
+     */
     private static final int REST_MULTIPLE = 100;
 
-    /** With less room than this, writes are about to fail or just have. */
+    /** With less free space than this, writes are about to fail or have just failed. */
     private static final long FULL_BYTES = 4 * Volume.MIB;
 
     private static final Duration RECENTLY = Duration.ofSeconds(10);
 
-    /** An attempt's end waits no longer for its leftovers to be freed. */
+    /** The longest that an attempt's end is held back while its leftover files are deleted. */
     private static final Duration TIME_TO_FREE = Duration.ofMinutes(2);
 
     private final DataFolder data;
@@ -50,7 +56,7 @@ final class VolumeGuard implements AutoCloseable {
     private final Map<Path, SharedHome> homes = new HashMap<>();
     private final StorageThread thread = new StorageThread();
 
-    /** Reads the free room when an attempt ends, which need not wait for a survey. */
+    /** A second thread reads the free space when an attempt ends, so that the end does not wait for a survey. */
     private final StorageThread gauge = new StorageThread();
 
     private Instant lastSurvey = Instant.now();
@@ -59,7 +65,7 @@ final class VolumeGuard implements AutoCloseable {
     private volatile long lastFullNanos = System.nanoTime() - RECENTLY.toNanos();
     private volatile boolean nearlyFull;
 
-    /** @param holdsRoot tells which of the data folder's roots are on this volume now */
+    /** @param holdsRoot tells which of the executor's root folders are on this volume now */
     VolumeGuard(DataFolder data, Volume volume, Predicate<Path> holdsRoot, Map<AttemptId, WatchedAttempt> attempts) {
         this.data = data;
         this.volume = volume;
@@ -69,8 +75,8 @@ final class VolumeGuard implements AutoCloseable {
     }
 
     /**
-     * Notes what earlier attempts have left in the folders of one that is about to start. If that takes too long, the
-     * attempt counts from when they are first measured.
+     * Records the initial sizes of the folders of an attempt that is about to start, since earlier attempts may have
+     * left files there. If that takes too long, its growth counts from the first survey.
      */
     CompletableFuture<Boolean> noteInitial(WatchedAttempt attempt) {
         List<Path> unknown = new ArrayList<>(folders(attempt));
@@ -94,7 +100,7 @@ final class VolumeGuard implements AutoCloseable {
         });
     }
 
-    /** Whether half of the reserve was gone at the last look. */
+    /** Whether less than half of the reserve was free at the last check. */
     boolean isNearlyFull() {
         return nearlyFull;
     }
@@ -104,8 +110,8 @@ final class VolumeGuard implements AutoCloseable {
     }
 
     /**
-     * For an attempt that has ended on a host, which may have filled the volume between two looks. If it did, and it
-     * {@code fails} for that, its leftovers are freed.
+     * Called when an attempt has ended on a host, since it may have filled the volume between two checks. If it did,
+     * and {@code fails} says that it fails for that, its leftover files are deleted.
      */
     CompletableFuture<Boolean> conclude(WatchedAttempt attempt, String host, Predicate<Overfill> fails) {
         Instant deadline = Instant.now().plus(TIME_TO_FREE);
@@ -155,7 +161,7 @@ final class VolumeGuard implements AutoCloseable {
         history.add(new UsageHistory.Survey(freeAtLastSurvey, measure(watched, processes), volume.freeBytes()));
         lastSurvey = began;
         surveyDueNanos = start + Math.max(SURVEY_EVERY.toNanos(), REST_MULTIPLE * (System.nanoTime() - start));
-        // One at a time, since stopping one may give the others all the room that they need.
+        // Stop one attempt at a time, since that may free all the space that the others need.
         if (watched.stream().noneMatch(this::hasOverfilled)) {
             history.culprit(volume.reserveBytes()).ifPresent(culprit -> stop(culprit, processes));
         }
@@ -221,7 +227,7 @@ final class VolumeGuard implements AutoCloseable {
         return bytes == null ? 0 : bytes - attempt.initialBytes.computeIfAbsent(folder, adopted -> bytes);
     }
 
-    /** It gets no grace, in which it would write on. */
+    /** Kills the attempt without a grace period, during which it would keep writing. */
     private void stop(UsageHistory.Culprit culprit, ProcessTree processes) {
         WatchedAttempt attempt = attempts.get(culprit.id());
         if (attempt == null || attempt.overfill != null) {

@@ -7,14 +7,19 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** An attempt that may be writing. Pretend hosts share their disks, so it is one for all of an executor's hosts. */
+/**
+ * An attempt that may be writing to disk. Pretend hosts share their disks, so one instance covers all of an executor's
+ * hosts.
+ */
 final class WatchedAttempt {
     final AttemptId id;
 
-    /** Each host on which it runs, and how to have that host look at it. */
+    /** For each host on which it runs, the callback that makes that host check its status. */
     final Map<String, Runnable> hosts = new ConcurrentHashMap<>();
 
-    /** What each of its folders held before it wrote. For one that was adopted, that is when it was first measured. */
+    /**
+     * The size of each of its folders before it wrote anything. For an adopted attempt, the size when first measured.
+     */
     final Map<Path, Long> initialBytes = new ConcurrentHashMap<>();
 
     final Instant since = Instant.now();
@@ -25,10 +30,10 @@ final class WatchedAttempt {
     volatile @Nullable Overfill overfill;
 
     /**
-     * The finding that the attempt took a volume's reserve.
+     * The finding that the attempt used up a volume's reserve.
      *
      * @param wasFull whether writes had begun to fail
-     * @param bySaving whether most of the room that it took went into its checkpoint folder
+     * @param bySaving whether most of the space that it took went into its checkpoint folder
      */
     record Overfill(Volume volume, Instant at, long writtenBytes, boolean wasFull, boolean bySaving) {
         String inWords() {

@@ -21,18 +21,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The files on one volume that an attempt has been seen to have open for writing, wherever they are. */
+/** Tracks the files on one volume that an attempt has had open for writing, wherever they are. */
 final class WrittenFiles {
-    /** Keeps a look short, and its command line within bounds. */
+    /** Keeps a measurement short, and stat's command line within its limit. */
     private static final int MAX_FILES = 256;
 
     private static final Pattern MOUNT_ID = Pattern.compile("mnt_id:\\s*(\\d+)");
 
-    /** Local file systems whose files may name another device than their mount does. */
+    /** Local file systems whose files may report a different device from their mount's. */
     private static final Set<String> WITH_DEVICES_OF_THEIR_OWN =
             Set.of("overlay", "fuse.fuse-overlayfs", "btrfs", "bcachefs", "zfs");
 
-    /** @param created whether it was new when it was first seen, so that all of it is the attempt's */
+    /** @param created whether the file was new when first seen, so that its whole size counts for the attempt */
     private record KnownFile(Path name, long initialBytes, boolean created) {}
 
     private record OpenFile(Path name, Path descriptor) {}
@@ -40,14 +40,14 @@ final class WrittenFiles {
     private final Volume volume;
     private final Map<Inode, KnownFile> known = new LinkedHashMap<>();
 
-    /** By process, for one look. */
+    /** The ids of each process's mounts that may be on this volume, cached for one measurement. */
     private final Map<Long, Set<String>> mountsHere = new HashMap<>();
 
     WrittenFiles(Volume volume) {
         this.volume = volume;
     }
 
-    /** Looks at the processes' files, and returns by how many bytes all that are known have grown. */
+    /** Finds the files that the processes have open, and returns by how many bytes all known files have grown. */
     long measure(List<Long> processes, List<Long> inContainers, Instant lastLook) throws IOException {
         mountsHere.clear();
         Map<Inode, OpenFile> open = new HashMap<>();
@@ -78,7 +78,7 @@ final class WrittenFiles {
                 .sum();
     }
 
-    /** Those that the attempt made itself. */
+    /** The files that the attempt created itself. */
     Map<Inode, Path> created() {
         return known.entrySet().stream()
                 .filter(file -> file.getValue().created())
@@ -94,7 +94,7 @@ final class WrittenFiles {
                 }
             }
         } catch (IOException | DirectoryIteratorException endedOrAnotherUsers) {
-            // Its folders are still measured.
+            // The process has ended or cannot be inspected. The attempt's folders are still measured.
         }
     }
 
@@ -108,17 +108,18 @@ final class WrittenFiles {
                 return;
             }
             Inode inode = inodeOf(descriptor);
-            // A container's own layer is a device of its own, which reports the size of the disk beneath it.
+            // A container's writable layer has its own device, and is recognised by reporting the size of the disk
+            // beneath it.
             if (inode.device() == volume.device()
                     || (inContainer && descriptor.toFile().getTotalSpace() == volume.totalBytes())) {
                 open.put(inode, new OpenFile(Files.readSymbolicLink(descriptor), descriptor));
             }
         } catch (IOException closed) {
-            // It is found by its name if it was seen before.
+            // The file was closed. If it was seen before, it is still measured by its name.
         }
     }
 
-    /** Goes by the file's mount, since a look at the file itself would hang with the storage that it is on. */
+    /** Decides by the file's mount, because reading the file's own attributes would hang if its storage does. */
     private boolean mayBeHere(long pid, Path descriptor) {
         Matcher mount = MOUNT_ID.matcher(ProcessTree.read(pid, "fdinfo/" + descriptor.getFileName()));
         return mount.find()

@@ -1,2 +1,5 @@
-/** Keeps jobs from filling the host's disks: finds the attempt that takes the last room, stops it and frees what it left. */
+/**
+ * Keeps jobs from filling the host's disks, by stopping the attempt that takes the last free space and deleting what it
+ * left.
+ */
 package dev.weft.executor.space;

@@ -20,9 +20,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Asks cooperative jobs to save, now and then and before they are preempted, and notes their answers. */
+/** Asks cooperative jobs to save a checkpoint, periodically and before a preemption, and records their answers. */
 final class Checkpoints {
-    /** A GPU is waiting for the answer. Otherwise there is no hurry, since the folder keeps the answer's time. */
+    /**
+     * During a preemption another job is waiting for the GPUs. A periodic answer can be read late, since the request
+     * folder keeps its time.
+     */
     private static final Duration RECHECK_STOPPING = Duration.ofMillis(100);
 
     private final JobFolders folders;
@@ -35,7 +38,7 @@ final class Checkpoints {
         this.defaultGrace = defaultGrace;
     }
 
-    /** Takes the next step for running work. */
+    /** Records any answer of a running attempt, and asks it to save if a request is due. */
     Entry advance(Entry entry, Instant now) {
         if (!cooperates(entry)) {
             return entry;
@@ -58,7 +61,10 @@ final class Checkpoints {
         return saving.askedAt() == null ? ask(current, now) : current;
     }
 
-    /** No host stops its ranks before all have saved, since the others may need them for a collective save. */
+    /**
+     * Whether a preemption must still wait. No host stops its ranks until all hosts have saved, since a collective save
+     * needs every rank.
+     */
     boolean holdsUpStop(Entry entry, Instant now) {
         Instant since = entry.saving().stopSince();
         if (entry.stop() != Outcome.PREEMPTED || since == null) {
@@ -81,7 +87,7 @@ final class Checkpoints {
                 .orElse(HostReport.HEARTBEAT);
     }
 
-    /** Settles how the attempt ended, and notes what it has left for the next. */
+    /** Decides the attempt's final outcome, and records which checkpoint files it has left for the next attempt. */
     Entry conclude(Entry entry, End end, Instant now) {
         Entry ended = cooperates(entry) ? collect(entry, now) : entry;
         End judged = end;
@@ -98,8 +104,9 @@ final class Checkpoints {
     }
 
     /**
-     * A job that fails while it saves for a stop was most likely cut off from a peer, and must not lose a retry. One that
-     * exits with 0 on the signal, or after its save, has most likely not finished. If it has, resuming it costs little.
+     * Counts an exit during a preemption as the preemption. A job that fails while saving most likely lost a peer, and
+     * must not use up a retry. One that exits with 0 on the signal or after its save has most likely not finished, and
+     * if it has, resuming it costs little.
      */
     private End afterRequestToStop(Entry entry, End end) {
         Instant since = entry.saving().stopSince();
@@ -120,7 +127,10 @@ final class Checkpoints {
         return requireNonNullElse(contract(entry).grace(), defaultGrace);
     }
 
-    /** The file comes before the journal, so that a crash between the two cannot pass for an answer. */
+    /**
+     * Creates the request file before the request is journalled. Otherwise, after a crash between the two, the missing
+     * file would look like an answer.
+     */
     private Entry ask(Entry entry, Instant now) {
         if (!folders.request(entry.id())) {
             return entry;
@@ -143,7 +153,7 @@ final class Checkpoints {
                 .orElse(entry);
     }
 
-    /** Beats that pass during a save are skipped, so that a slow save leaves time for work. */
+    /** Requests that fall due during a save are skipped, so that a slow save still leaves time for work. */
     private static Optional<Instant> nextRequest(Entry entry) {
         Rhythm rhythm = entry.rhythm();
         if (rhythm == null || rhythm.every().toMillis() <= 0) {

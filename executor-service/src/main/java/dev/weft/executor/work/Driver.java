@@ -10,12 +10,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one host's attempts. A driver keeps its own durable record of each, so a new instance answers for the work of
- * an earlier one: recovery is nothing but asking for the status. It appends what an attempt prints to
- * {@code DataFolder.log} and never shortens that file; masking, the size limit and retention happen above it.
+ * Runs one host's attempts. A driver keeps its own durable record of each, so a new instance adopts an earlier one's
+ * work simply by being asked for its status. It appends an attempt's output to {@code ExecutorFolders.log} and never
+ * shortens that file; masking, the size limit and retention are handled elsewhere.
  */
 public interface Driver {
-    /** The kinds of work that it can start now. Any thread may ask, and it never waits. */
+    /** The kinds of work that it can start now. This is thread-safe, and never blocks. */
     Set<DriverKind> kinds();
 
     Status status(AttemptId id);
@@ -23,10 +23,14 @@ public interface Driver {
     /** Starts the attempt, unless it was ever started or withdrawn. A failure to start shows in its status. */
     void start(Launch launch);
 
-    /** Begins to stop running work, which then ends with the first outcome given, unless it ends by itself before. */
+    /**
+     * Begins to stop running work. The work ends with the first outcome that was given, unless it ends by itself first.
+     */
     void stop(AttemptId id, Outcome outcome);
 
-    /** Sends running work a signal, named without {@code SIG}. It is a hint, so a failure is only logged. */
+    /**
+     * Sends running work a signal, named without {@code SIG}. Delivery is not guaranteed, and a failure is only logged.
+     */
     void signal(AttemptId id, String signal);
 
     /** Gives the attempt this end and makes sure that it never starts. Does nothing if it has started already. */
@@ -39,10 +43,10 @@ public interface Driver {
     record Absent() implements Status {}
 
     /**
-     * Something of the attempt may be alive.
+     * Some process of the attempt may be alive.
      *
      * @param recheckIn how soon to ask again, for changes that the driver cannot announce
-     * @param progress what it is doing before its launch, in words
+     * @param progress what it is doing before its launch, for the user to read
      */
     record Running(
             @Nullable Instant startedAt,
@@ -53,6 +57,6 @@ public interface Driver {
         }
     }
 
-    /** Nothing of the attempt is left. */
+    /** No process of the attempt is left. */
     record Ended(@Nullable Instant startedAt, End end) implements Status {}
 }

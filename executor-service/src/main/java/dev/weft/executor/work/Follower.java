@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the highest set that a host has been offered, and steps its reconciler towards it. */
+/** Keeps the newest assignment set that a host has been offered, and has its reconciler work towards that set. */
 public final class Follower {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
 
@@ -24,7 +24,7 @@ public final class Follower {
         this.journalId = reconciler.snapshot().journalId();
     }
 
-    /** Returns whether the set is meant for this journal. Any thread may call it. */
+    /** Returns whether the set is meant for this host's journal. This is thread-safe. */
     public boolean offer(AssignmentSet set) {
         if (!set.journalId().equals(journalId)) {
             return false;
@@ -33,7 +33,7 @@ public final class Follower {
         return true;
     }
 
-    /** Says that every set written before the executor started has been offered. Any thread may call it. */
+    /** Called once every set that was written before the executor started has been offered. This is thread-safe. */
     public void caughtUp() {
         caughtUp = true;
     }

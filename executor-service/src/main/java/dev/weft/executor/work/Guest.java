@@ -3,7 +3,7 @@ package dev.weft.executor.work;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** A command that was started inside a running attempt. Each of its methods is called on a thread of its own. */
+/** A {@code weft exec} command inside a running attempt. Each method is called on a different thread. */
 public interface Guest {
     /** Closing it ends the command's input. */
     OutputStream input();
@@ -11,6 +11,6 @@ public interface Guest {
     /** Copies the command's output until that ends, and returns its exit code. */
     int copyOutput(OutputStream stdout, OutputStream stderr) throws IOException, InterruptedException;
 
-    /** Kills the command and its children, and leaves the attempt as it is. */
+    /** Kills the command and its children. The attempt keeps running. */
     void kill() throws InterruptedException;
 }

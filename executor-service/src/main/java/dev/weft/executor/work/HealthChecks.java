@@ -25,17 +25,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatusCode;
 
-/** Checks the health of one host's replicas, at the address by which gateways reach them. Any thread may call it. */
+/** Checks the health of one host's replicas, at the address by which gateways reach them. It is thread-safe. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each check records its own failure, and schedules the next.
 public final class HealthChecks {
     private static final Duration WHILE_HEALTHY = Duration.ofSeconds(2);
 
-    /** Shorter, since a replica that has loaded serves nobody until it is seen to. */
+    /** Shorter, because a replica that has loaded gets no requests until a check has passed. */
     private static final Duration UNTIL_HEALTHY = Duration.ofMillis(300);
 
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
-    /** A busy server may miss a check. */
+    /** A busy server may miss a check, so only this many failures in a row are reported. */
     private static final int FAILURES_TO_TELL = 3;
 
     private static final HttpClient HTTP = HttpClient.newBuilder()
@@ -52,7 +52,7 @@ public final class HealthChecks {
         this.onChange = onChange;
     }
 
-    /** From now on the replicas among {@code running} are checked, and no others. */
+    /** Starts checking the replicas among {@code running}, and stops checking any others. */
     public synchronized void follow(List<Assignment> running) {
         checks.keySet().retainAll(running.stream().map(Assignment::id).collect(Collectors.toSet()));
         for (Assignment assignment : running) {
@@ -67,13 +67,15 @@ public final class HealthChecks {
         }
     }
 
-    /** An adopted replica has no verdict until it has been checked, so an executor's restart takes none out of use. */
+    /**
+     * An adopted replica has no health until it has been checked, so an executor's restart does not take it out of use.
+     */
     public Work withHealth(Work work) {
         Check check = checks.get(work.id());
         return check == null ? work : work.with(check.verdict);
     }
 
-    /** One replica's checks, of which one at a time is under way. */
+    /** The checks of one replica, which run one at a time. */
     private final class Check {
         private final AttemptId id;
         private final String url;
@@ -95,7 +97,7 @@ public final class HealthChecks {
                 HttpRequest request = HttpRequest.newBuilder(URI.create(url + requireNonNullElse(path, "/")))
                         .timeout(TIMEOUT)
                         .build();
-                // The status is enough, and a body may never end.
+                // Do not read the body: the status is enough, and a body may never end.
                 HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofInputStream())
                         .whenCompleteAsync(
                                 (reply, failure) -> conclude(failure == null ? judge(reply) : describe(failure)),

@@ -12,14 +12,18 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Answers a restored stack that asks what a host has run. */
+/** Lists, a page at a time, the attempts that a host has run, for a stack that was restored from a backup. */
 final class HistoryPages {
-    /** A page is closed once it has this much JSON, so with one more spec it is still well within a report's limit. */
+    /** A page ends once it has this much JSON, which leaves room for one more spec within a report's size limit. */
     private static final int PAGE_CHARS = 128 * 1024;
 
     private HistoryPages() {}
 
-    /** @param present the journal's entries */
+    /**
+     * Returns the page that follows {@code key}.
+     *
+     * @param present the journal's current entries
+     */
     static AttemptHistory after(String key, Journal journal, List<Entry> present) {
         Map<AttemptId, Entry> entries = present.stream().collect(Collectors.toMap(Entry::id, entry -> entry));
         List<AttemptId> ids = Stream.concat(entries.keySet().stream(), journal.archivedIds().stream())

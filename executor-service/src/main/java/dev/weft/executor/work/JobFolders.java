@@ -8,35 +8,38 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
 
-/** The folders that one host shares with its jobs, and through their checkpoint storage with other hosts. */
+/** The folders that one host shares with its jobs, and the checkpoint storage that it may share with other hosts. */
 public interface JobFolders {
     /**
-     * Makes the attempt's folders.
+     * Creates the attempt's folders.
      *
      * @throws StorageBusyException if it should be tried again
-     * @throws CheckpointMissingException if the host does not have what the assignment {@code resumes} from
+     * @throws CheckpointMissingException if the host does not have the checkpoint that the assignment resumes from
      */
     Launch.Places prepare(Assignment assignment, Secrets.Values secrets) throws IOException;
 
-    /** For the host's reports. Any thread may ask. */
+    /** The state of the checkpoint storage, for the host's reports. This is thread-safe. */
     CheckpointStorage storage();
 
-    /** What the job has in the storage that this attempt used. Asked once the attempt has ended. */
+    /**
+     * Whether the job has checkpoint files in the storage that this attempt used. It is called after the attempt has
+     * ended.
+     */
     CheckpointFiles filesOf(Assignment assignment);
 
-    /** Makes sure that the request file exists, and says whether it could. */
+    /** Asks the job to save by creating the request file, and returns whether the file now exists. */
     boolean request(AttemptId id);
 
-    /** When the request file was deleted; empty while it is there. */
+    /** When the job answered by deleting the request file; empty while the file exists. */
     Optional<Instant> answeredAt(AttemptId id);
 
-    /** Tells the attempt's other hosts, if the storage allows. */
+    /** Leaves a marker for the attempt's other hosts, if the storage can be written. */
     void mark(Assignment assignment, Mark mark);
 
-    /** Whether every host of the attempt has left the mark. The only host of an attempt need not have. */
+    /** Whether every host of the attempt has left the marker. Always true for an attempt on one host. */
     boolean markedByAll(Assignment assignment, Mark mark);
 
-    /** What a host has to say of its part of an attempt. */
+    /** What a host tells the other hosts about its part of an attempt. */
     enum Mark {
         /** It has made its last save, or has ended. */
         SAVED,
@@ -52,7 +55,7 @@ public interface JobFolders {
         }
     }
 
-    /** A launch here would start the job again from nothing. */
+    /** The checkpoint is not here, so a launch would restart the job from the beginning. */
     final class CheckpointMissingException extends IOException {
         private static final long serialVersionUID = 1;
 

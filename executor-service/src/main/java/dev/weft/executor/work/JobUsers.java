@@ -5,7 +5,7 @@ import dev.weft.contracts.jobs.RunAs;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Whose rights a job has on the host's files. */
+/** Decides which user's rights a job has on the host's files. */
 public final class JobUsers {
     public static final RunAs NOBODY = new RunAs(65534, List.of(65534));
 
@@ -15,12 +15,15 @@ public final class JobUsers {
         return assignment.submitter() != null && assignment.submitter().admin();
     }
 
-    /** Whether it has neither an account of its own nor an admin for its owner. */
+    /** Whether the job has no account of its own and was not submitted by an admin. */
     public static boolean isRestricted(Assignment assignment) {
         return assignment.runAs() == null && !isAdmins(assignment);
     }
 
-    /** Null leaves it to the image. That can name any user, root too, and so must not choose for a job with mounts. */
+    /**
+     * Null means the image's user. An image can name any user, including root, so it never decides for a restricted job
+     * that mounts host files.
+     */
     public static @Nullable RunAs inContainer(Assignment assignment) {
         return isRestricted(assignment) && !assignment.spec().mounts().isEmpty() ? NOBODY : assignment.runAs();
     }

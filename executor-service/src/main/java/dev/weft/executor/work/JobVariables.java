@@ -9,11 +9,12 @@ public final class JobVariables {
     private JobVariables() {}
 
     /**
-     * Later layers win: defaults, the spec's {@code env}, its secrets, and then Weft's own. The result holds secrets.
+     * Merges, with later ones winning: defaults, the spec's {@code env}, its secrets, and Weft's own. The result holds
+     * secrets.
      *
-     * @param places as the job sees them
-     * @param cudaDevices the job's GPUs as CUDA must be told them, which differs inside a container
-     * @param nvidiaDevices the same for NVIDIA's container runtime
+     * @param paths the job's folders as the job sees them
+     * @param cudaDevices the value of CUDA_VISIBLE_DEVICES, which differs inside a container
+     * @param nvidiaDevices the value of NVIDIA_VISIBLE_DEVICES, for NVIDIA's container runtime
      */
     public static Map<String, String> of(
             Launch launch, Launch.Places places, String cudaDevices, String nvidiaDevices) {
@@ -43,7 +44,7 @@ public final class JobVariables {
         return variables;
     }
 
-    /** torchrun reads the default of each option from PET_ and its name. */
+    /** The PET_ variables are torchrun's: it reads the default of each option from PET_ plus the option's name. */
     private static Map<String, String> defaults(Launch launch) {
         Assignment assignment = launch.assignment();
         int gpus = Math.max(1, assignment.gpus().size());
@@ -54,7 +55,7 @@ public final class JobVariables {
                 "OMP_NUM_THREADS",
                 Integer.toString(Math.max(1, launch.share().cpus().size() / gpus)));
         if (assignment.serving() != null) {
-            // Its one port is for its requests.
+            // A replica gets no rendezvous variables, because its only port serves requests.
             return variables;
         }
         variables.put("MASTER_ADDR", assignment.rendezvous().address());

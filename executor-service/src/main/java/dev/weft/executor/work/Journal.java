@@ -14,21 +14,27 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A host's durable record of the set that it applied and the attempts that it answers for. Ended ones go to its archive. */
+/**
+ * A host's durable record of the assignment set that it applied and the attempts that it is responsible for. Ended
+ * attempts move to an archive.
+ */
 public interface Journal {
     Contents read();
 
-    /** Replaces the contents all at once, and returns only when they would survive a power cut. */
+    /** Replaces the contents atomically, and returns only when they would survive a power cut. */
     void write(Contents contents);
 
-    /** Keeps an ended attempt for as long as its log, unless one of that id is kept. Returns false if it cannot yet. */
+    /**
+     * Stores an ended attempt for as long as its log is kept, unless that id is already archived. Returns false if it
+     * cannot be stored yet.
+     */
     boolean archive(Entry ended);
 
     List<AttemptId> archivedIds();
 
     Optional<Entry> archived(AttemptId id);
 
-    /** All of a journal. The entries are in the order of their arrival. */
+    /** The whole journal. The entries are in the order of their arrival. */
     record Contents(String journalId, SetVersion applied, List<Entry> entries) {
         public Contents {
             requireNonNull(journalId, "journalId");
@@ -42,8 +48,8 @@ public interface Journal {
      *
      * @param assignment as it first arrived
      * @param inSet whether the applied set lists it
-     * @param stop set for good once a set has asked to stop it or left it out
-     * @param rhythm of its periodic checkpoints, from the latest set
+     * @param stop set permanently once a set has asked to stop it or has left it out
+     * @param rhythm the schedule of its periodic checkpoints, from the latest set
      */
     record Entry(
             Assignment assignment,
@@ -61,7 +67,10 @@ public interface Journal {
             return assignment.id();
         }
 
-        /** The first reason to stop stands, but a preemption gives way to one that need not wait for a save. */
+        /**
+         * Updates the entry from a new set, in which null means unlisted. The first reason to stop is kept, except that
+         * any other replaces a preemption, which would wait for a save.
+         */
         Entry listedAs(@Nullable Assignment listed) {
             Outcome asked = listed == null ? Outcome.CANCELLED : listed.stop();
             Outcome next = asked != null && (stop == null || stop == Outcome.PREEMPTED) ? asked : stop;

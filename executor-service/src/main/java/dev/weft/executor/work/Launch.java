@@ -26,7 +26,7 @@ public record Launch(
         return assignment.serving() == null ? null : assignment.rendezvous().port();
     }
 
-    /** No shell reads the arguments, so a replica's port is filled in here. */
+    /** Substitutes a replica's port for $WEFT_PORT in the arguments, since no shell expands them. */
     public List<String> command() {
         List<String> words = assignment.spec().command();
         Integer port = port();
@@ -38,9 +38,11 @@ public record Launch(
     }
 
     /**
-     * What the job may write to. The folders exist, and the job's user can use them, whoever that is in an image.
+     * The paths that the job may write to. The folders exist, and any user that the job or its image runs as can use
+     * them.
      *
-     * @param request comes and goes, so a container needs its parent folder, which holds nothing else
+     * @param request the checkpoint request file. It is created and deleted, so a container mounts its parent folder,
+     *     which holds nothing else.
      */
     public record Places(Path scratch, Path checkpoints, Path request) {}
 }

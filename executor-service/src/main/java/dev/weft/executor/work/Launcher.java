@@ -6,9 +6,9 @@ import dev.weft.contracts.jobs.JobSpec;
 import java.io.IOException;
 import java.util.List;
 
-/** Gathers what a launch needs on one host. */
+/** Gathers what a launch needs on one host: its secrets, its share of the resources and its folders. */
 public record Launcher(String host, Machine machine, Secrets secrets, JobFolders folders) {
-    /** How far an assignment is from its launch. */
+    /** Whether an assignment can be launched now, later, or not at all. */
     sealed interface Readiness {}
 
     record Ready(Launch launch) implements Readiness {}

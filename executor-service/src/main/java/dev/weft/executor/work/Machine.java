@@ -7,7 +7,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A host's cores and memory, dealt out to its GPUs. The deal is fixed, so a GPU that vanishes moves nobody's cores.
+ * A host's cores and memory, divided among its GPUs. The division is fixed at start-up, so losing a GPU does not move
+ * any job's cores.
  *
  * @param cpus those that jobs may use, with the threads of one core next to each other
  * @param nearCpus for each GPU in PCI order, the CPUs of its NUMA node; empty where that is not known
@@ -26,7 +27,10 @@ public record Machine(List<Integer> cpus, long memoryBytes, Map<String, List<Int
         return new Share(own, memoryBytes / Math.max(nearCpus.size(), gpus.size()) * gpus.size());
     }
 
-    /** GPUs of one node split its CPUs. If any GPU has none near it, all split all, so that no two shares overlap. */
+    /**
+     * The GPUs of a NUMA node split its CPUs. If any GPU's node is unknown, all GPUs split all CPUs, so that no two
+     * shares overlap.
+     */
     private Map<String, List<Integer>> deal() {
         boolean known =
                 nearCpus.values().stream().allMatch(near -> cpus.stream().anyMatch(near::contains));

@@ -15,14 +15,19 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Sums up one host's GPU readings by attempt. They live in memory alone, so a reading costs no write. */
+/**
+ * Aggregates one host's GPU readings by attempt. The totals are kept only in memory, so a reading costs no disk write.
+ */
 public final class Meters {
-    /** A GPU is idle if its mean utilization is below this, over enough readings for a job to have loaded. */
+    /**
+     * A GPU counts as idle if its mean utilization is below this, after enough readings for a job to have finished
+     * loading.
+     */
     private static final int IDLE_PERCENT = 2;
 
     private static final int READINGS_BEFORE_IDLE = 30;
 
-    /** Keeps a report small when a long job sees thousands of short ones. */
+    /** Keeps a report small when a long job shares its host with thousands of short ones. */
     private static final int MAX_NEIGHBOURS = 32;
 
     private final String host;
@@ -32,7 +37,7 @@ public final class Meters {
         this.host = host;
     }
 
-    /** Notes who runs beside whom, and forgets the work that has left. */
+    /** Records which jobs run beside each other, and forgets the attempts that have left the host. */
     public synchronized void follow(List<Work> attempts) {
         meters.keySet().retainAll(attempts.stream().map(Work::id).toList());
         List<Work> running = attempts.stream().filter(Meters::runs).toList();

@@ -32,7 +32,9 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one host run its assignment set, and says what it does run. One thread at a time may use it. */
+/**
+ * Starts and stops one host's attempts to match its assignment set, and reports what is running. It is not thread-safe.
+ */
 public final class Reconciler {
     private static final Duration RECHECK_SECRETS = Duration.ofMillis(200);
 
@@ -58,7 +60,7 @@ public final class Reconciler {
         this.written = contents;
     }
 
-    /** The host's work at one moment, together with the set that it reflects. */
+    /** The host's work at one moment, with the version of the set that it reflects. */
     public record Snapshot(
             String journalId,
             SetVersion applied,
@@ -115,7 +117,8 @@ public final class Reconciler {
         try {
             journal.write(next);
         } catch (UncheckedIOException failure) {
-            // A launch must be journalled first, but a stop need not be, and may be for the job that fills the disk.
+            // Stop work even though the journal failed. Only a launch must be journalled first, and the job to stop may
+            // be the one that fills the disk.
             entries.stream()
                     .filter(entry -> entry.stop() != null && entry.startedAt() != null && entry.end() == null)
                     .forEach(entry -> driver.stop(entry.id(), requireNonNull(entry.stop())));
@@ -125,7 +128,10 @@ public final class Reconciler {
         written = next;
     }
 
-    /** After a crash or a full disk it may not be archived yet, and would then look as if the stack had given it up. */
+    /**
+     * Archives an attempt that ended before it left the set. A crash or a full disk may have delayed that, and
+     * archiving it later would record it as one that the stack gave up.
+     */
     private void archiveIfEnded(Entry entry) {
         Entry seen = entry.end() == null ? observe(entry, driver.status(entry.id())) : entry;
         if (seen.end() != null) {
@@ -133,17 +139,20 @@ public final class Reconciler {
         }
     }
 
-    /** A launch is journalled first, so what has run and is not in the journal is another attempt with the same id. */
+    /**
+     * Every launch is journalled first, so an id that has run and is not in the journal was reused by a stack that was
+     * restored from a backup.
+     */
     private Entry enter(Assignment added) {
         boolean used = driver.status(added.id()) instanceof Ended ended && ended.startedAt() != null;
         return Entry.of(added).observed(null, used ? End.undoneByRestore(clock.instant()) : null);
     }
 
     /**
-     * Takes one step towards the applied set.
+     * Observes running work, stops what is unwanted, and launches what can start.
      *
      * @param gpus the UUIDs of the GPUs that the host has now, in PCI order
-     * @param mayLaunch false while a newer set than the applied one may be waiting unread
+     * @param mayLaunch false while a newer set than the applied one may still be unread
      */
     public void reconcile(List<String> gpus, boolean mayLaunch) {
         recheckIn = HostReport.HEARTBEAT;
@@ -156,7 +165,7 @@ public final class Reconciler {
         if (mayLaunch) {
             launchWhereFree(waiting, entries, gpus);
         }
-        // An entry is archived as soon as it has ended, while it still shows why.
+        // Archive an entry as soon as it has ended, while it still shows whether it was in the set at that time.
         entries.removeIf(entry -> entry.end() != null && journal.archive(entry) && !entry.inSet());
         contents = new Contents(contents.journalId(), contents.applied(), entries);
         if (!contents.equals(written)) {
@@ -209,7 +218,7 @@ public final class Reconciler {
             if (Collections.disjoint(held, needed)) {
                 entries.set(entries.indexOf(entry), launch(entry, gpus));
             }
-            // Work that must wait holds its GPUs too, so that launches keep their order across a restart.
+            // Work that must wait also holds its GPUs, so that launches keep their order across a restart.
             held.addAll(needed);
         }
     }

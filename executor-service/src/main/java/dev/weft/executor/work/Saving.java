@@ -6,11 +6,11 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where an attempt stands with its checkpoints. It is journalled, so a request outlives the executor that made it.
+ * The state of an attempt's checkpoint requests. It is journalled, so a request survives a restart of the executor.
  *
- * @param askedAt when the open request was made; absent if none is open
+ * @param askedAt when the open request was made; null if none is open
  * @param promptedAt when the job was last asked, or reminded of an open request
- * @param stopSince when the grace for a last save began
+ * @param stopSince when the grace period for the last save before a preemption began
  */
 public record Saving(
         @Nullable Instant askedAt,

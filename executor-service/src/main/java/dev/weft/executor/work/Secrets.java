@@ -4,22 +4,22 @@ import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the values of an assignment's secrets. */
+/** Provides the values of an assignment's secrets. */
 public interface Secrets {
-    /** For an executor that has nowhere to ask. */
+    /** For an executor that has no gateway or admission to ask. */
     Secrets NONE = (host, assignment) -> new Missing("this executor has no source of secrets");
 
     /**
-     * Never waits. It is asked only about an assignment that names a secret, just before the launch, and again a few
-     * times a second for as long as it says {@link NotYet}.
+     * Never blocks. It is called only for an assignment that names a secret, just before the launch, and again a few
+     * times a second for as long as it returns {@link NotYet}.
      */
     Answer of(String host, Assignment assignment);
 
-    /** What is known of an assignment's secrets. */
+    /** The result of asking for an assignment's secrets. */
     sealed interface Answer {}
 
     /**
-     * All of them. They must reach no file, command line or log.
+     * The values, which must never reach a file, a command line or a log.
      *
      * @param env by the name of the variable
      * @param imagePull the value of the spec's {@code imagePullSecret}
@@ -33,9 +33,9 @@ public interface Secrets {
         }
     }
 
-    /** Ask again. The job's owner reads the progress meanwhile. */
+    /** The values are still being fetched. The job's owner is shown {@code progress} meanwhile. */
     record NotYet(String progress) implements Answer {}
 
-    /** One does not exist, or is not this job's to use. The launch fails with this detail. */
+    /** A secret does not exist, or this job may not use it. The launch fails with this detail. */
     record Missing(String detail) implements Answer {}
 }

@@ -6,10 +6,10 @@ import java.util.stream.Collectors;
 /**
  * The part of a host's cores and memory that comes with a job's GPUs.
  *
- * @param cpus the kernel's numbers, ascending; at least one
+ * @param cpus the kernel's CPU numbers, ascending; at least one
  */
 public record Share(List<Integer> cpus, long memoryBytes) {
-    /** As taskset and the container engines read it. */
+    /** The CPUs in the list format of taskset and the container engines. */
     public String cpuset() {
         return cpus.stream().map(String::valueOf).collect(Collectors.joining(","));
     }

@@ -1,2 +1,2 @@
-/** Brings what a host runs into line with its assignment set, with no I/O of its own. */
+/** Starts and stops a host's work to match its assignment set, doing all I/O through interfaces. */
 package dev.weft.executor.work;

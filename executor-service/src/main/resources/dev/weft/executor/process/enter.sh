@@ -13,12 +13,12 @@ source "${0%/*}/members.sh" || exit 126
 source "${0%/*}/launch.sh" || exit 126
 source "${0%/*}/sandbox.sh" || exit 126
 
-# It runs as the job's user, and so stands alone.
+# Runs in a separate shell as the job's user, so it cannot use this script's other functions or variables.
 enter() {
   local weft_job=$1 weft_term=$4 weft_rows=$5 weft_columns=$6 weft_variable weft_name
   cd "$2" && cd -- "$3" || exit 126
   shift 6
-  # Secrets are in no file, so they are taken from the job's main process.
+  # Secrets are never written to a file, so they are copied from the environment of the job's main process.
   while IFS= read -r -d '' weft_variable; do
     weft_name=${weft_variable%%=*}
     [[ $weft_name =~ ^[A-Za-z_][A-Za-z0-9_]*$ && ! -v $weft_name ]] && export "${weft_variable?}"

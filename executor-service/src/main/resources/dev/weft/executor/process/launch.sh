@@ -3,25 +3,27 @@
 
 readonly NO_GROUP=65534
 
-# The job's description is data with NULs between the fields, and is never parsed as shell.
+# Reads the job's description as NUL-separated fields, so that none of it is ever parsed as shell code.
 read_settings() {
   mapfile -d '' -t settings <settings || exit 1
   readonly workdir=${settings[0]} scratch=${settings[1]} checkpoints=${settings[2]} limit_seconds=${settings[3]}
   readonly grace_millis=${settings[4]} reset_signals=${settings[5]} cpus=${settings[6]}
   readonly uid=${settings[7]} gids=${settings[8]} secret_count=${settings[9]}
-  # The first is empty for a job without a sandbox. An earlier release's attempts have none of the three.
+  # `propagation` is empty for a job without a sandbox. Attempts that an earlier release started have none of these
+  # three.
   readonly propagation=${settings[10]:-} cgroup=${settings[11]:-} memory_share=${settings[12]:-}
   mapfile -d '' -t environment <environment || exit 1
 }
 
-# Takes the exit code or "-", the blame and the detail.
+# Fails the launch. Takes the exit code or "-", the blame and the detail.
 refuse() {
   printf 'weft: %s\n' "$3" >>"$folder/output.log"
   finish LAUNCH_FAILED "$1" "$3" "$2"
 }
 
-# Looks before the launch, since afterwards a missing command cannot be told from a job's own `exit 127`. Prints the
-# workdir's full path, or fails and prints the arguments of `refuse`. It runs as the job's user, and so stands alone.
+# Checks the folders and the command before the launch, because afterwards a missing command looks like the job's own
+# `exit 127`. Prints the workdir's full path, or fails and prints the arguments for `refuse`. It runs in a separate
+# shell as the job's user, so it cannot use this script's other functions or variables.
 inspect() {
   local scratch=$1 checkpoints=$2 workdir=$3 path=$4 name=$5 program=$5 first_line='' shebang=$'^#![ \t]*([^ \t]+)' own
   for own in "$scratch" "$checkpoints"; do
@@ -57,7 +59,8 @@ check() {
   refuse "$code" "$blame" "$detail"
 }
 
-# The job's own variables apply only after the change of user, so none of them can steer a program that runs as root.
+# Sets `as_user`. The job's variables apply only after the change of user, so they cannot affect a program that runs as
+# root.
 choose_user() {
   local name gid home groups
   as_user=()
@@ -76,7 +79,8 @@ hand_over_checkpoints() {
   [[ ! $uid || $(stat -c %u "$checkpoints") == "$uid" ]] || chown -hR "$uid" "$checkpoints"
 }
 
-# The share is protected from reclaim, and is no limit. A job runs without the cgroup if it cannot be made.
+# memory.low protects the job's share from reclaim, and is not a limit. If the cgroup cannot be made, the job runs
+# without one.
 make_cgroup() {
   [[ $cgroup ]] && mkdir -p "$cgroup" || return 0
   echo "$memory_share" >"$cgroup/memory.low"
@@ -85,11 +89,11 @@ make_cgroup() {
 
 launch() {
   local index expand=()
-  # env would take a command such as ./lr=0.1/train for a variable.
+  # env would take a command such as ./lr=0.1/train for a variable, so such a command is started through nice.
   [[ ${command[0]} == *=* ]] && command=("$(type -P nice)" -n 0 -- "${command[@]}")
   exec 4> >(exec 9<&- && copy_output)
   pump=$!
-  # Or the job could not open /dev/stdout.
+  # The job's user must own the pipe to be able to open /dev/stdout.
   [[ $uid ]] && chown "$uid" /dev/fd/4
   read_clock
   (

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # Its variables are shared with supervise.sh.
 # Finds the processes of a job, and signals, stops and kills them.
 
-# Sets `identity` to what tells a process from any other that had or will have its pid, and `its_session`.
+# Sets `identity` to the pid, start time and boot id, which stay unique when a pid is reused, and sets `its_session`.
 identify() {
   local stat fields
   identity=''
@@ -11,17 +11,17 @@ identify() {
   its_session=${fields[3]}
 }
 
-# Adds patterns for the /proc/PID/stat of a live process with this pid, parent and session. A zombie is dead, unless
-# it still has other threads.
+# Adds patterns that match the /proc/PID/stat of a live process with this pid, parent and session. A zombie counts as
+# dead, unless it still has other threads.
 match_live() {
   patterns+=(-e "^($1) \(.*\) [^ZX] ($2) [0-9]+ $3 ")
   patterns+=(-e "^($1) \(.*\) Z ($2) [0-9]+ $3 (-?[0-9]+ ){13}([2-9]|[0-9]{2,}) ")
 }
 
-# Sets `members` to the job's live processes, and fails if there is none. They are those in its session, those that
-# left it (as torchrun's workers do) but inherited its marker, the orphans that this script or the sandbox has
-# adopted, and those found last time, with their children: a dying process loses its environment before it lets go of
-# its GPU. With a sandbox, `job` is no member, but the process that waits outside for the command.
+# Sets `members` to the job's live processes, and fails if there is none. A process is a member if it is in the job's
+# session, has the job's marker (torchrun's workers leave the session), is an orphan that this script or the sandbox has
+# adopted, or was a member last time or is the child of one. The last rule is needed because a dying process loses its
+# environment before it releases its GPU. With a sandbox, `job` is the process that waits outside, and is not a member.
 find_members() {
   local file files pid patterns=(-e "^$marker\$") known="${members[*]:-}" any='[0-9]+'
   [[ $session ]] && match_live "$any" "$any" "$session"
@@ -32,7 +32,7 @@ find_members() {
   for file in $files; do
     file=${file%/*}
     pid=${file#/proc/}
-    # This script's own helpers are its children too.
+    # Leave out this script's own helpers, which are also its children.
     identify "$pid" && ((its_session != own_session)) && members[pid]=$pid
   done
   if [[ $job && ! $init ]] && kill -0 "$job" 2>/dev/null; then
@@ -41,7 +41,7 @@ find_members() {
   ((${#members[@]}))
 }
 
-# The end of a sandbox's first process kills all in it at once, however fast they fork.
+# Killing a sandbox's first process kills everything in the sandbox at once, however fast it forks.
 kill_members() {
   [[ $init ]] && find_sandbox && kill -KILL "$init"
   while find_members; do
@@ -50,13 +50,14 @@ kill_members() {
   done
 }
 
-# Ends the job with the given outcome. A job that has exited by itself keeps its own.
+# Stops the job with the given outcome. A job that has already exited by itself keeps its own outcome.
 stop_job() {
   [[ ! $outcome ]] && kill -0 "$job" 2>/dev/null || return 0
   outcome=$1
   read_clock
   local deadline=$((now + grace_millis)) started=''
-  # Until it has written this record, the job ignores the signals that this script does.
+  # Wait for the `started` record: until it has written that, the job still ignores the signals that this script
+  # ignores.
   until read -r -d '' started <"$folder/started"; { [[ $started ]] && find_members; } || ! kill -0 "$job" 2>/dev/null; do
     sleep "$POLL_SECONDS"
     read_clock
@@ -84,7 +85,8 @@ signal_if_asked() {
   rm -f "$folder/signal"
   [[ $number =~ ^[1-9][0-9]*$ ]] && find_members || return 0
   for pid in "${members[@]}"; do
-    # In one piece: the kernel writes the file afresh after each seek, so reading by lines can skip the start of one.
+    # Read the file in one piece. The kernel regenerates it after each seek, so reading by lines can skip the start of a
+    # line.
     status=$(<"/proc/$pid/status")
     if [[ $status =~ $caught ]] && ((16#${BASH_REMATCH[1]} >> (number - 1) & 1)); then
       kill -n "$number" "$pid"

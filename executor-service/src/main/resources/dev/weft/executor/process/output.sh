@@ -3,7 +3,8 @@
 
 readonly DRAIN_MILLIS=5000
 
-# Keeps an eighth of the limit from the log's start and the rest from its end. A hole moves no offset.
+# Keeps an eighth of the limit from the log's start and the rest from its end, by punching a hole, which changes no
+# offset.
 trim() {
   local size=$1 head=$((log_limit / 8))
   ((size > log_limit)) || return 0
@@ -11,7 +12,8 @@ trim() {
     fallocate --punch-hole --offset "$head" --length $((size - log_limit)) "$folder/output.log"
 } 2>/dev/null
 
-# Copies the job's output to the log, at most 8 MiB between two trims. On a full disk it is dropped, and the job goes on.
+# Copies the job's output to the log, trimming after at most 8 MiB. On a full disk the output is dropped, and the job
+# keeps running.
 copy_output() {
   local size=0 before copied
   while :; do

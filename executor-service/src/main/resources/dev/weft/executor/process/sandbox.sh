@@ -3,15 +3,16 @@
 
 readonly SANDBOX_TRIES=3
 
-# Root keeps its power over files and its own processes. It cannot mount, make a device or trace the first process.
+# A job that runs as root keeps control of files and its own processes, but cannot mount, create a device or trace the
+# first process.
 readonly ROOT_CAPABILITIES=-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setfcap,+audit_write,+net_bind_service,+net_raw,+ipc_lock,+sys_nice,+sys_resource,+sys_chroot
 
-# Stays outside the pid namespace, to start a command in it and pass on the exit code. The command comes through a
-# pipe, or the job's variables would stand in the process list for as long as it runs.
+# A script that stays outside the pid namespace, starts a command inside it and passes on the exit code. It reads the
+# command from a pipe, because as arguments the job's variables would show in the process list for as long as it runs.
 readonly WAITER='trap : HUP INT QUIT TERM; mapfile -d "" -t words <&6; exec 6<&- 7>&2 2>/dev/null
 "${words[@]}" 2>&7 7>&-; exit'
 
-# Turns the executor's list of mounts into an fstab, without those whose files have gone since.
+# Turns the executor's list of mounts into an fstab, leaving out those whose files have been deleted since.
 list_mounts() {
   local source target type options field
   while IFS= read -r -d '' source && IFS= read -r -d '' target && read -r -d '' type && read -r -d '' options; do
@@ -24,7 +25,8 @@ list_mounts() {
   done <mounts >fstab
 }
 
-# Mounts all, and replaces itself with its arguments. A file that has gone just now needs no cover. It stands alone.
+# Makes all mounts and then execs its arguments. A file that was deleted just now needs no hiding, so that error is
+# ignored. It runs in a separate shell, and cannot use this script's other functions or variables.
 mount_all() {
   local errors
   errors=$(mount -n -c -a -T fstab 2>&1) ||
@@ -34,13 +36,13 @@ mount_all() {
   cd / && exec "$@" 8</proc
 }
 
-# The first process of the pid namespace, whose end kills all the others. It prints its pid as the host knows it. Then
-# it has the kernel reap orphans, until its input ends with the supervisor. It stands alone.
+# The first process of the pid namespace, whose end kills all the others. It prints its pid as the host sees it, and
+# then lets the kernel reap orphans until the supervisor exits and so closes its input. It runs in a separate shell.
 be_init() {
   local pid most file
   read -r pid _ </proc/self/fd/8/self/stat || exit 1
   exec 8<&-
-  # Or all jobs would have the same pids, and files such as /tmp/data.$$ would clash.
+  # Start each sandbox at a different pid, or files such as /tmp/data.$$ would clash between jobs.
   read -r most </proc/sys/kernel/pid_max
   { echo $((pid * 1009 % (most - 1) + 1)) >/proc/sys/kernel/ns_last_pid; } 2>/dev/null
   for file in "$@"; do
@@ -51,8 +53,8 @@ be_init() {
   exec cat >/dev/null 2>&1
 }
 
-# Root needs no user namespace. Anyone else mounts as the root of one, and is themselves again in a second, where the
-# kernel locks those mounts.
+# Root needs no user namespace. Any other user makes the mounts as root of a first user namespace, and then returns to
+# their own uid in a second one, in which the kernel locks those mounts.
 make_namespaces() {
   local outer=() inner=() read_only=()
   if ((EUID)); then
@@ -67,10 +69,10 @@ make_namespaces() {
     "$BASH" --norc -c "$(declare -f be_init); be_init \"\$@\"" weft "${read_only[@]}"
 }
 
-# Sets `init`, or fails and sets `problem`. It tries again, since a file may change while it is mounted.
+# Sets `init`, or fails and sets `problem`. It tries several times, since a file may change while it is being mounted.
 open_sandbox() {
   local try line
-  # CUDA would make this device on its first use, which it cannot do from inside.
+  # CUDA would create this device on first use, but cannot do so inside the sandbox.
   [[ -e /dev/nvidiactl && ! -e /dev/nvidia-uvm ]] && nvidia-modprobe -u -c 0
   exec 9<> <(:)
   for ((try = 0; try < SANDBOX_TRIES; try++)); do
@@ -101,7 +103,7 @@ close_sandbox() {
 confined() {
   local user_namespace=()
   [[ $cgroup && -d $cgroup ]] && echo "$BASHPID" >>"$cgroup/cgroup.procs"
-  # Should the kernel have to kill for memory, it takes a job before Weft or the machine's own services.
+  # If the kernel has to kill for memory, it should choose a job before Weft or the machine's own services.
   { echo 500 >/proc/self/oom_score_adj; } 2>/dev/null
   [[ $propagation ]] || exec taskset -c "$cpus" "$@"
   ((EUID)) && user_namespace=(--user --preserve-credentials)
@@ -110,7 +112,7 @@ confined() {
     "$BASH" --norc -c "$WAITER" weft
 }
 
-# Adds to `as_user`, so that no setuid program gives back what is taken.
+# Adds limits to `as_user`, so that no setuid program can regain the dropped privileges.
 drop_privileges() {
   local limits=(--no-new-privs)
   if ((EUID == 0)); then

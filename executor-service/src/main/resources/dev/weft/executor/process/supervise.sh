@@ -28,12 +28,13 @@ read_clock() {
   now=$((${micros/./} / 1000))
 }
 
-# Takes the outcome, the exit code or "-", the detail, and for a failed launch the blame.
+# Records the end and exits. Takes the outcome, the exit code or "-", the detail, and for a failed launch the blame.
 finish() {
   close_sandbox
   [[ $cgroup ]] && rmdir "$cgroup" 2>/dev/null
   read_clock
-  # A job may have filled the disk, so this writes in place. Where that needs room too, the exit code waits for some.
+  # Overwrite the reserved block, since the job may have filled the disk. If even that needs space, wait until there is
+  # some.
   until printf '%s\0' "$now" "$1" "$2" "$3" "${4:-}" 1<>"$folder/end"; do
     [[ -d $folder ]] || exit 1
     sleep 1
@@ -42,19 +43,19 @@ finish() {
   exit 0
 }
 
-# Sets `uptime`, in milliseconds rounded down to ten. Setting the clock does not move it.
+# Sets `uptime`, in milliseconds rounded down to ten. Unlike `now`, it does not jump when the clock is set.
 read_uptime() {
   read -r uptime _ </proc/uptime
   uptime=$((10#${uptime/./} * 10))
 }
 
-# Answers requests and keeps the time limit until the job has ended, and sets `code`. It polls, because traps are not
-# safe: one that interrupts `wait` can lose the exit code, and one within a command substitution ends bash 5.2.
+# Handles requests and enforces the time limit until the job has ended, and sets `code`. It polls because traps are not
+# safe: one that interrupts `wait` can lose the exit code, and one inside a command substitution makes bash 5.2 exit.
 await_job() {
   local pause=$POLL_SECONDS began
   read_uptime
   began=$uptime
-  # Nothing writes to this pipe. Reading it is a pause that needs no new process.
+  # Nothing writes to this pipe. Reading it with a timeout sleeps without starting a process.
   exec 3<> <(:)
   while kill -0 "$job"; do
     signal_if_asked
@@ -75,7 +76,7 @@ run() {
   mapfile -d '' -t command <./command || exit 1
   if ((secret_count)); then
     mapfile -d '' -t secrets
-    # An executor that died while it wrote them leaves the attempt unclaimed, for the next one to start.
+    # If the executor died while writing the secrets, leave the attempt unclaimed for the next executor to start.
     [[ ${secrets[secret_count]:-} == end ]] || exit 1
     unset 'secrets[secret_count]'
   fi
@@ -122,7 +123,7 @@ sweep() {
   [[ -e settings && -e environment ]] && read_settings
   [[ -L sandbox ]] && find_sandbox
   [[ -e started ]] && mapfile -d '' -t started <started
-  # The session's number is trusted only while its leader is provably the job's.
+  # Trust the session's id only while its leader is provably the job's main process, since ids are reused.
   if ((${#started[@]} == 2)) && identify "${started[1]%% *}" && [[ $identity == "${started[1]}" ]]; then
     session=${identity%% *}
   fi

@@ -14,8 +14,8 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 
 /**
- * The standard streams of an exec, on the connection that started it. It is a bare socket, since the input ends by
- * closing one direction alone, which HTTP clients do not offer.
+ * The standard streams of an exec, on the connection that started it. This uses a plain socket, because ending the
+ * input means closing only one direction, which HTTP clients cannot do.
  */
 public final class Attachment implements Closeable {
     private static final int MAX_HEAD_BYTES = 8192;
@@ -56,7 +56,7 @@ public final class Attachment implements Closeable {
         return to;
     }
 
-    /** Without a terminal the two streams come in frames, each headed by its stream and its length. */
+    /** Without a terminal, stdout and stderr arrive in frames, each with a header that gives its stream and length. */
     public void copyOutput(OutputStream stdout, OutputStream stderr) throws IOException {
         if (terminal) {
             from.transferTo(stdout);
@@ -81,7 +81,10 @@ public final class Attachment implements Closeable {
         return head.toString();
     }
 
-    /** The JDK's own streams over a channel share one lock, so a read that waits would hold up every write. */
+    /**
+     * Replaces {@code Channels.newInputStream}, which shares a lock with the output stream, so that a blocked read
+     * would block every write.
+     */
     private final class Incoming extends InputStream {
         @Override
         public int read() throws IOException {

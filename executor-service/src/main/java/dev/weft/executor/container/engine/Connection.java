@@ -23,11 +23,11 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import tools.jackson.core.JacksonException;
 
 /**
- * Requests to one engine's socket, over docker-java's transport. Its command layer is not used: that has no call for
- * Podman's own API, takes a broken log stream for a whole one, and sends the host's saved credentials with any pull.
+ * Sends requests to one engine's socket, using only docker-java's transport. Its command layer has no calls for
+ * Podman's own API, treats a broken log stream as complete, and sends the host's saved credentials with every pull.
  */
 final class Connection implements AutoCloseable {
-    /** Each running container holds one for its log. */
+    /** Each running container holds one connection for its log. */
     private static final int MAX_CONNECTIONS = 4096;
 
     private static final int MAX_ERROR_BYTES = 4096;
@@ -55,7 +55,7 @@ final class Connection implements AutoCloseable {
         return call(request, limit, reply -> reply.getBody().readAllBytes());
     }
 
-    /** A Unix socket has no read timeout, so the request runs on a thread that can be interrupted. */
+    /** A Unix socket has no read timeout, so the request runs on another thread, which is interrupted at the limit. */
     <T> T call(Request request, Duration limit, ReplyReader<T> reader) throws EngineException, InterruptedException {
         Future<T> reply = calls.submit(() -> stream(request, reader));
         try {

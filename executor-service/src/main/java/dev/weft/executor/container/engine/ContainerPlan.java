@@ -6,11 +6,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A container to create, in no engine's words.
+ * Describes a container to create, independently of the engine.
  *
  * @param command replaces the image's ENTRYPOINT and CMD, unless it is empty
- * @param env with the values of secrets
- * @param gpus the UUIDs to attach
+ * @param env includes the values of secrets
+ * @param gpus the UUIDs of the GPUs to attach
  * @param devices other device files of the host
  */
 public record ContainerPlan(
@@ -29,9 +29,10 @@ public record ContainerPlan(
         Limits limits) {
 
     /**
-     * A file or folder of the host in the container.
+     * A bind mount of a host's file or folder.
      *
-     * @param beneath the outermost folder above the source in which a user could swap a name for a link, if any
+     * @param beneath the outermost folder above the source in which a user could replace a name with a symbolic link,
+     *     if any
      */
     public record Bind(
             String source,
@@ -43,9 +44,9 @@ public record ContainerPlan(
     public record Port(int number, String hostAddress) {}
 
     /**
-     * What the container may use.
+     * The container's resource limits.
      *
-     * @param cpus as a cpuset lists them
+     * @param cpus in cpuset syntax
      * @param memlockBytes -1 for no limit; null for the engine's default
      */
     public record Limits(

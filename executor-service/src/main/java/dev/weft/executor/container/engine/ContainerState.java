@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A container as its engine sees it.
+ * A container's state, as its engine reports it.
  *
- * @param pid of its init process, on the host
- * @param requestedGpus the device requests that the engine has kept
+ * @param pid the host's pid of its init process
+ * @param requestedGpus the GPUs in the device requests that the engine has stored
  */
 public record ContainerState(
         Phase phase,
@@ -22,7 +22,7 @@ public record ContainerState(
         List<String> requestedGpus) {
     public enum Phase {
         CREATED,
-        /** Also paused, stopping, or in any state that is not known to be an end. */
+        /** Running, paused, stopping, or any other state that is not known to be final. */
         ALIVE,
         EXITED
     }
@@ -49,7 +49,7 @@ public record ContainerState(
                         .toList());
     }
 
-    /** Engines write the year 1 for a time that has not come. */
+    /** Engines give the year 1 for an event that has not happened yet. */
     private static @Nullable Instant time(JsonNode field) {
         String text = field.asString("");
         return text.isEmpty() || text.startsWith("0001-")

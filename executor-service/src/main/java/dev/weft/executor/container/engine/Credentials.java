@@ -24,14 +24,14 @@ public final class Credentials {
     /**
      * Reads {@code user:password} or a Docker {@code config.json}.
      *
-     * @throws IllegalArgumentException with a message that follows the secret's name
+     * @throws IllegalArgumentException with a message that continues "the secret NAME ..."
      */
     public static Credentials parse(String secret, ImageName image) {
         String text = secret.replace("\uFEFF", "").strip();
         return text.startsWith("{") ? fromConfig(text, image.registry()) : fromPair(text, image.registry());
     }
 
-    /** The same for the same login, however the secret spells it. It is as secret as the login. */
+    /** A canonical form, equal for every way of writing the same login. It contains the secret. */
     public String identity() {
         return Json.write(new TreeMap<>(fields));
     }

@@ -11,17 +11,17 @@ import java.util.Map;
 import java.util.UUID;
 import tools.jackson.databind.node.ObjectNode;
 
-/** How an engine is asked to create a container. Every other request is the same for both. */
+/** The kind of engine, which decides how a container is created. Docker and Podman share every other request. */
 public enum Dialect {
     DOCKER,
 
-    /** Its own API, since Podman 4 drops a device request made through Docker's, and takes no CDI name there. */
+    /** Uses Podman's own API, because Podman 4's Docker API drops device requests and accepts no CDI names. */
     PODMAN;
 
-    /** Without them a container can neither make another GPU's device file nor read the host's traffic. */
+    /** Without these a container can neither create another GPU's device file nor capture the host's traffic. */
     private static final List<String> DROPPED_CAPABILITIES = List.of("MKNOD", "NET_RAW");
 
-    /** Bounds the engine's copy of a log, which holds the output while no executor is there to take it. */
+    /** Limits the engine's copy of a log, which holds the output while no executor is running to copy it. */
     private static final long ENGINE_LOG_BYTES = 1L << 30;
 
     private static final int DOCKER_LOG_FILES = 4;
@@ -92,8 +92,9 @@ public enum Dialect {
     }
 
     /**
-     * Docker follows links in a bind's source when the container starts. A volume's subpath it opens without leaving
-     * the volume, so a source that could be swapped is asked for as a subpath of the folder that holds it.
+     * Docker follows symbolic links in a bind's source when the container starts, but opens a volume's subpath without
+     * leaving the volume. A source that a user could replace is therefore mounted as a subpath of the folder that holds
+     * it.
      */
     private static void dockerMount(ObjectNode entry, ContainerPlan.Bind mount) {
         entry.put("Target", mount.target()).put("ReadOnly", mount.readOnly());
@@ -111,7 +112,7 @@ public enum Dialect {
                         Path.of(folder).relativize(Path.of(mount.source())).toString())
                 .putObject("DriverConfig")
                 .put("Name", "local");
-        // As a slave, so that unmounting the volume unmounts nothing of the host's.
+        // With rslave, unmounting the volume does not unmount anything on the host.
         set(driver, "Options", Map.of("type", "none", "o", "rbind,rslave", "device", folder));
     }
 
@@ -199,7 +200,7 @@ public enum Dialect {
         }
     }
 
-    /** A user without a group would be put in root's. */
+    /** Always names a group, because the engine would put a user without one in root's group. */
     private static String user(RunAs account) {
         return account.uid() + ":"
                 + (account.gids().isEmpty() ? account.uid() : account.gids().get(0));

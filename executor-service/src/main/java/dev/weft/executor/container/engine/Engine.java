@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * One engine on this machine. Paths carry no API version, which selects the engine's own: no single version is served
- * by both the oldest Podman and the latest Docker. Any thread may call it.
+ * A thread-safe client of one container engine on this machine. Paths have no API version, so the engine uses its own:
+ * no single version is served by both the oldest supported Podman and the latest Docker.
  */
 public final class Engine implements AutoCloseable {
     static final String LIBPOD = "/v4.0.0/libpod";
@@ -41,14 +41,17 @@ public final class Engine implements AutoCloseable {
         this.connection = new Connection(socket);
     }
 
-    /** A container as a list shows it. */
+    /** One entry in a list of containers. */
     public record Listed(String id, Map<String, String> labels) {}
 
     public Path socket() {
         return socket;
     }
 
-    /** Asks whether the engine is there, and which it is. Podman takes seconds to say that by its version. */
+    /**
+     * Checks that the engine answers, and tells Docker from Podman by a header, because Podman's version call takes
+     * seconds.
+     */
     public Dialect ping() throws EngineException, InterruptedException {
         return connection.call(
                 request(Method.GET, "/_ping").build(),
@@ -60,7 +63,9 @@ public final class Engine implements AutoCloseable {
         return askIfPresent("/images/" + name + "/json").map(Image::of);
     }
 
-    /** The image's names as {@code REPOSITORY@DIGEST}, but for those that the engine knows to be of a local build. */
+    /**
+     * Returns the image's names as {@code REPOSITORY@DIGEST}, or none if the engine knows that it was built locally.
+     */
     public List<ImageName> origins(Dialect dialect, Image image) throws EngineException, InterruptedException {
         return Origins.of(ask((dialect == Dialect.PODMAN ? LIBPOD : "") + "/images/" + image.id() + "/json"));
     }
@@ -80,7 +85,7 @@ public final class Engine implements AutoCloseable {
             BufferedReader lines = new BufferedReader(new InputStreamReader(reply.getBody(), UTF_8));
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 JsonNode event = Json.MAPPER.readTree(line);
-                // The status is 200 even so, because it was sent before the pull began.
+                // A failed pull still has status 200, because the status was sent before the pull began.
                 if (event.has("error") || event.has("errorDetail")) {
                     String message = event.at("/errorDetail/message")
                             .asString(event.path("error").asString(""));
@@ -101,7 +106,7 @@ public final class Engine implements AutoCloseable {
                 .asString();
     }
 
-    /** Podman alone: sets the container up with its mounts and devices, and holds it before its first instruction. */
+    /** Podman only: sets up the container's mounts and devices, and holds it before its first instruction. */
     public void prepare(String id) throws EngineException, InterruptedException {
         connection.call(
                 request(Method.POST, LIBPOD + "/containers/" + id + "/init").build(), CHANGE_LIMIT);
@@ -153,7 +158,10 @@ public final class Engine implements AutoCloseable {
         return found;
     }
 
-    /** Hands over the container's output from that second on. To follow is to block until the container ends. */
+    /**
+     * Passes the container's output from that second on to the sink. With {@code follow} it blocks until the container
+     * ends.
+     */
     public void logs(String id, long sinceEpochSecond, boolean follow, LogFrames.Sink sink) throws EngineException {
         String path = "/containers/" + id + "/logs?stdout=true&stderr=true&timestamps=true&follow=" + follow + "&since="
                 + sinceEpochSecond;
@@ -191,7 +199,7 @@ public final class Engine implements AutoCloseable {
         }
     }
 
-    /** No connection is kept, since one that an engine's restart has broken would fail the next request. */
+    /** Connections are not reused, because one that an engine's restart has broken would fail the next request. */
     private static Request.Builder request(Method method, String path) {
         return Request.builder().method(method).path(path).putHeader("Connection", "close");
     }

@@ -18,7 +18,7 @@ public final class EngineException extends Exception {
         return new EngineException(NO_ANSWER, message);
     }
 
-    /** If so, the request may or may not have been carried out. */
+    /** Whether the engine did not answer, in which case the request may or may not have been carried out. */
     public boolean isSilence() {
         return status == NO_ANSWER;
     }

@@ -39,7 +39,7 @@ public record Execs(Engine engine) {
         engine.post("/exec/" + id + "/resize?h=" + rows + "&w=" + columns, Map.of());
     }
 
-    /** Empty while it runs. */
+    /** Returns empty while the command is still running. */
     public OptionalInt exitCode(String id) throws EngineException, InterruptedException {
         JsonNode exec = engine.ask("/exec/" + id + "/json");
         return exec.path("Running").asBoolean(false) || !exec.path("ExitCode").isInt()

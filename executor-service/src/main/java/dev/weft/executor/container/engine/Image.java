@@ -6,7 +6,7 @@ import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
 /**
- * What an image asks of its containers.
+ * The parts of an image's configuration that affect its containers.
  *
  * @param variables the names of the variables that it sets
  * @param volumes the paths at which it declares volumes

@@ -4,7 +4,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A checked image reference, which is safe in a request's path and names no file of the host.
+ * A validated image reference, which is safe in a request's path and cannot name a file on the host.
  *
  * @param version a tag or a digest
  */
@@ -33,12 +33,12 @@ public record ImageName(String repository, String version) {
         return new ImageName(parts.group(1), parts.group(3) == null ? tag : parts.group(3));
     }
 
-    /** Whether a registry may hold a later image under this name. */
+    /** Whether a registry may hold a newer image under this name. */
     public boolean mayHaveMoved() {
         return version.equals(LATEST) && !isLocal();
     }
 
-    /** Podman files a local build under localhost. */
+    /** Podman names a locally built image {@code localhost/NAME}. */
     public boolean isLocal() {
         return registry().equals("localhost");
     }
@@ -52,7 +52,10 @@ public record ImageName(String repository, String version) {
                 : registry + "/" + path;
     }
 
-    /** Docker Hub's official images are all public, and a local build with a plain name is filed among them. */
+    /**
+     * Whether the name is among Docker Hub's official images. Those are all public, and a local build with a plain name
+     * gets such a name too.
+     */
     public boolean isOfficial() {
         return fullRepository().startsWith(DOCKER_HUB + "/library/");
     }

@@ -11,13 +11,13 @@ import java.time.OffsetDateTime;
 
 /** Reads a log stream: frames of an 8-byte header, a time, a space and some output. */
 public final class LogFrames {
-    /** The stream on which Docker reports its own trouble with reading the log. */
+    /** The number of the stream on which Docker reports its own errors in reading the log. */
     private static final int ENGINE_ERRORS = 3;
 
     private LogFrames() {}
 
     public interface Sink {
-        /** Older Podmans give whole seconds only, so nothing finer is offered. */
+        /** The time is in whole seconds, because older versions of Podman give nothing finer. */
         void accept(long epochSecond, ByteBuffer output);
     }
 

@@ -8,9 +8,10 @@ import tools.jackson.databind.JsonNode;
 final class Origins {
     private Origins() {}
 
-    /** Returns each as a repository with a digest, and any name under localhost with its tag. */
+    /** Returns each origin as a repository with a digest, and each name under {@code localhost} with its tag. */
     static List<ImageName> of(JsonNode image) {
-        // Docker's containerd store gives a digest to a local build too, and its later versions say which is which.
+        // Docker's containerd store gives local builds a digest too. Its later versions say whether an image was built
+        // or pulled.
         boolean built = !image.at("/Identity/Build").isEmpty()
                 && image.at("/Identity/Pull").isEmpty();
         if (built) {
@@ -20,7 +21,7 @@ final class Origins {
                         names(image.path("RepoDigests")),
                         names(image.path("RepoTags")).filter(ImageName::isLocal))
                 .toList();
-        // Podman drops an image's digests with its last name, as when a tag moves on.
+        // Podman drops an image's digests when it loses its last name, as when its tag moves to a newer image.
         String digest = image.path("Digest").asString("");
         return present.isEmpty()
                 ? names(image.path("NamesHistory"))

@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
-/** Sums a pull's events for each layer into one line. */
+/** Sums a pull's per-layer events into one line of progress. */
 final class PullProgress {
     private static final long MEGABYTE = 1_000_000;
 
@@ -28,7 +28,7 @@ final class PullProgress {
         }
     }
 
-    /** The total grows, because an engine tells a layer's size only when it begins on it. */
+    /** The total grows during the pull, because an engine gives a layer's size only when it starts to download it. */
     @Override
     public String toString() {
         long total = megabytes(sizes);

@@ -1,2 +1,2 @@
-/** Speaks the Docker Engine API, with the differences between Docker and Podman. */
+/** A client of the Docker Engine API, which also handles the differences between Docker and Podman. */
 package dev.weft.executor.container.engine;
