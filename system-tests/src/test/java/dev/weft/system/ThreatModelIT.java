@@ -83,8 +83,7 @@ class ThreatModelIT {
                 var plain = new Wiretap(admin.url())) {
             for (Wiretap wire : List.of(secure, plain)) {
                 new Caller(wire.url(), admin.token()).submit("echo " + mark);
-                assertThat(new Gateway(wire.url(), credential).get(HostProtocol.SELF, HostProtocol.Member.class))
-                        .isPresent();
+                assertThat(Gateway.connect(wire.url(), credential).self()).isPresent();
             }
 
             String[] secrets = {mark, Pin.strip(admin.token()), Pin.strip(credential)};

@@ -4,7 +4,6 @@ import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.Text;
 import dev.weft.cli.stack.DataFolder;
 import dev.weft.cli.stack.PrivateFiles;
-import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.HostProtocol.Application;
 import dev.weft.contracts.access.HostProtocol.Member;
 import dev.weft.contracts.json.Json;
@@ -91,7 +90,7 @@ final class Enrolment {
 
     private Optional<Member> acceptedAs(String credential) throws IOException, InterruptedException {
         try {
-            return new Gateway(request.url(), credential).get(HostProtocol.SELF, Member.class);
+            return Gateway.connect(request.url(), credential).self();
         } catch (Gateway.Refusal refusal) {
             if (refusal.code().equals(UNAUTHORIZED)) {
                 return Optional.empty();
@@ -102,9 +101,9 @@ final class Enrolment {
 
     private void join(Path credentialFile) throws IOException, InterruptedException {
         var application = new Application(wanted.host(), wanted.pool(), PrivateFiles.secret(credentialFile));
-        var gateway = new Gateway(request.url(), token());
+        var gateway = Gateway.connect(request.url(), token());
         try {
-            gateway.post(HostProtocol.JOIN, application, Member.class);
+            gateway.join(application);
         } catch (IOException failure) {
             throw explain(failure);
         }

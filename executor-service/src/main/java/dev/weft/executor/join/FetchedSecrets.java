@@ -33,13 +33,13 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
     private final ExecutorService threads =
             Executors.newCachedThreadPool(new CustomizableThreadFactory("weft-secrets-"));
     private final Map<Key, Fetch> fetches = new ConcurrentHashMap<>();
-    private final Function<String, Gateway> sourceOfHost;
+    private final Function<String, HostApi> sourceOfHost;
 
     private record Key(String host, AttemptId id) {}
 
     private record Fetch(CompletableFuture<Answer> answer, NotYet meanwhile) {}
 
-    FetchedSecrets(Function<String, Gateway> sourceOfHost) {
+    FetchedSecrets(Function<String, HostApi> sourceOfHost) {
         this.sourceOfHost = sourceOfHost;
     }
 
@@ -48,9 +48,9 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
      * joined host.
      */
     static FetchedSecrets fromAdmission(URI url, FileToken token) {
-        Map<String, Gateway> byHost = new ConcurrentHashMap<>();
+        Map<String, HostApi> byHost = new ConcurrentHashMap<>();
         return new FetchedSecrets(host -> byHost.computeIfAbsent(
-                host, name -> new Gateway(url, token, new Caller(name, Role.HOST, null).headers())));
+                host, name -> Gateway.connectInner(url, token, new Caller(name, Role.HOST, null).headers())));
     }
 
     @Override
@@ -82,12 +82,11 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
     }
 
     private Answer fetch(Key key, JobSpec spec) {
-        String path =
-                HostProtocol.SECRETS + "/" + key.id().jobId() + "/" + key.id().number();
+
         try {
             Map<String, String> values = sourceOfHost
                     .apply(key.host())
-                    .get(path, HostProtocol.SecretValues.class)
+                    .secrets(key.id().jobId(), key.id().number())
                     .orElseThrow(() -> new IOException("the reply is empty"))
                     .byName();
             if (!values.keySet().containsAll(spec.secretNames())) {

@@ -2,45 +2,49 @@ package dev.weft.executor.join;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.github.mizosoft.methanol.Methanol;
 import dev.weft.contracts.access.HostProtocol;
-import dev.weft.contracts.api.ApiProblem;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.FileToken;
-import dev.weft.platform.access.Silences;
 import dev.weft.platform.access.Trust;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
-import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.channels.UnresolvedAddressException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.HttpStatusCode;
-import org.springframework.http.MediaType;
+import org.springframework.http.client.BufferingClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.converter.ResourceHttpMessageConverter;
+import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
+import org.springframework.web.client.support.RestClientAdapter;
+import org.springframework.web.service.invoker.HttpServiceProxyFactory;
+import org.springframework.web.util.DefaultUriBuilderFactory;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
-/** Calls to a stack's gateway with one token. */
+/** Makes {@link HostApi} clients, which fail with a {@link Refusal} or with the connection's own {@link IOException}. */
 public final class Gateway {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
-    /** Longer than any wait of the gateway's own, so that only a dead connection reaches it. */
+    /** How long a reply may stay silent. It is longer than the gateway holds a poll, so only a dead connection reaches it. */
     private static final Duration REPLY_TIMEOUT = HostProtocol.POLL.plusSeconds(10);
 
-    private final HttpClient http;
-    private final String root;
-    private final Map<String, String> headers;
+    private Gateway() {}
 
-    /** Weft understood the request, and answered with a problem. */
+    /** The stack answered with one of its error codes. */
     public static final class Refusal extends IOException {
         private static final long serialVersionUID = 1;
         private final String code;
@@ -55,48 +59,18 @@ public final class Gateway {
         }
     }
 
-    public Gateway(URI url, String token) {
-        this(url, "Bearer " + token, Map.of(), HttpClient.newBuilder().sslContext(Trust.of(token)));
+    /** Trusts the key that the token pins, if it has a pin. */
+    public static HostApi connect(URI url, String token) {
+        return connect(url, "Bearer " + token, Map.of(), HttpClient.newBuilder().sslContext(Trust.of(token)));
     }
 
-    /** For an inner service that answers the same routes. */
-    Gateway(URI url, FileToken token, Map<String, String> caller) {
-        this(url, token.authorization(), caller, HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY));
+    /** For admission, which serves the route for secrets on its inner port. */
+    static HostApi connectInner(URI url, FileToken token, Map<String, String> caller) {
+        return connect(
+                url, token.authorization(), caller, HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY));
     }
 
-    private Gateway(URI url, String authorization, Map<String, String> more, HttpClient.Builder client) {
-        this.http = client.version(HttpClient.Version.HTTP_1_1)
-                .connectTimeout(CONNECT_TIMEOUT)
-                .build();
-        this.root = url.toString().replaceFirst("/+$", "");
-        this.headers = new HashMap<>(more);
-        headers.put(HttpHeaders.AUTHORIZATION, authorization);
-    }
-
-    /** Empty if the reply has no content. */
-    public <T> Optional<T> get(String path, Class<T> type) throws IOException, InterruptedException {
-        return read(send(request(path).timeout(REPLY_TIMEOUT)), type);
-    }
-
-    public <T> Optional<T> post(String path, Object body, Class<T> type) throws IOException, InterruptedException {
-        return read(
-                send(request(path)
-                        .timeout(REPLY_TIMEOUT)
-                        .header(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE)
-                        .POST(BodyPublishers.ofString(Json.write(body)))),
-                type);
-    }
-
-    /** It lasts as long as the reader at the other end takes. */
-    void upload(String path, Map<String, String> more, InputStream body) throws IOException, InterruptedException {
-        HttpRequest.Builder request = request(path)
-                .header(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_OCTET_STREAM_VALUE)
-                .POST(BodyPublishers.ofInputStream(() -> body));
-        more.forEach(request::header);
-        send(request);
-    }
-
-    /** The JDK's client leaves the message out of most failures to connect. */
+    /** Describes a failure for the user, since the JDK's client gives no message for most failures to connect. */
     public static String describe(IOException failure) {
         if (failure instanceof ConnectException) {
             return NestedExceptionUtils.getMostSpecificCause(failure) instanceof UnresolvedAddressException
@@ -106,35 +80,77 @@ public final class Gateway {
         return requireNonNullElse(failure.getMessage(), failure.toString());
     }
 
-    private HttpRequest.Builder request(String path) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(root + path));
-        headers.forEach(request::header);
-        return request;
+    private static HostApi connect(
+            URI url, String authorization, Map<String, String> headers, HttpClient.Builder http) {
+        var uris = new DefaultUriBuilderFactory(url.toString());
+        uris.setEncodingMode(DefaultUriBuilderFactory.EncodingMode.VALUES_ONLY);
+        RestClient client = RestClient.builder()
+                .uriBuilderFactory(uris)
+                .requestFactory(requests(http.version(HttpClient.Version.HTTP_1_1)
+                        .connectTimeout(CONNECT_TIMEOUT)
+                        .build()))
+                .configureMessageConverters(converters -> converters
+                        .disableDefaults()
+                        .addCustomConverter(new ResourceHttpMessageConverter())
+                        .addCustomConverter(new JacksonJsonHttpMessageConverter(Json.MAPPER)))
+                .defaultHeader(HttpHeaders.AUTHORIZATION, authorization)
+                .defaultHeaders(all -> all.setAll(headers))
+                .defaultStatusHandler(status -> !status.equals(HttpStatus.NO_CONTENT), (request, reply) -> check(reply))
+                .build();
+        var proxy = new ProxyFactory(HostApi.class, (MethodInterceptor) Gateway::unwrapFailure);
+        proxy.setTarget(HttpServiceProxyFactory.builderFor(RestClientAdapter.create(client))
+                .build()
+                .createClient(HostApi.class));
+        return (HostApi) proxy.getProxy();
     }
 
-    private HttpResponse<byte[]> send(HttpRequest.Builder request) throws IOException, InterruptedException {
-        HttpRequest built = request.build();
-        HttpResponse<byte[]> reply = http.send(built, Silences.limited(built, BodyHandlers.ofByteArray()));
-        if (HttpStatusCode.valueOf(reply.statusCode()).is2xxSuccessful()) {
-            return reply;
-        }
-        ApiProblem problem = read(reply, ApiProblem.class).orElseThrow(() -> notWefts(reply));
-        throw problem.code() == null ? notWefts(reply) : new Refusal(problem.code(), problem.detail());
+    /** An answer is streamed with no time limit, since it lasts as long as the reader at the other end takes. */
+    private static ClientHttpRequestFactory requests(HttpClient http) {
+        var streamed = new JdkClientHttpRequestFactory(http);
+        // Spring's own read timeout limits the whole reply, and would fail a large set on a slow link.
+        var timed = new JdkClientHttpRequestFactory(Methanol.newBuilder(http)
+                .requestTimeout(REPLY_TIMEOUT)
+                .readTimeout(REPLY_TIMEOUT)
+                .build());
+        var buffered = new BufferingClientHttpRequestFactory(timed);
+        return (uri, method) ->
+                (uri.getPath().contains(HostProtocol.ANSWERS) ? streamed : buffered).createRequest(uri, method);
     }
 
-    /** The parser's complaint is left out, since it may quote a secret. */
-    private static <T> Optional<T> read(HttpResponse<byte[]> reply, Class<T> type) throws IOException {
-        if (reply.statusCode() == HttpStatus.NO_CONTENT.value()) {
-            return Optional.empty();
-        }
+    /**
+     * Rejects any reply but a success in JSON. An empty page from a proxy must not pass for "no set", after which the
+     * host would launch work from an outdated one. The parser's error is left out, since it may quote a secret.
+     */
+    private static void check(ClientHttpResponse reply) throws IOException {
+        byte[] bytes = reply.getBody().readAllBytes();
+        var foreign = new IOException(
+                "the reply, with HTTP status " + reply.getStatusCode().value() + ", is not Weft's");
+        JsonNode body;
         try {
-            return Optional.ofNullable(Json.MAPPER.readValue(reply.body(), type));
-        } catch (JacksonException misfit) {
-            throw notWefts(reply);
+            body = Json.MAPPER.readTree(bytes);
+        } catch (JacksonException notJson) {
+            throw foreign;
+        }
+        if (!reply.getStatusCode().is2xxSuccessful()) {
+            throw body.path("code").isString()
+                    ? new Refusal(
+                            body.path("code").asString(), body.path("detail").asString(""))
+                    : foreign;
+        }
+        if (!body.isContainer()) {
+            throw foreign;
         }
     }
 
-    private static IOException notWefts(HttpResponse<?> reply) {
-        return new IOException("the reply, with HTTP status " + reply.statusCode() + ", is not Weft's");
+    /** Turns Spring's unchecked exceptions into those that {@link HostApi} declares. */
+    private static @Nullable Object unwrapFailure(MethodInvocation call) throws Throwable {
+        try {
+            return call.proceed();
+        } catch (RestClientException failure) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            throw failure.getCause() instanceof IOException cause ? cause : new IOException("the reply is not Weft's");
+        }
     }
 }

@@ -30,6 +30,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.io.InputStreamResource;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -47,7 +48,7 @@ class GatewayLink implements Link {
 
     private final ExecutorService threads = Executors.newCachedThreadPool(new CustomizableThreadFactory("weft-link-"));
     private final InnerClient local;
-    private final Gateway gateway;
+    private final HostApi gateway;
     private final ApplicationEventPublisher events;
     private @Nullable Contact contact;
 
@@ -55,7 +56,7 @@ class GatewayLink implements Link {
         void run() throws IOException, InterruptedException;
     }
 
-    GatewayLink(JoinSettings settings, InnerTokens tokens, ApplicationEventPublisher events) throws IOException {
+    GatewayLink(JoinSettings settings, InnerTokens tokens, ApplicationEventPublisher events) {
         this.local = new InnerClient(tokens.hosts());
         this.gateway = settings.gateway();
         this.events = events;
@@ -82,7 +83,7 @@ class GatewayLink implements Link {
 
     private CompletableFuture<?> send(Message report) {
         try {
-            gateway.post(HostProtocol.REPORTS, report, Object.class);
+            gateway.report(report);
             announce(new Contact(null));
             return CompletableFuture.completedFuture(null);
         } catch (IOException failure) {
@@ -102,7 +103,7 @@ class GatewayLink implements Link {
     }
 
     private void takeQueries(URI url) throws IOException, InterruptedException {
-        for (Query query : gateway.get(HostProtocol.QUERIES, Query[].class).orElse(new Query[0])) {
+        for (Query query : gateway.queries().orElse(new Query[0])) {
             threads.execute(() -> attempt(() -> answer(query, url)));
         }
     }
@@ -121,7 +122,7 @@ class GatewayLink implements Link {
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, header -> header.getValue().get(0)));
         try (InputStream body = reply.body()) {
-            gateway.upload(HostProtocol.ANSWERS + "/" + query.id() + "?status=" + reply.statusCode(), headers, body);
+            gateway.answer(query.id(), reply.statusCode(), headers, new InputStreamResource(body));
         }
     }
 

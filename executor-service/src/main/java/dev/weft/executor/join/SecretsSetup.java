@@ -2,7 +2,6 @@ package dev.weft.executor.join;
 
 import dev.weft.executor.work.Secrets;
 import dev.weft.platform.access.InnerTokens;
-import java.io.IOException;
 import java.net.URI;
 import java.util.Optional;
 import org.springframework.beans.factory.annotation.Value;
@@ -16,10 +15,9 @@ class SecretsSetup {
     Secrets secrets(
             Optional<JoinSettings> joined,
             InnerTokens tokens,
-            @Value("${weft.executor.admission-url:}") String admission)
-            throws IOException {
+            @Value("${weft.executor.admission-url:}") String admission) {
         if (joined.isPresent()) {
-            Gateway gateway = joined.get().gateway();
+            HostApi gateway = joined.get().gateway();
             return new FetchedSecrets(host -> gateway);
         }
         return admission.isBlank()

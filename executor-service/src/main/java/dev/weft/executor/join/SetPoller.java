@@ -1,6 +1,5 @@
 package dev.weft.executor.join;
 
-import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.executor.hosts.Host;
@@ -13,21 +12,22 @@ import org.jspecify.annotations.Nullable;
  * never an empty set.
  */
 final class SetPoller {
-    private final Gateway gateway;
+    private final HostApi gateway;
     private final Host host;
 
     /** Null until the gateway has first answered with the current state. Nothing is launched before that. */
     private @Nullable SetVersion known;
 
-    SetPoller(Gateway gateway, Host host) {
+    SetPoller(HostApi gateway, Host host) {
         this.gateway = gateway;
         this.host = host;
     }
 
     void poll() throws IOException, InterruptedException {
-        String path = HostProtocol.SET + "?journal=" + host.snapshot().journalId()
-                + (known == null ? "" : "&epoch=" + known.epoch() + "&version=" + known.version());
-        Optional<AssignmentSet> set = gateway.get(path, AssignmentSet.class);
+        String journal = host.snapshot().journalId();
+        Optional<AssignmentSet> set = known == null
+                ? gateway.assignmentSet(journal, null, null)
+                : gateway.assignmentSet(journal, known.epoch(), known.version());
         set.ifPresent(host::offer);
         if (known == null) {
             known = SetVersion.NONE;

@@ -22,9 +22,11 @@ public final class FileToken {
     private static final Pattern BEARER = Pattern.compile("Bearer +(\\S+)", Pattern.CASE_INSENSITIVE);
 
     private final String secret;
+    private final String withPin;
 
     private FileToken(String secret) {
         this.secret = Pin.strip(secret);
+        this.withPin = secret;
     }
 
     public static FileToken readFrom(String setting, @Nullable String file) {
@@ -54,6 +56,11 @@ public final class FileToken {
     /** The value of an Authorization header. */
     public String authorization() {
         return "Bearer " + secret;
+    }
+
+    /** The whole token, including the {@link Pin} by which a client recognises the gateway. */
+    public String withPin() {
+        return withPin;
     }
 
     /** The token in the value of an Authorization header. */
