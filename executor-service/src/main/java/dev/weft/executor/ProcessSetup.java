@@ -7,6 +7,7 @@ import dev.weft.executor.memory.DelegatedCgroup;
 import dev.weft.executor.memory.FreeMemory;
 import dev.weft.executor.memory.MemoryGuard;
 import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.process.AttemptMemory;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.sandbox.HiddenPaths;
 import dev.weft.executor.sandbox.PrivatePaths;
@@ -86,7 +87,7 @@ class ProcessSetup {
                 () -> hosts.all().stream()
                         .flatMap(host -> host.snapshot().attempts().stream()
                                 .filter(work -> work.startedAt() != null && work.end() == null)
-                                .map(work -> new AttemptFolder(data, host.name(), work.id())))
+                                .map(work -> new AttemptMemory(new AttemptFolder(data, host.name(), work.id()))))
                         .toList());
     }
 }

@@ -2,7 +2,7 @@ package dev.weft.executor.container;
 
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.executor.container.engine.ContainerPlan.Bind;
-import dev.weft.executor.sandbox.MountTable;
+import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
 import java.util.List;
 

@@ -1,5 +1,6 @@
 package dev.weft.executor.container;
 
+import dev.weft.executor.sandbox.HiddenPaths;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +59,7 @@ public record ContainerSettings(
     List<Path> sockets(Map<String, String> environment) {
         String named = engine.equals(AUTO) ? environment.getOrDefault("DOCKER_HOST", "") : engine;
         if (!named.isEmpty()) {
-            return named.startsWith(UNIX + "/") ? List.of(Path.of(named.substring(UNIX.length()))) : List.of();
+            return HiddenPaths.socket(named).toList();
         }
         List<Path> usual = new ArrayList<>(List.of(Path.of("/run/docker.sock"), Path.of("/run/podman/podman.sock")));
         String own = environment.get("XDG_RUNTIME_DIR");

@@ -8,7 +8,7 @@ import dev.weft.contracts.jobs.Mount;
 import dev.weft.executor.container.ContainerSettings.MountRoot;
 import dev.weft.executor.container.engine.ContainerPlan.Bind;
 import dev.weft.executor.disk.Account;
-import dev.weft.executor.sandbox.MountTable;
+import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -12,7 +12,7 @@ import dev.weft.executor.container.engine.ContainerPlan;
 import dev.weft.executor.container.engine.ContainerPlan.Bind;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Image;
-import dev.weft.executor.sandbox.MountTable;
+import dev.weft.executor.linux.MountTable;
 import dev.weft.executor.work.JobUsers;
 import dev.weft.executor.work.JobVariables;
 import dev.weft.executor.work.Launch;

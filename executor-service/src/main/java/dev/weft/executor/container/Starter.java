@@ -19,6 +19,7 @@ import java.util.Optional;
 /** Creates, checks and starts an attempt's container, on the attempt's own thread. */
 final class Starter {
     private final Containers containers;
+    private final Engines.Found found;
     private final Engine engine;
     private final Dialect dialect;
     private final Attempt attempt;
@@ -27,6 +28,7 @@ final class Starter {
 
     Starter(Containers containers, Engines.Found found, Attempt attempt, Launch launch) {
         this.containers = containers;
+        this.found = found;
         this.engine = found.engine();
         this.dialect = found.dialect();
         this.attempt = attempt;
@@ -41,8 +43,7 @@ final class Starter {
     Optional<End> start(Planner planner) throws InterruptedException {
         try {
             planner.check(launch, dialect);
-            Optional<Image> image =
-                    new ImageSupply(containers, new Engines.Found(engine, dialect), attempt, launch).get();
+            Optional<Image> image = new ImageSupply(containers, found, attempt, launch).get();
             if (image.isPresent()) {
                 attempt.progress("starting the container");
                 run(planner.plan(launch, containers.owner(), image.get(), dialect));

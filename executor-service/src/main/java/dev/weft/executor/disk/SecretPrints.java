@@ -3,16 +3,15 @@ package dev.weft.executor.disk;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.json.Json;
+import dev.weft.platform.access.Sha256;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 
@@ -105,13 +104,10 @@ public record SecretPrints(String salt, List<Print> prints) {
     }
 
     private static String digest(String salt, byte[] text, int from, int length) {
-        try {
-            MessageDigest sha = MessageDigest.getInstance("SHA-256");
-            sha.update(salt.getBytes(UTF_8));
-            sha.update(text, from, length);
-            return HexFormat.of().formatHex(sha.digest());
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new IllegalStateException(impossible);
-        }
+        byte[] prefix = salt.getBytes(UTF_8);
+        return Sha256.hex(ByteBuffer.allocate(prefix.length + length)
+                .put(prefix)
+                .put(text, from, length)
+                .array());
     }
 }

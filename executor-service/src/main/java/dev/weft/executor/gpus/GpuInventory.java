@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
@@ -20,29 +19,29 @@ import tools.jackson.core.JacksonException;
 final class GpuInventory {
     private static final Logger LOG = LoggerFactory.getLogger(GpuInventory.class);
 
-    private final @Nullable Path file;
+    private final Path file;
     private final Path driversList;
     private List<Card> saved = List.of();
 
     record Card(String uuid, String model, String busId) {}
 
     /** @param driversList the kernel driver's folder, which has an entry for each GPU */
-    GpuInventory(@Nullable DataFolder data, Path driversList) {
-        this.file = data == null ? null : data.root().resolve("gpus.json");
+    GpuInventory(DataFolder data, Path driversList) {
+        this.file = data.root().resolve("gpus.json");
         this.driversList = driversList;
     }
 
     /** The GPUs that an earlier executor saw. */
     List<Card> remembered() {
         try {
-            return file == null ? List.of() : List.of(Json.read(Files.readString(file), Card[].class));
+            return List.of(Json.read(Files.readString(file), Card[].class));
         } catch (IOException | JacksonException neverSavedOrDamaged) {
             return List.of();
         }
     }
 
     void remember(List<Card> cards) {
-        if (file != null && !cards.isEmpty() && !cards.equals(saved)) {
+        if (!cards.isEmpty() && !cards.equals(saved)) {
             saved = cards;
             try {
                 Files.createDirectories(file.resolveSibling(""));

@@ -56,10 +56,6 @@ public final class NvidiaSmi {
         this("nvidia-smi", TIMEOUT, new GpuInventory(data, DRIVERS_LIST));
     }
 
-    NvidiaSmi(String program, Duration timeout) {
-        this(program, timeout, new GpuInventory(null, DRIVERS_LIST));
-    }
-
     NvidiaSmi(String program, Duration timeout, GpuInventory inventory) {
         this.calls = new NvidiaSmiCalls(program, timeout);
         this.inventory = inventory;

@@ -3,6 +3,7 @@ package dev.weft.executor.gpus;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.executor.linux.ProcessStat;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -33,8 +34,7 @@ final class Strangers {
                 if (belongs(ancestor, attempt, folder)) {
                     return false;
                 }
-                String stat = read(ancestor.resolve("stat"));
-                pid = Long.parseLong(stat.substring(stat.lastIndexOf(')')).split(" ", -1)[2]);
+                pid = ProcessStat.read(pid).parent();
             }
             return pid <= 1;
         } catch (IOException goneOrHidden) {

@@ -1,14 +1,12 @@
 package dev.weft.executor.gpus;
 
+import dev.weft.executor.linux.KernelFiles;
 import dev.weft.executor.work.Machine;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -64,8 +62,7 @@ public final class Topology {
     }
 
     private List<Integer> near(String busId) {
-        String address = busId.toLowerCase(Locale.ROOT).replaceFirst("^0+(?=\\p{XDigit}{4,}:)", "");
-        return cpuList(text("sys/bus/pci/devices/" + address + "/local_cpulist"))
+        return cpuList(text("sys/bus/pci/devices/" + KernelFiles.pciAddress(busId) + "/local_cpulist"))
                 .toList();
     }
 
@@ -78,10 +75,6 @@ public final class Topology {
     }
 
     private String text(String file) {
-        try {
-            return Files.readString(root.resolve(file));
-        } catch (IOException unknown) {
-            return "";
-        }
+        return KernelFiles.text(root.resolve(file));
     }
 }

@@ -3,6 +3,7 @@ package dev.weft.executor.memory;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.weft.executor.disk.Account;
+import dev.weft.executor.linux.KernelFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,6 @@
 package dev.weft.executor.memory;
 
+import dev.weft.executor.linux.KernelFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.weft.executor.memory;
 
 import dev.weft.executor.memory.FreeMemory.Reading;
-import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.process.AttemptMemory;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -32,17 +32,17 @@ public final class MemoryGuard implements AutoCloseable {
     private static final int REST_PER_MEASUREMENT = 4;
 
     private final Supplier<List<Reading>> memory;
-    private final Supplier<List<AttemptFolder>> running;
+    private final Supplier<List<AttemptMemory>> running;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("weft-memory-"));
 
-    private record Use(AttemptFolder attempt, long bytes, long share) {
+    private record Use(AttemptMemory attempt, long bytes, long share) {
         long excess() {
             return bytes - share;
         }
     }
 
-    public MemoryGuard(Supplier<List<Reading>> memory, Supplier<List<AttemptFolder>> running) {
+    public MemoryGuard(Supplier<List<Reading>> memory, Supplier<List<AttemptMemory>> running) {
         this.memory = memory;
         this.running = running;
     }
@@ -80,7 +80,7 @@ public final class MemoryGuard implements AutoCloseable {
                             size(worst.bytes()),
                             size(worst.share()));
             worst.attempt().stopForMemory(cause);
-            LOG.warn("{}: {}", worst.attempt().path(), cause);
+            LOG.warn("{}: {}", worst.attempt().folder().path(), cause);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.weft.executor.memory;
 
-import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.linux.KernelFiles;
+import dev.weft.executor.process.AttemptMemory;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,7 +16,7 @@ final class MemoryUse {
 
     private MemoryUse() {}
 
-    static long bytes(AttemptFolder attempt) {
+    static long bytes(AttemptMemory attempt) {
         Map<String, Long> cgroup = attempt.cgroup()
                 .map(folder -> KernelFiles.figures(folder.resolve("memory.stat")))
                 .orElse(Map.of());

@@ -9,17 +9,15 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
-import dev.weft.executor.sandbox.ProcessIdentity;
+import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -28,34 +26,30 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files through which the executor and supervise.sh talk. Records are UTF-8 fields that each end in a NUL, so they
- * do not depend on a locale, and a half-written one can be told from a whole one.
+ * The files through which the executor and supervise.sh communicate. A record is a series of UTF-8 fields that each end
+ * in a NUL, so it does not depend on a locale, and a half-written record can be recognised.
  *
  * <ul>
- *   <li>{@code settings}, {@code command}, {@code environment}: what to run.
- *   <li>{@code mounts}, {@code view}: what its sandbox is made from. {@code sandbox}: a link that names the first
- *       process in it. {@code home}: one to a restricted job's HOME.
- *   <li>{@code claim}: a symbolic link, because making one is atomic and works once. It names the supervisor that
- *       runs the attempt, or {@code withdrawn.json}.
- *   <li>{@code stop}: a link that names the outcome with which to stop the job. {@code signal}: one that names a
- *       signal to send it. The supervisor polls for both. {@code memory}: one that says why the job must go at once.
- *   <li>{@code started}: the time and the job's main process. {@code end}: the time, outcome, exit code, detail and blame.
+ *   <li>{@code settings}, {@code command}, {@code environment}: records of what to run.
+ *   <li>{@code mounts}, {@code view}: the sandbox's mounts and stand-in folders.
+ *   <li>{@code sandbox}: a symbolic link that names the sandbox's first process.
+ *   <li>{@code home}: a symbolic link to a restricted job's HOME.
+ *   <li>{@code claim}: names the supervisor that runs the attempt, or {@code withdrawn.json}. It is a symbolic link
+ *       because creating one is atomic and succeeds only once.
+ *   <li>{@code stop}, {@code signal}: symbolic links that name the outcome with which to stop the job, and a signal to
+ *       send it. The supervisor polls for both.
+ *   <li>{@code memory}: a symbolic link that says why the job must be killed at once; see {@link AttemptMemory}.
+ *   <li>{@code started}: a record of the time and the job's main process.
+ *   <li>{@code end}: a record of the time, outcome, exit code, detail and blame.
  * </ul>
  */
 public final class AttemptFolder {
     private static final String WITHDRAWN = "withdrawn.json";
-    private static final String MEMORY = "memory";
-    private static final String SHARE = JobEnvironment.MEMORY_SHARE + "=";
 
-    /**
-     * The indexes in {@code settings} of the mount propagation, which is empty without a sandbox, and of the cgroup.
-     */
+    static final String MEMORY = "memory";
+
+    /** The index in {@code settings} of the mount propagation, which is empty without a sandbox. */
     private static final int PROPAGATION = 10;
-
-    private static final int CGROUP = 11;
-
-    /** A killed process has released its memory after this time, unless it is stuck in the kernel. */
-    private static final Duration TIME_TO_DIE = Duration.ofSeconds(15);
 
     private final Path path;
 
@@ -85,66 +79,8 @@ public final class AttemptFolder {
                                 .isPresent());
     }
 
-    /** The share in bytes that the job was given in its environment. Empty for a container. */
-    public Optional<Long> memoryShare() {
-        return fields("environment")
-                .filter(variable -> variable.startsWith(SHARE))
-                .map(variable -> Long.valueOf(variable.substring(SHARE.length())))
-                .findFirst();
-    }
-
-    public Optional<Path> cgroup() {
-        return fields("settings")
-                .skip(CGROUP)
-                .findFirst()
-                .filter(cgroup -> !cgroup.isEmpty())
-                .map(Path::of);
-    }
-
     boolean isSandboxed() {
         return fields("settings").skip(PROPAGATION).limit(1).anyMatch(field -> !field.isEmpty());
-    }
-
-    /** The root of the file system as the job sees it, while its sandbox exists. */
-    public Optional<Path> sandboxRoot() {
-        return link("sandbox")
-                .flatMap(ProcessIdentity::parse)
-                .filter(ProcessIdentity::isAlive)
-                .map(init -> Path.of("/proc/" + init.pid(), "root"));
-    }
-
-    /** The /proc folders of all descendants of the supervisor. */
-    public List<Path> supervisedProcesses() {
-        return supervisor().filter(ProcessIdentity::isAlive).flatMap(found -> ProcessHandle.of(found.pid())).stream()
-                .flatMap(ProcessHandle::descendants)
-                .map(process -> Path.of("/proc/" + process.pid()))
-                .toList();
-    }
-
-    /**
-     * Asks the supervisor to kill the job without a grace period. The attempt fails, with {@code cause} as its detail.
-     */
-    public void stopForMemory(String cause) throws IOException {
-        try {
-            Files.createSymbolicLink(path.resolve(MEMORY), Path.of(cause));
-        } finally {
-            // Ask for the stop even if a full disk had no room for the cause.
-            askToStop(Outcome.FAILED);
-        }
-    }
-
-    public boolean isStoppedForMemory() {
-        return link(MEMORY).isPresent();
-    }
-
-    public boolean wasJustStoppedForMemory() {
-        try {
-            Instant asked = Files.getLastModifiedTime(path.resolve(MEMORY), LinkOption.NOFOLLOW_LINKS)
-                    .toInstant();
-            return Instant.now().isBefore(asked.plus(TIME_TO_DIE)) && isAlive();
-        } catch (IOException notStopped) {
-            return false;
-        }
     }
 
     /** For a restricted job, the HOME that it shares with its user's other jobs. */
@@ -246,7 +182,7 @@ public final class AttemptFolder {
         return outcome.equals(Outcome.FAILED.name()) ? link(MEMORY).orElse(null) : null;
     }
 
-    private Stream<String> fields(String name) {
+    Stream<String> fields(String name) {
         return text(name).stream().flatMap(text -> Stream.of(text.split("\0", -1)));
     }
 
@@ -254,7 +190,7 @@ public final class AttemptFolder {
         return link("claim");
     }
 
-    private Optional<String> link(String name) {
+    Optional<String> link(String name) {
         try {
             return Optional.of(Files.readSymbolicLink(path.resolve(name)).toString());
         } catch (NoSuchFileException notMade) {

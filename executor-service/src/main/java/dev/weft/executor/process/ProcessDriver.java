@@ -10,7 +10,7 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.Account;
 import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.sandbox.ProcessIdentity;
+import dev.weft.executor.linux.ProcessIdentity;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Driver.Absent;
 import dev.weft.executor.work.Driver.Ended;

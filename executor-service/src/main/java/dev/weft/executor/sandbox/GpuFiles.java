@@ -1,11 +1,11 @@
 package dev.weft.executor.sandbox;
 
+import dev.weft.executor.linux.KernelFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -33,7 +33,7 @@ public record GpuFiles(Path root) {
         if (busId.isEmpty()) {
             return List.of();
         }
-        String address = busId.toLowerCase(Locale.ROOT).replaceFirst("^0+(?=\\p{XDigit}{4,}:)", "");
+        String address = KernelFiles.pciAddress(busId);
         List<Path> files = new ArrayList<>();
         Trees.lines(root.resolve("proc/driver/nvidia/gpus/" + address + "/information")).stream()
                 .filter(line -> line.startsWith(MINOR))

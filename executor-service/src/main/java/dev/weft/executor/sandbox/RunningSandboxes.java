@@ -2,12 +2,12 @@ package dev.weft.executor.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,19 +40,9 @@ final class RunningSandboxes {
                 .toList();
         Trees.entries(published.get(0)).stream()
                 .flatMap(host -> Trees.entries(host.resolve("attempts")).stream())
-                .flatMap(RunningSandboxes::firstProcess)
+                .flatMap(attempt -> ProcessIdentity.fromLink(attempt.resolve("sandbox")).stream())
+                .filter(ProcessIdentity::isAlive)
                 .forEach(init -> fresh.forEach(path -> cover(init, path)));
-    }
-
-    private static Stream<ProcessIdentity> firstProcess(Path attempt) {
-        try {
-            return ProcessIdentity.parse(
-                    Files.readSymbolicLink(attempt.resolve("sandbox")).toString())
-                    .filter(ProcessIdentity::isAlive)
-                    .stream();
-        } catch (IOException noSandbox) {
-            return Stream.empty();
-        }
     }
 
     private static void cover(ProcessIdentity init, Path path) {

@@ -1,5 +1,6 @@
 package dev.weft.executor.sandbox;
 
+import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,8 +1,9 @@
 package dev.weft.executor.space;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.weft.contracts.json.Json;
+import dev.weft.executor.linux.KernelFiles;
+import dev.weft.executor.linux.ProcessIdentity;
+import dev.weft.executor.linux.ProcessStat;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -22,16 +23,9 @@ import tools.jackson.core.JacksonException;
  * first process, which adopts the orphans inside it, also descends from the supervisor.
  */
 final class ProcessTree {
-    // Positions in /proc/PID/stat, counted from the field after the command's name.
-    private static final int PARENT = 1;
-    private static final int SESSION = 3;
-    private static final int START_TICKS = 19;
-
     private static final String WRITTEN = "wchar: ";
 
-    private record ProcessNode(long pid, long session, String startTicks) {}
-
-    private final Map<Long, List<ProcessNode>> children = new HashMap<>();
+    private final Map<Long, List<ProcessStat>> children = new HashMap<>();
     private final Map<Path, List<Long>> ofProcessJobs = new HashMap<>();
     private final Map<Path, List<Long>> ofContainers = new HashMap<>();
 
@@ -40,7 +34,8 @@ final class ProcessTree {
         Map<String, Path> bySupervisor = new HashMap<>();
         Map<String, Path> byContainer = new HashMap<>();
         for (Path attempt : attempts) {
-            supervisorOf(attempt).ifPresent(identity -> bySupervisor.put(identity, attempt));
+            ProcessIdentity.fromLink(attempt.resolve("claim"))
+                    .ifPresent(found -> bySupervisor.put(found.pid() + " " + found.startTicks(), attempt));
             containerOf(attempt).ifPresent(id -> byContainer.put(id, attempt));
         }
         if (!bySupervisor.isEmpty() || !byContainer.isEmpty()) {
@@ -64,7 +59,7 @@ final class ProcessTree {
      */
     static OptionalLong bytesWrittenBy(List<Long> processes) {
         return processes.stream()
-                .flatMap(pid -> read(pid, "io").lines())
+                .flatMap(pid -> KernelFiles.ofProcess(pid, "io").lines())
                 .filter(line -> line.startsWith(WRITTEN))
                 .mapToLong(line -> Long.parseLong(line.substring(WRITTEN.length())))
                 .reduce(Long::sum);
@@ -72,9 +67,9 @@ final class ProcessTree {
 
     /** Walks from the top down, so that a process of one attempt cannot pose as the root of another. */
     private void assignBelow(long parent, Map<String, Path> bySupervisor, Map<String, Path> byContainer) {
-        for (ProcessNode node : children.getOrDefault(parent, List.of())) {
+        for (ProcessStat node : children.getOrDefault(parent, List.of())) {
             Path supervised = bySupervisor.get(node.pid() + " " + node.startTicks());
-            String command = byContainer.isEmpty() ? "" : read(node.pid(), "cmdline");
+            String command = byContainer.isEmpty() ? "" : KernelFiles.ofProcess(node.pid(), "cmdline");
             Optional<Path> monitored = byContainer.entrySet().stream()
                     .filter(container -> command.contains(container.getKey()))
                     .map(Map.Entry::getValue)
@@ -92,38 +87,29 @@ final class ProcessTree {
     }
 
     /** Leaves out processes in the root's own session, which are its helpers. */
-    private List<Long> descendants(ProcessNode root) {
-        List<ProcessNode> found = new ArrayList<>(List.of(root));
+    private List<Long> descendants(ProcessStat root) {
+        List<ProcessStat> found = new ArrayList<>(List.of(root));
         for (int next = 0; next < found.size(); next++) {
             found.addAll(children.getOrDefault(found.get(next).pid(), List.of()));
         }
         return found.stream()
                 .filter(node -> node.session() != root.session())
-                .map(ProcessNode::pid)
+                .map(ProcessStat::pid)
                 .toList();
     }
 
     private void readProcesses() throws IOException {
         try (DirectoryStream<Path> processes = Files.newDirectoryStream(Path.of("/proc"), "[0-9]*")) {
             for (Path process : processes) {
-                long pid = Long.parseLong(process.getFileName().toString());
-                String stat = read(pid, "stat");
-                if (!stat.isEmpty()) {
-                    String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-                    children.computeIfAbsent(Long.parseLong(fields[PARENT]), parent -> new ArrayList<>())
-                            .add(new ProcessNode(pid, Long.parseLong(fields[SESSION]), fields[START_TICKS]));
+                try {
+                    ProcessStat stat = ProcessStat.read(
+                            Long.parseLong(process.getFileName().toString()));
+                    children.computeIfAbsent(stat.parent(), parent -> new ArrayList<>())
+                            .add(stat);
+                } catch (IOException ended) {
+                    // The process ended after the folder was listed.
                 }
             }
-        }
-    }
-
-    /** Returns the supervisor's pid and start time, without the boot id that follows them. */
-    private static Optional<String> supervisorOf(Path attempt) {
-        try {
-            String claim = Files.readSymbolicLink(attempt.resolve("claim")).toString();
-            return claim.contains(" ") ? Optional.of(claim.substring(0, claim.lastIndexOf(' '))) : Optional.empty();
-        } catch (IOException unclaimed) {
-            return Optional.empty();
         }
     }
 
@@ -136,14 +122,6 @@ final class ProcessTree {
                     .filter(id -> !id.isEmpty());
         } catch (IOException | JacksonException none) {
             return Optional.empty();
-        }
-    }
-
-    static String read(long pid, String file) {
-        try {
-            return Files.readString(Path.of("/proc", Long.toString(pid), file), ISO_8859_1);
-        } catch (IOException ended) {
-            return "";
         }
     }
 }

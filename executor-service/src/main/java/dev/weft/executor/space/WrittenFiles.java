@@ -2,6 +2,8 @@ package dev.weft.executor.space;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.weft.executor.linux.KernelFiles;
+import dev.weft.executor.linux.MountTable;
 import dev.weft.executor.space.Coreutils.Allocation;
 import dev.weft.executor.space.Coreutils.Inode;
 import java.io.IOException;
@@ -121,18 +123,16 @@ final class WrittenFiles {
 
     /** Decides by the file's mount, because reading the file's own attributes would hang if its storage does. */
     private boolean mayBeHere(long pid, Path descriptor) {
-        Matcher mount = MOUNT_ID.matcher(ProcessTree.read(pid, "fdinfo/" + descriptor.getFileName()));
+        Matcher mount = MOUNT_ID.matcher(KernelFiles.ofProcess(pid, "fdinfo/" + descriptor.getFileName()));
         return mount.find()
                 && mountsHere.computeIfAbsent(pid, this::readMountsHere).contains(mount.group(1));
     }
 
     private Set<String> readMountsHere(long pid) {
-        return ProcessTree.read(pid, "mountinfo")
-                .lines()
-                .map(line -> List.of(line.split(" ", -1)))
-                .filter(fields -> fields.get(2).equals(volume.majorAndMinor())
-                        || WITH_DEVICES_OF_THEIR_OWN.contains(fields.get(fields.indexOf("-") + 1)))
-                .map(fields -> fields.get(0))
+        return MountTable.parse(KernelFiles.ofProcess(pid, "mountinfo")).lines().stream()
+                .filter(mount -> mount.device().equals(volume.majorAndMinor())
+                        || WITH_DEVICES_OF_THEIR_OWN.contains(mount.type()))
+                .map(MountTable.Line::id)
                 .collect(Collectors.toSet());
     }
 

@@ -30,6 +30,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,10 @@ public final class Reconciler {
     private final Driver driver;
     private final Checkpoints checkpoints;
     private final Clock clock;
+
+    /** The entries that are known to be archived, so that the disk is not checked for each of them at every step. */
+    private final Set<AttemptId> archived = new HashSet<>();
+
     private Contents contents;
     private Contents written;
     private @Nullable AttemptHistory history;
@@ -108,7 +113,7 @@ public final class Reconciler {
         List<Entry> entries = new ArrayList<>();
         for (Entry known : contents.entries()) {
             if (!listed.containsKey(known.id())) {
-                archiveIfEnded(known);
+                archiveBeforeUnlisting(known);
             }
             entries.add(known.listedAs(listed.remove(known.id())));
         }
@@ -132,11 +137,16 @@ public final class Reconciler {
      * Archives an attempt that ended before it left the set. A crash or a full disk may have delayed that, and
      * archiving it later would record it as one that the stack gave up.
      */
-    private void archiveIfEnded(Entry entry) {
-        Entry seen = entry.end() == null ? observe(entry, driver.status(entry.id())) : entry;
-        if (seen.end() != null) {
-            var unused = journal.archive(seen);
+    private void archiveBeforeUnlisting(Entry entry) {
+        var unused = archiveIfEnded(entry.end() == null ? observe(entry, driver.status(entry.id())) : entry);
+    }
+
+    /** Returns whether the entry is in the archive now. */
+    private boolean archiveIfEnded(Entry entry) {
+        if (entry.end() != null && !archived.contains(entry.id()) && journal.archive(entry)) {
+            archived.add(entry.id());
         }
+        return archived.contains(entry.id());
     }
 
     /**
@@ -166,7 +176,8 @@ public final class Reconciler {
             launchWhereFree(waiting, entries, gpus);
         }
         // Archive an entry as soon as it has ended, while it still shows whether it was in the set at that time.
-        entries.removeIf(entry -> entry.end() != null && journal.archive(entry) && !entry.inSet());
+        entries.removeIf(entry -> entry.end() != null && archiveIfEnded(entry) && !entry.inSet());
+        archived.retainAll(entries.stream().map(Entry::id).collect(Collectors.toSet()));
         contents = new Contents(contents.journalId(), contents.applied(), entries);
         if (!contents.equals(written)) {
             journal.write(contents);

@@ -13,7 +13,7 @@ import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.disk.Account;
 import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.sandbox.MountTable;
+import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -69,7 +69,7 @@ class NvidiaSmiTest {
     @Test
     void anUncorrectedErrorIsAFaultThatAFailedQueryDoesNotClear() throws IOException {
         String table = capture("busy").replace("Default, 0,", "Default, 2,");
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(fake(printing(table)), Duration.ofSeconds(30));
+        NvidiaSmi nvidiaSmi = nvidiaSmi(fake(printing(table)), Duration.ofSeconds(30));
         nvidiaSmi.refresh();
         fake("exit 18");
         nvidiaSmi.refresh();
@@ -83,7 +83,7 @@ class NvidiaSmiTest {
     @Test
     void aDriverThatLacksAFieldIsAskedForLess() throws IOException {
         String refusal = "echo 'Field \"x\" is not a valid field to query.'; exit 2";
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(
+        NvidiaSmi nvidiaSmi = nvidiaSmi(
                 fake("case $1 in *clocks*) " + refusal + ";; esac; " + printing(HEADER + A)), Duration.ofSeconds(30));
         nvidiaSmi.refresh();
         assertThat(nvidiaSmi.gpus()).extracting(Gpu::uuid).containsExactly("GPU-a");
@@ -95,7 +95,7 @@ class NvidiaSmiTest {
         String program = fake(
                 "case $1 in *apps*) echo 'GPU-b, 623, python3, [N/A]';; *) " + printing(HEADER + A + B) + ";; esac");
         try (Hosts hosts = hosts(data)) {
-            hosts.addReal("host", new NvidiaSmi(program, Duration.ofSeconds(30)));
+            hosts.addReal("host", nvidiaSmi(program, Duration.ofSeconds(30)));
             assertThat(hosts.all().get(0).gpus())
                     .extracting(gpu -> gpu.fault() != null)
                     .containsExactly(false, true);
@@ -115,7 +115,7 @@ class NvidiaSmiTest {
         ObjectNode onB = Json.MAPPER.valueToTree(job);
         onB.putArray("gpus").add("GPU-b");
         try (Hosts hosts = hosts(data)) {
-            hosts.addReal("host-1", new NvidiaSmi(program, Duration.ofSeconds(30)));
+            hosts.addReal("host-1", nvidiaSmi(program, Duration.ofSeconds(30)));
             Host host = hosts.all().get(0);
             host.start(() -> {});
             host.offer(new AssignmentSet(
@@ -147,7 +147,7 @@ class NvidiaSmiTest {
     @ParameterizedTest
     @ValueSource(strings = {"exec sleep 600", "echo 'Failed to initialize NVML'; exit 18"})
     void aHangOrAFailureKeepsTheGpusWithoutReadingsUntilItPasses(String fault) throws IOException {
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(fake(printing(HEADER + A)), Duration.ofSeconds(1));
+        NvidiaSmi nvidiaSmi = nvidiaSmi(fake(printing(HEADER + A)), Duration.ofSeconds(1));
         nvidiaSmi.refresh();
         fake(fault);
         nvidiaSmi.refresh();
@@ -160,7 +160,7 @@ class NvidiaSmiTest {
 
     @Test
     void aGpuThatVanishesIsAbsent() throws IOException {
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(fake(printing(HEADER + A + B)), Duration.ofSeconds(30));
+        NvidiaSmi nvidiaSmi = nvidiaSmi(fake(printing(HEADER + A + B)), Duration.ofSeconds(30));
         nvidiaSmi.refresh();
         fake(printing(HEADER + "Unable to determine the device handle for GPU0: Unknown Error\n" + B) + "; exit 15");
         nvidiaSmi.refresh();
@@ -173,7 +173,7 @@ class NvidiaSmiTest {
     @Test
     void aHostWithoutGpusIsRefusedWithAdvice() throws IOException {
         DataFolder data = new DataFolder(folder);
-        NvidiaSmi missing = new NvidiaSmi(folder.resolve("missing").toString(), Duration.ofSeconds(30));
+        NvidiaSmi missing = nvidiaSmi(folder.resolve("missing").toString(), Duration.ofSeconds(30));
         try (Hosts hosts = new Hosts(
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
@@ -210,5 +210,10 @@ class NvidiaSmiTest {
             int start = all.indexOf(from);
             return all.substring(start, all.indexOf("[exit", start));
         }
+    }
+
+    private NvidiaSmi nvidiaSmi(String program, Duration timeout) {
+        var inventory = new GpuInventory(new DataFolder(folder.resolve("inventory")), folder.resolve("kernel"));
+        return new NvidiaSmi(program, timeout, inventory);
     }
 }

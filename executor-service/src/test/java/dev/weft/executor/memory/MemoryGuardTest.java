@@ -13,6 +13,7 @@ import dev.weft.executor.TestExecutor;
 import dev.weft.executor.gpus.Topology;
 import dev.weft.executor.memory.FreeMemory.Reading;
 import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.process.AttemptMemory;
 import dev.weft.executor.process.ProcessSettings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,7 +40,7 @@ class MemoryGuardTest extends OnOneHost {
         start(forking, furthest, over);
 
         check(PLENTY, forking, furthest, over);
-        assertThat(Stream.of(forking, furthest, over).map(this::attempt)).noneMatch(AttemptFolder::isStoppedForMemory);
+        assertThat(Stream.of(forking, furthest, over).map(this::attempt)).noneMatch(AttemptMemory::isStoppedForMemory);
 
         check(SHORT, forking, furthest, over);
         End end = executor.endOf(furthest);
@@ -125,7 +126,7 @@ class MemoryGuardTest extends OnOneHost {
         }
     }
 
-    private AttemptFolder attempt(Job job) {
-        return new AttemptFolder(executor.data(), "host-1", job.id());
+    private AttemptMemory attempt(Job job) {
+        return new AttemptMemory(new AttemptFolder(executor.data(), "host-1", job.id()));
     }
 }

@@ -2,6 +2,7 @@ package dev.weft.executor.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.executor.linux.MountTable;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 

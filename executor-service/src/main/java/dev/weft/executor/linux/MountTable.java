@@ -1,4 +1,4 @@
-package dev.weft.executor.sandbox;
+package dev.weft.executor.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -43,7 +43,7 @@ public record MountTable(List<Line> lines) {
             return options.contains("ro");
         }
 
-        boolean isBelow(String folder) {
+        private boolean isBelow(String folder) {
             return point.startsWith(asFolder(folder)) && !point.equals(folder);
         }
     }

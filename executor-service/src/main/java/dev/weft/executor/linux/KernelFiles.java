@@ -1,4 +1,4 @@
-package dev.weft.executor.memory;
+package dev.weft.executor.linux;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -15,12 +16,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads files in /proc and /sys. A file that is missing or not permitted reads as empty. */
-final class KernelFiles {
+public final class KernelFiles {
     private static final Pattern FIGURE = Pattern.compile("(?m)^(\\w+):?\\s+(\\d{1,18})( kB)?$");
 
     private KernelFiles() {}
 
-    static String text(Path file) {
+    public static String text(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             return new String(in.readAllBytes(), ISO_8859_1);
         } catch (IOException unknown) {
@@ -28,13 +29,23 @@ final class KernelFiles {
         }
     }
 
-    static OptionalLong number(Path file) {
+    /** Reads a file in /proc/PID, which is empty once the process has ended. */
+    public static String ofProcess(long pid, String file) {
+        return text(Path.of("/proc", Long.toString(pid), file));
+    }
+
+    /** Converts a PCI address from nvidia-smi, which pads the domain to eight digits, to the kernel's form with four. */
+    public static String pciAddress(String busId) {
+        return busId.toLowerCase(Locale.ROOT).replaceFirst("^0+(?=\\p{XDigit}{4,}:)", "");
+    }
+
+    public static OptionalLong number(Path file) {
         String text = text(file).strip();
         return text.matches("\\d{1,18}") ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
     }
 
     /** Parses the lines that have a name and a size, and returns the sizes in bytes. */
-    static Map<String, Long> figures(Path file) {
+    public static Map<String, Long> figures(Path file) {
         Map<String, Long> figures = new HashMap<>();
         FIGURE.matcher(text(file))
                 .results()
@@ -43,7 +54,7 @@ final class KernelFiles {
         return figures;
     }
 
-    static long sum(Map<String, Long> figures, String... names) {
+    public static long sum(Map<String, Long> figures, String... names) {
         return Stream.of(names)
                 .mapToLong(name -> figures.getOrDefault(name, 0L))
                 .sum();
@@ -54,7 +65,7 @@ final class KernelFiles {
      *
      * @param controller the name of a version 1 hierarchy, or "" for version 2
      */
-    static List<Path> cgroups(Path root, String controller) {
+    public static List<Path> cgroups(Path root, String controller) {
         Path top = root.resolve("sys/fs/cgroup").resolve(controller);
         return text(root.resolve("proc/self/cgroup"))
                 .lines()
