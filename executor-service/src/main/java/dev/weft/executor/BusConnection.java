@@ -1,8 +1,8 @@
 package dev.weft.executor;
 
-import dev.weft.executor.bus.Link;
-import dev.weft.executor.bus.Reporter;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.bus.ControlPlaneLink;
+import dev.weft.executor.bus.HostReporter;
+import dev.weft.executor.hosts.ManagedHosts;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
@@ -15,12 +15,12 @@ import org.springframework.stereotype.Component;
 @Component
 class BusConnection implements SmartLifecycle {
     private final ExecutorSettings settings;
-    private final Hosts hosts;
-    private final Link link;
+    private final ManagedHosts hosts;
+    private final ControlPlaneLink link;
     private final Environment environment;
-    private @Nullable Reporter running;
+    private @Nullable HostReporter running;
 
-    BusConnection(ExecutorSettings settings, Hosts hosts, Link link, Environment environment) {
+    BusConnection(ExecutorSettings settings, ManagedHosts hosts, ControlPlaneLink link, Environment environment) {
         this.settings = settings;
         this.hosts = hosts;
         this.link = link;
@@ -32,7 +32,7 @@ class BusConnection implements SmartLifecycle {
         String url = settings.url(
                 environment.getProperty("server.address", ""),
                 environment.getRequiredProperty("local.server.port", Integer.class));
-        Reporter reporter = new Reporter(link.sender(), settings.pool(), url, settings.pretend());
+        HostReporter reporter = new HostReporter(link.sender(), settings.pool(), url, settings.pretend());
         hosts.all().forEach(host -> host.start(() -> reporter.report(host)));
         reporter.startHeartbeats(hosts.all());
         link.open(hosts, URI.create(url));
@@ -42,7 +42,7 @@ class BusConnection implements SmartLifecycle {
     @Override
     public synchronized void stop() {
         if (running != null) {
-            link.shut();
+            link.disconnect();
             running.close();
             running = null;
         }

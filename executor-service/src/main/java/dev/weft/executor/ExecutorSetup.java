@@ -2,12 +2,12 @@ package dev.weft.executor;
 
 import dev.weft.executor.container.ContainerSettings;
 import dev.weft.executor.container.Containers;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.disk.FolderLock;
-import dev.weft.executor.exec.Sessions;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.disk.ExecutorLock;
+import dev.weft.executor.exec.HostExecSessions;
 import dev.weft.executor.gpus.NvidiaSmi;
-import dev.weft.executor.hosts.Hosts;
-import dev.weft.executor.logs.Upkeep;
+import dev.weft.executor.hosts.ManagedHosts;
+import dev.weft.executor.logs.DiskCleaner;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.Secrets;
 import java.io.IOException;
@@ -22,47 +22,49 @@ import org.springframework.context.annotation.Configuration;
 @EnableConfigurationProperties({ExecutorSettings.class, ContainerSettings.class})
 class ExecutorSetup {
     @Bean
-    DataFolder dataFolder(ExecutorSettings settings) {
-        return new DataFolder(Path.of(settings.data()), Path.of(settings.scratch()), Path.of(settings.checkpoints()));
+    ExecutorFolders dataFolder(ExecutorSettings settings) {
+        return new ExecutorFolders(
+                Path.of(settings.data()), Path.of(settings.scratch()), Path.of(settings.checkpoints()));
     }
 
     @Bean
-    FolderLock folderLock(DataFolder data) throws IOException {
-        return FolderLock.take(data);
+    ExecutorLock folderLock(ExecutorFolders data) throws IOException {
+        return ExecutorLock.take(data);
     }
 
     @Bean(initMethod = "start")
-    Upkeep upkeep(ExecutorSettings settings, DataFolder data, Hosts hosts, Supervisor supervisor) {
-        return new Upkeep(
+    DiskCleaner diskCleaner(
+            ExecutorSettings settings, ExecutorFolders data, ManagedHosts hosts, Supervisor supervisor) {
+        return new DiskCleaner(
                 data,
                 hosts,
                 supervisor,
-                new Upkeep.Retention(
+                new DiskCleaner.Retention(
                         settings.attemptRetention(),
                         settings.checkpointRetention(),
                         settings.unusedCheckpointRetention()));
     }
 
     @Bean
-    HealthIndicator disks(Hosts hosts) {
+    HealthIndicator disks(ManagedHosts hosts) {
         return hosts.disks()::health;
     }
 
     @Bean
-    Sessions sessions(DataFolder data, Hosts hosts) {
-        return new Sessions(data, hosts.containers(), Sessions.CALLER_GONE_AFTER);
+    HostExecSessions sessions(ExecutorFolders data, ManagedHosts hosts) {
+        return new HostExecSessions(data, hosts.containers(), HostExecSessions.CALLER_GONE_AFTER);
     }
 
     @Bean
-    Hosts hosts(
+    ManagedHosts hosts(
             ExecutorSettings settings,
             ContainerSettings engine,
-            DataFolder data,
+            ExecutorFolders data,
             Supervisor supervisor,
             Secrets secrets)
             throws IOException {
         Containers containers = Containers.open(data, engine, settings.stopGrace(), System.getenv());
-        Hosts hosts = new Hosts(data, supervisor, containers, secrets, settings.forHosts());
+        ManagedHosts hosts = new ManagedHosts(data, supervisor, containers, secrets, settings.forHosts());
         if (settings.pretendHosts() == 1 && settings.name() != null) {
             hosts.addPretend(settings.name(), settings.pretendGpus());
         } else if (settings.pretend()) {

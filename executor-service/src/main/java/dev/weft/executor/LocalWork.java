@@ -5,11 +5,11 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.ContainerDriver;
 import dev.weft.executor.container.Containers;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.disk.FolderLock;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.disk.ExecutorLock;
 import dev.weft.executor.disk.JournalFile;
 import dev.weft.executor.gpus.NvidiaSmi;
-import dev.weft.executor.hosts.DriverChoice;
+import dev.weft.executor.hosts.RoutingDriver;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.executor.process.ProcessDriver;
 import dev.weft.executor.process.Supervisor;
@@ -47,7 +47,7 @@ public final class LocalWork {
     public record RealGpus(int count, @Nullable String trouble) {}
 
     public static RealGpus realGpus(Path data) {
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(new DataFolder(data));
+        NvidiaSmi nvidiaSmi = new NvidiaSmi(new ExecutorFolders(data));
         nvidiaSmi.refresh();
         int count = nvidiaSmi.gpus().size();
         return new RealGpus(
@@ -57,7 +57,7 @@ public final class LocalWork {
 
     /** The attempts that still run. One that spans several hosts is listed once. */
     public static List<AttemptId> running(Path data) {
-        DataFolder folder = new DataFolder(data);
+        ExecutorFolders folder = new ExecutorFolders(data);
         return folder.journalledHosts().stream()
                 .flatMap(host -> unended(folder, host).stream()
                         .filter(id -> new AttemptFolder(folder, host, id).isAlive()
@@ -75,24 +75,25 @@ public final class LocalWork {
      * @throws UncheckedIOException if a container engine does not answer, after everything else has stopped
      */
     public static List<AttemptId> stopAll(Path data) {
-        DataFolder folder = new DataFolder(data);
+        ExecutorFolders folder = new ExecutorFolders(data);
         List<AttemptId> running = running(data);
         if (folder.journalledHosts().isEmpty()) {
             return running;
         }
-        FolderLock lock = lockOf(folder);
+        ExecutorLock lock = lockOf(folder);
         try (lock;
                 Containers containers = Containers.off(folder)) {
-            List<Part> left = unendedParts(folder, containers);
-            left.removeIf(Part::shutDown);
+            List<HostPart> left = unendedParts(folder, containers);
+            left.removeIf(HostPart::shutDown);
             while (!left.isEmpty()) {
-                List<String> silences =
-                        left.stream().flatMap(part -> part.silence().stream()).toList();
-                if (silences.size() == left.size()) {
-                    throw new UncheckedIOException(silences.get(0), new IOException());
+                List<String> engineErrors = left.stream()
+                        .flatMap(part -> part.engineError().stream())
+                        .toList();
+                if (engineErrors.size() == left.size()) {
+                    throw new UncheckedIOException(engineErrors.get(0), new IOException());
                 }
                 LockSupport.parkNanos(POLL.toNanos());
-                left.removeIf(Part::shutDown);
+                left.removeIf(HostPart::shutDown);
             }
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
@@ -100,9 +101,9 @@ public final class LocalWork {
         return running;
     }
 
-    private static FolderLock lockOf(DataFolder folder) {
+    private static ExecutorLock lockOf(ExecutorFolders folder) {
         try {
-            return FolderLock.take(folder);
+            return ExecutorLock.take(folder);
         } catch (IOException | IllegalStateException taken) {
             throw new UncheckedIOException(taken.getMessage(), new IOException(taken));
         }
@@ -115,7 +116,7 @@ public final class LocalWork {
     public static List<Path> foldersInUse() {
         return ProcessHandle.allProcesses()
                 .flatMap(process -> workingFolder(process).stream())
-                .filter(folder -> DataFolder.attemptIn(folder).isPresent())
+                .filter(folder -> ExecutorFolders.attemptIn(folder).isPresent())
                 .map(attempt -> attempt.resolve("../../../..").normalize())
                 .distinct()
                 .toList();
@@ -131,16 +132,16 @@ public final class LocalWork {
         }
     }
 
-    private static List<Part> unendedParts(DataFolder folder, Containers containers) {
-        List<Part> parts = new ArrayList<>();
+    private static List<HostPart> unendedParts(ExecutorFolders folder, Containers containers) {
+        List<HostPart> parts = new ArrayList<>();
         List<String> hosts = folder.journalledHosts();
 
         Supervisor supervisor = stopOnlySupervisor(folder);
         for (String host : hosts) {
-            DriverChoice driver = new DriverChoice(
+            RoutingDriver driver = new RoutingDriver(
                     new ProcessDriver(host, supervisor, Clock.systemUTC(), () -> {}),
                     containers.driver(host, true, () -> {}));
-            unended(folder, host).forEach(id -> parts.add(new Part(driver, id)));
+            unended(folder, host).forEach(id -> parts.add(new HostPart(driver, id)));
         }
         return parts;
     }
@@ -149,7 +150,7 @@ public final class LocalWork {
      * Stopping needs no grace period or environment from here, because each job keeps the ones that it was launched
      * with.
      */
-    private static Supervisor stopOnlySupervisor(DataFolder folder) {
+    private static Supervisor stopOnlySupervisor(ExecutorFolders folder) {
         try {
             return new Supervisor(folder, Duration.ZERO, Map.of());
         } catch (IOException failure) {
@@ -157,19 +158,19 @@ public final class LocalWork {
         }
     }
 
-    private static List<AttemptId> unended(DataFolder folder, String host) {
+    private static List<AttemptId> unended(ExecutorFolders folder, String host) {
         return new JournalFile(folder, host)
                 .read().entries().stream()
                         .filter(entry -> entry.end() == null)
                         .map(Entry::id)
-                        .filter(DataFolder::isSafe)
+                        .filter(ExecutorFolders::isSafe)
                         .toList();
     }
 
     /** One host's part of an attempt. */
-    private record Part(DriverChoice driver, AttemptId id) {
-        Optional<String> silence() {
-            return driver.containers().silence(id);
+    private record HostPart(RoutingDriver driver, AttemptId id) {
+        Optional<String> engineError() {
+            return driver.containers().engineError(id);
         }
 
         /** Withdraws the attempt or asks it to stop, and returns whether it has ended. */

@@ -1,8 +1,8 @@
 package dev.weft.executor;
 
 import dev.weft.executor.container.ContainerSettings;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.memory.DelegatedCgroup;
 import dev.weft.executor.memory.FreeMemory;
 import dev.weft.executor.memory.MemoryGuard;
@@ -48,13 +48,13 @@ class ProcessSetup {
     Supervisor supervisor(
             ExecutorSettings settings,
             ContainerSettings engine,
-            DataFolder data,
+            ExecutorFolders data,
             Environment properties,
             ObjectProvider<PrivatePaths> commands)
             throws IOException {
         Map<String, String> environment = new HashMap<>(System.getenv());
         environment.putIfAbsent("HOME", System.getProperty("user.home"));
-        List<Path> wefts = Stream.of(
+        List<Path> weftPaths = Stream.of(
                         Stream.of(data.root(), data.scratchRoot(), data.checkpointRoot()),
                         commands.stream().flatMap(command -> command.paths().stream()),
                         KEY_FILE_SETTINGS.stream()
@@ -64,9 +64,9 @@ class ProcessSetup {
                         HiddenPaths.socket(engine.engine()))
                 .flatMap(paths -> paths)
                 .toList();
-        new PrivatePaths(wefts).publish(data.root().resolve("hosts"), environment);
+        new PrivatePaths(weftPaths).publish(data.root().resolve("hosts"), environment);
         List<Path> hidden = Stream.concat(
-                        wefts.stream(), settings.hiddenPaths().stream().map(Path::of))
+                        weftPaths.stream(), settings.hiddenPaths().stream().map(Path::of))
                 .toList();
         Path cgroup = settings.processJobs() ? DelegatedCgroup.take(MACHINE).orElse(null) : null;
         var supervisor = new Supervisor(data, settings.forProcesses(hidden, cgroup), environment);
@@ -81,7 +81,7 @@ class ProcessSetup {
     }
 
     @Bean(initMethod = "start")
-    MemoryGuard memoryGuard(DataFolder data, Hosts hosts) {
+    MemoryGuard memoryGuard(ExecutorFolders data, ManagedHosts hosts) {
         return new MemoryGuard(
                 new FreeMemory(MACHINE),
                 () -> hosts.all().stream()

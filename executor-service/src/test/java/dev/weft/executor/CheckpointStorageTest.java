@@ -8,8 +8,8 @@ import dev.weft.contracts.bus.CheckpointFiles.Presence;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.disk.CheckpointStore;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.disk.SharedFolders;
+import dev.weft.executor.disk.DiskJobFolders;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,8 +41,8 @@ class CheckpointStorageTest extends OnOneHost {
     }
 
     private static String idOf(Path checkpoints) {
-        var data = new DataFolder(checkpoints, checkpoints, checkpoints);
-        var folders = new SharedFolders(data, new CheckpointStore(data), "host");
+        var data = new ExecutorFolders(checkpoints, checkpoints, checkpoints);
+        var folders = new DiskJobFolders(data, new CheckpointStore(data), "host");
         eventually(() -> folders.storage().id() != null);
         return folders.storage().id();
     }
@@ -50,13 +50,13 @@ class CheckpointStorageTest extends OnOneHost {
     @ParameterizedTest
     @CsvSource({"true, SOME", "false, NONE"})
     void anEndSaysWhetherTheJobSavedEvenUnasked(boolean saves, Presence found) {
-        Job job = Job.shell("job", (saves ? SAVE : ":") + "; exit 1").cooperative(null, LONG);
+        TestJob job = TestJob.shell("job", (saves ? SAVE : ":") + "; exit 1").cooperative(null, LONG);
         assertThat(executor.run(job).checkpoint()).isEqualTo(new CheckpointFiles(storage(), found));
     }
 
     @Test
     void storageThatGoesAwayUnderAJobIsNotTakenForEmpty() throws IOException {
-        Job job = Job.held("job", 1).cooperative(null, LONG);
+        TestJob job = TestJob.held("job", 1).cooperative(null, LONG);
         executor.assign(job.wanted());
         executor.printedPid(job);
         String before = storage();
@@ -69,7 +69,7 @@ class CheckpointStorageTest extends OnOneHost {
     @ParameterizedTest
     @CsvSource({"true, checkpoint is gone", "false, is its storage mounted?"})
     void aJobIsNotLaunchedWithoutItsCheckpoint(boolean sameStorage, String cause) {
-        Job job = Job.command("job", "true").cooperative(null, LONG);
+        TestJob job = TestJob.command("job", "true").cooperative(null, LONG);
         executor.assign(job.resuming(new CheckpointFiles(sameStorage ? storage() : "other", Presence.SOME)));
         assertThat(executor.endOf(job).outcome()).isEqualTo(Outcome.LAUNCH_FAILED);
         assertThat(executor.endOf(job).detail()).contains(cause);
@@ -78,9 +78,9 @@ class CheckpointStorageTest extends OnOneHost {
     /** Reading a named pipe blocks as a dead mount does. */
     @Test
     void whileTheFolderHangsJobsStillEndAndNewOnesWaitWithTheCause() throws Exception {
-        Job ending = Job.held("ending", 0).on(0);
-        Job cancelled = Job.held("cancelled", 0).on(1).cooperative(null, LONG);
-        Job late = Job.command("late", "true").on(2);
+        TestJob ending = TestJob.held("ending", 0).on(0);
+        TestJob cancelled = TestJob.held("cancelled", 0).on(1).cooperative(null, LONG);
+        TestJob late = TestJob.command("late", "true").on(2);
         executor.assign(ending.wanted(), cancelled.wanted());
         executor.printedPid(ending);
         executor.printedPid(cancelled);
@@ -110,7 +110,7 @@ class CheckpointStorageTest extends OnOneHost {
 
     @Test
     void aJobThatExitsWithZeroOnTheSignalIsResumed() throws IOException {
-        Job job = Job.shell("job", "trap '" + SAVE + "; exit 0' USR1; echo $$; while :; do sleep 0.02; done")
+        TestJob job = TestJob.shell("job", "trap '" + SAVE + "; exit 0' USR1; echo $$; while :; do sleep 0.02; done")
                 .cooperative("USR1", LONG);
         executor.assign(job.wanted());
         executor.printedPid(job);
@@ -120,7 +120,7 @@ class CheckpointStorageTest extends OnOneHost {
 
     @Test
     void aJobThatExitsWithZeroAfterItsLastSaveIsResumed() throws IOException {
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                         "job",
                         "echo $$; until [ -e release ]; do sleep 0.02; done; " + SAVE
                                 + "; rm \"$WEFT_CHECKPOINT_REQUEST\"")
@@ -137,7 +137,7 @@ class CheckpointStorageTest extends OnOneHost {
         assertResumes(job);
     }
 
-    private void assertResumes(Job job) {
+    private void assertResumes(TestJob job) {
         assertThat(executor.endOf(job))
                 .extracting(End::outcome, End::exitCode, End::detail)
                 .containsExactly(Outcome.PREEMPTED, 0, "the job exited after it was asked to save");

@@ -10,7 +10,7 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Saves;
-import dev.weft.executor.hosts.Host;
+import dev.weft.executor.hosts.ManagedHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ class CheckpointTest extends OnOneHost {
 
     @Test
     void aPreemptedJobSavesFirstAndIsNoSuccessForExitingCleanly() throws IOException {
-        Job job = whenAsked("sleep 0.3; echo saved; " + ANSWER).cooperative(null, LONG);
+        TestJob job = whenAsked("sleep 0.3; echo saved; " + ANSWER).cooperative(null, LONG);
         assertThat(preempt(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.PREEMPTED, 0);
         assertThat(executor.log(job)).containsSubsequence("saved\n", "stopped\n");
         assertThat(saves(job).count()).isEqualTo(1);
@@ -44,7 +44,7 @@ class CheckpointTest extends OnOneHost {
 
     @Test
     void aJobThatIgnoresTheRequestIsStoppedAfterTheGrace() throws IOException {
-        Job job = whenAsked(":").cooperative(null, Duration.ofSeconds(1));
+        TestJob job = whenAsked(":").cooperative(null, Duration.ofSeconds(1));
         start(job);
         Instant asked = Instant.now();
         executor.assign(job.preempted());
@@ -55,14 +55,14 @@ class CheckpointTest extends OnOneHost {
 
     @Test
     void aJobThatDoesNotCooperateIsNotAsked() throws IOException {
-        Job job = whenAsked("echo asked");
+        TestJob job = whenAsked("echo asked");
         assertThat(preempt(job).outcome()).isEqualTo(Outcome.PREEMPTED);
         assertThat(request(job)).doesNotExist();
     }
 
     @Test
     void aCancellationDoesNotWaitForTheSave() throws IOException {
-        Job job = whenAsked(":").cooperative(null, LONG);
+        TestJob job = whenAsked(":").cooperative(null, LONG);
         start(job);
         executor.assign(job.preempted());
         assertThat(request(job)).exists();
@@ -72,7 +72,7 @@ class CheckpointTest extends OnOneHost {
 
     @Test
     void periodicSavesFollowTheLatestSet() throws IOException {
-        Job job = whenAsked(ANSWER).cooperative(null, LONG).savingEvery(LONG);
+        TestJob job = whenAsked(ANSWER).cooperative(null, LONG).savingEvery(LONG);
         start(job);
         assertThat(saves(job)).isNull();
         executor.assign(job.savingEvery(Duration.ofMillis(200)).wanted());
@@ -83,7 +83,7 @@ class CheckpointTest extends OnOneHost {
     @Test
     void theSignalReachesTheWorkerThatCatchesItAndSparesItsLauncher() throws IOException {
         String worker = "save() { " + ANSWER + "; }; trap save USR1; echo $$; while :; do sleep 0.02; done";
-        Job job = Job.command("job", "sh", "-c", "setsid sh -c \"$0\"; exit 1", worker)
+        TestJob job = TestJob.command("job", "sh", "-c", "setsid sh -c \"$0\"; exit 1", worker)
                 .cooperative("USR1", LONG);
         assertThat(preempt(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.PREEMPTED, 143);
         assertThat(saves(job).count()).isEqualTo(1);
@@ -91,7 +91,7 @@ class CheckpointTest extends OnOneHost {
 
     @Test
     void aRequestOutlivesItsExecutorAndKeepsItsTrueTime() throws IOException {
-        Job job = whenAsked("[ -e release ] && " + ANSWER).cooperative(null, LONG);
+        TestJob job = whenAsked("[ -e release ] && " + ANSWER).cooperative(null, LONG);
         start(job);
         executor.assign(job.preempted());
         executor.stop();
@@ -108,11 +108,11 @@ class CheckpointTest extends OnOneHost {
     void noHostStopsItsRanksWhileAnotherStillSaves() throws IOException {
         executor.stop();
         executor.pretendHosts(2).start();
-        Host second = executor.hosts().named("host-2").orElseThrow();
+        ManagedHost second = executor.hosts().named("host-2").orElseThrow();
         second.start(() -> {});
         second.caughtUp();
-        Job here = whenAsked(ANSWER).across("host-1", "host-2").cooperative(null, LONG);
-        Job there = whenAsked(":")
+        TestJob here = whenAsked(ANSWER).across("host-1", "host-2").cooperative(null, LONG);
+        TestJob there = whenAsked(":")
                 .across("host-1", "host-2")
                 .cooperative(null, LONG)
                 .onGpus(List.of(second.gpus().get(0).uuid()));
@@ -131,29 +131,29 @@ class CheckpointTest extends OnOneHost {
         assertThat(executor.endOf(here).outcome()).isEqualTo(Outcome.PREEMPTED);
     }
 
-    private static Job whenAsked(String reaction) {
-        return Job.shell(
+    private static TestJob whenAsked(String reaction) {
+        return TestJob.shell(
                 "job",
                 "trap 'echo stopped; exit 0' TERM; echo $$; while :; do if [ -e \"$WEFT_CHECKPOINT_REQUEST\" ]; then "
                         + reaction + "; fi; sleep 0.02; done");
     }
 
-    private long start(Job job) throws IOException {
+    private long start(TestJob job) throws IOException {
         executor.assign(job.wanted());
         return executor.printedPid(job);
     }
 
-    private End preempt(Job job) throws IOException {
+    private End preempt(TestJob job) throws IOException {
         start(job);
         executor.assign(job.preempted());
         return executor.endOf(job);
     }
 
-    private Saves saves(Job job) {
+    private Saves saves(TestJob job) {
         return executor.work(job).orElseThrow().saves();
     }
 
-    private Path request(Job job) {
+    private Path request(TestJob job) {
         return executor.data().request("host-1", job.id());
     }
 }

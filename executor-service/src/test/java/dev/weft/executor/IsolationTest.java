@@ -9,8 +9,8 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.Account;
-import dev.weft.executor.disk.FolderLock;
-import dev.weft.executor.hosts.Host;
+import dev.weft.executor.disk.ExecutorLock;
+import dev.weft.executor.hosts.ManagedHost;
 import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.work.Secrets;
 import java.io.IOException;
@@ -29,7 +29,8 @@ class IsolationTest extends OnOneHost {
     @Test
     void aSecretIsWaitedForAndReachesTheJobButNoFileOrCommandLine() throws IOException {
         String value = "hf_quiet '\" ${HOME} \\_#\nline";
-        Job job = Job.shell("job", "printf %s \"$TOKEN\" >\"$OUT\"; echo $$; echo $CUDA_VISIBLE_DEVICES; sleep 600")
+        TestJob job = TestJob.shell(
+                        "job", "printf %s \"$TOKEN\" >\"$OUT\"; echo $$; echo $CUDA_VISIBLE_DEVICES; sleep 600")
                 .env("OUT", folder.resolve("seen").toString())
                 .secret("TOKEN")
                 .secret("CUDA_VISIBLE_DEVICES");
@@ -40,7 +41,7 @@ class IsolationTest extends OnOneHost {
         executor.printedPid(job);
 
         assertThat(folder.resolve("seen")).hasContent(value);
-        eventually(() -> executor.log(job).endsWith(Job.GPUS.get(0) + "\n"));
+        eventually(() -> executor.log(job).endsWith(TestJob.GPUS.get(0) + "\n"));
         ProcessHandle supervisor = executor.supervisorOf(job);
         for (String name : List.of("cmdline", "environ")) {
             Path supervisors = Path.of("/proc/" + supervisor.pid(), name);
@@ -59,7 +60,7 @@ class IsolationTest extends OnOneHost {
     @Test
     void aMissingSecretFailsTheLaunch() {
         executor.secrets(new Secrets.Missing("no secret hf"));
-        assertThat(executor.run(Job.command("job", "true").secret("TOKEN")))
+        assertThat(executor.run(TestJob.command("job", "true").secret("TOKEN")))
                 .extracting(End::outcome, End::detail, End::blame)
                 .containsExactly(Outcome.LAUNCH_FAILED, "no secret hf", Blame.JOB);
     }
@@ -67,8 +68,8 @@ class IsolationTest extends OnOneHost {
     @Test
     void rootRunsAJobAsItsUserAndAnyOtherExecutorSaysThatItCannot() throws IOException {
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx--x--x"));
-        FolderLock.take(executor.data()).close();
-        Job job = Job.shell(
+        ExecutorLock.take(executor.data()).close();
+        TestJob job = TestJob.shell(
                         "job",
                         "id -u >/dev/stdout; id -G; touch here \"$WEFT_CHECKPOINT_DIR/there\" && ! cat \"$JOURNAL\" 2>/dev/null"
                                 + " && test -w \"${WEFT_CHECKPOINT_REQUEST%/*}\"")
@@ -88,7 +89,7 @@ class IsolationTest extends OnOneHost {
         executor.stop();
         executor.variable("PATH", SandboxTest.pathWithoutNamespaces(folder)).start();
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
-        End end = executor.run(Job.command("job", "true").as(STRANGER));
+        End end = executor.run(TestJob.command("job", "true").as(STRANGER));
         assertThat(end).extracting(End::outcome, End::blame).containsExactly(Outcome.LAUNCH_FAILED, Blame.JOB);
         assertThat(end.detail()).contains("uid 54321");
     }
@@ -96,8 +97,9 @@ class IsolationTest extends OnOneHost {
     @Test
     void aJobIsPinnedToItsGpusCoresAndKnowsItsNeighbours() throws IOException {
         String script = "echo $$; echo $(nproc) $WEFT_CPU_COUNT; grep Cpus_allowed_list /proc/self/status; sleep 600";
-        Job first = Job.shell("first", "unset OMP_NUM_THREADS; " + script).on(0);
-        Job last = Job.shell("last", script).on(7);
+        TestJob first =
+                TestJob.shell("first", "unset OMP_NUM_THREADS; " + script).on(0);
+        TestJob last = TestJob.shell("last", script).on(7);
         executor.assign(first.wanted(), last.wanted());
         eventually(() -> executor.log(first).lines().count() == 3
                 && executor.log(last).lines().count() == 3);
@@ -112,13 +114,13 @@ class IsolationTest extends OnOneHost {
 
     @Test
     void aHostMayRefuseProcessesAndStillLooksAfterThoseThatRun() throws IOException {
-        Job old = Job.held("old", 0);
+        TestJob old = TestJob.held("old", 0);
         executor.assign(old.wanted());
         executor.printedPid(old);
         executor.stop();
         executor.processes(new ProcessSettings(false, TestExecutor.GRACE, Long.MAX_VALUE))
                 .start();
-        Job refused = Job.command("refused", "true").on(1);
+        TestJob refused = TestJob.command("refused", "true").on(1);
         executor.assign(old.wanted(), refused.wanted());
         executor.release(old);
         assertThat(executor.host().drivers()).isEmpty();
@@ -131,7 +133,7 @@ class IsolationTest extends OnOneHost {
         try (TestExecutor other = new TestExecutor(folder.resolve("other"))) {
             other.stop();
             other.pretendHosts(2).start();
-            List<Host> hosts = Stream.concat(Stream.of(executor.host()), other.hosts().all().stream())
+            List<ManagedHost> hosts = Stream.concat(Stream.of(executor.host()), other.hosts().all().stream())
                     .toList();
             assertThat(hosts.stream()
                             .flatMap(host -> Stream.iterate(host.firstPort(), port -> port + 1)
@@ -143,7 +145,7 @@ class IsolationTest extends OnOneHost {
 
     @Test
     void aDaemonThatLeavesTheSessionAndDropsItsEnvironmentDiesWithTheJob() throws IOException {
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                 "job", "(setsid env -i sh -c 'echo $$; exec sleep 60' &); until [ -e release ]; do sleep 0.02; done");
         executor.assign(job.wanted());
         long daemon = executor.printedPid(job);
@@ -155,6 +157,6 @@ class IsolationTest extends OnOneHost {
     @Test
     void aLaunchThatFailsOnTheHostsDiskBlamesTheHost() throws IOException {
         Files.writeString(executor.data().scratchRoot(), "not a folder");
-        assertThat(executor.run(Job.command("job", "true")).blame()).isEqualTo(Blame.HOST);
+        assertThat(executor.run(TestJob.command("job", "true")).blame()).isEqualTo(Blame.HOST);
     }
 }

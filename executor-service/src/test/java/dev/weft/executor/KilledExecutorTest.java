@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** An executor in a JVM of its own, started as a background job under nohup would be, and then killed. */
 class KilledExecutorTest {
     private static final int BURST = 7;
-    private static final Job SURVIVOR = Job.command(
+    private static final TestJob SURVIVOR = TestJob.command(
                     "survivor",
                     "sh",
                     "-c",
@@ -45,7 +45,7 @@ class KilledExecutorTest {
         builder.environment().put("LC_ALL", "POSIX");
         Process doomed = builder.redirectError(Redirect.INHERIT).start();
         try {
-            eventually(() -> Files.exists(new DataFolder(data).attempt("host-1", quick(2).id())));
+            eventually(() -> Files.exists(new ExecutorFolders(data).attempt("host-1", quick(2).id())));
         } finally {
             new ProcessBuilder("bash", "-c", "kill -KILL -- -" + doomed.pid())
                     .start()
@@ -64,18 +64,18 @@ class KilledExecutorTest {
         }
     }
 
-    private static Job quick(int number) {
-        return Job.command("quick-" + number, "echo", "ran").on(number);
+    private static TestJob quick(int number) {
+        return TestJob.command("quick-" + number, "echo", "ran").on(number);
     }
 
-    /** Lives on in its hosts' threads until it is killed. */
+    /** Returns at once, but the hosts' threads keep the JVM running until it is killed. */
     static final class Doomed {
         private Doomed() {}
 
         public static void main(String[] args) throws IOException {
-            Stream<Job> jobs = Stream.concat(
+            Stream<TestJob> jobs = Stream.concat(
                     Stream.of(SURVIVOR), IntStream.rangeClosed(1, BURST).mapToObj(KilledExecutorTest::quick));
-            new TestExecutor(Path.of(args[0])).assign(jobs.map(Job::wanted).toArray(Assignment[]::new));
+            new TestExecutor(Path.of(args[0])).assign(jobs.map(TestJob::wanted).toArray(Assignment[]::new));
         }
     }
 }

@@ -21,7 +21,7 @@ class LaunchTest extends OnOneHost {
     @ParameterizedTest
     @ValueSource(ints = {0, 3, 126, 127, 255})
     void aJobsOwnExitCodeAndBothStreamsAreKept(int code) throws IOException {
-        Job job = Job.shell("job", "echo out; echo err >/dev/stderr; cat; exit " + code);
+        TestJob job = TestJob.shell("job", "echo out; echo err >/dev/stderr; cat; exit " + code);
         End end = executor.run(job);
         assertThat(end.outcome()).isEqualTo(code == 0 ? Outcome.SUCCEEDED : Outcome.FAILED);
         assertThat(end.exitCode()).isEqualTo(code);
@@ -32,14 +32,14 @@ class LaunchTest extends OnOneHost {
 
     @Test
     void aJobThatKillsItsWholeGroupDoesNotTakeItsSupervisorAlong() {
-        assertThat(executor.run(Job.shell("job", "kill -KILL 0")))
+        assertThat(executor.run(TestJob.shell("job", "kill -KILL 0")))
                 .extracting(End::outcome, End::exitCode)
                 .containsExactly(Outcome.FAILED, 137);
     }
 
     @Test
     void aJobSeesACleanEnvironmentInWhichWeftHasTheLastWord() throws IOException {
-        Job job = Job.command("job", "/usr/bin/env")
+        TestJob job = TestJob.command("job", "/usr/bin/env")
                 .on(2, 3)
                 .across("host-0", "host-1")
                 .env("CUDA_VISIBLE_DEVICES", "all")
@@ -47,7 +47,7 @@ class LaunchTest extends OnOneHost {
                 .env("SHELLOPTS", "noexec")
                 .env("a.b", "$(c) é");
         executor.run(job);
-        String gpus = Job.GPUS.get(2) + "," + Job.GPUS.get(3);
+        String gpus = TestJob.GPUS.get(2) + "," + TestJob.GPUS.get(3);
         Path checkpoints = executor.data().checkpoints("job");
         assertThat(executor.log(job)
                         .lines()
@@ -84,15 +84,17 @@ class LaunchTest extends OnOneHost {
 
     @Test
     void gpusCanBeGivenAsNumbers() throws IOException {
-        Job job =
-                Job.command("job", "printenv", "CUDA_VISIBLE_DEVICES").on(4, 5).gpuIds(GpuIds.INDEX);
+        TestJob job = TestJob.command("job", "printenv", "CUDA_VISIBLE_DEVICES")
+                .on(4, 5)
+                .gpuIds(GpuIds.INDEX);
         executor.run(job);
         assertThat(executor.log(job)).isEqualTo(executor.makesSandboxes() ? "0,1\n" : "4,5\n");
     }
 
     @Test
     void argumentsArriveAsTheyWereWritten() throws IOException {
-        Job job = Job.command("job", "printf", "[%s]", "", "a b", "$(touch x) `y` *", "line\nbreak", "模型🙂", "-n");
+        TestJob job =
+                TestJob.command("job", "printf", "[%s]", "", "a b", "$(touch x) `y` *", "line\nbreak", "模型🙂", "-n");
         executor.run(job);
         assertThat(executor.log(job)).isEqualTo("[][a b][$(touch x) `y` *][line\nbreak][模型🙂][-n]");
     }
@@ -100,24 +102,24 @@ class LaunchTest extends OnOneHost {
     @Test
     void theWorkdirAndTheCommandMayHaveAnyName() throws IOException {
         String workdir = folder + "/données x";
-        executor.run(Job.command(
+        executor.run(TestJob.command(
                 "make",
                 "sh",
                 "-c",
                 "mkdir \"$0\"; cd \"$0\"; echo 'pwd; rm -r \"$PWD\"' >lr=0.1; chmod +x lr=0.1",
                 workdir));
-        Job job = Job.command("job", "./lr=0.1").workdir(workdir);
+        TestJob job = TestJob.command("job", "./lr=0.1").workdir(workdir);
         assertThat(executor.run(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(executor.log(job)).isEqualTo(workdir + "\n");
     }
 
     @Test
     void noSignalIsIgnoredOrBlockedAndNoFileIsLeftOpen() throws IOException {
-        Job signals = Job.command("signals", "grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status");
+        TestJob signals = TestJob.command("signals", "grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status");
         executor.run(signals);
         // The C library keeps signals 32 and 33 for itself, so only the lowest 31 bits count.
         assertThat(executor.log(signals).lines()).hasSize(2).allMatch(line -> line.matches(".*[08]0000000"));
-        Job files = Job.shell("files", "ls /proc/$$/fd").timeLimit(Duration.ofHours(1));
+        TestJob files = TestJob.shell("files", "ls /proc/$$/fd").timeLimit(Duration.ofHours(1));
         executor.run(files);
         assertThat(executor.log(files).lines()).containsExactly("0", "1", "2");
     }
@@ -127,20 +129,20 @@ class LaunchTest extends OnOneHost {
         Path plain = Files.writeString(folder.resolve("plain"), "true");
         Path windows = Files.writeString(folder.resolve("windows"), "#!/bin/sh\r\ntrue\r\n");
         Files.setPosixFilePermissions(windows, PosixFilePermissions.fromString("rwx------"));
-        assertLaunchFails(Job.command("a", "no-such-é"), 127, "no-such-é", Blame.JOB_FOR_GOOD);
-        assertLaunchFails(Job.command("b", plain.toString()), 126, plain.toString(), Blame.JOB_FOR_GOOD);
-        assertLaunchFails(Job.command("c", windows.toString()), 127, "/bin/sh\\r", Blame.JOB_FOR_GOOD);
-        assertLaunchFails(Job.command("d", "true").workdir("/no/such/folder"), 127, "/no/such/folder", Blame.JOB);
-        assertLaunchFails(Job.command("e", "true").onGpus(List.of("GPU-gone")), null, "GPU-gone", Blame.HOST);
-        assertLaunchFails(Job.command("f", "echo", "a\0b"), null, "NUL", Blame.JOB_FOR_GOOD);
-        assertLaunchFails(Job.command("g", "true").workdir("-"), 127, "workdir", Blame.JOB);
-        assertLaunchFails(Job.command("../../../escaped", "true"), null, "id", Blame.JOB_FOR_GOOD);
+        assertLaunchFails(TestJob.command("a", "no-such-é"), 127, "no-such-é", Blame.JOB_FOR_GOOD);
+        assertLaunchFails(TestJob.command("b", plain.toString()), 126, plain.toString(), Blame.JOB_FOR_GOOD);
+        assertLaunchFails(TestJob.command("c", windows.toString()), 127, "/bin/sh\\r", Blame.JOB_FOR_GOOD);
+        assertLaunchFails(TestJob.command("d", "true").workdir("/no/such/folder"), 127, "/no/such/folder", Blame.JOB);
+        assertLaunchFails(TestJob.command("e", "true").onGpus(List.of("GPU-gone")), null, "GPU-gone", Blame.HOST);
+        assertLaunchFails(TestJob.command("f", "echo", "a\0b"), null, "NUL", Blame.JOB_FOR_GOOD);
+        assertLaunchFails(TestJob.command("g", "true").workdir("-"), 127, "workdir", Blame.JOB);
+        assertLaunchFails(TestJob.command("../../../escaped", "true"), null, "id", Blame.JOB_FOR_GOOD);
         assertThat(executor.data().root().resolve("escaped.1")).doesNotExist();
     }
 
     @Test
     void childrenThatAreLeftBehindAreGoneBeforeTheEndIsReported() throws IOException {
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                 "job",
                 "sleep 600 & echo $!; setsid sleep 600 & echo $!; env -i sleep 600 & echo $!; "
                         + "until [ -e release ]; do sleep 0.02; done");
@@ -155,7 +157,7 @@ class LaunchTest extends OnOneHost {
         assertThat(children).noneMatch(TestExecutor::isAlive);
     }
 
-    private void assertLaunchFails(Job job, Integer exitCode, String named, Blame blame) {
+    private void assertLaunchFails(TestJob job, Integer exitCode, String named, Blame blame) {
         End end = executor.run(job);
         assertThat(end).extracting(End::outcome, End::exitCode).containsExactly(Outcome.LAUNCH_FAILED, exitCode);
         assertThat(end.detail()).contains(named);

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.SetVersion;
-import dev.weft.executor.hosts.Host;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.hosts.ManagedHost;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import java.io.IOException;
@@ -52,10 +52,10 @@ class LogRouteTest {
                         "--weft.executor.containers.engine=off",
                         "--weft.executor.pretend-hosts=2",
                         "--weft.executor.pretend-gpus=8");
-        Host host = service.getBean(Hosts.class).named("host-1").orElseThrow();
+        ManagedHost host = service.getBean(ManagedHosts.class).named("host-1").orElseThrow();
         List<Assignment> attempts = List.of(
-                Job.command("job", "printf", "ab\\377cd").wanted(),
-                Job.command("unlaunched", "true").unwanted());
+                TestJob.command("job", "printf", "ab\\377cd").wanted(),
+                TestJob.command("unlaunched", "true").unwanted());
         host.offer(new AssignmentSet("host-1", host.snapshot().journalId(), new SetVersion(1, 1), attempts));
         host.caughtUp();
         eventually(() -> host.snapshot().attempts().stream()

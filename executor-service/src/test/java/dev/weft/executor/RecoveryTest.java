@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.disk.FolderLock;
+import dev.weft.executor.disk.ExecutorLock;
 import dev.weft.executor.disk.JournalFile;
 import dev.weft.executor.work.Journal;
 import dev.weft.executor.work.Journal.Contents;
@@ -27,8 +27,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RecoveryTest extends OnOneHost {
     @Test
     void aSecondExecutorAdoptsRunningWork() throws IOException {
-        Job finishing = Job.held("finishing", 42);
-        Job cancelled = Job.held("cancelled", 0).on(1);
+        TestJob finishing = TestJob.held("finishing", 42);
+        TestJob cancelled = TestJob.held("cancelled", 0).on(1);
         executor.assign(finishing.wanted(), cancelled.wanted());
         executor.printedPid(finishing);
         executor.printedPid(cancelled);
@@ -44,7 +44,7 @@ class RecoveryTest extends OnOneHost {
 
     @Test
     void aJobThatEndedMeanwhileKeepsItsOwnOutcomeAndTime() throws IOException {
-        Job job = Job.held("job", 0);
+        TestJob job = TestJob.held("job", 0);
         executor.assign(job.wanted());
         executor.printedPid(job);
         executor.stop();
@@ -59,7 +59,7 @@ class RecoveryTest extends OnOneHost {
 
     @Test
     void workThatWasJournalledButNotLaunchedRunsAfterARestart() throws IOException {
-        Job job = Job.command("job", "echo", "ran");
+        TestJob job = TestJob.command("job", "echo", "ran");
         journalWithoutLaunching(job);
         executor.start();
         assertThat(executor.endOf(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
@@ -70,7 +70,7 @@ class RecoveryTest extends OnOneHost {
     void ofSeveralSupervisorsOnlyOneRunsTheJob() throws Exception {
         executor.stop();
         executor.variable("PATH", SandboxTest.pathWithoutNamespaces(folder)).start();
-        Job job = Job.command("job", "echo", "ran");
+        TestJob job = TestJob.command("job", "echo", "ran");
         executor.run(job);
         for (String record : List.of("claim", "started", "end", "output.log")) {
             Files.delete(executor.folder(job).resolve(record));
@@ -90,7 +90,7 @@ class RecoveryTest extends OnOneHost {
 
     @Test
     void anAttemptThatReturnsToTheSetNeitherRunsAgainNorTakesTheOldResult() throws IOException {
-        Job job = Job.command("job", "echo", "ran");
+        TestJob job = TestJob.command("job", "echo", "ran");
         executor.run(job);
         executor.assign();
         assertThat(new JournalFile(executor.data(), "host-1").read().entries()).isEmpty();
@@ -101,7 +101,7 @@ class RecoveryTest extends OnOneHost {
 
     @Test
     void aJobWhoseSupervisorIsKilledIsRemovedAndLost() throws IOException {
-        Job job = Job.command("job", "env", "-i", "/bin/sh", "-c", "echo $$; /bin/sleep 600");
+        TestJob job = TestJob.command("job", "env", "-i", "/bin/sh", "-c", "echo $$; /bin/sleep 600");
         executor.assign(job.wanted());
         long pid = executor.printedPid(job);
         executor.supervisorOf(job).destroyForcibly();
@@ -111,7 +111,7 @@ class RecoveryTest extends OnOneHost {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aStrangerWithTheSamePidIsNeitherAdoptedNorKilled(boolean rebooted) throws IOException {
+    void anUnrelatedProcessWithTheSamePidIsNeitherAdoptedNorKilled(boolean rebooted) throws IOException {
         Process stranger = new ProcessBuilder("setsid", "sleep", "600").start();
         try {
             String ticks = Files.readString(Path.of("/proc/" + stranger.pid() + "/stat"))
@@ -119,7 +119,7 @@ class RecoveryTest extends OnOneHost {
             String boot =
                     Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
             String identity = stranger.pid() + (rebooted ? " " + ticks + " earlier-boot" : " 1 " + boot);
-            Job job = Job.command("job", "echo", "ran");
+            TestJob job = TestJob.command("job", "echo", "ran");
             journalWithoutLaunching(job);
             Files.createSymbolicLink(
                     Files.createDirectories(executor.folder(job)).resolve("claim"), Path.of(identity));
@@ -145,16 +145,16 @@ class RecoveryTest extends OnOneHost {
 
     @Test
     void aDataFolderIsPrivateAndTakesOneExecutor() throws IOException {
-        FolderLock first = FolderLock.take(executor.data());
-        assertThatThrownBy(() -> FolderLock.take(executor.data())).hasMessageContaining("another executor");
+        ExecutorLock first = ExecutorLock.take(executor.data());
+        assertThatThrownBy(() -> ExecutorLock.take(executor.data())).hasMessageContaining("another executor");
         assertThat(PosixFilePermissions.toString(
                         Files.getPosixFilePermissions(executor.data().root().resolve("hosts"))))
                 .isEqualTo("rwx------");
         first.close();
-        FolderLock.take(executor.data()).close();
+        ExecutorLock.take(executor.data()).close();
     }
 
-    private void journalWithoutLaunching(Job job) {
+    private void journalWithoutLaunching(TestJob job) {
         executor.stop();
         Journal journal = new JournalFile(executor.data(), "host-1");
         journal.write(new Contents(journal.read().journalId(), new SetVersion(1, 1), List.of(Entry.of(job.wanted()))));

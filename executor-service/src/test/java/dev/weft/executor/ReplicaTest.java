@@ -39,7 +39,7 @@ class ReplicaTest extends OnOneHost {
 
     @Test
     void aReplicaGetsItsPortInItsArgumentsAndItsEnvironment() throws IOException {
-        Job replica = Job.command(
+        TestJob replica = TestJob.command(
                 "chat.1-1",
                 "sh",
                 "-c",
@@ -57,7 +57,7 @@ class ReplicaTest extends OnOneHost {
 
     @Test
     void healthFollowsThePathAndIsCheckedAgainAfterAdoption() throws IOException {
-        Job replica = Job.held("chat.1-1", 0);
+        TestJob replica = TestJob.held("chat.1-1", 0);
         executor.assign(replica.serving(port, "/health"));
         awaitHealth(replica, "GET http://127.0.0.1:" + port + "/health gives 404");
         status.set(200);
@@ -71,7 +71,7 @@ class ReplicaTest extends OnOneHost {
 
     @Test
     void withoutAPathAnyReplyButAServerErrorWillDo() {
-        Job replica = Job.held("chat.1-1", 0);
+        TestJob replica = TestJob.held("chat.1-1", 0);
         status.set(503);
         executor.assign(replica.serving(port, null));
         awaitHealth(replica, "GET http://127.0.0.1:" + port + "/ gives 503");
@@ -79,7 +79,7 @@ class ReplicaTest extends OnOneHost {
         awaitHealth(replica, null);
     }
 
-    private void awaitHealth(Job replica, String failure) {
+    private void awaitHealth(TestJob replica, String failure) {
         eventually(() -> executor.work(replica).map(Work::health).equals(Optional.of(new Health(failure))));
     }
 }

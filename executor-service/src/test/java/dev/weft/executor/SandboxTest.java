@@ -13,16 +13,16 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.Account;
 import dev.weft.executor.disk.CheckpointStore;
-import dev.weft.executor.disk.SharedFolders;
+import dev.weft.executor.disk.DiskJobFolders;
 import dev.weft.executor.process.ProcessDriver;
-import dev.weft.executor.process.ProcessGuest;
+import dev.weft.executor.process.ProcessExec;
 import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.ResourceShare;
 import dev.weft.executor.work.Secrets;
-import dev.weft.executor.work.Share;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -62,7 +62,8 @@ class SandboxTest extends OnOneHost {
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
         Files.createSymbolicLink(closed.resolve(".weft"), Files.createDirectory(folder.resolve("large disk")));
         try (var linked = new TestExecutor(closed.resolve(".weft/executor"))) {
-            Job job = Job.shell("job", "touch here \"$WEFT_CHECKPOINT_DIR/a\" \"$WEFT_CHECKPOINT_REQUEST\" && ls ../..")
+            TestJob job = TestJob.shell(
+                            "job", "touch here \"$WEFT_CHECKPOINT_DIR/a\" \"$WEFT_CHECKPOINT_REQUEST\" && ls ../..")
                     .of("ann");
             assertThat(linked.run(job).outcome()).as(linked.log(job)).isEqualTo(Outcome.SUCCEEDED);
             assertThat(linked.log(job)).isEqualTo("job.1\n");
@@ -74,9 +75,9 @@ class SandboxTest extends OnOneHost {
     void aUsersHomeLastsFromJobToJobAndIsNobodyElses() throws IOException {
         String script =
                 "ls -A $HOME $TMPDIR /dev/shm | grep -c cached; touch $HOME/cached $TMPDIR/cached /dev/shm/cached";
-        assertThat(output(Job.shell("first", script).of("ann"))).isEqualTo("0\n");
-        assertThat(output(Job.shell("second", script).of("ann"))).isEqualTo("1\n");
-        assertThat(output(Job.shell("third", script).of("../ann"))).isEqualTo("0\n");
+        assertThat(output(TestJob.shell("first", script).of("ann"))).isEqualTo("0\n");
+        assertThat(output(TestJob.shell("second", script).of("ann"))).isEqualTo("1\n");
+        assertThat(output(TestJob.shell("third", script).of("../ann"))).isEqualTo("0\n");
     }
 
     @Test
@@ -84,7 +85,8 @@ class SandboxTest extends OnOneHost {
         Path saved = Files.createDirectories(executor.data().checkpoints("old").resolve("epoch"));
         Files.writeString(saved.resolve("state"), "7\n");
         Files.setPosixFilePermissions(saved, PosixFilePermissions.fromString("rwx------"));
-        Job job = Job.shell("old", "cd $WEFT_CHECKPOINT_DIR/epoch; echo 8 >>state; cat state; test ! -w " + folder)
+        TestJob job = TestJob.shell(
+                        "old", "cd $WEFT_CHECKPOINT_DIR/epoch; echo 8 >>state; cat state; test ! -w " + folder)
                 .of(null);
         assertThat(output(job)).isEqualTo("7\n8\n");
     }
@@ -100,7 +102,8 @@ class SandboxTest extends OnOneHost {
             Files.writeString(shared.resolve(name), "as it was");
         }
 
-        output(Job.shell("job", "for f in *; do echo x >>\"$f\"; rm -f \"$f\"; mv \"$f\" moved; done; echo new >mine")
+        output(TestJob.shell(
+                        "job", "for f in *; do echo x >>\"$f\"; rm -f \"$f\"; mv \"$f\" moved; done; echo new >mine")
                 .workdir(shared.toString())
                 .of("ann"));
 
@@ -132,7 +135,7 @@ class SandboxTest extends OnOneHost {
         try (var engine = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
             engine.bind(UnixDomainSocketAddress.of(socket));
             String files = String.join(" ", keys.stream().map(Path::toString).toList());
-            assertThat(output(Job.shell("job", "cat " + files + " " + reused + " 2>&-; test ! -S " + socket)))
+            assertThat(output(TestJob.shell("job", "cat " + files + " " + reused + " 2>&-; test ! -S " + socket)))
                     .isEqualTo("key of reused\n");
         }
     }
@@ -153,24 +156,31 @@ class SandboxTest extends OnOneHost {
         var driver = new ProcessDriver(
                 "host-1",
                 new Supervisor(executor.data(), settings, Map.of()),
-                gpu -> "00000000:A" + Job.GPUS.indexOf(gpu) + ":00.0",
+                gpu -> "00000000:A" + TestJob.GPUS.indexOf(gpu) + ":00.0",
                 Clock.systemUTC(),
                 () -> {});
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                         "job",
                         "echo $CUDA_VISIBLE_DEVICES $WEFT_GPU_UUIDS; grep GPU /dev/nvidia[0-9]*; find /dev -type b")
                 .on(1, 2)
                 .gpuIds(GpuIds.INDEX);
-        Launch.Places places = new SharedFolders(executor.data(), new CheckpointStore(executor.data()), "host-1")
+        Launch.Places places = new DiskJobFolders(executor.data(), new CheckpointStore(executor.data()), "host-1")
                 .prepare(job.wanted(), Secrets.Values.EMPTY);
 
         driver.start(new Launch(
-                "host-1", job.wanted(), List.of(1, 2), new Share(List.of(0, 1), 1), Secrets.Values.EMPTY, places));
+                "host-1",
+                job.wanted(),
+                List.of(1, 2),
+                new ResourceShare(List.of(0, 1), 1),
+                Secrets.Values.EMPTY,
+                places));
 
         eventually(() -> driver.status(job.id()) instanceof Driver.Ended);
         assertThat(executor.log(job).lines())
                 .containsExactly(
-                        "0,1 " + Job.GPUS.get(1) + "," + Job.GPUS.get(2), "/dev/nvidia0:GPU 2", "/dev/nvidia3:GPU 1");
+                        "0,1 " + TestJob.GPUS.get(1) + "," + TestJob.GPUS.get(2),
+                        "/dev/nvidia0:GPU 2",
+                        "/dev/nvidia3:GPU 1");
     }
 
     @Test
@@ -178,17 +188,17 @@ class SandboxTest extends OnOneHost {
         executor.stop();
         executor.variable("PATH", pathWithoutNamespaces(folder)).start();
 
-        for (Job refused : List.of(
-                Job.command("plain", "true").of("ann"),
-                Job.command("unknown", "true").of(null),
-                Job.command("same-uid", "true").of("ann").as(new RunAs(Account.uid(), List.of())))) {
+        for (TestJob refused : List.of(
+                TestJob.command("plain", "true").of("ann"),
+                TestJob.command("unknown", "true").of(null),
+                TestJob.command("same-uid", "true").of("ann").as(new RunAs(Account.uid(), List.of())))) {
             End end = executor.run(refused);
             assertThat(end)
                     .extracting(End::outcome, End::blame)
                     .containsExactly(Outcome.LAUNCH_FAILED, Blame.HOST_SETUP);
             assertThat(end.detail()).contains("Operation not permitted", "An admin can", "give the job an image");
         }
-        assertThat(output(Job.command("admins", "printenv", "CUDA_VISIBLE_DEVICES")
+        assertThat(output(TestJob.command("admins", "printenv", "CUDA_VISIBLE_DEVICES")
                         .on(4, 5)
                         .gpuIds(GpuIds.INDEX)))
                 .isEqualTo("4,5\n");
@@ -210,7 +220,7 @@ class SandboxTest extends OnOneHost {
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
         Map<String, String> variables = Map.of("HOME", folder.resolve("home").toString());
         Path data = executor.data().root();
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                         "job",
                         "echo up; until [ -e $F/plain ]; do sleep 0.02; done; cd $F; cat backup stack/* plain 2>&-;"
                                 + " touch $WEFT_CHECKPOINT_DIR/a")
@@ -238,7 +248,7 @@ class SandboxTest extends OnOneHost {
             for (int file = 0; file <= 2000; file++) {
                 Files.createFile(full.resolve("left-" + file));
             }
-            output(Job.shell("job", "rm -f " + full + "/left-0; rm $(mktemp -p /var/tmp) && touch here")
+            output(TestJob.shell("job", "rm -f " + full + "/left-0; rm $(mktemp -p /var/tmp) && touch here")
                     .of("ann"));
             assertThat(full.resolve("left-0")).exists();
         } finally {
@@ -248,7 +258,7 @@ class SandboxTest extends OnOneHost {
 
     @Test
     void aUsersAttemptThatRunsWithoutASandboxCannotBeEntered() throws IOException {
-        Job job = Job.shell("job", "echo up; sleep 600").of("ann");
+        TestJob job = TestJob.shell("job", "echo up; sleep 600").of("ann");
         executor.assign(job.wanted());
         eventually(() -> executor.log(job).equals("up\n"));
         // An earlier release wrote only the first ten.
@@ -256,7 +266,7 @@ class SandboxTest extends OnOneHost {
         List<String> fields = List.of(Files.readString(settings).split("\0", -1));
         Files.writeString(settings, String.join("\0", fields.subList(0, 10)) + "\0");
 
-        assertThatThrownBy(() -> new ProcessGuest(
+        assertThatThrownBy(() -> new ProcessExec(
                         executor.data(),
                         executor.host().name(),
                         job.id(),
@@ -266,17 +276,17 @@ class SandboxTest extends OnOneHost {
 
     @Test
     void jobsThatNameFilesByTheirPidDoNotClash() throws IOException {
-        assertThat(output(Job.shell("first", "echo $$"))).isNotEqualTo(output(Job.shell("second", "echo $$")));
+        assertThat(output(TestJob.shell("first", "echo $$"))).isNotEqualTo(output(TestJob.shell("second", "echo $$")));
     }
 
     @Test
     void orphansAreReaped() throws IOException {
         String script =
                 "orphan=$(sleep 0.01 >&- & echo $!); while [ -e /proc/$orphan ]; do sleep 0.02; done; echo gone";
-        assertThat(output(Job.shell("job", script))).isEqualTo("gone\n");
+        assertThat(output(TestJob.shell("job", script))).isEqualTo("gone\n");
     }
 
-    private String output(Job job) throws IOException {
+    private String output(TestJob job) throws IOException {
         End end = executor.run(job);
         assertThat(end.outcome()).as("%s %s", end, executor.log(job)).isEqualTo(Outcome.SUCCEEDED);
         return executor.log(job);

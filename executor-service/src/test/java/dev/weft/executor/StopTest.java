@@ -17,7 +17,8 @@ import org.junit.jupiter.api.Test;
 class StopTest extends OnOneHost {
     @Test
     void aCancelledJobMaySaveAndKeepsItsOwnExitCode() throws IOException {
-        Job job = Job.shell("job", "trap 'sleep 0.1; echo saved; exit 7' TERM; echo $$; while :; do sleep 0.02; done");
+        TestJob job = TestJob.shell(
+                "job", "trap 'sleep 0.1; echo saved; exit 7' TERM; echo $$; while :; do sleep 0.02; done");
         assertThat(cancelOnceRunning(job))
                 .extracting(End::outcome, End::exitCode)
                 .containsExactly(Outcome.CANCELLED, 7);
@@ -26,7 +27,7 @@ class StopTest extends OnOneHost {
 
     @Test
     void aJobThatIgnoresTheSignalIsKilledAfterTheGrace() throws IOException {
-        Job job = Job.shell("job", "trap '' TERM; echo $$; sleep 600");
+        TestJob job = TestJob.shell("job", "trap '' TERM; echo $$; sleep 600");
         End end = cancelOnceRunning(job);
         assertThat(end).extracting(End::outcome, End::exitCode).containsExactly(Outcome.CANCELLED, 137);
         assertThat(end.at())
@@ -35,7 +36,7 @@ class StopTest extends OnOneHost {
 
     @Test
     void aWorkerInItsOwnSessionGetsTheSignalAndTheGraceToo() throws IOException {
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                 "job",
                 "setsid sh -c 'trap \"sleep 0.1; echo saved; exit\" TERM; echo $$; while :; do sleep 0.02; done' & wait");
         assertThat(cancelOnceRunning(job).exitCode()).isEqualTo(143);
@@ -44,7 +45,7 @@ class StopTest extends OnOneHost {
 
     @Test
     void aJobIsStoppedThoughTheJournalCannotBeWritten() throws IOException {
-        Job job = Job.command("job", "sleep", "600");
+        TestJob job = TestJob.command("job", "sleep", "600");
         executor.assign(job.wanted());
         eventually(() -> executor.work(job).orElseThrow().startedAt() != null);
         Files.createDirectory(executor.data().journal("host-1").resolveSibling("journal.json.new"));
@@ -57,7 +58,7 @@ class StopTest extends OnOneHost {
     @Test
     void aJobCancelledAsItStartsEndsCancelled() {
         for (int round = 0; round < 10; round++) {
-            Job job = Job.command("job-" + round, "sleep", "600");
+            TestJob job = TestJob.command("job-" + round, "sleep", "600");
             executor.assign(job.wanted());
             executor.assign(job.unwanted());
             assertThat(executor.endOf(job).outcome()).isEqualTo(Outcome.CANCELLED);
@@ -67,7 +68,7 @@ class StopTest extends OnOneHost {
     @Test
     void noSignalThatAsksAProcessToEndDisturbsTheSupervisor() throws Exception {
         String storm = "for i in $(seq 15000); do kill -TERM $0; kill -HUP $0; kill -INT $0; done";
-        Job job = Job.held("job", 7);
+        TestJob job = TestJob.held("job", 7);
         executor.assign(job.wanted());
         executor.printedPid(job);
 
@@ -81,7 +82,7 @@ class StopTest extends OnOneHost {
 
     @Test
     void aJobCancelledBeforeItsLaunchNeverRuns() {
-        Job job = Job.command("job", "true");
+        TestJob job = TestJob.command("job", "true");
         executor.assign(job.unwanted());
         executor.assign(job.wanted());
         assertThat(executor.endOf(job))
@@ -92,10 +93,10 @@ class StopTest extends OnOneHost {
 
     @Test
     void workThatLeavesTheSetIsReportedAndHoldsItsGpusUntilItHasEnded() throws IOException {
-        Job old = Job.shell("old", "trap '' TERM; echo $$; sleep 600");
+        TestJob old = TestJob.shell("old", "trap '' TERM; echo $$; sleep 600");
         executor.assign(old.wanted());
         long pid = executor.printedPid(old);
-        Job next = Job.held("next", 0);
+        TestJob next = TestJob.held("next", 0);
         executor.assign(next.wanted());
         assertThat(executor.work(old).isPresent() || !isAlive(pid)).isTrue();
         executor.printedPid(next);
@@ -109,7 +110,7 @@ class StopTest extends OnOneHost {
     @Test
     void aTimeLimitHoldsWhileNoExecutorRuns() throws IOException {
         Duration limit = Duration.ofSeconds(3);
-        Job job = Job.held("job", 0).timeLimit(limit);
+        TestJob job = TestJob.held("job", 0).timeLimit(limit);
         executor.assign(job.wanted());
         long pid = executor.printedPid(job);
         executor.stop();
@@ -123,8 +124,8 @@ class StopTest extends OnOneHost {
 
     @Test
     void shuttingDownStopsEverythingAndTheNextStartSaysSo() throws IOException {
-        Job running = Job.held("running", 0);
-        Job waiting = Job.held("waiting", 0);
+        TestJob running = TestJob.held("running", 0);
+        TestJob waiting = TestJob.held("waiting", 0);
         executor.assign(running.wanted(), waiting.wanted());
         long pid = executor.printedPid(running);
         executor.stop();
@@ -145,7 +146,7 @@ class StopTest extends OnOneHost {
         assertThat(folder.resolve("unused")).doesNotExist();
     }
 
-    private End cancelOnceRunning(Job job) throws IOException {
+    private End cancelOnceRunning(TestJob job) throws IOException {
         executor.assign(job.wanted());
         long pid = executor.printedPid(job);
         executor.assign(job.unwanted());

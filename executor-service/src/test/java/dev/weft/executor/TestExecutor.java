@@ -8,10 +8,10 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.executor.container.Containers;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Host;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.hosts.HostSettings;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.hosts.ManagedHost;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.Secrets;
@@ -31,18 +31,18 @@ import java.util.stream.Stream;
 public final class TestExecutor implements AutoCloseable {
     public static final Duration GRACE = Duration.ofSeconds(3);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final Map<String, String> environment =
             new HashMap<>(Map.of("PATH", System.getenv("PATH"), "TZ", "Asia/Tokyo", "WEFT_TOKEN", "secret"));
     private Supervisor supervisor;
-    private Hosts hosts;
+    private ManagedHosts hosts;
     private long version;
     private int hostCount = 1;
     private ProcessSettings processes = new ProcessSettings(true, GRACE, Long.MAX_VALUE);
     private volatile Secrets.Answer secrets = Secrets.Values.EMPTY;
 
     public TestExecutor(Path root) throws IOException {
-        data = new DataFolder(Files.createDirectories(root));
+        data = new ExecutorFolders(Files.createDirectories(root));
         start();
     }
 
@@ -60,19 +60,19 @@ public final class TestExecutor implements AutoCloseable {
         }
     }
 
-    /** For the next start. Only the first host is started. */
+    /** Applies from the next start. Only the first host is started. */
     public TestExecutor pretendHosts(int count) {
         hostCount = count;
         return this;
     }
 
-    /** For the next start. */
+    /** Applies from the next start. */
     public TestExecutor processes(ProcessSettings settings) {
         processes = settings;
         return this;
     }
 
-    /** Of the executor, for the next start. */
+    /** Sets the executor's own environment, from its next start. */
     public TestExecutor variable(String name, Object value) {
         environment.put(name, value.toString());
         return this;
@@ -94,12 +94,13 @@ public final class TestExecutor implements AutoCloseable {
     /** Starts as an executor does that has not read the bus to its end yet. */
     public void startBehind() throws IOException {
         supervisor = new Supervisor(data, processes, environment);
-        hosts = new Hosts(data, supervisor, Containers.off(data), (host, assignment) -> secrets, HostSettings.DEFAULTS);
-        hosts.addPretend(hostCount, Job.GPUS.size());
+        hosts = new ManagedHosts(
+                data, supervisor, Containers.off(data), (host, assignment) -> secrets, HostSettings.DEFAULTS);
+        hosts.addPretend(hostCount, TestJob.GPUS.size());
         host().start(() -> {});
     }
 
-    /** The executor goes away; its work stays. */
+    /** Stops the executor and leaves its work running. */
     public void stop() {
         hosts.close();
     }
@@ -110,15 +111,15 @@ public final class TestExecutor implements AutoCloseable {
         LocalWork.stopAll(data.root());
     }
 
-    public DataFolder data() {
+    public ExecutorFolders data() {
         return data;
     }
 
-    public Hosts hosts() {
+    public ManagedHosts hosts() {
         return hosts;
     }
 
-    public Host host() {
+    public ManagedHost host() {
         return hosts.all().get(0);
     }
 
@@ -133,38 +134,38 @@ public final class TestExecutor implements AutoCloseable {
         eventually(() -> host().snapshot().applied().equals(set.version()));
     }
 
-    public End run(Job job) {
+    public End run(TestJob job) {
         assign(job.wanted());
         return endOf(job);
     }
 
-    public Optional<Work> work(Job job) {
+    public Optional<Work> work(TestJob job) {
         return host().snapshot().attempts().stream()
                 .filter(work -> work.id().equals(job.id()))
                 .findFirst();
     }
 
-    public End endOf(Job job) {
+    public End endOf(TestJob job) {
         eventually(() -> work(job).map(Work::end).isPresent());
         return work(job).orElseThrow().end();
     }
 
-    public Path folder(Job job) {
+    public Path folder(TestJob job) {
         return data.attempt("host-1", job.id());
     }
 
-    public String log(Job job) throws IOException {
+    public String log(TestJob job) throws IOException {
         Path log = folder(job).resolve("output.log");
         return Files.exists(log) ? Files.readString(log) : "";
     }
 
-    /** Waits for the job's first line, which is the pid of a process that stays, and gives the machine's pid for it. */
-    public long printedPid(Job job) throws IOException {
+    /** Waits for the job to print the pid of a lasting process, and returns that process's pid outside the sandbox. */
+    public long printedPid(TestJob job) throws IOException {
         eventually(() -> log(job).contains("\n"));
         return pidOnMachine(job, log(job).lines().findFirst().orElseThrow());
     }
 
-    public long pidOnMachine(Job job, String pidInJob) throws IOException {
+    public long pidOnMachine(TestJob job, String pidInJob) throws IOException {
         return supervisorOf(job)
                 .descendants()
                 .filter(process -> pidsOf(process).endsWith("\t" + pidInJob))
@@ -173,7 +174,7 @@ public final class TestExecutor implements AutoCloseable {
                 .pid();
     }
 
-    public ProcessHandle supervisorOf(Job job) throws IOException {
+    public ProcessHandle supervisorOf(TestJob job) throws IOException {
         String claim = Files.readSymbolicLink(folder(job).resolve("claim")).toString();
         return ProcessHandle.of(Long.parseLong(claim.substring(0, claim.indexOf(' '))))
                 .orElseThrow();
@@ -187,7 +188,7 @@ public final class TestExecutor implements AutoCloseable {
         }
     }
 
-    public void release(Job job) throws IOException {
+    public void release(TestJob job) throws IOException {
         Files.createFile(data.scratch("host-1", job.id()).resolve("release"));
     }
 }

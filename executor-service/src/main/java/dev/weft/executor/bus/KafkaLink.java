@@ -1,6 +1,6 @@
 package dev.weft.executor.bus;
 
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.platform.bus.BusSetup;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
@@ -14,31 +14,31 @@ import org.springframework.kafka.core.KafkaTemplate;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBooleanProperty(name = "weft.join.enabled", havingValue = false, matchIfMissing = true)
 @Import(BusSetup.class)
-class KafkaLink implements Link {
-    private final Sender sender;
+class KafkaLink implements ControlPlaneLink {
+    private final MessageSender sender;
     private final ConsumerFactory<String, String> consumers;
-    private @Nullable SetReader reader;
+    private @Nullable AssignmentSetReader reader;
 
     KafkaLink(KafkaTemplate<String, String> kafka, ConsumerFactory<String, String> consumers) {
         // The listener would log a stack trace for every heartbeat during an outage. HostReporter warns only once.
         kafka.setProducerListener(null);
-        this.sender = Sender.over(kafka);
+        this.sender = MessageSender.over(kafka);
         this.consumers = consumers;
     }
 
     @Override
-    public Sender sender() {
+    public MessageSender sender() {
         return sender;
     }
 
     @Override
-    public void open(Hosts hosts, URI url) {
-        reader = new SetReader(consumers.createConsumer(), hosts, sender);
+    public void open(ManagedHosts hosts, URI url) {
+        reader = new AssignmentSetReader(consumers.createConsumer(), hosts, sender);
         reader.start();
     }
 
     @Override
-    public void shut() {
+    public void disconnect() {
         if (reader != null) {
             reader.close();
         }

@@ -9,7 +9,7 @@ import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
 import java.io.IOException;
@@ -29,13 +29,13 @@ public final class ContainerDriver implements Driver {
 
     private final String host;
     private final Containers containers;
-    private final Planner planner;
+    private final ContainerPlanner planner;
     private final Runnable onChange;
 
     /** The attempts in progress, and the ended ones whose record could not be saved. */
-    private final Map<AttemptId, Attempt> attempts = new HashMap<>();
+    private final Map<AttemptId, ContainerAttempt> attempts = new HashMap<>();
 
-    ContainerDriver(String host, Containers containers, Planner planner, Runnable onChange) {
+    ContainerDriver(String host, Containers containers, ContainerPlanner planner, Runnable onChange) {
         this.host = host;
         this.containers = containers;
         this.planner = planner;
@@ -46,20 +46,20 @@ public final class ContainerDriver implements Driver {
      * Whether the attempt's container was started and has no recorded end. It reads only the disk, and does not call
      * the engine.
      */
-    public static boolean isUnfinished(DataFolder data, String host, AttemptId id) {
-        return Claim.read(data.attempt(host, id))
-                .filter(claim -> claim.end() == null)
+    public static boolean isUnfinished(ExecutorFolders data, String host, AttemptId id) {
+        return ContainerRecord.read(data.attempt(host, id))
+                .filter(record -> record.end() == null)
                 .isPresent();
     }
 
     /** Whether this driver is responsible for the attempt. */
     public boolean has(AttemptId id) {
-        return attempts.containsKey(id) || (DataFolder.isSafe(id) && Claim.isIn(folder(id)));
+        return attempts.containsKey(id) || (ExecutorFolders.isSafe(id) && ContainerRecord.isIn(folder(id)));
     }
 
     /** Why the engine cannot be asked about the attempt, or empty if it can. */
-    public Optional<String> silence(AttemptId id) {
-        return Optional.ofNullable(attempts.get(id)).map(Attempt::silence);
+    public Optional<String> engineError(AttemptId id) {
+        return Optional.ofNullable(attempts.get(id)).map(ContainerAttempt::engineError);
     }
 
     @Override
@@ -69,8 +69,8 @@ public final class ContainerDriver implements Driver {
 
     @Override
     public Status status(AttemptId id) {
-        Optional<Attempt> attempt = find(id);
-        Status status = attempt.map(Attempt::status).orElseGet(Absent::new);
+        Optional<ContainerAttempt> attempt = find(id);
+        Status status = attempt.map(ContainerAttempt::status).orElseGet(Absent::new);
         if (status instanceof Ended && attempt.orElseThrow().isSaved()) {
             attempts.remove(id);
         }
@@ -83,8 +83,8 @@ public final class ContainerDriver implements Driver {
         if (has(id)) {
             return;
         }
-        Attempt attempt = add(id, Claim.NONE);
-        containers.tend(folder(id), () -> launch(attempt, launch));
+        ContainerAttempt attempt = add(id, ContainerRecord.NONE);
+        containers.runAttempt(folder(id), () -> launch(attempt, launch));
     }
 
     @Override
@@ -101,7 +101,7 @@ public final class ContainerDriver implements Driver {
     public void withdraw(AttemptId id, End end) {
         if (!has(id)) {
             try {
-                add(id, Claim.NONE).update(Claim.NONE.ended(end));
+                add(id, ContainerRecord.NONE).update(ContainerRecord.NONE.ended(end));
             } catch (InterruptedException closing) {
                 attempts.remove(id);
                 Thread.currentThread().interrupt();
@@ -110,30 +110,30 @@ public final class ContainerDriver implements Driver {
     }
 
     /** Adopts the attempt if an earlier executor left a record of it. */
-    private Optional<Attempt> find(AttemptId id) {
+    private Optional<ContainerAttempt> find(AttemptId id) {
         if (attempts.containsKey(id)) {
             return Optional.of(attempts.get(id));
         }
-        return Claim.read(folder(id)).map(claim -> {
-            Attempt attempt = add(id, claim);
-            if (claim.end() == null) {
-                containers.tend(folder(id), () -> adopt(attempt));
+        return ContainerRecord.read(folder(id)).map(record -> {
+            ContainerAttempt attempt = add(id, record);
+            if (record.end() == null) {
+                containers.runAttempt(folder(id), () -> adopt(attempt));
             }
             return attempt;
         });
     }
 
-    private void launch(Attempt attempt, Launch launch) throws InterruptedException {
-        Engines.Found found = containers.engines().probe().orElse(null);
+    private void launch(ContainerAttempt attempt, Launch launch) throws InterruptedException {
+        EngineFinder.Found found = containers.engines().probe().orElse(null);
         if (found == null) {
             String detail = "host " + host + " cannot run containers: "
                     + containers.engines().problem();
-            attempt.update(Claim.NONE.ended(new LaunchFailure(Blame.HOST, detail).end()));
+            attempt.update(ContainerRecord.NONE.ended(new LaunchFailure(Blame.HOST, detail).end()));
             return;
         }
         End unstarted;
         try {
-            unstarted = new Starter(containers, found, attempt, launch)
+            unstarted = new ContainerStarter(containers, found, attempt, launch)
                     .start(planner)
                     .map(end -> withoutSecrets(end, launch))
                     .orElse(null);
@@ -141,37 +141,37 @@ public final class ContainerDriver implements Driver {
             String detail = "cannot start the container: " + failure;
             unstarted = withoutSecrets(new LaunchFailure(Blame.HOST, detail).end(), launch);
         }
-        if (unstarted == null || attempt.claim().container() != null) {
-            keep(attempt, unstarted);
+        if (unstarted == null || attempt.record().container() != null) {
+            monitor(attempt, unstarted);
             return;
         }
-        attempt.update(Claim.NONE.ended(unstarted));
+        attempt.update(ContainerRecord.NONE.ended(unstarted));
         try {
             found.engine()
-                    .remove(containers.owner().name(host, launch.assignment().id()));
+                    .remove(containers.labels().name(host, launch.assignment().id()));
         } catch (EngineException failure) {
             LOG.debug("A container that was never started may be left for the next sweep: {}", failure.reason());
         }
     }
 
     /** Starts the time limit's timer again, because it may have died, or an earlier release may not have set one. */
-    private void adopt(Attempt attempt) throws InterruptedException {
-        Claim claim = attempt.claim();
+    private void adopt(ContainerAttempt attempt) throws InterruptedException {
+        ContainerRecord record = attempt.record();
         try {
-            if (claim.container() != null) {
-                attempt.timer().arm(claim.container(), requireNonNullElseGet(claim.startedAt(), Instant::now));
+            if (record.container() != null) {
+                attempt.timer().arm(record.container(), requireNonNullElseGet(record.startedAt(), Instant::now));
             }
         } catch (IOException failure) {
             LOG.warn("Only this executor keeps the time limit of {}: {}", attempt.log(), failure.toString());
         }
-        keep(attempt, null);
+        monitor(attempt, null);
     }
 
-    private void keep(Attempt attempt, @Nullable End refusal) throws InterruptedException {
-        Claim.Container container = attempt.claim().container();
+    private void monitor(ContainerAttempt attempt, @Nullable End refusal) throws InterruptedException {
+        ContainerRecord.Container container = attempt.record().container();
         if (container != null) {
             Engine engine = containers.engines().at(Path.of(container.socket()));
-            new Keeper(engine, containers.clearing(), attempt, container, refusal).keep();
+            new ContainerMonitor(engine, containers.removalLock(), attempt, container, refusal).monitor();
         }
     }
 
@@ -187,8 +187,9 @@ public final class ContainerDriver implements Driver {
         return new End(end.at(), end.outcome(), end.exitCode(), detail, end.blame());
     }
 
-    private Attempt add(AttemptId id, Claim claim) {
-        Attempt attempt = new Attempt(folder(id), containers.data().log(host, id), claim, onChange);
+    private ContainerAttempt add(AttemptId id, ContainerRecord record) {
+        ContainerAttempt attempt =
+                new ContainerAttempt(folder(id), containers.data().log(host, id), record, onChange);
         attempts.put(id, attempt);
         return attempt;
     }

@@ -3,7 +3,7 @@ package dev.weft.executor.container;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,24 +40,24 @@ public final class Containers implements AutoCloseable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
     private static final Path RDMA_DEVICES = Path.of("/dev/infiniband");
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final ContainerSettings settings;
     private final Duration stopGrace;
     private final List<Path> sockets;
-    private final Engines engines;
+    private final EngineFinder engines;
     private final ExecutorService threads;
 
     /** The folders of the attempts whose thread is running. */
-    private final Set<Path> tended = ConcurrentHashMap.newKeySet();
+    private final Set<Path> running = ConcurrentHashMap.newKeySet();
 
-    private final ReadWriteLock clearing = new ReentrantReadWriteLock();
+    private final ReadWriteLock removalLock = new ReentrantReadWriteLock();
 
-    private Containers(DataFolder data, ContainerSettings settings, Duration stopGrace, List<Path> sockets) {
+    private Containers(ExecutorFolders data, ContainerSettings settings, Duration stopGrace, List<Path> sockets) {
         this.data = data;
         this.settings = settings;
         this.stopGrace = stopGrace;
         this.sockets = sockets;
-        this.engines = new Engines(sockets);
+        this.engines = new EngineFinder(sockets);
         CustomizableThreadFactory factory = new CustomizableThreadFactory("weft-container-");
         factory.setDaemon(true);
         this.threads = Executors.newCachedThreadPool(factory);
@@ -65,7 +65,7 @@ public final class Containers implements AutoCloseable {
 
     /** The caller must hold the data folder's lock. */
     public static Containers open(
-            DataFolder data, ContainerSettings settings, Duration stopGrace, Map<String, String> environment) {
+            ExecutorFolders data, ContainerSettings settings, Duration stopGrace, Map<String, String> environment) {
         Containers containers = new Containers(data, settings, stopGrace, settings.sockets(environment));
         if (!containers.sockets.isEmpty()) {
             CountDownLatch probed = new CountDownLatch(1);
@@ -80,7 +80,7 @@ public final class Containers implements AutoCloseable {
     }
 
     /** Starts no new container, but still monitors existing ones, through the engine named in each one's record. */
-    public static Containers off(DataFolder data) {
+    public static Containers off(ExecutorFolders data) {
         return open(data, ContainerSettings.OFF, Duration.ZERO, Map.of());
     }
 
@@ -91,14 +91,15 @@ public final class Containers implements AutoCloseable {
      * @param onChange called on another thread when a status may have changed
      */
     public ContainerDriver driver(String host, boolean pretend, Runnable onChange) {
-        List<Path> wefts = new ArrayList<>(sockets);
-        wefts.addAll(List.of(data.root(), data.scratchRoot(), data.checkpointRoot()));
+        List<Path> weftPaths = new ArrayList<>(sockets);
+        weftPaths.addAll(List.of(data.root(), data.scratchRoot(), data.checkpointRoot()));
         // Where other stacks and hosts of this user keep their data by default.
         Stream.of(".weft", ".weft-hosts")
                 .map(name -> Path.of(System.getProperty("user.home"), name))
                 .filter(Files::exists)
-                .forEach(wefts::add);
-        return new ContainerDriver(host, this, new Planner(settings, wefts, RDMA_DEVICES, pretend), onChange);
+                .forEach(weftPaths::add);
+        return new ContainerDriver(
+                host, this, new ContainerPlanner(settings, weftPaths, RDMA_DEVICES, pretend), onChange);
     }
 
     @Override
@@ -106,8 +107,8 @@ public final class Containers implements AutoCloseable {
         try {
             // Wait for removals in progress: an end is reported before its container is removed, and after `weft down`
             // no sweep would remove it later.
-            if (clearing.writeLock().tryLock(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
-                clearing.writeLock().unlock();
+            if (removalLock.writeLock().tryLock(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
+                removalLock.writeLock().unlock();
             }
             threads.shutdownNow();
             threads.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
@@ -123,15 +124,15 @@ public final class Containers implements AutoCloseable {
     }
 
     /** Runs the task on its own thread, until it finishes or the executor closes. */
-    void tend(Path folder, Task task) {
-        tended.add(folder);
+    void runAttempt(Path folder, Task task) {
+        running.add(folder);
         threads.execute(() -> {
             try {
                 task.run();
             } catch (InterruptedException closing) {
                 Thread.currentThread().interrupt();
             } finally {
-                tended.remove(folder);
+                running.remove(folder);
             }
         });
     }
@@ -140,19 +141,19 @@ public final class Containers implements AutoCloseable {
      * Held from recording an attempt's end until its container is removed, so that {@link #close} can wait for the
      * removal.
      */
-    Lock clearing() {
-        return clearing.readLock();
+    Lock removalLock() {
+        return removalLock.readLock();
     }
 
-    DataFolder data() {
+    ExecutorFolders data() {
         return data;
     }
 
-    Owner owner() {
-        return new Owner(data);
+    ContainerLabels labels() {
+        return new ContainerLabels(data);
     }
 
-    Engines engines() {
+    EngineFinder engines() {
         return engines;
     }
 
@@ -169,7 +170,7 @@ public final class Containers implements AutoCloseable {
         try {
             while (true) {
                 try {
-                    Optional<Engines.Found> found = engines.probe();
+                    Optional<EngineFinder.Found> found = engines.probe();
                     probed.countDown();
                     if (found.isEmpty()) {
                         sweepAt = Instant.MIN;
@@ -192,12 +193,12 @@ public final class Containers implements AutoCloseable {
      * attempt.
      */
     private void sweep(Engine engine) throws EngineException, InterruptedException {
-        for (Engine.Listed container : engine.labelled(Owner.LABEL, owner().id())) {
-            Optional<Path> folder = owner().attempt(container.labels());
+        for (Engine.Listed container : engine.labelled(ContainerLabels.LABEL, labels().id())) {
+            Optional<Path> folder = labels().attempt(container.labels());
             if (folder.isPresent()
-                    && !tended.contains(folder.get())
-                    && Claim.read(folder.get())
-                            .filter(claim -> claim.end() == null)
+                    && !running.contains(folder.get())
+                    && ContainerRecord.read(folder.get())
+                            .filter(record -> record.end() == null)
                             .isEmpty()) {
                 engine.remove(container.id());
             }

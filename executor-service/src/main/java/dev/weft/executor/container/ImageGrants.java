@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.executor.container.engine.Credentials;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.container.engine.ImageName;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.platform.access.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ final class ImageGrants {
     private final Path folder;
     private final String image;
 
-    ImageGrants(DataFolder data, Image image) {
+    ImageGrants(ExecutorFolders data, Image image) {
         this.image = image.id().replaceFirst("^sha256:", "");
         this.folder = data.root().resolve("images").resolve(this.image);
     }
@@ -59,7 +59,7 @@ final class ImageGrants {
         return fact(credentials == null ? "to anyone" : "to " + credentials.identity());
     }
 
-    private Path fact(String words) {
-        return folder.resolve(Sha256.hex((image + " " + words).getBytes(UTF_8)));
+    private Path fact(String text) {
+        return folder.resolve(Sha256.hex((image + " " + text).getBytes(UTF_8)));
     }
 }

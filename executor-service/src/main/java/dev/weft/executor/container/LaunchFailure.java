@@ -13,11 +13,11 @@ import java.util.regex.Pattern;
 final class LaunchFailure extends Exception {
     private static final long serialVersionUID = 1;
 
-    private static final Pattern HOST_TROUBLE = Pattern.compile(
+    private static final Pattern HOST_ERROR = Pattern.compile(
             "no space left|disk quota exceeded|read-only file system|input/output error|too many open files"
                     + "|cannot allocate memory|structure needs cleaning");
 
-    private static final Pattern UNFIT_IMAGE = Pattern.compile("(?i)no command (or entrypoint )?(specified|provided)"
+    private static final Pattern UNUSABLE_IMAGE = Pattern.compile("(?i)no command (or entrypoint )?(specified|provided)"
             + "|unable to find (user|group)|no matching entries in (passwd|group)|argument list too long"
             + "|duplicate mount|not a directory|chdir");
 
@@ -36,14 +36,14 @@ final class LaunchFailure extends Exception {
      */
     static LaunchFailure ofPull(Object image, EngineException cause) {
         boolean hosts =
-                cause.isSilence() || HOST_TROUBLE.matcher(cause.reason()).find();
+                cause.isUnanswered() || HOST_ERROR.matcher(cause.reason()).find();
         return new LaunchFailure(hosts ? Blame.HOST : Blame.JOB, "cannot pull " + image + ": " + cause.reason());
     }
 
     static LaunchFailure ofStart(EngineException cause) {
         Blame blame = Blame.HOST;
-        if (!cause.isSilence() && !HOST_TROUBLE.matcher(cause.reason()).find()) {
-            if (UNFIT_IMAGE.matcher(cause.reason()).find()) {
+        if (!cause.isUnanswered() && !HOST_ERROR.matcher(cause.reason()).find()) {
+            if (UNUSABLE_IMAGE.matcher(cause.reason()).find()) {
                 blame = Blame.JOB_FOR_GOOD;
             } else if (cause.reason().contains(UNMET_REQUIREMENT)) {
                 blame = Blame.JOB;

@@ -44,7 +44,7 @@ record LimitTimer(Path attempt) {
      * The timer fires this much late, so that a running executor stops the container first and most timers never start
      * a JVM.
      */
-    private static final Duration HEAD_START = Duration.ofSeconds(2);
+    private static final Duration DELAY = Duration.ofSeconds(2);
 
     private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
     private static final Set<String> INHERITED = Set.of("PATH", "LANG", "LC_ALL");
@@ -54,13 +54,13 @@ record LimitTimer(Path attempt) {
      * Starts the timer, unless the container has no limit or already has a timer. {@code from} may be earlier than the
      * container's start.
      */
-    void arm(Claim.Container container, Instant from) throws IOException {
+    void arm(ContainerRecord.Container container, Instant from) throws IOException {
         Duration limit = container.timeLimit();
         if (limit == null) {
             return;
         }
         install();
-        Instant due = from.plus(Collections.min(List.of(limit, LONGEST_WAIT))).plus(HEAD_START);
+        Instant due = from.plus(Collections.min(List.of(limit, LONGEST_WAIT))).plus(DELAY);
         ProcessBuilder shell = new ProcessBuilder(
                         "setsid",
                         "bash",

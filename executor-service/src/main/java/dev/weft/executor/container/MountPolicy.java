@@ -29,7 +29,7 @@ final class MountPolicy {
     private static final List<Path> GPU_LISTS =
             paths("/var/run/nvidia-container-devices", "/run/nvidia-container-devices");
 
-    private static final List<Path> RESERVED_TARGETS = paths("/dev", "/proc", "/sys", Planner.OWN_FOLDER);
+    private static final List<Path> RESERVED_TARGETS = paths("/dev", "/proc", "/sys", ContainerPlanner.OWN_FOLDER);
 
     private static final Comparator<MountRoot> BY_DEPTH =
             Comparator.comparingInt(root -> root.path().getNameCount());
@@ -44,18 +44,18 @@ final class MountPolicy {
     private static final int STICKY = 1 << 9;
 
     private final List<MountRoot> roots;
-    private final List<Path> closed;
+    private final List<Path> forbidden;
     private final MountTable table;
 
     /** @param weftPaths the engine's socket and Weft's folders, which cannot be mounted even under an allowed root */
-    MountPolicy(List<MountRoot> roots, List<Path> wefts, MountTable table) {
+    MountPolicy(List<MountRoot> roots, List<Path> weftPaths, MountTable table) {
         this.roots = roots.stream()
-                .filter(root -> roots.stream().noneMatch(outer -> leadsOutOf(outer.path(), root.path())))
+                .filter(root -> roots.stream().noneMatch(outer -> isUserLink(outer.path(), root.path())))
                 .map(root -> new MountRoot(real(root.path()), root.readOnly()))
                 .toList();
-        this.closed = Stream.concat(
+        this.forbidden = Stream.concat(
                         SYSTEM.stream(),
-                        wefts.stream().map(path -> dataFolderAround(path).orElse(path)))
+                        weftPaths.stream().map(path -> dataFolderAround(path).orElse(path)))
                 .map(MountPolicy::real)
                 .toList();
         this.table = table;
@@ -75,9 +75,9 @@ final class MountPolicy {
             throw refusal(Blame.JOB_FOR_GOOD, mount, "nothing may be mounted at " + target);
         }
         Path source = real(Path.of(mount.source()));
-        Optional<String> objection = objection(source, mount.readOnly());
-        if (objection.isPresent()) {
-            throw refusal(Blame.JOB, mount, objection.get());
+        Optional<String> refusalReason = refusalReason(source, mount.readOnly());
+        if (refusalReason.isPresent()) {
+            throw refusal(Blame.JOB, mount, refusalReason.get());
         }
         Map<Path, Bind> binds = new LinkedHashMap<>(Map.of(source, bind(source, target, mount.readOnly())));
         for (MountTable.Line line : table.below(source.toString())) {
@@ -98,7 +98,7 @@ final class MountPolicy {
      */
     void admitAllBeneath(Bind bind) throws LaunchFailure {
         String folder = bind.beneath();
-        if (folder != null && objection(Path.of(folder), bind.readOnly()).isPresent()) {
+        if (folder != null && refusalReason(Path.of(folder), bind.readOnly()).isPresent()) {
             throw new LaunchFailure(
                     Blame.JOB,
                     "cannot mount " + bind.source() + " on Docker: users can change " + folder
@@ -106,21 +106,21 @@ final class MountPolicy {
         }
     }
 
-    private Optional<String> objection(Path source, boolean readOnly) {
+    private Optional<String> refusalReason(Path source, boolean readOnly) {
         Optional<MountRoot> root = rootsOf(source).max(BY_DEPTH);
         if (root.isEmpty()) {
             return Optional.of("it is not under a path in " + ContainerSettings.PREFIX + ".mounts");
         }
-        if (overlaps(source, closed) || dataFolderAround(source).isPresent()) {
+        if (overlaps(source, forbidden) || dataFolderAround(source).isPresent()) {
             return Optional.of("it would expose the host's devices, its engine or Weft's own files");
         }
         if (!isMountable(source)) {
             return Optional.of("the host has no such file or folder");
         }
-        boolean frozen = root.get().readOnly()
+        boolean readOnlyRequired = root.get().readOnly()
                 || roots.stream()
                         .anyMatch(inner -> inner.readOnly() && inner.path().startsWith(source));
-        return frozen && !readOnly ? Optional.of("the host allows it only with readOnly") : Optional.empty();
+        return readOnlyRequired && !readOnly ? Optional.of("the host allows it only with readOnly") : Optional.empty();
     }
 
     /**
@@ -144,7 +144,7 @@ final class MountPolicy {
     }
 
     /** Whether an allowed folder inside another one goes through a symbolic link that a user could have made. */
-    private static boolean leadsOutOf(Path outer, Path inner) {
+    private static boolean isUserLink(Path outer, Path inner) {
         return inner.startsWith(outer)
                 && !inner.equals(outer)
                 && !real(inner).equals(real(outer).resolve(outer.relativize(inner)))

@@ -29,13 +29,13 @@ public final class CheckpointStore {
     private static final Logger LOG = LoggerFactory.getLogger(CheckpointStore.class);
 
     /** How long a caller waits. Callers do not wait at all while a call has been running for this long. */
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(2);
 
     /** After a call has run this long the storage is reported as hung, so that the host gets no new work. */
     private static final Duration HANGS_AFTER = Duration.ofSeconds(10);
 
     /** How long a late result is kept for a caller that asks again. */
-    private static final Duration ANSWER_LIFE = Duration.ofSeconds(30);
+    private static final Duration RESULT_RETENTION = Duration.ofSeconds(30);
 
     private final Path root;
     private final ExecutorService thread;
@@ -46,7 +46,7 @@ public final class CheckpointStore {
     private volatile @Nullable Long busySince;
     private volatile @Nullable String id;
 
-    public CheckpointStore(DataFolder data) {
+    public CheckpointStore(ExecutorFolders data) {
         root = data.checkpointRoot();
         var threads = new CustomizableThreadFactory("weft-checkpoints-");
         threads.setDaemon(true);
@@ -58,7 +58,7 @@ public final class CheckpointStore {
      * Returns the last known state, and reads it again in the background, since the storage may be mounted or unmounted
      * at any time.
      */
-    CheckpointStorage seen() {
+    CheckpointStorage lastKnown() {
         if (asked.compareAndSet(false, true)) {
             try {
                 call(root, this::readId);
@@ -102,10 +102,10 @@ public final class CheckpointStore {
      */
     @SuppressWarnings("unchecked") // One key always stands for one task.
     <T> T call(Object key, Callable<T> task) throws IOException {
-        forgetOldAnswers();
+        forgetOldResults();
         var call = (Future<T>) calls.computeIfAbsent(key, absent -> thread.submit(() -> timed(key, task)));
         try {
-            return call.get(isBusyFor(PATIENCE) ? 0 : PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+            return call.get(isBusyFor(MAX_WAIT) ? 0 : MAX_WAIT.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException failed) {
             if (failed.getCause() instanceof RuntimeException unexpected) {
                 throw unexpected;
@@ -134,9 +134,9 @@ public final class CheckpointStore {
         }
     }
 
-    private void forgetOldAnswers() {
+    private void forgetOldResults() {
         answeredAt.forEach((key, at) -> {
-            if (System.nanoTime() - at > ANSWER_LIFE.toNanos() && answeredAt.remove(key, at)) {
+            if (System.nanoTime() - at > RESULT_RETENTION.toNanos() && answeredAt.remove(key, at)) {
                 calls.remove(key);
             }
         });

@@ -27,12 +27,12 @@ public final class JournalFile implements Journal {
 
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final String host;
     private final Path file;
     private final Path reserve;
 
-    public JournalFile(DataFolder data, String host) {
+    public JournalFile(ExecutorFolders data, String host) {
         this.data = data;
         this.host = host;
         this.file = data.journal(host);
@@ -72,7 +72,7 @@ public final class JournalFile implements Journal {
     @Override
     public boolean archive(Entry ended) {
         try {
-            if (DataFolder.isSafe(ended.id()) && Files.notExists(archiveFile(ended.id()))) {
+            if (ExecutorFolders.isSafe(ended.id()) && Files.notExists(archiveFile(ended.id()))) {
                 Files.createDirectories(data.attempt(host, ended.id()));
                 DurableFiles.replace(archiveFile(ended.id()), Json.MAPPER.writeValueAsBytes(ended));
             }
@@ -88,7 +88,7 @@ public final class JournalFile implements Journal {
             return List.of();
         }
         try (Stream<Path> folders = Files.list(data.attempts(host))) {
-            return folders.flatMap(folder -> DataFolder.attemptIn(folder).stream())
+            return folders.flatMap(folder -> ExecutorFolders.attemptIn(folder).stream())
                     .toList();
         } catch (IOException failure) {
             throw new UncheckedIOException("cannot list " + data.attempts(host), failure);
@@ -97,7 +97,7 @@ public final class JournalFile implements Journal {
 
     @Override
     public Optional<Entry> archived(AttemptId id) {
-        if (!DataFolder.isSafe(id) || Files.notExists(archiveFile(id))) {
+        if (!ExecutorFolders.isSafe(id) || Files.notExists(archiveFile(id))) {
             return Optional.empty();
         }
         try {

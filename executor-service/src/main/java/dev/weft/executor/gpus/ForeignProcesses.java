@@ -42,7 +42,7 @@ public final class ForeignProcesses {
             Set<AttemptId> holders = work.stream()
                     .filter(held -> held.end() == null && held.gpus().contains(process.gpu()))
                     .map(Work::id)
-                    .filter(holder -> !Strangers.isStrangerTo(process, holder))
+                    .filter(holder -> !ProcessOwnership.isForeignTo(process, holder))
                     .collect(Collectors.toSet());
             String key = process.gpu() + " " + process.pid();
             Sighting last = sightings.getOrDefault(key, new Sighting(holders, 0));

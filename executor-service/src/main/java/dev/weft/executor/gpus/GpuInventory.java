@@ -1,8 +1,8 @@
 package dev.weft.executor.gpus;
 
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,7 +26,7 @@ final class GpuInventory {
     record Card(String uuid, String model, String busId) {}
 
     /** @param driversList the kernel driver's folder, which has an entry for each GPU */
-    GpuInventory(DataFolder data, Path driversList) {
+    GpuInventory(ExecutorFolders data, Path driversList) {
         this.file = data.root().resolve("gpus.json");
         this.driversList = driversList;
     }

@@ -4,9 +4,9 @@ import static dev.weft.executor.gpus.NvidiaSmiCalls.ALL_GPUS;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.HostReport.Gpu;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.gpus.GpuInventory.Card;
-import dev.weft.executor.gpus.NvidiaSmiCalls.Answer;
+import dev.weft.executor.gpus.NvidiaSmiCalls.Result;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,7 +52,7 @@ public final class NvidiaSmi {
     private volatile Map<String, String> busIds;
     private volatile @Nullable List<GpuProcess> processes;
 
-    public NvidiaSmi(DataFolder data) {
+    public NvidiaSmi(ExecutorFolders data) {
         this("nvidia-smi", TIMEOUT, new GpuInventory(data, DRIVERS_LIST));
     }
 
@@ -98,25 +98,25 @@ public final class NvidiaSmi {
      */
     public synchronized void refresh() {
         try {
-            Answer all = queryAll();
+            Result all = queryAll();
             List<Gpu> listed = NvidiaSmiTable.parse(all.output());
             Map<String, Gpu> found = new LinkedHashMap<>();
-            take(all, found);
+            addGpus(all, found);
             boolean whole = all.exitCode() == 0 && !listed.isEmpty();
-            Map<String, Answer> singly = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+            Map<String, Result> byAddress = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
             if (!whole && all.ran()) {
-                singly.putAll(query(addressesBut(found.keySet())));
-                singly.values().forEach(answer -> take(answer, found));
+                byAddress.putAll(query(addressesExcept(found.keySet())));
+                byAddress.values().forEach(answer -> addGpus(answer, found));
             }
             misses.keySet().removeAll(found.keySet());
             List<String> readable = found.keySet().stream().map(this::busId).toList();
             // Keep missing GPUs as unreadable only if the whole list failed. One that a list omits is gone, for CUDA
             // too.
             if (listed.isEmpty() && !all.output().contains(NO_DEVICES)) {
-                gpus.forEach(gpu ->
-                        found.computeIfAbsent(gpu.uuid(), uuid -> unread(gpu, singly.getOrDefault(busId(uuid), all))));
+                gpus.forEach(gpu -> found.computeIfAbsent(
+                        gpu.uuid(), uuid -> unread(gpu, byAddress.getOrDefault(busId(uuid), all))));
             }
-            publish(found.values(), whole ? null : all.complaint());
+            publish(found.values(), whole ? null : all.errorText());
             installed = all.ran();
             processes = queryProcesses(whole ? List.of(ALL_GPUS) : readable);
             if (readable.isEmpty()) {
@@ -129,8 +129,8 @@ public final class NvidiaSmi {
         }
     }
 
-    private Answer queryAll() throws InterruptedException {
-        Answer answer = requireNonNull(query(List.of(ALL_GPUS)).get(ALL_GPUS));
+    private Result queryAll() throws InterruptedException {
+        Result answer = requireNonNull(query(List.of(ALL_GPUS)).get(ALL_GPUS));
         if (answer.output().contains(UNKNOWN_FIELD) && !fields.isEmpty()) {
             fields = NvidiaSmiTable.without(fields, answer.output());
             return queryAll();
@@ -138,12 +138,12 @@ public final class NvidiaSmi {
         return answer;
     }
 
-    private Map<String, Answer> query(List<String> targets) throws InterruptedException {
+    private Map<String, Result> query(List<String> targets) throws InterruptedException {
         String optional = fields.stream().map(field -> "," + field).collect(Collectors.joining());
         return calls.ask(targets, "--query-gpu=" + NvidiaSmiTable.BASIC + optional, "--format=csv");
     }
 
-    private void take(Answer answer, Map<String, Gpu> found) {
+    private void addGpus(Result answer, Map<String, Gpu> found) {
         NvidiaSmiTable.parse(answer.output()).forEach(gpu -> found.put(gpu.uuid(), gpu));
         Map<String, String> known = new HashMap<>(busIds);
         // A broken GPU may not report its address, and must still keep its position in the PCI order.
@@ -152,7 +152,7 @@ public final class NvidiaSmi {
         busIds = known;
     }
 
-    private List<String> addressesBut(Set<String> uuids) {
+    private List<String> addressesExcept(Set<String> uuids) {
         Set<String> addresses = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         addresses.addAll(busIds.values());
         addresses.addAll(inventory.addresses());
@@ -163,20 +163,20 @@ public final class NvidiaSmi {
     /**
      * Returns the GPU without readings. It keeps its last fault until it has missed enough readings to count as broken.
      */
-    private Gpu unread(Gpu last, Answer answer) {
+    private Gpu unread(Gpu last, Result answer) {
         int missed = Math.min(MISSES_BEFORE_FAULT, misses.getOrDefault(last.uuid(), 0) + (answer.hung() ? 2 : 1));
         misses.put(last.uuid(), missed);
         boolean broken = missed == MISSES_BEFORE_FAULT || NvidiaSmiTable.brokenBy(answer.output()) != null;
         return NvidiaSmiTable.withFault(
                 Gpu.unread(last.uuid(), last.model()),
-                broken ? "it cannot be read (" + answer.complaint() + ")" : last.fault());
+                broken ? "it cannot be read (" + answer.errorText() + ")" : last.fault());
     }
 
-    private void publish(Collection<Gpu> found, @Nullable String trouble) {
-        if (trouble != null && problem == null && !gpus.isEmpty()) {
-            LOG.warn("Not all GPUs can be read: {}", trouble);
+    private void publish(Collection<Gpu> found, @Nullable String error) {
+        if (error != null && problem == null && !gpus.isEmpty()) {
+            LOG.warn("Not all GPUs can be read: {}", error);
         }
-        problem = trouble;
+        problem = error;
         gpus = found.stream()
                 .sorted(Comparator.comparing(gpu -> busId(gpu.uuid()), String.CASE_INSENSITIVE_ORDER))
                 .toList();
@@ -186,11 +186,11 @@ public final class NvidiaSmi {
     }
 
     private @Nullable List<GpuProcess> queryProcesses(List<String> targets) throws InterruptedException {
-        String question = "--query-compute-apps=" + NvidiaSmiTable.PROCESS_FIELDS;
+        String query = "--query-compute-apps=" + NvidiaSmiTable.PROCESS_FIELDS;
         List<GpuProcess> found = new ArrayList<>();
         boolean answered = false;
-        for (Answer answer :
-                calls.ask(targets, question, "--format=csv,noheader,nounits").values()) {
+        for (Result answer :
+                calls.ask(targets, query, "--format=csv,noheader,nounits").values()) {
             found.addAll(NvidiaSmiTable.processes(answer.output()));
             answered |= answer.exitCode() == 0;
         }

@@ -18,7 +18,7 @@ final class NvidiaSmiCalls {
 
     private static final int HUNG = -1;
     private static final int NOT_RUN = -2;
-    private static final int MAX_COMPLAINT_CHARS = 200;
+    private static final int MAX_ERROR_CHARS = 200;
     private static final Duration DEATH_WAIT = Duration.ofSeconds(1);
 
     private final String program;
@@ -35,7 +35,7 @@ final class NvidiaSmiCalls {
         this.timeout = timeout;
     }
 
-    record Answer(int exitCode, String output) {
+    record Result(int exitCode, String output) {
         boolean hung() {
             return exitCode == HUNG;
         }
@@ -45,24 +45,24 @@ final class NvidiaSmiCalls {
         }
 
         /** The error on one line, shortened because a report repeats it for each GPU. */
-        String complaint() {
-            String words = output.replaceAll("(?m)^(uuid|GPU-[^,\\s]*),.*$", "")
+        String errorText() {
+            String text = output.replaceAll("(?m)^(uuid|GPU-[^,\\s]*),.*$", "")
                     .replaceAll("\\s+", " ")
                     .strip();
-            return (exitCode < 0 ? "" : "nvidia-smi exited with " + exitCode + (words.isEmpty() ? "" : ": "))
-                    + words.substring(0, Math.min(words.length(), MAX_COMPLAINT_CHARS));
+            return (exitCode < 0 ? "" : "nvidia-smi exited with " + exitCode + (text.isEmpty() ? "" : ": "))
+                    + text.substring(0, Math.min(text.length(), MAX_ERROR_CHARS));
         }
     }
 
     /** Queries all of these PCI addresses in parallel, so that one GPU that hangs does not delay the others. */
-    Map<String, Answer> ask(List<String> targets, String question, String format) throws InterruptedException {
+    Map<String, Result> ask(List<String> targets, String query, String format) throws InterruptedException {
         stuck.values().removeIf(call -> !call.isAlive());
-        Map<String, Answer> answers = new LinkedHashMap<>();
+        Map<String, Result> answers = new LinkedHashMap<>();
         Map<String, Process> calls = new LinkedHashMap<>();
         try {
             for (String target : targets) {
-                List<String> command = command(target, question, format);
-                answers.put(target, new Answer(HUNG, "nvidia-smi did not answer in " + timeout.toSeconds() + " s"));
+                List<String> command = command(target, query, format);
+                answers.put(target, new Result(HUNG, "nvidia-smi did not answer in " + timeout.toSeconds() + " s"));
                 try {
                     if (!stuck.containsKey(command)) {
                         calls.put(
@@ -72,7 +72,7 @@ final class NvidiaSmiCalls {
                                         .start());
                     }
                 } catch (IOException failure) {
-                    answers.put(target, new Answer(NOT_RUN, String.valueOf(failure.getMessage())));
+                    answers.put(target, new Result(NOT_RUN, String.valueOf(failure.getMessage())));
                 }
             }
             long deadline = System.nanoTime() + timeout.toNanos();
@@ -81,7 +81,7 @@ final class NvidiaSmiCalls {
                 if (process.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
                     answers.put(call.getKey(), answerOf(process));
                 } else if (!process.destroyForcibly().waitFor(DEATH_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
-                    stuck.put(command(call.getKey(), question, format), process);
+                    stuck.put(command(call.getKey(), query, format), process);
                 }
             }
             return answers;
@@ -90,20 +90,20 @@ final class NvidiaSmiCalls {
         }
     }
 
-    private List<String> command(String target, String question, String format) {
-        List<String> command = new ArrayList<>(List.of(program, question, format));
+    private List<String> command(String target, String query, String format) {
+        List<String> command = new ArrayList<>(List.of(program, query, format));
         if (!target.equals(ALL_GPUS)) {
             command.add("--id=" + target);
         }
         return command;
     }
 
-    private static Answer answerOf(Process ended) {
+    private static Result answerOf(Process ended) {
         try {
-            return new Answer(
+            return new Result(
                     ended.exitValue(), new String(ended.getInputStream().readAllBytes(), UTF_8));
         } catch (IOException failure) {
-            return new Answer(ended.exitValue(), String.valueOf(failure.getMessage()));
+            return new Result(ended.exitValue(), String.valueOf(failure.getMessage()));
         }
     }
 }

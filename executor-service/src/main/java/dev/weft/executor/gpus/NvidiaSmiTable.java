@@ -23,7 +23,7 @@ public final class NvidiaSmiTable {
     private static final String ECC = "ecc.errors.uncorrected.volatile.total";
     private static final String REMAP_FAILED = "remapped_rows.failure";
     private static final String CLOCK_EVENTS = "clocks_event_reasons.active";
-    private static final String CLOCK_EVENTS_OF_OLD = "clocks_throttle_reasons.active";
+    private static final String OLD_CLOCK_EVENTS = "clocks_throttle_reasons.active";
     private static final String MIG_MODE = "mig.mode.current";
     private static final String RECOVERY_ACTION = "gpu_recovery_action";
 
@@ -61,13 +61,13 @@ public final class NvidiaSmiTable {
                 .orElse(fields.get(fields.size() - 1));
         return fields.stream()
                 .filter(field -> !field.equals(refused) || field.equals(CLOCK_EVENTS))
-                .map(field -> field.equals(refused) ? CLOCK_EVENTS_OF_OLD : field)
+                .map(field -> field.equals(refused) ? OLD_CLOCK_EVENTS : field)
                 .toList();
     }
 
     /** Returns the fault if this output of nvidia-smi says that a GPU is broken, or else null. */
-    static @Nullable String brokenBy(String words) {
-        Matcher broken = BROKEN.matcher(words);
+    static @Nullable String brokenBy(String text) {
+        Matcher broken = BROKEN.matcher(text);
         return broken.find() ? "the driver says: " + broken.group() : null;
     }
 
@@ -135,7 +135,7 @@ public final class NvidiaSmiTable {
     }
 
     private static @Nullable Boolean throttled(Map<String, String> row) {
-        String bits = row.getOrDefault(CLOCK_EVENTS, row.getOrDefault(CLOCK_EVENTS_OF_OLD, ""));
+        String bits = row.getOrDefault(CLOCK_EVENTS, row.getOrDefault(OLD_CLOCK_EVENTS, ""));
         return bits.matches("0x\\p{XDigit}{1,16}")
                 ? (Long.parseUnsignedLong(bits.substring(2), 16) & HEAT_OR_POWER) != 0
                 : null;

@@ -122,12 +122,15 @@ public final class Gateway {
      * host would launch work from an outdated one. The parser's error is left out, since it may quote a secret.
      */
     private static void check(ClientHttpResponse reply) throws IOException {
-        byte[] bytes = reply.getBody().readAllBytes();
+
         var foreign = new IOException(
                 "the reply, with HTTP status " + reply.getStatusCode().value() + ", is not Weft's");
         JsonNode body;
         try {
-            body = Json.MAPPER.readTree(bytes);
+            body = Json.MAPPER.readTree(reply.getBody().readAllBytes());
+        } catch (IOException broken) {
+            // The JDK's stream says only "closed", and has the real failure as its cause.
+            throw broken.getCause() instanceof IOException cause ? cause : broken;
         } catch (JacksonException notJson) {
             throw foreign;
         }

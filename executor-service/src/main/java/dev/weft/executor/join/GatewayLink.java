@@ -3,10 +3,10 @@ package dev.weft.executor.join;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.HostProtocol.Query;
 import dev.weft.contracts.bus.Message;
-import dev.weft.executor.bus.Link;
-import dev.weft.executor.bus.Sender;
-import dev.weft.executor.hosts.Host;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.bus.ControlPlaneLink;
+import dev.weft.executor.bus.MessageSender;
+import dev.weft.executor.hosts.ManagedHost;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import java.io.IOException;
@@ -42,7 +42,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBooleanProperty("weft.join.enabled")
 @EnableConfigurationProperties(JoinSettings.class)
-class GatewayLink implements Link {
+class GatewayLink implements ControlPlaneLink {
     private static final Logger LOG = LoggerFactory.getLogger(GatewayLink.class);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
 
@@ -63,21 +63,21 @@ class GatewayLink implements Link {
     }
 
     @Override
-    public Sender sender() {
+    public MessageSender sender() {
         return this::send;
     }
 
     @Override
-    public void open(Hosts hosts, URI url) {
-        for (Host host : hosts.all()) {
-            var sets = new SetPoller(gateway, host);
+    public void open(ManagedHosts hosts, URI url) {
+        for (ManagedHost host : hosts.all()) {
+            var sets = new AssignmentSetPoller(gateway, host);
             threads.execute(() -> repeat(sets::poll));
         }
         threads.execute(() -> repeat(() -> takeQueries(url)));
     }
 
     @Override
-    public void shut() {
+    public void disconnect() {
         threads.shutdownNow();
     }
 
@@ -104,7 +104,7 @@ class GatewayLink implements Link {
 
     private void takeQueries(URI url) throws IOException, InterruptedException {
         for (Query query : gateway.queries().orElse(new Query[0])) {
-            threads.execute(() -> attempt(() -> answer(query, url)));
+            threads.execute(() -> tryOnce(() -> answer(query, url)));
         }
     }
 
@@ -128,13 +128,13 @@ class GatewayLink implements Link {
 
     private void repeat(Exchange exchange) {
         while (!threads.isShutdown()) {
-            if (!attempt(exchange)) {
+            if (!tryOnce(exchange)) {
                 LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());
             }
         }
     }
 
-    private static boolean attempt(Exchange exchange) {
+    private static boolean tryOnce(Exchange exchange) {
         try {
             exchange.run();
             return true;

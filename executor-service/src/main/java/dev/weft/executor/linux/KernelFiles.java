@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Reads files in /proc and /sys. A file that is missing or not permitted reads as empty. */
 public final class KernelFiles {
-    private static final Pattern FIGURE = Pattern.compile("(?m)^(\\w+):?\\s+(\\d{1,18})( kB)?$");
+    private static final Pattern SIZE = Pattern.compile("(?m)^(\\w+):?\\s+(\\d{1,18})( kB)?$");
 
     private KernelFiles() {}
 
@@ -45,19 +45,17 @@ public final class KernelFiles {
     }
 
     /** Parses the lines that have a name and a size, and returns the sizes in bytes. */
-    public static Map<String, Long> figures(Path file) {
-        Map<String, Long> figures = new HashMap<>();
-        FIGURE.matcher(text(file))
+    public static Map<String, Long> sizes(Path file) {
+        Map<String, Long> sizes = new HashMap<>();
+        SIZE.matcher(text(file))
                 .results()
                 .forEach(line ->
-                        figures.put(line.group(1), Long.parseLong(line.group(2)) * (line.group(3) == null ? 1 : 1024)));
-        return figures;
+                        sizes.put(line.group(1), Long.parseLong(line.group(2)) * (line.group(3) == null ? 1 : 1024)));
+        return sizes;
     }
 
-    public static long sum(Map<String, Long> figures, String... names) {
-        return Stream.of(names)
-                .mapToLong(name -> figures.getOrDefault(name, 0L))
-                .sum();
+    public static long sum(Map<String, Long> sizes, String... names) {
+        return Stream.of(names).mapToLong(name -> sizes.getOrDefault(name, 0L)).sum();
     }
 
     /**

@@ -2,7 +2,7 @@ package dev.weft.executor.logs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.weft.executor.disk.SecretPrints;
+import dev.weft.executor.disk.SecretFingerprints;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
@@ -19,12 +19,12 @@ final class AttemptLog implements AutoCloseable {
     private static final int CHUNK_BYTES = 256 * 1024;
 
     private final Path trimmed;
-    private final SecretPrints secrets;
+    private final SecretFingerprints secrets;
     private final RandomAccessFile file;
 
     AttemptLog(Path log) throws IOException {
         this.trimmed = log.resolveSibling("trimmed");
-        this.secrets = SecretPrints.readFrom(log.resolveSibling(""));
+        this.secrets = SecretFingerprints.readFrom(log.resolveSibling(""));
         this.file = new RandomAccessFile(log.toFile(), "r");
     }
 
@@ -36,7 +36,7 @@ final class AttemptLog implements AutoCloseable {
      */
     long end(boolean growing) throws IOException {
         long size = file.length();
-        byte[] last = read(Math.max(0, growing ? size - secrets.reach() : size), size);
+        byte[] last = read(Math.max(0, growing ? size - secrets.margin() : size), size);
         int held = 0;
         while (held < last.length && last[last.length - 1 - held] != '\n' && last[last.length - 1 - held] != '\r') {
             held++;
@@ -53,9 +53,9 @@ final class AttemptLog implements AutoCloseable {
 
     /** Copies one page of the log, or the notice that replaces its hole, and returns the offset of the next page. */
     long copyPage(long position, long to, OutputStream out) throws IOException {
-        long start = Math.max(0, position - secrets.reach());
+        long start = Math.max(0, position - secrets.margin());
         long stop = Math.min(to, position + CHUNK_BYTES);
-        byte[] chunk = secrets.mask(read(start, Math.min(file.length(), stop + secrets.reach())));
+        byte[] chunk = secrets.mask(read(start, Math.min(file.length(), stop + secrets.margin())));
         // Read the hole's range after the bytes, so that a hole punched in between is never served as zeros.
         Gap gap = gap();
         if (position >= gap.from() && position < gap.to()) {
@@ -78,7 +78,7 @@ final class AttemptLog implements AutoCloseable {
     private Gap gap() throws IOException {
         try {
             String[] edges = Files.readSymbolicLink(trimmed).toString().split(" ", -1);
-            return new Gap(Long.parseLong(edges[0]) - secrets.reach(), Long.parseLong(edges[1]) + secrets.reach());
+            return new Gap(Long.parseLong(edges[0]) - secrets.margin(), Long.parseLong(edges[1]) + secrets.margin());
         } catch (NoSuchFileException whole) {
             return new Gap(0, 0);
         }

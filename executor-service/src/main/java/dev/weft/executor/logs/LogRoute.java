@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AttemptId;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.platform.web.ApiException;
 import jakarta.servlet.http.HttpServletResponse;
@@ -26,10 +26,10 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class LogRoute {
 
-    private final DataFolder data;
-    private final Hosts hosts;
+    private final ExecutorFolders data;
+    private final ManagedHosts hosts;
 
-    LogRoute(DataFolder data, Hosts hosts) {
+    LogRoute(ExecutorFolders data, ManagedHosts hosts) {
         this.data = data;
         this.hosts = hosts;
     }
@@ -89,12 +89,12 @@ class LogRoute {
     }
 
     private void requireKnown(String host, AttemptId id) {
-        boolean known = DataFolder.isSafe(host)
-                && DataFolder.isSafe(id)
+        boolean known = ExecutorFolders.isSafe(host)
+                && ExecutorFolders.isSafe(id)
                 && (Files.isDirectory(data.attempt(host, id))
                         || Files.exists(data.tombstone(host, id))
                         || hosts.named(host)
-                                .filter(named -> named.answersFor(id))
+                                .filter(named -> named.hasAttempt(id))
                                 .isPresent());
         if (!known) {
             throw new ApiException(

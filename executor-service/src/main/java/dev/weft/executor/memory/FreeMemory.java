@@ -31,7 +31,7 @@ public record FreeMemory(Path root) implements Supplier<List<FreeMemory.Reading>
 
     @Override
     public List<Reading> get() {
-        Map<String, Long> machine = KernelFiles.figures(root.resolve("proc/meminfo"));
+        Map<String, Long> machine = KernelFiles.sizes(root.resolve("proc/meminfo"));
         long total = machine.getOrDefault("MemTotal", 0L);
         List<Reading> readings =
                 new ArrayList<>(List.of(new Reading(machine.getOrDefault("MemAvailable", total), total)));
@@ -48,7 +48,7 @@ public record FreeMemory(Path root) implements Supplier<List<FreeMemory.Reading>
             Path cgroup, String limitFile, String usageFile, String prefix, long machineBytes, List<Reading> readings) {
         OptionalLong limit = KernelFiles.number(cgroup.resolve(limitFile));
         if (limit.isPresent() && limit.getAsLong() < machineBytes) {
-            Map<String, Long> stat = KernelFiles.figures(cgroup.resolve("memory.stat"));
+            Map<String, Long> stat = KernelFiles.sizes(cgroup.resolve("memory.stat"));
             long used = KernelFiles.number(cgroup.resolve(usageFile)).orElse(0)
                     - KernelFiles.sum(stat, prefix + "active_file", prefix + "inactive_file", "slab_reclaimable");
             readings.add(new Reading(Math.max(0, limit.getAsLong() - used), limit.getAsLong()));

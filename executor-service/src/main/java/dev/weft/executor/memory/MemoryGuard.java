@@ -29,7 +29,7 @@ public final class MemoryGuard implements AutoCloseable {
      * Measuring walks the jobs' page tables and is costly, so the guard pauses for this many times as long as a check
      * took.
      */
-    private static final int REST_PER_MEASUREMENT = 4;
+    private static final int PAUSE_FACTOR = 4;
 
     private final Supplier<List<Reading>> memory;
     private final Supplier<List<AttemptMemory>> running;
@@ -97,8 +97,8 @@ public final class MemoryGuard implements AutoCloseable {
         } catch (IOException | RuntimeException failure) {
             LOG.warn("Cannot check the jobs' memory: {}", failure.toString());
         }
-        long rest = Math.max(PERIOD.toNanos(), REST_PER_MEASUREMENT * (System.nanoTime() - began));
-        timer.schedule(this::watch, rest, TimeUnit.NANOSECONDS);
+        long pause = Math.max(PERIOD.toNanos(), PAUSE_FACTOR * (System.nanoTime() - began));
+        timer.schedule(this::watch, pause, TimeUnit.NANOSECONDS);
     }
 
     private static String size(long bytes) {

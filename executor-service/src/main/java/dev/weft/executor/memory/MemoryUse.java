@@ -18,7 +18,7 @@ final class MemoryUse {
 
     static long bytes(AttemptMemory attempt) {
         Map<String, Long> cgroup = attempt.cgroup()
-                .map(folder -> KernelFiles.figures(folder.resolve("memory.stat")))
+                .map(folder -> KernelFiles.sizes(folder.resolve("memory.stat")))
                 .orElse(Map.of());
         if (!cgroup.isEmpty()) {
             return KernelFiles.sum(cgroup, "anon", "shmem", "pagetables", "slab_unreclaimable");
@@ -36,12 +36,12 @@ final class MemoryUse {
         long anonymous = 0;
         long shared = 0;
         for (Path process : processes) {
-            Map<String, Long> figures = KernelFiles.figures(process.resolve("smaps_rollup"));
-            if (!figures.containsKey("Pss_Anon")) {
-                figures = KernelFiles.figures(process.resolve("status"));
+            Map<String, Long> sizes = KernelFiles.sizes(process.resolve("smaps_rollup"));
+            if (!sizes.containsKey("Pss_Anon")) {
+                sizes = KernelFiles.sizes(process.resolve("status"));
             }
-            anonymous += KernelFiles.sum(figures, "Pss_Anon", "RssAnon");
-            shared += KernelFiles.sum(figures, "Pss_Shmem", "RssShmem");
+            anonymous += KernelFiles.sum(sizes, "Pss_Anon", "RssAnon");
+            shared += KernelFiles.sum(sizes, "Pss_Shmem", "RssShmem");
         }
         return anonymous + Math.max(shared, sharedFileBytes);
     }

@@ -7,8 +7,8 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -53,7 +53,7 @@ public final class AttemptFolder {
 
     private final Path path;
 
-    public AttemptFolder(DataFolder data, String host, AttemptId id) {
+    public AttemptFolder(ExecutorFolders data, String host, AttemptId id) {
         this.path = data.attempt(host, id);
     }
 

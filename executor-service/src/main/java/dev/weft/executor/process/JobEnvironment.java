@@ -1,6 +1,6 @@
 package dev.weft.executor.process;
 
-import dev.weft.executor.sandbox.FileView;
+import dev.weft.executor.sandbox.SandboxMountPlanner;
 import dev.weft.executor.work.JobVariables;
 import dev.weft.executor.work.Launch;
 import java.util.LinkedHashMap;
@@ -39,8 +39,10 @@ final class JobEnvironment {
                 .filter(executors::containsKey)
                 .forEach(name -> variables.put(name, executors.get(name)));
         if (identity.restricted()) {
-            variables.put("HOME", FileView.PRIVATE_FOLDERS.resolve("home").toString());
-            variables.put("TMPDIR", FileView.PRIVATE_FOLDERS.resolve("tmp").toString());
+            variables.put(
+                    "HOME", SandboxMountPlanner.PRIVATE_FOLDERS.resolve("home").toString());
+            variables.put(
+                    "TMPDIR", SandboxMountPlanner.PRIVATE_FOLDERS.resolve("tmp").toString());
         }
         String uuids = String.join(",", launch.assignment().gpus());
         String cudaDevices = switch (launch.assignment().spec().gpuIds()) {

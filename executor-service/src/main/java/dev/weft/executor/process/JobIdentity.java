@@ -29,6 +29,6 @@ public record JobIdentity(@Nullable RunAs user, boolean restricted) {
      */
     static boolean needsSandbox(Assignment assignment) {
         RunAs account = assignment.runAs();
-        return !JobUsers.isAdmins(assignment) && (account == null || account.uid() == Account.uid());
+        return !JobUsers.isSubmittedByAdmin(assignment) && (account == null || account.uid() == Account.uid());
     }
 }

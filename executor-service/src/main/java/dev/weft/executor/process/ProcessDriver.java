@@ -9,7 +9,7 @@ import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.Account;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.linux.ProcessIdentity;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Driver.Absent;
@@ -79,7 +79,7 @@ public final class ProcessDriver implements Driver {
 
     @Override
     public Status status(AttemptId id) {
-        if (!DataFolder.isSafe(id)) {
+        if (!ExecutorFolders.isSafe(id)) {
             return new Ended(
                     null, launchFailure("the job's id or the attempt's number is not valid", Blame.JOB_FOR_GOOD));
         }

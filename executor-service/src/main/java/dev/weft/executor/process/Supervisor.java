@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Launch;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,7 +36,7 @@ public final class Supervisor {
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
 
     private static final List<String> SCRIPTS =
-            List.of("members.sh", "output.sh", "launch.sh", "sandbox.sh", "supervise.sh", ProcessGuest.SCRIPT);
+            List.of("members.sh", "output.sh", "launch.sh", "sandbox.sh", "supervise.sh", ProcessExec.SCRIPT);
     private static final String RESET_SIGNALS = "--default-signal";
     private static final String ANY_CPU = "0-8191";
 
@@ -54,30 +54,30 @@ public final class Supervisor {
 
     private static final Duration PROBE_PAUSE = Duration.ofSeconds(5);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final ProcessSettings settings;
     private final Map<String, String> executorsEnvironment;
     private final boolean canResetSignals;
     private final List<String> subreaper;
-    private final Sandboxes sandboxes;
+    private final SandboxPreparer sandboxes;
 
     /** Why no sandbox can be made, or "" if one can. Null until one has been tried. */
     private @Nullable String sandboxProblem;
 
     private long probedNanos;
 
-    public Supervisor(DataFolder data, Duration stopGrace, Map<String, String> executorsEnvironment)
+    public Supervisor(ExecutorFolders data, Duration stopGrace, Map<String, String> executorsEnvironment)
             throws IOException {
         this(data, new ProcessSettings(true, stopGrace, Long.MAX_VALUE), executorsEnvironment);
     }
 
     /** Checks that this machine can supervise jobs, and puts the scripts in the data folder. */
-    public Supervisor(DataFolder data, ProcessSettings settings, Map<String, String> executorsEnvironment)
+    public Supervisor(ExecutorFolders data, ProcessSettings settings, Map<String, String> executorsEnvironment)
             throws IOException {
         this.data = data;
         this.settings = settings;
         this.executorsEnvironment = executorsEnvironment;
-        this.sandboxes = new Sandboxes(data, settings, executorsEnvironment);
+        this.sandboxes = new SandboxPreparer(data, settings, executorsEnvironment);
         if (!Files.exists(Path.of("/proc/self/stat"))
                 || !succeeds(
                         "setsid", "bash", "-c", "mapfile -d '' </dev/null && env -S '-C / true' && type taskset >&2")) {
@@ -105,8 +105,8 @@ public final class Supervisor {
     public synchronized Optional<String> whyNoSandbox() throws IOException {
         String before = sandboxProblem;
         if (before == null || (!before.isEmpty() && System.nanoTime() - probedNanos > PROBE_PAUSE.toNanos())) {
-            sandboxProblem = probe().map(
-                            cause -> "(" + cause + "). An admin can " + Sandboxes.advice() + ", and start it again")
+            sandboxProblem = probe().map(cause ->
+                            "(" + cause + "). An admin can " + SandboxPreparer.advice() + ", and start it again")
                     .orElse("");
             probedNanos = System.nanoTime();
             if (!sandboxProblem.isEmpty() && !sandboxProblem.equals(before)) {
@@ -122,7 +122,7 @@ public final class Supervisor {
         return settings.allowed();
     }
 
-    DataFolder data() {
+    ExecutorFolders data() {
         return data;
     }
 

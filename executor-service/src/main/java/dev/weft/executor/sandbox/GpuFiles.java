@@ -35,13 +35,13 @@ public record GpuFiles(Path root) {
         }
         String address = KernelFiles.pciAddress(busId);
         List<Path> files = new ArrayList<>();
-        Trees.lines(root.resolve("proc/driver/nvidia/gpus/" + address + "/information")).stream()
+        FileLookups.lines(root.resolve("proc/driver/nvidia/gpus/" + address + "/information")).stream()
                 .filter(line -> line.startsWith(MINOR))
                 .map(line -> Path.of("nvidia" + line.substring(MINOR.length()).strip()))
                 .findFirst()
                 .or(() -> inOrder(index))
                 .ifPresent(files::add);
-        Trees.entries(root.resolve("sys/bus/pci/devices/" + address + "/drm"))
+        FileLookups.entries(root.resolve("sys/bus/pci/devices/" + address + "/drm"))
                 .forEach(node -> files.add(Path.of("dri").resolve(node.getFileName())));
         return files.stream()
                 .filter(file -> Files.exists(folder().resolve(file)))
@@ -53,7 +53,7 @@ public record GpuFiles(Path root) {
     }
 
     private Optional<Path> inOrder(int index) {
-        return Trees.entries(folder()).stream()
+        return FileLookups.entries(folder()).stream()
                 .map(file -> file.getFileName().toString())
                 .filter(name -> name.matches("nvidia\\d+"))
                 .sorted(Comparator.comparingInt(String::length))

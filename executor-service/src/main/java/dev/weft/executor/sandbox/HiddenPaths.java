@@ -1,7 +1,7 @@
 package dev.weft.executor.sandbox;
 
 import dev.weft.executor.disk.Account;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The paths that a sandbox hides. They are looked up again for each launch, since stacks and sockets come and go. */
-public record HiddenPaths(DataFolder data, List<Path> named, Map<String, String> environment) {
+public record HiddenPaths(ExecutorFolders data, List<Path> named, Map<String, String> environment) {
     private static final String UNIX = "unix://";
 
     private static final List<String> ENGINES = List.of(
@@ -63,13 +63,13 @@ public record HiddenPaths(DataFolder data, List<Path> named, Map<String, String>
      */
     Stream<Path> fromRestrictedJobs() {
         int uid = Account.uid();
-        Stream<Path> sockets = Trees.lines(Path.of("/proc/net/unix")).stream()
+        Stream<Path> sockets = FileLookups.lines(Path.of("/proc/net/unix")).stream()
                 .map(line -> line.split(" +", SOCKET_COLUMNS))
                 .filter(columns -> columns.length == SOCKET_COLUMNS)
                 .map(columns -> columns[SOCKET_COLUMNS - 1])
                 .distinct()
                 .flatMap(HiddenPaths::absolute)
-                .filter(path -> Trees.inode(path)
+                .filter(path -> FileLookups.attributes(path)
                         .filter(file -> file.isSocket()
                                 && (file.uid() == uid || (!file.anyoneMayWrite() && Files.isWritable(path))))
                         .isPresent());

@@ -30,7 +30,7 @@ public record PrivatePaths(List<Path> paths) {
     public PrivatePaths {
         paths = paths.stream()
                 .map(Path::toAbsolutePath)
-                .filter(path -> !Trees.isWithinAny(path, DESCRIPTORS))
+                .filter(path -> !FileLookups.isWithinAny(path, DESCRIPTORS))
                 .toList();
     }
 
@@ -38,18 +38,18 @@ public record PrivatePaths(List<Path> paths) {
      * Registers the paths, so that this user's other executors hide them from their jobs too, and hides them from jobs
      * that are already running with this user's uid.
      *
-     * @param witness a file in the data folder. The registration is valid while it exists, even after the stack stops.
+     * @param marker a file in the data folder. The registration is valid while it exists, even after the stack stops.
      */
-    public void publish(Path witness, Map<String, String> environment) {
-        String name = UUID.nameUUIDFromBytes(witness.toString().getBytes(UTF_8)).toString();
-        String text = Stream.concat(Stream.of(witness.toAbsolutePath()), paths.stream())
+    public void publish(Path marker, Map<String, String> environment) {
+        String name = UUID.nameUUIDFromBytes(marker.toString().getBytes(UTF_8)).toString();
+        String text = Stream.concat(Stream.of(marker.toAbsolutePath()), paths.stream())
                 .map(path -> path + "\n")
                 .collect(Collectors.joining());
         registry(environment).ifPresent(registry -> {
             try {
                 DurableFiles.ensure(Files.createDirectories(registry).resolve(name), text.getBytes(UTF_8));
-                for (Path list : Trees.entries(registry)) {
-                    if (!Trees.lines(list).isEmpty() && read(list).isEmpty()) {
+                for (Path list : FileLookups.entries(registry)) {
+                    if (!FileLookups.lines(list).isEmpty() && read(list).isEmpty()) {
                         Files.deleteIfExists(list);
                     } else if (!Account.isRoot()) {
                         RunningSandboxes.cover(read(list), paths);
@@ -69,9 +69,10 @@ public record PrivatePaths(List<Path> paths) {
                         variable(environment, "HOME").stream()
                                 .flatMap(home -> Stream.of(home.resolve(".weft"), home.resolve(".weft-hosts"))),
                         state(environment).stream(),
-                        state(environment).stream().flatMap(state -> Trees.entries(state.resolve("stacks")).stream()),
+                        state(environment).stream()
+                                .flatMap(state -> FileLookups.entries(state.resolve("stacks")).stream()),
                         registry(environment).stream()
-                                .flatMap(registry -> Trees.entries(registry).stream())
+                                .flatMap(registry -> FileLookups.entries(registry).stream())
                                 .flatMap(list -> read(list).stream()))
                 .flatMap(paths -> paths);
     }
@@ -83,7 +84,7 @@ public record PrivatePaths(List<Path> paths) {
     }
 
     private static List<Path> read(Path list) {
-        List<Path> lines = Trees.lines(list).stream().map(Path::of).toList();
+        List<Path> lines = FileLookups.lines(list).stream().map(Path::of).toList();
         return lines.isEmpty() || Files.notExists(lines.get(0)) ? List.of() : lines;
     }
 

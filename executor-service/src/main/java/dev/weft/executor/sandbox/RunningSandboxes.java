@@ -31,15 +31,15 @@ final class RunningSandboxes {
             return;
         }
         // The executor's own paths are hidden already, and covering them again would hide the jobs' own folders.
-        List<Path> executors = published.stream().flatMap(Trees::real).toList();
+        List<Path> executors = published.stream().flatMap(FileLookups::real).toList();
         VisibleMounts mounts = VisibleMounts.read();
         List<Path> fresh = paths.stream()
-                .flatMap(Trees::real)
+                .flatMap(FileLookups::real)
                 .flatMap(mounts::withAliases)
                 .filter(path -> executors.stream().noneMatch(own -> own.startsWith(path)))
                 .toList();
-        Trees.entries(published.get(0)).stream()
-                .flatMap(host -> Trees.entries(host.resolve("attempts")).stream())
+        FileLookups.entries(published.get(0)).stream()
+                .flatMap(host -> FileLookups.entries(host.resolve("attempts")).stream())
                 .flatMap(attempt -> ProcessIdentity.fromLink(attempt.resolve("sandbox")).stream())
                 .filter(ProcessIdentity::isAlive)
                 .forEach(init -> fresh.forEach(path -> cover(init, path)));

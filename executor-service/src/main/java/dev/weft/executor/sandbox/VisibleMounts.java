@@ -88,7 +88,9 @@ final class VisibleMounts {
         if (!points.contains(mount.point())) {
             visible.add(mount);
         }
-        below.stream().filter(child -> !Trees.isBelowAny(child.point(), points)).forEach(row -> descend(row, children));
+        below.stream()
+                .filter(child -> !FileLookups.isBelowAny(child.point(), points))
+                .forEach(row -> descend(row, children));
     }
 
     private static Row row(MountTable.Line line) {

@@ -21,9 +21,9 @@ final class WriteProtection {
      * Each protected entry needs a mount. A folder with more is not shared with the job, so that filling it cannot slow
      * down every launch.
      */
-    private static final int MOST_ENTRIES = 2000;
+    private static final int MAX_ENTRIES = 2000;
 
-    private static final Set<Path> MOUNTED_AFRESH = Set.of(Path.of("/proc"));
+    private static final Set<Path> MOUNTED_BY_SANDBOX = Set.of(Path.of("/proc"));
 
     private final VisibleMounts mounts;
     private final Set<Path> hidden;
@@ -39,8 +39,8 @@ final class WriteProtection {
         Set<Path> open = new HashSet<>();
         List<Path> locked = new ArrayList<>();
         for (Path folder :
-                shared.stream().flatMap(Trees::real).sorted().distinct().toList()) {
-            if (!Trees.isWithinAny(folder, hidden) && isOpen(folder)) {
+                shared.stream().flatMap(FileLookups::real).sorted().distinct().toList()) {
+            if (!FileLookups.isWithinAny(folder, hidden) && isWorldWritable(folder)) {
                 contents(folder).ifPresent(entries -> {
                     open.add(folder);
                     locked.addAll(entries);
@@ -51,8 +51,8 @@ final class WriteProtection {
             }
         }
         mounts.writableMountPoints().stream()
-                .filter(point -> !open.contains(point) && !Trees.isWithinAny(point, MOUNTED_AFRESH))
-                .filter(point -> !Trees.isWithinAny(point, hidden))
+                .filter(point -> !open.contains(point) && !FileLookups.isWithinAny(point, MOUNTED_BY_SANDBOX))
+                .filter(point -> !FileLookups.isWithinAny(point, hidden))
                 .filter(point -> Stream.ofNullable(point.getParent()).allMatch(Files::isExecutable))
                 .forEach(point -> steps.add(MountStep.remountReadOnly(point, mounts)));
         locked.stream()
@@ -63,8 +63,8 @@ final class WriteProtection {
     }
 
     boolean isTooFull(Path folder) {
-        return !Trees.isWithinAny(folder, hidden)
-                && isOpen(folder)
+        return !FileLookups.isWithinAny(folder, hidden)
+                && isWorldWritable(folder)
                 && contents(folder).isEmpty();
     }
 
@@ -76,14 +76,14 @@ final class WriteProtection {
         Deque<Path> folders = new ArrayDeque<>(List.of(top));
         int seen = 0;
         while (!folders.isEmpty()) {
-            for (Path entry : Trees.entries(folders.pop())) {
-                Trees.Inode file = Trees.inode(entry).orElse(null);
+            for (Path entry : FileLookups.entries(folders.pop())) {
+                FileLookups.Attributes file = FileLookups.attributes(entry).orElse(null);
                 if (file == null || file.isLink() || hidden.contains(entry) || !mayHoldOwnFiles(entry, file)) {
                     continue;
-                } else if (++seen > MOST_ENTRIES) {
+                } else if (++seen > MAX_ENTRIES) {
                     return Optional.empty();
                 }
-                if (isOpen(entry)) {
+                if (isWorldWritable(entry)) {
                     folders.push(entry);
                 } else if (file.isFolder() || !file.anyoneMayWrite()) {
                     locked.add(entry);
@@ -93,12 +93,12 @@ final class WriteProtection {
         return Optional.of(locked);
     }
 
-    private boolean mayHoldOwnFiles(Path entry, Trees.Inode file) {
+    private boolean mayHoldOwnFiles(Path entry, FileLookups.Attributes file) {
         return file.uid() == uid || (file.isFolder() && Files.isExecutable(entry));
     }
 
-    private static boolean isOpen(Path folder) {
-        return Trees.inode(folder)
+    private static boolean isWorldWritable(Path folder) {
+        return FileLookups.attributes(folder)
                         .filter(file -> file.isFolder() && file.anyoneMayWrite())
                         .isPresent()
                 && Files.isReadable(folder);

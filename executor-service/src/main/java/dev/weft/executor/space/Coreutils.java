@@ -29,8 +29,8 @@ public final class Coreutils {
     /** Identifies a file independently of its name. */
     record Inode(long device, long number) {}
 
-    /** @param bornAtSecond the creation time, or zero if the file system does not record it */
-    record Allocation(long bytes, long bornAtSecond) {}
+    /** @param createdAtSecond the creation time, or zero if the file system does not record it */
+    record Allocation(long bytes, long createdAtSecond) {}
 
     /** A folder that is missing is left out. */
     static Map<Path, Long> sizesOfFolders(Collection<Path> folders) throws IOException {
@@ -57,14 +57,14 @@ public final class Coreutils {
      * Returns the creation time of each file below the folder that has changed since that time. If the file system does
      * not record it, the time of the last change is used.
      */
-    static Map<Inode, Instant> births(Path folder, Instant since) throws IOException {
+    static Map<Inode, Instant> creationTimes(Path folder, Instant since) throws IOException {
         String start = "@" + since.getEpochSecond();
         List<String> find = List.of("find", folder.toString(), "-xdev", "-type", "f", "-newerct", start);
         // Only find is safe from symbolic links that a job swaps in, so stat may only refine the times of files that
         // find listed.
-        Map<Inode, Instant> births = times(find, "-printf", "%D %i %C@\\n");
-        times(find, "-exec", "stat", "--printf=%d %i %.9W\\n", "--", "{}", "+").forEach(births::replace);
-        return births;
+        Map<Inode, Instant> creationTimes = times(find, "-printf", "%D %i %C@\\n");
+        times(find, "-exec", "stat", "--printf=%d %i %.9W\\n", "--", "{}", "+").forEach(creationTimes::replace);
+        return creationTimes;
     }
 
     /** Uses rm, which follows no symbolic link that a job swaps in meanwhile, and enters no mount. */

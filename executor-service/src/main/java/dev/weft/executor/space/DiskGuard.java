@@ -5,10 +5,10 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Submitter;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.executor.process.JobIdentity;
-import dev.weft.executor.space.WatchedAttempt.Overfill;
+import dev.weft.executor.space.WatchedAttempt.DiskOveruse;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
 import dev.weft.platform.Unhealthy;
@@ -44,9 +44,9 @@ public final class DiskGuard implements AutoCloseable {
      * How long the host waits for {@link #conclude}. That usually finishes in time, and the end is then reported
      * without another step.
      */
-    private static final Duration BRIEFLY = Duration.ofMillis(100);
+    private static final Duration CONCLUDE_WAIT = Duration.ofMillis(100);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final Map<AttemptId, WatchedAttempt> attempts = new ConcurrentHashMap<>();
     private final Map<Path, Long> deviceOfRoot = new ConcurrentHashMap<>();
     private final Map<Long, VolumeGuard> byDevice = new ConcurrentHashMap<>();
@@ -54,11 +54,11 @@ public final class DiskGuard implements AutoCloseable {
     private final List<StorageThread> locators = new ArrayList<>();
     private boolean closed;
 
-    public DiskGuard(DataFolder data) {
+    public DiskGuard(ExecutorFolders data) {
         this(data, Volume::of);
     }
 
-    DiskGuard(DataFolder data, Function<Path, Volume> volumeOf) {
+    DiskGuard(ExecutorFolders data, Function<Path, Volume> volumeOf) {
         this.data = data;
         guard(data.root(), volumeOf.apply(data.root()));
         for (Path root : List.of(data.scratchRoot(), data.checkpointRoot())) {
@@ -69,7 +69,7 @@ public final class DiskGuard implements AutoCloseable {
     }
 
     /** Wraps a host's driver. {@code onChange} is called on another thread when a status may have changed. */
-    public Driver over(Driver driver, String host, Runnable onChange) {
+    public Driver wrap(Driver driver, String host, Runnable onChange) {
         return new GuardedDriver(driver, this, host, onChange);
     }
 
@@ -107,11 +107,11 @@ public final class DiskGuard implements AutoCloseable {
     /** If the attempt filled a disk, frees what it left there and then returns the end with that cause. */
     CompletableFuture<End> conclude(WatchedAttempt attempt, String host, End end) {
         CompletableFuture<End> concluded = onAllVolumes(
-                        volume -> volume.conclude(attempt, host, overfill -> fails(end, overfill)))
+                        volume -> volume.conclude(attempt, host, overuse -> fails(end, overuse)))
                 .thenApply(all -> explained(end, attempt));
         concluded
                 .copy()
-                .completeOnTimeout(end, BRIEFLY.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(end, CONCLUDE_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         return concluded;
     }
@@ -159,15 +159,15 @@ public final class DiskGuard implements AutoCloseable {
     }
 
     /** A job that succeeded before any write could have failed keeps its result and its files. */
-    private static boolean fails(End end, Overfill overfill) {
-        return end.outcome() != Outcome.SUCCEEDED || overfill.wasFull();
+    private static boolean fails(End end, DiskOveruse overuse) {
+        return end.outcome() != Outcome.SUCCEEDED || overuse.wasFull();
     }
 
     private End explained(End end, WatchedAttempt attempt) {
-        Overfill overfill = attempt.overfill;
-        if (overfill != null && fails(end, overfill)) {
+        DiskOveruse overuse = attempt.overuse;
+        if (overuse != null && fails(end, overuse)) {
             Outcome outcome = end.outcome() == Outcome.SUCCEEDED ? Outcome.FAILED : end.outcome();
-            return new End(end.at(), outcome, end.exitCode(), overfill.inWords());
+            return new End(end.at(), outcome, end.exitCode(), overuse.describe());
         }
         if (end.outcome() == Outcome.FAILED
                 && end.detail() == null

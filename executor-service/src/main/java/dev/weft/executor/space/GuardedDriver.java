@@ -4,7 +4,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
 import java.time.Duration;
@@ -47,7 +47,7 @@ final class GuardedDriver implements Driver {
             return statusOf(id, ending);
         }
         Status status = driver.status(id);
-        if (status instanceof Running && watch(id).overfill != null) {
+        if (status instanceof Running && watch(id).overuse != null) {
             driver.stop(id, Outcome.FAILED);
             driver.signal(id, "KILL");
         }
@@ -75,7 +75,7 @@ final class GuardedDriver implements Driver {
     @Override
     public void start(Launch launch) {
         AttemptId id = launch.assignment().id();
-        if (DataFolder.isSafe(id)) {
+        if (ExecutorFolders.isSafe(id)) {
             watched.computeIfAbsent(id, first -> guard.watchFromStart(launch, onChange));
         }
         driver.start(launch);

@@ -15,18 +15,18 @@ import java.util.TreeMap;
  * two measurements is charged to the attempt whose processes wrote the most similar amount in that time.
  */
 final class SharedHome {
-    private static final int MAX_TURNS = 1000;
+    private static final int MAX_WRITERS = 1000;
 
-    private static final double LIKENESS_OF_ENDED = 0.5;
+    private static final double SIMILARITY_OF_ENDED = 0.5;
 
     /** The last writer gets a minimum score, because what it wrote during one measurement may show only in the next. */
-    private static final double LIKENESS_OF_LAST_WRITER = 0.25;
+    private static final double SIMILARITY_OF_LAST_WRITER = 0.25;
 
     private final Map<AttemptId, Long> growth = new HashMap<>();
     private final Map<AttemptId, Long> writtenBefore = new HashMap<>();
 
     /** The attempt that was the writer from each time on. */
-    private final NavigableMap<Instant, AttemptId> turns = new TreeMap<>();
+    private final NavigableMap<Instant, AttemptId> writers = new TreeMap<>();
 
     private long bytes;
     private Instant measuredAt;
@@ -45,7 +45,7 @@ final class SharedHome {
         writtenBefore.keySet().retainAll(written.keySet());
         long change = bytesNow - bytes;
         if (change > 0) {
-            writerOf(change, written).ifPresent(writer -> credit(writer, change));
+            writerOf(change, written).ifPresent(writer -> charge(writer, change));
         } else {
             growth.entrySet().stream()
                     .max(Map.Entry.comparingByValue())
@@ -61,33 +61,33 @@ final class SharedHome {
     }
 
     boolean wasWrittenBy(AttemptId id, Instant at) {
-        Map.Entry<Instant, AttemptId> turn = turns.floorEntry(at);
-        return turn != null && turn.getValue().equals(id);
+        Map.Entry<Instant, AttemptId> writer = writers.floorEntry(at);
+        return writer != null && writer.getValue().equals(id);
     }
 
-    private void credit(AttemptId writer, long change) {
+    private void charge(AttemptId writer, long change) {
         growth.merge(writer, change, Long::sum);
         if (!wasWrittenBy(writer, measuredAt)) {
-            turns.put(measuredAt, writer);
+            writers.put(measuredAt, writer);
         }
-        if (turns.size() > MAX_TURNS) {
-            turns.pollFirstEntry();
+        if (writers.size() > MAX_WRITERS) {
+            writers.pollFirstEntry();
         }
     }
 
     private Optional<AttemptId> writerOf(long change, Map<AttemptId, OptionalLong> written) {
         return written.entrySet().stream()
-                .max(Comparator.comparingDouble(its -> likeness(its.getKey(), its.getValue(), change)))
+                .max(Comparator.comparingDouble(entry -> similarity(entry.getKey(), entry.getValue(), change)))
                 .map(Map.Entry::getKey);
     }
 
     /** Scores from 0 to 1, where 1 means that the attempt wrote exactly as much as the folder grew. */
-    private double likeness(AttemptId id, OptionalLong total, long change) {
+    private double similarity(AttemptId id, OptionalLong total, long change) {
         if (total.isEmpty()) {
-            return LIKENESS_OF_ENDED;
+            return SIMILARITY_OF_ENDED;
         }
         long wrote = Math.max(0, total.getAsLong() - writtenBefore.getOrDefault(id, 0L));
         double ratio = (double) Math.min(wrote, change) / Math.max(wrote, change);
-        return wasWrittenBy(id, measuredAt) ? Math.max(ratio, LIKENESS_OF_LAST_WRITER) : ratio;
+        return wasWrittenBy(id, measuredAt) ? Math.max(ratio, SIMILARITY_OF_LAST_WRITER) : ratio;
     }
 }

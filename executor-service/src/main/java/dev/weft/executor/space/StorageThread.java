@@ -15,7 +15,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
  */
 final class StorageThread implements Executor, AutoCloseable {
     /** How long a caller waits. Callers do not wait at all while a call has been running for this long. */
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(2);
 
     private final ScheduledExecutorService thread;
     private volatile @Nullable Long busySince;
@@ -29,11 +29,11 @@ final class StorageThread implements Executor, AutoCloseable {
     /** Completes with false if the question throws, or is not answered in time. */
     CompletableFuture<Boolean> ask(BooleanSupplier question) {
         Long since = busySince;
-        if (since != null && System.nanoTime() - since >= PATIENCE.toNanos()) {
+        if (since != null && System.nanoTime() - since >= MAX_WAIT.toNanos()) {
             return CompletableFuture.completedFuture(false);
         }
         return CompletableFuture.supplyAsync(question::getAsBoolean, this)
-                .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .orTimeout(MAX_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionally(unanswered -> false);
     }
 

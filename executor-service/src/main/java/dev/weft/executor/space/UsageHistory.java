@@ -10,7 +10,7 @@ import java.util.Optional;
 /** Records how a volume filled up, to tell which attempt took the last of its free space. */
 final class UsageHistory {
     /** No attempt is blamed for a smaller loss of free space, however little is left. */
-    private static final long LEAST_LOSS = 8 * Volume.MIB;
+    private static final long MIN_LOSS_BYTES = 8 * Volume.MIB;
 
     /** Surveys are kept on a logarithmic scale: one for each change of about an eighth in the free space. */
     private static final double LEVELS_PER_E_FOLD = 8;
@@ -62,7 +62,7 @@ final class UsageHistory {
         if (now == null || now.freeAtStart() >= reserveBytes) {
             return Optional.empty();
         }
-        long enough = Math.max(LEAST_LOSS, Math.min(reserveBytes / 2, now.freeAtStart()));
+        long enough = Math.max(MIN_LOSS_BYTES, Math.min(reserveBytes / 2, now.freeAtStart()));
         return surveys.stream()
                 .filter(before -> before.freeAtEnd() - now.freeAtStart() >= enough)
                 .findFirst()

@@ -1,9 +1,9 @@
 package dev.weft.executor.space;
 
 import dev.weft.contracts.bus.AttemptId;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.space.UsageHistory.Growth;
-import dev.weft.executor.space.WatchedAttempt.Overfill;
+import dev.weft.executor.space.WatchedAttempt.DiskOveruse;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,7 +29,7 @@ final class VolumeGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(VolumeGuard.class);
 
     /** A check reads only the free space. A survey, which is slower, also measures what each attempt has written. */
-    private static final Duration LOOK_EVERY = Duration.ofMillis(50);
+    private static final Duration CHECK_EVERY = Duration.ofMillis(50);
 
     private static final Duration SURVEY_EVERY = Duration.ofSeconds(5);
 
@@ -37,7 +37,7 @@ final class VolumeGuard implements AutoCloseable {
      * Unless free space is shrinking, the time between surveys is at least this many times as long as the last one
      * took.
      */
-    private static final int REST_MULTIPLE = 100;
+    private static final int PAUSE_FACTOR = 100;
 
     /** With less free space than this, writes are about to fail or have just failed. */
     private static final long FULL_BYTES = 4 * Volume.MIB;
@@ -47,7 +47,7 @@ final class VolumeGuard implements AutoCloseable {
     /** The longest that an attempt's end is held back while its leftover files are deleted. */
     private static final Duration TIME_TO_FREE = Duration.ofMinutes(2);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final Volume volume;
     private final Predicate<Path> holdsRoot;
     private final Map<AttemptId, WatchedAttempt> attempts;
@@ -57,7 +57,7 @@ final class VolumeGuard implements AutoCloseable {
     private final StorageThread thread = new StorageThread();
 
     /** A second thread reads the free space when an attempt ends, so that the end does not wait for a survey. */
-    private final StorageThread gauge = new StorageThread();
+    private final StorageThread freeSpaceThread = new StorageThread();
 
     private Instant lastSurvey = Instant.now();
     private long freeAtLastSurvey;
@@ -66,12 +66,13 @@ final class VolumeGuard implements AutoCloseable {
     private volatile boolean nearlyFull;
 
     /** @param holdsRoot tells which of the executor's root folders are on this volume now */
-    VolumeGuard(DataFolder data, Volume volume, Predicate<Path> holdsRoot, Map<AttemptId, WatchedAttempt> attempts) {
+    VolumeGuard(
+            ExecutorFolders data, Volume volume, Predicate<Path> holdsRoot, Map<AttemptId, WatchedAttempt> attempts) {
         this.data = data;
         this.volume = volume;
         this.holdsRoot = holdsRoot;
         this.attempts = attempts;
-        thread.repeat(() -> look(false), LOOK_EVERY);
+        thread.repeat(() -> check(false), CHECK_EVERY);
     }
 
     /**
@@ -113,11 +114,11 @@ final class VolumeGuard implements AutoCloseable {
      * Called when an attempt has ended on a host, since it may have filled the volume between two checks. If it did,
      * and {@code fails} says that it fails for that, its leftover files are deleted.
      */
-    CompletableFuture<Boolean> conclude(WatchedAttempt attempt, String host, Predicate<Overfill> fails) {
+    CompletableFuture<Boolean> conclude(WatchedAttempt attempt, String host, Predicate<DiskOveruse> fails) {
         Instant deadline = Instant.now().plus(TIME_TO_FREE);
-        CompletableFuture<Boolean> suspected = hasOverfilled(attempt)
+        CompletableFuture<Boolean> suspected = hasOverused(attempt)
                 ? CompletableFuture.completedFuture(true)
-                : gauge.ask(() -> volume.freeBytes() < volume.reserveBytes());
+                : freeSpaceThread.ask(() -> volume.freeBytes() < volume.reserveBytes());
         return suspected
                 .thenCompose(suspect -> suspect
                         ? CompletableFuture.supplyAsync(() -> freeIfToBlame(attempt, host, fails, deadline), thread)
@@ -128,10 +129,10 @@ final class VolumeGuard implements AutoCloseable {
     @Override
     public void close() {
         thread.close();
-        gauge.close();
+        freeSpaceThread.close();
     }
 
-    private void look(boolean surveyNow) {
+    private void check(boolean surveyNow) {
         if (Stream.of(data.root(), data.scratchRoot(), data.checkpointRoot()).noneMatch(holdsRoot)) {
             nearlyFull = false;
             return;
@@ -156,13 +157,14 @@ final class VolumeGuard implements AutoCloseable {
         freeAtLastSurvey = volume.freeBytes();
         surveyDueNanos = start + SURVEY_EVERY.toNanos();
         List<WatchedAttempt> watched = List.copyOf(attempts.values());
-        var processes = new ProcessTree(
-                watched.stream().flatMap(its -> records(its).stream()).toList());
+        var processes = new ProcessTree(watched.stream()
+                .flatMap(attempt -> attemptFolders(attempt).stream())
+                .toList());
         history.add(new UsageHistory.Survey(freeAtLastSurvey, measure(watched, processes), volume.freeBytes()));
         lastSurvey = began;
-        surveyDueNanos = start + Math.max(SURVEY_EVERY.toNanos(), REST_MULTIPLE * (System.nanoTime() - start));
+        surveyDueNanos = start + Math.max(SURVEY_EVERY.toNanos(), PAUSE_FACTOR * (System.nanoTime() - start));
         // Stop one attempt at a time, since that may free all the space that the others need.
-        if (watched.stream().noneMatch(this::hasOverfilled)) {
+        if (watched.stream().noneMatch(this::hasOverused)) {
             history.culprit(volume.reserveBytes()).ifPresent(culprit -> stop(culprit, processes));
         }
     }
@@ -174,9 +176,9 @@ final class VolumeGuard implements AutoCloseable {
         for (WatchedAttempt attempt : watched) {
             List<Long> plain = new ArrayList<>();
             List<Long> contained = new ArrayList<>();
-            for (Path record : records(attempt)) {
-                plain.addAll(processes.ofProcessJob(record));
-                contained.addAll(processes.ofContainer(record));
+            for (Path attemptFolder : attemptFolders(attempt)) {
+                plain.addAll(processes.ofProcessJob(attemptFolder));
+                contained.addAll(processes.ofContainer(attemptFolder));
             }
             home(attempt)
                     .ifPresent(home -> byHome.computeIfAbsent(home, first -> new ArrayList<>())
@@ -230,48 +232,48 @@ final class VolumeGuard implements AutoCloseable {
     /** Kills the attempt without a grace period, during which it would keep writing. */
     private void stop(UsageHistory.Culprit culprit, ProcessTree processes) {
         WatchedAttempt attempt = attempts.get(culprit.id());
-        if (attempt == null || attempt.overfill != null) {
+        if (attempt == null || attempt.overuse != null) {
             return;
         }
         LOG.warn("{} is filling the disk of {}, and is stopped", culprit.id(), volume.folder());
-        attempt.overfill =
-                new Overfill(volume, lastSurvey, culprit.writtenBytes(), wasFullRecently(), culprit.bySaving());
+        attempt.overuse =
+                new DiskOveruse(volume, lastSurvey, culprit.writtenBytes(), wasFullRecently(), culprit.bySaving());
         processesOf(attempt, processes).forEach(pid -> ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly));
         attempt.hosts.values().forEach(Runnable::run);
         history.clear();
     }
 
-    private boolean freeIfToBlame(WatchedAttempt attempt, String host, Predicate<Overfill> fails, Instant deadline) {
-        if (attempt.overfill == null) {
-            look(true);
+    private boolean freeIfToBlame(WatchedAttempt attempt, String host, Predicate<DiskOveruse> fails, Instant deadline) {
+        if (attempt.overuse == null) {
+            check(true);
         }
-        Overfill overfill = attempt.overfill;
-        if (overfill == null || !hasOverfilled(attempt) || !fails.test(overfill)) {
+        DiskOveruse overuse = attempt.overuse;
+        if (overuse == null || !hasOverused(attempt) || !fails.test(overuse)) {
             return false;
         }
         try {
             WrittenFiles written = writtenFiles.getOrDefault(attempt.id, new WrittenFiles(volume));
             SharedHome home = home(attempt).map(homes::get).orElse(null);
-            new Leftovers(data, holdsRoot, host, attempt, overfill, deadline).free(written.created(), home);
+            new LeftoverCleaner(data, holdsRoot, host, attempt, overuse, deadline).free(written.created(), home);
         } catch (IOException | RuntimeException failure) {
             LOG.warn("Cannot free all that {} has left: {}", attempt.id, failure.toString());
         }
-        look(true);
+        check(true);
         return true;
     }
 
-    private boolean hasOverfilled(WatchedAttempt attempt) {
-        Overfill overfill = attempt.overfill;
-        return overfill != null && overfill.volume().equals(volume);
+    private boolean hasOverused(WatchedAttempt attempt) {
+        DiskOveruse overuse = attempt.overuse;
+        return overuse != null && overuse.volume().equals(volume);
     }
 
     private List<Long> processesOf(WatchedAttempt attempt, ProcessTree processes) {
-        return records(attempt).stream()
-                .flatMap(record -> processes.ofProcessJob(record).stream())
+        return attemptFolders(attempt).stream()
+                .flatMap(attemptFolder -> processes.ofProcessJob(attemptFolder).stream())
                 .toList();
     }
 
-    private List<Path> records(WatchedAttempt attempt) {
+    private List<Path> attemptFolders(WatchedAttempt attempt) {
         return attempt.hosts.keySet().stream()
                 .map(host -> data.attempt(host, attempt.id))
                 .toList();
@@ -280,7 +282,7 @@ final class VolumeGuard implements AutoCloseable {
     private List<Path> folders(WatchedAttempt attempt) {
         List<Path> folders = new ArrayList<>();
         if (holdsRoot.test(data.root())) {
-            folders.addAll(records(attempt));
+            folders.addAll(attemptFolders(attempt));
         }
         if (holdsRoot.test(data.scratchRoot())) {
             attempt.hosts.keySet().forEach(host -> folders.add(data.workspace(host, attempt.id)));

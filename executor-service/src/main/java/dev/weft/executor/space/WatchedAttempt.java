@@ -27,7 +27,7 @@ final class WatchedAttempt {
     /** The HOME that it shares with its user's other jobs. */
     final @Nullable Path home;
 
-    volatile @Nullable Overfill overfill;
+    volatile @Nullable DiskOveruse overuse;
 
     /**
      * The finding that the attempt used up a volume's reserve.
@@ -35,8 +35,8 @@ final class WatchedAttempt {
      * @param wasFull whether writes had begun to fail
      * @param bySaving whether most of the space that it took went into its checkpoint folder
      */
-    record Overfill(Volume volume, Instant at, long writtenBytes, boolean wasFull, boolean bySaving) {
-        String inWords() {
+    record DiskOveruse(Volume volume, Instant at, long writtenBytes, boolean wasFull, boolean bySaving) {
+        String describe() {
             return "it filled the host's disk: it had just written %d MiB, and no space was left beyond Weft's reserve"
                     .formatted(writtenBytes / Volume.MIB);
         }

@@ -43,15 +43,15 @@ final class WrittenFiles {
     private final Map<Inode, KnownFile> known = new LinkedHashMap<>();
 
     /** The ids of each process's mounts that may be on this volume, cached for one measurement. */
-    private final Map<Long, Set<String>> mountsHere = new HashMap<>();
+    private final Map<Long, Set<String>> mountsOnVolume = new HashMap<>();
 
     WrittenFiles(Volume volume) {
         this.volume = volume;
     }
 
     /** Finds the files that the processes have open, and returns by how many bytes all known files have grown. */
-    long measure(List<Long> processes, List<Long> inContainers, Instant lastLook) throws IOException {
-        mountsHere.clear();
+    long measure(List<Long> processes, List<Long> inContainers, Instant lastSurvey) throws IOException {
+        mountsOnVolume.clear();
         Map<Inode, OpenFile> open = new HashMap<>();
         processes.forEach(pid -> findOpen(pid, false, open));
         inContainers.forEach(pid -> findOpen(pid, true, open));
@@ -62,10 +62,10 @@ final class WrittenFiles {
         Map<Inode, Allocation> now = Coreutils.allocations(paths);
         known.keySet().retainAll(now.keySet());
         open.forEach((inode, file) -> {
-            Allocation its = now.get(inode);
-            if (its != null) {
-                boolean created = its.bornAtSecond() >= lastLook.getEpochSecond();
-                known.putIfAbsent(inode, new KnownFile(file.name(), created ? 0 : its.bytes(), created));
+            Allocation allocation = now.get(inode);
+            if (allocation != null) {
+                boolean created = allocation.createdAtSecond() >= lastSurvey.getEpochSecond();
+                known.putIfAbsent(inode, new KnownFile(file.name(), created ? 0 : allocation.bytes(), created));
             }
         });
         known.keySet().stream()
@@ -92,7 +92,7 @@ final class WrittenFiles {
         try (DirectoryStream<Path> descriptors = Files.newDirectoryStream(Path.of("/proc/" + pid + "/fd"))) {
             for (Path descriptor : descriptors) {
                 if (open.size() < MAX_FILES) {
-                    note(pid, descriptor, inContainer, open);
+                    addIfOnVolume(pid, descriptor, inContainer, open);
                 }
             }
         } catch (IOException | DirectoryIteratorException endedOrAnotherUsers) {
@@ -100,12 +100,12 @@ final class WrittenFiles {
         }
     }
 
-    private void note(long pid, Path descriptor, boolean inContainer, Map<Inode, OpenFile> open) {
+    private void addIfOnVolume(long pid, Path descriptor, boolean inContainer, Map<Inode, OpenFile> open) {
         try {
             // The link's own mode shows how the file was opened.
             if (!Files.getPosixFilePermissions(descriptor, NOFOLLOW_LINKS).contains(PosixFilePermission.OWNER_WRITE)
                     || !Files.readSymbolicLink(descriptor).isAbsolute()
-                    || !mayBeHere(pid, descriptor)
+                    || !mayBeOnVolume(pid, descriptor)
                     || !Files.isRegularFile(descriptor)) {
                 return;
             }
@@ -122,13 +122,13 @@ final class WrittenFiles {
     }
 
     /** Decides by the file's mount, because reading the file's own attributes would hang if its storage does. */
-    private boolean mayBeHere(long pid, Path descriptor) {
+    private boolean mayBeOnVolume(long pid, Path descriptor) {
         Matcher mount = MOUNT_ID.matcher(KernelFiles.ofProcess(pid, "fdinfo/" + descriptor.getFileName()));
         return mount.find()
-                && mountsHere.computeIfAbsent(pid, this::readMountsHere).contains(mount.group(1));
+                && mountsOnVolume.computeIfAbsent(pid, this::readMountsOnVolume).contains(mount.group(1));
     }
 
-    private Set<String> readMountsHere(long pid) {
+    private Set<String> readMountsOnVolume(long pid) {
         return MountTable.parse(KernelFiles.ofProcess(pid, "mountinfo")).lines().stream()
                 .filter(mount -> mount.device().equals(volume.majorAndMinor())
                         || WITH_DEVICES_OF_THEIR_OWN.contains(mount.type()))

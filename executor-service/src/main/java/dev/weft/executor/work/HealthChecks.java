@@ -36,7 +36,7 @@ public final class HealthChecks {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
     /** A busy server may miss a check, so only this many failures in a row are reported. */
-    private static final int FAILURES_TO_TELL = 3;
+    private static final int FAILURES_BEFORE_UNHEALTHY = 3;
 
     private static final HttpClient HTTP = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
@@ -72,7 +72,7 @@ public final class HealthChecks {
      */
     public Work withHealth(Work work) {
         Check check = checks.get(work.id());
-        return check == null ? work : work.with(check.verdict);
+        return check == null ? work : work.with(check.health);
     }
 
     /** The checks of one replica, which run one at a time. */
@@ -80,7 +80,7 @@ public final class HealthChecks {
         private final AttemptId id;
         private final String url;
         private final @Nullable String path;
-        private volatile @Nullable Health verdict;
+        private volatile @Nullable Health health;
         private int failures;
 
         Check(AttemptId id, String url, @Nullable String path) {
@@ -100,14 +100,15 @@ public final class HealthChecks {
                 // Do not read the body: the status is enough, and a body may never end.
                 HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofInputStream())
                         .whenCompleteAsync(
-                                (reply, failure) -> conclude(failure == null ? judge(reply) : describe(failure)),
+                                (reply, failure) ->
+                                        recordResult(failure == null ? failureOf(reply) : describe(failure)),
                                 threads);
             } catch (IllegalArgumentException badAddress) {
-                conclude(describe(badAddress));
+                recordResult(describe(badAddress));
             }
         }
 
-        private @Nullable String judge(HttpResponse<InputStream> reply) {
+        private @Nullable String failureOf(HttpResponse<InputStream> reply) {
             try {
                 reply.body().close();
             } catch (IOException broken) {
@@ -130,15 +131,15 @@ public final class HealthChecks {
                     : "fails: " + cause.getMessage();
         }
 
-        private void conclude(@Nullable String failure) {
-            failures = failure == null ? 0 : Math.min(failures + 1, FAILURES_TO_TELL);
-            var told =
+        private void recordResult(@Nullable String failure) {
+            failures = failure == null ? 0 : Math.min(failures + 1, FAILURES_BEFORE_UNHEALTHY);
+            var result =
                     new Health(failure == null ? null : "GET " + url + requireNonNullElse(path, "/") + " " + failure);
-            if ((failure == null || failures == FAILURES_TO_TELL) && !told.equals(verdict)) {
-                verdict = told;
+            if ((failure == null || failures == FAILURES_BEFORE_UNHEALTHY) && !result.equals(health)) {
+                health = result;
                 onChange.run();
             }
-            Health now = verdict;
+            Health now = health;
             Duration pause = now != null && now.failure() == null ? WHILE_HEALTHY : UNTIL_HEALTHY;
             threads.schedule(this::send, pause.toMillis(), TimeUnit.MILLISECONDS);
         }

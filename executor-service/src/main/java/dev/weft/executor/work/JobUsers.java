@@ -11,13 +11,13 @@ public final class JobUsers {
 
     private JobUsers() {}
 
-    public static boolean isAdmins(Assignment assignment) {
+    public static boolean isSubmittedByAdmin(Assignment assignment) {
         return assignment.submitter() != null && assignment.submitter().admin();
     }
 
     /** Whether the job has no account of its own and was not submitted by an admin. */
     public static boolean isRestricted(Assignment assignment) {
-        return assignment.runAs() == null && !isAdmins(assignment);
+        return assignment.runAs() == null && !isSubmittedByAdmin(assignment);
     }
 
     /**

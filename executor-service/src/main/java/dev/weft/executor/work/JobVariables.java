@@ -16,8 +16,7 @@ public final class JobVariables {
      * @param cudaDevices the value of CUDA_VISIBLE_DEVICES, which differs inside a container
      * @param nvidiaDevices the value of NVIDIA_VISIBLE_DEVICES, for NVIDIA's container runtime
      */
-    public static Map<String, String> of(
-            Launch launch, Launch.Places places, String cudaDevices, String nvidiaDevices) {
+    public static Map<String, String> of(Launch launch, Launch.Places paths, String cudaDevices, String nvidiaDevices) {
         Assignment assignment = launch.assignment();
         Map<String, String> variables = defaults(launch);
         variables.putAll(assignment.spec().env());
@@ -34,8 +33,8 @@ public final class JobVariables {
         variables.put("WEFT_HOST", launch.host());
         variables.put("WEFT_HOST_RANK", rank(launch));
         variables.put("WEFT_HOST_COUNT", Integer.toString(assignment.hosts().size()));
-        variables.put("WEFT_CHECKPOINT_DIR", places.checkpoints().toString());
-        variables.put("WEFT_CHECKPOINT_REQUEST", places.request().toString());
+        variables.put("WEFT_CHECKPOINT_DIR", paths.checkpoints().toString());
+        variables.put("WEFT_CHECKPOINT_REQUEST", paths.request().toString());
         if (assignment.serving() != null) {
             variables.put("WEFT_SERVICE", assignment.serving().service());
             variables.put("WEFT_REPLICA", assignment.id().jobId());

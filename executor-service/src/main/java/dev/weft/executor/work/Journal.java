@@ -56,11 +56,18 @@ public interface Journal {
             boolean inSet,
             @Nullable Outcome stop,
             @Nullable Rhythm rhythm,
-            Saving saving,
+            CheckpointRequestState saving,
             @Nullable Instant startedAt,
             @Nullable End end) {
         public static Entry of(Assignment assignment) {
-            return new Entry(assignment, true, assignment.stop(), assignment.checkpoints(), Saving.NEVER, null, null);
+            return new Entry(
+                    assignment,
+                    true,
+                    assignment.stop(),
+                    assignment.checkpoints(),
+                    CheckpointRequestState.NEVER,
+                    null,
+                    null);
         }
 
         public AttemptId id() {
@@ -84,7 +91,7 @@ public interface Journal {
                     end);
         }
 
-        Entry with(Saving next) {
+        Entry with(CheckpointRequestState next) {
             return new Entry(assignment, inSet, stop, rhythm, next, startedAt, end);
         }
 

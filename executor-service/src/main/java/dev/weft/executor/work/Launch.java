@@ -15,7 +15,7 @@ public record Launch(
         String host,
         Assignment assignment,
         List<Integer> gpuIndexes,
-        Share share,
+        ResourceShare share,
         Secrets.Values secrets,
         Places places) {
 
@@ -28,12 +28,12 @@ public record Launch(
 
     /** Substitutes a replica's port for $WEFT_PORT in the arguments, since no shell expands them. */
     public List<String> command() {
-        List<String> words = assignment.spec().command();
+        List<String> arguments = assignment.spec().command();
         Integer port = port();
         return port == null
-                ? words
-                : words.stream()
-                        .map(word -> PORT.matcher(word).replaceAll(port.toString()))
+                ? arguments
+                : arguments.stream()
+                        .map(argument -> PORT.matcher(argument).replaceAll(port.toString()))
                         .toList();
     }
 

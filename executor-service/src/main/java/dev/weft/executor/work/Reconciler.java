@@ -43,7 +43,7 @@ public final class Reconciler {
     private final Map<AttemptId, String> progress = new HashMap<>();
     private final Journal journal;
     private final Driver driver;
-    private final Checkpoints checkpoints;
+    private final CheckpointRequester checkpoints;
     private final Clock clock;
 
     /** The entries that are known to be archived, so that the disk is not checked for each of them at every step. */
@@ -56,7 +56,7 @@ public final class Reconciler {
     private Duration recheckIn = HostReport.HEARTBEAT;
 
     public Reconciler(Launcher launcher, Journal journal, Driver driver, Duration checkpointGrace, Clock clock) {
-        this.checkpoints = new Checkpoints(launcher.folders(), driver, checkpointGrace);
+        this.checkpoints = new CheckpointRequester(launcher.folders(), driver, checkpointGrace);
         this.launcher = launcher;
         this.journal = journal;
         this.driver = driver;
@@ -117,7 +117,7 @@ public final class Reconciler {
             }
             entries.add(known.listedAs(listed.remove(known.id())));
         }
-        listed.values().forEach(added -> entries.add(enter(added)));
+        listed.values().forEach(added -> entries.add(newEntry(added)));
         Contents next = new Contents(contents.journalId(), set.version(), entries);
         try {
             journal.write(next);
@@ -153,7 +153,7 @@ public final class Reconciler {
      * Every launch is journalled first, so an id that has run and is not in the journal was reused by a stack that was
      * restored from a backup.
      */
-    private Entry enter(Assignment added) {
+    private Entry newEntry(Assignment added) {
         boolean used = driver.status(added.id()) instanceof Ended ended && ended.startedAt() != null;
         return Entry.of(added).observed(null, used ? End.undoneByRestore(clock.instant()) : null);
     }
@@ -204,7 +204,7 @@ public final class Reconciler {
     private Entry saveOrStop(Entry running) {
         Instant now = clock.instant();
         Entry entry = checkpoints.advance(running, now);
-        if (entry.stop() != null && !checkpoints.holdsUpStop(entry, now)) {
+        if (entry.stop() != null && !checkpoints.delaysStop(entry, now)) {
             driver.stop(entry.id(), entry.stop());
         } else {
             recheckIn = Collections.min(List.of(recheckIn, checkpoints.recheckIn(entry, now)));

@@ -1,11 +1,11 @@
 package dev.weft.executor.container;
 
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ContainerContractTest extends DriverContract {
     @RegisterExtension
-    static final Podman PODMAN = new Podman();
+    static final TestEngine PODMAN = new TestEngine();
 
     @Override
     ContainerSettings settings() {
@@ -13,7 +13,7 @@ class ContainerContractTest extends DriverContract {
     }
 
     @Override
-    Work work(Job job) {
-        return Work.container(job);
+    TestLaunch work(TestJob job) {
+        return TestLaunch.container(job);
     }
 }

@@ -1,7 +1,7 @@
 package dev.weft.executor.container;
 
 import static dev.weft.executor.TestExecutor.eventually;
-import static dev.weft.executor.container.Work.container;
+import static dev.weft.executor.container.TestLaunch.container;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,7 +10,7 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Mount;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.container.engine.ContainerPlan;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Engine;
@@ -29,16 +29,16 @@ import org.junit.jupiter.api.io.TempDir;
 /** What a real container is given. */
 class ContainerLaunchTest {
     @RegisterExtension
-    static final Podman PODMAN = new Podman();
+    static final TestEngine PODMAN = new TestEngine();
 
     @TempDir
     Path folder;
 
-    private Rig rig;
+    private DriverFixture rig;
 
     @BeforeEach
     void open() throws IOException {
-        rig = new Rig(
+        rig = new DriverFixture(
                 folder.resolve("data"), PODMAN.settings(folder.resolve("nfs").toString()), true);
     }
 
@@ -50,14 +50,14 @@ class ContainerLaunchTest {
 
     @Test
     void aCommandReplacesTheEntrypointAndNoneRunsTheImagesOwn() throws IOException {
-        assertThat(output(container(Job.command("own")))).isEqualTo("entrypoint cmd\n");
-        assertThat(output(container(Job.command("given", "pwd").workdir("/made/up"))))
+        assertThat(output(container(TestJob.command("own")))).isEqualTo("entrypoint cmd\n");
+        assertThat(output(container(TestJob.command("given", "pwd").workdir("/made/up"))))
                 .isEqualTo("/made/up\n");
     }
 
     @Test
     void aJobRunsAsItsUserUnderAnInitAndPasses400MegabytesThroughSharedMemory() throws IOException {
-        Work job = container(Job.shell("loader", """
+        TestLaunch job = container(TestJob.shell("loader", """
                         set -e
                         id; echo parent $PPID; grep NoNewPrivs /proc/self/status
                         touch /weft/scratch/a $WEFT_CHECKPOINT_DIR/a $WEFT_CHECKPOINT_REQUEST
@@ -73,7 +73,8 @@ class ContainerLaunchTest {
         Path data = Files.createDirectories(folder.resolve("nfs/a,b:c d"));
         Files.setPosixFilePermissions(data, PosixFilePermissions.fromString("rwxrwxrwx"));
         Files.writeString(data.resolve("in"), "rows\n");
-        Work job = container(Job.shell("reader", "cat /in/in; touch /in/x 2>/dev/null || echo refused; touch /out/y"))
+        TestLaunch job = container(
+                        TestJob.shell("reader", "cat /in/in; touch /in/x 2>/dev/null || echo refused; touch /out/y"))
                 .spec("mounts", List.of(new Mount(data.toString(), "/in", true), new Mount(data + "/", "/out", false)));
 
         assertThat(output(job)).isEqualTo("rows\nrefused\n");
@@ -89,65 +90,69 @@ class ContainerLaunchTest {
                 PODMAN.folder().resolve("run/cdi/nvidia.json"),
                 "{\"cdiVersion\": \"0.3.0\", \"kind\": \"nvidia.com/gpu\", \"devices\": [%s, %s, %s]}"
                         .formatted(
-                                device.formatted(Job.GPUS.get(4), node.formatted(4)),
-                                device.formatted(Job.GPUS.get(5), node.formatted(5)),
-                                device.formatted(Job.GPUS.get(6), node.formatted(6) + "," + node.formatted(7))));
+                                device.formatted(TestJob.GPUS.get(4), node.formatted(4)),
+                                device.formatted(TestJob.GPUS.get(5), node.formatted(5)),
+                                device.formatted(TestJob.GPUS.get(6), node.formatted(6) + "," + node.formatted(7))));
         PODMAN.stop();
         PODMAN.start();
         rig.close();
-        rig = new Rig(folder.resolve("data"), PODMAN.settings(), false);
+        rig = new DriverFixture(folder.resolve("data"), PODMAN.settings(), false);
 
-        Work greedy =
-                rig.start(container(Job.shell("greedy", """
+        TestLaunch greedy = rig.start(container(
+                TestJob.shell("greedy", """
                         mknod /dev/nvidia0 c 1 3 2>/dev/null
                         echo /dev/nvidia* $CUDA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES $DOCKER_RESOURCE_GPU
-                        """ + Rig.HOLD).on(4, 5).env("NVIDIA_VISIBLE_DEVICES", "all")));
+                        """ + DriverFixture.HOLD).on(4, 5).env("NVIDIA_VISIBLE_DEVICES", "all")));
         rig.awaitOutput(greedy, "\n");
         rig.release(greedy);
         assertThat(rig.endOf(greedy).outcome()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(rig.log(greedy)).isEqualTo("/dev/nvidia4 /dev/nvidia5 0,1 void void\n");
 
-        assertFailed(rig.run(container(Job.shell("wide", Rig.HOLD).on(6))), Blame.HOST, "2 GPUs in place of 1");
-        assertFailed(rig.run(container(Job.shell("unknown", Rig.HOLD).on(0))), Blame.HOST, "unresolvable CDI");
+        assertFailed(
+                rig.run(container(TestJob.shell("wide", DriverFixture.HOLD).on(6))),
+                Blame.HOST,
+                "2 GPUs in place of 1");
+        assertFailed(
+                rig.run(container(TestJob.shell("unknown", DriverFixture.HOLD).on(0))), Blame.HOST, "unresolvable CDI");
     }
 
     @Test
     void dockersRequestRunsOnAnEngineThatSpeaksItsApiAndADroppedGpuRequestIsNoticed() throws Exception {
         Engine engine = PODMAN.engine();
-        Work job = container(Job.command("docker", "sh", "-c", "id -u; echo $NVIDIA_VISIBLE_DEVICES; exit 4"))
+        TestLaunch job = container(TestJob.command("docker", "sh", "-c", "id -u; echo $NVIDIA_VISIBLE_DEVICES; exit 4"))
                 .assigned("runAs", new RunAs(7, List.of()));
-        ContainerPlan plan = new Planner(PODMAN.settings(), List.of(), folder, false)
+        ContainerPlan plan = new ContainerPlanner(PODMAN.settings(), List.of(), folder, false)
                 .plan(
                         job.launch(rig.data()),
-                        new Owner(rig.data()),
-                        engine.image(ImageName.parse(Podman.IMAGE)).orElseThrow(),
+                        new ContainerLabels(rig.data()),
+                        engine.image(ImageName.parse(TestEngine.IMAGE)).orElseThrow(),
                         Dialect.DOCKER);
-        rig.goAway();
+        rig.closeDrivers();
         String id = engine.create(Dialect.DOCKER, plan);
         engine.start(id);
         eventually(() -> engine.inspect(id).orElseThrow().exitCode() == 4);
-        LogCopy.run(engine, id, rig.data().log(Rig.HOST, job.id()), false);
+        LogCopy.run(engine, id, rig.data().log(DriverFixture.HOST, job.id()), false);
 
-        assertThat(rig.log(job)).isEqualTo("7\n" + Job.GPUS.get(0) + "\n");
-        assertThatThrownBy(
-                        () -> AttachedGpus.checkRequestKept(engine.inspect(id).orElseThrow(), plan.gpus()))
+        assertThat(rig.log(job)).isEqualTo("7\n" + TestJob.GPUS.get(0) + "\n");
+        assertThatThrownBy(() ->
+                        AttachedGpuCheck.checkRequestKept(engine.inspect(id).orElseThrow(), plan.gpus()))
                 .hasMessageContaining("dropped");
         engine.remove(id);
     }
 
     @Test
     void aPrivateImageIsPulledWithItsSecretWhileTheDriverAnswersAndShowsProgress() throws Exception {
-        try (Registry registry = registry()) {
-            Work wrong = pulling("wrong", registry.image()).pullSecret("ada:guess");
+        try (FakeRegistry registry = registry()) {
+            TestLaunch wrong = pulling("wrong", registry.image()).pullSecret("ada:guess");
             assertFailed(rig.run(wrong), Blame.JOB, "cannot pull " + registry.image());
             assertThat(rig.endOf(wrong).detail()).doesNotContain("guess");
-            Work typo = pulling("typo", registry.image() + "0").pullSecret(Registry.LOGIN + "\n");
+            TestLaunch typo = pulling("typo", registry.image() + "0").pullSecret(FakeRegistry.LOGIN + "\n");
             assertFailed(rig.run(typo), Blame.JOB, "manifest unknown");
 
             registry.slow(true);
-            Work job = rig.start(pulling("private", registry.image())
+            TestLaunch job = rig.start(pulling("private", registry.image())
                     .pullSecret("{\"auths\": {\"https://%s/v2/\": {\"auth\": \"%s\"}}}"
-                            .formatted(registry.address(), Registry.ENCODED)));
+                            .formatted(registry.address(), FakeRegistry.ENCODED)));
             eventually(() -> rig.progress(job).matches("pulling \\S+: \\d of \\d MB"));
             registry.slow(false);
 
@@ -158,9 +163,9 @@ class ContainerLaunchTest {
 
     @Test
     void aJobThatIsCancelledDuringItsPullNeverStarts() throws Exception {
-        try (Registry registry = registry()) {
+        try (FakeRegistry registry = registry()) {
             registry.slow(true);
-            Work job = rig.start(pulling("cancelled", registry.image()).pullSecret(Registry.LOGIN));
+            TestLaunch job = rig.start(pulling("cancelled", registry.image()).pullSecret(FakeRegistry.LOGIN));
             eventually(() -> rig.progress(job).startsWith("pulling"));
             rig.driver().stop(job.id(), Outcome.CANCELLED);
 
@@ -168,15 +173,15 @@ class ContainerLaunchTest {
         }
     }
 
-    private static Registry registry() throws Exception {
-        return new Registry(Files.readAllBytes(PODMAN.folder().resolve("image.tar")));
+    private static FakeRegistry registry() throws Exception {
+        return new FakeRegistry(Files.readAllBytes(PODMAN.folder().resolve("image.tar")));
     }
 
-    private static Work pulling(String id, String image) {
-        return container(Job.command(id)).spec("image", image);
+    private static TestLaunch pulling(String id, String image) {
+        return container(TestJob.command(id)).spec("image", image);
     }
 
-    private String output(Work work) throws IOException {
+    private String output(TestLaunch work) throws IOException {
         End end = rig.run(work);
         assertThat(end.outcome()).as("%s %s", end, rig.log(work)).isEqualTo(Outcome.SUCCEEDED);
         return rig.log(work);

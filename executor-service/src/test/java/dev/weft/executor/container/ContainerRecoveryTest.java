@@ -1,8 +1,8 @@
 package dev.weft.executor.container;
 
 import static dev.weft.executor.TestExecutor.eventually;
-import static dev.weft.executor.container.Rig.HOLD;
-import static dev.weft.executor.container.Work.container;
+import static dev.weft.executor.container.DriverFixture.HOLD;
+import static dev.weft.executor.container.TestLaunch.container;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,13 +10,13 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.Job;
 import dev.weft.executor.LocalWork;
 import dev.weft.executor.TestExecutor;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.ImageName;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -34,16 +34,16 @@ import org.junit.jupiter.api.io.TempDir;
 /** Real containers whose executor or engine goes away. */
 class ContainerRecoveryTest {
     @RegisterExtension
-    static final Podman PODMAN = new Podman();
+    static final TestEngine PODMAN = new TestEngine();
 
     @TempDir
     Path folder;
 
-    private Rig rig;
+    private DriverFixture rig;
 
     @BeforeEach
     void open() throws IOException {
-        rig = new Rig(folder.resolve("data"), PODMAN.settings(), true);
+        rig = new DriverFixture(folder.resolve("data"), PODMAN.settings(), true);
     }
 
     @AfterEach
@@ -53,7 +53,7 @@ class ContainerRecoveryTest {
 
     @Test
     void theLogOfAKilledExecutorsContainerHasEveryLineOnce() throws Exception {
-        rig.goAway();
+        rig.closeDrivers();
         Process doomed = new ProcessBuilder(
                         System.getProperty("java.home") + "/bin/java",
                         "-XX:TieredStopAtLevel=1",
@@ -65,12 +65,12 @@ class ContainerRecoveryTest {
                 .redirectOutput(Redirect.DISCARD)
                 .redirectError(Redirect.INHERIT)
                 .start();
-        Work job = Doomed.counter();
+        TestLaunch job = Doomed.counter();
         try {
             rig.awaitOutput(job, "\n1500\n");
         } finally {
             doomed.destroyForcibly().waitFor();
-            rig.comeBack();
+            rig.startDrivers();
             rig.start(job);
         }
         long before = rig.log(job).length();
@@ -86,17 +86,18 @@ class ContainerRecoveryTest {
 
     @Test
     void anEngineThatIsDownEndsNothingAndTakesNoContainers() throws Exception {
-        Work job = rig.start(container(
-                Job.shell("patient", "echo before; " + HOLD + "; echo after; touch /weft/checkpoints/done; exit 6")));
+        TestLaunch job = rig.start(container(TestJob.shell(
+                "patient", "echo before; " + HOLD + "; echo after; touch /weft/checkpoints/done; exit 6")));
         rig.awaitOutput(job, "before");
         PODMAN.stop();
         try {
             rig.release(job);
             eventually(() -> Files.exists(rig.stored(job, "done")));
             eventually(() -> !rig.driver().kinds().contains(DriverKind.CONTAINER));
-            assertThat(rig.run(container(Job.command("late", "true"))).blame()).isEqualTo(Blame.HOST);
-            rig.goAway();
-            rig.comeBack();
+            assertThat(rig.run(container(TestJob.command("late", "true"))).blame())
+                    .isEqualTo(Blame.HOST);
+            rig.closeDrivers();
+            rig.startDrivers();
             eventually(() -> rig.progress(job).contains("does not answer"));
         } finally {
             PODMAN.start();
@@ -109,28 +110,33 @@ class ContainerRecoveryTest {
 
     @Test
     void aContainerThatSomeoneRemovedIsLost() throws Exception {
-        Work job = rig.start(container(Job.shell("removed", "echo up; " + HOLD)));
+        TestLaunch job = rig.start(container(TestJob.shell("removed", "echo up; " + HOLD)));
         rig.awaitOutput(job, "up");
-        rig.goAway();
+        rig.closeDrivers();
         PODMAN.engine().remove(PODMAN.containersOf(rig.data()).get(0).id());
-        rig.comeBack();
+        rig.startDrivers();
 
         assertThat(rig.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.LOST, null);
     }
 
     @Test
     void aCrashAroundTheClaimStartsNothingTwiceAndOnlyThisExecutorsLeftoversAreRemoved() throws Exception {
-        rig.goAway();
-        DataFolder neighbour = new DataFolder(folder.resolve("neighbour"));
-        Work unclaimed = container(Job.command("unclaimed", "echo", "ran"));
-        Work claimed = container(Job.command("claimed", "echo", "ran"));
+        rig.closeDrivers();
+        ExecutorFolders neighbour = new ExecutorFolders(folder.resolve("neighbour"));
+        TestLaunch unclaimed = container(TestJob.command("unclaimed", "echo", "ran"));
+        TestLaunch claimed = container(TestJob.command("claimed", "echo", "ran"));
         String neighbours = create(unclaimed, neighbour);
         create(unclaimed, rig.data());
-        create(container(Job.command("forgotten", "true")), rig.data());
-        Claim.Container container = new Claim.Container(
-                PODMAN.socket().toString(), create(claimed, rig.data()), Endings.bootId(), 0, null, Duration.ZERO);
-        new Claim(container, null, null, null).write(rig.data().attempt(Rig.HOST, claimed.id()));
-        rig.comeBack();
+        create(container(TestJob.command("forgotten", "true")), rig.data());
+        ContainerRecord.Container container = new ContainerRecord.Container(
+                PODMAN.socket().toString(),
+                create(claimed, rig.data()),
+                ContainerExits.bootId(),
+                0,
+                null,
+                Duration.ZERO);
+        new ContainerRecord(container, null, null, null).write(rig.data().attempt(DriverFixture.HOST, claimed.id()));
+        rig.startDrivers();
         rig.start(claimed);
 
         assertThat(rig.run(unclaimed).outcome()).isEqualTo(Outcome.SUCCEEDED);
@@ -143,10 +149,10 @@ class ContainerRecoveryTest {
     }
 
     @Test
-    void downStopsAndRemovesContainersAndSaysSoIfTheEngineIsSilent() throws Exception {
-        Work job = rig.start(container(Job.shell("left", "echo up; " + HOLD)));
+    void downStopsAndRemovesContainersAndSaysSoIfTheEngineDoesNotAnswer() throws Exception {
+        TestLaunch job = rig.start(container(TestJob.shell("left", "echo up; " + HOLD)));
         rig.awaitOutput(job, "up");
-        rig.goAway();
+        rig.closeDrivers();
         Path data = rig.data().root();
         TestExecutor journalling = new TestExecutor(data);
         journalling.assign(job.assignment());
@@ -161,19 +167,19 @@ class ContainerRecoveryTest {
         assertThat(LocalWork.stopAll(data)).hasSize(1);
         assertThat(PODMAN.containersOf(rig.data())).isEmpty();
         assertThat(LocalWork.running(data)).isEmpty();
-        rig.comeBack();
+        rig.startDrivers();
         assertThat(rig.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.SHUT_DOWN, 143);
     }
 
-    private String create(Work work, DataFolder data) throws Exception {
+    private String create(TestLaunch work, ExecutorFolders data) throws Exception {
         Engine engine = PODMAN.engine();
         return engine.create(
                 Dialect.PODMAN,
-                new Planner(PODMAN.settings(), List.of(), folder, true)
+                new ContainerPlanner(PODMAN.settings(), List.of(), folder, true)
                         .plan(
                                 work.launch(data),
-                                new Owner(data),
-                                engine.image(ImageName.parse(Podman.IMAGE)).orElseThrow(),
+                                new ContainerLabels(data),
+                                engine.image(ImageName.parse(TestEngine.IMAGE)).orElseThrow(),
                                 Dialect.PODMAN));
     }
 
@@ -181,8 +187,8 @@ class ContainerRecoveryTest {
     static final class Doomed {
         private Doomed() {}
 
-        static Work counter() {
-            return container(Job.shell("counter", """
+        static TestLaunch counter() {
+            return container(TestJob.shell("counter", """
                     n=0
                     until [ -e /weft/checkpoints/release ]; do seq $((n + 1)) $((n + 50)); n=$((n + 50)); sleep 0.05; done
                     echo $n > /weft/checkpoints/last; exit 9
@@ -190,7 +196,7 @@ class ContainerRecoveryTest {
         }
 
         public static void main(String[] args) throws Exception {
-            new Rig(Path.of(args[0]), Podman.settings(Path.of(args[1])), true).start(counter());
+            new DriverFixture(Path.of(args[0]), TestEngine.settings(Path.of(args[1])), true).start(counter());
             System.in.read();
         }
     }

@@ -1,7 +1,7 @@
 package dev.weft.executor.container;
 
 import static dev.weft.executor.TestExecutor.eventually;
-import static dev.weft.executor.container.Rig.HOLD;
+import static dev.weft.executor.container.DriverFixture.HOLD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,7 +9,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.work.Driver;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,19 +23,19 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What every driver does alike. */
+/** The behaviour that every driver must have. */
 abstract class DriverContract {
     private static final String IDLE = "echo ready; while :; do sleep 0.05; done";
 
-    private Rig rig;
+    private DriverFixture rig;
 
     abstract ContainerSettings settings();
 
-    abstract Work work(Job job);
+    abstract TestLaunch work(TestJob job);
 
     @BeforeEach
     void open(@TempDir Path data) throws IOException {
-        rig = new Rig(data, settings(), true);
+        rig = new DriverFixture(data, settings(), true);
     }
 
     @AfterEach
@@ -45,7 +45,7 @@ abstract class DriverContract {
 
     @Test
     void aJobRunsOnceWithItsArgumentsAndVariablesAndEndsWithItsOwnCode() throws IOException {
-        Work job = work(Job.command(
+        TestLaunch job = work(TestJob.command(
                                 "once",
                                 "sh",
                                 "-c",
@@ -60,8 +60,8 @@ abstract class DriverContract {
 
         rig.start(job);
         End end = rig.run(job);
-        rig.goAway();
-        rig.comeBack();
+        rig.closeDrivers();
+        rig.startDrivers();
 
         assertThat(rig.run(job)).isEqualTo(end);
         assertThat(end).extracting(End::outcome, End::exitCode).containsExactly(Outcome.FAILED, 3);
@@ -71,7 +71,7 @@ abstract class DriverContract {
 
     @Test
     void aWithdrawnAttemptNeverStarts() throws IOException {
-        Work job = work(Job.command("withdrawn", "echo", "ran"));
+        TestLaunch job = work(TestJob.command("withdrawn", "echo", "ran"));
         End end = new End(Instant.EPOCH, Outcome.CANCELLED, null, null);
         rig.driver().withdraw(job.id(), end);
 
@@ -81,14 +81,14 @@ abstract class DriverContract {
 
     @Test
     void aCommandThatDoesNotExistFailsTheLaunch() throws IOException {
-        assertThat(rig.run(work(Job.command("typo", "no-such-program"))))
+        assertThat(rig.run(work(TestJob.command("typo", "no-such-program"))))
                 .extracting(End::outcome, End::exitCode)
                 .containsExactly(Outcome.LAUNCH_FAILED, 127);
     }
 
     @Test
     void aStoppedJobGetsSigtermAndEndsWithTheFirstOutcome() throws IOException {
-        Work job = rig.start(work(Job.shell("polite", "trap 'echo bye; exit 5' TERM; " + IDLE)));
+        TestLaunch job = rig.start(work(TestJob.shell("polite", "trap 'echo bye; exit 5' TERM; " + IDLE)));
         rig.awaitOutput(job, "ready");
         rig.driver().withdraw(job.id(), new End(Instant.EPOCH, Outcome.LOST, null, null));
         rig.driver().stop(job.id(), Outcome.CANCELLED);
@@ -100,35 +100,35 @@ abstract class DriverContract {
 
     @Test
     void aJobThatIgnoresSigtermIsKilledAfterTheGracePeriod() throws IOException {
-        Work job = rig.start(work(Job.shell("deaf", "trap '' TERM; " + IDLE)));
+        TestLaunch job = rig.start(work(TestJob.shell("deaf", "trap '' TERM; " + IDLE)));
         rig.awaitOutput(job, "ready");
         Instant asked = Instant.now();
         rig.driver().stop(job.id(), Outcome.CANCELLED);
 
         assertThat(rig.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.CANCELLED, 137);
-        assertThat(Instant.now()).isAfter(asked.plus(Rig.GRACE).minusMillis(100));
+        assertThat(Instant.now()).isAfter(asked.plus(DriverFixture.GRACE).minusMillis(100));
     }
 
     @Test
     void aTimeLimitHoldsAcrossARestart() throws IOException {
-        Work job = rig.start(work(Job.shell("slow", IDLE).timeLimit(Duration.ofSeconds(2))));
+        TestLaunch job = rig.start(work(TestJob.shell("slow", IDLE).timeLimit(Duration.ofSeconds(2))));
         rig.awaitOutput(job, "ready");
-        rig.goAway();
-        rig.comeBack();
+        rig.closeDrivers();
+        rig.startDrivers();
 
         assertThat(rig.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.TIMED_OUT, 143);
     }
 
     @Test
     void aJobThatEndsWhileNoExecutorRunsKeepsItsCodeAndAllOfItsOutput() throws IOException {
-        Work job = rig.start(work(Job.shell(
+        TestLaunch job = rig.start(work(TestJob.shell(
                 "orphan",
                 "seq 1 2000; printf half; " + HOLD + "; echo; seq 1 2000; touch $WEFT_CHECKPOINT_DIR/done; exit 9")));
         rig.awaitOutput(job, "half");
-        rig.goAway();
+        rig.closeDrivers();
         rig.release(job);
         eventually(() -> Files.exists(rig.stored(job, "done")));
-        rig.comeBack();
+        rig.startDrivers();
 
         String numbers = IntStream.rangeClosed(1, 2000).mapToObj(n -> n + "\n").collect(Collectors.joining());
         assertThat(rig.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.FAILED, 9);
@@ -137,20 +137,20 @@ abstract class DriverContract {
 
     @Test
     void aJobSavesWhenAskedAndItsNextAttemptResumes() throws IOException {
-        Job trainer = Job.shell("trainer", """
+        TestJob trainer = TestJob.shell("trainer", """
                 state=$WEFT_CHECKPOINT_DIR/state
                 if [ -e $state ]; then echo "resumed from $(cat $state)"; exit; fi
                 trap 'echo "attempt $WEFT_ATTEMPT" > $state; rm $WEFT_CHECKPOINT_REQUEST' USR1
                 """ + IDLE);
-        Work first = rig.start(work(trainer));
+        TestLaunch first = rig.start(work(trainer));
         rig.awaitOutput(first, "ready");
-        Path request = Files.createFile(rig.data().request(Rig.HOST, first.id()));
+        Path request = Files.createFile(rig.data().request(DriverFixture.HOST, first.id()));
         rig.driver().signal(first.id(), "USR1");
         eventually(() -> !Files.exists(request));
         rig.driver().stop(first.id(), Outcome.PREEMPTED);
         assertThat(rig.endOf(first).outcome()).isEqualTo(Outcome.PREEMPTED);
 
-        Work second = work(trainer).assigned("id", new AttemptId("trainer", 2));
+        TestLaunch second = work(trainer).assigned("id", new AttemptId("trainer", 2));
         assertThat(rig.run(second).outcome()).isEqualTo(Outcome.SUCCEEDED);
         assertThat(rig.log(second)).isEqualTo("resumed from attempt 1\n");
     }
@@ -158,7 +158,7 @@ abstract class DriverContract {
     @Test
     void nothingThatAJobStartedOutlivesIt() throws IOException {
         String seconds = "86400." + ProcessHandle.current().pid() + System.identityHashCode(this);
-        Work job = rig.start(work(Job.shell("litter", "setsid sleep " + seconds + " & " + HOLD)));
+        TestLaunch job = rig.start(work(TestJob.shell("litter", "setsid sleep " + seconds + " & " + HOLD)));
         eventually(() -> sleeps(seconds));
         rig.release(job);
 
@@ -179,18 +179,18 @@ abstract class DriverContract {
 
     @Test
     void aCommandInsideAJobHasItsVariablesAndWorkdirAndItsOwnStreamsAndCode() throws Exception {
-        Work job = idle(work(Job.command("entered", "sh", "-c", IDLE).env("WORD", "a b"))
+        TestLaunch job = idle(work(TestJob.command("entered", "sh", "-c", IDLE).env("WORD", "a b"))
                 .secretEnv("TOKEN", "hush")
                 .spec("workdir", "/bin"));
-        try (var visitor = new Visitor(rig, job)) {
+        try (var visitor = new TestExecCaller(rig, job)) {
             String large = "0123456789abcde\n".repeat(40_000);
 
             assertThat(visitor.run(large, "sh", "-c", "echo $WORD $TOKEN $WEFT_JOB_ID $PWD >&2; cat; exit 3"))
-                    .isEqualTo(new Visitor.Result(3, large, "a b hush entered /bin\n"));
+                    .isEqualTo(new TestExecCaller.Result(3, large, "a b hush entered /bin\n"));
             assertThat(visitor.run("", "no-such-program").exitCode()).isNotZero();
             assertThat(visitor.onTerminal("[ -t 0 ] && echo $TERM-$((6 * 7)); stty size; exit 4\n"))
                     .satisfies(shell -> assertThat(shell.stdout()).contains("vt100-42\r\n", "30 100\r\n"))
-                    .extracting(Visitor.Result::exitCode)
+                    .extracting(TestExecCaller.Result::exitCode)
                     .isEqualTo(4);
         }
         assertThat(rig.status(job)).isInstanceOf(Driver.Running.class);
@@ -199,8 +199,8 @@ abstract class DriverContract {
 
     @Test
     void aCommandInsideAJobEndsWithItsSessionOrWithTheJob() throws Exception {
-        Work job = idle(work(Job.command("left", "sh", "-c", IDLE)));
-        try (var visitor = new Visitor(rig, job)) {
+        TestLaunch job = idle(work(TestJob.command("left", "sh", "-c", IDLE)));
+        try (var visitor = new TestExecCaller(rig, job)) {
             String dropped = visitor.open("sh", "-c", "sleep 600 & echo $! >$WEFT_CHECKPOINT_DIR/pid; echo up; wait");
             String staying = visitor.open("sh", "-c", "echo up; sleep 600");
             visitor.awaitOutput(dropped);
@@ -218,7 +218,7 @@ abstract class DriverContract {
         }
     }
 
-    private Work idle(Work job) throws IOException {
+    private TestLaunch idle(TestLaunch job) throws IOException {
         rig.awaitOutput(rig.start(job), "ready");
         return job;
     }

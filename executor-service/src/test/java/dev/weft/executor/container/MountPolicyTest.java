@@ -1,18 +1,18 @@
 package dev.weft.executor.container;
 
-import static dev.weft.executor.container.Work.container;
+import static dev.weft.executor.container.TestLaunch.container;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.contracts.jobs.Mount;
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.container.ContainerSettings.MountRoot;
 import dev.weft.executor.container.engine.ContainerPlan.Bind;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.disk.Account;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** Mounts on hosts whose layout, or whose engine, a test cannot have. */
+/** Mount decisions for file systems and engines that a test cannot set up for real. */
 class MountPolicyTest {
     private static final MountTable NO_MOUNTS = MountTable.parse("");
 
@@ -113,25 +113,26 @@ class MountPolicyTest {
                 9 6 0:40 / /b rw - nfs4 filer:/export/b rw
                 10 6 0:41 / /big rw - nfs4 filer:/big rw
                 """;
-        assertThatCode(() -> AttachedMounts.check(HOST, MountTable.parse(right), asked))
+        assertThatCode(() -> AttachedMountCheck.check(HOST, MountTable.parse(right), asked))
                 .doesNotThrowAnyException();
 
         for (String wrong : List.of(
                 right.replace("export/b", "export/private"),
                 right.replace("0:41 / /big rw - nfs4 filer:/big", "8:1 /etc /big rw - ext4 /dev/sda1"),
                 right.replace("/a ro", "/b rw").replace("9 6 0:40 / /b rw", "9 6 0:40 / /a ro"))) {
-            assertThatThrownBy(() -> AttachedMounts.check(HOST, MountTable.parse(wrong), asked))
+            assertThatThrownBy(() -> AttachedMountCheck.check(HOST, MountTable.parse(wrong), asked))
                     .hasMessageContaining("replaced after its check");
         }
     }
 
-    private JsonNode dockerMount(String source, List<Path> wefts) throws Exception {
-        DataFolder data = new DataFolder(nfs.resolveSibling("data"));
-        Work job = container(Job.command("job")).spec("mounts", List.of(mount(source, false)));
-        Planner planner = new Planner(Podman.settings(nfs.resolveSibling("socket"), nfs.toString()), wefts, nfs, true);
+    private JsonNode dockerMount(String source, List<Path> weftPaths) throws Exception {
+        ExecutorFolders data = new ExecutorFolders(nfs.resolveSibling("data"));
+        TestLaunch job = container(TestJob.command("job")).spec("mounts", List.of(mount(source, false)));
+        ContainerPlanner planner = new ContainerPlanner(
+                TestEngine.settings(nfs.resolveSibling("socket"), nfs.toString()), weftPaths, nfs, true);
         Image image = new Image("1", "", List.of(), List.of());
         return Dialect.DOCKER
-                .createBody(planner.plan(job.launch(data), new Owner(data), image, Dialect.DOCKER))
+                .createBody(planner.plan(job.launch(data), new ContainerLabels(data), image, Dialect.DOCKER))
                 .at("/HostConfig/Mounts/3");
     }
 

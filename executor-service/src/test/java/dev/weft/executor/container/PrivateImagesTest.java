@@ -1,13 +1,13 @@
 package dev.weft.executor.container;
 
-import static dev.weft.executor.container.Work.container;
+import static dev.weft.executor.container.TestLaunch.container;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.Job;
-import dev.weft.executor.container.Registry.Mode;
+import dev.weft.executor.TestJob;
+import dev.weft.executor.container.FakeRegistry.Mode;
 import dev.weft.executor.container.engine.Credentials;
 import dev.weft.executor.container.engine.ImageName;
 import java.io.IOException;
@@ -22,16 +22,16 @@ import org.junit.jupiter.api.io.TempDir;
 /** Who may run an image that the host has already. */
 class PrivateImagesTest {
     @RegisterExtension
-    static final Podman PODMAN = new Podman();
+    static final TestEngine PODMAN = new TestEngine();
 
-    private Rig rig;
-    private Registry registry;
+    private DriverFixture rig;
+    private FakeRegistry registry;
     private int jobs;
 
     @BeforeEach
     void open(@TempDir Path data) throws Exception {
-        rig = new Rig(data, PODMAN.settings(), true);
-        registry = new Registry(Files.readAllBytes(PODMAN.folder().resolve("image.tar")));
+        rig = new DriverFixture(data, PODMAN.settings(), true);
+        registry = new FakeRegistry(Files.readAllBytes(PODMAN.folder().resolve("image.tar")));
     }
 
     @AfterEach
@@ -44,30 +44,30 @@ class PrivateImagesTest {
     void oneThatSomeoneElsePulledNeedsALoginThatTheRegistryAcceptsUnderAnyOfItsNames() throws Exception {
         String id = pullAsAdmin();
 
-        assertRefused(job(registry.image()).pullSecret("ada:" + "x".repeat(Registry.MAX_HEADER_CHARS)));
+        assertRefused(job(registry.image()).pullSecret("ada:" + "x".repeat(FakeRegistry.MAX_HEADER_CHARS)));
         assertRefused(job(registry.image()));
         assertRefused(job(registry.image()).pullSecret("ada:guess"));
         assertRefused(job(registry.imageByDigest()));
         assertRefused(job(id));
         assertRefused(job(registry.image().replace(registry.address() + "/", "")));
-        assertRuns(job(registry.image()).pullSecret(Registry.LOGIN));
+        assertRuns(job(registry.image()).pullSecret(FakeRegistry.LOGIN));
 
         registry.turn(Mode.REVOKED);
-        assertRefused(job(registry.image()).pullSecret(Registry.LOGIN));
+        assertRefused(job(registry.image()).pullSecret(FakeRegistry.LOGIN));
         registry.turn(Mode.DOWN);
-        assertRefused(job(registry.image()).pullSecret(Registry.LOGIN));
+        assertRefused(job(registry.image()).pullSecret(FakeRegistry.LOGIN));
     }
 
     @Test
     void duringAnOutageOnlyALoginThatWasAcceptedBeforeWillDoEvenAfterARestart() throws Exception {
-        assertRuns(job(registry.image()).pullSecret(Registry.LOGIN));
+        assertRuns(job(registry.image()).pullSecret(FakeRegistry.LOGIN));
         registry.turn(Mode.DOWN);
-        rig.goAway();
-        rig.comeBack();
+        rig.closeDrivers();
+        rig.startDrivers();
 
         assertRuns(job(registry.image())
-                .pullSecret(
-                        "{\"auths\": {\"%s\": {\"auth\": \"%s\"}}}".formatted(registry.address(), Registry.ENCODED)));
+                .pullSecret("{\"auths\": {\"%s\": {\"auth\": \"%s\"}}}"
+                        .formatted(registry.address(), FakeRegistry.ENCODED)));
         assertRefused(job(registry.image()));
         assertRefused(job(registry.image()).pullSecret("ada:guess"));
     }
@@ -99,7 +99,7 @@ class PrivateImagesTest {
 
         assertRuns(job(registry.image()));
         assertRuns(job(PODMAN.engine()
-                .image(ImageName.parse(Podman.IMAGE))
+                .image(ImageName.parse(TestEngine.IMAGE))
                 .orElseThrow()
                 .id()));
     }
@@ -110,7 +110,7 @@ class PrivateImagesTest {
         String unpushed = registry.address() + "/team/unpushed";
         tag(id, unpushed);
         assertRefused(job(unpushed + ":1"));
-        assertRuns(job(unpushed + ":1").pullSecret(Registry.LOGIN));
+        assertRuns(job(unpushed + ":1").pullSecret(FakeRegistry.LOGIN));
 
         tag(id, "localhost/shared");
         assertRuns(job("localhost/shared:1"));
@@ -126,25 +126,25 @@ class PrivateImagesTest {
 
     private String pullAsAdmin() throws Exception {
         ImageName name = ImageName.parse(registry.image());
-        PODMAN.engine().pull(name, Credentials.parse(Registry.LOGIN, name), progress -> {});
+        PODMAN.engine().pull(name, Credentials.parse(FakeRegistry.LOGIN, name), progress -> {});
         return PODMAN.engine().image(name).orElseThrow().id();
     }
 
     /** A name without a registry must be one that the engine has, or it would turn to Docker Hub. */
-    private Work job(String image) throws Exception {
+    private TestLaunch job(String image) throws Exception {
         assertThat(image.startsWith(registry.address())
                         || PODMAN.engine().image(ImageName.parse(image)).isPresent())
                 .as(image)
                 .isTrue();
-        return container(Job.command("job-" + ++jobs)).spec("image", image);
+        return container(TestJob.command("job-" + ++jobs)).spec("image", image);
     }
 
-    private void assertRuns(Work job) throws IOException {
+    private void assertRuns(TestLaunch job) throws IOException {
         End end = rig.run(job);
         assertThat(end.outcome()).as("%s", end).isEqualTo(Outcome.SUCCEEDED);
     }
 
-    private void assertRefused(Work job) throws IOException {
+    private void assertRefused(TestLaunch job) throws IOException {
         End end = rig.run(job);
         assertThat(end.detail()).as("%s", end).contains("imagePullSecret").doesNotContain("guess");
         assertThat(end).extracting(End::outcome, End::blame).containsExactly(Outcome.LAUNCH_FAILED, Blame.JOB);

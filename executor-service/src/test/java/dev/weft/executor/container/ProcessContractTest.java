@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.weft.contracts.exec.ExecRequest;
-import dev.weft.executor.Job;
-import dev.weft.executor.exec.Sessions;
+import dev.weft.executor.TestJob;
+import dev.weft.executor.exec.HostExecSessions;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -21,27 +21,28 @@ class ProcessContractTest extends DriverContract {
     }
 
     @Override
-    Work work(Job job) {
-        return Work.process(job);
+    TestLaunch work(TestJob job) {
+        return TestLaunch.process(job);
     }
 
     @Test
     void sessionsAreFewBelongToTheirJobAndEndWhenNobodyReads(@TempDir Path data) throws Exception {
-        try (var rig = new Rig(data, settings(), true);
-                Sessions patient = rig.sessions(Sessions.CALLER_GONE_AFTER);
-                Sessions hasty = rig.sessions(Duration.ZERO)) {
-            Work job = rig.start(work(Job.command("busy", "sh", "-c", "echo ready; " + Rig.HOLD)));
+        try (var rig = new DriverFixture(data, settings(), true);
+                HostExecSessions patient = rig.sessions(HostExecSessions.CALLER_GONE_AFTER);
+                HostExecSessions hasty = rig.sessions(Duration.ZERO)) {
+            TestLaunch job = rig.start(work(TestJob.command("busy", "sh", "-c", "echo ready; " + DriverFixture.HOLD)));
             rig.awaitOutput(job, "ready");
             var cat = new ExecRequest(List.of("cat"), null, null);
 
-            List<String> ids = Stream.generate(
-                            () -> patient.open(Rig.HOST, job.id(), cat).id())
+            List<String> ids = Stream.generate(() ->
+                            patient.open(DriverFixture.HOST, job.id(), cat).id())
                     .limit(8)
                     .toList();
-            assertThatThrownBy(() -> patient.open(Rig.HOST, job.id(), cat)).hasMessageContaining("at most 8");
+            assertThatThrownBy(() -> patient.open(DriverFixture.HOST, job.id(), cat))
+                    .hasMessageContaining("at most 8");
             assertThatThrownBy(() -> patient.find("another", ids.get(0))).hasMessageContaining("has ended");
 
-            String unread = hasty.open(Rig.HOST, job.id(), cat).id();
+            String unread = hasty.open(DriverFixture.HOST, job.id(), cat).id();
             eventually(() -> catchThrowable(() -> hasty.find("busy", unread)) != null);
         }
     }

@@ -1,6 +1,6 @@
 package dev.weft.executor.container;
 
-import static dev.weft.executor.container.Work.container;
+import static dev.weft.executor.container.TestLaunch.container;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,12 +9,12 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Mount;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.container.engine.ContainerPlan;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.ImageName;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -36,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** What a real container can reach through its mounts. */
 class SafeMountsTest {
     @RegisterExtension
-    static final Podman PODMAN = new Podman();
+    static final TestEngine PODMAN = new TestEngine();
 
     @TempDir
     Path folder;
@@ -60,8 +60,9 @@ class SafeMountsTest {
             return Files.createSymbolicLink(nfs.resolve("team"), secrets.getParent());
         };
         try (var relay = new Relay(folder.resolve("relay.sock"), swap);
-                var rig = new Rig(folder.resolve("data"), Podman.settings(relay.socket, nfs.toString()), true)) {
-            Work job = mounting("touch /weft/checkpoints/ran; cat /data/key");
+                var rig = new DriverFixture(
+                        folder.resolve("data"), TestEngine.settings(relay.socket, nfs.toString()), true)) {
+            TestLaunch job = mounting("touch /weft/checkpoints/ran; cat /data/key");
             End end = rig.run(job);
 
             assertThat(end.detail()).contains(rows.toString(), "replaced after its check");
@@ -76,8 +77,8 @@ class SafeMountsTest {
         Files.setPosixFilePermissions(
                 Files.writeString(rows.resolve("key"), "hush"), PosixFilePermissions.fromString("rw-------"));
         Path open = Files.writeString(nfs.resolve("open"), "a file\n");
-        try (var rig = new Rig(folder.resolve("data"), PODMAN.settings(nfs.toString()), true)) {
-            Work job = mounting("id -u; cat /open; { cat /data/key; touch /data/x; } 2>/dev/null; touch ~/own")
+        try (var rig = new DriverFixture(folder.resolve("data"), PODMAN.settings(nfs.toString()), true)) {
+            TestLaunch job = mounting("id -u; cat /open; { cat /data/key; touch /data/x; } 2>/dev/null; touch ~/own")
                     .spec(
                             "mounts",
                             List.of(
@@ -93,11 +94,11 @@ class SafeMountsTest {
     @Test
     void aJobThatIsNobodyResumesFromWhatItSavedAsRoot() throws IOException {
         Path saved = Files.createDirectories(
-                new DataFolder(folder.resolve("data")).checkpoints("job").resolve("epoch"));
+                new ExecutorFolders(folder.resolve("data")).checkpoints("job").resolve("epoch"));
         Files.writeString(saved.resolve("state"), "7\n");
         Files.setPosixFilePermissions(saved, PosixFilePermissions.fromString("rwx------"));
-        try (var rig = new Rig(folder.resolve("data"), PODMAN.settings(nfs.toString()), true)) {
-            Work job = mounting("cd /weft/checkpoints/epoch && id -u >>state && cat state");
+        try (var rig = new DriverFixture(folder.resolve("data"), PODMAN.settings(nfs.toString()), true)) {
+            TestLaunch job = mounting("cd /weft/checkpoints/epoch && id -u >>state && cat state");
 
             assertThat(rig.run(job).outcome()).isEqualTo(Outcome.SUCCEEDED);
             assertThat(rig.log(job)).isEqualTo("7\n65534\n");
@@ -107,24 +108,24 @@ class SafeMountsTest {
     @Test
     void anEngineThatIgnoresASubpathIsNoticed() throws Exception {
         Engine engine = PODMAN.engine();
-        DataFolder data = new DataFolder(folder.resolve("data"));
-        ContainerPlan plan = new Planner(PODMAN.settings(nfs.toString()), List.of(), folder, true)
+        ExecutorFolders data = new ExecutorFolders(folder.resolve("data"));
+        ContainerPlan plan = new ContainerPlanner(PODMAN.settings(nfs.toString()), List.of(), folder, true)
                 .plan(
                         mounting("true").launch(data),
-                        new Owner(data),
-                        engine.image(ImageName.parse(Podman.IMAGE)).orElseThrow(),
+                        new ContainerLabels(data),
+                        engine.image(ImageName.parse(TestEngine.IMAGE)).orElseThrow(),
                         Dialect.DOCKER);
         String id = engine.create(Dialect.DOCKER, plan);
         try {
-            assertThatThrownBy(() -> AttachedMounts.checkSubpathsKept(engine.subpathCount(id), plan.mounts()))
+            assertThatThrownBy(() -> AttachedMountCheck.checkSubpathsKept(engine.subpathCount(id), plan.mounts()))
                     .hasMessageContaining("Docker 26");
         } finally {
             engine.remove(id);
         }
     }
 
-    private Work mounting(String script) {
-        return container(Job.shell("job", script).of("ann"))
+    private TestLaunch mounting(String script) {
+        return container(TestJob.shell("job", script).of("ann"))
                 .spec("mounts", List.of(new Mount(rows.toString(), "/data", false)));
     }
 

@@ -3,7 +3,7 @@ package dev.weft.executor.gpus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.bus.HostReport.Gpu;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @Isolated("a script that was just written cannot run while another thread's fork holds it open")
 class BrokenGpusTest {
-    /** Prints the fields that it is asked for, of three GPUs. What is put in can end it early, or define `cell`. */
+    /** Prints the fields that it is asked for, of three GPUs. An inserted script can exit early, or define `cell`. */
     private static final String PROGRAM = """
             #!/bin/bash
             [[ $1 == *apps* ]] && exit
@@ -138,7 +138,7 @@ class BrokenGpusTest {
         return new NvidiaSmi(
                 folder.resolve("nvidia-smi").toString(),
                 timeout,
-                new GpuInventory(new DataFolder(folder), folder.resolve("kernel")));
+                new GpuInventory(new ExecutorFolders(folder), folder.resolve("kernel")));
     }
 
     private static String cell(String field, String value) {

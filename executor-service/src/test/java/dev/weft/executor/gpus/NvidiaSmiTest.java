@@ -11,12 +11,12 @@ import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.GpuIds;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.container.Containers;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Host;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.hosts.HostSettings;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.hosts.ManagedHost;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.Secrets;
 import java.io.IOException;
@@ -91,10 +91,10 @@ class NvidiaSmiTest {
 
     @Test
     void aHostsFirstReportShowsAForeignProcess() throws IOException {
-        DataFolder data = new DataFolder(folder);
+        ExecutorFolders data = new ExecutorFolders(folder);
         String program = fake(
                 "case $1 in *apps*) echo 'GPU-b, 623, python3, [N/A]';; *) " + printing(HEADER + A + B) + ";; esac");
-        try (Hosts hosts = hosts(data)) {
+        try (ManagedHosts hosts = hosts(data)) {
             hosts.addReal("host", nvidiaSmi(program, Duration.ofSeconds(30)));
             assertThat(hosts.all().get(0).gpus())
                     .extracting(gpu -> gpu.fault() != null)
@@ -105,18 +105,18 @@ class NvidiaSmiTest {
     @ParameterizedTest
     @CsvSource({"UUID, GPU-b", "INDEX, 1"})
     void aJobSeesTheCardRecordedForItThoughNvidiaSmiListsThatOneFirst(GpuIds ids, String seen) throws IOException {
-        DataFolder data = new DataFolder(folder);
+        ExecutorFolders data = new ExecutorFolders(folder);
         String program = fake("case $1 in *apps*) ;; *) " + printing(HEADER + B + A) + ";; esac");
         boolean renumbered = ids == GpuIds.INDEX
                 && new Supervisor(data, Duration.ZERO, Map.of()).whyNoSandbox().isEmpty();
-        Assignment job = Job.command("job", "printenv", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+        Assignment job = TestJob.command("job", "printenv", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
                 .gpuIds(ids)
                 .wanted();
         ObjectNode onB = Json.MAPPER.valueToTree(job);
         onB.putArray("gpus").add("GPU-b");
-        try (Hosts hosts = hosts(data)) {
+        try (ManagedHosts hosts = hosts(data)) {
             hosts.addReal("host-1", nvidiaSmi(program, Duration.ofSeconds(30)));
-            Host host = hosts.all().get(0);
+            ManagedHost host = hosts.all().get(0);
             host.start(() -> {});
             host.offer(new AssignmentSet(
                     "host-1",
@@ -129,8 +129,8 @@ class NvidiaSmiTest {
         assertThat(data.log("host-1", job.id())).hasContent((renumbered ? "0" : seen) + "\nPCI_BUS_ID\n");
     }
 
-    private static Hosts hosts(DataFolder data) throws IOException {
-        return new Hosts(
+    private static ManagedHosts hosts(ExecutorFolders data) throws IOException {
+        return new ManagedHosts(
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
                 Containers.off(data),
@@ -172,9 +172,9 @@ class NvidiaSmiTest {
 
     @Test
     void aHostWithoutGpusIsRefusedWithAdvice() throws IOException {
-        DataFolder data = new DataFolder(folder);
+        ExecutorFolders data = new ExecutorFolders(folder);
         NvidiaSmi missing = nvidiaSmi(folder.resolve("missing").toString(), Duration.ofSeconds(30));
-        try (Hosts hosts = new Hosts(
+        try (ManagedHosts hosts = new ManagedHosts(
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
                 Containers.off(data),
@@ -213,7 +213,7 @@ class NvidiaSmiTest {
     }
 
     private NvidiaSmi nvidiaSmi(String program, Duration timeout) {
-        var inventory = new GpuInventory(new DataFolder(folder.resolve("inventory")), folder.resolve("kernel"));
+        var inventory = new GpuInventory(new ExecutorFolders(folder.resolve("inventory")), folder.resolve("kernel"));
         return new NvidiaSmi(program, timeout, inventory);
     }
 }

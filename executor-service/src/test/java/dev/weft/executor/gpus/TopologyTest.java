@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.executor.work.Machine;
-import dev.weft.executor.work.Share;
+import dev.weft.executor.work.ResourceShare;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ class TopologyTest {
         assertThat(cpusets(machine)).containsExactly("4,5,12,13", "6,7,14,15", "0,1,8,9", "2,3,10,11");
         assertThat(machine.shareOf(List.of("a", "b"), Isolation.SHARED).memoryBytes())
                 .isEqualTo(machine.memoryBytes() / 4 * 2);
-        Share all = machine.shareOf(List.of("a"), Isolation.EXCLUSIVE);
+        ResourceShare all = machine.shareOf(List.of("a"), Isolation.EXCLUSIVE);
         assertThat(all.cpus()).hasSize(16);
         assertThat(all.memoryBytes()).isEqualTo(machine.memoryBytes());
     }

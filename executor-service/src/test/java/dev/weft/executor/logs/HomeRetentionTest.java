@@ -31,10 +31,10 @@ class HomeRetentionTest extends OnOneHost {
     }
 
     private String[] homesAfterDays(int days) throws IOException {
-        var retention = new Upkeep.Retention(Duration.ofDays(14), Duration.ofDays(30), Duration.ofDays(180));
+        var retention = new DiskCleaner.Retention(Duration.ofDays(14), Duration.ofDays(30), Duration.ofDays(180));
         var supervisor =
                 new Supervisor(executor.data(), new ProcessSettings(true, TestExecutor.GRACE, 1 << 20), Map.of());
-        try (Upkeep upkeep = new Upkeep(executor.data(), executor.hosts(), supervisor, retention)) {
+        try (DiskCleaner upkeep = new DiskCleaner(executor.data(), executor.hosts(), supervisor, retention)) {
             upkeep.sweep(Instant.now().plus(Duration.ofDays(days)));
         }
         return executor.data().homes().toFile().list();

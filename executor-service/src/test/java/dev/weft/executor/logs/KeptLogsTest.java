@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.bus.AssignmentSet;
-import dev.weft.executor.Job;
 import dev.weft.executor.OnOneHost;
 import dev.weft.executor.TestExecutor;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.Secrets;
@@ -31,7 +31,7 @@ class KeptLogsTest extends OnOneHost {
     void aLongLogKeepsItsHeadAndTailWhileNoExecutorRunsAndOffsetsHold() throws Exception {
         executor.stop();
         executor.processes(SMALL_LOGS).start();
-        Job job = Job.shell("job", "echo $$; until [ -e release ]; do sleep 0.02; done; seq 4000000");
+        TestJob job = TestJob.shell("job", "echo $$; until [ -e release ]; do sleep 0.02; done; seq 4000000");
         executor.assign(job.wanted());
         executor.printedPid(job);
         String pid = executor.log(job).strip();
@@ -54,7 +54,7 @@ class KeptLogsTest extends OnOneHost {
 
     @Test
     void aLogThatNoSupervisorWritesIsTrimmedToo() throws Exception {
-        Job job = Job.command("job");
+        TestJob job = TestJob.command("job");
         Files.createDirectories(executor.folder(job));
         Files.writeString(log(job), "x".repeat(4 * LIMIT));
         sweepIn(Duration.ZERO);
@@ -65,7 +65,7 @@ class KeptLogsTest extends OnOneHost {
     @Test
     void secretsAreMaskedFromAnyOffsetAndWhileHalfWritten() throws IOException {
         executor.secrets(new Secrets.Values(Map.of("A", "hf_tökén", "KEY", "first line\r\nsecond line\n"), null));
-        Job job = Job.shell(
+        TestJob job = TestJob.shell(
                         "job",
                         "printf 'a=%s\\n%shf_t' \"$A\" \"$KEY\"; until [ -e release ]; do sleep 0.02; done; echo ökén.")
                 .secret("A")
@@ -85,10 +85,10 @@ class KeptLogsTest extends OnOneHost {
 
     @Test
     void oldAttemptsGoAndSaySoAndCheckpointsThatCanBeResumedFromGoLast() throws IOException {
-        Job succeeded = Job.command("succeeded", "echo", "ran");
-        Job failed = Job.command("failed", "false");
-        Job halfDone = Job.command("half-done", "true").across("host-1", "host-2");
-        Job running = Job.held("running", 0);
+        TestJob succeeded = TestJob.command("succeeded", "echo", "ran");
+        TestJob failed = TestJob.command("failed", "false");
+        TestJob halfDone = TestJob.command("half-done", "true").across("host-1", "host-2");
+        TestJob running = TestJob.held("running", 0);
         executor.run(succeeded);
         executor.run(failed);
         executor.run(halfDone);
@@ -122,19 +122,19 @@ class KeptLogsTest extends OnOneHost {
     }
 
     private void sweepIn(Duration time) throws IOException {
-        var retention = new Upkeep.Retention(Duration.ofDays(14), Duration.ofDays(30), Duration.ofDays(180));
+        var retention = new DiskCleaner.Retention(Duration.ofDays(14), Duration.ofDays(30), Duration.ofDays(180));
         var supervisor = new Supervisor(executor.data(), SMALL_LOGS, Map.of());
-        try (Upkeep upkeep = new Upkeep(executor.data(), executor.hosts(), supervisor, retention)) {
+        try (DiskCleaner upkeep = new DiskCleaner(executor.data(), executor.hosts(), supervisor, retention)) {
             upkeep.sweep(Instant.now().plus(time));
             upkeep.sweepCheckpoints(Instant.now().plus(time));
         }
     }
 
-    private Path log(Job job) {
+    private Path log(TestJob job) {
         return executor.data().log("host-1", job.id());
     }
 
-    private String read(Job job, long offset) throws IOException {
+    private String read(TestJob job, long offset) throws IOException {
         var reply = new ByteArrayOutputStream();
         new LogRoute(executor.data(), executor.hosts()).copy("host-1", job.id(), offset, nextOffset::set, reply);
         return reply.toString(UTF_8);

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** On a made-up /proc and /sys. */
+/** Uses a made-up /proc and /sys, and never the machine's cgroups. */
 class CgroupsTest {
     @TempDir
     Path root;

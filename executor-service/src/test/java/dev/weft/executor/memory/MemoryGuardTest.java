@@ -7,9 +7,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.Job;
 import dev.weft.executor.OnOneHost;
 import dev.weft.executor.TestExecutor;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.gpus.Topology;
 import dev.weft.executor.memory.FreeMemory.Reading;
 import dev.weft.executor.process.AttemptFolder;
@@ -34,9 +34,9 @@ class MemoryGuardTest extends OnOneHost {
     @Test
     void theJobFurthestOverItsShareGoesFirstAndOneWithinItsShareNever() throws IOException {
         giveEachGpu20Mib(null);
-        Job forking = holding("forking", 0, FORKS_SHARE_12_MIB).on(0, 1, 2, 3);
-        Job furthest = holding("furthest", 45, "trap '' TERM").on(4);
-        Job over = holding("over", 50, ":").on(5, 6);
+        TestJob forking = holding("forking", 0, FORKS_SHARE_12_MIB).on(0, 1, 2, 3);
+        TestJob furthest = holding("furthest", 45, "trap '' TERM").on(4);
+        TestJob over = holding("over", 50, ":").on(5, 6);
         start(forking, furthest, over);
 
         check(PLENTY, forking, furthest, over);
@@ -62,7 +62,8 @@ class MemoryGuardTest extends OnOneHost {
     void filesInAJobsOwnSharedMemoryCount() throws IOException {
         assumeTrue(executor.makesSandboxes(), "needs namespaces");
         giveEachGpu20Mib(null);
-        Job job = holding("job", 0, "head -c 30M /dev/zero >/dev/shm/batches").of("ann");
+        TestJob job =
+                holding("job", 0, "head -c 30M /dev/zero >/dev/shm/batches").of("ann");
         start(job);
         check(SHORT, job);
         assertThat(executor.endOf(job).detail()).containsPattern("used 3\\d MiB");
@@ -71,8 +72,8 @@ class MemoryGuardTest extends OnOneHost {
     @Test
     void aJobJoinsACgroupThatProtectsItsShareAndMeasuresIt() throws IOException {
         giveEachGpu20Mib(Files.createDirectory(folder.resolve("cgroup")));
-        Job measured = holding("measured", 0, ":").on(0);
-        Job cached = holding("cached", 0, ":").on(1);
+        TestJob measured = holding("measured", 0, ":").on(0);
+        TestJob cached = holding("cached", 0, ":").on(1);
         start(measured, cached);
         Path cgroup = attempt(measured).cgroup().orElseThrow();
         assertThat(Files.readAllLines(cgroup.resolve("cgroup.procs")))
@@ -97,7 +98,7 @@ class MemoryGuardTest extends OnOneHost {
     /** As if so many pretend hosts divided the machine's memory. */
     private void giveEachGpu20Mib(Path cgroup) throws IOException {
         long memory = new Topology(Path.of("/")).machine(List.of(), gpu -> "").memoryBytes();
-        int hosts = (int) (memory / Job.GPUS.size() / (20 * MIB + MIB / 8));
+        int hosts = (int) (memory / TestJob.GPUS.size() / (20 * MIB + MIB / 8));
         executor.stop();
         executor.processes(new ProcessSettings(
                         true, TestExecutor.GRACE, Long.MAX_VALUE, List.of(), hosts, cgroup, Path.of("/")))
@@ -105,20 +106,20 @@ class MemoryGuardTest extends OnOneHost {
     }
 
     /** dd fills its buffer, and keeps it while nobody reads on. */
-    private static Job holding(String id, int mib, String then) {
+    private static TestJob holding(String id, int mib, String then) {
         String fill = mib == 0 ? "echo" : "dd if=/dev/zero bs=" + mib + "M count=1 iflag=fullblock";
-        return Job.shell(
+        return TestJob.shell(
                 id,
                 fill + " | { head -c 1 >/dev/null; touch full; sleep 600; } & until [ -e full ]; do sleep 0.02; done; "
                         + then + "\necho $$; until [ -e release ]; do sleep 0.05; done");
     }
 
-    private void start(Job... jobs) {
-        executor.assign(Stream.of(jobs).map(Job::wanted).toArray(Assignment[]::new));
+    private void start(TestJob... jobs) {
+        executor.assign(Stream.of(jobs).map(TestJob::wanted).toArray(Assignment[]::new));
         Stream.of(jobs).forEach(job -> eventually(() -> executor.log(job).contains("\n")));
     }
 
-    private void check(Reading reading, Job... running) throws IOException {
+    private void check(Reading reading, TestJob... running) throws IOException {
         try (var guard = new MemoryGuard(
                 () -> List.of(PLENTY, reading),
                 () -> Stream.of(running).map(this::attempt).toList())) {
@@ -126,7 +127,7 @@ class MemoryGuardTest extends OnOneHost {
         }
     }
 
-    private AttemptMemory attempt(Job job) {
+    private AttemptMemory attempt(TestJob job) {
         return new AttemptMemory(new AttemptFolder(executor.data(), "host-1", job.id()));
     }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A join stands for a call to a hard NFS mount: it cannot be interrupted either. */
+/** Blocking in {@code join} imitates a call to a hard NFS mount, since neither can be interrupted. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class HungStorageTest {
     private final CompletableFuture<Boolean> storage = new CompletableFuture<>();
@@ -35,7 +35,7 @@ class HungStorageTest {
 
     @Test
     void theGuardStartsAndConcludesAttemptsWhileTheCheckpointFolderHangs(@TempDir Path folder) {
-        var data = new DataFolder(folder);
+        var data = new ExecutorFolders(folder);
         var end = new End(Instant.now(), Outcome.SUCCEEDED, 0, null);
         try (var guard = new DiskGuard(data, root -> {
             if (root.equals(data.checkpointRoot())) {

@@ -31,7 +31,7 @@ class UsageHistoryTest {
     }
 
     @Test
-    void theJobThatTakesTheLastRoomIsBlamedAndNotTheOneWithTheLargestCheckpoint() {
+    void theJobThatTakesTheLastFreeSpaceIsBlamedAndNotTheOneWithTheLargestCheckpoint() {
         assertThat(survey(5_000_000, 0, 0)).isEmpty();
         assertThat(survey(3000, 4_997_000, 0)).isEmpty();
         assertThat(survey(0, 4_997_010, 2990)).contains(OTHER);
@@ -46,7 +46,7 @@ class UsageHistoryTest {
 
     @ParameterizedTest
     @CsvSource({"3000, 0, true", "2000, 1000, true", "1400, 1600, false", "0, 3000, false"})
-    void aSaveIsTheCauseOnlyIfMostOfTheRoomWentIntoIt(long saved, long elsewhere, boolean bySaving) {
+    void aSaveIsTheCauseOnlyIfMostOfTheSpaceWentIntoIt(long saved, long elsewhere, boolean bySaving) {
         survey(3000, 0, 0);
         history.add(
                 new UsageHistory.Survey(0, Map.of(TRAINING, new Growth(saved * MIB, elsewhere * MIB, saved * MIB)), 0));
@@ -55,7 +55,7 @@ class UsageHistoryTest {
     }
 
     @Test
-    void noJobIsBlamedForWhatAStrangerWrote() {
+    void noJobIsBlamedForWhatAnotherProgramWrote() {
         assertThat(survey(50_000, 0, 0)).isEmpty();
         assertThat(survey(0, 2000, 1)).isEmpty();
     }

@@ -28,17 +28,17 @@ import tools.jackson.databind.JsonNode;
 public final class Engine implements AutoCloseable {
     static final String LIBPOD = "/v4.0.0/libpod";
 
-    private static final Duration QUESTION_LIMIT = Duration.ofSeconds(10);
+    private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(10);
 
     /** Some storage drivers copy or delete a whole image for each container. */
-    private static final Duration CHANGE_LIMIT = Duration.ofMinutes(10);
+    private static final Duration CHANGE_TIMEOUT = Duration.ofMinutes(10);
 
     private final Path socket;
-    private final Connection connection;
+    private final EngineConnection connection;
 
     public Engine(Path socket) {
         this.socket = socket;
-        this.connection = new Connection(socket);
+        this.connection = new EngineConnection(socket);
     }
 
     /** One entry in a list of containers. */
@@ -55,19 +55,19 @@ public final class Engine implements AutoCloseable {
     public Dialect ping() throws EngineException, InterruptedException {
         return connection.call(
                 request(Method.GET, "/_ping").build(),
-                QUESTION_LIMIT,
+                QUERY_TIMEOUT,
                 reply -> reply.getHeader("Libpod-Api-Version") == null ? Dialect.DOCKER : Dialect.PODMAN);
     }
 
     public Optional<Image> image(ImageName name) throws EngineException, InterruptedException {
-        return askIfPresent("/images/" + name + "/json").map(Image::of);
+        return getIfPresent("/images/" + name + "/json").map(Image::of);
     }
 
     /**
      * Returns the image's names as {@code REPOSITORY@DIGEST}, or none if the engine knows that it was built locally.
      */
     public List<ImageName> origins(Dialect dialect, Image image) throws EngineException, InterruptedException {
-        return Origins.of(ask((dialect == Dialect.PODMAN ? LIBPOD : "") + "/images/" + image.id() + "/json"));
+        return ImageOrigins.of(get((dialect == Dialect.PODMAN ? LIBPOD : "") + "/images/" + image.id() + "/json"));
     }
 
     /** Blocks until the image is there, or the thread is interrupted. */
@@ -109,12 +109,12 @@ public final class Engine implements AutoCloseable {
     /** Podman only: sets up the container's mounts and devices, and holds it before its first instruction. */
     public void prepare(String id) throws EngineException, InterruptedException {
         connection.call(
-                request(Method.POST, LIBPOD + "/containers/" + id + "/init").build(), CHANGE_LIMIT);
+                request(Method.POST, LIBPOD + "/containers/" + id + "/init").build(), CHANGE_TIMEOUT);
     }
 
     /** How many of the container's mounts have a subpath. Docker before 26 ignores that field. */
     public long subpathCount(String id) throws EngineException, InterruptedException {
-        return ask("/containers/" + id + "/json")
+        return get("/containers/" + id + "/json")
                 .at("/HostConfig/Mounts")
                 .valueStream()
                 .filter(mount ->
@@ -123,25 +123,25 @@ public final class Engine implements AutoCloseable {
     }
 
     public void start(String id) throws EngineException, InterruptedException {
-        connection.call(request(Method.POST, "/containers/" + id + "/start").build(), CHANGE_LIMIT);
+        connection.call(request(Method.POST, "/containers/" + id + "/start").build(), CHANGE_TIMEOUT);
     }
 
     /** Empty only if the engine answers that it has no such container. */
     public Optional<ContainerState> inspect(String id) throws EngineException, InterruptedException {
-        return askIfPresent("/containers/" + id + "/json").map(ContainerState::of);
+        return getIfPresent("/containers/" + id + "/json").map(ContainerState::of);
     }
 
     /** Sends a signal, named without {@code SIG}. */
     public void signal(String id, String signal) throws EngineException, InterruptedException {
         String path = "/containers/" + id + "/kill?signal=SIG" + encode(signal);
-        connection.call(request(Method.POST, path).build(), QUESTION_LIMIT);
+        connection.call(request(Method.POST, path).build(), QUERY_TIMEOUT);
     }
 
     /** Kills the container if it runs, and removes it with the volumes that its image declared. */
     public void remove(String idOrName) throws EngineException, InterruptedException {
         try {
             String path = "/containers/" + idOrName + "?force=true&v=true";
-            connection.call(request(Method.DELETE, path).build(), CHANGE_LIMIT);
+            connection.call(request(Method.DELETE, path).build(), CHANGE_TIMEOUT);
         } catch (EngineException failure) {
             if (!failure.isNotFound()) {
                 throw failure;
@@ -152,7 +152,7 @@ public final class Engine implements AutoCloseable {
     public List<Listed> labelled(String label, String value) throws EngineException, InterruptedException {
         String filters = Json.write(Map.of("label", List.of(label + "=" + value)));
         List<Listed> found = new ArrayList<>();
-        for (JsonNode container : ask("/containers/json?all=true&filters=" + encode(filters))) {
+        for (JsonNode container : get("/containers/json?all=true&filters=" + encode(filters))) {
             found.add(new Listed(container.path("Id").asString(), Image.strings(container.path("Labels"))));
         }
         return found;
@@ -181,16 +181,16 @@ public final class Engine implements AutoCloseable {
                 .putHeader("Content-Type", "application/json")
                 .body(new ByteArrayInputStream(Json.MAPPER.writeValueAsBytes(body)))
                 .build();
-        return connection.call(request, CHANGE_LIMIT);
+        return connection.call(request, CHANGE_TIMEOUT);
     }
 
-    JsonNode ask(String path) throws EngineException, InterruptedException {
-        return Json.MAPPER.readTree(connection.call(request(Method.GET, path).build(), QUESTION_LIMIT));
+    JsonNode get(String path) throws EngineException, InterruptedException {
+        return Json.MAPPER.readTree(connection.call(request(Method.GET, path).build(), QUERY_TIMEOUT));
     }
 
-    private Optional<JsonNode> askIfPresent(String path) throws EngineException, InterruptedException {
+    private Optional<JsonNode> getIfPresent(String path) throws EngineException, InterruptedException {
         try {
-            return Optional.of(ask(path));
+            return Optional.of(get(path));
         } catch (EngineException failure) {
             if (failure.isNotFound()) {
                 return Optional.empty();

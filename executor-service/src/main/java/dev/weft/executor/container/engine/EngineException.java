@@ -14,12 +14,12 @@ public final class EngineException extends Exception {
         this.status = status;
     }
 
-    static EngineException silence(String message) {
+    static EngineException noAnswer(String message) {
         return new EngineException(NO_ANSWER, message);
     }
 
     /** Whether the engine did not answer, in which case the request may or may not have been carried out. */
-    public boolean isSilence() {
+    public boolean isUnanswered() {
         return status == NO_ANSWER;
     }
 
