@@ -1,12 +1,13 @@
 package dev.weft.executor;
 
 import dev.weft.executor.container.ContainerSettings;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.memory.DelegatedCgroup;
 import dev.weft.executor.memory.FreeMemory;
 import dev.weft.executor.memory.MemoryGuard;
 import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.process.AttemptMemory;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.sandbox.HiddenPaths;
 import dev.weft.executor.sandbox.PrivatePaths;
@@ -24,13 +25,13 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.core.env.Environment;
 
-/** Wires what confines process jobs. */
+/** Wires the supervisor, sandboxes and memory guard of process jobs. */
 @Configuration(proxyBeanMethods = false)
 class ProcessSetup {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessSetup.class);
     private static final Path MACHINE = Path.of("/");
 
-    /** Services on one machine often share their settings, so the others' files are here too. */
+    /** Includes other services' key files, because services on one machine often share their settings. */
     private static final List<String> KEY_FILE_SETTINGS = List.of(
             "weft.inner-token-file",
             "weft.metrics-token-file",
@@ -41,19 +42,19 @@ class ProcessSetup {
             "weft.admission.secrets-key-file",
             "weft.tls.key-file");
 
-    /** @param commands those of the {@code weft} command that the executor runs in */
+    /** @param commands the private paths of the {@code weft} command, when the executor runs inside it */
     @Bean
     @DependsOn("folderLock")
     Supervisor supervisor(
             ExecutorSettings settings,
             ContainerSettings engine,
-            DataFolder data,
+            ExecutorFolders data,
             Environment properties,
             ObjectProvider<PrivatePaths> commands)
             throws IOException {
         Map<String, String> environment = new HashMap<>(System.getenv());
         environment.putIfAbsent("HOME", System.getProperty("user.home"));
-        List<Path> wefts = Stream.of(
+        List<Path> weftPaths = Stream.of(
                         Stream.of(data.root(), data.scratchRoot(), data.checkpointRoot()),
                         commands.stream().flatMap(command -> command.paths().stream()),
                         KEY_FILE_SETTINGS.stream()
@@ -63,9 +64,9 @@ class ProcessSetup {
                         HiddenPaths.socket(engine.engine()))
                 .flatMap(paths -> paths)
                 .toList();
-        new PrivatePaths(wefts).publish(data.root().resolve("hosts"), environment);
+        new PrivatePaths(weftPaths).publish(data.root().resolve("hosts"), environment);
         List<Path> hidden = Stream.concat(
-                        wefts.stream(), settings.hiddenPaths().stream().map(Path::of))
+                        weftPaths.stream(), settings.hiddenPaths().stream().map(Path::of))
                 .toList();
         Path cgroup = settings.processJobs() ? DelegatedCgroup.take(MACHINE).orElse(null) : null;
         var supervisor = new Supervisor(data, settings.forProcesses(hidden, cgroup), environment);
@@ -80,13 +81,13 @@ class ProcessSetup {
     }
 
     @Bean(initMethod = "start")
-    MemoryGuard memoryGuard(DataFolder data, Hosts hosts) {
+    MemoryGuard memoryGuard(ExecutorFolders data, ManagedHosts hosts) {
         return new MemoryGuard(
                 new FreeMemory(MACHINE),
                 () -> hosts.all().stream()
                         .flatMap(host -> host.snapshot().attempts().stream()
                                 .filter(work -> work.startedAt() != null && work.end() == null)
-                                .map(work -> new AttemptFolder(data, host.name(), work.id())))
+                                .map(work -> new AttemptMemory(new AttemptFolder(data, host.name(), work.id()))))
                         .toList());
     }
 }

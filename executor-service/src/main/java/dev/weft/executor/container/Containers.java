@@ -3,7 +3,7 @@ package dev.weft.executor.container;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,35 +26,38 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** What the container drivers of one executor share. Closing it leaves their containers running. */
+/** The engines and threads that an executor's container drivers share. Closing it leaves the containers running. */
 public final class Containers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Containers.class);
 
-    /** So that a host's first report lists its engine, without a hung engine holding up the executor's start. */
+    /**
+     * Long enough for a host's first report to list its engine, and short enough that a hung engine does not block the
+     * executor's start.
+     */
     private static final Duration FIRST_PROBE_WAIT = Duration.ofSeconds(3);
 
     private static final Duration SWEEP_EVERY = Duration.ofMinutes(1);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
     private static final Path RDMA_DEVICES = Path.of("/dev/infiniband");
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final ContainerSettings settings;
     private final Duration stopGrace;
     private final List<Path> sockets;
-    private final Engines engines;
+    private final EngineFinder engines;
     private final ExecutorService threads;
 
-    /** The folders of the attempts that have a thread. */
-    private final Set<Path> tended = ConcurrentHashMap.newKeySet();
+    /** The folders of the attempts whose thread is running. */
+    private final Set<Path> running = ConcurrentHashMap.newKeySet();
 
-    private final ReadWriteLock clearing = new ReentrantReadWriteLock();
+    private final ReadWriteLock removalLock = new ReentrantReadWriteLock();
 
-    private Containers(DataFolder data, ContainerSettings settings, Duration stopGrace, List<Path> sockets) {
+    private Containers(ExecutorFolders data, ContainerSettings settings, Duration stopGrace, List<Path> sockets) {
         this.data = data;
         this.settings = settings;
         this.stopGrace = stopGrace;
         this.sockets = sockets;
-        this.engines = new Engines(sockets);
+        this.engines = new EngineFinder(sockets);
         CustomizableThreadFactory factory = new CustomizableThreadFactory("weft-container-");
         factory.setDaemon(true);
         this.threads = Executors.newCachedThreadPool(factory);
@@ -62,7 +65,7 @@ public final class Containers implements AutoCloseable {
 
     /** The caller must hold the data folder's lock. */
     public static Containers open(
-            DataFolder data, ContainerSettings settings, Duration stopGrace, Map<String, String> environment) {
+            ExecutorFolders data, ContainerSettings settings, Duration stopGrace, Map<String, String> environment) {
         Containers containers = new Containers(data, settings, stopGrace, settings.sockets(environment));
         if (!containers.sockets.isEmpty()) {
             CountDownLatch probed = new CountDownLatch(1);
@@ -76,34 +79,36 @@ public final class Containers implements AutoCloseable {
         return containers;
     }
 
-    /** Starts no container, but looks after those that were started, on the engines that their claims name. */
-    public static Containers off(DataFolder data) {
+    /** Starts no new container, but still monitors existing ones, through the engine named in each one's record. */
+    public static Containers off(ExecutorFolders data) {
         return open(data, ContainerSettings.OFF, Duration.ZERO, Map.of());
     }
 
     /**
      * Makes the driver of one host.
      *
-     * @param pretend whether the host's GPUs are
+     * @param pretend whether the host's GPUs are pretend ones
      * @param onChange called on another thread when a status may have changed
      */
     public ContainerDriver driver(String host, boolean pretend, Runnable onChange) {
-        List<Path> wefts = new ArrayList<>(sockets);
-        wefts.addAll(List.of(data.root(), data.scratchRoot(), data.checkpointRoot()));
+        List<Path> weftPaths = new ArrayList<>(sockets);
+        weftPaths.addAll(List.of(data.root(), data.scratchRoot(), data.checkpointRoot()));
         // Where other stacks and hosts of this user keep their data by default.
         Stream.of(".weft", ".weft-hosts")
                 .map(name -> Path.of(System.getProperty("user.home"), name))
                 .filter(Files::exists)
-                .forEach(wefts::add);
-        return new ContainerDriver(host, this, new Planner(settings, wefts, RDMA_DEVICES, pretend), onChange);
+                .forEach(weftPaths::add);
+        return new ContainerDriver(
+                host, this, new ContainerPlanner(settings, weftPaths, RDMA_DEVICES, pretend), onChange);
     }
 
     @Override
     public void close() {
         try {
-            // An attempt reports its end before it removes its container, and `weft down` has no later sweep.
-            if (clearing.writeLock().tryLock(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
-                clearing.writeLock().unlock();
+            // Wait for removals in progress: an end is reported before its container is removed, and after `weft down`
+            // no sweep would remove it later.
+            if (removalLock.writeLock().tryLock(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
+                removalLock.writeLock().unlock();
             }
             threads.shutdownNow();
             threads.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
@@ -118,34 +123,37 @@ public final class Containers implements AutoCloseable {
         void run() throws InterruptedException;
     }
 
-    /** Runs an attempt's thread, until it is done or the executor closes. */
-    void tend(Path folder, Task task) {
-        tended.add(folder);
+    /** Runs the task on its own thread, until it finishes or the executor closes. */
+    void runAttempt(Path folder, Task task) {
+        running.add(folder);
         threads.execute(() -> {
             try {
                 task.run();
             } catch (InterruptedException closing) {
                 Thread.currentThread().interrupt();
             } finally {
-                tended.remove(folder);
+                running.remove(folder);
             }
         });
     }
 
-    /** Held from recording an end until the container is removed. */
-    Lock clearing() {
-        return clearing.readLock();
+    /**
+     * Held from recording an attempt's end until its container is removed, so that {@link #close} can wait for the
+     * removal.
+     */
+    Lock removalLock() {
+        return removalLock.readLock();
     }
 
-    DataFolder data() {
+    ExecutorFolders data() {
         return data;
     }
 
-    Owner owner() {
-        return new Owner(data);
+    ContainerLabels labels() {
+        return new ContainerLabels(data);
     }
 
-    Engines engines() {
+    EngineFinder engines() {
         return engines;
     }
 
@@ -162,7 +170,7 @@ public final class Containers implements AutoCloseable {
         try {
             while (true) {
                 try {
-                    Optional<Engines.Found> found = engines.probe();
+                    Optional<EngineFinder.Found> found = engines.probe();
                     probed.countDown();
                     if (found.isEmpty()) {
                         sweepAt = Instant.MIN;
@@ -180,14 +188,17 @@ public final class Containers implements AutoCloseable {
         }
     }
 
-    /** Removes what a crash left behind: this executor's containers that no unfinished claim names. */
+    /**
+     * Removes the containers that a crash left behind: those with this executor's label and no record of an unfinished
+     * attempt.
+     */
     private void sweep(Engine engine) throws EngineException, InterruptedException {
-        for (Engine.Listed container : engine.labelled(Owner.LABEL, owner().id())) {
-            Optional<Path> folder = owner().attempt(container.labels());
+        for (Engine.Listed container : engine.labelled(ContainerLabels.LABEL, labels().id())) {
+            Optional<Path> folder = labels().attempt(container.labels());
             if (folder.isPresent()
-                    && !tended.contains(folder.get())
-                    && Claim.read(folder.get())
-                            .filter(claim -> claim.end() == null)
+                    && !running.contains(folder.get())
+                    && ContainerRecord.read(folder.get())
+                            .filter(record -> record.end() == null)
                             .isEmpty()) {
                 engine.remove(container.id());
             }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.executor.container.engine.Credentials;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.container.engine.ImageName;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.platform.access.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,22 +13,24 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.jspecify.annotations.Nullable;
 
-/** What registries have said about who may have one image. Each fact is an empty file, named by a hash of it. */
+/**
+ * Records whom registries have allowed to pull one image. Each fact is an empty file, whose name is a hash of the fact.
+ */
 final class ImageGrants {
     private final Path folder;
     private final String image;
 
-    ImageGrants(DataFolder data, Image image) {
+    ImageGrants(ExecutorFolders data, Image image) {
         this.image = image.id().replaceFirst("^sha256:", "");
         this.folder = data.root().resolve("images").resolve(this.image);
     }
 
-    /** Whether a registry has ever served the image to this executor, or refused to. */
+    /** Whether a registry has ever served or refused the image to this executor. */
     boolean isKnown() {
         return Files.isDirectory(folder);
     }
 
-    /** With no credentials, whether the image is public. */
+    /** With null credentials, returns whether the image is public. */
     boolean wasServedTo(@Nullable Credentials credentials) {
         return Files.exists(grant(credentials));
     }
@@ -57,7 +59,7 @@ final class ImageGrants {
         return fact(credentials == null ? "to anyone" : "to " + credentials.identity());
     }
 
-    private Path fact(String words) {
-        return folder.resolve(Sha256.hex((image + " " + words).getBytes(UTF_8)));
+    private Path fact(String text) {
+        return folder.resolve(Sha256.hex((image + " " + text).getBytes(UTF_8)));
     }
 }

@@ -20,19 +20,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 
-/** A journal kept as one JSON file, which is as large as the host's present work. */
+/** A journal stored as one JSON file. It holds only the host's current work, so it stays small. */
 public final class JournalFile implements Journal {
-    /** Room that a full disk gives back for each write, so that the host can still say what became of its work. */
+    /** The size of a reserve file that is deleted when the disk is full, so that the journal can still be written. */
     private static final int RESERVE_BYTES = 256 * 1024;
 
     private static final Logger LOG = LoggerFactory.getLogger(JournalFile.class);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final String host;
     private final Path file;
     private final Path reserve;
 
-    public JournalFile(DataFolder data, String host) {
+    public JournalFile(ExecutorFolders data, String host) {
         this.data = data;
         this.host = host;
         this.file = data.journal(host);
@@ -72,7 +72,7 @@ public final class JournalFile implements Journal {
     @Override
     public boolean archive(Entry ended) {
         try {
-            if (DataFolder.isSafe(ended.id()) && Files.notExists(archiveFile(ended.id()))) {
+            if (ExecutorFolders.isSafe(ended.id()) && Files.notExists(archiveFile(ended.id()))) {
                 Files.createDirectories(data.attempt(host, ended.id()));
                 DurableFiles.replace(archiveFile(ended.id()), Json.MAPPER.writeValueAsBytes(ended));
             }
@@ -88,7 +88,7 @@ public final class JournalFile implements Journal {
             return List.of();
         }
         try (Stream<Path> folders = Files.list(data.attempts(host))) {
-            return folders.flatMap(folder -> DataFolder.attemptIn(folder).stream())
+            return folders.flatMap(folder -> ExecutorFolders.attemptIn(folder).stream())
                     .toList();
         } catch (IOException failure) {
             throw new UncheckedIOException("cannot list " + data.attempts(host), failure);
@@ -97,7 +97,7 @@ public final class JournalFile implements Journal {
 
     @Override
     public Optional<Entry> archived(AttemptId id) {
-        if (!DataFolder.isSafe(id) || Files.notExists(archiveFile(id))) {
+        if (!ExecutorFolders.isSafe(id) || Files.notExists(archiveFile(id))) {
             return Optional.empty();
         }
         try {
@@ -118,7 +118,7 @@ public final class JournalFile implements Journal {
                 Files.write(reserve, new byte[RESERVE_BYTES], StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             }
         } catch (IOException full) {
-            // It keeps what room it got, and the next write tries for more.
+            // Keep the part that was written. The next write of the journal tries again.
         }
     }
 

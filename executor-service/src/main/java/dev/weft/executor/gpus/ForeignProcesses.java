@@ -11,8 +11,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Finds GPUs that hold a process of no attempt. A process belongs to whatever held its GPU when it was first seen, and
- * is foreign once that is gone, or as soon as /proc shows it to be a stranger.
+ * Finds GPUs that are used by a process outside any attempt. A process is assumed to belong to the attempts that held
+ * its GPU when it was first seen. It is foreign once those have ended, or as soon as /proc shows that it is not theirs.
  */
 public final class ForeignProcesses {
     /** The driver may list a process for a moment after its death. */
@@ -28,7 +28,10 @@ public final class ForeignProcesses {
         this.tolerated = tolerated;
     }
 
-    /** Takes one reading, with the host's work from both before and after it. One thread at a time may call it. */
+    /**
+     * Takes one reading of the GPUs' processes. {@code work} must include the host's attempts from both before and
+     * after the reading. It is not thread-safe.
+     */
     public void review(List<GpuProcess> processes, List<Work> work) {
         Map<String, Sighting> seen = new HashMap<>();
         Map<String, String> found = new HashMap<>();
@@ -39,7 +42,7 @@ public final class ForeignProcesses {
             Set<AttemptId> holders = work.stream()
                     .filter(held -> held.end() == null && held.gpus().contains(process.gpu()))
                     .map(Work::id)
-                    .filter(holder -> !Strangers.isStrangerTo(process, holder))
+                    .filter(holder -> !ProcessOwnership.isForeignTo(process, holder))
                     .collect(Collectors.toSet());
             String key = process.gpu() + " " + process.pid();
             Sighting last = sightings.getOrDefault(key, new Sighting(holders, 0));

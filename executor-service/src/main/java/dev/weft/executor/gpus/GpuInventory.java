@@ -1,51 +1,47 @@
 package dev.weft.executor.gpus;
 
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
+import dev.weft.executor.disk.ExecutorFolders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 
 /**
- * Which GPUs the machine has, without asking nvidia-smi. A driver update breaks nvidia-smi and no running job, so an
- * executor that starts then must still report its host and look after the work.
+ * Lists the machine's GPUs without nvidia-smi. A driver update breaks nvidia-smi while jobs keep running, and an
+ * executor that starts then must still report its host and supervise those jobs.
  */
 final class GpuInventory {
     private static final Logger LOG = LoggerFactory.getLogger(GpuInventory.class);
 
-    private final @Nullable Path file;
+    private final Path file;
     private final Path driversList;
     private List<Card> saved = List.of();
 
     record Card(String uuid, String model, String busId) {}
 
-    /**
-     * @param data absent to remember nothing
-     * @param driversList the kernel driver's folder with an entry for each GPU
-     */
-    GpuInventory(@Nullable DataFolder data, Path driversList) {
-        this.file = data == null ? null : data.root().resolve("gpus.json");
+    /** @param driversList the kernel driver's folder, which has an entry for each GPU */
+    GpuInventory(ExecutorFolders data, Path driversList) {
+        this.file = data.root().resolve("gpus.json");
         this.driversList = driversList;
     }
 
-    /** Those that an earlier executor saw. */
+    /** The GPUs that an earlier executor saw. */
     List<Card> remembered() {
         try {
-            return file == null ? List.of() : List.of(Json.read(Files.readString(file), Card[].class));
+            return List.of(Json.read(Files.readString(file), Card[].class));
         } catch (IOException | JacksonException neverSavedOrDamaged) {
             return List.of();
         }
     }
 
     void remember(List<Card> cards) {
-        if (file != null && !cards.isEmpty() && !cards.equals(saved)) {
+        if (!cards.isEmpty() && !cards.equals(saved)) {
             saved = cards;
             try {
                 Files.createDirectories(file.resolveSibling(""));

@@ -4,9 +4,9 @@ import static dev.weft.executor.gpus.NvidiaSmiCalls.ALL_GPUS;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.HostReport.Gpu;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.gpus.GpuInventory.Card;
-import dev.weft.executor.gpus.NvidiaSmiCalls.Answer;
+import dev.weft.executor.gpus.NvidiaSmiCalls.Result;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The machine's GPUs as nvidia-smi last showed them. Only {@link #refresh} ever waits for it. */
+/** The machine's GPUs as nvidia-smi last showed them. Only {@link #refresh} runs the program and blocks. */
 public final class NvidiaSmi {
     private static final Logger LOG = LoggerFactory.getLogger(NvidiaSmi.class);
 
     /** Without persistence mode a query first wakes every GPU, which takes seconds. */
     private static final Duration TIMEOUT = Duration.ofSeconds(15);
 
-    /** One query can fail on a host that is only busy. A hang counts twice, for the time that it takes. */
+    /** A busy host can fail a single query. A query that hangs counts as two misses, because it takes so long. */
     private static final int MISSES_BEFORE_FAULT = 3;
 
     private static final Path DRIVERS_LIST = Path.of("/proc/driver/nvidia/gpus");
@@ -52,12 +52,8 @@ public final class NvidiaSmi {
     private volatile Map<String, String> busIds;
     private volatile @Nullable List<GpuProcess> processes;
 
-    public NvidiaSmi(DataFolder data) {
+    public NvidiaSmi(ExecutorFolders data) {
         this("nvidia-smi", TIMEOUT, new GpuInventory(data, DRIVERS_LIST));
-    }
-
-    NvidiaSmi(String program, Duration timeout) {
-        this(program, timeout, new GpuInventory(null, DRIVERS_LIST));
     }
 
     NvidiaSmi(String program, Duration timeout, GpuInventory inventory) {
@@ -68,7 +64,7 @@ public final class NvidiaSmi {
                 .map(card -> Gpu.unread(card.uuid(), card.model()))
                 .toList();
         this.busIds = cards.stream().collect(Collectors.toMap(Card::uuid, Card::busId, (first, again) -> first));
-        // Nothing is known of their health, so they take no work until they have been read.
+        // Their health is unknown, so they get no work until they have been read.
         cards.forEach(card -> misses.put(card.uuid(), MISSES_BEFORE_FAULT));
     }
 
@@ -76,12 +72,12 @@ public final class NvidiaSmi {
         return gpus;
     }
 
-    /** The GPU's PCI address, or "". */
+    /** The GPU's PCI address, or "" if it is not known. */
     public String busId(String uuid) {
         return busIds.getOrDefault(uuid, "");
     }
 
-    /** Empty if they could not be read. */
+    /** The processes that use the GPUs, or empty if they could not be read. */
     public Optional<List<GpuProcess>> processes() {
         return Optional.ofNullable(processes);
     }
@@ -96,31 +92,36 @@ public final class NvidiaSmi {
         return installed;
     }
 
-    /** One broken GPU can fail the query of all, so those that it does not show are then asked one by one. */
+    /**
+     * Reads all GPUs. One broken GPU can fail the combined query, so those that are missing from it are then queried
+     * one by one.
+     */
     public synchronized void refresh() {
         try {
-            Answer all = queryAll();
+            Result all = queryAll();
             List<Gpu> listed = NvidiaSmiTable.parse(all.output());
             Map<String, Gpu> found = new LinkedHashMap<>();
-            take(all, found);
+            addGpus(all, found);
             boolean whole = all.exitCode() == 0 && !listed.isEmpty();
-            Map<String, Answer> singly = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+            Map<String, Result> byAddress = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
             if (!whole && all.ran()) {
-                singly.putAll(query(addressesBut(found.keySet())));
-                singly.values().forEach(answer -> take(answer, found));
+                byAddress.putAll(query(addressesExcept(found.keySet())));
+                byAddress.values().forEach(answer -> addGpus(answer, found));
             }
             misses.keySet().removeAll(found.keySet());
             List<String> readable = found.keySet().stream().map(this::busId).toList();
-            // Where nvidia-smi has listed the GPUs, one that is missing is gone, and CUDA does not count it either.
+            // Keep missing GPUs as unreadable only if the whole list failed. One that a list omits is gone, for CUDA
+            // too.
             if (listed.isEmpty() && !all.output().contains(NO_DEVICES)) {
-                gpus.forEach(gpu ->
-                        found.computeIfAbsent(gpu.uuid(), uuid -> unread(gpu, singly.getOrDefault(busId(uuid), all))));
+                gpus.forEach(gpu -> found.computeIfAbsent(
+                        gpu.uuid(), uuid -> unread(gpu, byAddress.getOrDefault(busId(uuid), all))));
             }
-            publish(found.values(), whole ? null : all.complaint());
+            publish(found.values(), whole ? null : all.errorText());
             installed = all.ran();
             processes = queryProcesses(whole ? List.of(ALL_GPUS) : readable);
             if (readable.isEmpty()) {
-                // The driver that works next may be another version.
+                // The driver may be replaced by another version before it works again, so ask for every field next
+                // time.
                 fields = NvidiaSmiTable.OPTIONAL_FIELDS;
             }
         } catch (InterruptedException closing) {
@@ -128,8 +129,8 @@ public final class NvidiaSmi {
         }
     }
 
-    private Answer queryAll() throws InterruptedException {
-        Answer answer = requireNonNull(query(List.of(ALL_GPUS)).get(ALL_GPUS));
+    private Result queryAll() throws InterruptedException {
+        Result answer = requireNonNull(query(List.of(ALL_GPUS)).get(ALL_GPUS));
         if (answer.output().contains(UNKNOWN_FIELD) && !fields.isEmpty()) {
             fields = NvidiaSmiTable.without(fields, answer.output());
             return queryAll();
@@ -137,21 +138,21 @@ public final class NvidiaSmi {
         return answer;
     }
 
-    private Map<String, Answer> query(List<String> targets) throws InterruptedException {
+    private Map<String, Result> query(List<String> targets) throws InterruptedException {
         String optional = fields.stream().map(field -> "," + field).collect(Collectors.joining());
         return calls.ask(targets, "--query-gpu=" + NvidiaSmiTable.BASIC + optional, "--format=csv");
     }
 
-    private void take(Answer answer, Map<String, Gpu> found) {
+    private void addGpus(Result answer, Map<String, Gpu> found) {
         NvidiaSmiTable.parse(answer.output()).forEach(gpu -> found.put(gpu.uuid(), gpu));
         Map<String, String> known = new HashMap<>(busIds);
-        // A broken GPU may not tell its address, and must keep its place all the same.
+        // A broken GPU may not report its address, and must still keep its position in the PCI order.
         NvidiaSmiTable.busIds(answer.output())
                 .forEach((uuid, address) -> known.merge(uuid, address, (old, now) -> now.contains(":") ? now : old));
         busIds = known;
     }
 
-    private List<String> addressesBut(Set<String> uuids) {
+    private List<String> addressesExcept(Set<String> uuids) {
         Set<String> addresses = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         addresses.addAll(busIds.values());
         addresses.addAll(inventory.addresses());
@@ -159,21 +160,23 @@ public final class NvidiaSmi {
         return addresses.stream().filter(address -> address.contains(":")).toList();
     }
 
-    /** It keeps its last fault until there is a new one. */
-    private Gpu unread(Gpu last, Answer answer) {
+    /**
+     * Returns the GPU without readings. It keeps its last fault until it has missed enough readings to count as broken.
+     */
+    private Gpu unread(Gpu last, Result answer) {
         int missed = Math.min(MISSES_BEFORE_FAULT, misses.getOrDefault(last.uuid(), 0) + (answer.hung() ? 2 : 1));
         misses.put(last.uuid(), missed);
         boolean broken = missed == MISSES_BEFORE_FAULT || NvidiaSmiTable.brokenBy(answer.output()) != null;
         return NvidiaSmiTable.withFault(
                 Gpu.unread(last.uuid(), last.model()),
-                broken ? "it cannot be read (" + answer.complaint() + ")" : last.fault());
+                broken ? "it cannot be read (" + answer.errorText() + ")" : last.fault());
     }
 
-    private void publish(Collection<Gpu> found, @Nullable String trouble) {
-        if (trouble != null && problem == null && !gpus.isEmpty()) {
-            LOG.warn("Not all GPUs can be read: {}", trouble);
+    private void publish(Collection<Gpu> found, @Nullable String error) {
+        if (error != null && problem == null && !gpus.isEmpty()) {
+            LOG.warn("Not all GPUs can be read: {}", error);
         }
-        problem = trouble;
+        problem = error;
         gpus = found.stream()
                 .sorted(Comparator.comparing(gpu -> busId(gpu.uuid()), String.CASE_INSENSITIVE_ORDER))
                 .toList();
@@ -183,11 +186,11 @@ public final class NvidiaSmi {
     }
 
     private @Nullable List<GpuProcess> queryProcesses(List<String> targets) throws InterruptedException {
-        String question = "--query-compute-apps=" + NvidiaSmiTable.PROCESS_FIELDS;
+        String query = "--query-compute-apps=" + NvidiaSmiTable.PROCESS_FIELDS;
         List<GpuProcess> found = new ArrayList<>();
         boolean answered = false;
-        for (Answer answer :
-                calls.ask(targets, question, "--format=csv,noheader,nounits").values()) {
+        for (Result answer :
+                calls.ask(targets, query, "--format=csv,noheader,nounits").values()) {
             found.addAll(NvidiaSmiTable.processes(answer.output()));
             answered |= answer.exitCode() == 0;
         }

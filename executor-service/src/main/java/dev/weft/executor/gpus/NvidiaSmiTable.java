@@ -23,16 +23,16 @@ public final class NvidiaSmiTable {
     private static final String ECC = "ecc.errors.uncorrected.volatile.total";
     private static final String REMAP_FAILED = "remapped_rows.failure";
     private static final String CLOCK_EVENTS = "clocks_event_reasons.active";
-    private static final String CLOCK_EVENTS_OF_OLD = "clocks_throttle_reasons.active";
+    private static final String OLD_CLOCK_EVENTS = "clocks_throttle_reasons.active";
     private static final String MIG_MODE = "mig.mode.current";
     private static final String RECOVERY_ACTION = "gpu_recovery_action";
 
-    /** What is asked for where the driver has it, oldest first. */
+    /** Fields that only some driver versions have, oldest first. */
     static final List<String> OPTIONAL_FIELDS = List.of(ECC, MIG_MODE, REMAP_FAILED, CLOCK_EVENTS, RECOVERY_ACTION);
 
     private static final Pattern BROKEN = Pattern.compile("(?i)GPU (requires reset|is lost)");
 
-    /** Any other value asks for something, so that an action which a later driver adds counts too. */
+    /** Any other value counts as a fault, including actions that later drivers may add. */
     private static final Pattern NO_ACTION = Pattern.compile("(?i)|None|N/A|\\[.*]");
 
     static final String PROCESS_FIELDS = "gpu_uuid,pid,process_name,used_memory";
@@ -45,14 +45,14 @@ public final class NvidiaSmiTable {
 
     private NvidiaSmiTable() {}
 
-    /** Returns the GPUs in PCI order. Other lines, such as the complaint about a GPU that is lost, are skipped. */
+    /** Returns the GPUs in PCI order. Lines that describe no GPU, such as the error for a lost one, are skipped. */
     public static List<Gpu> parse(String output) {
         return rows(output).stream().map(NvidiaSmiTable::gpu).toList();
     }
 
     /**
-     * What to ask for after a driver has refused a query, as it does for one unknown field. It names the first, and if
-     * its words cannot be read, the newest goes.
+     * Returns the fields to ask for after a driver has refused a query for an unknown field. It drops the field that
+     * the refusal names, or else the newest.
      */
     static List<String> without(List<String> fields, String refusal) {
         String refused = fields.stream()
@@ -61,13 +61,13 @@ public final class NvidiaSmiTable {
                 .orElse(fields.get(fields.size() - 1));
         return fields.stream()
                 .filter(field -> !field.equals(refused) || field.equals(CLOCK_EVENTS))
-                .map(field -> field.equals(refused) ? CLOCK_EVENTS_OF_OLD : field)
+                .map(field -> field.equals(refused) ? OLD_CLOCK_EVENTS : field)
                 .toList();
     }
 
-    /** The fault, if these words of nvidia-smi's say that a GPU is broken. */
-    static @Nullable String brokenBy(String words) {
-        Matcher broken = BROKEN.matcher(words);
+    /** Returns the fault if this output of nvidia-smi says that a GPU is broken, or else null. */
+    static @Nullable String brokenBy(String text) {
+        Matcher broken = BROKEN.matcher(text);
         return broken.find() ? "the driver says: " + broken.group() : null;
     }
 
@@ -135,7 +135,7 @@ public final class NvidiaSmiTable {
     }
 
     private static @Nullable Boolean throttled(Map<String, String> row) {
-        String bits = row.getOrDefault(CLOCK_EVENTS, row.getOrDefault(CLOCK_EVENTS_OF_OLD, ""));
+        String bits = row.getOrDefault(CLOCK_EVENTS, row.getOrDefault(OLD_CLOCK_EVENTS, ""));
         return bits.matches("0x\\p{XDigit}{1,16}")
                 ? (Long.parseUnsignedLong(bits.substring(2), 16) & HEAT_OR_POWER) != 0
                 : null;

@@ -25,7 +25,7 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Fetches an attempt's secrets in the background, and keeps them only in memory, until its launch takes them. */
 public final class FetchedSecrets implements Secrets, AutoCloseable {
-    /** Values that no launch has taken by then belong to work that was withdrawn. */
+    /** Values that no launch has taken after this time belong to withdrawn work, and are dropped. */
     private static final Duration KEEP = Duration.ofMinutes(1);
 
     private static final NotYet FETCHING = new NotYet("fetching its secrets");
@@ -33,21 +33,24 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
     private final ExecutorService threads =
             Executors.newCachedThreadPool(new CustomizableThreadFactory("weft-secrets-"));
     private final Map<Key, Fetch> fetches = new ConcurrentHashMap<>();
-    private final Function<String, Gateway> sourceOfHost;
+    private final Function<String, HostApi> sourceOfHost;
 
     private record Key(String host, AttemptId id) {}
 
     private record Fetch(CompletableFuture<Answer> answer, NotYet meanwhile) {}
 
-    FetchedSecrets(Function<String, Gateway> sourceOfHost) {
+    FetchedSecrets(Function<String, HostApi> sourceOfHost) {
         this.sourceOfHost = sourceOfHost;
     }
 
-    /** For an executor beside the inner services. A joined one asks its gateway, which says who is asking. */
+    /**
+     * For an executor that reaches admission directly. It names the calling host itself, as the gateway does for a
+     * joined host.
+     */
     static FetchedSecrets fromAdmission(URI url, FileToken token) {
-        Map<String, Gateway> byHost = new ConcurrentHashMap<>();
+        Map<String, HostApi> byHost = new ConcurrentHashMap<>();
         return new FetchedSecrets(host -> byHost.computeIfAbsent(
-                host, name -> new Gateway(url, token, new Caller(name, Role.HOST, null).headers())));
+                host, name -> Gateway.connectInner(url, token, new Caller(name, Role.HOST, null).headers())));
     }
 
     @Override
@@ -79,12 +82,11 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
     }
 
     private Answer fetch(Key key, JobSpec spec) {
-        String path =
-                HostProtocol.SECRETS + "/" + key.id().jobId() + "/" + key.id().number();
+
         try {
             Map<String, String> values = sourceOfHost
                     .apply(key.host())
-                    .get(path, HostProtocol.SecretValues.class)
+                    .secrets(key.id().jobId(), key.id().number())
                     .orElseThrow(() -> new IOException("the reply is empty"))
                     .byName();
             if (!values.keySet().containsAll(spec.secretNames())) {

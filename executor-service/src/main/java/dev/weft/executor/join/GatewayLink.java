@@ -3,10 +3,10 @@ package dev.weft.executor.join;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.HostProtocol.Query;
 import dev.weft.contracts.bus.Message;
-import dev.weft.executor.bus.Link;
-import dev.weft.executor.bus.Sender;
-import dev.weft.executor.hosts.Host;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.bus.ControlPlaneLink;
+import dev.weft.executor.bus.MessageSender;
+import dev.weft.executor.hosts.ManagedHost;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import java.io.IOException;
@@ -30,21 +30,25 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.io.InputStreamResource;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** The link of a joined host. Whatever fails is tried again for ever, and the host's work is left as it is. */
+/**
+ * Links a joined host to the control plane through the gateway. A failed call is retried for ever, and running work is
+ * not affected.
+ */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnBooleanProperty("weft.join.enabled")
 @EnableConfigurationProperties(JoinSettings.class)
-class GatewayLink implements Link {
+class GatewayLink implements ControlPlaneLink {
     private static final Logger LOG = LoggerFactory.getLogger(GatewayLink.class);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
 
     private final ExecutorService threads = Executors.newCachedThreadPool(new CustomizableThreadFactory("weft-link-"));
     private final InnerClient local;
-    private final Gateway gateway;
+    private final HostApi gateway;
     private final ApplicationEventPublisher events;
     private @Nullable Contact contact;
 
@@ -52,34 +56,34 @@ class GatewayLink implements Link {
         void run() throws IOException, InterruptedException;
     }
 
-    GatewayLink(JoinSettings settings, InnerTokens tokens, ApplicationEventPublisher events) throws IOException {
+    GatewayLink(JoinSettings settings, InnerTokens tokens, ApplicationEventPublisher events) {
         this.local = new InnerClient(tokens.hosts());
         this.gateway = settings.gateway();
         this.events = events;
     }
 
     @Override
-    public Sender sender() {
+    public MessageSender sender() {
         return this::send;
     }
 
     @Override
-    public void open(Hosts hosts, URI url) {
-        for (Host host : hosts.all()) {
-            var sets = new SetPoller(gateway, host);
+    public void open(ManagedHosts hosts, URI url) {
+        for (ManagedHost host : hosts.all()) {
+            var sets = new AssignmentSetPoller(gateway, host);
             threads.execute(() -> repeat(sets::poll));
         }
         threads.execute(() -> repeat(() -> takeQueries(url)));
     }
 
     @Override
-    public void shut() {
+    public void disconnect() {
         threads.shutdownNow();
     }
 
     private CompletableFuture<?> send(Message report) {
         try {
-            gateway.post(HostProtocol.REPORTS, report, Object.class);
+            gateway.report(report);
             announce(new Contact(null));
             return CompletableFuture.completedFuture(null);
         } catch (IOException failure) {
@@ -99,8 +103,8 @@ class GatewayLink implements Link {
     }
 
     private void takeQueries(URI url) throws IOException, InterruptedException {
-        for (Query query : gateway.get(HostProtocol.QUERIES, Query[].class).orElse(new Query[0])) {
-            threads.execute(() -> attempt(() -> answer(query, url)));
+        for (Query query : gateway.queries().orElse(new Query[0])) {
+            threads.execute(() -> tryOnce(() -> answer(query, url)));
         }
     }
 
@@ -118,24 +122,24 @@ class GatewayLink implements Link {
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, header -> header.getValue().get(0)));
         try (InputStream body = reply.body()) {
-            gateway.upload(HostProtocol.ANSWERS + "/" + query.id() + "?status=" + reply.statusCode(), headers, body);
+            gateway.answer(query.id(), reply.statusCode(), headers, new InputStreamResource(body));
         }
     }
 
     private void repeat(Exchange exchange) {
         while (!threads.isShutdown()) {
-            if (!attempt(exchange)) {
+            if (!tryOnce(exchange)) {
                 LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());
             }
         }
     }
 
-    private static boolean attempt(Exchange exchange) {
+    private static boolean tryOnce(Exchange exchange) {
         try {
             exchange.run();
             return true;
         } catch (IOException outage) {
-            // The reports fail too, and say so once.
+            // Only debug: reports fail in the same outage, and HostReporter warns about that once.
             LOG.debug("A call to the gateway failed", outage);
         } catch (RuntimeException failure) {
             LOG.warn("A call to the gateway failed", failure);

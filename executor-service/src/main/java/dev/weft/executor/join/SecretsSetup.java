@@ -2,24 +2,22 @@ package dev.weft.executor.join;
 
 import dev.weft.executor.work.Secrets;
 import dev.weft.platform.access.InnerTokens;
-import java.io.IOException;
 import java.net.URI;
 import java.util.Optional;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Chooses whom the executor asks for secrets. */
+/** Chooses where the executor gets secrets from: the gateway, admission, or nowhere. */
 @Configuration(proxyBeanMethods = false)
 class SecretsSetup {
     @Bean
     Secrets secrets(
             Optional<JoinSettings> joined,
             InnerTokens tokens,
-            @Value("${weft.executor.admission-url:}") String admission)
-            throws IOException {
+            @Value("${weft.executor.admission-url:}") String admission) {
         if (joined.isPresent()) {
-            Gateway gateway = joined.get().gateway();
+            HostApi gateway = joined.get().gateway();
             return new FetchedSecrets(host -> gateway);
         }
         return admission.isBlank()

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AttemptId;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.platform.web.ApiException;
 import jakarta.servlet.http.HttpServletResponse;
@@ -26,10 +26,10 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class LogRoute {
 
-    private final DataFolder data;
-    private final Hosts hosts;
+    private final ExecutorFolders data;
+    private final ManagedHosts hosts;
 
-    LogRoute(DataFolder data, Hosts hosts) {
+    LogRoute(ExecutorFolders data, ManagedHosts hosts) {
         this.data = data;
         this.hosts = hosts;
     }
@@ -73,7 +73,10 @@ class LogRoute {
         }
     }
 
-    /** Admission takes a page whole, so a reader who pauses keeps no thread here, nor on the way through a gateway. */
+    /**
+     * Sends one page of limited size. Admission reads it whole, so a slow reader ties up no thread here or in a
+     * gateway.
+     */
     private void sendPage(String host, AttemptId id, long offset, HttpServletResponse response) throws IOException {
         var page = new ByteArrayOutputStream();
         try (AttemptLog log = new AttemptLog(data.log(host, id))) {
@@ -86,12 +89,12 @@ class LogRoute {
     }
 
     private void requireKnown(String host, AttemptId id) {
-        boolean known = DataFolder.isSafe(host)
-                && DataFolder.isSafe(id)
+        boolean known = ExecutorFolders.isSafe(host)
+                && ExecutorFolders.isSafe(id)
                 && (Files.isDirectory(data.attempt(host, id))
                         || Files.exists(data.tombstone(host, id))
                         || hosts.named(host)
-                                .filter(named -> named.answersFor(id))
+                                .filter(named -> named.hasAttempt(id))
                                 .isPresent());
         if (!known) {
             throw new ApiException(

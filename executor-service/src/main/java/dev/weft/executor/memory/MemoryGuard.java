@@ -1,7 +1,7 @@
 package dev.weft.executor.memory;
 
 import dev.weft.executor.memory.FreeMemory.Reading;
-import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.process.AttemptMemory;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -15,28 +15,34 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** One guard looks after all the hosts of an executor, since they have one machine's memory. */
+/**
+ * Kills the process job that is furthest over its share when memory runs short. One guard serves all hosts of an
+ * executor, since they share the machine's memory.
+ */
 public final class MemoryGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MemoryGuard.class);
 
-    /** A process fills about half a gigabyte in this time. */
+    /** A process can fill about half a gigabyte in this time. */
     private static final Duration PERIOD = Duration.ofMillis(200);
 
-    /** Measuring walks the jobs' page tables, so a shortage that no job is to blame for is looked into less often. */
-    private static final int REST_PER_MEASUREMENT = 4;
+    /**
+     * Measuring walks the jobs' page tables and is costly, so the guard pauses for this many times as long as a check
+     * took.
+     */
+    private static final int PAUSE_FACTOR = 4;
 
     private final Supplier<List<Reading>> memory;
-    private final Supplier<List<AttemptFolder>> running;
+    private final Supplier<List<AttemptMemory>> running;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("weft-memory-"));
 
-    private record Use(AttemptFolder attempt, long bytes, long share) {
+    private record Use(AttemptMemory attempt, long bytes, long share) {
         long excess() {
             return bytes - share;
         }
     }
 
-    public MemoryGuard(Supplier<List<Reading>> memory, Supplier<List<AttemptFolder>> running) {
+    public MemoryGuard(Supplier<List<Reading>> memory, Supplier<List<AttemptMemory>> running) {
         this.memory = memory;
         this.running = running;
     }
@@ -57,7 +63,7 @@ public final class MemoryGuard implements AutoCloseable {
                 .flatMap(attempt ->
                         attempt.memoryShare().stream().map(share -> new Use(attempt, MemoryUse.bytes(attempt), share)))
                 .toList();
-        // A dying process shows no memory well before it has given all of it back.
+        // Wait for the last job that was killed: a dying process shows no memory well before it has released all of it.
         if (uses.stream().anyMatch(use -> use.attempt().wasJustStoppedForMemory())) {
             return;
         }
@@ -74,7 +80,7 @@ public final class MemoryGuard implements AutoCloseable {
                             size(worst.bytes()),
                             size(worst.share()));
             worst.attempt().stopForMemory(cause);
-            LOG.warn("{}: {}", worst.attempt().path(), cause);
+            LOG.warn("{}: {}", worst.attempt().folder().path(), cause);
         }
     }
 
@@ -91,8 +97,8 @@ public final class MemoryGuard implements AutoCloseable {
         } catch (IOException | RuntimeException failure) {
             LOG.warn("Cannot check the jobs' memory: {}", failure.toString());
         }
-        long rest = Math.max(PERIOD.toNanos(), REST_PER_MEASUREMENT * (System.nanoTime() - began));
-        timer.schedule(this::watch, rest, TimeUnit.NANOSECONDS);
+        long pause = Math.max(PERIOD.toNanos(), PAUSE_FACTOR * (System.nanoTime() - began));
+        timer.schedule(this::watch, pause, TimeUnit.NANOSECONDS);
     }
 
     private static String size(long bytes) {

@@ -1,6 +1,7 @@
 package dev.weft.executor.memory;
 
-import dev.weft.executor.process.AttemptFolder;
+import dev.weft.executor.linux.KernelFiles;
+import dev.weft.executor.process.AttemptMemory;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,15 +10,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Measures the memory that an attempt holds and that the kernel cannot take back, so not its page cache. */
+/** Measures the memory that an attempt holds and the kernel cannot reclaim, which excludes its page cache. */
 final class MemoryUse {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
 
     private MemoryUse() {}
 
-    static long bytes(AttemptFolder attempt) {
+    static long bytes(AttemptMemory attempt) {
         Map<String, Long> cgroup = attempt.cgroup()
-                .map(folder -> KernelFiles.figures(folder.resolve("memory.stat")))
+                .map(folder -> KernelFiles.sizes(folder.resolve("memory.stat")))
                 .orElse(Map.of());
         if (!cgroup.isEmpty()) {
             return KernelFiles.sum(cgroup, "anon", "shmem", "pagetables", "slab_unreclaimable");
@@ -28,19 +29,19 @@ final class MemoryUse {
     }
 
     /**
-     * A page that several processes share counts once, or a job with many data loaders would seem far larger than it
-     * is. Only a process that keeps this from the executor counts with all that it has mapped.
+     * Uses proportional set sizes, or a job with many data loaders that share pages would seem far larger than it is. A
+     * process whose smaps the executor may not read counts with its whole resident set.
      */
     private static long of(List<Path> processes, long sharedFileBytes) {
         long anonymous = 0;
         long shared = 0;
         for (Path process : processes) {
-            Map<String, Long> figures = KernelFiles.figures(process.resolve("smaps_rollup"));
-            if (!figures.containsKey("Pss_Anon")) {
-                figures = KernelFiles.figures(process.resolve("status"));
+            Map<String, Long> sizes = KernelFiles.sizes(process.resolve("smaps_rollup"));
+            if (!sizes.containsKey("Pss_Anon")) {
+                sizes = KernelFiles.sizes(process.resolve("status"));
             }
-            anonymous += KernelFiles.sum(figures, "Pss_Anon", "RssAnon");
-            shared += KernelFiles.sum(figures, "Pss_Shmem", "RssShmem");
+            anonymous += KernelFiles.sum(sizes, "Pss_Anon", "RssAnon");
+            shared += KernelFiles.sum(sizes, "Pss_Shmem", "RssShmem");
         }
         return anonymous + Math.max(shared, sharedFileBytes);
     }
@@ -54,7 +55,7 @@ final class MemoryUse {
         }
     }
 
-    /** The files in a /dev/shm that only this job has are its own, whether or not it has them mapped. */
+    /** Files in a /dev/shm that is private to the job count as its memory, whether or not it has them mapped. */
     private static long ownSharedMemory(Path root) {
         Path inside = root.resolve("dev/shm");
         try {

@@ -7,19 +7,17 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.disk.DataFolder;
 import dev.weft.executor.disk.DurableFiles;
-import dev.weft.executor.sandbox.ProcessIdentity;
+import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -28,36 +26,34 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files through which the executor and supervise.sh talk. Records are UTF-8 fields that each end in a NUL, so they
- * do not depend on a locale, and a half-written one can be told from a whole one.
+ * The files through which the executor and supervise.sh communicate. A record is a series of UTF-8 fields that each end
+ * in a NUL, so it does not depend on a locale, and a half-written record can be recognised.
  *
  * <ul>
- *   <li>{@code settings}, {@code command}, {@code environment}: what to run.
- *   <li>{@code mounts}, {@code view}: what its sandbox is made from. {@code sandbox}: a link that names the first
- *       process in it. {@code home}: one to a restricted job's HOME.
- *   <li>{@code claim}: a symbolic link, because making one is atomic and works once. It names the supervisor that
- *       runs the attempt, or {@code withdrawn.json}.
- *   <li>{@code stop}: a link that names the outcome with which to stop the job. {@code signal}: one that names a
- *       signal to send it. The supervisor polls for both. {@code memory}: one that says why the job must go at once.
- *   <li>{@code started}: the time and the job's main process. {@code end}: the time, outcome, exit code, detail and blame.
+ *   <li>{@code settings}, {@code command}, {@code environment}: records of what to run.
+ *   <li>{@code mounts}, {@code view}: the sandbox's mounts and stand-in folders.
+ *   <li>{@code sandbox}: a symbolic link that names the sandbox's first process.
+ *   <li>{@code home}: a symbolic link to a restricted job's HOME.
+ *   <li>{@code claim}: names the supervisor that runs the attempt, or {@code withdrawn.json}. It is a symbolic link
+ *       because creating one is atomic and succeeds only once.
+ *   <li>{@code stop}, {@code signal}: symbolic links that name the outcome with which to stop the job, and a signal to
+ *       send it. The supervisor polls for both.
+ *   <li>{@code memory}: a symbolic link that says why the job must be killed at once; see {@link AttemptMemory}.
+ *   <li>{@code started}: a record of the time and the job's main process.
+ *   <li>{@code end}: a record of the time, outcome, exit code, detail and blame.
  * </ul>
  */
 public final class AttemptFolder {
     private static final String WITHDRAWN = "withdrawn.json";
-    private static final String MEMORY = "memory";
-    private static final String SHARE = JobEnvironment.MEMORY_SHARE + "=";
 
-    /** The places among the settings of the cgroup, and of the field that is empty without a sandbox. */
+    static final String MEMORY = "memory";
+
+    /** The index in {@code settings} of the mount propagation, which is empty without a sandbox. */
     private static final int PROPAGATION = 10;
-
-    private static final int CGROUP = 11;
-
-    /** A killed process has given its memory back by then, unless it is stuck in the kernel. */
-    private static final Duration TIME_TO_DIE = Duration.ofSeconds(15);
 
     private final Path path;
 
-    public AttemptFolder(DataFolder data, String host, AttemptId id) {
+    public AttemptFolder(ExecutorFolders data, String host, AttemptId id) {
         this.path = data.attempt(host, id);
     }
 
@@ -73,7 +69,7 @@ public final class AttemptFolder {
         return path.resolve("output.log");
     }
 
-    /** Whether the supervisor or the job's main process is there. It changes nothing. */
+    /** Whether the supervisor or the job's main process is running. It only reads. */
     public boolean isAlive() {
         return end().isEmpty()
                 && (supervisor().filter(ProcessIdentity::isAlive).isPresent()
@@ -83,67 +79,11 @@ public final class AttemptFolder {
                                 .isPresent());
     }
 
-    /** What the job was told. Empty for a container. */
-    public Optional<Long> memoryShare() {
-        return fields("environment")
-                .filter(variable -> variable.startsWith(SHARE))
-                .map(variable -> Long.valueOf(variable.substring(SHARE.length())))
-                .findFirst();
-    }
-
-    public Optional<Path> cgroup() {
-        return fields("settings")
-                .skip(CGROUP)
-                .findFirst()
-                .filter(cgroup -> !cgroup.isEmpty())
-                .map(Path::of);
-    }
-
     boolean isSandboxed() {
         return fields("settings").skip(PROPAGATION).limit(1).anyMatch(field -> !field.isEmpty());
     }
 
-    /** The files as the job sees them, while its sandbox is there. */
-    public Optional<Path> sandboxRoot() {
-        return link("sandbox")
-                .flatMap(ProcessIdentity::parse)
-                .filter(ProcessIdentity::isAlive)
-                .map(init -> Path.of("/proc/" + init.pid(), "root"));
-    }
-
-    /** The folders in /proc of all that descends from the supervisor. */
-    public List<Path> supervisedProcesses() {
-        return supervisor().filter(ProcessIdentity::isAlive).flatMap(found -> ProcessHandle.of(found.pid())).stream()
-                .flatMap(ProcessHandle::descendants)
-                .map(process -> Path.of("/proc/" + process.pid()))
-                .toList();
-    }
-
-    /** Has the job killed without a grace period. It fails, with the cause for its detail. */
-    public void stopForMemory(String cause) throws IOException {
-        try {
-            Files.createSymbolicLink(path.resolve(MEMORY), Path.of(cause));
-        } finally {
-            // A full disk may have no room for the cause.
-            askToStop(Outcome.FAILED);
-        }
-    }
-
-    public boolean isStoppedForMemory() {
-        return link(MEMORY).isPresent();
-    }
-
-    public boolean wasJustStoppedForMemory() {
-        try {
-            Instant asked = Files.getLastModifiedTime(path.resolve(MEMORY), LinkOption.NOFOLLOW_LINKS)
-                    .toInstant();
-            return Instant.now().isBefore(asked.plus(TIME_TO_DIE)) && isAlive();
-        } catch (IOException notStopped) {
-            return false;
-        }
-    }
-
-    /** The HOME that it shares with its user's other jobs, if it is a restricted job. */
+    /** For a restricted job, the HOME that it shares with its user's other jobs. */
     public Optional<Path> home() {
         return link("home").map(Path::of);
     }
@@ -175,12 +115,15 @@ public final class AttemptFolder {
         write("settings", settings);
     }
 
-    /** Gives a record its block before the job can fill the disk. The supervisor writes over it in place. */
+    /**
+     * Allocates a disk block for a record before the job can fill the disk. The supervisor later overwrites it in
+     * place.
+     */
     private void reserve(String name) throws IOException {
         try {
             Files.write(path.resolve(name), new byte[] {0}, StandardOpenOption.CREATE_NEW);
         } catch (FileAlreadyExistsException describedBefore) {
-            // An earlier supervisor may be using it.
+            // Leave it as it is, since an earlier supervisor may be using it.
         }
     }
 
@@ -209,7 +152,7 @@ public final class AttemptFolder {
                         fields.get(4).isEmpty() ? null : Blame.valueOf(fields.get(4))));
     }
 
-    /** The first request stands. It is a link, which needs no data block, so it works on a disk that a job filled. */
+    /** Only the first request counts. It is a symbolic link, which needs no data block, so it works on a full disk. */
     void askToStop(Outcome outcome) throws IOException {
         if (!Files.isSymbolicLink(path.resolve("stop"))) {
             Files.createSymbolicLink(path.resolve("stop"), Path.of(outcome.name()));
@@ -239,7 +182,7 @@ public final class AttemptFolder {
         return outcome.equals(Outcome.FAILED.name()) ? link(MEMORY).orElse(null) : null;
     }
 
-    private Stream<String> fields(String name) {
+    Stream<String> fields(String name) {
         return text(name).stream().flatMap(text -> Stream.of(text.split("\0", -1)));
     }
 
@@ -247,7 +190,7 @@ public final class AttemptFolder {
         return link("claim");
     }
 
-    private Optional<String> link(String name) {
+    Optional<String> link(String name) {
         try {
             return Optional.of(Files.readSymbolicLink(path.resolve(name)).toString());
         } catch (NoSuchFileException notMade) {
@@ -261,7 +204,9 @@ public final class AttemptFolder {
         replace(name, fields.stream().map(field -> field + '\0').collect(Collectors.joining()));
     }
 
-    /** Atomic, since a supervisor may be reading, but not synced: none of these files matters after a reboot. */
+    /**
+     * Atomic, since a supervisor may be reading. It is not synced, because none of these files matters after a reboot.
+     */
     private void replace(String name, String text) throws IOException {
         Path draft = Files.write(path.resolve(name + ".new"), text.getBytes(UTF_8));
         Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);

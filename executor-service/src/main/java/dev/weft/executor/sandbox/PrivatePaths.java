@@ -21,32 +21,35 @@ import org.slf4j.LoggerFactory;
 public record PrivatePaths(List<Path> paths) {
     private static final Logger LOG = LoggerFactory.getLogger(PrivatePaths.class);
 
-    /** A key may come through a pipe, whose name means another file to another process. */
+    /**
+     * A key may be passed through a pipe under these paths, which name a different file in every process and so cannot
+     * be hidden.
+     */
     private static final Set<Path> DESCRIPTORS = Set.of(Path.of("/dev/fd"), Path.of("/dev/stdin"), Path.of("/proc"));
 
     public PrivatePaths {
         paths = paths.stream()
                 .map(Path::toAbsolutePath)
-                .filter(path -> !Trees.isWithinAny(path, DESCRIPTORS))
+                .filter(path -> !FileLookups.isWithinAny(path, DESCRIPTORS))
                 .toList();
     }
 
     /**
-     * Tells the other executors of this user, whose jobs must not see these paths either, and hides them from the jobs
-     * that run already with this user's uid.
+     * Registers the paths, so that this user's other executors hide them from their jobs too, and hides them from jobs
+     * that are already running with this user's uid.
      *
-     * @param witness a file in the data folder. The list counts for as long as it exists, also after a stop.
+     * @param marker a file in the data folder. The registration is valid while it exists, even after the stack stops.
      */
-    public void publish(Path witness, Map<String, String> environment) {
-        String name = UUID.nameUUIDFromBytes(witness.toString().getBytes(UTF_8)).toString();
-        String text = Stream.concat(Stream.of(witness.toAbsolutePath()), paths.stream())
+    public void publish(Path marker, Map<String, String> environment) {
+        String name = UUID.nameUUIDFromBytes(marker.toString().getBytes(UTF_8)).toString();
+        String text = Stream.concat(Stream.of(marker.toAbsolutePath()), paths.stream())
                 .map(path -> path + "\n")
                 .collect(Collectors.joining());
         registry(environment).ifPresent(registry -> {
             try {
                 DurableFiles.ensure(Files.createDirectories(registry).resolve(name), text.getBytes(UTF_8));
-                for (Path list : Trees.entries(registry)) {
-                    if (!Trees.lines(list).isEmpty() && read(list).isEmpty()) {
+                for (Path list : FileLookups.entries(registry)) {
+                    if (!FileLookups.lines(list).isEmpty() && read(list).isEmpty()) {
                         Files.deleteIfExists(list);
                     } else if (!Account.isRoot()) {
                         RunningSandboxes.cover(read(list), paths);
@@ -58,15 +61,18 @@ public record PrivatePaths(List<Path> paths) {
         });
     }
 
-    /** Those that were published, and the folders of the stacks that the {@code weft} command finds by itself. */
+    /**
+     * The paths that this user has published, and the default folders of stacks that the {@code weft} command knows.
+     */
     static Stream<Path> ofThisUser(Map<String, String> environment) {
         return Stream.of(
                         variable(environment, "HOME").stream()
                                 .flatMap(home -> Stream.of(home.resolve(".weft"), home.resolve(".weft-hosts"))),
                         state(environment).stream(),
-                        state(environment).stream().flatMap(state -> Trees.entries(state.resolve("stacks")).stream()),
+                        state(environment).stream()
+                                .flatMap(state -> FileLookups.entries(state.resolve("stacks")).stream()),
                         registry(environment).stream()
-                                .flatMap(registry -> Trees.entries(registry).stream())
+                                .flatMap(registry -> FileLookups.entries(registry).stream())
                                 .flatMap(list -> read(list).stream()))
                 .flatMap(paths -> paths);
     }
@@ -78,7 +84,7 @@ public record PrivatePaths(List<Path> paths) {
     }
 
     private static List<Path> read(Path list) {
-        List<Path> lines = Trees.lines(list).stream().map(Path::of).toList();
+        List<Path> lines = FileLookups.lines(list).stream().map(Path::of).toList();
         return lines.isEmpty() || Files.notExists(lines.get(0)) ? List.of() : lines;
     }
 

@@ -2,52 +2,47 @@ package dev.weft.executor.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hides paths from jobs that run already, under an executor that is not root. A cover follows its file through a rename. */
+/**
+ * Hides paths from jobs that are already running under an executor that is not root. A covering mount stays on its file
+ * if that is renamed.
+ */
 final class RunningSandboxes {
     private static final Logger LOG = LoggerFactory.getLogger(RunningSandboxes.class);
 
-    /** Where sandbox.sh leaves the user namespace in which the executor's user is root. */
+    /** The descriptor on which sandbox.sh keeps open the user namespace in which the executor's user is root. */
     private static final String OUTER_USER_NAMESPACE = "fd/5";
 
     private RunningSandboxes() {}
 
-    /** @param published one list of {@link PrivatePaths}. An executor's begins with the folder of its hosts. */
+    /**
+     * @param published one registered list of {@link PrivatePaths}. An executor's list starts with its hosts folder.
+     */
     static void cover(List<Path> published, List<Path> paths) throws IOException {
         if (published.isEmpty() || !published.get(0).endsWith("hosts")) {
             return;
         }
-        // These are hidden already, and a cover over them would take the jobs' own folders away.
-        List<Path> executors = published.stream().flatMap(Trees::real).toList();
+        // The executor's own paths are hidden already, and covering them again would hide the jobs' own folders.
+        List<Path> executors = published.stream().flatMap(FileLookups::real).toList();
         VisibleMounts mounts = VisibleMounts.read();
         List<Path> fresh = paths.stream()
-                .flatMap(Trees::real)
+                .flatMap(FileLookups::real)
                 .flatMap(mounts::withAliases)
                 .filter(path -> executors.stream().noneMatch(own -> own.startsWith(path)))
                 .toList();
-        Trees.entries(published.get(0)).stream()
-                .flatMap(host -> Trees.entries(host.resolve("attempts")).stream())
-                .flatMap(RunningSandboxes::firstProcess)
+        FileLookups.entries(published.get(0)).stream()
+                .flatMap(host -> FileLookups.entries(host.resolve("attempts")).stream())
+                .flatMap(attempt -> ProcessIdentity.fromLink(attempt.resolve("sandbox")).stream())
+                .filter(ProcessIdentity::isAlive)
                 .forEach(init -> fresh.forEach(path -> cover(init, path)));
-    }
-
-    private static Stream<ProcessIdentity> firstProcess(Path attempt) {
-        try {
-            return ProcessIdentity.parse(
-                    Files.readSymbolicLink(attempt.resolve("sandbox")).toString())
-                    .filter(ProcessIdentity::isAlive)
-                    .stream();
-        } catch (IOException noSandbox) {
-            return Stream.empty();
-        }
     }
 
     private static void cover(ProcessIdentity init, Path path) {
@@ -66,7 +61,7 @@ final class RunningSandboxes {
         String problem;
         try {
             var builder = new ProcessBuilder(command).redirectErrorStream(true);
-            // The job sees the files from which this runs, and may write to some folders.
+            // Pass on only PATH: the command runs among the job's files, and the job can write to some folders there.
             builder.environment().keySet().retainAll(List.of("PATH"));
             problem = new String(builder.start().getInputStream().readAllBytes(), UTF_8).strip();
         } catch (IOException failure) {

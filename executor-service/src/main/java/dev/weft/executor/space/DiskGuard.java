@@ -5,10 +5,10 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Submitter;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.executor.process.JobIdentity;
-import dev.weft.executor.space.WatchedAttempt.Overfill;
+import dev.weft.executor.space.WatchedAttempt.DiskOveruse;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
 import dev.weft.platform.Unhealthy;
@@ -31,19 +31,22 @@ import org.slf4j.LoggerFactory;
 import org.springframework.boot.health.contributor.Health;
 
 /**
- * Guards the volumes that hold an executor's data, scratch folders and checkpoints. Any but the first may hang, so only the
- * guard's own threads touch them, and no caller waits long for those.
+ * Guards the volumes that hold an executor's data, scratch folders and checkpoints. The last two may be network storage
+ * that hangs, so only the guard's own threads touch them, and callers wait only briefly.
  */
 public final class DiskGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DiskGuard.class);
 
-    /** Storage may be mounted or unmounted at any time. */
+    /** The volumes are looked up again this often, because storage may be mounted or unmounted at any time. */
     private static final Duration LOCATE_EVERY = Duration.ofSeconds(5);
 
-    /** Most ends are concluded within this time, and are then reported without another round. */
-    private static final Duration BRIEFLY = Duration.ofMillis(100);
+    /**
+     * How long the host waits for {@link #conclude}. That usually finishes in time, and the end is then reported
+     * without another step.
+     */
+    private static final Duration CONCLUDE_WAIT = Duration.ofMillis(100);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final Map<AttemptId, WatchedAttempt> attempts = new ConcurrentHashMap<>();
     private final Map<Path, Long> deviceOfRoot = new ConcurrentHashMap<>();
     private final Map<Long, VolumeGuard> byDevice = new ConcurrentHashMap<>();
@@ -51,11 +54,11 @@ public final class DiskGuard implements AutoCloseable {
     private final List<StorageThread> locators = new ArrayList<>();
     private boolean closed;
 
-    public DiskGuard(DataFolder data) {
+    public DiskGuard(ExecutorFolders data) {
         this(data, Volume::of);
     }
 
-    DiskGuard(DataFolder data, Function<Path, Volume> volumeOf) {
+    DiskGuard(ExecutorFolders data, Function<Path, Volume> volumeOf) {
         this.data = data;
         guard(data.root(), volumeOf.apply(data.root()));
         for (Path root : List.of(data.scratchRoot(), data.checkpointRoot())) {
@@ -65,8 +68,8 @@ public final class DiskGuard implements AutoCloseable {
         }
     }
 
-    /** Guards a host's driver. {@code onChange} is called on another thread when a status may have changed. */
-    public Driver over(Driver driver, String host, Runnable onChange) {
+    /** Wraps a host's driver. {@code onChange} is called on another thread when a status may have changed. */
+    public Driver wrap(Driver driver, String host, Runnable onChange) {
         return new GuardedDriver(driver, this, host, onChange);
     }
 
@@ -83,7 +86,7 @@ public final class DiskGuard implements AutoCloseable {
         volumes.forEach(VolumeGuard::close);
     }
 
-    /** For an attempt that is about to start. */
+    /** Starts watching an attempt that is about to launch. */
     WatchedAttempt watchFromStart(Launch launch, Runnable onChange) {
         AttemptId id = launch.assignment().id();
         WatchedAttempt attempt = watch(id, homeOf(launch.assignment()), launch.host(), onChange);
@@ -96,19 +99,19 @@ public final class DiskGuard implements AutoCloseable {
         return attempt;
     }
 
-    /** For one that an earlier executor started. */
+    /** Starts watching an attempt that an earlier executor launched. */
     WatchedAttempt adopt(AttemptId id, String host, Runnable onChange) {
         return watch(id, new AttemptFolder(data, host, id).home().orElse(null), host, onChange);
     }
 
-    /** Gives the end its true cause, once whatever the attempt has left on a disk that it filled is freed. */
+    /** If the attempt filled a disk, frees what it left there and then returns the end with that cause. */
     CompletableFuture<End> conclude(WatchedAttempt attempt, String host, End end) {
         CompletableFuture<End> concluded = onAllVolumes(
-                        volume -> volume.conclude(attempt, host, overfill -> fails(end, overfill)))
+                        volume -> volume.conclude(attempt, host, overuse -> fails(end, overuse)))
                 .thenApply(all -> explained(end, attempt));
         concluded
                 .copy()
-                .completeOnTimeout(end, BRIEFLY.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(end, CONCLUDE_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         return concluded;
     }
@@ -155,16 +158,16 @@ public final class DiskGuard implements AutoCloseable {
         return CompletableFuture.allOf(volumes.stream().map(task).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** A job that succeeded, and none of whose writes can have failed, keeps its result and its files. */
-    private static boolean fails(End end, Overfill overfill) {
-        return end.outcome() != Outcome.SUCCEEDED || overfill.wasFull();
+    /** A job that succeeded before any write could have failed keeps its result and its files. */
+    private static boolean fails(End end, DiskOveruse overuse) {
+        return end.outcome() != Outcome.SUCCEEDED || overuse.wasFull();
     }
 
     private End explained(End end, WatchedAttempt attempt) {
-        Overfill overfill = attempt.overfill;
-        if (overfill != null && fails(end, overfill)) {
+        DiskOveruse overuse = attempt.overuse;
+        if (overuse != null && fails(end, overuse)) {
             Outcome outcome = end.outcome() == Outcome.SUCCEEDED ? Outcome.FAILED : end.outcome();
-            return new End(end.at(), outcome, end.exitCode(), overfill.inWords());
+            return new End(end.at(), outcome, end.exitCode(), overuse.describe());
         }
         if (end.outcome() == Outcome.FAILED
                 && end.detail() == null

@@ -4,7 +4,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.Launch;
 import java.time.Duration;
@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Shows one host's attempts to the {@link DiskGuard}, and carries out what it finds. One thread at a time may use it. */
+/** Registers one host's attempts with the {@link DiskGuard}, and stops those that it blames. It is not thread-safe. */
 final class GuardedDriver implements Driver {
     private static final Duration RECHECK_CONCLUDING = Duration.ofMillis(50);
 
@@ -27,7 +27,10 @@ final class GuardedDriver implements Driver {
     private final Runnable onChange;
     private final Map<AttemptId, WatchedAttempt> watched = new HashMap<>();
 
-    /** They count as running, so that the job's next attempt does not start among files that are being deleted. */
+    /**
+     * Ended attempts whose files are still being freed. They count as running, so that the job's next attempt does not
+     * start meanwhile.
+     */
     private final Map<AttemptId, Concluding> concluding = new HashMap<>();
 
     GuardedDriver(Driver driver, DiskGuard guard, String host, Runnable onChange) {
@@ -44,7 +47,7 @@ final class GuardedDriver implements Driver {
             return statusOf(id, ending);
         }
         Status status = driver.status(id);
-        if (status instanceof Running && watch(id).overfill != null) {
+        if (status instanceof Running && watch(id).overuse != null) {
             driver.stop(id, Outcome.FAILED);
             driver.signal(id, "KILL");
         }
@@ -72,7 +75,7 @@ final class GuardedDriver implements Driver {
     @Override
     public void start(Launch launch) {
         AttemptId id = launch.assignment().id();
-        if (DataFolder.isSafe(id)) {
+        if (ExecutorFolders.isSafe(id)) {
             watched.computeIfAbsent(id, first -> guard.watchFromStart(launch, onChange));
         }
         driver.start(launch);

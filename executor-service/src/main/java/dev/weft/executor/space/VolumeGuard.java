@@ -1,9 +1,9 @@
 package dev.weft.executor.space;
 
 import dev.weft.contracts.bus.AttemptId;
-import dev.weft.executor.disk.DataFolder;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.space.UsageHistory.Growth;
-import dev.weft.executor.space.WatchedAttempt.Overfill;
+import dev.weft.executor.space.WatchedAttempt.DiskOveruse;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,27 +21,33 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Watches one volume on threads of its own, so that shared storage that hangs does not blind the others. */
+/**
+ * Watches one volume on its own threads, so that shared storage that hangs does not stop the other volumes from being
+ * watched.
+ */
 final class VolumeGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(VolumeGuard.class);
 
-    /** A look reads only the free room. A survey also measures what each attempt has written. */
-    private static final Duration LOOK_EVERY = Duration.ofMillis(50);
+    /** A check reads only the free space. A survey, which is slower, also measures what each attempt has written. */
+    private static final Duration CHECK_EVERY = Duration.ofMillis(50);
 
     private static final Duration SURVEY_EVERY = Duration.ofSeconds(5);
 
-    /** While the room does not shrink, surveys take at most one part in so many of the time. */
-    private static final int REST_MULTIPLE = 100;
+    /**
+     * Unless free space is shrinking, the time between surveys is at least this many times as long as the last one
+     * took.
+     */
+    private static final int PAUSE_FACTOR = 100;
 
-    /** With less room than this, writes are about to fail or just have. */
+    /** With less free space than this, writes are about to fail or have just failed. */
     private static final long FULL_BYTES = 4 * Volume.MIB;
 
     private static final Duration RECENTLY = Duration.ofSeconds(10);
 
-    /** An attempt's end waits no longer for its leftovers to be freed. */
+    /** The longest that an attempt's end is held back while its leftover files are deleted. */
     private static final Duration TIME_TO_FREE = Duration.ofMinutes(2);
 
-    private final DataFolder data;
+    private final ExecutorFolders data;
     private final Volume volume;
     private final Predicate<Path> holdsRoot;
     private final Map<AttemptId, WatchedAttempt> attempts;
@@ -50,8 +56,8 @@ final class VolumeGuard implements AutoCloseable {
     private final Map<Path, SharedHome> homes = new HashMap<>();
     private final StorageThread thread = new StorageThread();
 
-    /** Reads the free room when an attempt ends, which need not wait for a survey. */
-    private final StorageThread gauge = new StorageThread();
+    /** A second thread reads the free space when an attempt ends, so that the end does not wait for a survey. */
+    private final StorageThread freeSpaceThread = new StorageThread();
 
     private Instant lastSurvey = Instant.now();
     private long freeAtLastSurvey;
@@ -59,18 +65,19 @@ final class VolumeGuard implements AutoCloseable {
     private volatile long lastFullNanos = System.nanoTime() - RECENTLY.toNanos();
     private volatile boolean nearlyFull;
 
-    /** @param holdsRoot tells which of the data folder's roots are on this volume now */
-    VolumeGuard(DataFolder data, Volume volume, Predicate<Path> holdsRoot, Map<AttemptId, WatchedAttempt> attempts) {
+    /** @param holdsRoot tells which of the executor's root folders are on this volume now */
+    VolumeGuard(
+            ExecutorFolders data, Volume volume, Predicate<Path> holdsRoot, Map<AttemptId, WatchedAttempt> attempts) {
         this.data = data;
         this.volume = volume;
         this.holdsRoot = holdsRoot;
         this.attempts = attempts;
-        thread.repeat(() -> look(false), LOOK_EVERY);
+        thread.repeat(() -> check(false), CHECK_EVERY);
     }
 
     /**
-     * Notes what earlier attempts have left in the folders of one that is about to start. If that takes too long, the
-     * attempt counts from when they are first measured.
+     * Records the initial sizes of the folders of an attempt that is about to start, since earlier attempts may have
+     * left files there. If that takes too long, its growth counts from the first survey.
      */
     CompletableFuture<Boolean> noteInitial(WatchedAttempt attempt) {
         List<Path> unknown = new ArrayList<>(folders(attempt));
@@ -94,7 +101,7 @@ final class VolumeGuard implements AutoCloseable {
         });
     }
 
-    /** Whether half of the reserve was gone at the last look. */
+    /** Whether less than half of the reserve was free at the last check. */
     boolean isNearlyFull() {
         return nearlyFull;
     }
@@ -104,14 +111,14 @@ final class VolumeGuard implements AutoCloseable {
     }
 
     /**
-     * For an attempt that has ended on a host, which may have filled the volume between two looks. If it did, and it
-     * {@code fails} for that, its leftovers are freed.
+     * Called when an attempt has ended on a host, since it may have filled the volume between two checks. If it did,
+     * and {@code fails} says that it fails for that, its leftover files are deleted.
      */
-    CompletableFuture<Boolean> conclude(WatchedAttempt attempt, String host, Predicate<Overfill> fails) {
+    CompletableFuture<Boolean> conclude(WatchedAttempt attempt, String host, Predicate<DiskOveruse> fails) {
         Instant deadline = Instant.now().plus(TIME_TO_FREE);
-        CompletableFuture<Boolean> suspected = hasOverfilled(attempt)
+        CompletableFuture<Boolean> suspected = hasOverused(attempt)
                 ? CompletableFuture.completedFuture(true)
-                : gauge.ask(() -> volume.freeBytes() < volume.reserveBytes());
+                : freeSpaceThread.ask(() -> volume.freeBytes() < volume.reserveBytes());
         return suspected
                 .thenCompose(suspect -> suspect
                         ? CompletableFuture.supplyAsync(() -> freeIfToBlame(attempt, host, fails, deadline), thread)
@@ -122,10 +129,10 @@ final class VolumeGuard implements AutoCloseable {
     @Override
     public void close() {
         thread.close();
-        gauge.close();
+        freeSpaceThread.close();
     }
 
-    private void look(boolean surveyNow) {
+    private void check(boolean surveyNow) {
         if (Stream.of(data.root(), data.scratchRoot(), data.checkpointRoot()).noneMatch(holdsRoot)) {
             nearlyFull = false;
             return;
@@ -150,13 +157,14 @@ final class VolumeGuard implements AutoCloseable {
         freeAtLastSurvey = volume.freeBytes();
         surveyDueNanos = start + SURVEY_EVERY.toNanos();
         List<WatchedAttempt> watched = List.copyOf(attempts.values());
-        var processes = new ProcessTree(
-                watched.stream().flatMap(its -> records(its).stream()).toList());
+        var processes = new ProcessTree(watched.stream()
+                .flatMap(attempt -> attemptFolders(attempt).stream())
+                .toList());
         history.add(new UsageHistory.Survey(freeAtLastSurvey, measure(watched, processes), volume.freeBytes()));
         lastSurvey = began;
-        surveyDueNanos = start + Math.max(SURVEY_EVERY.toNanos(), REST_MULTIPLE * (System.nanoTime() - start));
-        // One at a time, since stopping one may give the others all the room that they need.
-        if (watched.stream().noneMatch(this::hasOverfilled)) {
+        surveyDueNanos = start + Math.max(SURVEY_EVERY.toNanos(), PAUSE_FACTOR * (System.nanoTime() - start));
+        // Stop one attempt at a time, since that may free all the space that the others need.
+        if (watched.stream().noneMatch(this::hasOverused)) {
             history.culprit(volume.reserveBytes()).ifPresent(culprit -> stop(culprit, processes));
         }
     }
@@ -168,9 +176,9 @@ final class VolumeGuard implements AutoCloseable {
         for (WatchedAttempt attempt : watched) {
             List<Long> plain = new ArrayList<>();
             List<Long> contained = new ArrayList<>();
-            for (Path record : records(attempt)) {
-                plain.addAll(processes.ofProcessJob(record));
-                contained.addAll(processes.ofContainer(record));
+            for (Path attemptFolder : attemptFolders(attempt)) {
+                plain.addAll(processes.ofProcessJob(attemptFolder));
+                contained.addAll(processes.ofContainer(attemptFolder));
             }
             home(attempt)
                     .ifPresent(home -> byHome.computeIfAbsent(home, first -> new ArrayList<>())
@@ -221,51 +229,51 @@ final class VolumeGuard implements AutoCloseable {
         return bytes == null ? 0 : bytes - attempt.initialBytes.computeIfAbsent(folder, adopted -> bytes);
     }
 
-    /** It gets no grace, in which it would write on. */
+    /** Kills the attempt without a grace period, during which it would keep writing. */
     private void stop(UsageHistory.Culprit culprit, ProcessTree processes) {
         WatchedAttempt attempt = attempts.get(culprit.id());
-        if (attempt == null || attempt.overfill != null) {
+        if (attempt == null || attempt.overuse != null) {
             return;
         }
         LOG.warn("{} is filling the disk of {}, and is stopped", culprit.id(), volume.folder());
-        attempt.overfill =
-                new Overfill(volume, lastSurvey, culprit.writtenBytes(), wasFullRecently(), culprit.bySaving());
+        attempt.overuse =
+                new DiskOveruse(volume, lastSurvey, culprit.writtenBytes(), wasFullRecently(), culprit.bySaving());
         processesOf(attempt, processes).forEach(pid -> ProcessHandle.of(pid).ifPresent(ProcessHandle::destroyForcibly));
         attempt.hosts.values().forEach(Runnable::run);
         history.clear();
     }
 
-    private boolean freeIfToBlame(WatchedAttempt attempt, String host, Predicate<Overfill> fails, Instant deadline) {
-        if (attempt.overfill == null) {
-            look(true);
+    private boolean freeIfToBlame(WatchedAttempt attempt, String host, Predicate<DiskOveruse> fails, Instant deadline) {
+        if (attempt.overuse == null) {
+            check(true);
         }
-        Overfill overfill = attempt.overfill;
-        if (overfill == null || !hasOverfilled(attempt) || !fails.test(overfill)) {
+        DiskOveruse overuse = attempt.overuse;
+        if (overuse == null || !hasOverused(attempt) || !fails.test(overuse)) {
             return false;
         }
         try {
             WrittenFiles written = writtenFiles.getOrDefault(attempt.id, new WrittenFiles(volume));
             SharedHome home = home(attempt).map(homes::get).orElse(null);
-            new Leftovers(data, holdsRoot, host, attempt, overfill, deadline).free(written.created(), home);
+            new LeftoverCleaner(data, holdsRoot, host, attempt, overuse, deadline).free(written.created(), home);
         } catch (IOException | RuntimeException failure) {
             LOG.warn("Cannot free all that {} has left: {}", attempt.id, failure.toString());
         }
-        look(true);
+        check(true);
         return true;
     }
 
-    private boolean hasOverfilled(WatchedAttempt attempt) {
-        Overfill overfill = attempt.overfill;
-        return overfill != null && overfill.volume().equals(volume);
+    private boolean hasOverused(WatchedAttempt attempt) {
+        DiskOveruse overuse = attempt.overuse;
+        return overuse != null && overuse.volume().equals(volume);
     }
 
     private List<Long> processesOf(WatchedAttempt attempt, ProcessTree processes) {
-        return records(attempt).stream()
-                .flatMap(record -> processes.ofProcessJob(record).stream())
+        return attemptFolders(attempt).stream()
+                .flatMap(attemptFolder -> processes.ofProcessJob(attemptFolder).stream())
                 .toList();
     }
 
-    private List<Path> records(WatchedAttempt attempt) {
+    private List<Path> attemptFolders(WatchedAttempt attempt) {
         return attempt.hosts.keySet().stream()
                 .map(host -> data.attempt(host, attempt.id))
                 .toList();
@@ -274,7 +282,7 @@ final class VolumeGuard implements AutoCloseable {
     private List<Path> folders(WatchedAttempt attempt) {
         List<Path> folders = new ArrayList<>();
         if (holdsRoot.test(data.root())) {
-            folders.addAll(records(attempt));
+            folders.addAll(attemptFolders(attempt));
         }
         if (holdsRoot.test(data.scratchRoot())) {
             attempt.hosts.keySet().forEach(host -> folders.add(data.workspace(host, attempt.id)));

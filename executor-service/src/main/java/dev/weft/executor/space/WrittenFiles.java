@@ -2,6 +2,8 @@ package dev.weft.executor.space;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.weft.executor.linux.KernelFiles;
+import dev.weft.executor.linux.MountTable;
 import dev.weft.executor.space.Coreutils.Allocation;
 import dev.weft.executor.space.Coreutils.Inode;
 import java.io.IOException;
@@ -21,18 +23,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The files on one volume that an attempt has been seen to have open for writing, wherever they are. */
+/** Tracks the files on one volume that an attempt has had open for writing, wherever they are. */
 final class WrittenFiles {
-    /** Keeps a look short, and its command line within bounds. */
+    /** Keeps a measurement short, and stat's command line within its limit. */
     private static final int MAX_FILES = 256;
 
     private static final Pattern MOUNT_ID = Pattern.compile("mnt_id:\\s*(\\d+)");
 
-    /** Local file systems whose files may name another device than their mount does. */
+    /** Local file systems whose files may report a different device from their mount's. */
     private static final Set<String> WITH_DEVICES_OF_THEIR_OWN =
             Set.of("overlay", "fuse.fuse-overlayfs", "btrfs", "bcachefs", "zfs");
 
-    /** @param created whether it was new when it was first seen, so that all of it is the attempt's */
+    /** @param created whether the file was new when first seen, so that its whole size counts for the attempt */
     private record KnownFile(Path name, long initialBytes, boolean created) {}
 
     private record OpenFile(Path name, Path descriptor) {}
@@ -40,16 +42,16 @@ final class WrittenFiles {
     private final Volume volume;
     private final Map<Inode, KnownFile> known = new LinkedHashMap<>();
 
-    /** By process, for one look. */
-    private final Map<Long, Set<String>> mountsHere = new HashMap<>();
+    /** The ids of each process's mounts that may be on this volume, cached for one measurement. */
+    private final Map<Long, Set<String>> mountsOnVolume = new HashMap<>();
 
     WrittenFiles(Volume volume) {
         this.volume = volume;
     }
 
-    /** Looks at the processes' files, and returns by how many bytes all that are known have grown. */
-    long measure(List<Long> processes, List<Long> inContainers, Instant lastLook) throws IOException {
-        mountsHere.clear();
+    /** Finds the files that the processes have open, and returns by how many bytes all known files have grown. */
+    long measure(List<Long> processes, List<Long> inContainers, Instant lastSurvey) throws IOException {
+        mountsOnVolume.clear();
         Map<Inode, OpenFile> open = new HashMap<>();
         processes.forEach(pid -> findOpen(pid, false, open));
         inContainers.forEach(pid -> findOpen(pid, true, open));
@@ -60,10 +62,10 @@ final class WrittenFiles {
         Map<Inode, Allocation> now = Coreutils.allocations(paths);
         known.keySet().retainAll(now.keySet());
         open.forEach((inode, file) -> {
-            Allocation its = now.get(inode);
-            if (its != null) {
-                boolean created = its.bornAtSecond() >= lastLook.getEpochSecond();
-                known.putIfAbsent(inode, new KnownFile(file.name(), created ? 0 : its.bytes(), created));
+            Allocation allocation = now.get(inode);
+            if (allocation != null) {
+                boolean created = allocation.createdAtSecond() >= lastSurvey.getEpochSecond();
+                known.putIfAbsent(inode, new KnownFile(file.name(), created ? 0 : allocation.bytes(), created));
             }
         });
         known.keySet().stream()
@@ -78,7 +80,7 @@ final class WrittenFiles {
                 .sum();
     }
 
-    /** Those that the attempt made itself. */
+    /** The files that the attempt created itself. */
     Map<Inode, Path> created() {
         return known.entrySet().stream()
                 .filter(file -> file.getValue().created())
@@ -90,48 +92,47 @@ final class WrittenFiles {
         try (DirectoryStream<Path> descriptors = Files.newDirectoryStream(Path.of("/proc/" + pid + "/fd"))) {
             for (Path descriptor : descriptors) {
                 if (open.size() < MAX_FILES) {
-                    note(pid, descriptor, inContainer, open);
+                    addIfOnVolume(pid, descriptor, inContainer, open);
                 }
             }
         } catch (IOException | DirectoryIteratorException endedOrAnotherUsers) {
-            // Its folders are still measured.
+            // The process has ended or cannot be inspected. The attempt's folders are still measured.
         }
     }
 
-    private void note(long pid, Path descriptor, boolean inContainer, Map<Inode, OpenFile> open) {
+    private void addIfOnVolume(long pid, Path descriptor, boolean inContainer, Map<Inode, OpenFile> open) {
         try {
             // The link's own mode shows how the file was opened.
             if (!Files.getPosixFilePermissions(descriptor, NOFOLLOW_LINKS).contains(PosixFilePermission.OWNER_WRITE)
                     || !Files.readSymbolicLink(descriptor).isAbsolute()
-                    || !mayBeHere(pid, descriptor)
+                    || !mayBeOnVolume(pid, descriptor)
                     || !Files.isRegularFile(descriptor)) {
                 return;
             }
             Inode inode = inodeOf(descriptor);
-            // A container's own layer is a device of its own, which reports the size of the disk beneath it.
+            // A container's writable layer has its own device, and is recognised by reporting the size of the disk
+            // beneath it.
             if (inode.device() == volume.device()
                     || (inContainer && descriptor.toFile().getTotalSpace() == volume.totalBytes())) {
                 open.put(inode, new OpenFile(Files.readSymbolicLink(descriptor), descriptor));
             }
         } catch (IOException closed) {
-            // It is found by its name if it was seen before.
+            // The file was closed. If it was seen before, it is still measured by its name.
         }
     }
 
-    /** Goes by the file's mount, since a look at the file itself would hang with the storage that it is on. */
-    private boolean mayBeHere(long pid, Path descriptor) {
-        Matcher mount = MOUNT_ID.matcher(ProcessTree.read(pid, "fdinfo/" + descriptor.getFileName()));
+    /** Decides by the file's mount, because reading the file's own attributes would hang if its storage does. */
+    private boolean mayBeOnVolume(long pid, Path descriptor) {
+        Matcher mount = MOUNT_ID.matcher(KernelFiles.ofProcess(pid, "fdinfo/" + descriptor.getFileName()));
         return mount.find()
-                && mountsHere.computeIfAbsent(pid, this::readMountsHere).contains(mount.group(1));
+                && mountsOnVolume.computeIfAbsent(pid, this::readMountsOnVolume).contains(mount.group(1));
     }
 
-    private Set<String> readMountsHere(long pid) {
-        return ProcessTree.read(pid, "mountinfo")
-                .lines()
-                .map(line -> List.of(line.split(" ", -1)))
-                .filter(fields -> fields.get(2).equals(volume.majorAndMinor())
-                        || WITH_DEVICES_OF_THEIR_OWN.contains(fields.get(fields.indexOf("-") + 1)))
-                .map(fields -> fields.get(0))
+    private Set<String> readMountsOnVolume(long pid) {
+        return MountTable.parse(KernelFiles.ofProcess(pid, "mountinfo")).lines().stream()
+                .filter(mount -> mount.device().equals(volume.majorAndMinor())
+                        || WITH_DEVICES_OF_THEIR_OWN.contains(mount.type()))
+                .map(MountTable.Line::id)
                 .collect(Collectors.toSet());
     }
 

@@ -9,14 +9,14 @@ public final class JobVariables {
     private JobVariables() {}
 
     /**
-     * Later layers win: defaults, the spec's {@code env}, its secrets, and then Weft's own. The result holds secrets.
+     * Merges, with later ones winning: defaults, the spec's {@code env}, its secrets, and Weft's own. The result holds
+     * secrets.
      *
-     * @param places as the job sees them
-     * @param cudaDevices the job's GPUs as CUDA must be told them, which differs inside a container
-     * @param nvidiaDevices the same for NVIDIA's container runtime
+     * @param paths the job's folders as the job sees them
+     * @param cudaDevices the value of CUDA_VISIBLE_DEVICES, which differs inside a container
+     * @param nvidiaDevices the value of NVIDIA_VISIBLE_DEVICES, for NVIDIA's container runtime
      */
-    public static Map<String, String> of(
-            Launch launch, Launch.Places places, String cudaDevices, String nvidiaDevices) {
+    public static Map<String, String> of(Launch launch, Launch.Places paths, String cudaDevices, String nvidiaDevices) {
         Assignment assignment = launch.assignment();
         Map<String, String> variables = defaults(launch);
         variables.putAll(assignment.spec().env());
@@ -33,8 +33,8 @@ public final class JobVariables {
         variables.put("WEFT_HOST", launch.host());
         variables.put("WEFT_HOST_RANK", rank(launch));
         variables.put("WEFT_HOST_COUNT", Integer.toString(assignment.hosts().size()));
-        variables.put("WEFT_CHECKPOINT_DIR", places.checkpoints().toString());
-        variables.put("WEFT_CHECKPOINT_REQUEST", places.request().toString());
+        variables.put("WEFT_CHECKPOINT_DIR", paths.checkpoints().toString());
+        variables.put("WEFT_CHECKPOINT_REQUEST", paths.request().toString());
         if (assignment.serving() != null) {
             variables.put("WEFT_SERVICE", assignment.serving().service());
             variables.put("WEFT_REPLICA", assignment.id().jobId());
@@ -43,7 +43,7 @@ public final class JobVariables {
         return variables;
     }
 
-    /** torchrun reads the default of each option from PET_ and its name. */
+    /** The PET_ variables are torchrun's: it reads the default of each option from PET_ plus the option's name. */
     private static Map<String, String> defaults(Launch launch) {
         Assignment assignment = launch.assignment();
         int gpus = Math.max(1, assignment.gpus().size());
@@ -54,7 +54,7 @@ public final class JobVariables {
                 "OMP_NUM_THREADS",
                 Integer.toString(Math.max(1, launch.share().cpus().size() / gpus)));
         if (assignment.serving() != null) {
-            // Its one port is for its requests.
+            // A replica gets no rendezvous variables, because its only port serves requests.
             return variables;
         }
         variables.put("MASTER_ADDR", assignment.rendezvous().address());

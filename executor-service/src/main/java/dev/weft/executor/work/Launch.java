@@ -15,7 +15,7 @@ public record Launch(
         String host,
         Assignment assignment,
         List<Integer> gpuIndexes,
-        Share share,
+        ResourceShare share,
         Secrets.Values secrets,
         Places places) {
 
@@ -26,21 +26,23 @@ public record Launch(
         return assignment.serving() == null ? null : assignment.rendezvous().port();
     }
 
-    /** No shell reads the arguments, so a replica's port is filled in here. */
+    /** Substitutes a replica's port for $WEFT_PORT in the arguments, since no shell expands them. */
     public List<String> command() {
-        List<String> words = assignment.spec().command();
+        List<String> arguments = assignment.spec().command();
         Integer port = port();
         return port == null
-                ? words
-                : words.stream()
-                        .map(word -> PORT.matcher(word).replaceAll(port.toString()))
+                ? arguments
+                : arguments.stream()
+                        .map(argument -> PORT.matcher(argument).replaceAll(port.toString()))
                         .toList();
     }
 
     /**
-     * What the job may write to. The folders exist, and the job's user can use them, whoever that is in an image.
+     * The paths that the job may write to. The folders exist, and any user that the job or its image runs as can use
+     * them.
      *
-     * @param request comes and goes, so a container needs its parent folder, which holds nothing else
+     * @param request the checkpoint request file. It is created and deleted, so a container mounts its parent folder,
+     *     which holds nothing else.
      */
     public record Places(Path scratch, Path checkpoints, Path request) {}
 }

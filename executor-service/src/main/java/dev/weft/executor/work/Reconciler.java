@@ -30,9 +30,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one host run its assignment set, and says what it does run. One thread at a time may use it. */
+/**
+ * Starts and stops one host's attempts to match its assignment set, and reports what is running. It is not thread-safe.
+ */
 public final class Reconciler {
     private static final Duration RECHECK_SECRETS = Duration.ofMillis(200);
 
@@ -40,8 +43,12 @@ public final class Reconciler {
     private final Map<AttemptId, String> progress = new HashMap<>();
     private final Journal journal;
     private final Driver driver;
-    private final Checkpoints checkpoints;
+    private final CheckpointRequester checkpoints;
     private final Clock clock;
+
+    /** The entries that are known to be archived, so that the disk is not checked for each of them at every step. */
+    private final Set<AttemptId> archived = new HashSet<>();
+
     private Contents contents;
     private Contents written;
     private @Nullable AttemptHistory history;
@@ -49,7 +56,7 @@ public final class Reconciler {
     private Duration recheckIn = HostReport.HEARTBEAT;
 
     public Reconciler(Launcher launcher, Journal journal, Driver driver, Duration checkpointGrace, Clock clock) {
-        this.checkpoints = new Checkpoints(launcher.folders(), driver, checkpointGrace);
+        this.checkpoints = new CheckpointRequester(launcher.folders(), driver, checkpointGrace);
         this.launcher = launcher;
         this.journal = journal;
         this.driver = driver;
@@ -58,7 +65,7 @@ public final class Reconciler {
         this.written = contents;
     }
 
-    /** The host's work at one moment, together with the set that it reflects. */
+    /** The host's work at one moment, with the version of the set that it reflects. */
     public record Snapshot(
             String journalId,
             SetVersion applied,
@@ -106,16 +113,17 @@ public final class Reconciler {
         List<Entry> entries = new ArrayList<>();
         for (Entry known : contents.entries()) {
             if (!listed.containsKey(known.id())) {
-                archiveIfEnded(known);
+                archiveBeforeUnlisting(known);
             }
             entries.add(known.listedAs(listed.remove(known.id())));
         }
-        listed.values().forEach(added -> entries.add(enter(added)));
+        listed.values().forEach(added -> entries.add(newEntry(added)));
         Contents next = new Contents(contents.journalId(), set.version(), entries);
         try {
             journal.write(next);
         } catch (UncheckedIOException failure) {
-            // A launch must be journalled first, but a stop need not be, and may be for the job that fills the disk.
+            // Stop work even though the journal failed. Only a launch must be journalled first, and the job to stop may
+            // be the one that fills the disk.
             entries.stream()
                     .filter(entry -> entry.stop() != null && entry.startedAt() != null && entry.end() == null)
                     .forEach(entry -> driver.stop(entry.id(), requireNonNull(entry.stop())));
@@ -125,25 +133,36 @@ public final class Reconciler {
         written = next;
     }
 
-    /** After a crash or a full disk it may not be archived yet, and would then look as if the stack had given it up. */
-    private void archiveIfEnded(Entry entry) {
-        Entry seen = entry.end() == null ? observe(entry, driver.status(entry.id())) : entry;
-        if (seen.end() != null) {
-            var unused = journal.archive(seen);
-        }
+    /**
+     * Archives an attempt that ended before it left the set. A crash or a full disk may have delayed that, and
+     * archiving it later would record it as one that the stack gave up.
+     */
+    private void archiveBeforeUnlisting(Entry entry) {
+        var unused = archiveIfEnded(entry.end() == null ? observe(entry, driver.status(entry.id())) : entry);
     }
 
-    /** A launch is journalled first, so what has run and is not in the journal is another attempt with the same id. */
-    private Entry enter(Assignment added) {
+    /** Returns whether the entry is in the archive now. */
+    private boolean archiveIfEnded(Entry entry) {
+        if (entry.end() != null && !archived.contains(entry.id()) && journal.archive(entry)) {
+            archived.add(entry.id());
+        }
+        return archived.contains(entry.id());
+    }
+
+    /**
+     * Every launch is journalled first, so an id that has run and is not in the journal was reused by a stack that was
+     * restored from a backup.
+     */
+    private Entry newEntry(Assignment added) {
         boolean used = driver.status(added.id()) instanceof Ended ended && ended.startedAt() != null;
         return Entry.of(added).observed(null, used ? End.undoneByRestore(clock.instant()) : null);
     }
 
     /**
-     * Takes one step towards the applied set.
+     * Observes running work, stops what is unwanted, and launches what can start.
      *
      * @param gpus the UUIDs of the GPUs that the host has now, in PCI order
-     * @param mayLaunch false while a newer set than the applied one may be waiting unread
+     * @param mayLaunch false while a newer set than the applied one may still be unread
      */
     public void reconcile(List<String> gpus, boolean mayLaunch) {
         recheckIn = HostReport.HEARTBEAT;
@@ -156,8 +175,9 @@ public final class Reconciler {
         if (mayLaunch) {
             launchWhereFree(waiting, entries, gpus);
         }
-        // An entry is archived as soon as it has ended, while it still shows why.
-        entries.removeIf(entry -> entry.end() != null && journal.archive(entry) && !entry.inSet());
+        // Archive an entry as soon as it has ended, while it still shows whether it was in the set at that time.
+        entries.removeIf(entry -> entry.end() != null && archiveIfEnded(entry) && !entry.inSet());
+        archived.retainAll(entries.stream().map(Entry::id).collect(Collectors.toSet()));
         contents = new Contents(contents.journalId(), contents.applied(), entries);
         if (!contents.equals(written)) {
             journal.write(contents);
@@ -184,7 +204,7 @@ public final class Reconciler {
     private Entry saveOrStop(Entry running) {
         Instant now = clock.instant();
         Entry entry = checkpoints.advance(running, now);
-        if (entry.stop() != null && !checkpoints.holdsUpStop(entry, now)) {
+        if (entry.stop() != null && !checkpoints.delaysStop(entry, now)) {
             driver.stop(entry.id(), entry.stop());
         } else {
             recheckIn = Collections.min(List.of(recheckIn, checkpoints.recheckIn(entry, now)));
@@ -209,7 +229,7 @@ public final class Reconciler {
             if (Collections.disjoint(held, needed)) {
                 entries.set(entries.indexOf(entry), launch(entry, gpus));
             }
-            // Work that must wait holds its GPUs too, so that launches keep their order across a restart.
+            // Work that must wait also holds its GPUs, so that launches keep their order across a restart.
             held.addAll(needed);
         }
     }

@@ -11,12 +11,12 @@ import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.GpuIds;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.Job;
+import dev.weft.executor.TestJob;
 import dev.weft.executor.container.Containers;
-import dev.weft.executor.disk.DataFolder;
-import dev.weft.executor.hosts.Host;
+import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.hosts.HostSettings;
-import dev.weft.executor.hosts.Hosts;
+import dev.weft.executor.hosts.ManagedHost;
+import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.Secrets;
 import java.io.IOException;
@@ -69,7 +69,7 @@ class NvidiaSmiTest {
     @Test
     void anUncorrectedErrorIsAFaultThatAFailedQueryDoesNotClear() throws IOException {
         String table = capture("busy").replace("Default, 0,", "Default, 2,");
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(fake(printing(table)), Duration.ofSeconds(30));
+        NvidiaSmi nvidiaSmi = nvidiaSmi(fake(printing(table)), Duration.ofSeconds(30));
         nvidiaSmi.refresh();
         fake("exit 18");
         nvidiaSmi.refresh();
@@ -83,7 +83,7 @@ class NvidiaSmiTest {
     @Test
     void aDriverThatLacksAFieldIsAskedForLess() throws IOException {
         String refusal = "echo 'Field \"x\" is not a valid field to query.'; exit 2";
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(
+        NvidiaSmi nvidiaSmi = nvidiaSmi(
                 fake("case $1 in *clocks*) " + refusal + ";; esac; " + printing(HEADER + A)), Duration.ofSeconds(30));
         nvidiaSmi.refresh();
         assertThat(nvidiaSmi.gpus()).extracting(Gpu::uuid).containsExactly("GPU-a");
@@ -91,11 +91,11 @@ class NvidiaSmiTest {
 
     @Test
     void aHostsFirstReportShowsAForeignProcess() throws IOException {
-        DataFolder data = new DataFolder(folder);
+        ExecutorFolders data = new ExecutorFolders(folder);
         String program = fake(
                 "case $1 in *apps*) echo 'GPU-b, 623, python3, [N/A]';; *) " + printing(HEADER + A + B) + ";; esac");
-        try (Hosts hosts = hosts(data)) {
-            hosts.addReal("host", new NvidiaSmi(program, Duration.ofSeconds(30)));
+        try (ManagedHosts hosts = hosts(data)) {
+            hosts.addReal("host", nvidiaSmi(program, Duration.ofSeconds(30)));
             assertThat(hosts.all().get(0).gpus())
                     .extracting(gpu -> gpu.fault() != null)
                     .containsExactly(false, true);
@@ -105,18 +105,18 @@ class NvidiaSmiTest {
     @ParameterizedTest
     @CsvSource({"UUID, GPU-b", "INDEX, 1"})
     void aJobSeesTheCardRecordedForItThoughNvidiaSmiListsThatOneFirst(GpuIds ids, String seen) throws IOException {
-        DataFolder data = new DataFolder(folder);
+        ExecutorFolders data = new ExecutorFolders(folder);
         String program = fake("case $1 in *apps*) ;; *) " + printing(HEADER + B + A) + ";; esac");
         boolean renumbered = ids == GpuIds.INDEX
                 && new Supervisor(data, Duration.ZERO, Map.of()).whyNoSandbox().isEmpty();
-        Assignment job = Job.command("job", "printenv", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
+        Assignment job = TestJob.command("job", "printenv", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
                 .gpuIds(ids)
                 .wanted();
         ObjectNode onB = Json.MAPPER.valueToTree(job);
         onB.putArray("gpus").add("GPU-b");
-        try (Hosts hosts = hosts(data)) {
-            hosts.addReal("host-1", new NvidiaSmi(program, Duration.ofSeconds(30)));
-            Host host = hosts.all().get(0);
+        try (ManagedHosts hosts = hosts(data)) {
+            hosts.addReal("host-1", nvidiaSmi(program, Duration.ofSeconds(30)));
+            ManagedHost host = hosts.all().get(0);
             host.start(() -> {});
             host.offer(new AssignmentSet(
                     "host-1",
@@ -129,8 +129,8 @@ class NvidiaSmiTest {
         assertThat(data.log("host-1", job.id())).hasContent((renumbered ? "0" : seen) + "\nPCI_BUS_ID\n");
     }
 
-    private static Hosts hosts(DataFolder data) throws IOException {
-        return new Hosts(
+    private static ManagedHosts hosts(ExecutorFolders data) throws IOException {
+        return new ManagedHosts(
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
                 Containers.off(data),
@@ -147,7 +147,7 @@ class NvidiaSmiTest {
     @ParameterizedTest
     @ValueSource(strings = {"exec sleep 600", "echo 'Failed to initialize NVML'; exit 18"})
     void aHangOrAFailureKeepsTheGpusWithoutReadingsUntilItPasses(String fault) throws IOException {
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(fake(printing(HEADER + A)), Duration.ofSeconds(1));
+        NvidiaSmi nvidiaSmi = nvidiaSmi(fake(printing(HEADER + A)), Duration.ofSeconds(1));
         nvidiaSmi.refresh();
         fake(fault);
         nvidiaSmi.refresh();
@@ -160,7 +160,7 @@ class NvidiaSmiTest {
 
     @Test
     void aGpuThatVanishesIsAbsent() throws IOException {
-        NvidiaSmi nvidiaSmi = new NvidiaSmi(fake(printing(HEADER + A + B)), Duration.ofSeconds(30));
+        NvidiaSmi nvidiaSmi = nvidiaSmi(fake(printing(HEADER + A + B)), Duration.ofSeconds(30));
         nvidiaSmi.refresh();
         fake(printing(HEADER + "Unable to determine the device handle for GPU0: Unknown Error\n" + B) + "; exit 15");
         nvidiaSmi.refresh();
@@ -172,9 +172,9 @@ class NvidiaSmiTest {
 
     @Test
     void aHostWithoutGpusIsRefusedWithAdvice() throws IOException {
-        DataFolder data = new DataFolder(folder);
-        NvidiaSmi missing = new NvidiaSmi(folder.resolve("missing").toString(), Duration.ofSeconds(30));
-        try (Hosts hosts = new Hosts(
+        ExecutorFolders data = new ExecutorFolders(folder);
+        NvidiaSmi missing = nvidiaSmi(folder.resolve("missing").toString(), Duration.ofSeconds(30));
+        try (ManagedHosts hosts = new ManagedHosts(
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
                 Containers.off(data),
@@ -210,5 +210,10 @@ class NvidiaSmiTest {
             int start = all.indexOf(from);
             return all.substring(start, all.indexOf("[exit", start));
         }
+    }
+
+    private NvidiaSmi nvidiaSmi(String program, Duration timeout) {
+        var inventory = new GpuInventory(new ExecutorFolders(folder.resolve("inventory")), folder.resolve("kernel"));
+        return new NvidiaSmi(program, timeout, inventory);
     }
 }
