@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -113,7 +114,7 @@ class LogRouteTest {
     private static HttpResponse<String> get(String path) throws Exception {
         URI uri = URI.create("http://127.0.0.1:" + service.getEnvironment().getProperty("local.server.port")
                 + "/internal/logs/" + path);
-        return new InnerClient(service.getBean(InnerTokens.class).hosts())
-                .send(HttpRequest.newBuilder(uri).build(), HttpResponse.BodyHandlers.ofString(ISO_8859_1));
+        String token = service.getBean(InnerTokens.class).hosts().authorization();
+return HttpClient.newHttpClient().send(HttpRequest.newBuilder(uri).header("Authorization", token).build(), HttpResponse.BodyHandlers.ofString(ISO_8859_1));
     }
 }

@@ -1,5 +1,10 @@
 package dev.weft.executor.join;
 
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.HttpMethod;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.HostProtocol.Query;
 import dev.weft.contracts.bus.Message;
@@ -46,8 +51,11 @@ class GatewayLink implements ControlPlaneLink {
     private static final Logger LOG = LoggerFactory.getLogger(GatewayLink.class);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
 
+    /** The gateway has given the query up long before this. */
+    private static final Duration LOCAL_TIMEOUT = Duration.ofSeconds(30);
+
     private final ExecutorService threads = Executors.newCachedThreadPool(new CustomizableThreadFactory("weft-link-"));
-    private final InnerClient local;
+    private final RestClient local;
     private final HostApi gateway;
     private final ApplicationEventPublisher events;
     private @Nullable Contact contact;
@@ -57,7 +65,7 @@ class GatewayLink implements ControlPlaneLink {
     }
 
     GatewayLink(JoinSettings settings, InnerTokens tokens, ApplicationEventPublisher events) {
-        this.local = new InnerClient(tokens.hosts());
+        this.local = InnerClient.create(tokens.hosts(), LOCAL_TIMEOUT);
         this.gateway = settings.gateway();
         this.events = events;
     }
@@ -112,17 +120,21 @@ class GatewayLink implements ControlPlaneLink {
         if (!query.target().startsWith(HostProtocol.QUERY_ROOT)) {
             return;
         }
-        HttpRequest request = HttpRequest.newBuilder(url.resolve(query.target()))
-                .header(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE)
-                .method(query.method(), HttpRequest.BodyPublishers.ofString(query.body()))
-                .build();
-        HttpResponse<InputStream> reply = local.send(request, BodyHandlers.ofInputStream());
-        Map<String, String> headers = reply.headers().map().entrySet().stream()
+        ClientHttpResponse reply;
+        try {
+            reply = local.method(HttpMethod.valueOf(query.method()))
+                    .uri(url.resolve(query.target()))
+                    .contentType(MediaType.APPLICATION_JSON)
+                    .body(query.body().getBytes(UTF_8))
+                    .exchangeForRequiredValue((sent, received) -> received, false);
+        } catch (RestClientException down) {
+            throw new IOException(down.getMessage(), down);
+        }
+        Map<String, String> headers = reply.getHeaders().headerSet().stream()
                 .filter(header -> header.getKey().toLowerCase(Locale.ROOT).startsWith(HostProtocol.ANSWER_HEADERS))
-                .collect(Collectors.toMap(
-                        Map.Entry::getKey, header -> header.getValue().get(0)));
-        try (InputStream body = reply.body()) {
-            gateway.answer(query.id(), reply.statusCode(), headers, new InputStreamResource(body));
+                .collect(Collectors.toMap(Map.Entry::getKey, header -> header.getValue().get(0)));
+        try (InputStream body = reply.getBody()) {
+            gateway.answer(query.id(), reply.getStatusCode().value(), headers, new InputStreamResource(body));
         }
     }
 

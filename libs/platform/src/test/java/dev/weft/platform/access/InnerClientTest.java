@@ -1,5 +1,11 @@
 package dev.weft.platform.access;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import com.sun.net.httpserver.HttpServer;
@@ -14,10 +20,10 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-class SilencesTest {
+class InnerClientTest {
     @Test
     @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-    void aReplyThatFallsSilentAfterItsHeadersFailsWhetherItIsReadWholeOrAsAStream() throws Exception {
+    void aReplyThatFallsSilentAfterItsHeadersFailsWhetherItIsReadWholeOrAsAStream(@TempDir Path folder) throws Exception {
         HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", exchange -> {
             exchange.sendResponseHeaders(200, 0);
@@ -26,19 +32,12 @@ class SilencesTest {
         });
         server.start();
         try {
-            HttpClient http = HttpClient.newHttpClient();
-            HttpRequest request = HttpRequest.newBuilder(
-                            URI.create("http://localhost:" + server.getAddress().getPort()))
-                    .timeout(Duration.ofMillis(500))
-                    .build();
+            Path token = Files.writeString(folder.resolve("token"), "secret");
+            RestClient http = InnerClient.create(FileToken.readFrom("token", token.toString()), Duration.ofSeconds(3));
+            URI uri = URI.create("http://127.0.0.1:" + server.getAddress().getPort());
 
-            // It has no time limit of its own, so only the body's can fail it.
-            HttpRequest patient = HttpRequest.newBuilder(request.uri()).build();
-
-            assertThatIOException()
-                    .isThrownBy(() -> http.send(patient, Silences.limited(request, BodyHandlers.ofString())));
-            InputStream body = http.send(patient, Silences.limited(request, BodyHandlers.ofInputStream()))
-                    .body();
+            assertThatThrownBy(() -> http.get().uri(uri).retrieve().body(byte[].class)).isInstanceOf(RestClientException.class);
+            InputStream body = http.get().uri(uri).exchangeForRequiredValue((sent, reply) -> reply.getBody(), false);
             assertThatIOException().isThrownBy(body::readAllBytes);
         } finally {
             server.stop(0);
