@@ -28,6 +28,9 @@
     <module>allocator-service</module>
     <module>executor-service</module>
     <module>api-gateway</module>
+    <module>cli-client</module>
+    <module>cli-offline</module>
+    <module>cli-stack</module>
     <module>cli</module>
     <module>benchmarks</module>
     <module>system-tests</module>
@@ -36,6 +39,7 @@
   <properties>
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
+    <bouncycastle.version>1.86</bouncycastle.version>
     <commons-compress.version>1.28.0</commons-compress.version>
     <commons-csv.version>1.14.1</commons-csv.version>
     <commons-text.version>1.15.0</commons-text.version>
@@ -120,8 +124,34 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-client</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-offline</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-stack</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-cli</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>${bouncycastle.version}</version>
       </dependency>
       <dependency>
         <groupId>com.github.docker-java</groupId>

@@ -56,8 +56,8 @@ find_class_data() {
     folder=$classes/java-$version
     if [ ! -d "$folder" ] && mkdir -p "$classes" 2>/dev/null && mkdir "$folder" 2>/dev/null; then
         if "$java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:ArchiveClassesAtExit="$folder/draft.jsa" \
-            -cp "$home/weft.jar" dev.weft.cli.client.Rehearsal "$root/examples/scenarios/mixed-control.json" \
-            </dev/null >"$folder/rehearsal.log" 2>&1; then
+            -cp "$home/weft.jar" dev.weft.cli.ClassDataTrainingRun "$root/examples/scenarios/mixed-control.json" \
+            </dev/null >"$folder/training.log" 2>&1; then
             mv "$folder/draft.jsa" "$folder/client.jsa" 2>/dev/null || true
         fi
     fi

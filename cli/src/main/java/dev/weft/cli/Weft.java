@@ -1,44 +1,46 @@
 package dev.weft.cli;
 
+import dev.weft.client.console.RootCommand;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.cli.access.AuditCommand;
-import dev.weft.cli.access.SecretCommand;
-import dev.weft.cli.access.TokenCommand;
-import dev.weft.cli.backup.BackupCommand;
-import dev.weft.cli.backup.ConfirmRestoreCommand;
-import dev.weft.cli.backup.RestoreCommand;
-import dev.weft.cli.bench.BenchCommand;
-import dev.weft.cli.console.CommandException;
-import dev.weft.cli.fleet.DrainCommand;
-import dev.weft.cli.fleet.ForgetCommand;
-import dev.weft.cli.fleet.GridCommand;
-import dev.weft.cli.fleet.HostsCommand;
-import dev.weft.cli.fleet.ResumeCommand;
-import dev.weft.cli.forecast.ForecastCommand;
-import dev.weft.cli.jobs.ApplyCommand;
-import dev.weft.cli.jobs.CancelCommand;
-import dev.weft.cli.jobs.EventsCommand;
-import dev.weft.cli.jobs.ExecCommand;
-import dev.weft.cli.jobs.ForecastsCommand;
-import dev.weft.cli.jobs.JobsCommand;
-import dev.weft.cli.jobs.LogsCommand;
-import dev.weft.cli.jobs.PriorityCommand;
-import dev.weft.cli.jobs.RunCommand;
-import dev.weft.cli.jobs.ShowCommand;
-import dev.weft.cli.jobs.SubmitCommand;
-import dev.weft.cli.jobs.WaitCommand;
-import dev.weft.cli.plan.CompareCommand;
-import dev.weft.cli.plan.PlanCommand;
-import dev.weft.cli.replay.ReplayCommand;
-import dev.weft.cli.services.ServiceCommand;
-import dev.weft.cli.services.TrafficCommand;
-import dev.weft.cli.sharing.PoolCommand;
-import dev.weft.cli.sharing.QueueCommand;
-import dev.weft.cli.sharing.UsageCommand;
-import dev.weft.cli.up.DownCommand;
-import dev.weft.cli.up.ExecutorCommand;
-import dev.weft.cli.up.UpCommand;
+import dev.weft.client.access.AuditCommand;
+import dev.weft.client.access.SecretCommand;
+import dev.weft.client.access.TokenCommand;
+import dev.weft.client.console.UsageErrors;
+import dev.weft.stack.backup.BackupCommand;
+import dev.weft.client.fleet.ConfirmRestoreCommand;
+import dev.weft.stack.backup.RestoreCommand;
+import dev.weft.offline.bench.BenchCommand;
+import dev.weft.client.console.CommandException;
+import dev.weft.client.fleet.DrainCommand;
+import dev.weft.client.fleet.ForgetCommand;
+import dev.weft.client.fleet.GridCommand;
+import dev.weft.client.fleet.HostsCommand;
+import dev.weft.client.fleet.ResumeCommand;
+import dev.weft.offline.forecast.ForecastCommand;
+import dev.weft.cli.apply.ApplyCommand;
+import dev.weft.client.jobs.CancelCommand;
+import dev.weft.client.jobs.EventsCommand;
+import dev.weft.client.jobs.ExecCommand;
+import dev.weft.client.jobs.ForecastsCommand;
+import dev.weft.client.jobs.JobsCommand;
+import dev.weft.client.jobs.LogsCommand;
+import dev.weft.client.jobs.PriorityCommand;
+import dev.weft.client.jobs.RunCommand;
+import dev.weft.client.jobs.ShowCommand;
+import dev.weft.client.jobs.SubmitCommand;
+import dev.weft.client.jobs.WaitCommand;
+import dev.weft.offline.plan.CompareCommand;
+import dev.weft.offline.plan.PlanCommand;
+import dev.weft.offline.replay.ReplayCommand;
+import dev.weft.client.services.ServiceCommand;
+import dev.weft.cli.traffic.TrafficCommand;
+import dev.weft.client.sharing.PoolCommand;
+import dev.weft.client.sharing.QueueCommand;
+import dev.weft.client.sharing.UsageCommand;
+import dev.weft.stack.up.DownCommand;
+import dev.weft.stack.up.ExecutorCommand;
+import dev.weft.stack.up.UpCommand;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -47,12 +49,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
 
 /** The {@code weft} command. */
-@Command(
-        name = "weft",
-        description = "A GPU cluster scheduler that plans a grid of GPUs and time.",
-        mixinStandardHelpOptions = true,
-        scope = ScopeType.INHERIT,
-        versionProvider = Weft.Version.class)
 public final class Weft {
     private static final List<Class<?>> COMMANDS = List.of(
             UpCommand.class,
@@ -97,7 +93,7 @@ public final class Weft {
     private Weft() {}
 
     public static void main(String[] args) {
-        CommandLine weft = commandLine(neededFor(args))
+        CommandLine weft = RootCommand.with(neededFor(args))
                 .setOut(new PrintWriter(System.out, true, StandardCharsets.UTF_8))
                 .setErr(new PrintWriter(System.err, true, StandardCharsets.UTF_8));
         int exitCode = weft.execute(args);
@@ -106,7 +102,7 @@ public final class Weft {
     }
 
     public static CommandLine commandLine() {
-        return commandLine(COMMANDS);
+        return RootCommand.with(COMMANDS);
     }
 
     /** Reading every command's options would take longer than running a short one. Help and suggestions need them all. */
@@ -118,30 +114,5 @@ public final class Weft {
                 .findFirst()
                 .map(List::<Class<?>>of)
                 .orElse(COMMANDS);
-    }
-
-    private static CommandLine commandLine(List<Class<?>> commands) {
-        var weft = new CommandLine(new Weft());
-        // Only a command line that is made like this applies its model transformer.
-        commands.forEach(command -> weft.addSubcommand(new CommandLine(command)));
-        return weft.setExpandAtFiles(false)
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setParameterExceptionHandler((mistake, args) -> Mistakes.explain(mistake))
-                .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    if (failure instanceof CommandException expected) {
-                        command.getErr().println("weft: " + expected.getMessage());
-                        return expected.exitCode();
-                    }
-                    throw failure;
-                });
-    }
-
-    static final class Version implements CommandLine.IVersionProvider {
-        @Override
-        public String[] getVersion() {
-            return new String[] {
-                "weft " + requireNonNullElse(Weft.class.getPackage().getImplementationVersion(), "(unpackaged)")
-            };
-        }
     }
 }

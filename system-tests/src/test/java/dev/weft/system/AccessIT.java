@@ -10,7 +10,7 @@ import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.Account;
-import dev.weft.platform.access.Pin;
+import dev.weft.contracts.access.Pin;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;

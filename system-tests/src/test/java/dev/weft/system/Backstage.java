@@ -2,7 +2,7 @@ package dev.weft.system;
 
 import static dev.weft.system.Caller.patiently;
 
-import dev.weft.cli.stack.DataFolder;
+import dev.weft.client.local.DataFolder;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.weft.system;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import dev.weft.cli.client.WeftClient;
+import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;

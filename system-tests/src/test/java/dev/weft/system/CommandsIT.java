@@ -3,7 +3,7 @@ package dev.weft.system;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.console.Text;
+import dev.weft.client.console.Text;
 import dev.weft.contracts.jobs.JobState;
 import java.io.IOException;
 import java.nio.file.Files;

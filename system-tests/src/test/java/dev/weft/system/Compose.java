@@ -2,7 +2,7 @@ package dev.weft.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.embedded.ReservedPort;
+import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -4,7 +4,7 @@ import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;

@@ -46,8 +46,14 @@ class LayoutTest {
             .definedBy("dev.weft.executor..")
             .layer("gateway")
             .definedBy("dev.weft.gateway..")
+            .layer("client")
+            .definedBy("dev.weft.client..")
+            .layer("offline")
+            .definedBy("dev.weft.offline..")
+            .layer("stack")
+            .definedBy("dev.weft.stack..", "dev.weft.cli.demo")
             .layer("cli")
-            .definedBy("dev.weft.cli..")
+            .definedBy("dev.weft.cli", "dev.weft.cli.apply", "dev.weft.cli.traffic")
             .ensureAllClassesAreContainedInArchitecture()
             .whereLayer("contracts")
             .mayNotAccessAnyLayer()
@@ -70,7 +76,34 @@ class LayoutTest {
             .whereLayer("executor")
             .mayOnlyAccessLayers("contracts", "platform")
             .whereLayer("gateway")
-            .mayOnlyAccessLayers("contracts", "platform");
+            .mayOnlyAccessLayers("contracts", "platform")
+            .whereLayer("client")
+            .mayOnlyAccessLayers("contracts")
+            .whereLayer("offline")
+            .mayOnlyAccessLayers("contracts", "client", "scheduling", "forecasting", "optimizer", "simulator")
+            .whereLayer("offline")
+            .mayOnlyBeAccessedByLayers("cli")
+            .whereLayer("stack")
+            .mayOnlyBeAccessedByLayers("cli")
+            .whereLayer("cli")
+            .mayNotBeAccessedByAnyLayer();
+
+    @ArchTest
+    static final ArchRule THE_CLIENT_AND_THE_OFFLINE_TOOLS_USE_NO_SERVER_LIBRARY = noClasses()
+            .that()
+            .resideInAnyPackage("dev.weft.contracts..", "dev.weft.client..", "dev.weft.offline..")
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(
+                    "org.springframework..",
+                    "jakarta.servlet..",
+                    "jakarta.persistence..",
+                    "org.apache.kafka..",
+                    "kafka..",
+                    "java.sql..",
+                    "javax.sql..",
+                    "org.postgresql..",
+                    "org.flywaydb..");
 
     @ArchTest
     static final ArchRule THE_SCHEDULER_AND_THE_ESTIMATORS_USE_THE_JDK_ALONE_AND_NO_IO = classes()

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.weft.cli.Weft;
-import dev.weft.cli.documents.Checks;
-import dev.weft.cli.documents.Document;
-import dev.weft.cli.documents.Documents;
+import dev.weft.cli.apply.Checks;
+import dev.weft.client.documents.Document;
+import dev.weft.client.documents.Documents;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.admission.events.EventLog;
 import dev.weft.cli.Weft;
-import dev.weft.cli.client.WeftClient;
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.client.command.WeftClient;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobEvent;

@@ -5,7 +5,7 @@ import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.demo.DemoService;
+import dev.weft.stack.demo.DemoService;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;

@@ -4,7 +4,7 @@ import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.embedded.ReservedPort;
+import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.admission.retention.AdmissionRetention;
 import dev.weft.allocator.store.AllocatorRetention;
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.json.Json;

@@ -3,8 +3,8 @@ package dev.weft.system;
 import static dev.weft.system.Caller.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.embedded.EmbeddedKafka;
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedKafka;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.DeadLetter;
 import dev.weft.contracts.bus.JobCancelled;

@@ -1,7 +1,7 @@
 package dev.weft.system;
 
-import dev.weft.cli.embedded.EmbeddedKafka;
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedKafka;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.weft.cli.client.WeftClient;
+import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.HostReport;
@@ -15,7 +15,7 @@ import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.join.Gateway;
-import dev.weft.platform.access.Pin;
+import dev.weft.contracts.access.Pin;
 import dev.weft.platform.access.ServerLogins;
 import java.io.IOException;
 import java.net.URI;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.cli.demo.GreetingServer;
-import dev.weft.cli.embedded.ReservedPort;
+import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;

@@ -2,7 +2,7 @@ package dev.weft.gateway.tls;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.platform.access.Pin;
+import dev.weft.contracts.access.Pin;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.Optional;

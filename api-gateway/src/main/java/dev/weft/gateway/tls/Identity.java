@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.input.BadInputException;
-import dev.weft.platform.access.Pin;
+import dev.weft.contracts.access.Pin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

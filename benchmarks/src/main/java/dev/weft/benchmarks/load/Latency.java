@@ -1,6 +1,6 @@
 package dev.weft.benchmarks.load;
 
-import dev.weft.cli.console.Table;
+import dev.weft.client.console.Table;
 import dev.weft.contracts.api.Names;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.weft.benchmarks.load;
 
-import dev.weft.cli.embedded.ReservedPort;
+import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;

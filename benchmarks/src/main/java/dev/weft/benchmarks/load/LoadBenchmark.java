@@ -1,6 +1,6 @@
 package dev.weft.benchmarks.load;
 
-import dev.weft.cli.console.Table;
+import dev.weft.client.console.Table;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;

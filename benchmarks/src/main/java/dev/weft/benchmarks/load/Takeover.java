@@ -1,6 +1,6 @@
 package dev.weft.benchmarks.load;
 
-import dev.weft.cli.console.Table;
+import dev.weft.client.console.Table;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.bus.Partitions;

@@ -6,7 +6,7 @@ import dev.weft.executor.container.engine.Credentials;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.container.engine.ImageName;
 import dev.weft.executor.disk.DataFolder;
-import dev.weft.platform.access.Sha256;
+import dev.weft.contracts.access.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

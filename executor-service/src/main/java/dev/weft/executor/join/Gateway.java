@@ -7,7 +7,7 @@ import dev.weft.contracts.api.ApiProblem;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.FileToken;
 import dev.weft.platform.access.Silences;
-import dev.weft.platform.access.Trust;
+import dev.weft.contracts.access.Trust;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;

@@ -2,7 +2,7 @@ package dev.weft.admission.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Estimate;

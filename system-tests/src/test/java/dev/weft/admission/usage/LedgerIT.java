@@ -3,7 +3,7 @@ package dev.weft.admission.usage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.sharing.UsageReport;

@@ -3,7 +3,7 @@ package dev.weft.allocator.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.allocator.pool.JobForecast;
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package dev.weft.allocator.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
 import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;

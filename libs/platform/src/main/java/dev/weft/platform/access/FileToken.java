@@ -3,6 +3,8 @@ package dev.weft.platform.access;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

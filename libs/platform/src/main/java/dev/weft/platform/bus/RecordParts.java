@@ -2,7 +2,7 @@ package dev.weft.platform.bus;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.weft.platform.access.Sha256;
+import dev.weft.contracts.access.Sha256;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.producer.ProducerRecord;

@@ -9,7 +9,7 @@ import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
-import dev.weft.platform.access.Sha256;
+import dev.weft.contracts.access.Sha256;
 import dev.weft.platform.bus.BusSetup;
 import java.time.Duration;
 import java.util.Collections;

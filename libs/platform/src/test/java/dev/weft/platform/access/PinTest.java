@@ -2,6 +2,7 @@ package dev.weft.platform.access;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.contracts.access.Pin;
 import java.net.URI;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -1,0 +1,2 @@
+/** The commands of tokens, secrets and the audit log. */
+package dev.weft.client.access;

@@ -1,0 +1,252 @@
+package dev.weft.client.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.weft.client.api.ApiFailure.Kind;
+import dev.weft.contracts.api.LogProtocol;
+import dev.weft.contracts.api.Names;
+import dev.weft.contracts.json.Json;
+import dev.weft.contracts.access.Trust;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** HTTP calls to a gateway. Uses {@link HttpURLConnection}, since the newer client sets up TLS even for plain HTTP. */
+final class HttpTransport {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+
+    /** Longer than the gateway's own, whose refusal says which service is slow. */
+    private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(20);
+
+    /** How long a request that exceeds the token's rate is sent again. */
+    private static final Duration RATE_PATIENCE = Duration.ofMinutes(1);
+
+    private static final int COPY_BUFFER_BYTES = 64 * 1024;
+
+    private final String root;
+    private final String token;
+    private @Nullable SSLSocketFactory tls;
+
+    HttpTransport(URI url, String token) {
+        root = url.toString().replaceFirst("/+$", "");
+        this.token = token;
+    }
+
+    JsonNode get(String path) {
+        return json(() -> open("GET", path), null);
+    }
+
+    JsonNode delete(String path) {
+        return json(() -> open("DELETE", path), null);
+    }
+
+    JsonNode post(String path, String body, @Nullable String idempotencyKey) {
+        return json(() -> openWithBody("POST", path, idempotencyKey), body);
+    }
+
+    JsonNode put(String path, String body) {
+        return json(() -> openWithBody("PUT", path, null), body);
+    }
+
+    /** Copies the reply as it arrives, until it ends or nobody reads {@code out} any more. */
+    void copy(String path, PrintStream out) {
+        try (InputStream reply = exchange(() -> open("GET", path), null).getInputStream()) {
+            copy(reply, out);
+        } catch (IOException broken) {
+            throw lost(broken);
+        }
+    }
+
+    /** A server hangs up on a reader that pauses for a minute, so a connection that brought anything is made again. */
+    void copyLog(String path, boolean mayFallSilent, LogPosition position, PrintStream out) {
+        Supplier<HttpURLConnection> request = () -> {
+            HttpURLConnection call = open("GET", path);
+            call.setRequestProperty(LogProtocol.FROM_HEADER, position.word());
+            if (mayFallSilent) {
+                call.setReadTimeout(0);
+            }
+            return call;
+        };
+        while (true) {
+            long before = position.bytes();
+            try {
+                HttpURLConnection call = exchange(request, null);
+                try (InputStream reply = call.getInputStream()) {
+                    if (String.valueOf(call.getContentType()).startsWith(LogProtocol.CONTENT_TYPE)) {
+                        position.advance(reply, out);
+                    } else {
+                        copy(reply, out);
+                    }
+                    return;
+                }
+            } catch (IOException broken) {
+                if (position.bytes() == before) {
+                    throw lost(broken);
+                }
+            }
+        }
+    }
+
+    private static void copy(InputStream reply, PrintStream out) throws IOException {
+        byte[] buffer = new byte[COPY_BUFFER_BYTES];
+        int count;
+        // checkError also flushes.
+        while (!out.checkError() && (count = reply.read(buffer)) >= 0) {
+            out.write(buffer, 0, count);
+        }
+    }
+
+    EventStream listen(String path, Duration patience) {
+        Duration silence = Collections.min(List.of(patience, EventStream.LONGEST_SILENCE));
+        Supplier<HttpURLConnection> request = () -> {
+            HttpURLConnection call = open("GET", path);
+            call.setReadTimeout((int) Math.max(1, silence.toMillis()));
+            return call;
+        };
+        try {
+            HttpURLConnection call = exchange(request, null);
+            return new EventStream(call.getInputStream(), call::disconnect);
+        } catch (IOException broken) {
+            throw lost(broken);
+        }
+    }
+
+    private HttpURLConnection open(String method, String path) {
+        try {
+            var call = (HttpURLConnection) URI.create(root + path).toURL().openConnection();
+            if (call instanceof HttpsURLConnection secure) {
+                secure.setSSLSocketFactory(tls());
+            }
+            call.setRequestMethod(method);
+            call.setRequestProperty("Authorization", "Bearer " + token);
+            call.setRequestProperty("Accept", "*/*");
+            call.setInstanceFollowRedirects(false);
+            call.setConnectTimeout((int) CONNECT_TIMEOUT.toMillis());
+            call.setReadTimeout((int) REPLY_TIMEOUT.toMillis());
+            return call;
+        } catch (IOException unusable) {
+            throw unreachable(unusable);
+        }
+    }
+
+    private HttpURLConnection openWithBody(String method, String path, @Nullable String idempotencyKey) {
+        HttpURLConnection call = open(method, path);
+        call.setDoOutput(true);
+        call.setRequestProperty("Content-Type", "application/json");
+        if (idempotencyKey != null) {
+            call.setRequestProperty(Names.IDEMPOTENCY_HEADER, idempotencyKey);
+        }
+        return call;
+    }
+
+    /** One for all calls, since the JDK keeps a connection alive only for the same factory. */
+    private synchronized SSLSocketFactory tls() {
+        if (tls == null) {
+            tls = Trust.of(token).getSocketFactory();
+        }
+        return tls;
+    }
+
+    private JsonNode json(Supplier<HttpURLConnection> request, @Nullable String body) {
+        try {
+            HttpURLConnection call = exchange(request, body);
+            try (InputStream reply = call.getInputStream()) {
+                if (call.getResponseCode() == HttpURLConnection.HTTP_NO_CONTENT) {
+                    return Json.MAPPER.createObjectNode();
+                }
+                return object(reply)
+                        .orElseThrow(() -> new ApiFailure(
+                                Kind.UNANSWERED, "the reply from " + root + " is cut short, or is not Weft's"));
+            }
+        } catch (IOException broken) {
+            throw lost(broken);
+        }
+    }
+
+    /** Returns a call that has succeeded, with its reply yet to be read. */
+    private HttpURLConnection exchange(Supplier<HttpURLConnection> request, @Nullable String body) throws IOException {
+        var patience = new WaitBudget(RATE_PATIENCE);
+        while (true) {
+            HttpURLConnection call = request.get();
+            int status = send(call, body);
+            if (status / 100 == 2) {
+                return call;
+            }
+            JsonNode problem = problem(call);
+            String detail = problem.path("detail")
+                    .stringValueOpt()
+                    .orElse(root + " answered with HTTP status " + status + ": is that Weft's address?");
+            String code = problem.path("code").stringValueOpt().orElse("");
+            if (code.equals(LogProtocol.TOO_MANY_FOLLOWERS)) {
+                throw new ApiFailure(Kind.BUSY, detail);
+            }
+            if (!code.equals(Names.RATE_LIMITED)) {
+                throw new ApiFailure(
+                        status >= 500 ? Kind.UNANSWERED : Kind.REFUSED,
+                        detail,
+                        problem.path("field").stringValue(null));
+            }
+            if (patience.isSpent()) {
+                throw new ApiFailure(Kind.UNANSWERED, detail);
+            }
+            patience.pause(Duration.ofSeconds(call.getHeaderFieldInt("Retry-After", 0)));
+        }
+    }
+
+    private int send(HttpURLConnection call, @Nullable String body) throws IOException {
+        try {
+            call.connect();
+        } catch (SSLException distrusted) {
+            throw new ApiFailure(Kind.UNREACHABLE, "no TLS connection to " + root + ": " + distrusted.getMessage());
+        } catch (IOException refused) {
+            throw unreachable(refused);
+        }
+        if (body != null) {
+            try (OutputStream out = call.getOutputStream()) {
+                out.write(body.getBytes(UTF_8));
+            }
+        }
+        return call.getResponseCode();
+    }
+
+    private static JsonNode problem(HttpURLConnection call) throws IOException {
+        try (InputStream reply = call.getErrorStream()) {
+            return (reply == null ? Optional.<JsonNode>empty() : object(reply))
+                    .orElseGet(Json.MAPPER::createObjectNode);
+        }
+    }
+
+    private static Optional<JsonNode> object(InputStream reply) throws IOException {
+        try {
+            return Optional.of(Json.MAPPER.readTree(reply.readAllBytes())).filter(JsonNode::isObject);
+        } catch (JacksonException notJson) {
+            return Optional.empty();
+        }
+    }
+
+    private ApiFailure unreachable(IOException cause) {
+        return new ApiFailure(
+                Kind.UNREACHABLE,
+                "cannot reach Weft at " + root + " (" + cause.getMessage()
+                        + "): start it with 'weft up', or check WEFT_URL");
+    }
+
+    private ApiFailure lost(IOException cause) {
+        return new ApiFailure(
+                Kind.UNANSWERED, "lost the connection to Weft at " + root + " (" + cause.getMessage() + ")");
+    }
+}

@@ -1,0 +1,38 @@
+package dev.weft.client.api;
+
+import dev.weft.contracts.api.Page;
+import dev.weft.contracts.json.Json;
+import java.io.PrintStream;
+import tools.jackson.databind.JsonNode;
+
+/** The routes of queues, pools and usage. */
+public final class SharingCalls extends Calls {
+    SharingCalls(HttpTransport transport) {
+        super(transport);
+    }
+
+    /** {@code kind} is {@code queue} or {@code pool}, here and in the next three. */
+    public Page<JsonNode> all(String kind) {
+        return pages("/v1/" + kind + "s", Query.NONE, Api.ALL);
+    }
+
+    public JsonNode named(String kind, String name) {
+        return transport.get(namedPath(kind, name));
+    }
+
+    public JsonNode put(String kind, String name, JsonNode body) {
+        return transport.put(namedPath(kind, name), Json.write(body));
+    }
+
+    public void delete(String kind, String name) {
+        transport.delete(namedPath(kind, name));
+    }
+
+    public Page<JsonNode> usage(Query query) {
+        return pages("/v1/usage", query, Api.ALL);
+    }
+
+    public void copyUsage(Query query, PrintStream out) {
+        transport.copy("/v1/usage" + query.with("format", "csv"), out);
+    }
+}

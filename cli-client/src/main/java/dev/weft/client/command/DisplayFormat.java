@@ -1,0 +1,72 @@
+package dev.weft.client.command;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.weft.client.console.Text;
+import dev.weft.contracts.jobs.JobArray;
+import dev.weft.contracts.jobs.JobView;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+
+/** How the commands spell values for people. */
+public final class DisplayFormat {
+    public static final String NONE = "-";
+
+    private static final DateTimeFormatter MOMENT =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss xxx", Locale.ROOT).withZone(ZoneId.systemDefault());
+    private static final DateTimeFormatter TIME_OF_DAY =
+            DateTimeFormatter.ofPattern("HH:mm", Locale.ROOT).withZone(ZoneId.systemDefault());
+
+    private DisplayFormat() {}
+
+    public static String moment(Instant instant) {
+        return MOMENT.format(instant);
+    }
+
+    public static String latestStart(Instant instant) {
+        return "90% likely by " + moment(instant);
+    }
+
+    public static String timeOfDay(Instant instant) {
+        return TIME_OF_DAY.format(instant);
+    }
+
+    /** The two largest units. A negative span, which clocks that differ can give, reads as zero. */
+    public static String span(Duration span) {
+        if (span.toDays() > 0) {
+            return span.toDays() + "d" + span.toHoursPart() + "h";
+        } else if (span.toHours() > 0) {
+            return span.toHours() + "h" + span.toMinutesPart() + "m";
+        } else if (span.toMinutes() > 0) {
+            return span.toMinutes() + "m" + span.toSecondsPart() + "s";
+        }
+        return Math.max(0, span.toSeconds()) + "s";
+    }
+
+    /** The command as it would be typed into a shell. */
+    public static String command(List<String> words) {
+        return words.stream().map(Text::shellWord).collect(joining(" "));
+    }
+
+    /** How an array's jobs stand, and nothing for any other job. */
+    public static String progress(JobView job) {
+        JobArray array = job.array();
+        if (array == null || array.states() == null) {
+            return "";
+        }
+        return array.states().entrySet().stream()
+                .map(state -> state.getValue() + " " + state.getKey())
+                .collect(joining(", "));
+    }
+
+    /** One line, safe to print: the job, its state, and the reason for it. */
+    public static String status(JobView job) {
+        return Text.printable(
+                job.id() + " (" + job.spec().name() + ") " + job.state().wireName()
+                        + (job.reason() == null ? "" : ": " + job.reason().message()));
+    }
+}

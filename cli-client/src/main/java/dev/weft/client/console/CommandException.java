@@ -1,0 +1,35 @@
+package dev.weft.client.console;
+
+import java.nio.file.Path;
+
+/** Ends a command with one line on standard error, and no stack trace. */
+public final class CommandException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final int exitCode;
+
+    private CommandException(int exitCode, String message) {
+        super(message);
+        this.exitCode = exitCode;
+    }
+
+    /** The user can mend this by changing what they typed or passed. Exits 2. */
+    public static CommandException badInput(String message) {
+        return new CommandException(2, message);
+    }
+
+    /** Names the file before the cause, which may quote the file's own text. Exits 2. */
+    public static CommandException badFile(Path file, RuntimeException cause) {
+        return badInput(
+                Text.printable((file.toString().equals("-") ? "standard input" : file) + ": " + cause.getMessage()));
+    }
+
+    /** The input was sound, and the work could not be done. Exits 1. */
+    public static CommandException failed(String message) {
+        return new CommandException(1, message);
+    }
+
+    public int exitCode() {
+        return exitCode;
+    }
+}

@@ -1,0 +1,207 @@
+package dev.weft.client.jobs;
+
+import dev.weft.client.command.LaunchOptions;
+import dev.weft.client.command.Pairs;
+import dev.weft.client.console.CommandException;
+import dev.weft.client.console.Text;
+import dev.weft.client.documents.Documents;
+import dev.weft.client.documents.Kind;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A job as the command line describes it. The API checks the values, so that its rules have one home. */
+final class JobOptions {
+    private static final Pattern GPUS = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
+
+    @Option(
+            names = {"-f", "--file"},
+            paramLabel = "FILE",
+            description = "The job as YAML or JSON, or - for standard input. Other options override it.")
+    private @Nullable Path file;
+
+    @Option(
+            names = "--name",
+            paramLabel = "NAME",
+            description = "Jobs of one name share a history of run times. Default: the program's name.")
+    private @Nullable String name;
+
+    @Option(
+            names = "--type",
+            paramLabel = "TYPE",
+            description = "training (the default), batch_inference or quantization.")
+    private @Nullable String type;
+
+    @Option(
+            names = "--gpus",
+            paramLabel = "N|MIN-MAX",
+            description = "An exact count, or a range to pick a power of two from. Default: 1.")
+    private @Nullable String gpus;
+
+    @Option(names = "--priority", paramLabel = "N", description = "From 1 to 10; higher goes first. Default: 5.")
+    private @Nullable Integer priority;
+
+    @Option(names = "--gpu-hours", paramLabel = "HOURS", description = "Your own figure for the work.")
+    private @Nullable Double gpuHours;
+
+    @Option(
+            names = "--feature",
+            paramLabel = "NAME=VALUE",
+            description = "What drives the cost, such as parametersB=7, tokens=2e9 or method=sft. May be repeated.")
+    private List<String> features = new ArrayList<>();
+
+    @Option(
+            names = "--time-limit",
+            paramLabel = "TIME",
+            description = "Stop the job after this long: 90m, 1:30:00 or PT90M. A bare number is minutes.")
+    private @Nullable String timeLimit;
+
+    @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in. Default: your token's.")
+    private @Nullable String queue;
+
+    @Option(names = "--label", paramLabel = "KEY=VALUE", description = "A tag of your own. May be repeated.")
+    private List<String> labels = new ArrayList<>();
+
+    @Option(
+            names = "--gpu-ids",
+            paramLabel = "KIND",
+            description = "How CUDA_VISIBLE_DEVICES names the GPUs: index (the default) or uuid.")
+    private @Nullable String gpuIds;
+
+    @Option(
+            names = "--class",
+            paramLabel = "CLASS",
+            description = "on_demand (the default), or spot, which may be stopped and needs --checkpoint.")
+    private @Nullable String jobClass;
+
+    @Option(
+            names = "--checkpoint",
+            paramLabel = "MODE",
+            description = "cooperative if the job saves when asked, or none.")
+    private @Nullable String checkpointMode;
+
+    @Option(
+            names = "--checkpoint-signal",
+            paramLabel = "SIGNAL",
+            description = "Sent with each request to save, such as USR1.")
+    private @Nullable String checkpointSignal;
+
+    @Option(
+            names = "--checkpoint-interval",
+            paramLabel = "TIME",
+            description = "The time between saves. Default: the scheduler's choice.")
+    private @Nullable String checkpointInterval;
+
+    @Option(
+            names = "--checkpoint-grace",
+            paramLabel = "TIME",
+            description = "How long a save before a stop may take. Default: the host's setting.")
+    private @Nullable String checkpointGrace;
+
+    @Option(
+            names = "--isolation",
+            paramLabel = "KIND",
+            description = "shared (the default), or exclusive to take whole hosts.")
+    private @Nullable String isolation;
+
+    @Option(
+            names = "--retries",
+            paramLabel = "N",
+            description = "How often to start it again if it fails or is lost. Default: 0.")
+    private @Nullable Integer retries;
+
+    @Option(
+            names = "--after",
+            paramLabel = "ID",
+            description = "Start only once this job or array has succeeded. May be repeated.")
+    private List<String> after = new ArrayList<>();
+
+    @Option(
+            names = "--count",
+            paramLabel = "N",
+            description = "Submit an array of up to 1000 jobs, each with its own WEFT_ARRAY_INDEX from 0.")
+    private @Nullable Integer count;
+
+    @Option(names = "--max-running", paramLabel = "N", description = "The most jobs of the array to run at once.")
+    private @Nullable Integer maxRunning;
+
+    @Mixin
+    private LaunchOptions launch;
+
+    @Parameters(paramLabel = "COMMAND", description = "The program and its arguments. An image may run its own.")
+    private List<String> command = new ArrayList<>();
+
+    void check() {
+        if (file == null && !launch.namesWork(command)) {
+            throw CommandException.badInput(
+                    "give a command to run, as in 'weft submit nvidia-smi', or --image or --file");
+        }
+        if (gpuHours != null && !Double.isFinite(gpuHours)) {
+            throw CommandException.badInput("--gpu-hours must be a number, and is " + gpuHours);
+        }
+    }
+
+    ObjectNode toJson(boolean stackIsLocal) {
+        ObjectNode job = file == null ? JsonNodeFactory.instance.objectNode() : Documents.only(file, Kind.JOB);
+        ObjectNode given = job.objectNode()
+                .put("name", name)
+                .put("type", type)
+                .put("priority", priority)
+                .put("gpuHours", gpuHours)
+                .put("timeLimit", timeLimit)
+                .put("queue", queue)
+                .put("class", jobClass)
+                .put("isolation", isolation)
+                .put("retries", retries)
+                .put("gpuIds", gpuIds);
+        job.setAll(given.removeNulls());
+        if (gpus != null) {
+            putGpus(job, gpus);
+        }
+        ObjectNode checkpoint = job.objectNode()
+                .put("mode", checkpointMode)
+                .put("signal", checkpointSignal)
+                .put("interval", checkpointInterval)
+                .put("grace", checkpointGrace)
+                .removeNulls();
+        if (!checkpoint.isEmpty()) {
+            Pairs.objectIn(job, "checkpoint").setAll(checkpoint);
+        }
+        ObjectNode array = job.objectNode()
+                .put("count", count)
+                .put("maxRunning", maxRunning)
+                .removeNulls();
+        if (!array.isEmpty()) {
+            Pairs.objectIn(job, "array").setAll(array);
+        }
+        if (!after.isEmpty()) {
+            after.forEach(job.putArray("after")::add);
+        }
+        Pairs.addTo(job, "features", features, "--feature NAME=VALUE", Pairs::numberOrText);
+        Pairs.addTo(job, "labels", labels, "--label KEY=VALUE");
+        launch.addTo(job, command, stackIsLocal);
+        return job;
+    }
+
+    private static void putGpus(ObjectNode job, String text) {
+        Matcher range = GPUS.matcher(text);
+        if (!range.matches()) {
+            throw CommandException.badInput(
+                    "--gpus must be a count such as 4 or a range such as 2-8, and is \"" + Text.printable(text) + "\"");
+        }
+        int min = Integer.parseInt(range.group(1));
+        if (range.group(2) == null) {
+            job.put("gpus", min);
+        } else {
+            job.putObject("gpus").put("min", min).put("max", Integer.parseInt(range.group(2)));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package dev.weft.client.jobs;
+
+import dev.weft.client.api.Api;
+import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.Endpoint;
+import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.console.Output;
+import dev.weft.client.console.Table;
+import dev.weft.contracts.jobs.Estimate;
+import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.jobs.JobArray;
+import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.jobs.JobView;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+
+/** {@code weft show}. */
+@Command(name = "show", description = "Show all that is known about a job.")
+public final class ShowCommand extends ClientCommand {
+    @Parameters(paramLabel = "ID", description = "The job.")
+    private String id;
+
+    @Mixin
+    private Output output;
+
+    @Override
+    protected int run(Endpoint stack) {
+        JsonNode job = stack.api().jobs().get(id);
+        output.print(job, out -> describe(Api.read(job, JobView.class)).print(out));
+        return ExitCode.OK;
+    }
+
+    private static Table describe(JobView job) {
+        Table table = new Table()
+                .row("Job", job.id())
+                .row("Name", job.spec().name())
+                .row("State", job.state().wireName());
+        if (job.reason() != null) {
+            table.row("Reason", job.reason().message() + " (" + job.reason().code() + ")");
+        }
+        if (job.expectedStart() != null) {
+            table.row("Expected start", DisplayFormat.moment(job.expectedStart()));
+        }
+        if (job.latestStart() != null) {
+            table.row("Latest start", DisplayFormat.latestStart(job.latestStart()));
+        }
+        if (job.expectedEnd() != null) {
+            table.row("Expected end", DisplayFormat.moment(job.expectedEnd()));
+        }
+        table.row("Submitted", DisplayFormat.moment(job.submittedAt()) + " by " + job.user());
+        table.row("Queue", job.spec().queue() + ", in pool " + job.pool());
+        addLinks(table, job);
+        addSpec(table, job.spec());
+        table.row("Estimate", describe(job.estimate()));
+        job.attempts().forEach(attempt -> AttemptRows.addTo(table, attempt));
+        return table;
+    }
+
+    private static void addLinks(Table table, JobView job) {
+        job.after().forEach(id -> table.row("After", id));
+        JobArray array = job.array();
+        if (array != null) {
+            String place = job.standsForArray()
+                    ? DisplayFormat.progress(job)
+                    : "index " + array.index() + " of the " + array.count() + " jobs in " + array.id();
+            table.row(
+                    "Array",
+                    place + (array.maxRunning() == null ? "" : "; at most " + array.maxRunning() + " at once"));
+        }
+    }
+
+    static String describe(Estimate estimate) {
+        return String.format(
+                Locale.ROOT,
+                "%s GPU-hours, p90 %s (%s)",
+                rounded(estimate.p50GpuHours()),
+                rounded(estimate.p90GpuHours()),
+                estimate.basis().wireName());
+    }
+
+    private static String rounded(double gpuHours) {
+        return BigDecimal.valueOf(gpuHours)
+                .round(new MathContext(3))
+                .stripTrailingZeros()
+                .toPlainString();
+    }
+
+    private static void addSpec(Table table, JobSpec spec) {
+        if (spec.image() != null) {
+            table.row("Image", spec.image());
+        }
+        if (!spec.command().isEmpty()) {
+            table.row("Command", DisplayFormat.command(spec.command()));
+        }
+        if (spec.workdir() != null) {
+            table.row("Workdir", spec.workdir());
+        }
+        spec.env().forEach((name, value) -> table.row("Env", name + "=" + value));
+        spec.secretEnv().forEach((name, secret) -> table.row("Env", name + " from the secret " + secret));
+        spec.mounts()
+                .forEach(mount -> table.row(
+                        "Mount", mount.source() + " at " + mount.target() + (mount.readOnly() ? ", read-only" : "")));
+        spec.labels().forEach((key, value) -> table.row("Label", key + "=" + value));
+        spec.features().forEach((name, value) -> table.row("Feature", name + "=" + value));
+        table.row("Type", spec.type().wireName() + ", " + spec.jobClass().wireName())
+                .row("GPUs", spec.gpus() + (spec.isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""))
+                .row("Priority", spec.priority());
+        if (spec.checkpoint() != null) {
+            table.row("Checkpoint", spec.checkpoint().mode().wireName());
+        }
+        if (spec.retries() > 0) {
+            table.row("Retries", spec.retries());
+        }
+        if (spec.timeLimit() != null) {
+            table.row("Time limit", DisplayFormat.span(spec.timeLimit()));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package dev.weft.client.jobs;
+
+import dev.weft.client.api.Api;
+import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.Endpoint;
+import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.console.CommandException;
+import dev.weft.client.console.LauncherScript;
+import dev.weft.client.console.Output;
+import dev.weft.client.console.Table;
+import dev.weft.client.console.Text;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.json.Json;
+import dev.weft.contracts.sharing.DryRun;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import tools.jackson.databind.JsonNode;
+
+/** {@code weft submit}. */
+@Command(
+        name = "submit",
+        description = "Submit a job, and print its id.",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        showEndOfOptionsDelimiterInUsageHelp = true,
+        modelTransformer = SubmitCommand.RestIsTheJobs.class,
+        footer = "%nExample: id=$(weft submit --gpus 2-8 --time-limit 6h torchrun train.py)")
+public final class SubmitCommand extends ClientCommand {
+    @Mixin
+    private JobOptions job;
+
+    @Option(
+            names = "--idempotency-key",
+            paramLabel = "KEY",
+            description = "Submitting the same job with the same key again gives the first one's id.")
+    private @Nullable String key;
+
+    @Option(names = "--dry-run", description = "Submit nothing: print the estimate, and when the job would start.")
+    private boolean dryRun;
+
+    @Mixin
+    private Output output;
+
+    @Override
+    protected void checkInput() {
+        job.check();
+        checkKey(key);
+    }
+
+    public static String idOf(JsonNode accepted) {
+        return accepted.path("id")
+                .stringValueOpt()
+                .map(Text::printable)
+                .orElseThrow(() -> CommandException.failed("the reply holds no job's id: is that Weft's address?"));
+    }
+
+    public static void checkKey(@Nullable String key) {
+        if (key != null && !key.matches("\\p{Print}+")) {
+            throw CommandException.badInput("--idempotency-key must be one or more printable ASCII characters");
+        }
+    }
+
+    @Override
+    protected int run(Endpoint stack) {
+        String body = Json.write(job.toJson(stack instanceof Endpoint.Local));
+        if (dryRun) {
+            JsonNode reply = stack.api().jobs().dryRun(body);
+            output.print(reply, out -> describe(Api.read(reply, DryRun.class)).print(out));
+            return ExitCode.OK;
+        }
+        JsonNode accepted =
+                stack.api().jobs().submit(body, key == null ? UUID.randomUUID().toString() : key);
+        String id = idOf(accepted);
+        output.print(accepted, out -> {
+            out.println(id);
+            output.err().println(advice(accepted, id));
+        });
+        return ExitCode.OK;
+    }
+
+    private String advice(JsonNode accepted, String id) {
+        if (accepted.path("state").asString("").equals(JobState.CANCELLED.wireName())) {
+            return "Accepted, and cancelled: "
+                    + Text.printable(accepted.at("/reason/message").asString(""));
+        }
+        return accepted.hasNonNull("array")
+                ? "Accepted. List its jobs with: " + LauncherScript.command() + " jobs" + stackOption() + " --array " + id
+                : "Accepted. Follow its output with: " + LauncherScript.command() + " logs" + stackOption() + " -f " + id;
+    }
+
+    private static Table describe(DryRun run) {
+        Table table = new Table()
+                .row("estimate", ShowCommand.describe(run.estimate()))
+                .row("would start", run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()));
+        if (run.latestStart() != null) {
+            table.row("latest start", DisplayFormat.latestStart(run.latestStart()));
+        }
+        return table.row(
+                "would wait", run.reason() == null ? "no" : run.reason().message());
+    }
+
+    /** From the job's program on, nothing is an option of ours. */
+    static final class RestIsTheJobs implements IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec command) {
+            command.parser().stopAtPositional(true);
+            return command;
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/** The commands that submit, list, follow and cancel jobs. */
+package dev.weft.client.jobs;

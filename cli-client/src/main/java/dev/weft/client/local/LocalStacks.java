@@ -1,0 +1,107 @@
+package dev.weft.client.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.weft.client.console.CommandException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds this user's running stacks, from the link to its data folder that each leaves in one place. */
+public final class LocalStacks {
+    private final Path links;
+
+    LocalStacks(Path links) {
+        this.links = links;
+    }
+
+    public static LocalStacks ofThisUser() {
+        return new LocalStacks(UserFolders.state().resolve("stacks"));
+    }
+
+    /**
+     * The folder of the stack that a command should talk to: the one named by {@code data} or {@code $WEFT_DATA}; or
+     * else the default one; or else, if that does not run, the only one that does.
+     */
+    public static DataFolder find(@Nullable Path data) {
+        DataFolder folder = DataFolder.orDefault(data);
+        if (data == null && UserFolders.variable(DataFolder.VARIABLE).isEmpty()) {
+            return ofThisUser().prefer(folder);
+        }
+        if (folder.running().isEmpty()) {
+            throw folder.notRunning();
+        }
+        return folder;
+    }
+
+    DataFolder prefer(DataFolder preferred) {
+        if (isOursAndRunning(preferred)) {
+            return preferred;
+        }
+        List<DataFolder> running = running();
+        return switch (running.size()) {
+            case 0 ->
+                throw CommandException.failed("no local stack is running: start one with 'weft up',"
+                        + " name its folder with --data, or set WEFT_URL and WEFT_TOKEN");
+            case 1 -> running.get(0);
+            default ->
+                throw CommandException.badInput(
+                        "several local stacks are running: choose one with --data or WEFT_DATA: "
+                                + running.stream().map(DataFolder::toString).collect(joining(", ")));
+        };
+    }
+
+    public List<DataFolder> running() {
+        try (Stream<Path> entries = Files.list(links)) {
+            return entries.flatMap(LocalStacks::follow)
+                    .filter(LocalStacks::isOursAndRunning)
+                    .distinct()
+                    .sorted(Comparator.comparing(DataFolder::path))
+                    .toList();
+        } catch (IOException noLinks) {
+            return List.of();
+        }
+    }
+
+    /** Lets commands find the stack without being told its folder. */
+    public void announce(DataFolder folder) {
+        try {
+            PrivateFiles.createFolder(links);
+            Files.deleteIfExists(linkTo(folder));
+            Files.createSymbolicLink(linkTo(folder), folder.path());
+        } catch (IOException unwritable) {
+            // The stack works all the same, and is found with --data.
+        }
+    }
+
+    public void withdraw(DataFolder folder) {
+        try {
+            Files.deleteIfExists(linkTo(folder));
+        } catch (IOException unwritable) {
+            // A link that stays is harmless: only running stacks count.
+        }
+    }
+
+    private Path linkTo(DataFolder folder) {
+        return links.resolve(
+                UUID.nameUUIDFromBytes(folder.toString().getBytes(UTF_8)).toString());
+    }
+
+    private static boolean isOursAndRunning(DataFolder folder) {
+        return Files.isReadable(folder.runningFile()) && folder.running().isPresent();
+    }
+
+    private static Stream<DataFolder> follow(Path link) {
+        try {
+            return Stream.of(new DataFolder(link.toRealPath()));
+        } catch (IOException removed) {
+            return Stream.empty();
+        }
+    }
+}

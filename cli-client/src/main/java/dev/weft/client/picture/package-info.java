@@ -1,0 +1,2 @@
+/** Draws grids of GPUs and time in a terminal. */
+package dev.weft.client.picture;

@@ -1,0 +1,95 @@
+package dev.weft.client.sharing;
+
+import dev.weft.client.api.Api;
+import dev.weft.client.api.Query;
+import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.Endpoint;
+import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.console.Output;
+import dev.weft.client.console.Table;
+import dev.weft.contracts.sharing.UsageReport;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code weft usage}. */
+@Command(name = "usage", sortOptions = false, description = "Show the GPU-hours held, and their cost.")
+public final class UsageCommand extends ClientCommand {
+    @Option(names = "--from", paramLabel = "TIME", description = "A date in UTC, or an ISO-8601 time.")
+    private @Nullable String from;
+
+    @Option(names = "--to", paramLabel = "TIME", description = "The same; it is left out.")
+    private @Nullable String to;
+
+    @Option(names = "--period", paramLabel = "PERIOD", description = "hour, day, week, month or all. Default: month.")
+    private @Nullable String period;
+
+    @Option(
+            names = "--group-by",
+            paramLabel = "FIELDS",
+            description = "Some of pool,queue,user,class. Default: all four.")
+    private @Nullable String groupBy;
+
+    @Option(names = "--pool", paramLabel = "NAME", description = "Only this pool.")
+    private @Nullable String pool;
+
+    @Option(names = "--queue", paramLabel = "NAME", description = "Only this queue.")
+    private @Nullable String queue;
+
+    @Option(names = "--user", paramLabel = "NAME", description = "Only this user.")
+    private @Nullable String user;
+
+    @Option(names = "--class", paramLabel = "CLASS", description = "Only on_demand, spot or service.")
+    private @Nullable String useClass;
+
+    @Option(names = "--csv", description = "Print CSV.")
+    private boolean csv;
+
+    @Mixin
+    private Output output;
+
+    @Override
+    protected int run(Endpoint stack) {
+        Query query = Query.NONE
+                .with("from", from)
+                .with("to", to)
+                .with("period", period)
+                .with("groupBy", groupBy)
+                .with("pool", pool)
+                .with("queue", queue)
+                .with("user", user)
+                .with("class", useClass);
+        if (csv) {
+            stack.api().sharing().copyUsage(query, System.out);
+            return System.out.checkError() ? ExitCode.SOFTWARE : ExitCode.OK;
+        }
+        List<UsageReport.Row> rows = Api.read(stack.api().sharing().usage(query).items(), UsageReport.Row.class);
+        double gpuHours = rows.stream().mapToDouble(UsageReport.Row::gpuHours).sum();
+        double cost = rows.stream().mapToDouble(UsageReport.Row::cost).sum();
+        output.print(new UsageReport(gpuHours, cost, rows, null), out -> {
+            Table table = new Table().row("PERIOD", "POOL", "QUEUE", "USER", "CLASS", "GPU-HOURS", "COST");
+            rows.forEach(row -> table.row(
+                    cell(row.period()),
+                    cell(row.pool()),
+                    cell(row.queue()),
+                    cell(row.user()),
+                    cell(row.useClass()),
+                    amount(row.gpuHours()),
+                    amount(row.cost())));
+            table.row("total", "", "", "", "", amount(gpuHours), amount(cost)).print(out);
+        });
+        return ExitCode.OK;
+    }
+
+    private static String cell(@Nullable Object value) {
+        return value == null ? DisplayFormat.NONE : value.toString();
+    }
+
+    private static String amount(double value) {
+        return String.format(Locale.ROOT, "%.3f", value);
+    }
+}

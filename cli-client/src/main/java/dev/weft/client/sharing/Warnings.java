@@ -1,0 +1,24 @@
+package dev.weft.client.sharing;
+
+import java.io.PrintWriter;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** What the reply to a put says will give way. */
+public final class Warnings {
+    private Warnings() {}
+
+    public static @Nullable String of(JsonNode reply) {
+        return reply.path("warning").stringValue(null);
+    }
+
+    public static void print(JsonNode reply, PrintWriter out) {
+        print(of(reply), out);
+    }
+
+    public static void print(@Nullable String warning, PrintWriter out) {
+        if (warning != null) {
+            out.println("Warning: " + warning);
+        }
+    }
+}

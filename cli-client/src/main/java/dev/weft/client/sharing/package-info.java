@@ -1,0 +1,2 @@
+/** The commands of queues, pools and usage. */
+package dev.weft.client.sharing;

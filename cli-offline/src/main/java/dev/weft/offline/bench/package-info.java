@@ -1,0 +1,2 @@
+/** The command that measures the fast planner. */
+package dev.weft.offline.bench;

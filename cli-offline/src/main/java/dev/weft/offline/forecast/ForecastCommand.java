@@ -1,0 +1,131 @@
+package dev.weft.offline.forecast;
+
+import dev.weft.client.console.CommandException;
+import dev.weft.client.console.Destination;
+import dev.weft.client.console.Output;
+import dev.weft.client.console.Table;
+import dev.weft.client.console.Zones;
+import dev.weft.contracts.input.BadInputException;
+import dev.weft.contracts.services.TrafficScore;
+import dev.weft.forecasting.traffic.Backtest;
+import dev.weft.simulator.traffic.Traffic;
+import dev.weft.simulator.traffic.TrafficReader;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code weft forecast}. */
+@Command(name = "forecast", description = "Backtest the traffic forecaster on a file, beside two naive forecasts.")
+public final class ForecastCommand implements Runnable {
+    @Parameters(
+            paramLabel = "TRAFFIC",
+            description = "CSV with the columns minute (or time) and requests, and a row for every 10 minutes."
+                    + " - is standard input.")
+    private Path file;
+
+    @Option(
+            names = "--out",
+            paramLabel = "OUT.csv",
+            description = "Write the p50 and p95 of each row after the first day, 10, 60 and 360 minutes ahead.")
+    private @Nullable Path outFile;
+
+    @Option(
+            names = "--time-zone",
+            paramLabel = "ZONE",
+            defaultValue = "UTC",
+            description = "The service's, for a file with dates, such as Europe/London. Default: ${DEFAULT-VALUE}.")
+    private String zone;
+
+    @Mixin
+    private Output output;
+
+    private record Report(int rows, List<TrafficScore> scores) {}
+
+    @Override
+    public void run() {
+        ZoneId timeZone = Zones.named(zone);
+        Optional<Destination> out = Optional.ofNullable(outFile).map(path -> new Destination("forecasts", path));
+        out.ifPresent(to -> to.checkIsNot(file, "the traffic itself"));
+        try {
+            Traffic traffic = TrafficReader.read(file, timeZone);
+            var backtest = new Backtest(
+                    traffic.counts().stream()
+                            .collect(Collectors.toMap(Traffic.Count::time, count -> (double) count.requests())),
+                    traffic.dated() ? timeZone : ZoneOffset.UTC);
+            if (backtest.predictions().isEmpty()) {
+                throw new BadInputException("the first day is for learning, and there is no row after it");
+            }
+            out.ifPresent(to -> to.write(csv -> write(backtest, traffic, csv)));
+            var report = new Report(
+                    traffic.counts().size(),
+                    backtest.scores().stream().map(ForecastCommand::shown).toList());
+            output.print(report, people -> print(report, people));
+        } catch (BadInputException refusal) {
+            throw CommandException.badFile(file, refusal);
+        }
+    }
+
+    private static void write(Backtest backtest, Traffic traffic, Writer csv) throws IOException {
+        csv.write("minute,horizon_minutes,p50,p95\n");
+        for (Backtest.Prediction made : backtest.predictions()) {
+            csv.write(String.format(
+                    Locale.ROOT,
+                    "%d,%d,%.1f,%.1f\n",
+                    traffic.minute(made.time()),
+                    made.horizon().toMinutes(),
+                    made.p50(),
+                    made.p95()));
+        }
+    }
+
+    private static TrafficScore shown(Backtest.Score score) {
+        return TrafficScore.of(
+                score.horizon(),
+                score.rows(),
+                score.error(),
+                score.sameAsNowError(),
+                score.sameAsYesterdayError(),
+                score.coverage());
+    }
+
+    private static void print(Report report, PrintWriter out) {
+        if (report.scores().isEmpty()) {
+            out.println("Nothing to score: the last rows have no requests.");
+            return;
+        }
+        out.printf(
+                Locale.ROOT,
+                "Error, as a share of the requests, over the last %,d of %,d rows (7 days at most; zeros left out)%n",
+                report.scores().get(0).rows(),
+                report.rows());
+        var table =
+                new Table().row("AHEAD", "WEFT", "SAME AS NOW", "SAME AS YESTERDAY", "OVER THE BETTER", "P95 COVERS");
+        for (TrafficScore score : report.scores()) {
+            double naive = Math.min(score.sameAsNowError(), score.sameAsYesterdayError());
+            table.row(
+                    score.horizonMinutes() + " min",
+                    percent(score.error()),
+                    percent(score.sameAsNowError()),
+                    percent(score.sameAsYesterdayError()),
+                    naive == 0 ? "-" : String.format(Locale.ROOT, "%.2f", score.error() / naive),
+                    percent(score.p95Coverage()));
+        }
+        table.print(out);
+    }
+
+    private static String percent(double share) {
+        return String.format(Locale.ROOT, "%.1f%%", 100 * share);
+    }
+}

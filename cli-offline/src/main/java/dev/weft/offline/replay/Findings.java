@@ -1,0 +1,128 @@
+package dev.weft.offline.replay;
+
+import dev.weft.simulator.replay.Cluster;
+import dev.weft.simulator.replay.Demand;
+import dev.weft.simulator.replay.Policy;
+import dev.weft.simulator.replay.ReplayScore;
+import dev.weft.simulator.report.Outcome;
+import dev.weft.simulator.trace.Trace;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** A replay beside its baselines and the real waits, in the words that the table and the report share. */
+final class Findings {
+    /** One line of the table, and one colour in the plots. The key is a policy's name, or {@code actual}. */
+    record Entry(String key, String meaning, Outcome outcome) {
+        List<String> scores() {
+            ReplayScore score = outcome.score();
+            var scores = new ArrayList<>(List.of(
+                    key,
+                    hours(score.meanDelayHours()),
+                    hours(score.p99DelayHours()),
+                    hours(score.maxDelayHours()),
+                    hours(score.multiHostMeanDelayHours()),
+                    String.format(Locale.ROOT, "%.1f%%", score.utilization())));
+            if (score.shortfallPercent() != null) {
+                scores.add(String.format(Locale.ROOT, "%.3f%%", score.shortfallPercent()));
+                scores.add(String.format(Locale.ROOT, "%.1f%%", score.worstHourShortfallPercent()));
+            }
+            return scores;
+        }
+    }
+
+    private final Trace trace;
+    private final Cluster cluster;
+    private final Optional<Outcome> actual;
+    private final List<Entry> entries = new ArrayList<>();
+
+    Findings(Trace trace, Cluster cluster, Map<Policy, Outcome> replays) {
+        this.trace = trace;
+        this.cluster = cluster;
+        replays.forEach((policy, outcome) -> entries.add(new Entry(name(policy), meaning(policy), outcome)));
+        // The real waits were had without the service.
+        actual = cluster.service() == null ? Outcome.actual(trace, cluster) : Optional.empty();
+        actual.ifPresent(outcome -> entries.add(new Entry("actual", "the waits that these jobs really had", outcome)));
+    }
+
+    Trace trace() {
+        return trace;
+    }
+
+    List<Entry> entries() {
+        return entries;
+    }
+
+    List<String> scoreHeadings() {
+        var headings =
+                new ArrayList<>(List.of("Policy", "Mean delay", "P99", "Longest", "Multi-host mean", "Utilization"));
+        if (cluster.service() != null) {
+            headings.addAll(List.of("Shortfall", "Worst hour"));
+        }
+        return headings;
+    }
+
+    String headline() {
+        Demand service = cluster.service();
+        return count(entries.get(0).outcome().score().jobs(), "job")
+                + " on %dx%d GPUs".formatted(cluster.hosts(), cluster.gpusPerHost())
+                + (cluster.spotPercent() > 0 ? ", about " + cluster.spotPercent() + "% of them spot" : "")
+                + (service == null ? "" : ", beside a service that peaks at " + count(service.peak(), "GPU"));
+    }
+
+    /** How often Weft's predictions held. Nothing if only baselines were replayed, since they make none. */
+    Optional<String> predictions() {
+        return entries.stream()
+                .map(entry -> entry.outcome().score())
+                .filter(score -> score.p90HeldPercent() != null)
+                .findFirst()
+                .map(score -> String.format(
+                                Locale.ROOT,
+                                "%.1f%% of the jobs stayed within the p90 of their first estimate.",
+                                score.p90HeldPercent())
+                        + (score.latestStartHeldPercent() == null
+                                ? ""
+                                : String.format(
+                                        Locale.ROOT,
+                                        " Of those that waited, %.1f%% started by their first latestStart.",
+                                        score.latestStartHeldPercent())));
+    }
+
+    /** What the reader should know before trusting the comparison. */
+    List<String> notes() {
+        List<String> notes = new ArrayList<>(trace.notes());
+        long peak = actual.map(outcome -> outcome.gpusInUse().peak()).orElse(0L);
+        if (peak > cluster.gpus()) {
+            notes.add(String.format(
+                    Locale.ROOT,
+                    "These jobs really held up to %,d GPUs at once, and --hosts has %,d, so the actual waits are"
+                            + " those of a larger cluster.",
+                    peak,
+                    cluster.gpus()));
+        }
+        return notes;
+    }
+
+    static String name(Policy policy) {
+        return policy.name().toLowerCase(Locale.ROOT);
+    }
+
+    private static String meaning(Policy policy) {
+        return switch (policy) {
+            case FAST -> "Weft, told no durations";
+            case FIFO -> "strictly in the order of arrival";
+            case BACKFILL -> "Slurm's kind, told every true duration";
+            case DAILY -> "backfill that reserves each day's peak, not the file's";
+        };
+    }
+
+    static String hours(double hours) {
+        return String.format(Locale.ROOT, "%.2f h", hours);
+    }
+
+    static String count(long count, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+    }
+}

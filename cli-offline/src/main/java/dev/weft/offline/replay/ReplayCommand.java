@@ -1,0 +1,167 @@
+package dev.weft.offline.replay;
+
+import dev.weft.client.console.CommandException;
+import dev.weft.client.console.Destination;
+import dev.weft.client.console.HostShape;
+import dev.weft.client.console.Output;
+import dev.weft.client.console.Zones;
+import dev.weft.contracts.input.BadInputException;
+import dev.weft.simulator.replay.Cluster;
+import dev.weft.simulator.replay.Policy;
+import dev.weft.simulator.replay.ReplayScore;
+import dev.weft.simulator.replay.Schedule;
+import dev.weft.simulator.report.Outcome;
+import dev.weft.simulator.trace.ReadOptions;
+import dev.weft.simulator.trace.Trace;
+import dev.weft.simulator.trace.TraceReader;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code weft replay}. */
+@Command(name = "replay", description = "Replay a cluster's job history through the scheduler, and score the waits.")
+public final class ReplayCommand implements Runnable {
+    @Parameters(
+            paramLabel = "JOBS",
+            description = "The output of sacct --parsable2, or CSV with the columns id, submit_s, duration_s and gpus."
+                    + " - is standard input.")
+    private Path file;
+
+    @Option(
+            names = "--hosts",
+            required = true,
+            paramLabel = "HOSTSxGPUS",
+            converter = HostShape.Converter.class,
+            description = "The cluster, such as 72x8.")
+    private HostShape shape;
+
+    @Option(
+            names = "--policy",
+            paramLabel = "POLICY",
+            defaultValue = "fast",
+            description = "One of: fast (Weft), fifo, backfill, or with --service daily (backfill that reserves each"
+                    + " day's peak). Default: ${DEFAULT-VALUE}.")
+    private Policy policy;
+
+    @Option(
+            names = "--spot",
+            paramLabel = "PERCENT",
+            description = "Make this share of the jobs spot jobs that save when asked. Default: 0.")
+    private int spotPercent;
+
+    @Option(
+            names = "--service",
+            paramLabel = "TRAFFIC:PEAK",
+            description = "Also run a service on this traffic file, whose busiest row needs PEAK GPUs.")
+    private @Nullable String service;
+
+    @Mixin
+    private LendingOptions lending;
+
+    @Option(
+            names = "--partition",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Replay only the jobs of these partitions or queues.")
+    private List<String> partitions = List.of();
+
+    @Option(
+            names = "--time-zone",
+            paramLabel = "ZONE",
+            defaultValue = "UTC",
+            description = "Of the dates that name none, such as Europe/Oslo. Default: ${DEFAULT-VALUE}.")
+    private String zone;
+
+    @Option(
+            names = "--columns",
+            paramLabel = "NAME",
+            split = ",",
+            description = "The columns of a file that has no header, such as the list given to sacct's --format.")
+    private List<String> columns = List.of();
+
+    @Option(names = "--schedule", paramLabel = "OUT.csv", description = "Write when and where each job ran.")
+    private @Nullable Path scheduleFile;
+
+    @Option(names = "--report", paramLabel = "OUT.html", description = "Write the comparison as one page, with plots.")
+    private @Nullable Path reportFile;
+
+    @Mixin
+    private Output output;
+
+    @Override
+    public void run() {
+        if (spotPercent < 0 || spotPercent > 100) {
+            throw CommandException.badInput("--spot must be from 0 to 100, not " + spotPercent);
+        }
+        if (policy == Policy.DAILY && service == null) {
+            throw CommandException.badInput("--policy daily reserves a service's peaks, so it needs --service");
+        }
+        lending.check(service != null);
+        Optional<Destination> scheduleTo = destination("schedule", scheduleFile);
+        Optional<Destination> reportTo = destination("report", reportFile);
+        scheduleTo.ifPresent(other -> reportTo.ifPresent(to -> to.checkIsNot(other.file(), "the schedule")));
+        Optional<ServiceOption> served = Optional.ofNullable(service).map(ServiceOption::parse);
+        served.ifPresent(option -> Stream.of(scheduleTo, reportTo)
+                .flatMap(Optional::stream)
+                .forEach(to -> to.checkIsNot(option.traffic(), "the traffic itself")));
+        var cluster = new Cluster(
+                shape.hosts(),
+                shape.gpusPerHost(),
+                spotPercent,
+                served.map(option -> option.read(Zones.named(zone), shape.hosts() * shape.gpusPerHost()))
+                        .map(lending::applyTo)
+                        .orElse(null));
+        try {
+            Trace trace =
+                    TraceReader.read(file, new ReadOptions(partitions, Zones.named(zone), columns, cluster.gpus()));
+            Schedule schedule = replay(trace, cluster, policy);
+            scheduleTo.ifPresent(to -> to.write(schedule::writeCsv));
+            // The scores alone need no baselines.
+            Optional<Findings> findings =
+                    output.isJson() && reportTo.isEmpty() ? Optional.empty() : Optional.of(compare(trace, schedule));
+            reportTo.ifPresent(to -> to.write(out -> out.write(Report.html(source(), findings.orElseThrow()))));
+            output.print(ReplayScore.of(schedule), out -> Summary.print(findings.orElseThrow(), out));
+            if (output.isJson()) {
+                Summary.printReading(trace, trace.notes(), output.err());
+            }
+        } catch (BadInputException refusal) {
+            throw CommandException.badFile(file, refusal);
+        }
+    }
+
+    private Findings compare(Trace trace, Schedule chosen) {
+        Map<Policy, Outcome> replays = new EnumMap<>(Map.of(policy, new Outcome(chosen)));
+        List<Policy> baselines = service == null
+                ? List.of(Policy.FIFO, Policy.BACKFILL)
+                : List.of(Policy.FIFO, Policy.BACKFILL, Policy.DAILY);
+        for (Policy baseline : baselines) {
+            replays.computeIfAbsent(baseline, other -> new Outcome(replay(trace, chosen.cluster(), other)));
+        }
+        return new Findings(trace, chosen.cluster(), replays);
+    }
+
+    private Schedule replay(Trace trace, Cluster cluster, Policy chosen) {
+        try (var progress = new Progress(Findings.name(chosen), trace.jobs().size(), output.err(), output.colour())) {
+            return chosen.replay(trace.jobs(), cluster, progress);
+        }
+    }
+
+    private Optional<Destination> destination(String what, @Nullable Path target) {
+        Optional<Destination> destination = Optional.ofNullable(target).map(path -> new Destination(what, path));
+        destination.ifPresent(to -> to.checkIsNot(file, "the trace itself"));
+        return destination;
+    }
+
+    private String source() {
+        return (file.toString().equals("-") ? "standard input" : file.getFileName())
+                + (partitions.isEmpty() ? "" : " (" + String.join(", ", partitions) + ")");
+    }
+}

@@ -1,0 +1,2 @@
+/** The replay command. */
+package dev.weft.offline.replay;

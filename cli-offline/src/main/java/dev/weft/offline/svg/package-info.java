@@ -1,0 +1,2 @@
+/** Draws plans as SVG images. */
+package dev.weft.offline.svg;

@@ -1,0 +1,22 @@
+package dev.weft.stack.backup;
+
+import java.sql.Timestamp;
+import java.time.Instant;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** Holds back what a backup may have wrong until an admin confirms the restore: its tokens, and its queued jobs. */
+final class RestoreSuspension {
+    private RestoreSuspension() {}
+
+    /** The schemas must be this release's. */
+    static void begin(JdbcTemplate jdbc, Instant backupTakenAt) {
+        jdbc.update("update gateway.token set suspended = true");
+        // The restore must follow all that the backup holds, even if this machine's clock is behind the old one's.
+        jdbc.update("""
+                with earlier as (delete from allocator.restore returning restored_at)
+                insert into allocator.restore (backup_taken_at, restored_at)
+                select taken, greatest(now(), taken, (select max(submitted_at) from admission.job),
+                                       (select max(restored_at) + interval '1 second' from earlier))
+                from (values (?::timestamptz)) as backup (taken)""", Timestamp.from(backupTakenAt));
+    }
+}

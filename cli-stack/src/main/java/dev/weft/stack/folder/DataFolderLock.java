@@ -1,0 +1,131 @@
+package dev.weft.stack.folder;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.weft.client.console.CommandException;
+import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.ProcessId;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The sole right to use a data folder. It is a POSIX record lock, so it ends with this process however that ends, and no
+ * job or database that the process started inherits it.
+ */
+public final class DataFolderLock implements AutoCloseable {
+    private static final String FORMAT = "1";
+
+    /** What a new folder may hold: a volume's lost+found, a crashed start's draft, this command's redirected output. */
+    private static final Pattern HARMLESS =
+            Pattern.compile("lost\\+found|" + Pattern.quote(PrivateFiles.DRAFT_PREFIX) + ".*|.*\\.(log|out|err|pid)");
+
+    private final DataFolder folder;
+    private final FileChannel lock;
+
+    private DataFolderLock(DataFolder folder, FileChannel lock) {
+        this.folder = folder;
+        this.lock = lock;
+    }
+
+    /** Makes a missing or empty folder a data folder, and locks it. Anything unfit is refused untouched. */
+    public static DataFolderLock acquire(DataFolder folder) {
+        try {
+            refuseUnfit(folder);
+            DataFolderPermissions.create(folder);
+            if (!folder.isWefts()) {
+                Files.setPosixFilePermissions(folder.path(), PosixFilePermissions.fromString("rwx------"));
+                PrivateFiles.write(folder.formatFile(), FORMAT + "\n");
+            }
+            DataFolderLock lock = lock(folder);
+            DataFolderPermissions.open(folder);
+            return lock;
+        } catch (IOException failure) {
+            throw CommandException.badInput("cannot use " + folder + " as the data folder: " + reason(failure));
+        }
+    }
+
+    /** Tells other commands that this process serves the folder at {@code url}. */
+    public void recordRunning(URI url) throws IOException {
+        folder.recordRunning(new DataFolder.Running(url, ProcessId.current()));
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (lock) {
+            Files.deleteIfExists(folder.runningFile());
+        }
+    }
+
+    private static void refuseUnfit(DataFolder folder) throws IOException {
+        if (!Files.exists(folder.path())) {
+            return;
+        }
+        if (!Files.isDirectory(folder.path())) {
+            throw new IOException("it is a file");
+        }
+        if (!Files.isWritable(folder.path())) {
+            throw new AccessDeniedException(folder.toString());
+        }
+        Optional<String> entry = firstEntry(folder);
+        if (folder.isWefts()) {
+            refuseOtherFormatOrOwner(folder);
+        } else if (entry.isPresent()) {
+            throw new IOException(
+                    "it holds files that are not Weft's, such as '" + entry.get() + "'; name a new or empty folder");
+        }
+    }
+
+    private static void refuseOtherFormatOrOwner(DataFolder folder) throws IOException {
+        if (!Files.readString(folder.formatFile()).strip().equals(FORMAT)) {
+            throw new IOException("another version of Weft wrote it, and this one reads only format " + FORMAT);
+        }
+        // Root could write here, but would leave files that the folder's owner cannot.
+        var owner = Files.getOwner(folder.formatFile());
+        if (!owner.equals(Files.getOwner(Path.of("/proc/self")))) {
+            throw new IOException("it belongs to the user " + owner.getName());
+        }
+    }
+
+    private static Optional<String> firstEntry(DataFolder folder) throws IOException {
+        try (Stream<Path> entries = Files.list(folder.path())) {
+            return entries.map(entry -> entry.getFileName().toString())
+                    .filter(HARMLESS.asMatchPredicate().negate())
+                    .findFirst();
+        }
+    }
+
+    private static DataFolderLock lock(DataFolder folder) throws IOException {
+        FileChannel channel = FileChannel.open(folder.lockFile(), CREATE, WRITE);
+        if (channel.tryLock() != null) {
+            return new DataFolderLock(folder, channel);
+        }
+        channel.close();
+        throw CommandException.badInput(folder.running()
+                .map(stack -> (folder.isJoinedHosts()
+                                ? "an executor is already running on %s, for %s (pid %d): stop it, or choose another --name"
+                                : "a stack is already running on %s, at %s (pid %d): stop it, or choose another --data")
+                        .formatted(folder, stack.url(), stack.process().pid()))
+                .orElse("the data folder " + folder + " is already in use by another weft command"));
+    }
+
+    private static String reason(IOException failure) {
+        if (failure instanceof AccessDeniedException) {
+            return "it is not writable by this user";
+        }
+        if (failure instanceof FileSystemException refused) {
+            return refused.getReason() != null ? refused.getReason() : "no folder can be made at " + refused.getFile();
+        }
+        return String.valueOf(failure.getMessage());
+    }
+}

@@ -1,0 +1,148 @@
+package dev.weft.stack.up;
+
+import dev.weft.client.console.CommandException;
+import dev.weft.client.console.Text;
+import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.PrivateFiles;
+import dev.weft.contracts.access.HostProtocol;
+import dev.weft.contracts.access.HostProtocol.Application;
+import dev.weft.contracts.access.HostProtocol.Member;
+import dev.weft.contracts.json.Json;
+import dev.weft.executor.join.Gateway;
+import dev.weft.contracts.access.Pin;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import javax.net.ssl.SSLException;
+import tools.jackson.core.JacksonException;
+
+/** Sees to it that a host's folder holds a credential that the stack accepts. */
+final class Enrolment {
+    private static final String UNAUTHORIZED = "unauthorized";
+
+    private final JoinRequest request;
+    private final DataFolder folder;
+    private final Member wanted;
+
+    Enrolment(JoinRequest request) {
+        this.request = request;
+        this.folder = request.folder();
+        this.wanted = new Member(request.host(), request.pool());
+    }
+
+    /** As whom the folder last joined. */
+    static Optional<Member> earlier(DataFolder folder) throws IOException {
+        Path file = folder.membershipFile();
+        try {
+            return Files.exists(file) ? Optional.of(Json.read(Files.readString(file), Member.class)) : Optional.empty();
+        } catch (JacksonException damaged) {
+            throw CommandException.badInput(file + " is damaged: delete it, and give --name");
+        }
+    }
+
+    /** A host that has joined before starts even if the stack is down, since its work needs looking after. */
+    void complete() throws IOException, InterruptedException {
+        Optional<Member> earlier = earlier(folder);
+        if (earlier.isPresent() && !earlier.get().host().equals(wanted.host())) {
+            throw CommandException.badInput("%s belongs to the host %s: leave --name out, or choose another --data"
+                    .formatted(folder, earlier.get().host()));
+        }
+        String credential = PrivateFiles.secret(folder.credentialFile());
+        // The token file's pin comes first, so that a new file is all that a host needs when the stack's key changes.
+        Optional<Pin> pin = offeredPin().or(() -> Pin.in(credential));
+        String pinned = pin.map(key -> key.onto(credential)).orElse(credential);
+        if (Pin.wouldBeExposed(pinned, request.url())) {
+            throw CommandException.badInput(
+                    "--join must begin with https://, or the token would cross the network in clear");
+        }
+        Optional<Member> accepted;
+        try {
+            accepted = acceptedAs(pinned);
+        } catch (IOException outage) {
+            if (earlier.isPresent()) {
+                return;
+            }
+            throw explain(outage);
+        }
+        if (!accepted.equals(Optional.of(wanted))) {
+            // A credential that was revoked stays so. The stack may also just be another one, so the old one is kept
+            // until the new one is accepted.
+            join(
+                    accepted.isEmpty() && earlier.isPresent()
+                            ? folder.path().resolve("next.credential")
+                            : folder.credentialFile());
+        }
+        if (pin.isPresent()) {
+            PrivateFiles.write(
+                    folder.credentialFile(), pin.get().onto(PrivateFiles.readSecret(folder.credentialFile())) + "\n");
+        }
+        PrivateFiles.write(folder.membershipFile(), Json.write(wanted));
+    }
+
+    private Optional<Pin> offeredPin() {
+        try {
+            return Pin.in(PrivateFiles.readSecret(request.tokenFile()));
+        } catch (IOException unreadable) {
+            // A host that has joined needs no token file, and any other hears of it when the token is needed.
+            return Optional.empty();
+        }
+    }
+
+    private Optional<Member> acceptedAs(String credential) throws IOException, InterruptedException {
+        try {
+            return new Gateway(request.url(), credential).get(HostProtocol.SELF, Member.class);
+        } catch (Gateway.Refusal refusal) {
+            if (refusal.code().equals(UNAUTHORIZED)) {
+                return Optional.empty();
+            }
+            throw refusal;
+        }
+    }
+
+    private void join(Path credentialFile) throws IOException, InterruptedException {
+        var application = new Application(wanted.host(), wanted.pool(), PrivateFiles.secret(credentialFile));
+        var gateway = new Gateway(request.url(), token());
+        try {
+            gateway.post(HostProtocol.JOIN, application, Member.class);
+        } catch (IOException failure) {
+            throw explain(failure);
+        }
+        PrivateFiles.publish(credentialFile, folder.credentialFile());
+    }
+
+    private String token() {
+        Path file = request.tokenFile();
+        try {
+            String token = PrivateFiles.readSecret(file);
+            if (token.isEmpty()) {
+                throw CommandException.badInput("the token file " + file + " is empty");
+            }
+            return token;
+        } catch (IOException unreadable) {
+            throw CommandException.badInput(
+                    Files.exists(file) ? "cannot read the token file " + file : "there is no token file " + file);
+        }
+    }
+
+    private CommandException explain(IOException failure) {
+        String cannot = "cannot join " + request.url() + ": ";
+        String cause = Text.printable(Gateway.describe(failure));
+        if (failure instanceof SSLException) {
+            // A missing token file is the likelier cause, and this names it.
+            token();
+            return CommandException.badInput(cannot + cause);
+        }
+        if (!(failure instanceof Gateway.Refusal refusal)) {
+            return CommandException.badInput(
+                    cannot + cause + "; check the URL, and that the stack runs with 'weft up --listen'");
+        }
+        return switch (refusal.code()) {
+            case UNAUTHORIZED, "forbidden" ->
+                CommandException.badInput(cannot + request.tokenFile()
+                        + " must hold a join token or an admin's token of that stack (" + cause + ")");
+            case "unavailable" -> CommandException.failed(cannot + cause);
+            default -> CommandException.badInput(cannot + cause);
+        };
+    }
+}

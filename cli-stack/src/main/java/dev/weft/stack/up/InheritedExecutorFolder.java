@@ -1,0 +1,57 @@
+package dev.weft.stack.up;
+
+import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.PrivateFiles;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.executor.LocalWork;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Gives a restored stack the executor's folder of the stack that its backup was taken of. Work that still runs writes
+ * there, so the folder is used where it is until a start finds none running, and is then copied.
+ */
+final class InheritedExecutorFolder {
+    private InheritedExecutorFolder() {}
+
+    static void takeOver(DataFolder folder, PrintWriter out) throws IOException {
+        Path link = folder.inheritedExecutor();
+        if (!Files.exists(link, LinkOption.NOFOLLOW_LINKS)) {
+            return;
+        }
+        Path old = folder.executor();
+        if (!old.equals(folder.ownExecutor())) {
+            List<AttemptId> running = LocalWork.running(old);
+            if (!running.isEmpty()) {
+                out.println("Taking over " + StackMessages.count(running) + " from " + old
+                        + ". Keep that folder until a later start has copied it.");
+                return;
+            }
+            out.println("Copying the logs and checkpoints in " + old + " ...");
+            if (!copy(old, folder)) {
+                out.println("They cannot be copied, and are used where they are. Keep that folder.");
+                return;
+            }
+        }
+        Files.delete(link);
+    }
+
+    /** With cp, which keeps owners, times and the holes in logs. */
+    private static boolean copy(Path old, DataFolder folder) throws IOException {
+        Path draft = folder.path().resolve(PrivateFiles.DRAFT_PREFIX + "executor");
+        PrivateFiles.delete(draft);
+        Process cp = new ProcessBuilder("cp", "-a", "--reflink=auto", "--", old.toString(), draft.toString())
+                .inheritIO()
+                .start();
+        if (cp.onExit().join().exitValue() != 0) {
+            PrivateFiles.delete(draft);
+            return false;
+        }
+        PrivateFiles.publish(draft, folder.ownExecutor());
+        return true;
+    }
+}

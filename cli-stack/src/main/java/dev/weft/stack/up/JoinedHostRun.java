@@ -1,0 +1,152 @@
+package dev.weft.stack.up;
+
+import static dev.weft.stack.up.ExecutorOptions.PREFIX;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.weft.client.console.CommandException;
+import dev.weft.client.console.Text;
+import dev.weft.stack.servers.ReservedPort;
+import dev.weft.client.local.DataFolder;
+import dev.weft.stack.folder.DataFolderLock;
+import dev.weft.client.local.PrivateFiles;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.executor.ExecutorApplication;
+import dev.weft.executor.LocalWork;
+import dev.weft.executor.join.Contact;
+import dev.weft.executor.sandbox.PrivatePaths;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.PayloadApplicationEvent;
+import org.springframework.context.support.GenericApplicationContext;
+
+/** One run of {@code weft executor}: from taking the data folder, through joining, to the last words. */
+final class JoinedHostRun {
+    private final JoinRequest request;
+    private final DataFolder folder;
+    private final PrintWriter out;
+
+    JoinedHostRun(JoinRequest request, PrintWriter out) {
+        this.request = request;
+        this.folder = request.folder();
+        this.out = out;
+    }
+
+    void run() throws InterruptedException {
+        Map<String, Object> chosen = request.executor().settings();
+        if (Files.exists(folder.tokenFile())) {
+            throw CommandException.badInput(folder + " is a stack's folder: give the executor its own --data");
+        }
+        try (var stop = new StopSignal();
+                DataFolderLock lock = DataFolderLock.acquire(folder)) {
+            StackLogging.sendTo(folder);
+            new Enrolment(request).complete();
+            lock.recordRunning(request.url());
+            serve(chosen, stop);
+            sayStopped(LocalWork.running(folder.executor()));
+        } catch (IOException failure) {
+            throw CommandException.failed("cannot run an executor on " + folder + ": " + failure);
+        }
+    }
+
+    private void serve(Map<String, Object> chosen, StopSignal stop) throws IOException {
+        var settings = new HashMap<String, Object>();
+        settings.put(
+                PREFIX + "address", request.address() == null ? LocalNetwork.towards(request.url()) : request.address());
+        settings.put(PREFIX + "process-jobs", request.allowProcesses());
+        settings.putAll(chosen);
+        PrivateFiles.secret(folder.innerTokenFile());
+        settings.put("weft.inner-token-file", folder.innerTokenFile().toString());
+        settings.putAll(Map.of(
+                "server.port",
+                0,
+                "server.address",
+                ReservedPort.LOOPBACK,
+                "weft.join.enabled",
+                true,
+                "weft.join.url",
+                request.url().toString(),
+                "weft.join.credential-file",
+                folder.credentialFile().toString(),
+                PREFIX + "data",
+                folder.executor().toString(),
+                PREFIX + "name",
+                request.host(),
+                PREFIX + "pool",
+                request.pool()));
+        sayStarting(chooseGpus(settings));
+        var launcher = new ServiceLauncher(folder.scratch(), Map.of(), CompletableFuture.completedFuture(null));
+        var keys = new PrivatePaths(List.of(folder.path(), request.tokenFile()));
+        try (var executor = new ComponentGroup()) {
+            executor.start(
+                    "the executor",
+                    () -> launcher.start(
+                            "executor",
+                            ExecutorApplication.application()
+                                    .initializers((GenericApplicationContext context) ->
+                                            request.executor().refuseUnknown(context))
+                                    .initializers((GenericApplicationContext context) ->
+                                            context.registerBean(PrivatePaths.class, () -> keys))
+                                    .listeners((ApplicationEvent event) -> hear(event)),
+                            settings));
+            stop.awaitOr(executor.started());
+            stop.await();
+        } catch (CompletionException failure) {
+            throw ComponentGroup.explain(failure, folder.log());
+        }
+    }
+
+    /** Returns them in words. */
+    private String chooseGpus(Map<String, Object> settings) {
+        Integer pretend = request.gpus();
+        if (pretend != null) {
+            settings.put(PREFIX + "pretend-hosts", 1);
+            settings.put(PREFIX + "pretend-gpus", pretend);
+            return pretend + " pretend GPUs. The work is real.";
+        }
+        LocalWork.RealGpus real = LocalWork.realGpus(folder.executor());
+        if (real.count() == 0) {
+            // Pretend ones would take the jobs that were meant for real ones.
+            throw CommandException.failed("found no GPU (%s): check NVIDIA's driver, or give --gpus N to pretend"
+                    .formatted(Text.printable(requireNonNullElse(real.trouble(), "nvidia-smi is not installed"))));
+        }
+        return LocalHosts.describe(real);
+    }
+
+    private void sayStarting(String gpus) {
+        out.println("Starting the host " + request.host() + " on " + folder + " ...");
+        out.println("  GPUs:   " + gpus);
+        out.println("  Jobs:   "
+                + (request.allowProcesses()
+                        ? "containers and processes"
+                        : "containers only; --allow-processes also lets jobs without an image run"));
+        out.println("  Log:    " + folder.log());
+    }
+
+    private void hear(ApplicationEvent event) {
+        if (event instanceof PayloadApplicationEvent<?> news && news.getPayload() instanceof Contact contact) {
+            out.println(
+                    contact.trouble() == null
+                            ? "Joined %s as %s, in pool %s.".formatted(request.url(), request.host(), request.pool())
+                            : "Cannot report to %s: %s. Work runs on, and this host keeps trying."
+                                    .formatted(request.url(), Text.printable(contact.trouble())));
+        }
+    }
+
+    private void sayStopped(List<AttemptId> work) {
+        if (work.isEmpty()) {
+            out.println("The executor has stopped. No work was left running.");
+        } else {
+            out.println(
+                    "The executor has stopped. Ctrl-C leaves its %s running, for the next one. This stops the work too:"
+                            .formatted(StackMessages.count(work)));
+            out.println("  " + new StackMessages(folder, out).command("down"));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package dev.weft.stack.up;
+
+import dev.weft.admission.AdmissionApplication;
+import dev.weft.allocator.AllocatorApplication;
+import dev.weft.client.console.HostShape;
+import dev.weft.stack.servers.EmbeddedKafka;
+import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.stack.servers.ReservedPort;
+import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.PrivateFiles;
+import dev.weft.executor.ExecutorApplication;
+import dev.weft.executor.sandbox.PrivatePaths;
+import dev.weft.forecast.ForecastApplication;
+import dev.weft.gateway.GatewayApplication;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.support.GenericApplicationContext;
+
+/** Kafka, PostgreSQL and the five services, wired to each other. All start at once, and stop from the outside in. */
+final class Stack implements AutoCloseable {
+    private final ComponentGroup entrance = new ComponentGroup();
+    private final ComponentGroup services = new ComponentGroup();
+    private final ComponentGroup servers = new ComponentGroup();
+    private final List<ReservedPort> ports = new ArrayList<>();
+
+    private final UpRequest request;
+    private final DataFolder folder;
+    private final GatewayPorts doors;
+    private final StackMonitor watch;
+    private final ReservedPort admissionPort;
+    private final ReservedPort allocatorPort;
+    private final ReservedPort forecastPort;
+
+    Stack(UpRequest request, GatewayPorts doors, StackMonitor watch) throws IOException {
+        this.request = request;
+        this.folder = request.folder();
+        this.doors = doors;
+        this.watch = watch;
+        this.admissionPort = reservePort();
+        this.allocatorPort = reservePort();
+        this.forecastPort = reservePort();
+    }
+
+    private static URI url(ReservedPort port) {
+        return URI.create("http://" + port.address());
+    }
+
+    URI admissionUrl() {
+        return url(admissionPort);
+    }
+
+    /** Completes when every part has started, and fails as soon as one does. */
+    CompletableFuture<Void> start(LocalHosts hosts, Map<String, Object> executor) throws IOException {
+        PrivateFiles.secret(folder.secretsKeyFile());
+        PrivateFiles.secret(folder.metricsTokenFile());
+        PrivateFiles.secret(folder.innerTokenFile());
+        Map<String, Object> shared = startServers();
+        record(shared);
+        var launcher = new ServiceLauncher(folder.scratch(), shared, servers.started());
+        var admission = Map.<String, Object>of(
+                "weft.admission.allocator-url",
+                url(allocatorPort).toString(),
+                "weft.admission.forecast-url",
+                url(forecastPort).toString(),
+                "weft.admission.secrets-key-file",
+                folder.secretsKeyFile().toString());
+        start(services, launcher, "admission", AdmissionApplication::application, admissionPort, admission);
+        start(services, launcher, "allocator", AllocatorApplication::application, allocatorPort, Map.of());
+        start(services, launcher, "forecast", ForecastApplication::application, forecastPort, Map.of());
+        var keys = new PrivatePaths(Stream.of(folder.path(), request.tls().key, request.kafkaConfig(), outputFile())
+                .filter(Objects::nonNull)
+                .toList());
+        keys.publish(folder.secretsKeyFile(), System.getenv());
+        if (hosts.shape() != null) {
+            Supplier<SpringApplicationBuilder> service = () -> ExecutorApplication.application()
+                    .initializers((GenericApplicationContext context) ->
+                            request.executor().refuseUnknown(context))
+                    .initializers((GenericApplicationContext context) ->
+                            context.registerBean(PrivatePaths.class, () -> keys));
+            start(services, launcher, "executor", service, reservePort(), executor(hosts, executor));
+        }
+        start(entrance, launcher, "gateway", GatewayApplication::application, doors.plain(), gateway());
+        return ComponentGroup.allOrFirstFailure(List.of(servers.started(), services.started(), entrance.started()))
+                .thenRun(() -> launcher.gatherAtGateway(watch.health()));
+    }
+
+    @Override
+    public void close() throws IOException {
+        watch.close();
+        entrance.close();
+        services.close();
+        servers.close();
+        PrivateFiles.delete(folder.serversFile());
+        for (ReservedPort port : ports) {
+            port.close();
+        }
+    }
+
+    /** Gives the settings that lead a service to the servers. */
+    private Map<String, Object> startServers() throws IOException {
+        Map<String, Object> kafka =
+                request.kafka() == null ? null : ExternalServers.kafka(request.kafka(), request.kafkaConfig());
+        DatabaseLogin database = request.postgres() == null ? startPostgres() : ExternalServers.postgres(request.postgres());
+        var settings = new HashMap<String, Object>(Map.ofEntries(
+                Map.entry("weft.inner-token-file", folder.innerTokenFile().toString()),
+                Map.entry("weft.metrics-token-file", folder.metricsTokenFile().toString()),
+                Map.entry("weft.database.url", database.url()),
+                Map.entry("weft.database.user", database.user()),
+                Map.entry("weft.database.password", database.password()),
+                Map.entry("weft.instance", "up"),
+                Map.entry("server.address", ReservedPort.LOOPBACK)));
+        settings.putAll(kafka == null ? startKafka() : kafka);
+        return settings;
+    }
+
+    private Map<String, Object> startKafka() throws IOException {
+        var kafka = new EmbeddedKafka(folder.kafka());
+        servers.start("kafka", () -> {
+            var starting = new AtomicBoolean(true);
+            kafka.surviveFatalErrors(() -> {
+                if (starting.get()) {
+                    watch.failedToStart(kafka);
+                }
+            });
+            kafka.start();
+            starting.set(false);
+            watch.keep(kafka);
+            return kafka;
+        });
+        return Map.of(
+                "weft.kafka",
+                kafka.address(),
+                "weft.kafka-config-file",
+                kafka.clientFile().toString());
+    }
+
+    private DatabaseLogin startPostgres() throws IOException {
+        var postgres = new EmbeddedPostgres(folder.postgres(), folder.logs());
+        servers.start("postgres", () -> {
+            postgres.start();
+            watch.keep(postgres);
+            return postgres;
+        });
+        return new DatabaseLogin(postgres.url(), postgres.user(), postgres.password());
+    }
+
+    private Map<String, Object> executor(LocalHosts hosts, Map<String, Object> chosen) throws IOException {
+        var settings = new HashMap<>(chosen);
+        HostShape pretend = hosts.pretend() ? hosts.shape() : null;
+        settings.putIfAbsent("weft.executor.address", LocalNetwork.advertised(request.address()));
+        settings.put("weft.executor.admission-url", url(admissionPort).toString());
+        settings.put("weft.executor.data", folder.executor().toString());
+        if (pretend != null) {
+            settings.put("weft.executor.pretend-hosts", pretend.hosts());
+            settings.put("weft.executor.pretend-gpus", pretend.gpusPerHost());
+        }
+        return settings;
+    }
+
+    private Map<String, Object> gateway() throws IOException {
+        var settings = new HashMap<>(doors.settings());
+        settings.putAll(Map.of(
+                "weft.gateway.hosts-may-join",
+                request.listen() != null,
+                "weft.gateway.admin-token-file",
+                folder.tokenFile().toString(),
+                "weft.gateway.admission-url",
+                url(admissionPort).toString(),
+                "weft.gateway.forecast-url",
+                url(forecastPort).toString(),
+                "weft.gateway.allocator-url",
+                url(allocatorPort).toString()));
+        return settings;
+    }
+
+    private static void start(
+            ComponentGroup tier,
+            ServiceLauncher launcher,
+            String name,
+            Supplier<SpringApplicationBuilder> service,
+            ReservedPort port,
+            Map<String, Object> own) {
+        var settings = new HashMap<>(own);
+        settings.put("server.port", port.number());
+        tier.start(name, () -> launcher.start(name, service.get(), settings));
+    }
+
+    /** What {@code up} prints has the sign-in link. Null unless that goes to a file. */
+    private static @Nullable Path outputFile() {
+        try {
+            Path output = Path.of("/proc/self/fd/1").toRealPath();
+            return Files.isRegularFile(output) ? output : null;
+        } catch (IOException aPipe) {
+            return null;
+        }
+    }
+
+    private void record(Map<String, Object> shared) throws IOException {
+        var settings = new Properties();
+        shared.forEach((name, value) -> settings.setProperty(name, value.toString()));
+        var text = new StringWriter();
+        settings.store(text, null);
+        PrivateFiles.createFolder(folder.scratch());
+        PrivateFiles.write(folder.serversFile(), text.toString());
+    }
+
+    private ReservedPort reservePort() throws IOException {
+        ReservedPort port = ReservedPort.any();
+        ports.add(port);
+        return port;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.weft.stack.up;
+
+import dev.weft.client.console.LauncherScript;
+import dev.weft.client.console.Text;
+import dev.weft.stack.demo.DemoService;
+import dev.weft.client.local.DataFolder;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.services.ReplicaId;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.URI;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** All that {@code weft up} says on the terminal. */
+record StackMessages(DataFolder folder, PrintWriter out) {
+    void starting() {
+        out.println("Starting Weft on " + folder + " ...");
+    }
+
+    /** The page's token is in the fragment, which a browser sends to no server. */
+    void ready(GatewayPorts doors, String pageToken, LocalHosts hosts, boolean listening) throws IOException {
+        URI url = doors.localUrl();
+        out.println("Weft is ready at " + url);
+        out.println("  Page:   " + url.resolve("/#token=" + pageToken));
+        out.println("  GPUs:   " + hosts.describe());
+        out.println("  Token:  " + folder.tokenFile());
+        out.println("  API:    " + url.resolve("/docs"));
+        if (doors.secure() != null) {
+            out.println("  HTTPS:  " + doors.publicUrl() + ", with the certificate "
+                    + doors.secure().certificate());
+        }
+        out.println("  Log:    " + folder.log());
+        out.println();
+        if (listening) {
+            out.println("To add a host, copy the token file to it and run this there.");
+            out.println("  %s executor --join %s --token-file %s"
+                    .formatted(
+                            LauncherScript.command(),
+                            doors.publicUrl(),
+                            Text.shellWord(folder.joinTokenFile().toString())));
+            out.println("It runs containers only, unless you add --allow-processes.");
+            out.println();
+        }
+        out.println("In another terminal:");
+        // Without a limit the job is taken to last hours, and cannot borrow the GPUs that the demo's wide job claims.
+        out.println("  " + command("submit") + " --gpus 1 --time-limit 10s -- sh -c 'echo \"$CUDA_VISIBLE_DEVICES\"'");
+        out.println("  " + command("jobs"));
+        out.println("  " + command("down"));
+    }
+
+    void demo(Map<String, String> ids) {
+        out.println();
+        out.println("Submitted " + ids.size() + " demo jobs, which last some minutes. What to look at:");
+        suggest("what runs on each GPU, and what is planned", command("grid"));
+        suggest("each job's state", command("jobs"));
+        suggest("why the widest job waits, and until when", command("show") + " " + ids.get(DemoJobs.WAITING));
+        suggest("a job's progress, and the GPUs it was given", command("logs") + " " + ids.get(DemoJobs.FIRST));
+        suggest("a job that fails on purpose, with exit code 3", command("show") + " " + ids.get(DemoJobs.FAILING));
+    }
+
+    void demoService() {
+        out.println("The service " + DemoService.NAME + " gets a day of traffic every " + DemoService.DAY.toMinutes()
+                + " minutes. Spot jobs borrow its GPUs at night, and save and leave as it grows:");
+        suggest("its load and its replicas", command("service show") + " " + DemoService.NAME);
+        suggest("give its GPUs back for good", command("service delete") + " " + DemoService.NAME);
+    }
+
+    void demoFailed(String cause) {
+        out.println("The demo could not be submitted: " + cause);
+    }
+
+    void stopping() {
+        out.println("Stopping Weft ...");
+    }
+
+    /** For a stack that has ever listened. */
+    void joinedHostsRunOn() {
+        if (Files.exists(folder.joinTokenFile())) {
+            out.println("Work on joined hosts runs on, and they report it when the stack is back. To stop it, run"
+                    + " 'weft down --data DIR' on each, with its executor's folder.");
+        }
+    }
+
+    void stopped(List<AttemptId> running) {
+        joinedHostsRunOn();
+        if (running.isEmpty()) {
+            out.println("Weft has stopped. No work was left running here.");
+        } else {
+            out.println(
+                    "Weft has stopped. Ctrl-C leaves its %s running, for the next 'weft up'. This stops the work too:"
+                            .formatted(count(running)));
+            out.println("  " + command("down"));
+        }
+    }
+
+    /** Such as "2 jobs and 1 replica". */
+    static String count(List<AttemptId> work) {
+        long replicas = work.stream()
+                .filter(id -> ReplicaId.parse(id.jobId()).isPresent())
+                .count();
+        return Stream.of(counted(work.size() - replicas, "job"), counted(replicas, "replica"))
+                .flatMap(Optional::stream)
+                .collect(Collectors.joining(" and "));
+    }
+
+    private static Optional<String> counted(long count, String noun) {
+        return count == 0 ? Optional.empty() : Optional.of(count + " " + noun + (count == 1 ? "" : "s"));
+    }
+
+    /** As it can be pasted into another shell, in which WEFT_DATA may not be set. */
+    String command(String name) {
+        String command = LauncherScript.command() + " " + name;
+        return folder.equals(DataFolder.inHome()) ? command : command + " --data " + Text.shellWord(folder.toString());
+    }
+
+    private void suggest(String what, String command) {
+        out.println("  " + what + ":");
+        out.println("    " + command);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.weft.stack.up;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import dev.weft.gateway.tls.Identity;
+import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.Trust;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyPairGenerator;
+import java.util.Base64;
+import java.util.List;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The certificate that Weft makes, served on loopback, and who trusts it. */
+class SelfSignedCertificateTest {
+    @TempDir
+    static Path folder;
+
+    private static SelfSignedCertificate own;
+    private static Pin firstPin;
+    private static HttpsServer server;
+
+    @BeforeAll
+    static void serveACertificateThatWasMadeTwice() throws Exception {
+        own = new SelfSignedCertificate(folder.resolve("tls"));
+        own.cover(List.of("1st-name", "not_a_dns_name"));
+        firstPin = Identity.read(own.certificateFile(), own.keyFile()).pin();
+        own.cover(List.of("127.0.0.1"));
+
+        var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+        keys.init(Identity.read(own.certificateFile(), own.keyFile()).store(), Identity.STORE_PASSWORD.toCharArray());
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(keys.getKeyManagers(), null, null);
+        server = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.setHttpsConfigurator(new HttpsConfigurator(tls));
+        server.createContext("/", exchange -> {
+            exchange.sendResponseHeaders(204, -1);
+            exchange.close();
+        });
+        server.start();
+    }
+
+    @AfterAll
+    static void stop() {
+        server.stop(0);
+    }
+
+    @Test
+    void aTokenFromBeforeStillKnowsTheServerUnderAnyName() throws IOException {
+        assertThat(status("localhost", firstPin.onto("token"), null)).isEqualTo(204);
+    }
+
+    @Test
+    void aTokenWithAnotherPinOrNoneDoesNot() {
+        assertThatThrownBy(() -> status("127.0.0.1", new Pin("0".repeat(64)).onto("token"), null))
+                .hasMessageContaining("pins another key");
+        assertThatThrownBy(() -> status("127.0.0.1", "token", null)).hasMessageContaining("pins no key");
+    }
+
+    @Test
+    void theCertificatesFileIsTrustedForTheNamesInIt() throws IOException {
+        String file = own.certificateFile().toString();
+        assertThat(status("127.0.0.1", "token", file)).isEqualTo(204);
+        assertThatThrownBy(() -> status("localhost", "token", file)).hasMessageContaining("under this name");
+        assertThatThrownBy(() -> status("127.0.0.1", "token", own.keyFile().toString()))
+                .hasMessageContaining("WEFT_CA_FILE must name");
+    }
+
+    @Test
+    void filesThatAreNoPairAreNamed() throws Exception {
+        String stranger = Base64.getMimeEncoder()
+                .encodeToString(KeyPairGenerator.getInstance("EC")
+                        .generateKeyPair()
+                        .getPrivate()
+                        .getEncoded());
+        Path other = Files.writeString(
+                folder.resolve("other.pem"),
+                "-----BEGIN PRIVATE KEY-----\r\n" + stranger + "\r\n-----END PRIVATE KEY-----\r\n");
+
+        assertThatThrownBy(() -> Identity.read(own.certificateFile(), other))
+                .hasMessageContaining("other.pem is not the key");
+        assertThatThrownBy(() -> Identity.read(own.keyFile(), own.keyFile()))
+                .hasMessageContaining("holds no PEM certificate");
+        assertThatThrownBy(() -> Identity.read(own.certificateFile(), own.certificateFile()))
+                .hasMessageContaining("holds no PEM private key");
+        assertThatThrownBy(() -> Identity.read(folder.resolve("absent"), other)).hasMessageContaining("cannot read");
+    }
+
+    private static int status(String host, String token, String authorities) throws IOException {
+        var call = (HttpsURLConnection)
+                URI.create("https://" + host + ":" + server.getAddress().getPort())
+                        .toURL()
+                        .openConnection();
+        call.setSSLSocketFactory(Trust.of(token, authorities).getSocketFactory());
+        return call.getResponseCode();
+    }
+}

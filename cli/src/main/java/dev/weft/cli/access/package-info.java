@@ -1,2 +1,0 @@
-/** The commands of tokens, secrets and the audit log. */
-package dev.weft.cli.access;

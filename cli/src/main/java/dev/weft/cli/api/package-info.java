@@ -1,2 +1,0 @@
-/** Calls the REST API, and says whether a call that failed may be tried again. */
-package dev.weft.cli.api;

@@ -1,0 +1,84 @@
+package dev.weft.cli.apply;
+
+import dev.weft.admission.spec.ServiceReader;
+import dev.weft.admission.spec.SharingReader;
+import dev.weft.admission.spec.SpecReader;
+import dev.weft.client.documents.Document;
+import dev.weft.client.documents.Kind;
+import dev.weft.contracts.api.Names;
+import dev.weft.contracts.json.Json;
+import dev.weft.platform.web.ApiException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/** Finds the mistakes that need no stack. The fields are judged by admission's own readers, so the rules have one home. */
+public final class Checks {
+    private Checks() {}
+
+    /** Throws for the first mistake. */
+    public static void check(List<Document> documents) {
+        Set<String> seen = new HashSet<>();
+        for (Document document : documents) {
+            checkFields(document);
+            if (document.kind() != Kind.JOB) {
+                checkName(document, seen);
+            }
+        }
+        checkOrder(documents.stream()
+                .filter(document -> document.kind() == Kind.JOB)
+                .toList());
+    }
+
+    private static void checkFields(Document document) {
+        InputStream body = new ByteArrayInputStream(Json.MAPPER.writeValueAsBytes(document.body(document.kind())));
+        try {
+            var unused = switch (document.kind()) {
+                case POOL -> SharingReader.pool(body);
+                case QUEUE -> SharingReader.queue(body);
+                case SERVICE -> ServiceReader.read(body);
+                case JOB -> SpecReader.read(body);
+            };
+        } catch (ApiException refusal) {
+            boolean mayLackKind = refusal.problem().code().equals("unknown_field")
+                    && !document.fields().has("kind");
+            throw document.refusal(
+                    refusal.problem().field(),
+                    refusal.getMessage() + (mayLackKind ? " (a document without a kind is a job)" : ""));
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+    }
+
+    private static void checkName(Document document, Set<String> seen) {
+        String kind = document.kind().wireName();
+        if (!Names.isName(document.name())) {
+            throw document.refusal("name", "a " + kind + " needs a name of " + Names.RULE);
+        }
+        if (!seen.add(kind + " " + document.name())) {
+            throw document.refusal("name", "the " + kind + " " + document.name() + " is described twice");
+        }
+    }
+
+    /** A name in {@code after} stands for an id, which a job has only once it is submitted. */
+    private static void checkOrder(List<Document> jobs) {
+        Map<String, Integer> toCome = new HashMap<>();
+        jobs.forEach(job -> toCome.merge(job.name(), 1, Integer::sum));
+        for (Document job : jobs) {
+            for (JsonNode earlier : job.fields().path("after")) {
+                if (toCome.getOrDefault(earlier.asString(), 0) > 0) {
+                    throw job.refusal(
+                            "after", "after names " + earlier + ", which must then be described before this job");
+                }
+            }
+            toCome.merge(job.name(), -1, Integer::sum);
+        }
+    }
+}

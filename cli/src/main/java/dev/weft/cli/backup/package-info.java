@@ -1,2 +1,0 @@
-/** Saves a stack to one file, and makes a stack from such a file. */
-package dev.weft.cli.backup;

@@ -1,2 +1,0 @@
-/** The command that measures the fast planner. */
-package dev.weft.cli.bench;

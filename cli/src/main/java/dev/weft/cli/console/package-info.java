@@ -1,2 +1,0 @@
-/** What all commands share: how they print, fail and read their common options. */
-package dev.weft.cli.console;

@@ -1,2 +1,0 @@
-/** Reads the YAML and JSON files that describe jobs, services, queues and pools. */
-package dev.weft.cli.documents;

@@ -1,2 +1,0 @@
-/** A real Kafka broker and a real PostgreSQL server, durable and on loopback, that need nothing installed. */
-package dev.weft.cli.embedded;

@@ -1,2 +1,0 @@
-/** {@code weft forecast}: the traffic forecaster, tried on a file. */
-package dev.weft.cli.forecast;

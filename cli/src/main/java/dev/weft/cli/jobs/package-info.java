@@ -1,2 +1,0 @@
-/** The commands that submit, list, follow and cancel jobs. */
-package dev.weft.cli.jobs;

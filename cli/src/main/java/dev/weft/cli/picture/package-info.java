@@ -1,2 +1,0 @@
-/** Draws grids of GPUs and time in a terminal or as SVG. */
-package dev.weft.cli.picture;

@@ -1,2 +1,0 @@
-/** The commands that plan scenario files, with no stack running. */
-package dev.weft.cli.plan;

@@ -1,2 +1,0 @@
-/** The replay command. */
-package dev.weft.cli.replay;

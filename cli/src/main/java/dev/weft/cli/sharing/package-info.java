@@ -1,2 +1,0 @@
-/** The commands of queues, pools and usage. */
-package dev.weft.cli.sharing;

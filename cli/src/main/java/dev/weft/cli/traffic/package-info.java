@@ -1,0 +1,2 @@
+/** {@code weft traffic}, which is not in the client because it reads files with the simulator's traffic reader. */
+package dev.weft.cli.traffic;

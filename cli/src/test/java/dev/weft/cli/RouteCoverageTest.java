@@ -1,0 +1,119 @@
+package dev.weft.cli;
+
+import static dev.weft.client.command.ScriptedStack.job;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.core.annotation.AnnotatedElementUtils.findMergedAnnotation;
+
+import dev.weft.client.api.WaitBudget;
+import dev.weft.client.command.ScriptedStack;
+import io.swagger.v3.oas.annotations.Operation;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.context.annotation.ClassPathScanningCandidateComponentProvider;
+import org.springframework.util.AntPathMatcher;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.bind.annotation.RequestMapping;
+
+/** Every operation of the OpenAPI document is called by some command. */
+class RouteCoverageTest {
+    private static final List<String> COMMANDS = List.of(
+            "submit true",
+            "jobs",
+            "jobs --arrays",
+            "show j1",
+            "logs j1",
+            "cancel j1",
+            "cancel --label a=b",
+            "priority j1 7",
+            "exec j1 --no-terminal",
+            "hosts",
+            "hosts h",
+            "drain h",
+            "resume h",
+            "confirm-restore",
+            "forget h",
+            "grid",
+            "forecasts",
+            "usage",
+            "audit",
+            "service put s true",
+            "service list",
+            "service show s",
+            "service logs s",
+            "service rollback s",
+            "service delete s",
+            "traffic s --requests 1 --span 1s",
+            "queue put q",
+            "queue show q",
+            "queue delete q",
+            "pool put p",
+            "pool show p",
+            "pool delete p",
+            "token create u",
+            "token list",
+            "token revoke t",
+            "secret put s --file FILE",
+            "secret list",
+            "secret delete s");
+
+    /** It passes for a job, an empty page, a session and a session's last output. */
+    private static final String ANY_REPLY = job("j1", "running")
+            .replace(
+                    "\"newer\":1",
+                    "\"items\":[],\"host\":\"h\",\"stdout\":\"\",\"stderr\":\"\",\"exitCode\":0,\"next\":1");
+
+    @RegisterExtension
+    final ScriptedStack stack = new ScriptedStack(Weft::commandLine);
+
+    @Test
+    void everyRouteHasACommand(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("secret"), "value");
+        stack.replies(ANY_REPLY);
+        COMMANDS.forEach(
+                command -> stack.weft(command.replace("FILE", file.toString()).split(" ")));
+
+        // It listens again when this stream ends, and is then refused.
+        stack.streams("").weft("events");
+
+        List<String> routes = routes();
+        assertThat(routes).contains("POST /v1/jobs", "DELETE /v1/secrets/{name}");
+        // Exec's input is sent on a thread that may outlive the command.
+        var patience = new WaitBudget(Duration.ofSeconds(30));
+        while (!routes.stream().allMatch(this::wasCalled) && !patience.isSpent()) {
+            patience.pause();
+        }
+        assertThat(routes).allMatch(this::wasCalled, "called by a command");
+    }
+
+    private boolean wasCalled(String route) {
+        return stack.requests.stream()
+                .anyMatch(request ->
+                        new AntPathMatcher().match(route, request.line().replaceFirst("\\?.*", "")));
+    }
+
+    /** The proxy is left out: it is a service's own API, for that service's clients. */
+    private static List<String> routes() {
+        return new ClassPathScanningCandidateComponentProvider(true)
+                .findCandidateComponents("dev.weft.gateway").stream()
+                        .map(bean -> ClassUtils.resolveClassName(Objects.requireNonNull(bean.getBeanClassName()), null))
+                        .flatMap(type -> Stream.of(type.getDeclaredMethods()))
+                        .filter(method -> method.isAnnotationPresent(Operation.class))
+                        .flatMap(RouteCoverageTest::routesOf)
+                        .filter(route -> !route.contains("/proxy/"))
+                        .toList();
+    }
+
+    private static Stream<String> routesOf(Method handler) {
+        RequestMapping mapping = Objects.requireNonNull(findMergedAnnotation(handler, RequestMapping.class));
+        return Stream.of(mapping.method()).map(verb -> verb + " " + mapping.path()[0]);
+    }
+}

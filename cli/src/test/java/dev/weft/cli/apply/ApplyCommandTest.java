@@ -1,0 +1,87 @@
+package dev.weft.cli.apply;
+
+import dev.weft.cli.Weft;
+import static dev.weft.client.command.ScriptedStack.job;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.weft.client.command.ScriptedStack;
+import dev.weft.client.command.ScriptedStack.Request;
+import dev.weft.client.command.ScriptedStack.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class ApplyCommandTest {
+    private static final String TEAM = """
+            command: [train]
+            queue: vision
+            ---
+            {kind: service, name: chat, image: vllm}
+            ---
+            {kind: queue, name: vision, pool: h100}
+            ---
+            {kind: pool, name: h100}
+            """;
+
+    @RegisterExtension
+    final ScriptedStack stack = new ScriptedStack(Weft::commandLine);
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void whatOthersReferToIsSentFirst() throws IOException {
+        stack.replies(job("j1", "queued"));
+
+        Run run = apply(TEAM, "--idempotency-key", "k");
+
+        assertThat(stack.requests)
+                .extracting(Request::line, Request::body, Request::key)
+                .containsExactly(
+                        tuple("PUT /v1/pools/h100", "{}", null),
+                        tuple("PUT /v1/queues/vision", "{\"pool\":\"h100\"}", null),
+                        tuple("PUT /v1/services/chat", "{\"image\":\"vllm\"}", null),
+                        tuple("POST /v1/jobs", "{\"command\":[\"train\"],\"queue\":\"vision\"}", "k-1"));
+        assertThat(run.out()).containsSubsequence("pool", "h100", "stored", "job", "j1");
+        assertThat(run.exitCode()).isZero();
+    }
+
+    @Test
+    void aMistakeInTheLastDocumentSendsNothing() throws IOException {
+        Run run = apply(TEAM + "---\nkind: pool\nname: p\nspotFactor: 2");
+
+        assertThat(run.err()).contains("team.yaml: line 12: spotFactor must be a number from 0 to 1");
+        assertThat(run.exitCode()).isEqualTo(2);
+        assertThat(stack.requests).isEmpty();
+    }
+
+    @Test
+    void aRefusalSaysWhatWasAppliedBeforeIt() throws IOException {
+        stack.replies("{}").refuses(403, "admins only");
+
+        Run run = apply(TEAM, "--json");
+
+        assertThat(run.err()).contains("team.yaml: line 6: admins only; 1 of 4 documents were applied");
+        assertThat(run.out())
+                .isEqualTo("{\"items\":[{\"kind\":\"pool\",\"name\":\"h100\",\"id\":null}],\"next\":null}\n");
+        assertThat(run.exitCode()).isEqualTo(2);
+    }
+
+    @Test
+    void aDryRunNeedsNoStack() throws IOException {
+        stack.environment.put("WEFT_URL", "not even an address");
+
+        assertThat(apply(TEAM, "--dry-run").out().lines()).hasSize(4).allMatch(line -> line.endsWith("checked"));
+    }
+
+    private Run apply(String text, String... options) throws IOException {
+        Path file = Files.writeString(folder.resolve("team.yaml"), text);
+        return stack.weft(Stream.concat(Stream.of("apply", "-f", file.toString()), Stream.of(options))
+                .toArray(String[]::new));
+    }
+}

@@ -1,0 +1,42 @@
+package dev.weft.contracts.access;
+
+import java.net.URI;
+import java.security.cert.Certificate;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * The SHA-256 of a gateway's public key. It travels as the tail of a token, so that whoever is handed a token can tell
+ * the real gateway before showing it. The tail is no secret, and the gateway ignores it.
+ */
+public record Pin(String hex) {
+    private static final String MARK = ".pin-";
+    private static final Pattern TAIL = Pattern.compile(Pattern.quote(MARK) + "(\\p{XDigit}{64})$");
+
+    private static final Pattern LOOPBACK = Pattern.compile("(?i)localhost|127(\\.\\d+){3}|\\[::1]");
+
+    public static Pin of(Certificate certificate) {
+        return new Pin(Sha256.hex(certificate.getPublicKey().getEncoded()));
+    }
+
+    public static Optional<Pin> in(String token) {
+        return TAIL.matcher(token).results().findFirst().map(tail -> new Pin(tail.group(1)));
+    }
+
+    /** A token with a pin is for a stack that serves HTTPS, so plain HTTP to another machine is a slip that would give it away. */
+    public static boolean wouldBeExposed(String token, URI url) {
+        return in(token).isPresent()
+                && "http".equalsIgnoreCase(url.getScheme())
+                && !LOOPBACK.matcher(String.valueOf(url.getHost())).matches();
+    }
+
+    /** The secret part of a token. */
+    public static String strip(String token) {
+        return TAIL.matcher(token).replaceFirst("");
+    }
+
+    /** The token with this pin, in place of any other. */
+    public String onto(String token) {
+        return strip(token) + MARK + hex;
+    }
+}
