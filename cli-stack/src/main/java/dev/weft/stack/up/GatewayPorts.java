@@ -32,7 +32,7 @@ record GatewayPorts(
         try {
             var own = new SelfSignedCertificate(request.folder().tls());
             if (tls.certificate == null) {
-                own.cover(names(address));
+                own.ensureValidFor(names(address));
             }
             Path certificate =
                     requireNonNullElse(tls.certificate, own.certificateFile()).toAbsolutePath();

@@ -1,36 +1,59 @@
 package dev.weft.stack.up;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.weft.client.local.PrivateFiles;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.StringWriter;
+import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
 import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.SecureRandom;
+import java.security.cert.Certificate;
+import java.security.spec.ECGenParameterSpec;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Base64;
+import java.time.Instant;
+import java.util.Date;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.asn1.x509.ExtendedKeyUsage;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
+import org.bouncycastle.asn1.x509.KeyPurposeId;
+import org.bouncycastle.cert.X509CertificateHolder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
+import org.bouncycastle.util.IPAddress;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.bouncycastle.util.io.pem.PemWriter;
 
 /**
- * The self-signed certificate of a stack whose site has none. Its key is made once, so the pin in every token holds
- * when the certificate is made again for other addresses. The JDK has no public API for this, so its keytool does it.
+ * The certificate of a stack whose site has none. Its key is made only once, so the pin in every token stays valid when
+ * the certificate is issued again for other addresses.
  */
 record SelfSignedCertificate(Path folder) {
     private static final String ALIAS = "weft";
+    private static final X500Name SUBJECT = new X500Name("CN=Weft");
     private static final Duration VALIDITY = Duration.ofDays(3650);
 
-    /** The format demands one. What protects the store is its folder. */
+    /** The certificate is valid from this long ago, for clients whose clocks are behind. */
+    private static final Duration BACKDATING = Duration.ofDays(1);
+
+    /** PKCS #12 requires a password. What protects the key is the mode of its file. */
     private static final String STORE_PASSWORD = "not-a-secret";
 
-    private static final Pattern ADDRESS = Pattern.compile("[\\d.]+|.*:.*");
     private static final Pattern DNS_NAME = Pattern.compile("\\p{Alnum}[\\p{Alnum}-]*(\\.\\p{Alnum}[\\p{Alnum}-]*)*");
-    private static final int PEM_LINE_CHARS = 64;
 
     Path certificateFile() {
         return folder.resolve("certificate.pem");
@@ -40,69 +63,74 @@ record SelfSignedCertificate(Path folder) {
         return folder.resolve("key.pem");
     }
 
-    /** Sees to it that the files exist, and that the certificate holds for these host names and addresses. */
-    void cover(List<String> names) throws IOException {
+    /** Writes the certificate and its key, unless they exist and are valid for these host names and addresses. */
+    void ensureValidFor(List<String> names) throws IOException {
         Path store = PrivateFiles.createFolder(folder).resolve("store.p12");
-        Path covered = folder.resolve("names");
-        Set<String> earlier = Files.exists(covered) ? Set.copyOf(Files.readAllLines(covered)) : Set.of();
-        if (earlier.containsAll(names) && Files.exists(certificateFile()) && Files.exists(keyFile())) {
+        Path namesFile = folder.resolve("names");
+        Set<String> allNames = new TreeSet<>(Files.exists(namesFile) ? Files.readAllLines(namesFile) : List.of());
+        if (!allNames.addAll(names) && Files.exists(certificateFile()) && Files.exists(keyFile())) {
             return;
         }
-        Set<String> all = new TreeSet<>(earlier);
-        all.addAll(names);
-        Path draft = folder.resolve(PrivateFiles.DRAFT_PREFIX + "store.p12");
-        Files.deleteIfExists(draft);
-        if (Files.exists(store)) {
-            keytool(List.of("-selfcert"), Files.copy(store, draft), all);
-        } else {
-            keytool(
-                    List.of("-genkeypair", "-keyalg", "EC", "-groupname", "secp256r1", "-dname", "CN=Weft"),
-                    draft,
-                    all);
-        }
-        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-------"));
-        PrivateFiles.publish(draft, store);
-        export(store);
-        PrivateFiles.write(covered, String.join("\n", all) + "\n");
-    }
-
-    private static void keytool(List<String> task, Path store, Set<String> names) throws IOException {
-        List<String> entries = names.stream()
-                .filter(ADDRESS.asMatchPredicate().or(DNS_NAME.asMatchPredicate()))
-                .map(name -> (ADDRESS.matcher(name).matches() ? "ip:" : "dns:") + name)
-                .toList();
-        var command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString()));
-        command.addAll(task);
-        command.addAll(List.of("-alias", ALIAS, "-keystore", store.toString(), "-storepass", STORE_PASSWORD));
-        // It starts a day early, for clients whose clocks are behind.
-        command.addAll(List.of("-startdate", "-1d", "-validity", Long.toString(VALIDITY.toDays())));
-        command.addAll(List.of("-ext", "san=" + String.join(",", entries), "-ext", "eku=serverAuth"));
-        Process keytool = new ProcessBuilder(command).redirectErrorStream(true).start();
-        String said = new String(keytool.getInputStream().readAllBytes(), UTF_8);
-        if (keytool.onExit().join().exitValue() != 0) {
-            throw new IOException("keytool made no certificate: " + said.strip());
-        }
-    }
-
-    private void export(Path file) throws IOException {
         try {
-            KeyStore store = KeyStore.getInstance(file.toFile(), STORE_PASSWORD.toCharArray());
-            PrivateFiles.write(
-                    keyFile(),
-                    pem(
-                            "PRIVATE KEY",
-                            store.getKey(ALIAS, STORE_PASSWORD.toCharArray()).getEncoded()));
-            PrivateFiles.write(
-                    certificateFile(),
-                    pem("CERTIFICATE", store.getCertificate(ALIAS).getEncoded()));
-        } catch (GeneralSecurityException damaged) {
-            throw new IOException(file + " is damaged", damaged);
+            KeyPair keys = Files.exists(store) ? readKeys(store) : generateKeys();
+            Certificate certificate = issue(keys, allNames);
+            writeStore(store, keys.getPrivate(), certificate);
+            writePem(keyFile(), "PRIVATE KEY", keys.getPrivate().getEncoded());
+            writePem(certificateFile(), "CERTIFICATE", certificate.getEncoded());
+        } catch (GeneralSecurityException | OperatorCreationException failure) {
+            throw new IOException("no certificate can be made from " + store + ": " + failure.getMessage(), failure);
         }
+        PrivateFiles.write(namesFile, String.join("\n", allNames) + "\n");
     }
 
-    private static String pem(String label, byte[] content) {
-        String lines = Base64.getMimeEncoder(PEM_LINE_CHARS, new byte[] {'\n'}).encodeToString(content);
-        return "-----BEGIN %s-----\n%s\n-----END %1$s-----\n".formatted(label, lines);
+    private static KeyPair generateKeys() throws GeneralSecurityException {
+        var generator = KeyPairGenerator.getInstance("EC");
+        generator.initialize(new ECGenParameterSpec("secp256r1"));
+        return generator.generateKeyPair();
+    }
+
+    private static Certificate issue(KeyPair keys, Set<String> names)
+            throws IOException, GeneralSecurityException, OperatorCreationException {
+        GeneralName[] alternativeNames = names.stream()
+                .filter(name -> IPAddress.isValid(name) || DNS_NAME.matcher(name).matches())
+                .map(name -> new GeneralName(IPAddress.isValid(name) ? GeneralName.iPAddress : GeneralName.dNSName, name))
+                .toArray(GeneralName[]::new);
+        var serial = new BigInteger(Long.SIZE, new SecureRandom());
+        Instant start = Instant.now().minus(BACKDATING);
+        X509CertificateHolder signed = new JcaX509v3CertificateBuilder(
+                        SUBJECT, serial, Date.from(start), Date.from(start.plus(VALIDITY)), SUBJECT, keys.getPublic())
+                .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(alternativeNames))
+                .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(KeyPurposeId.id_kp_serverAuth))
+                .addExtension(
+                        Extension.subjectKeyIdentifier,
+                        false,
+                        new JcaX509ExtensionUtils().createSubjectKeyIdentifier(keys.getPublic()))
+                .build(new JcaContentSignerBuilder("SHA256withECDSA").build(keys.getPrivate()));
+        return new JcaX509CertificateConverter().getCertificate(signed);
+    }
+
+    private static KeyPair readKeys(Path file) throws IOException, GeneralSecurityException {
+        KeyStore store = KeyStore.getInstance(file.toFile(), STORE_PASSWORD.toCharArray());
+        return new KeyPair(
+                store.getCertificate(ALIAS).getPublicKey(),
+                (PrivateKey) store.getKey(ALIAS, STORE_PASSWORD.toCharArray()));
+    }
+
+    private static void writeStore(Path file, PrivateKey key, Certificate certificate)
+            throws IOException, GeneralSecurityException {
+        KeyStore store = KeyStore.getInstance("PKCS12");
+        store.load(null, null);
+        store.setKeyEntry(ALIAS, key, STORE_PASSWORD.toCharArray(), new Certificate[] {certificate});
+        var bytes = new ByteArrayOutputStream();
+        store.store(bytes, STORE_PASSWORD.toCharArray());
+        PrivateFiles.write(file, bytes.toByteArray());
+    }
+
+    private static void writePem(Path file, String label, byte[] content) throws IOException {
+        var text = new StringWriter();
+        try (var pem = new PemWriter(text)) {
+            pem.writeObject(new PemObject(label, content));
+        }
+        PrivateFiles.write(file, text.toString());
     }
 }

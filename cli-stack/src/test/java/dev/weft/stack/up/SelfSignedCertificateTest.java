@@ -1,5 +1,9 @@
 package dev.weft.stack.up;
 
+import java.io.ByteArrayInputStream;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.security.KeyStore;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -37,9 +41,9 @@ class SelfSignedCertificateTest {
     @BeforeAll
     static void serveACertificateThatWasMadeTwice() throws Exception {
         own = new SelfSignedCertificate(folder.resolve("tls"));
-        own.cover(List.of("1st-name", "not_a_dns_name"));
+        own.ensureValidFor(List.of("1st-name", "not_a_dns_name"));
         firstPin = Identity.read(own.certificateFile(), own.keyFile()).pin();
-        own.cover(List.of("127.0.0.1"));
+        own.ensureValidFor(List.of("127.0.0.1"));
 
         var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
         keys.init(Identity.read(own.certificateFile(), own.keyFile()).store(), Identity.STORE_PASSWORD.toCharArray());
@@ -98,6 +102,29 @@ class SelfSignedCertificateTest {
         assertThatThrownBy(() -> Identity.read(own.certificateFile(), own.certificateFile()))
                 .hasMessageContaining("holds no PEM private key");
         assertThatThrownBy(() -> Identity.read(folder.resolve("absent"), other)).hasMessageContaining("cannot read");
+    }
+
+    @Test
+    void aKeyStoreThatTheReleaseMadeWithKeytoolKeepsItsKeyAndItsPin(@TempDir Path tls) throws Exception {
+        Path keytool = Path.of(System.getProperty("java.home"), "bin", "keytool");
+        String arguments = "-genkeypair -keyalg EC -groupname secp256r1 -dname CN=Weft -alias weft -keystore store.p12"
+                + " -storepass not-a-secret -startdate -1d -validity 3650 -ext san=dns:old-name -ext eku=serverAuth";
+        var command = new ProcessBuilder(keytool.toString()).directory(tls.toFile());
+        command.command().addAll(List.of(arguments.split(" ")));
+        assertThat(command.start().waitFor()).isZero();
+        Files.writeString(tls.resolve("names"), "old-name\n");
+        KeyStore released = KeyStore.getInstance(tls.resolve("store.p12").toFile(), "not-a-secret".toCharArray());
+
+        var upgraded = new SelfSignedCertificate(tls);
+        upgraded.ensureValidFor(List.of("192.0.2.7", "2001:db8:0:0:0:0:0:7"));
+
+        assertThat(Identity.read(upgraded.certificateFile(), upgraded.keyFile()).pin())
+                .isEqualTo(Pin.of(released.getCertificate("weft")));
+        var issued = (X509Certificate) CertificateFactory.getInstance("X.509")
+                .generateCertificate(new ByteArrayInputStream(Files.readAllBytes(upgraded.certificateFile())));
+        assertThat(issued.getSubjectAlternativeNames())
+                .map(List::toString)
+                .containsExactlyInAnyOrder("[2, old-name]", "[7, 192.0.2.7]", "[7, 2001:db8:0:0:0:0:0:7]");
     }
 
     private static int status(String host, String token, String authorities) throws IOException {
