@@ -1,5 +1,6 @@
 package dev.weft.client.access;
 
+import dev.weft.contracts.input.StrictText;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.client.api.Api;
@@ -35,16 +36,10 @@ import tools.jackson.databind.JsonNode;
 public final class SecretCommand {
     private SecretCommand() {}
 
-    /** Undoes what editors and {@code echo} add: UTF-16, a byte-order mark, and one last line end. */
+    /** Drops one final line ending, which editors and {@code echo} add. */
     static String text(byte[] bytes) {
-        boolean utf16 = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
         try {
-            return (utf16 ? StandardCharsets.UTF_16 : UTF_8)
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString()
-                    .replaceFirst("^\uFEFF", "")
-                    .replaceFirst("\r?\n\\z", "");
+            return StrictText.decode(bytes).replaceFirst("\r?\n\\z", "");
         } catch (CharacterCodingException binary) {
             throw new BadInputException("a secret must be text: encode other data with base64");
         }

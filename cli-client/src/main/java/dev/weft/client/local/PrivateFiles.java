@@ -1,5 +1,8 @@
 package dev.weft.client.local;
 
+import dev.weft.client.console.CommandException;
+import java.nio.charset.CharacterCodingException;
+import dev.weft.contracts.input.StrictText;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.SYNC;
@@ -55,20 +58,27 @@ public final class PrivateFiles {
         }
     }
 
-    /** The secret in {@code file}, which is generated if there is none yet. */
-    public static String secret(Path file) throws IOException {
+    /** Writes a new random secret to {@code file}, unless that exists. */
+    public static void createSecret(Path file) throws IOException {
         if (!Files.exists(file)) {
             byte[] bytes = new byte[SECRET_BYTES];
             new SecureRandom().nextBytes(bytes);
             write(file, HexFormat.of().formatHex(bytes) + "\n");
         }
+    }
+
+    /** The secret in {@code file}, which is generated if there is none yet. */
+    public static String secret(Path file) throws IOException {
+        createSecret(file);
         return readSecret(file);
     }
 
-    /** A secret is one word of ASCII, so dropping all other bytes undoes an editor's line ends, mark and UTF-16. */
+    /** A secret is one word of visible ASCII, so white space and other characters that an editor added are dropped. */
     public static String readSecret(Path file) throws IOException {
         try (InputStream content = Files.newInputStream(file)) {
-            return new String(content.readNBytes(MAX_SECRET_FILE_BYTES), ISO_8859_1).replaceAll("\\P{Graph}", "");
+            return StrictText.decode(content.readNBytes(MAX_SECRET_FILE_BYTES)).replaceAll("\\P{Graph}", "");
+        } catch (CharacterCodingException malformed) {
+            throw CommandException.badInput(file + " is not valid text: save it as UTF-8");
         }
     }
 

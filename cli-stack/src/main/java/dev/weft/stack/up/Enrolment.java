@@ -83,7 +83,7 @@ final class Enrolment {
     private Optional<Pin> offeredPin() {
         try {
             return Pin.in(PrivateFiles.readSecret(request.tokenFile()));
-        } catch (IOException unreadable) {
+        } catch (IOException | CommandException unreadable) {
             // A host that has joined needs no token file, and any other hears of it when the token is needed.
             return Optional.empty();
         }

@@ -61,7 +61,7 @@ final class JoinedHostRun {
                 PREFIX + "address", request.address() == null ? LocalNetwork.towards(request.url()) : request.address());
         settings.put(PREFIX + "process-jobs", request.allowProcesses());
         settings.putAll(chosen);
-        PrivateFiles.secret(folder.innerTokenFile());
+        PrivateFiles.createSecret(folder.innerTokenFile());
         settings.put("weft.inner-token-file", folder.innerTokenFile().toString());
         settings.putAll(Map.of(
                 "server.port",

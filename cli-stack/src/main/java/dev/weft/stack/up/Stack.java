@@ -66,9 +66,9 @@ final class Stack implements AutoCloseable {
 
     /** Completes when every part has started, and fails as soon as one does. */
     CompletableFuture<Void> start(LocalHosts hosts, Map<String, Object> executor) throws IOException {
-        PrivateFiles.secret(folder.secretsKeyFile());
-        PrivateFiles.secret(folder.metricsTokenFile());
-        PrivateFiles.secret(folder.innerTokenFile());
+        PrivateFiles.createSecret(folder.secretsKeyFile());
+        PrivateFiles.createSecret(folder.metricsTokenFile());
+        PrivateFiles.createSecret(folder.innerTokenFile());
         Map<String, Object> shared = startServers();
         record(shared);
         var launcher = new ServiceLauncher(folder.scratch(), shared, servers.started());
