@@ -172,6 +172,8 @@ class RestoreIT {
         assertThat(admin.client().get(JOBS.get("waited")).reason().message()).contains("weft confirm-restore");
         assertThat(List.of(statusWith(revoked), statusWith(kept))).containsExactly(401, 401);
 
+        assertThat(stack.awaitUpOutput("(confirm-restore --data \\S+)\n")).endsWith("/data");
+
         revoke(revoked);
         assertThat(stack.weft("confirm-restore").awaitExit()).isZero();
         assertThat(List.of(statusWith(revoked), statusWith(kept))).containsExactly(401, 200);

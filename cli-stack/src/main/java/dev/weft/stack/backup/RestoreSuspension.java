@@ -5,8 +5,13 @@ import java.time.Instant;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Holds back what a backup may have wrong until an admin confirms the restore: its tokens, and its queued jobs. */
-final class RestoreSuspension {
+public final class RestoreSuspension {
     private RestoreSuspension() {}
+
+    /** Whether the stack was restored from a backup, and no admin has confirmed that yet. */
+    public static boolean isInForce(JdbcTemplate jdbc) {
+        return !jdbc.queryForList("select 1 from allocator.restore where not confirmed").isEmpty();
+    }
 
     /** The schemas must be this release's. */
     static void begin(JdbcTemplate jdbc, Instant backupTakenAt) {

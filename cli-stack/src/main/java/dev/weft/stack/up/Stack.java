@@ -1,5 +1,9 @@
 package dev.weft.stack.up;
 
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import dev.weft.stack.backup.RestoreSuspension;
 import dev.weft.admission.AdmissionApplication;
 import dev.weft.allocator.AllocatorApplication;
 import dev.weft.client.console.HostShape;
@@ -45,6 +49,7 @@ final class Stack implements AutoCloseable {
     private final ReservedPort admissionPort;
     private final ReservedPort allocatorPort;
     private final ReservedPort forecastPort;
+    private final DriverManagerDataSource dataSource = new DriverManagerDataSource();
 
     Stack(UpRequest request, GatewayPorts doors, StackMonitor watch) throws IOException {
         this.request = request;
@@ -99,6 +104,15 @@ final class Stack implements AutoCloseable {
                 .thenRun(() -> launcher.gatherAtGateway(watch.health()));
     }
 
+    /** Call this only once the stack is ready. */
+    boolean awaitsRestoreConfirmation() throws IOException {
+        try {
+            return RestoreSuspension.isInForce(new JdbcTemplate(dataSource));
+        } catch (DataAccessException failure) {
+            throw new IOException("its database does not answer", failure);
+        }
+    }
+
     @Override
     public void close() throws IOException {
         watch.close();
@@ -116,6 +130,9 @@ final class Stack implements AutoCloseable {
         Map<String, Object> kafka =
                 request.kafka() == null ? null : ExternalServers.kafka(request.kafka(), request.kafkaConfig());
         DatabaseLogin database = request.postgres() == null ? startPostgres() : ExternalServers.postgres(request.postgres());
+        dataSource.setUrl(database.url());
+        dataSource.setUsername(database.user());
+        dataSource.setPassword(database.password());
         var settings = new HashMap<String, Object>(Map.ofEntries(
                 Map.entry("weft.inner-token-file", folder.innerTokenFile().toString()),
                 Map.entry("weft.metrics-token-file", folder.metricsTokenFile().toString()),

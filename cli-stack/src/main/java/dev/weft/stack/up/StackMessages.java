@@ -53,6 +53,13 @@ record StackMessages(DataFolder folder, PrintWriter out) {
         out.println("  " + command("down"));
     }
 
+    void restoreAwaitsConfirmation() {
+        out.println();
+        out.println("This stack was restored from a backup. The backup's tokens are refused and its queued jobs wait.");
+        out.println("Revoke and cancel again what was revoked and cancelled since the backup, and then run:");
+        out.println("  " + command("confirm-restore"));
+    }
+
     void demo(Map<String, String> ids) {
         out.println();
         out.println("Submitted " + ids.size() + " demo jobs, which last some minutes. What to look at:");

@@ -79,6 +79,9 @@ final class StackRun {
                     pin(folder.joinTokenFile(), doors);
                 }
                 say.ready(doors, api.createSignInToken(LINK_LIFE), hosts, request.listen() != null);
+                if (stack.awaitsRestoreConfirmation()) {
+                    say.restoreAwaitsConfirmation();
+                }
                 if (request.demo()) {
                     submitDemo(api, requireNonNull(hosts.shape()));
                 }
