@@ -49,7 +49,7 @@ use_utf8() {
 }
 
 # Sets $class_data to a file of the classes that client commands load, which a JVM maps instead of parsing them. It fits
-# only the JVM that made it. Whoever creates its folder makes it, once; a command that finds none runs without.
+# only the JVM that made it. The command that creates its folder writes it; any other runs without it until it exists.
 find_class_data() {
     class_data=
     [ -n "$classes" ] || return 0

@@ -1,16 +1,16 @@
 package dev.weft.offline;
 
-import dev.weft.offline.forecast.ForecastCommand;
-import dev.weft.offline.replay.ReplayCommand;
+import dev.weft.client.console.RootCommand;
 import dev.weft.offline.bench.BenchCommand;
+import dev.weft.offline.forecast.ForecastCommand;
 import dev.weft.offline.plan.CompareCommand;
 import dev.weft.offline.plan.PlanCommand;
-import dev.weft.client.console.RootCommand;
-import picocli.CommandLine;
-import java.util.List;
+import dev.weft.offline.replay.ReplayCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.stream.Stream;
+import picocli.CommandLine;
 
 /** Runs commands in this process, and keeps what they print. */
 public final class Terminal {
@@ -23,7 +23,12 @@ public final class Terminal {
     }
 
     private static CommandLine commandLine() {
-        return RootCommand.with(List.of(PlanCommand.class, CompareCommand.class, BenchCommand.class, ReplayCommand.class, ForecastCommand.class));
+        return RootCommand.with(List.of(
+                PlanCommand.class,
+                CompareCommand.class,
+                BenchCommand.class,
+                ReplayCommand.class,
+                ForecastCommand.class));
     }
 
     /** Returns the exit code. */

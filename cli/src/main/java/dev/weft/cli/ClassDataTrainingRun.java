@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import picocli.CommandLine;
 
 /**
- * Runs the usual short commands against a stand-in for the gateway. The launcher runs this once and has the JVM save
- * the classes that it loaded, which spares every later command most of its start.
+ * Runs the common short commands against a fake gateway. The launcher runs this once and has the JVM save the classes
+ * that it loaded (class data sharing), which makes every later command start much faster.
  */
 public final class ClassDataTrainingRun {
     private static final String JOB = """
@@ -38,14 +38,14 @@ public final class ClassDataTrainingRun {
 
     /** The one argument is a scenario file to plan. */
     public static void main(String[] args) throws IOException {
-        List<String> failed = rehearse(args[0]);
+        List<String> failed = runCommands(args[0]);
         failed.forEach(command -> System.err.println("failed: weft " + command));
         // The classes of a command that failed halfway are still worth saving.
         System.exit(0);
     }
 
     /** Returns the commands that failed. */
-    static List<String> rehearse(String scenario) throws IOException {
+    static List<String> runCommands(String scenario) throws IOException {
         HttpServer gateway = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         gateway.createContext("/", ClassDataTrainingRun::answer);
         gateway.start();

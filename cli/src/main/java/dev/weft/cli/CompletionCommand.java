@@ -7,7 +7,6 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code weft completion}. */
 @Command(
         name = "completion",
         description = "Print a script that makes a shell complete weft's commands and options.",
@@ -28,7 +27,7 @@ final class CompletionCommand implements Runnable {
     public void run() {
         PrintWriter out = command.commandLine().getOut();
         if (shell == Shell.ZSH) {
-            // The script uses zsh's stand-in for bash's completion, which needs zsh's own to be running.
+            // The script relies on zsh's emulation of bash completion, which needs zsh's own completion to be loaded.
             out.println("(( $+functions[compdef] )) || { autoload -U compinit && compinit; }");
         }
         out.print(AutoComplete.bash("weft", Weft.commandLine()));

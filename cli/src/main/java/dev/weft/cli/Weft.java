@@ -1,24 +1,17 @@
 package dev.weft.cli;
 
-import dev.weft.client.console.RootCommand;
-import static java.util.Objects.requireNonNullElse;
-
+import dev.weft.cli.apply.ApplyCommand;
+import dev.weft.cli.traffic.TrafficCommand;
 import dev.weft.client.access.AuditCommand;
 import dev.weft.client.access.SecretCommand;
 import dev.weft.client.access.TokenCommand;
-import dev.weft.client.console.UsageErrors;
-import dev.weft.stack.backup.BackupCommand;
+import dev.weft.client.console.RootCommand;
 import dev.weft.client.fleet.ConfirmRestoreCommand;
-import dev.weft.stack.backup.RestoreCommand;
-import dev.weft.offline.bench.BenchCommand;
-import dev.weft.client.console.CommandException;
 import dev.weft.client.fleet.DrainCommand;
 import dev.weft.client.fleet.ForgetCommand;
 import dev.weft.client.fleet.GridCommand;
 import dev.weft.client.fleet.HostsCommand;
 import dev.weft.client.fleet.ResumeCommand;
-import dev.weft.offline.forecast.ForecastCommand;
-import dev.weft.cli.apply.ApplyCommand;
 import dev.weft.client.jobs.CancelCommand;
 import dev.weft.client.jobs.EventsCommand;
 import dev.weft.client.jobs.ExecCommand;
@@ -30,14 +23,17 @@ import dev.weft.client.jobs.RunCommand;
 import dev.weft.client.jobs.ShowCommand;
 import dev.weft.client.jobs.SubmitCommand;
 import dev.weft.client.jobs.WaitCommand;
-import dev.weft.offline.plan.CompareCommand;
-import dev.weft.offline.plan.PlanCommand;
-import dev.weft.offline.replay.ReplayCommand;
 import dev.weft.client.services.ServiceCommand;
-import dev.weft.cli.traffic.TrafficCommand;
 import dev.weft.client.sharing.PoolCommand;
 import dev.weft.client.sharing.QueueCommand;
 import dev.weft.client.sharing.UsageCommand;
+import dev.weft.offline.bench.BenchCommand;
+import dev.weft.offline.forecast.ForecastCommand;
+import dev.weft.offline.plan.CompareCommand;
+import dev.weft.offline.plan.PlanCommand;
+import dev.weft.offline.replay.ReplayCommand;
+import dev.weft.stack.backup.BackupCommand;
+import dev.weft.stack.backup.RestoreCommand;
 import dev.weft.stack.up.DownCommand;
 import dev.weft.stack.up.ExecutorCommand;
 import dev.weft.stack.up.UpCommand;
@@ -46,7 +42,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ScopeType;
 
 /** The {@code weft} command. */
 public final class Weft {
@@ -105,7 +100,10 @@ public final class Weft {
         return RootCommand.with(COMMANDS);
     }
 
-    /** Reading every command's options would take longer than running a short one. Help and suggestions need them all. */
+    /**
+     * Returns only the subcommand that {@code args} names, because reading every subcommand's options takes longer than
+     * running a short one. Help and typo suggestions need them all.
+     */
     private static List<Class<?>> neededFor(String[] args) {
         return COMMANDS.stream()
                 .filter(command -> command != CommandLine.HelpCommand.class)

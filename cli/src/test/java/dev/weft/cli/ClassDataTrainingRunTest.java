@@ -7,8 +7,8 @@ import org.junit.jupiter.api.Test;
 
 class ClassDataTrainingRunTest {
     @Test
-    void everyRehearsedCommandRunsToItsEnd() throws IOException {
-        assertThat(ClassDataTrainingRun.rehearse("../examples/scenarios/mixed-control.json"))
+    void everyCommandOfTheTrainingRunSucceeds() throws IOException {
+        assertThat(ClassDataTrainingRun.runCommands("../examples/scenarios/mixed-control.json"))
                 .isEmpty();
     }
 }

@@ -87,9 +87,9 @@ class RouteCoverageTest {
         List<String> routes = routes();
         assertThat(routes).contains("POST /v1/jobs", "DELETE /v1/secrets/{name}");
         // Exec's input is sent on a thread that may outlive the command.
-        var patience = new WaitBudget(Duration.ofSeconds(30));
-        while (!routes.stream().allMatch(this::wasCalled) && !patience.isSpent()) {
-            patience.pause();
+        var budget = new WaitBudget(Duration.ofSeconds(30));
+        while (!routes.stream().allMatch(this::wasCalled) && !budget.isSpent()) {
+            budget.pause();
         }
         assertThat(routes).allMatch(this::wasCalled, "called by a command");
     }

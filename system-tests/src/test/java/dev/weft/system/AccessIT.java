@@ -6,11 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.access.AuditRecord;
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.Account;
-import dev.weft.contracts.access.Pin;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;

@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.client.command.WeftClient;
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.access.HostProtocol;
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
@@ -19,7 +19,7 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
-import dev.weft.contracts.access.Pin;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

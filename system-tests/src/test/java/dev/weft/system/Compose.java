@@ -2,8 +2,8 @@ package dev.weft.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.json.Json;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;

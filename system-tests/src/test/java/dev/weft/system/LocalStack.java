@@ -40,11 +40,6 @@ final class LocalStack implements AutoCloseable {
         return upWith(arguments.toArray(String[]::new));
     }
 
-    /** Waits until {@code weft up} has printed a match, and returns its first group. */
-    String awaitUpOutput(String regex) {
-        return up.awaitOutput(regex);
-    }
-
     /** With these options alone. */
     Caller upWith(String... options) throws IOException {
         var arguments = new ArrayList<>(List.of(options));

@@ -5,11 +5,11 @@ import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.stack.demo.DemoService;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
+import dev.weft.stack.demo.DemoService;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,10 +4,10 @@ import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -172,7 +172,8 @@ class RestoreIT {
         assertThat(admin.client().get(JOBS.get("waited")).reason().message()).contains("weft confirm-restore");
         assertThat(List.of(statusWith(revoked), statusWith(kept))).containsExactly(401, 401);
 
-        assertThat(stack.awaitUpOutput("(confirm-restore --data \\S+)\n")).endsWith("/data");
+        assertThat(stack.process().awaitOutput("(confirm-restore --data \\S+)\n"))
+                .endsWith("/data");
 
         revoke(revoked);
         assertThat(stack.weft("confirm-restore").awaitExit()).isZero();

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.admission.retention.AdmissionRetention;
 import dev.weft.allocator.store.AllocatorRetention;
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.json.Json;
 import dev.weft.forecast.ForecastRetention;
 import dev.weft.gateway.GatewayRetention;
 import dev.weft.platform.retention.Sweeper;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

@@ -3,8 +3,6 @@ package dev.weft.system;
 import static dev.weft.system.Caller.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.stack.servers.EmbeddedKafka;
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.DeadLetter;
 import dev.weft.contracts.bus.JobCancelled;
@@ -16,6 +14,8 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.bus.Partitions;
+import dev.weft.stack.servers.EmbeddedKafka;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -4,8 +4,8 @@ import static dev.weft.system.Caller.json;
 import static dev.weft.system.Caller.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.client.command.WeftClient;
 import dev.weft.cli.demo.GreetingServer;
+import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.services.ReplicaView;

@@ -9,13 +9,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.access.HostProtocol;
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.join.Gateway;
-import dev.weft.contracts.access.Pin;
 import dev.weft.platform.access.ServerLogins;
 import java.io.IOException;
 import java.net.URI;

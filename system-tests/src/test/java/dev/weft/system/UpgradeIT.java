@@ -8,13 +8,13 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.cli.demo.GreetingServer;
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.services.ReplicaView;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -4,15 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.NewToken;
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.access.Role;
+import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.access.TokenView;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.gateway.tls.Https;
 import dev.weft.platform.Worker;
 import dev.weft.platform.access.FileToken;
-import dev.weft.contracts.access.Pin;
-import dev.weft.contracts.access.Sha256;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,8 +1,8 @@
 package dev.weft.gateway.proxy;
 
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.api.Addresses;
 import dev.weft.contracts.bus.ServiceEndpoints.Endpoint;
-import dev.weft.contracts.access.Pin;
 import dev.weft.platform.web.ApiException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;

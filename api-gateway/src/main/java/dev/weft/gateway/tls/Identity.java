@@ -3,8 +3,8 @@ package dev.weft.gateway.tls;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.input.BadInputException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

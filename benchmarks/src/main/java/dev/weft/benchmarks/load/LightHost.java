@@ -1,6 +1,5 @@
 package dev.weft.benchmarks.load;
 
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
@@ -8,6 +7,7 @@ import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.stack.servers.ReservedPort;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

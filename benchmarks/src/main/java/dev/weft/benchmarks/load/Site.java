@@ -3,11 +3,11 @@ package dev.weft.benchmarks.load;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.client.local.PrivateFiles;
+import dev.weft.platform.access.ServerLogins;
 import dev.weft.stack.servers.EmbeddedKafka;
 import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.stack.servers.ReservedPort;
-import dev.weft.client.local.PrivateFiles;
-import dev.weft.platform.access.ServerLogins;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -18,7 +18,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft audit}. */
 @Command(name = "audit", description = "List admin actions, newest first. For admins.")
 public final class AuditCommand extends ClientCommand {
     @Option(names = "--user", paramLabel = "NAME", description = "Only this user's.")

@@ -1,8 +1,5 @@
 package dev.weft.client.access;
 
-import dev.weft.contracts.input.StrictText;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.Endpoint;
@@ -13,10 +10,9 @@ import dev.weft.contracts.access.SecretView;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.input.InputFile;
+import dev.weft.contracts.input.StrictText;
 import java.io.Console;
-import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -28,7 +24,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft secret}. A value is never an argument, which the process list and the shell's history would show. */
+/** A secret's value is never taken as an argument, because the process list and the shell's history would show it. */
 @Command(
         name = "secret",
         description = "Store, list and delete the secrets that jobs name.",

@@ -22,7 +22,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft token}. */
 @Command(
         name = "token",
         description = "Make, list and revoke tokens. For admins.",

@@ -7,7 +7,10 @@ import java.util.List;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** The API's routes, by domain. Replies stay JSON, so that {@code --json} also prints fields that this version does not know. */
+/**
+ * The API's routes, grouped by domain. Replies are kept as JSON trees, so that {@code --json} also prints fields that
+ * this version does not know.
+ */
 public final class Api {
     public static final int ALL = Integer.MAX_VALUE;
 
@@ -20,9 +23,9 @@ public final class Api {
     public static <T> T read(JsonNode reply, Class<T> type) {
         try {
             return Json.MAPPER.treeToValue(reply, type);
-        } catch (JacksonException misfit) {
+        } catch (JacksonException unreadable) {
             throw new ApiFailure(
-                    Kind.UNANSWERED, "this version of weft cannot read the reply: " + misfit.getOriginalMessage());
+                    Kind.UNANSWERED, "this version of weft cannot read the reply: " + unreadable.getOriginalMessage());
         }
     }
 

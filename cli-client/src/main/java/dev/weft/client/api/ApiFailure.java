@@ -9,9 +9,9 @@ public final class ApiFailure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     public enum Kind {
-        /** The API understood the request, and said no. */
+        /** The API understood the request, and refused it. */
         REFUSED,
-        /** The user has as many logs or streams open as they may. Nothing was done. */
+        /** The user has reached their limit of open logs and streams. The request had no effect. */
         BUSY,
 
         /** No connection was made, so nothing was sent. */

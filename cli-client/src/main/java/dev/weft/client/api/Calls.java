@@ -20,7 +20,10 @@ abstract class Calls {
         this.transport = transport;
     }
 
-    /** Asks for no more than is wanted, so that the cursor returned continues right after the last item. */
+    /**
+     * Reads up to {@code limit} items. It never asks for more, so the returned cursor continues right after the last
+     * one.
+     */
     Page<JsonNode> pages(String path, Query filter, int limit) {
         List<JsonNode> items = new ArrayList<>();
         String cursor = null;

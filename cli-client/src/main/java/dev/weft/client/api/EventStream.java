@@ -15,20 +15,23 @@ import tools.jackson.databind.JsonNode;
 
 /** One connection to {@code /v1/events}. */
 public final class EventStream implements AutoCloseable {
-    /** Three of the server's heartbeats. */
+    /** A connection is taken as dead after it has missed three of the server's heartbeats. */
     public static final Duration LONGEST_SILENCE = Duration.ofSeconds(30);
 
     private final BufferedReader lines;
-    private final Runnable hangUp;
+    private final Runnable disconnect;
     private @Nullable String lastId;
 
-    public EventStream(InputStream reply, Runnable hangUp) {
+    public EventStream(InputStream reply, Runnable disconnect) {
         lines = new BufferedReader(new InputStreamReader(reply, UTF_8));
-        this.hangUp = hangUp;
+        this.disconnect = disconnect;
     }
 
-    /** Empty once the stream has ended or broken, or when a further silence could outlast {@code patience}. */
-    public Optional<JsonNode> next(WaitBudget patience) {
+    /**
+     * Returns the next event. Empty if the stream has ended or broken, or if too little of {@code budget} is left to
+     * wait for another heartbeat.
+     */
+    public Optional<JsonNode> next(WaitBudget budget) {
         String id = lastId;
         JsonNode data = null;
         try {
@@ -40,7 +43,7 @@ public final class EventStream implements AutoCloseable {
                 } else if (line.isEmpty()) {
                     boolean isOpening = lastId == null;
                     lastId = id;
-                    if (data != null || (!isOpening && patience.left().compareTo(LONGEST_SILENCE) < 0)) {
+                    if (data != null || (!isOpening && budget.left().compareTo(LONGEST_SILENCE) < 0)) {
                         return Optional.ofNullable(data);
                     }
                 }
@@ -51,13 +54,13 @@ public final class EventStream implements AutoCloseable {
         }
     }
 
-    /** Where the next connection should resume, once the server has said. */
+    /** The id after which the next connection should resume. Empty until the server has sent one. */
     public Optional<String> lastId() {
         return Optional.ofNullable(lastId);
     }
 
     @Override
     public void close() {
-        hangUp.run();
+        disconnect.run();
     }
 }

@@ -3,10 +3,10 @@ package dev.weft.client.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.client.api.ApiFailure.Kind;
+import dev.weft.contracts.access.Trust;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
-import dev.weft.contracts.access.Trust;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -29,11 +29,13 @@ import tools.jackson.databind.JsonNode;
 final class HttpTransport {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
-    /** Longer than the gateway's own, whose refusal says which service is slow. */
+    /**
+     * Longer than the gateway's own timeout, so that the user sees the gateway's error, which names the slow service.
+     */
     private static final Duration REPLY_TIMEOUT = Duration.ofSeconds(20);
 
-    /** How long a request that exceeds the token's rate is sent again. */
-    private static final Duration RATE_PATIENCE = Duration.ofMinutes(1);
+    /** How long to keep retrying a request that was refused for exceeding the token's rate limit. */
+    private static final Duration RATE_LIMIT_RETRY_LIMIT = Duration.ofMinutes(1);
 
     private static final int COPY_BUFFER_BYTES = 64 * 1024;
 
@@ -71,12 +73,15 @@ final class HttpTransport {
         }
     }
 
-    /** A server hangs up on a reader that pauses for a minute, so a connection that brought anything is made again. */
-    void copyLog(String path, boolean mayFallSilent, LogPosition position, PrintStream out) {
+    /**
+     * The server closes the connection of a reader that pauses for a minute. So after a broken connection that
+     * delivered any bytes, this connects again and resumes at {@code position}.
+     */
+    void copyLog(String path, boolean follow, LogPosition position, PrintStream out) {
         Supplier<HttpURLConnection> request = () -> {
             HttpURLConnection call = open("GET", path);
-            call.setRequestProperty(LogProtocol.FROM_HEADER, position.word());
-            if (mayFallSilent) {
+            call.setRequestProperty(LogProtocol.FROM_HEADER, position.cursor());
+            if (follow) {
                 call.setReadTimeout(0);
             }
             return call;
@@ -110,8 +115,8 @@ final class HttpTransport {
         }
     }
 
-    EventStream listen(String path, Duration patience) {
-        Duration silence = Collections.min(List.of(patience, EventStream.LONGEST_SILENCE));
+    EventStream listen(String path, Duration budget) {
+        Duration silence = Collections.min(List.of(budget, EventStream.LONGEST_SILENCE));
         Supplier<HttpURLConnection> request = () -> {
             HttpURLConnection call = open("GET", path);
             call.setReadTimeout((int) Math.max(1, silence.toMillis()));
@@ -153,7 +158,7 @@ final class HttpTransport {
         return call;
     }
 
-    /** One for all calls, since the JDK keeps a connection alive only for the same factory. */
+    /** All calls share one factory, because the JDK reuses a connection only for the same factory. */
     private synchronized SSLSocketFactory tls() {
         if (tls == null) {
             tls = Trust.of(token).getSocketFactory();
@@ -179,7 +184,7 @@ final class HttpTransport {
 
     /** Returns a call that has succeeded, with its reply yet to be read. */
     private HttpURLConnection exchange(Supplier<HttpURLConnection> request, @Nullable String body) throws IOException {
-        var patience = new WaitBudget(RATE_PATIENCE);
+        var budget = new WaitBudget(RATE_LIMIT_RETRY_LIMIT);
         while (true) {
             HttpURLConnection call = request.get();
             int status = send(call, body);
@@ -200,18 +205,19 @@ final class HttpTransport {
                         detail,
                         problem.path("field").stringValue(null));
             }
-            if (patience.isSpent()) {
+            if (budget.isSpent()) {
                 throw new ApiFailure(Kind.UNANSWERED, detail);
             }
-            patience.pause(Duration.ofSeconds(call.getHeaderFieldInt("Retry-After", 0)));
+            budget.pause(Duration.ofSeconds(call.getHeaderFieldInt("Retry-After", 0)));
         }
     }
 
     private int send(HttpURLConnection call, @Nullable String body) throws IOException {
         try {
             call.connect();
-        } catch (SSLException distrusted) {
-            throw new ApiFailure(Kind.UNREACHABLE, "no TLS connection to " + root + ": " + distrusted.getMessage());
+        } catch (SSLException handshakeFailure) {
+            throw new ApiFailure(
+                    Kind.UNREACHABLE, "no TLS connection to " + root + ": " + handshakeFailure.getMessage());
         } catch (IOException refused) {
             throw unreachable(refused);
         }

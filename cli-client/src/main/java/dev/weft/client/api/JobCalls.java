@@ -11,15 +11,18 @@ import tools.jackson.databind.JsonNode;
 /** The routes of jobs, their arrays and their events. */
 public final class JobCalls extends Calls {
     /** Long enough for a local stack to be restarted. */
-    private static final Duration SUBMIT_PATIENCE = Duration.ofMinutes(1);
+    private static final Duration SUBMIT_RETRY_LIMIT = Duration.ofMinutes(1);
 
     JobCalls(HttpTransport transport) {
         super(transport);
     }
 
-    /** Once a request may have arrived, only a reply can tell what became of it, so it is sent until one comes. */
+    /**
+     * Once a request may have arrived, only a reply shows whether the job was stored. So it is sent again under the
+     * same idempotency key until one comes.
+     */
     public JsonNode submit(String job, String idempotencyKey) {
-        var patience = new WaitBudget(SUBMIT_PATIENCE);
+        var budget = new WaitBudget(SUBMIT_RETRY_LIMIT);
         for (boolean first = true; ; first = false) {
             try {
                 return transport.post("/v1/jobs", job, idempotencyKey);
@@ -27,13 +30,13 @@ public final class JobCalls extends Calls {
                 if (failure.kind() == Kind.REFUSED || (first && failure.kind() == Kind.UNREACHABLE)) {
                     throw failure;
                 }
-                if (patience.isSpent()) {
+                if (budget.isSpent()) {
                     throw new ApiFailure(
                             Kind.UNANSWERED,
                             failure.getMessage() + ". The job may be stored: submit it again with --idempotency-key "
                                     + idempotencyKey);
                 }
-                patience.pause();
+                budget.pause();
             }
         }
     }
@@ -54,9 +57,9 @@ public final class JobCalls extends Calls {
         return transport.put(path(id) + "/priority", Json.write(Map.of("priority", priority)));
     }
 
-    /** Once this returns, no later change is missed. */
-    public EventStream events(Query filter, WaitBudget patience) {
-        return transport.listen("/v1/events" + filter, patience.left());
+    /** Subscribes to jobs' events. Every change after this call returns is delivered. */
+    public EventStream events(Query filter, WaitBudget budget) {
+        return transport.listen("/v1/events" + filter, budget.left());
     }
 
     public Page<JsonNode> arrays(Query filter, int limit) {

@@ -13,11 +13,11 @@ import java.util.regex.Pattern;
 public final class LogPosition {
     private static final Pattern PIECE = Pattern.compile("(\\d{1,9}) (\\p{Graph}+)");
 
-    private String word = LogProtocol.START;
+    private String cursor = LogProtocol.START;
     private long pieces;
     private long bytes;
 
-    /** How many have come, empty ones included. It rises whenever the stack is heard from. */
+    /** The number of pieces received, empty ones included, so a rise shows that the stack is still answering. */
     public long pieces() {
         return pieces;
     }
@@ -26,8 +26,8 @@ public final class LogPosition {
         return bytes;
     }
 
-    String word() {
-        return word;
+    String cursor() {
+        return cursor;
     }
 
     /** Prints whole pieces only, until the log ends or nobody reads {@code out} any more. */
@@ -49,7 +49,7 @@ public final class LogPosition {
                 throw cutShort();
             }
             out.write(text, 0, length);
-            word = piece.group(2);
+            cursor = piece.group(2);
             pieces++;
             bytes += length;
         }

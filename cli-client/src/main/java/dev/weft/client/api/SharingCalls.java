@@ -11,7 +11,7 @@ public final class SharingCalls extends Calls {
         super(transport);
     }
 
-    /** {@code kind} is {@code queue} or {@code pool}, here and in the next three. */
+    /** In every method, {@code kind} is {@code queue} or {@code pool}. */
     public Page<JsonNode> all(String kind) {
         return pages("/v1/" + kind + "s", Query.NONE, Api.ALL);
     }

@@ -31,7 +31,7 @@ public abstract class ClientCommand implements Callable<Integer> {
         environment = variables;
     }
 
-    /** What a suggested command needs in order to reach the same stack. */
+    /** The option to add to a suggested command so that it reaches the same stack, or an empty string. */
     protected String stackOption() {
         return data == null ? "" : " --data " + Text.shellWord(data.toString());
     }

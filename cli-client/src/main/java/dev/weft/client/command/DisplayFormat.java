@@ -12,7 +12,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 
-/** How the commands spell values for people. */
+/** Formats times, commands and jobs' states for people to read. */
 public final class DisplayFormat {
     public static final String NONE = "-";
 
@@ -35,7 +35,7 @@ public final class DisplayFormat {
         return TIME_OF_DAY.format(instant);
     }
 
-    /** The two largest units. A negative span, which clocks that differ can give, reads as zero. */
+    /** Formats a duration in its two largest units. A negative one, which clock skew can cause, is shown as zero. */
     public static String span(Duration span) {
         if (span.toDays() > 0) {
             return span.toDays() + "d" + span.toHoursPart() + "h";
@@ -52,7 +52,7 @@ public final class DisplayFormat {
         return words.stream().map(Text::shellWord).collect(joining(" "));
     }
 
-    /** How an array's jobs stand, and nothing for any other job. */
+    /** The number of an array's jobs in each state. Empty for a job that is not an array. */
     public static String progress(JobView job) {
         JobArray array = job.array();
         if (array == null || array.states() == null) {

@@ -18,7 +18,9 @@ public sealed interface Endpoint {
     /** A local stack is looked up anew each time, since after a restart it may have another port. */
     Api api();
 
-    /** The stack in {@code data}; or else the one at {@code WEFT_URL}; or else the local one. */
+    /**
+     * Chooses the local stack in {@code data} if that is given, else the one at {@code WEFT_URL}, else the default one.
+     */
     static Endpoint find(@Nullable Path data, Map<String, String> environment) {
         String url = environment.getOrDefault("WEFT_URL", "").strip();
         String token = environment.getOrDefault("WEFT_TOKEN", "").strip();

@@ -12,11 +12,11 @@ import java.util.function.BiConsumer;
 public final class ResumingLogPrinter {
     private ResumingLogPrinter() {}
 
-    /** {@code read} prints the log from the position on. */
+    /** {@code read} must print the log from the given position on, and advance that position. */
     public static void print(Endpoint stack, PrintWriter notes, BiConsumer<Api, LogPosition> read) {
         var position = new LogPosition();
         var outage = new OutageTolerance(OutageTolerance.LONGEST, notes);
-        var patience = new WaitBudget(ChronoUnit.FOREVER.getDuration());
+        var budget = new WaitBudget(ChronoUnit.FOREVER.getDuration());
         while (true) {
             long before = position.pieces();
             try {
@@ -29,9 +29,9 @@ public final class ResumingLogPrinter {
                 if (position.pieces() > before) {
                     outage.end();
                 }
-                outage.endure(failure);
+                outage.tolerate(failure);
             }
-            patience.pause();
+            budget.pause();
         }
     }
 }

@@ -100,7 +100,9 @@ public final class WeftClient {
                 .asString());
     }
 
-    /** An admin's token that also ends when the gateway stops, or when the admin's own is replaced. */
+    /**
+     * Creates an admin token that expires after {@code life}, when the gateway stops, or when admin.token is replaced.
+     */
     public String createSignInToken(Duration life) {
         Map<String, Object> request = Map.of("user", TokenView.ADMIN_USER, "role", Role.ADMIN, "expiresIn", life);
         return call(() -> api.access().createSignInToken(request).path("token").asString());

@@ -13,18 +13,18 @@ public final class CommandException extends RuntimeException {
         this.exitCode = exitCode;
     }
 
-    /** The user can mend this by changing what they typed or passed. Exits 2. */
+    /** The user can fix this by changing the arguments or the input. Exits with 2. */
     public static CommandException badInput(String message) {
         return new CommandException(2, message);
     }
 
-    /** Names the file before the cause, which may quote the file's own text. Exits 2. */
+    /** Bad input in a file. The message is made printable, because the cause may quote the file. Exits with 2. */
     public static CommandException badFile(Path file, RuntimeException cause) {
         return badInput(
                 Text.printable((file.toString().equals("-") ? "standard input" : file) + ": " + cause.getMessage()));
     }
 
-    /** The input was sound, and the work could not be done. Exits 1. */
+    /** The input was valid, but the work could not be done. Exits with 1. */
     public static CommandException failed(String message) {
         return new CommandException(1, message);
     }

@@ -6,7 +6,10 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A file that a command writes. It is checked before the work, which may take minutes. */
+/**
+ * A file that a command will write. Creating this checks that the file is writable, so that a wrong path is reported
+ * before work that may take minutes.
+ */
 public record Destination(String what, Path file) {
     public interface Content {
         void writeTo(Writer out) throws IOException;

@@ -14,7 +14,7 @@ public final class ExitHook implements AutoCloseable {
         try {
             Runtime.getRuntime().removeShutdownHook(hook);
         } catch (IllegalStateException exiting) {
-            // The action is under way.
+            // The JVM is already shutting down, and runs the action.
         }
     }
 }

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Equal hosts, written as in {@code --hosts 2x8}. */
+/** A number of hosts with the same number of GPUs each, written as in {@code --hosts 2x8}. */
 public record HostShape(int hosts, int gpusPerHost) {
     private static final int MAX_HOSTS = 10_000;
     private static final Pattern SHAPE = Pattern.compile("(\\d{1,9})[xX×](\\d{1,9})");

@@ -32,7 +32,7 @@ public final class RawTerminal implements AutoCloseable {
             return Optional.empty();
         }
         String size = stty("size");
-        // A serial line, or a terminal that a program made, may have none.
+        // A serial line or a pseudo-terminal may report no size.
         List<Integer> sides = size.matches("[1-9]\\d{0,3} [1-9]\\d{0,3}")
                 ? Stream.of(size.split(" ")).map(Integer::valueOf).toList()
                 : List.of(DEFAULT_ROWS, DEFAULT_COLUMNS);

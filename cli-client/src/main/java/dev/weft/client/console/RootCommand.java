@@ -24,7 +24,7 @@ public final class RootCommand {
         commands.forEach(command -> weft.addSubcommand(new CommandLine(command)));
         return weft.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .setParameterExceptionHandler((mistake, args) -> UsageErrors.explain(mistake))
+                .setParameterExceptionHandler((error, args) -> UsageErrors.explain(error))
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (failure instanceof CommandException expected) {
                         command.getErr().println("weft: " + expected.getMessage());

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 public final class Table {
     private static final int GAP = 2;
 
-    /** With less room than this beside a row, its long last cell reads better below it. */
+    /** If fewer columns than this are left for a long last cell, it is printed below its row. */
     private static final int MIN_WRAP_COLUMNS = 40;
 
     private final List<List<String>> rows = new ArrayList<>();

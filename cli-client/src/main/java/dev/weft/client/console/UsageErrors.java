@@ -14,27 +14,27 @@ final class UsageErrors {
 
     private UsageErrors() {}
 
-    static int explain(ParameterException mistake) {
-        CommandLine command = mistake.getCommandLine();
+    static int explain(ParameterException error) {
+        CommandLine command = error.getCommandLine();
         PrintWriter err = command.getErr();
-        if (mistake instanceof UnmatchedArgumentException unmatched
+        if (error instanceof UnmatchedArgumentException unmatched
                 && !unmatched.getUnmatched().isEmpty()) {
             explain(unmatched, command, err);
         } else {
-            err.println("weft: " + mistake.getMessage());
+            err.println("weft: " + error.getMessage());
         }
         err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         return CommandLine.ExitCode.USAGE;
     }
 
-    private static void explain(UnmatchedArgumentException mistake, CommandLine command, PrintWriter err) {
-        String word = mistake.getUnmatched().get(0);
+    private static void explain(UnmatchedArgumentException error, CommandLine command, PrintWriter err) {
+        String word = error.getUnmatched().get(0);
         String quoted = "'" + Text.printable(word) + "'";
-        if (mistake.isUnknownOption() && command.getParent() == null) {
+        if (error.isUnknownOption() && command.getParent() == null) {
             err.println("weft: " + quoted + " is not an option of weft itself; a command's options go after its name");
-        } else if (mistake.isUnknownOption()) {
-            err.println("weft: " + mistake.getMessage());
-            mistake.printSuggestions(err);
+        } else if (error.isUnknownOption()) {
+            err.println("weft: " + error.getMessage());
+            error.printSuggestions(err);
             if (hasReadProgram(command)) {
                 err.println("If it is the program's own option, put -- before the program's name.");
             }
@@ -54,7 +54,7 @@ final class UsageErrors {
                         && !words.stringValues().isEmpty());
     }
 
-    /** Picocli's own suggestions compare pairs of letters, and so miss two that were swapped. */
+    /** Picocli's own suggestions compare pairs of letters, so they miss a typo that swaps two letters. */
     private static Optional<String> nearest(String word, CommandLine command) {
         var typos = new DamerauLevenshteinDistance();
         return command.getSubcommands().keySet().stream()

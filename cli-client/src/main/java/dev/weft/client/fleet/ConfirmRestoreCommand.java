@@ -7,7 +7,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 
-/** {@code weft confirm-restore}. */
 @Command(
         name = "confirm-restore",
         description = "Let a restored stack use its backup's tokens, start its queued jobs and give joined hosts work."

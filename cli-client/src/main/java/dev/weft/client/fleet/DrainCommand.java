@@ -2,8 +2,8 @@ package dev.weft.client.fleet;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.json.Json;
@@ -16,7 +16,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft drain}. */
 @Command(name = "drain", description = "Take a host out of use. On-demand jobs run on, and spot jobs are queued again.")
 public final class DrainCommand extends ClientCommand {
     @Parameters(paramLabel = "HOST", description = "The host.")
@@ -44,8 +43,8 @@ public final class DrainCommand extends ClientCommand {
                         Json.write(Json.MAPPER.createObjectNode().put("by", by).put("reason", reason)));
         output.print(order, out -> {
             Instant at = Api.read(order, HostOrder.class).at();
-            out.println(
-                    host + (at == null ? " takes no more work." : " goes out of use at " + DisplayFormat.moment(at) + "."));
+            out.println(host
+                    + (at == null ? " takes no more work." : " goes out of use at " + DisplayFormat.moment(at) + "."));
         });
         return ExitCode.OK;
     }

@@ -8,7 +8,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code weft forget}. */
 @Command(name = "forget", description = "Delete a host that is gone. Its attempts end as lost.")
 public final class ForgetCommand extends ClientCommand {
     @Parameters(paramLabel = "HOST", description = "The host.")

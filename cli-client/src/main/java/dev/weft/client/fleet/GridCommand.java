@@ -2,8 +2,8 @@ package dev.weft.client.fleet;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Text;
 import dev.weft.client.picture.GridPicture;
@@ -26,7 +26,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft grid}. */
 @Command(name = "grid", description = "Draw the plan: which job or service holds each GPU, now and in the hours ahead.")
 public final class GridCommand extends ClientCommand {
     private static final List<Integer> ZOOMS_MINUTES = List.of(1, 2, 5, 10, 15, 30);
@@ -51,7 +50,10 @@ public final class GridCommand extends ClientCommand {
         return ExitCode.OK;
     }
 
-    /** Jobs of a few minutes would all fall into the first hour. A long job may run off the picture, so that they show. */
+    /**
+     * Fetches the grid again with the shortest step that still shows every start and the first end. At an hour per
+     * step, jobs of a few minutes would all be in the first column.
+     */
     private GridView zoomed(GridView day, Endpoint stack) {
         if (stepMinutes != null || day.jobs().isEmpty()) {
             return day;
@@ -109,7 +111,10 @@ public final class GridCommand extends ClientCommand {
                                 Collections.max(service.reserved())));
     }
 
-    /** A service's replicas are drawn alike, also those that are only planned. */
+    /**
+     * Replaces each replica's id, planned ones too, with its service's name, so that a service is drawn with one
+     * symbol.
+     */
     private static List<List<@Nullable String>> withServiceNames(GridView grid) {
         Map<@Nullable String, String> names = new HashMap<>();
         for (GridView.Service service : grid.services()) {

@@ -2,8 +2,8 @@ package dev.weft.client.fleet;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.client.console.Text;
@@ -23,7 +23,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft hosts}. */
 @Command(name = "hosts", description = "List the hosts, and what holds their GPUs.")
 public final class HostsCommand extends ClientCommand {
     @Parameters(paramLabel = "HOST", arity = "0..1", description = "Only this one.")

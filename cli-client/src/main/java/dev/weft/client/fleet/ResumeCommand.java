@@ -8,7 +8,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code weft resume}. */
 @Command(name = "resume", description = "Put a drained or faulty host back in use.")
 public final class ResumeCommand extends ClientCommand {
     @Parameters(paramLabel = "HOST", description = "The host.")

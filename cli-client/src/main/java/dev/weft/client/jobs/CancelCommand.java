@@ -19,7 +19,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft cancel}. */
 @Command(name = "cancel", description = "Cancel jobs or arrays, by id or by label. One that has ended stays as it is.")
 public final class CancelCommand extends ClientCommand {
     @Parameters(paramLabel = "ID", description = "The jobs.")

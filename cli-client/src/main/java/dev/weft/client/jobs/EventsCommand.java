@@ -25,7 +25,6 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft events}. */
 @Command(name = "events", description = "Print jobs' changes of state as they happen, one on each line.")
 public final class EventsCommand extends ClientCommand {
 
@@ -39,10 +38,10 @@ public final class EventsCommand extends ClientCommand {
             names = "--after",
             paramLabel = "EVENT",
             description = "Start after the event with this id. Default: from now on.")
-    private @Nullable String place;
+    private @Nullable String lastEventId;
 
     @Option(names = "--limit", paramLabel = "N", description = "Stop after this many events.")
-    private long left = Long.MAX_VALUE;
+    private long eventsLeft = Long.MAX_VALUE;
 
     @Mixin
     private Output output;
@@ -52,8 +51,8 @@ public final class EventsCommand extends ClientCommand {
 
     @Override
     protected void checkInput() {
-        if (left < 1) {
-            throw CommandException.badInput("--limit must be at least 1, and is " + left);
+        if (eventsLeft < 1) {
+            throw CommandException.badInput("--limit must be at least 1, and is " + eventsLeft);
         }
     }
 
@@ -61,7 +60,7 @@ public final class EventsCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         follow(stack.api());
         var outage = new WaitBudget(OutageTolerance.LONGEST);
-        while (left > 0) {
+        while (eventsLeft > 0) {
             outage.pause();
             try {
                 follow(stack.api());
@@ -80,17 +79,17 @@ public final class EventsCommand extends ClientCommand {
         var forever = new WaitBudget(ChronoUnit.FOREVER.getDuration());
         PrintWriter out = command.commandLine().getOut();
         try (EventStream events =
-                api.jobs().events(filter.query().withEach("job", ids).with("after", place), forever)) {
-            while (left > 0) {
+                api.jobs().events(filter.query().withEach("job", ids).with("after", lastEventId), forever)) {
+            while (eventsLeft > 0) {
                 JsonNode event = events.next(forever).orElse(null);
                 if (event == null) {
                     break;
                 }
                 output.print(event, text -> text.println(line(Api.read(event, JobEvent.class))));
-                // Nobody reads on after an error, as behind head(1).
-                left = out.checkError() ? 0 : left - 1;
+                // A write error means that the reader has gone, as in 'weft events | head'.
+                eventsLeft = out.checkError() ? 0 : eventsLeft - 1;
             }
-            place = events.lastId().orElse(place);
+            lastEventId = events.lastId().orElse(lastEventId);
         }
     }
 

@@ -3,8 +3,8 @@ package dev.weft.client.jobs;
 import dev.weft.client.api.Api;
 import dev.weft.client.api.WaitBudget;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.ExitHook;
 import dev.weft.client.console.RawTerminal;
 import dev.weft.contracts.exec.ExecRequest;
@@ -20,7 +20,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code weft exec}. */
 @Command(
         name = "exec",
         description = "Open a shell in a running job, or run a command there and exit with its exit code.",
@@ -56,18 +55,18 @@ public final class ExecCommand extends ClientCommand {
         try (onCtrlC;
                 session;
                 raw) {
-            return session.carry(rawIn, rawOut, System.err);
+            return session.relayStreams(rawIn, rawOut, System.err);
         }
     }
 
     private void awaitStart(Api api) {
-        var patience = new WaitBudget(ChronoUnit.FOREVER.getDuration());
+        var budget = new WaitBudget(ChronoUnit.FOREVER.getDuration());
         JobView job = Api.read(api.jobs().get(id), JobView.class);
         if (isYetToStart(job)) {
             command.commandLine().getErr().println("Waiting for " + DisplayFormat.status(job));
         }
         while (isYetToStart(job)) {
-            patience.pause();
+            budget.pause();
             job = Api.read(api.jobs().get(id), JobView.class);
         }
     }

@@ -21,9 +21,11 @@ import java.util.function.Function;
 import picocli.CommandLine.ExitCode;
 import tools.jackson.databind.JsonNode;
 
-/** A command that runs inside a job, with its streams carried in numbered pieces. Closing it kills the command. */
+/**
+ * A command that runs inside a job. Its input and output are sent in numbered pieces. Closing this kills the command.
+ */
 final class ExecConnection implements AutoCloseable {
-    /** By then the host has ended the session. */
+    /** After an outage this long the host has ended the session, so there is no point in retrying. */
     private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(1);
 
     private final Endpoint stack;
@@ -40,18 +42,19 @@ final class ExecConnection implements AutoCloseable {
     }
 
     /** Returns the command's exit code. */
-    int carry(InputStream in, PrintStream out, PrintStream err) {
+    int relayStreams(InputStream in, PrintStream out, PrintStream err) {
         var sender = new Thread(() -> send(in), "exec-input");
         sender.setDaemon(true);
         sender.start();
         ExecOutput piece = new ExecOutput("", "", null, 0);
         while (piece.exitCode() == null) {
             int sequence = piece.next();
-            piece = Api.read(insist(api -> api.execs().output(job, session, sequence), notes), ExecOutput.class);
+            piece = Api.read(
+                    callWithRetries(api -> api.execs().output(job, session, sequence), notes), ExecOutput.class);
             out.writeBytes(Base64.getDecoder().decode(piece.stdout()));
             err.writeBytes(Base64.getDecoder().decode(piece.stderr()));
             err.flush();
-            // It also flushes. As for other tools, a closed pipe ends the command.
+            // checkError also flushes. As with other tools, a closed pipe ends the command.
             if (out.checkError()) {
                 return ExitCode.SOFTWARE;
             }
@@ -63,7 +66,7 @@ final class ExecConnection implements AutoCloseable {
     public void close() {
         try {
             stack.api().execs().end(job, session);
-        } catch (ApiFailure unheard) {
+        } catch (ApiFailure unreachable) {
             // The host ends a session that nobody reads.
         }
     }
@@ -81,15 +84,16 @@ final class ExecConnection implements AutoCloseable {
                 ExecInput.Receipt receipt;
                 do {
                     receipt = Api.read(
-                            insist(api -> api.execs().input(job, session, piece), silent), ExecInput.Receipt.class);
+                            callWithRetries(api -> api.execs().input(job, session, piece), silent),
+                            ExecInput.Receipt.class);
                 } while (receipt.next() == sequence);
             }
-        } catch (ApiFailure over) {
+        } catch (ApiFailure ended) {
             // The output's reader meets the same failure, and reports it.
         }
     }
 
-    /** An input that is closed or broken has ended. */
+    /** Treats a closed or broken input as the end of input. */
     private static int read(InputStream in, byte[] buffer) {
         try {
             return in.read(buffer);
@@ -98,15 +102,15 @@ final class ExecConnection implements AutoCloseable {
         }
     }
 
-    private JsonNode insist(Function<Api, JsonNode> call, PrintWriter told) {
-        var outage = new OutageTolerance(LONGEST_OUTAGE, told);
-        var patience = new WaitBudget(LONGEST_OUTAGE);
+    private JsonNode callWithRetries(Function<Api, JsonNode> call, PrintWriter outageNotes) {
+        var outage = new OutageTolerance(LONGEST_OUTAGE, outageNotes);
+        var budget = new WaitBudget(LONGEST_OUTAGE);
         while (true) {
             try {
                 return call.apply(stack.api());
             } catch (ApiFailure failure) {
-                outage.endure(failure);
-                patience.pause();
+                outage.tolerate(failure);
+                budget.pause();
             }
         }
     }

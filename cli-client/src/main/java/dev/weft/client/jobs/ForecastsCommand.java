@@ -2,8 +2,8 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.contracts.api.ForecastsView;
@@ -19,7 +19,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft forecasts}. */
 @Command(name = "forecasts", description = "Show how accurate the stack's forecasts have been.")
 public final class ForecastsCommand extends ClientCommand {
     @Mixin

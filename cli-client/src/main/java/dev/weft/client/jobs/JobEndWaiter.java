@@ -3,8 +3,8 @@ package dev.weft.client.jobs;
 import dev.weft.client.api.Api;
 import dev.weft.client.api.ApiFailure;
 import dev.weft.client.api.EventStream;
-import dev.weft.client.api.WaitBudget;
 import dev.weft.client.api.Query;
+import dev.weft.client.api.WaitBudget;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.OutageTolerance;
 import dev.weft.contracts.jobs.JobView;
@@ -12,7 +12,10 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import tools.jackson.databind.JsonNode;
 
-/** Waits for jobs on the stream of events, or by polling while it cannot be had, and rides out a restart of the stack. */
+/**
+ * Waits for a job to end, using the event stream, or polling while that is unavailable. It survives a restart of the
+ * stack.
+ */
 final class JobEndWaiter {
     private final Endpoint stack;
     private final OutageTolerance outage;
@@ -22,23 +25,23 @@ final class JobEndWaiter {
         this.outage = new OutageTolerance(longestOutage, notes);
     }
 
-    /** Returns the job once it has ended, or as it was last seen when {@code patience} ran out. */
-    JsonNode awaitEnd(String id, JsonNode lastSeen, WaitBudget patience) {
+    /** Returns the job once it has ended, or as it was last seen when {@code budget} ran out. */
+    JsonNode awaitEnd(String id, JsonNode lastSeen, WaitBudget budget) {
         JsonNode job = hasEnded(lastSeen) ? lastSeen : refresh(id, lastSeen);
-        while (!hasEnded(job) && !patience.isSpent()) {
-            if (!hearOfEnd(id, patience)) {
-                patience.pause();
+        while (!hasEnded(job) && !budget.isSpent()) {
+            if (!awaitEndEvent(id, budget)) {
+                budget.pause();
             }
             job = refresh(id, job);
         }
         return job;
     }
 
-    private boolean hearOfEnd(String id, WaitBudget patience) {
+    private boolean awaitEndEvent(String id, WaitBudget budget) {
         Query ends = Query.NONE.with("job", id).with("state", "succeeded,failed,cancelled");
-        try (EventStream events = stack.api().jobs().events(ends, patience)) {
+        try (EventStream events = stack.api().jobs().events(ends, budget)) {
             // The job may have ended before the stream began.
-            return hasEnded(stack.api().jobs().get(id)) || events.next(patience).isPresent();
+            return hasEnded(stack.api().jobs().get(id)) || events.next(budget).isPresent();
         } catch (ApiFailure noStream) {
             return false;
         }
@@ -50,7 +53,7 @@ final class JobEndWaiter {
             outage.end();
             return job;
         } catch (ApiFailure failure) {
-            outage.endure(failure);
+            outage.tolerate(failure);
             return lastSeen;
         }
     }

@@ -3,11 +3,11 @@ package dev.weft.client.jobs;
 import dev.weft.client.api.Api;
 import dev.weft.client.api.ApiFailure;
 import dev.weft.client.api.LogPosition;
-import dev.weft.client.api.WaitBudget;
 import dev.weft.client.api.Query;
+import dev.weft.client.api.WaitBudget;
+import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.OutageTolerance;
-import dev.weft.client.command.DisplayFormat;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Outcome;
@@ -17,7 +17,7 @@ import java.time.temporal.ChronoUnit;
 
 /** Prints the output of a job's attempts in turn, each byte once, however often the connection breaks. */
 final class JobLogFollower {
-    /** The reason of every job for a moment, which is not worth a line. */
+    /** Every job has this reason for a moment after submission, so it is not printed. */
     private static final String JUST_SUBMITTED = "pending";
 
     private final Endpoint stack;
@@ -27,7 +27,7 @@ final class JobLogFollower {
     private final OutageTolerance outage;
     private int attemptsPrinted;
     private LogPosition position = new LogPosition();
-    private String reasonTold = JUST_SUBMITTED;
+    private String lastReasonPrinted = JUST_SUBMITTED;
 
     JobLogFollower(Endpoint stack, String id, PrintStream out, PrintWriter notes) {
         this.stack = stack;
@@ -37,8 +37,8 @@ final class JobLogFollower {
         this.outage = new OutageTolerance(OutageTolerance.LONGEST, notes);
     }
 
-    JobView toTheEnd() {
-        var patience = new WaitBudget(ChronoUnit.FOREVER.getDuration());
+    JobView followUntilEnd() {
+        var budget = new WaitBudget(ChronoUnit.FOREVER.getDuration());
         while (true) {
             try {
                 JobView job = read();
@@ -52,16 +52,16 @@ final class JobLogFollower {
                 }
                 explainWait(job);
             } catch (ApiFailure failure) {
-                outage.endure(failure);
+                outage.tolerate(failure);
             }
-            patience.pause();
+            budget.pause();
         }
     }
 
-    /** Returns whether the attempt is over and done with. */
+    /** Returns whether the attempt has ended and all its output is printed. */
     private boolean print(Attempt attempt) {
         if (attempt.endedAt() == null) {
-            // Following may go well for days, and the next failure is then another outage.
+            // A log may be followed for days, so the next failure must count as a new outage.
             outage.end();
         }
         long before = position.pieces();
@@ -76,20 +76,20 @@ final class JobLogFollower {
             }
             notes.println("The rest of attempt " + attempt.number() + "'s output was lost with its host.");
         }
-        // The reading also ends when nobody takes the output any more.
+        // copyLogs also returns when our standard output is closed, so the attempt may still be running.
         if (read().attempts().get(attemptsPrinted).endedAt() == null) {
             return false;
         }
         attemptsPrinted++;
         position = new LogPosition();
-        reasonTold = JUST_SUBMITTED;
+        lastReasonPrinted = JUST_SUBMITTED;
         return true;
     }
 
-    /** By the code, since the numbers in a message change all the time. */
+    /** Prints the reason only when its code changes, because the numbers in its message change all the time. */
     private void explainWait(JobView job) {
-        if (job.reason() != null && !job.reason().code().equals(reasonTold)) {
-            reasonTold = job.reason().code();
+        if (job.reason() != null && !job.reason().code().equals(lastReasonPrinted)) {
+            lastReasonPrinted = job.reason().code();
             notes.println(DisplayFormat.status(job));
         }
     }

@@ -2,8 +2,8 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Output;
@@ -22,7 +22,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft jobs}. */
 @Command(name = "jobs", description = "List jobs, newest first, with the reason why each waits or failed.")
 public final class JobsCommand extends ClientCommand {
     @Mixin
@@ -76,7 +75,9 @@ public final class JobsCommand extends ClientCommand {
                     job.spec().priority(),
                     DisplayFormat.span(Duration.between(job.submittedAt(), now)),
                     runTime(latest, now),
-                    job.reason() == null ? DisplayFormat.progress(job) : job.reason().message());
+                    job.reason() == null
+                            ? DisplayFormat.progress(job)
+                            : job.reason().message());
         }
         return table;
     }
@@ -85,6 +86,7 @@ public final class JobsCommand extends ClientCommand {
         if (attempt == null || attempt.startedAt() == null) {
             return DisplayFormat.NONE;
         }
-        return DisplayFormat.span(Duration.between(attempt.startedAt(), Objects.requireNonNullElse(attempt.endedAt(), now)));
+        return DisplayFormat.span(
+                Duration.between(attempt.startedAt(), Objects.requireNonNullElse(attempt.endedAt(), now)));
     }
 }

@@ -3,9 +3,9 @@ package dev.weft.client.jobs;
 import dev.weft.client.api.Api;
 import dev.weft.client.api.Query;
 import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.ResumingLogPrinter;
-import dev.weft.client.command.DisplayFormat;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import java.io.PrintWriter;
@@ -18,7 +18,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** {@code weft logs}. */
 @Command(name = "logs", description = "Print a job's output, byte for byte.")
 public final class LogsCommand extends ClientCommand {
     @Parameters(paramLabel = "ID", description = "The job.")

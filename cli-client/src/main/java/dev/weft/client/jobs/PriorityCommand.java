@@ -9,7 +9,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** {@code weft priority}. */
 @Command(
         name = "priority",
         description = "Change the priority of a queued job, or of an array's queued jobs. They keep their age.")

@@ -2,8 +2,8 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.ApiFailure;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.ExitHook;
 import dev.weft.client.console.LauncherScript;
@@ -23,14 +23,13 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.node.ObjectNode;
 
-/** {@code weft run}. */
 @Command(
         name = "run",
         description = "Submit a job, print its output as it comes, and exit with its exit code. Ctrl-C cancels it.",
         sortOptions = false,
         abbreviateSynopsis = true,
         showEndOfOptionsDelimiterInUsageHelp = true,
-        modelTransformer = SubmitCommand.RestIsTheJobs.class,
+        modelTransformer = SubmitCommand.StopParsingAtProgram.class,
         footer = "%nExample: weft run --gpus 2 -- python train.py")
 public final class RunCommand extends ClientCommand {
     @Mixin
@@ -58,7 +57,7 @@ public final class RunCommand extends ClientCommand {
             throw CommandException.badInput("'weft run' follows one job: submit an array with 'weft submit'");
         }
         var id = new CompletableFuture<String>();
-        // In place before the submission, so that a Ctrl-C during it leaves no job behind.
+        // The hook is installed before submitting, so that a Ctrl-C during the submission still cancels the job.
         var onCtrlC = new ExitHook(() -> cancel(id, stack));
         try (onCtrlC) {
             id.complete(SubmitCommand.idOf(stack.api()
@@ -73,7 +72,7 @@ public final class RunCommand extends ClientCommand {
 
     private JobView follow(String id, Endpoint stack) {
         try {
-            return new JobLogFollower(stack, id, rawOut, notes()).toTheEnd();
+            return new JobLogFollower(stack, id, rawOut, notes()).followUntilEnd();
         } catch (ApiFailure failure) {
             throw CommandException.failed(failure.getMessage() + ". The job was not cancelled; to follow it again: "
                     + suggestion("logs", "-f " + id));
@@ -85,11 +84,11 @@ public final class RunCommand extends ClientCommand {
             return ExitCode.OK;
         }
         notes().println("weft: " + DisplayFormat.status(ended));
-        Integer own = ended.attempts().isEmpty()
+        Integer jobExitCode = ended.attempts().isEmpty()
                 ? null
                 : ended.attempts().get(ended.attempts().size() - 1).exitCode();
         // A job that was stopped may have exited with 0.
-        return own == null || own == ExitCode.OK ? ExitCode.SOFTWARE : own;
+        return jobExitCode == null || jobExitCode == ExitCode.OK ? ExitCode.SOFTWARE : jobExitCode;
     }
 
     private void cancel(CompletableFuture<String> id, Endpoint stack) {

@@ -2,8 +2,8 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.contracts.jobs.Estimate;
@@ -20,7 +20,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft show}. */
 @Command(name = "show", description = "Show all that is known about a job.")
 public final class ShowCommand extends ClientCommand {
     @Parameters(paramLabel = "ID", description = "The job.")
@@ -55,14 +54,14 @@ public final class ShowCommand extends ClientCommand {
         }
         table.row("Submitted", DisplayFormat.moment(job.submittedAt()) + " by " + job.user());
         table.row("Queue", job.spec().queue() + ", in pool " + job.pool());
-        addLinks(table, job);
+        addDependenciesAndArray(table, job);
         addSpec(table, job.spec());
         table.row("Estimate", describe(job.estimate()));
         job.attempts().forEach(attempt -> AttemptRows.addTo(table, attempt));
         return table;
     }
 
-    private static void addLinks(Table table, JobView job) {
+    private static void addDependenciesAndArray(Table table, JobView job) {
         job.after().forEach(id -> table.row("After", id));
         JobArray array = job.array();
         if (array != null) {

@@ -2,8 +2,8 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Output;
@@ -22,14 +22,13 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft submit}. */
 @Command(
         name = "submit",
         description = "Submit a job, and print its id.",
         sortOptions = false,
         abbreviateSynopsis = true,
         showEndOfOptionsDelimiterInUsageHelp = true,
-        modelTransformer = SubmitCommand.RestIsTheJobs.class,
+        modelTransformer = SubmitCommand.StopParsingAtProgram.class,
         footer = "%nExample: id=$(weft submit --gpus 2-8 --time-limit 6h torchrun train.py)")
 public final class SubmitCommand extends ClientCommand {
     @Mixin
@@ -90,14 +89,18 @@ public final class SubmitCommand extends ClientCommand {
                     + Text.printable(accepted.at("/reason/message").asString(""));
         }
         return accepted.hasNonNull("array")
-                ? "Accepted. List its jobs with: " + LauncherScript.command() + " jobs" + stackOption() + " --array " + id
-                : "Accepted. Follow its output with: " + LauncherScript.command() + " logs" + stackOption() + " -f " + id;
+                ? "Accepted. List its jobs with: " + LauncherScript.command() + " jobs" + stackOption() + " --array "
+                        + id
+                : "Accepted. Follow its output with: " + LauncherScript.command() + " logs" + stackOption() + " -f "
+                        + id;
     }
 
     private static Table describe(DryRun run) {
         Table table = new Table()
                 .row("estimate", ShowCommand.describe(run.estimate()))
-                .row("would start", run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()));
+                .row(
+                        "would start",
+                        run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()));
         if (run.latestStart() != null) {
             table.row("latest start", DisplayFormat.latestStart(run.latestStart()));
         }
@@ -105,8 +108,8 @@ public final class SubmitCommand extends ClientCommand {
                 "would wait", run.reason() == null ? "no" : run.reason().message());
     }
 
-    /** From the job's program on, nothing is an option of ours. */
-    static final class RestIsTheJobs implements IModelTransformer {
+    /** Treats every argument from the job's program onwards as part of the job's command, not as an option of weft. */
+    static final class StopParsingAtProgram implements IModelTransformer {
         @Override
         public CommandSpec transform(CommandSpec command) {
             command.parser().stopAtPositional(true);

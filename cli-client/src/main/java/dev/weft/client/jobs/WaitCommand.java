@@ -24,7 +24,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft wait}. */
 @Command(
         name = "wait",
         description = "Wait until jobs have ended.",
@@ -62,16 +61,16 @@ public final class WaitCommand extends ClientCommand {
 
     @Override
     protected int run(Endpoint stack) {
-        var patience = new WaitBudget(limit);
+        var budget = new WaitBudget(limit);
         // All are read before any is awaited, so that a mistyped id is refused at once.
         Map<String, JsonNode> jobs = new LinkedHashMap<>();
         ids.forEach(id -> jobs.put(id, stack.api().jobs().get(id)));
-        var watch = new JobEndWaiter(stack, OutageTolerance.LONGEST, output.err());
-        jobs.replaceAll((id, job) -> watch.awaitEnd(id, job, patience));
+        var waiter = new JobEndWaiter(stack, OutageTolerance.LONGEST, output.err());
+        jobs.replaceAll((id, job) -> waiter.awaitEnd(id, job, budget));
 
         List<JsonNode> lastSeen = List.copyOf(jobs.values());
         JobLines.print(output, lastSeen, ids.size());
-        return verdict(Api.read(lastSeen, JobView.class));
+        return exitCode(Api.read(lastSeen, JobView.class));
     }
 
     private static Duration parse(String given) {
@@ -82,7 +81,7 @@ public final class WaitCommand extends ClientCommand {
                                 + Text.printable(given) + "\""));
     }
 
-    private int verdict(List<JobView> jobs) {
+    private int exitCode(List<JobView> jobs) {
         long unfinished = jobs.stream().filter(job -> !job.state().hasEnded()).count();
         long unsuccessful =
                 jobs.stream().filter(job -> job.state() != JobState.SUCCEEDED).count();

@@ -34,7 +34,10 @@ public record DataFolder(Path path) {
         return new DataFolder(UserFolders.home().resolve(".weft"));
     }
 
-    /** Outside {@code ~/.weft}, which a stack on the same machine must find empty. */
+    /**
+     * A joined host's default folder. It is outside {@code ~/.weft}, because a new stack on the same machine refuses a
+     * folder that holds other files.
+     */
     public static DataFolder ofJoinedHost(String name) {
         return new DataFolder(UserFolders.home().resolve(".weft-hosts").resolve(name));
     }
@@ -52,7 +55,7 @@ public record DataFolder(Path path) {
         return path.resolve("metrics.token");
     }
 
-    /** Opens the ports behind the gateway, or a joined host's own port. */
+    /** The token for the services behind the gateway, or for a joined host's own port. */
     public Path innerTokenFile() {
         return path.resolve("inner.token");
     }
@@ -77,7 +80,7 @@ public record DataFolder(Path path) {
         return path.resolve("host.json");
     }
 
-    public boolean isJoinedHosts() {
+    public boolean belongsToJoinedHost() {
         return Files.exists(credentialFile());
     }
 
@@ -89,7 +92,10 @@ public record DataFolder(Path path) {
         return path.resolve("postgres");
     }
 
-    /** The executor's folder. For a restored stack that may be the {@link #inheritedExecutor}, unless its own stack runs. */
+    /**
+     * The executor's folder. A restored stack that has none of its own yet uses the {@link #inheritedExecutor}, unless
+     * the stack that owns that folder is running.
+     */
     public Path executor() {
         if (Files.exists(ownExecutor()) || !Files.isDirectory(inheritedExecutor())) {
             return ownExecutor();
@@ -143,13 +149,13 @@ public record DataFolder(Path path) {
         return path.resolve("lock");
     }
 
-    /** Three lines: the URL, the pid, and the process's birth with the folder's real path. */
+    /** Holds three lines: the URL, the pid, and the process's start time followed by the folder's real path. */
     public Path runningFile() {
         return path.resolve("running");
     }
 
     /** Whether a stack has ever been started here. */
-    public boolean isWefts() {
+    public boolean isInitialized() {
         return Files.isRegularFile(formatFile());
     }
 
@@ -166,7 +172,10 @@ public record DataFolder(Path path) {
         }
     }
 
-    /** Empty unless the process that was recorded here still runs, and on this folder, not on one it was copied from. */
+    /**
+     * The stack that runs on this folder. Empty if the recorded process has ended, or if this folder is a copy of the
+     * one that it runs on.
+     */
     public Optional<Running> running() {
         try {
             List<String> lines = Files.readAllLines(runningFile());
@@ -195,7 +204,7 @@ public record DataFolder(Path path) {
         return List.of(
                 stack.url().toString(),
                 Long.toString(stack.process().pid()),
-                stack.process().birth() + " " + path.toRealPath());
+                stack.process().startTime() + " " + path.toRealPath());
     }
 
     @Override

@@ -13,7 +13,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds this user's running stacks, from the link to its data folder that each leaves in one place. */
+/** Finds this user's running stacks. Each one registers a link to its data folder in the user's state folder. */
 public final class LocalStacks {
     private final Path links;
 
@@ -26,8 +26,8 @@ public final class LocalStacks {
     }
 
     /**
-     * The folder of the stack that a command should talk to: the one named by {@code data} or {@code $WEFT_DATA}; or
-     * else the default one; or else, if that does not run, the only one that does.
+     * The folder of the stack that a command should talk to. That is the one named by {@code data} or {@code
+     * $WEFT_DATA}, if any. Otherwise it is the default stack if that runs, or else the only stack that runs.
      */
     public static DataFolder find(@Nullable Path data) {
         DataFolder folder = DataFolder.orDefault(data);
@@ -70,7 +70,7 @@ public final class LocalStacks {
     }
 
     /** Lets commands find the stack without being told its folder. */
-    public void announce(DataFolder folder) {
+    public void register(DataFolder folder) {
         try {
             PrivateFiles.createFolder(links);
             Files.deleteIfExists(linkTo(folder));
@@ -80,7 +80,7 @@ public final class LocalStacks {
         }
     }
 
-    public void withdraw(DataFolder folder) {
+    public void unregister(DataFolder folder) {
         try {
             Files.deleteIfExists(linkTo(folder));
         } catch (IOException unwritable) {

@@ -1,16 +1,15 @@
 package dev.weft.client.local;
 
-import dev.weft.client.console.CommandException;
-import java.nio.charset.CharacterCodingException;
-import dev.weft.contracts.input.StrictText;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.weft.client.console.CommandException;
+import dev.weft.contracts.input.StrictText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -23,7 +22,7 @@ import java.util.stream.Stream;
 
 /** Files and folders that only their owner can read, and that a crash never leaves half written. */
 public final class PrivateFiles {
-    /** Starts the name of whatever is not yet complete. */
+    /** The prefix of a file or folder that is still being written. */
     public static final String DRAFT_PREFIX = ".draft-";
 
     private static final int SECRET_BYTES = 32;

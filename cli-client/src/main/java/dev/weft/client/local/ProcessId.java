@@ -9,11 +9,11 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Names one process for all time, which a pid does not: the kernel reuses those.
+ * Identifies one process uniquely. A pid alone does not, because the kernel reuses pids.
  *
- * @param birth the boot and the clock tick of its start, which setting the clock does not move
+ * @param startTime the boot id and the clock tick at which it started, which do not change when the clock is set
  */
-public record ProcessId(long pid, String birth) {
+public record ProcessId(long pid, String startTime) {
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
     private static final Duration POLL = Duration.ofMillis(20);
 
@@ -26,14 +26,14 @@ public record ProcessId(long pid, String birth) {
         return of(ProcessHandle.current().pid()).orElseThrow();
     }
 
-    /** Empty if no such process runs. One that has ended and only waits for its parent does not run. */
+    /** Empty if no such process runs. A zombie counts as ended. */
     public static Optional<ProcessId> of(long pid) {
         try {
             String stat = Files.readString(Path.of("/proc/" + pid + "/stat"), StandardCharsets.ISO_8859_1);
             String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
             boolean ended = fields[STATE].matches("[ZX]") && Integer.parseInt(fields[THREADS]) <= 1;
-            String birth = Files.readString(BOOT_ID).strip() + "/" + fields[START_TICK];
-            return ended ? Optional.empty() : Optional.of(new ProcessId(pid, birth));
+            String startTime = Files.readString(BOOT_ID).strip() + "/" + fields[START_TICK];
+            return ended ? Optional.empty() : Optional.of(new ProcessId(pid, startTime));
         } catch (IOException gone) {
             return Optional.empty();
         }

@@ -3,7 +3,7 @@ package dev.weft.client.local;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** The places that belong to the user and not to one stack. None of them need exist or be writable. */
+/** The folders that belong to the user rather than to one stack. They may be missing or read-only. */
 public final class UserFolders {
     private UserFolders() {}
 

@@ -94,7 +94,7 @@ final class Legend {
         return String.valueOf(symbol).repeat(width);
     }
 
-    /** In colour the bar shows the run, and one symbol names it. */
+    /** In colour, a run of cells is one bar with its symbol at the start. Without colour the symbol is repeated. */
     private String run(Mark mark, int width) {
         return colour
                 ? "\u001b[38;5;16;48;5;" + mark.colour() + "m" + mark.symbol() + " ".repeat(width - 1) + RESET

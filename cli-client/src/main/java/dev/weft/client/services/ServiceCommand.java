@@ -19,7 +19,6 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;
 
-/** {@code weft service}. */
 @Command(
         name = "service",
         description = "Run real-time inference services.",

@@ -5,7 +5,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ObjectNode;
 
-/** {@code weft pool}. */
 @Command(
         name = "pool",
         description = "Set a pool's prices, and its hosts for large jobs.",

@@ -7,7 +7,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ObjectNode;
 
-/** {@code weft queue}. */
 @Command(
         name = "queue",
         description = "Set who may use how many GPUs.",

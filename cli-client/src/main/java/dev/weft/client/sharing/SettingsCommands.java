@@ -1,8 +1,8 @@
 package dev.weft.client.sharing;
 
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.contracts.api.Page;
@@ -55,7 +55,10 @@ final class SettingsCommands {
                 : value.isArray() ? value.toString().replace("\"", "") : value.asString();
     }
 
-    /** The API replaces the whole, so this starts from what is stored: changing a cap must not open a queue to everyone. */
+    /**
+     * A PUT replaces all settings, so this starts from the stored ones. Otherwise changing a queue's cap would also
+     * clear its members, and open it to everyone.
+     */
     abstract static class Put extends Base {
         @Parameters(paramLabel = "NAME", description = "Letters, digits and . _ -")
         private String name;

@@ -3,8 +3,8 @@ package dev.weft.client.sharing;
 import dev.weft.client.api.Api;
 import dev.weft.client.api.Query;
 import dev.weft.client.command.ClientCommand;
-import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.DisplayFormat;
+import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.contracts.sharing.UsageReport;
@@ -16,7 +16,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** {@code weft usage}. */
 @Command(name = "usage", sortOptions = false, description = "Show the GPU-hours held, and their cost.")
 public final class UsageCommand extends ClientCommand {
     @Option(names = "--from", paramLabel = "TIME", description = "A date in UTC, or an ISO-8601 time.")

@@ -4,7 +4,7 @@ import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** What the reply to a put says will give way. */
+/** Prints the warning that the reply to a PUT may carry. */
 public final class Warnings {
     private Warnings() {}
 

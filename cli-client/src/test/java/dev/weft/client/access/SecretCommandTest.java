@@ -15,7 +15,8 @@ class SecretCommandTest {
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void onlyTheByteOrderMarkAndOneFinalLineEndingAreDropped(String charset) throws IOException {
-        assertThat(SecretCommand.text("\uFEFF pä😀\r\nss\n\r\n".getBytes(charset))).isEqualTo(" pä😀\r\nss\n");
+        assertThat(SecretCommand.text("\uFEFF pä😀\r\nss\n\r\n".getBytes(charset)))
+                .isEqualTo(" pä😀\r\nss\n");
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.weft.client.command;
 
-import dev.weft.client.local.ProcessId;
 import static dev.weft.client.command.ScriptedStack.job;
 import static dev.weft.client.command.ScriptedStack.page;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -12,12 +11,11 @@ import dev.weft.client.command.ScriptedStack.Run;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.ProcessId;
 import dev.weft.contracts.jobs.JobView;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -139,11 +137,11 @@ class ClientCommandsTest {
         var folder = new DataFolder(data);
         stack.stop();
         folder.recordRunning(new DataFolder.Running(stack.url(), ProcessId.current()));
-            PrivateFiles.secret(folder.tokenFile());
-            Run run = stack.weft("jobs", "--data", data.toString());
+        PrivateFiles.secret(folder.tokenFile());
+        Run run = stack.weft("jobs", "--data", data.toString());
 
-            assertThat(run.exitCode()).isEqualTo(1);
-            assertThat(run.err()).contains(data + " is starting").doesNotContain("WEFT_URL");
+        assertThat(run.exitCode()).isEqualTo(1);
+        assertThat(run.err()).contains(data + " is starting").doesNotContain("WEFT_URL");
     }
 
     @Test

@@ -1,25 +1,24 @@
 package dev.weft.client.command;
 
-import dev.weft.client.access.AuditCommand;
-import dev.weft.client.access.SecretCommand;
-import dev.weft.client.services.ServiceCommand;
-import dev.weft.client.fleet.GridCommand;
-import dev.weft.client.fleet.HostsCommand;
-import dev.weft.client.jobs.EventsCommand;
-import dev.weft.client.jobs.CancelCommand;
-import dev.weft.client.jobs.WaitCommand;
-import dev.weft.client.jobs.LogsCommand;
-import dev.weft.client.jobs.ShowCommand;
-import dev.weft.client.jobs.JobsCommand;
-import dev.weft.client.jobs.RunCommand;
-import dev.weft.client.jobs.SubmitCommand;
-import dev.weft.client.console.RootCommand;
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
+import dev.weft.client.access.AuditCommand;
+import dev.weft.client.access.SecretCommand;
+import dev.weft.client.console.RootCommand;
+import dev.weft.client.fleet.GridCommand;
+import dev.weft.client.fleet.HostsCommand;
+import dev.weft.client.jobs.CancelCommand;
+import dev.weft.client.jobs.EventsCommand;
+import dev.weft.client.jobs.JobsCommand;
+import dev.weft.client.jobs.LogsCommand;
+import dev.weft.client.jobs.RunCommand;
+import dev.weft.client.jobs.ShowCommand;
+import dev.weft.client.jobs.SubmitCommand;
+import dev.weft.client.jobs.WaitCommand;
+import dev.weft.client.services.ServiceCommand;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
@@ -39,6 +38,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import picocli.CommandLine;
@@ -60,7 +60,20 @@ public final class ScriptedStack implements AfterEachCallback {
 
     /** With the client's own commands. */
     public ScriptedStack() {
-        this(() -> RootCommand.with(List.of(SubmitCommand.class, RunCommand.class, JobsCommand.class, ShowCommand.class, LogsCommand.class, WaitCommand.class, CancelCommand.class, EventsCommand.class, HostsCommand.class, GridCommand.class, ServiceCommand.class, SecretCommand.class, AuditCommand.class)));
+        this(() -> RootCommand.with(List.of(
+                SubmitCommand.class,
+                RunCommand.class,
+                JobsCommand.class,
+                ShowCommand.class,
+                LogsCommand.class,
+                WaitCommand.class,
+                CancelCommand.class,
+                EventsCommand.class,
+                HostsCommand.class,
+                GridCommand.class,
+                ServiceCommand.class,
+                SecretCommand.class,
+                AuditCommand.class)));
     }
 
     public ScriptedStack(Supplier<CommandLine> commandLine) {

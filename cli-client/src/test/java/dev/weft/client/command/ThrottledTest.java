@@ -10,7 +10,7 @@ class ThrottledTest {
     final ScriptedStack stack = new ScriptedStack();
 
     @Test
-    void aRequestPastTheRateIsSentAgainAsItWas() {
+    void aRateLimitedRequestIsSentAgainUnchanged() {
 
         stack.throttles("rate_limited").throttles("rate_limited").replies(ScriptedStack.job("job-1", "queued"));
 
@@ -19,7 +19,7 @@ class ThrottledTest {
     }
 
     @Test
-    void aWrongTokenIsNot() {
+    void aRequestThrottledForAWrongTokenIsNotSentAgain() {
 
         assertThat(stack.throttles("too_many_failures").weft("audit").exitCode())
                 .isEqualTo(2);

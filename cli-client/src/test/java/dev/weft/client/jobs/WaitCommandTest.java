@@ -36,7 +36,7 @@ class WaitCommandTest {
     }
 
     @Test
-    void itReadsTheJobOnceTheStreamIsOpenAndAgainWhenItsEndIsHeardOf() {
+    void itReadsTheJobOnceTheStreamIsOpenAndAgainAfterItsEndEvent() {
         String running = job("j1", "running");
         Run run = stack.replies(running)
                 .replies(running)

@@ -87,7 +87,7 @@ class LocalStacksTest {
         DataFolder folder = folder(name);
         Files.createDirectory(folder.path());
         folder.recordRunning(new DataFolder.Running(URL, process));
-        stacks.announce(folder);
+        stacks.register(folder);
         return folder;
     }
 }

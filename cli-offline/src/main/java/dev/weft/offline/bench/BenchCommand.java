@@ -35,7 +35,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code weft bench}. */
 @Command(name = "bench", description = "Time the warm fast planner or a live cycle, or measure the quality of plans.")
 public final class BenchCommand implements Runnable {
     private static final int MAX_SECONDS = 600;

@@ -9,7 +9,10 @@ import dev.weft.scheduling.verify.IllegalPlanException;
 import dev.weft.scheduling.verify.Verifier;
 import dev.weft.simulator.live.LivePlanner;
 
-/** The live scheduler, which refuses a scenario as the other policies do. By itself it carries on in any pool. */
+/**
+ * The live scheduler, made to refuse a scenario that has no legal grid, as the other policies do. Unwrapped, it plans
+ * any pool as well as it can.
+ */
 public final class CheckedLivePlanner implements Planner {
     /** Throws {@link NoPlanException} if the scenario has no legal grid, or the live scheduler's is not one. */
     @Override

@@ -21,7 +21,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code weft compare}. */
 @Command(name = "compare", description = "Score FIFO, fast and full on scenarios, beside a proven bound.")
 public final class CompareCommand implements Runnable {
     /** How long fast is timed on each scenario. */

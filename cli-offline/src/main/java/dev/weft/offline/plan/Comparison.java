@@ -50,13 +50,13 @@ record Comparison(
     }
 
     /**
-     * Fast's warm median beside CP-SAT's time to an objective as high.
+     * The fast planner's median time once warm, and the time that CP-SAT takes to reach the same objective.
      *
-     * @param solverMicros its limit, if it did not get there
+     * @param solverMicros the solver's time limit, if it did not reach that objective
      */
     record Race(double fastMicros, long solverMicros, boolean solverReached) {}
 
-    /** {@code fastMicros} is given if the solver is to race it. */
+    /** {@code fastMicros} is present only with {@code --race}. */
     static Comparison of(Scenario scenario, FullModeOptions fullMode, Optional<Double> fastMicros) {
         Problem problem = scenario.problem();
         boolean hasFifo = FifoPlanner.whyUndefined(problem).isEmpty();
@@ -69,7 +69,10 @@ record Comparison(
                 scenario.name(),
                 problem.gpus(),
                 problem.jobs().size(),
-                hasFifo ? Figures.of(List.of(PlanPolicy.FIFO.plan(problem, fullMode).score())) : null,
+                hasFifo
+                        ? Figures.of(
+                                List.of(PlanPolicy.FIFO.plan(problem, fullMode).score()))
+                        : null,
                 hasFifo ? Figures.of(fifoInRandomOrders(problem, fullMode)) : null,
                 Figures.of(List.of(fast)),
                 full.map(result -> Figures.of(List.of(result.score()))).orElse(null),

@@ -15,8 +15,8 @@ final class FreeBlockDurations {
     private final List<Integer> hosts;
     private final int[][] stepsByStartAndWidth;
 
-    /** A GPU counts as free if it has no owner, or one that {@code makesWay}. */
-    FreeBlockDurations(Problem problem, Grid grid, Predicate<String> makesWay, int maxWidth) {
+    /** A GPU counts as free if it has no owner, or an owner that {@code isIgnored}. */
+    FreeBlockDurations(Problem problem, Grid grid, Predicate<String> isIgnored, int maxWidth) {
         hosts = problem.hosts();
         int[] freeFor = new int[problem.gpus()];
         stepsByStartAndWidth = new int[problem.steps()][Math.min(maxWidth, freeFor.length) + 1];
@@ -24,14 +24,14 @@ final class FreeBlockDurations {
             List<@Nullable String> row = grid.rows().get(step);
             for (int gpu = 0; gpu < freeFor.length; gpu++) {
                 String owner = row.get(gpu);
-                freeFor[gpu] = owner == null || makesWay.test(owner) ? freeFor[gpu] + 1 : 0;
+                freeFor[gpu] = owner == null || isIgnored.test(owner) ? freeFor[gpu] + 1 : 0;
             }
             addWholeHosts(addRuns(freeFor, stepsByStartAndWidth[step]), stepsByStartAndWidth[step]);
         }
     }
 
-    /** In steps, up to the horizon. */
-    int lasts(int start, int width) {
+    /** For how many steps from {@code start} some block of this width stays free, up to the horizon. */
+    int freeSteps(int start, int width) {
         int[] byWidth = stepsByStartAndWidth[start];
         return width < byWidth.length ? byWidth[width] : 0;
     }
@@ -55,10 +55,14 @@ final class FreeBlockDurations {
         return freeHosts;
     }
 
-    /** Hosts join from the longest free, so the one that first completes a width sets how long that width lasts. */
+    /**
+     * Adds the widths that whole hosts make up together. Hosts are added in order of how long they stay free, longest
+     * first, so the host that first completes a width determines how long that width is free.
+     */
     private static void addWholeHosts(List<FreeHost> freeHosts, int[] byWidth) {
         freeHosts.sort(Comparator.comparingInt(FreeHost::steps).reversed());
-        // A bit for each total that some of the hosts have, changed in place: a large pool has millions of turns.
+        // Bit n is set if some of the hosts have n GPUs in total. It is updated in place, as a large pool needs
+        // millions of updates.
         long[] sums = new long[(byWidth.length - 1) / Long.SIZE + 1];
         sums[0] = 1;
         int total = 0;

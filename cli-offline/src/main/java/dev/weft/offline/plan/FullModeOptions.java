@@ -14,7 +14,7 @@ import picocli.CommandLine.TypeConversionException;
 /** Mixed into each command that runs CP-SAT: gives it {@code --time-limit}. OR-Tools loads only when it is needed. */
 final class FullModeOptions {
     private static final Duration LONGEST = Duration.ofDays(1);
-    /** In threads. More would mostly repeat each other's work. */
+    /** More solver threads than this would mostly repeat each other's work. */
     private static final int MAX_WORKERS = 4;
 
     @Option(

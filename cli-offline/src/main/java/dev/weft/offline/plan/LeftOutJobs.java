@@ -91,7 +91,7 @@ final class LeftOutJobs {
                             .formatted(job.earliestStep(), problem.steps() - 1));
         }
         int[] widths = Arrays.stream(job.gpus().widths())
-                .filter(width -> inEmptyPool.lasts(0, width) > 0)
+                .filter(width -> inEmptyPool.freeSteps(0, width) > 0)
                 .toArray();
         if (widths.length == 0) {
             return new Reason(
@@ -123,12 +123,12 @@ final class LeftOutJobs {
                     "It could run %s, but that time went to %s.%s"
                             .formatted(
                                     where(displaced.get()),
-                                    rivals(displaced.get()),
+                                    competingJobs(displaced.get()),
                                     lateStart(job, widths, inGrid, overhang)));
         }
         Run narrowest = run(job, job.earliestStep(), widths[0]);
         int longest = IntStream.range(job.earliestStep(), problem.steps())
-                .map(start -> withoutNewJobs.lasts(start, widths[0]))
+                .map(start -> withoutNewJobs.freeSteps(start, widths[0]))
                 .max()
                 .orElseThrow();
         return new Reason(
@@ -143,14 +143,17 @@ final class LeftOutJobs {
                                 lateStart(job, widths, withoutNewJobs, inheritedOverhang)));
     }
 
-    /** The earliest run that the openings allow, with {@code roomPastHorizon} GPUs for a job that outlasts the grid. */
-    private Optional<Run> firstRun(JobDemand job, int[] widths, FreeBlockDurations openings, long roomPastHorizon) {
+    /**
+     * The earliest run that fits in {@code freeBlocks}. A job may run past the horizon only on {@code roomPastHorizon}
+     * GPUs or fewer.
+     */
+    private Optional<Run> firstRun(JobDemand job, int[] widths, FreeBlockDurations freeBlocks, long roomPastHorizon) {
         Run first = null;
         for (int width : widths) {
             int length = problem.length(job, width);
             int latest = problem.steps() - (width <= roomPastHorizon ? 1 : length);
             for (int start = job.earliestStep(); start <= latest && (first == null || start < first.start()); start++) {
-                if (openings.lasts(start, width) >= Math.min(length, problem.steps() - start)) {
+                if (freeBlocks.freeSteps(start, width) >= Math.min(length, problem.steps() - start)) {
                     first = run(job, start, width);
                 }
             }
@@ -158,9 +161,11 @@ final class LeftOutJobs {
         return Optional.ofNullable(first);
     }
 
-    /** Empty unless only the overhang rule keeps the job from some free GPUs. */
-    private String lateStart(JobDemand job, int[] widths, FreeBlockDurations openings, int keptByJobs) {
-        return firstRun(job, widths, openings, gpus)
+    /**
+     * A sentence for a job that would fit, except that it would hold too many GPUs past the horizon. Otherwise empty.
+     */
+    private String lateStart(JobDemand job, int[] widths, FreeBlockDurations freeBlocks, int keptByJobs) {
+        return firstRun(job, widths, freeBlocks, gpus)
                 .map(run -> " From step %s it would keep %s past the horizon, where the services' peaks%s leave %s."
                         .formatted(
                                 run.start(),
@@ -172,7 +177,7 @@ final class LeftOutJobs {
                 .orElse("");
     }
 
-    private String rivals(Run wanted) {
+    private String competingJobs(Run wanted) {
         List<String> names = runs.stream()
                 .filter(run -> !run.job().isInherited() && run.start() < wanted.end() && wanted.start() < run.end())
                 .limit(MAX_NAMES + 1)

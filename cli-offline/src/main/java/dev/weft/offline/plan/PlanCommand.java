@@ -2,8 +2,8 @@ package dev.weft.offline.plan;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.client.console.CommandException;
+import dev.weft.client.console.Destination;
 import dev.weft.client.console.Output;
-import dev.weft.client.console.Text;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.optimizer.BoundedPlan;
 import dev.weft.scheduling.fifo.FifoPlanner;
@@ -13,8 +13,6 @@ import dev.weft.scheduling.model.Problem;
 import dev.weft.scheduling.model.Score;
 import dev.weft.simulator.scenario.Scenario;
 import dev.weft.simulator.scenario.ScenarioReader;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +21,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code weft plan}. */
 @Command(name = "plan", description = "Plan a scenario, and draw the grid beside FIFO's.")
 public final class PlanCommand implements Runnable {
     @Parameters(paramLabel = "SCENARIO", description = "A JSON file, as in examples/scenarios.")
@@ -67,19 +64,20 @@ public final class PlanCommand implements Runnable {
         }
         try {
             Scenario scenario = ScenarioReader.read(file);
-            if (svg != null) {
-                checkWritable(svg);
+            Destination picture = svg == null ? null : new Destination("picture", svg);
+            if (picture != null) {
+                picture.checkIsNot(file, "the scenario itself");
             }
-            show(scenario, policy.plan(scenario.problem(), fullMode));
+            show(scenario, policy.plan(scenario.problem(), fullMode), picture);
         } catch (BadInputException | NoPlanException refusal) {
             throw CommandException.badFile(file, refusal);
         }
     }
 
-    private void show(Scenario scenario, PlanPolicy.Result result) {
+    private void show(Scenario scenario, PlanPolicy.Result result, @Nullable Destination picture) {
         Problem problem = scenario.problem();
-        if (svg != null) {
-            write(svg, report(scenario, result).svg());
+        if (picture != null) {
+            picture.write(out -> out.write(report(scenario, result).svg()));
         }
         Grid grid = Grid.of(problem, result.plan());
         List<LeftOutJobs.Reason> leftOut = LeftOutJobs.explain(problem, result, grid);
@@ -104,36 +102,7 @@ public final class PlanCommand implements Runnable {
         boolean alone = policy == PlanPolicy.FIFO
                 || FifoPlanner.whyUndefined(scenario.problem()).isPresent();
         return new PlanReport(
-                scenario, alone ? List.of(result) : List.of(PlanPolicy.FIFO.plan(scenario.problem(), fullMode), result));
-    }
-
-    /** Before the search, which may be long. */
-    private void checkWritable(Path picture) {
-        Path folder = picture.toAbsolutePath().getParent();
-        try {
-            if (folder == null || Files.isDirectory(picture)) {
-                throw cannotWrite(picture, "it is a folder");
-            } else if (!Files.isDirectory(folder)) {
-                throw cannotWrite(picture, "its folder does not exist");
-            } else if (!Files.isWritable(Files.exists(picture) ? picture : folder)) {
-                throw cannotWrite(picture, "permission denied");
-            } else if (Files.exists(picture) && Files.exists(file) && Files.isSameFile(picture, file)) {
-                throw cannotWrite(picture, "it is the scenario itself");
-            }
-        } catch (IOException failure) {
-            throw cannotWrite(picture, String.valueOf(failure.getMessage()));
-        }
-    }
-
-    private static void write(Path picture, String text) {
-        try {
-            Files.writeString(picture, text);
-        } catch (IOException failure) {
-            throw cannotWrite(picture, String.valueOf(failure.getMessage()));
-        }
-    }
-
-    private static CommandException cannotWrite(Path picture, String why) {
-        return CommandException.badInput(Text.printable("cannot write " + picture + ": " + why));
+                scenario,
+                alone ? List.of(result) : List.of(PlanPolicy.FIFO.plan(scenario.problem(), fullMode), result));
     }
 }

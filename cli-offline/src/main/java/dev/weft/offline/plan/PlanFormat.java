@@ -4,7 +4,7 @@ import dev.weft.scheduling.model.JobDemand;
 import java.math.BigDecimal;
 import java.util.Locale;
 
-/** How this package writes numbers and names. */
+/** Formats numbers and jobs' names in plan reports. */
 final class PlanFormat {
     private PlanFormat() {}
 

@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A plan for people: its grid and its scores, beside FIFO's where FIFO has a plan. */
+/** Formats a plan for people: its grid and its scores, beside FIFO's if FIFO has a plan. */
 final class PlanReport {
     private static final int MAX_REASONS = 40;
     /** As many whole words as fit the page after an indent. */

@@ -8,7 +8,7 @@ import dev.weft.simulator.scenario.Scenario;
 import dev.weft.simulator.scenario.ScenarioReader;
 import java.nio.file.Path;
 
-/** For commands that take many scenarios, and refuse a bad one before any time goes on the others. */
+/** Reads scenarios for commands that take several, so that a bad one is refused before time is spent on the others. */
 public final class ScenarioFiles {
     private ScenarioFiles() {}
 

@@ -6,7 +6,7 @@ import java.math.RoundingMode;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** Writes SVG markup, or the HTML around it. Whatever is filled into it stays text. */
+/** Writes SVG markup, or the HTML around it. Values are escaped, so they can never become markup. */
 public final class Svg {
     private final StringBuilder markup = new StringBuilder();
 
@@ -27,7 +27,7 @@ public final class Svg {
                     .toPlainString();
         }
         return Text.printable(value.toString())
-                // Nor may XML hold these: half a surrogate pair, and two non-characters.
+                // XML also forbids half a surrogate pair, and these two non-characters.
                 .replaceAll("[\\p{Cs}\\x{FFFE}\\x{FFFF}]", "?")
                 .replace("&", "&amp;")
                 .replace("<", "&lt;")

@@ -171,7 +171,10 @@ final class SvgGrid {
         svg.add("\"/>");
     }
 
-    /** Upright if the name fits better that way, and with its middle cut if it still does not: ids differ at the end. */
+    /**
+     * Writes a name in its box, rotated if it fits better that way. A name that is still too long loses its middle,
+     * because ids differ at the end.
+     */
     private void name(String id, Box box, String ink) {
         int length = Labels.width(id);
         boolean upright = letters(box.width()) < length && box.height() > box.width();

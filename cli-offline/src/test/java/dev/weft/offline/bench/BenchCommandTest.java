@@ -2,8 +2,8 @@ package dev.weft.offline.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.offline.Terminal;
 import dev.weft.contracts.json.Json;
+import dev.weft.offline.Terminal;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

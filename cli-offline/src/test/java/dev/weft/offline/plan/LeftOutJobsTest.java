@@ -18,7 +18,8 @@ class LeftOutJobsTest {
     void aJobThatArrivesTooLateOrFitsNoBlockIsToldSo() {
         JobDemand late = new JobDemand("late", 5, 1, GpuRange.exactly(1), 4, List.of());
 
-        assertThat(reasons(PlanPolicy.FAST, List.of(4, 2, 4), List.of(), late, job("odd", 5, 7, 1), job("six", 5, 6, 1)))
+        assertThat(reasons(
+                        PlanPolicy.FAST, List.of(4, 2, 4), List.of(), late, job("odd", 5, 7, 1), job("six", 5, 6, 1)))
                 .containsExactly(
                         "late after_horizon It may not start before step 4, and the last step is 3.",
                         "odd no_such_block It needs 7 GPUs, which is neither part of one host (at most 4) nor whole"
@@ -36,14 +37,14 @@ class LeftOutJobsTest {
     }
 
     @Test
-    void aJobThatLostItsPlaceLearnsToWhom() {
+    void aCrowdedOutJobsReasonNamesTheJobsThatTookItsPlace() {
         assertThat(reasons(PlanPolicy.FAST, List.of(2, 2), List.of(), job("minor", 1, 4, 2), job("major", 9, 4, 4)))
                 .containsExactly(
                         "minor crowded_out It could run on 4 GPUs for 2 steps from step 0, but that time went to major (p9).");
     }
 
     @Test
-    void aJobTooLongForTheTroughLearnsOfThePeak() {
+    void aJobTooLongForTheTroughHasTheServicesPeakAsItsReason() {
         assertThat(reasons(PlanPolicy.FAST, List.of(4), CHAT, job("long", 5, 2, 3)))
                 .containsExactly(
                         "long no_room It needs 2 GPUs for 3 steps; beside the services and running jobs, such a"

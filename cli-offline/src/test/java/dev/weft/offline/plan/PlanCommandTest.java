@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.weft.offline.Terminal;
 import dev.weft.contracts.json.Json;
+import dev.weft.offline.Terminal;
 import dev.weft.optimizer.FullPlanner;
 import java.io.File;
 import java.io.IOException;
@@ -128,7 +128,7 @@ class PlanCommandTest {
             --policy full --time-limit soon  | such as 30s or 2m
             --policy full --time-limit 99d   | up to a day
             --time-limit 5                   | is for --policy full
-            --svg no/such/folder.svg         | its folder does not exist
+            --svg no/such/folder.svg         | a folder that exists
             --svg .                          | it is a folder
             """)
     void aBadOptionIsRefusedBeforeAnySearch(String options, String complaint) {

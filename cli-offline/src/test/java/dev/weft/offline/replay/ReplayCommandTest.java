@@ -2,8 +2,8 @@ package dev.weft.offline.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.offline.Terminal;
 import dev.weft.contracts.json.Json;
+import dev.weft.offline.Terminal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,10 +6,10 @@ import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Destination;
 import dev.weft.client.console.Text;
 import dev.weft.client.local.DataFolder;
-import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.client.local.PrivateFiles;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
+import dev.weft.stack.folder.DataFolderLock;
 import java.io.BufferedOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -46,8 +46,8 @@ final class Backup {
         }
         try {
             if (folder.running().isPresent()) {
-                try (ServerConnections stores = ServerConnections.ofRunning(folder)) {
-                    return write(folder, stores, to.file());
+                try (ServerConnections servers = ServerConnections.ofRunning(folder)) {
+                    return write(folder, servers, to.file());
                 }
             }
             if (!Files.exists(folder.kafka()) || !Files.exists(folder.postgres())) {
@@ -56,8 +56,8 @@ final class Backup {
             }
             DataFolderLock lock = DataFolderLock.acquire(folder);
             try (lock;
-                    ServerConnections stores = ServerConnections.start(folder)) {
-                return write(folder, stores, to.file());
+                    ServerConnections servers = ServerConnections.start(folder)) {
+                return write(folder, servers, to.file());
             }
         } catch (IOException | SQLException | DataAccessException | KafkaException failure) {
             throw CommandException.failed(
@@ -65,15 +65,16 @@ final class Backup {
         }
     }
 
-    private static BackupSummary write(DataFolder folder, ServerConnections stores, Path file) throws IOException, SQLException {
+    private static BackupSummary write(DataFolder folder, ServerConnections servers, Path file)
+            throws IOException, SQLException {
         // A temporary file is created with mode 0600.
         Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), PrivateFiles.DRAFT_PREFIX, "");
         PrivateCopies.hideFromJobs(draft);
         try (var out = new FileOutputStream(draft.toFile());
                 var zip = new ZipOutputStream(new BufferedOutputStream(out));
-                Connection snapshot = stores.database().getConnection();
-                Consumer<String, String> reader = TopicBackup.reader(stores)) {
-            Map<TopicPartition, Long> ends = cut(stores, snapshot, reader);
+                Connection snapshot = servers.database().getConnection();
+                Consumer<String, String> reader = TopicBackup.reader(servers)) {
+            Map<TopicPartition, Long> ends = startSnapshot(servers, snapshot, reader);
             Instant takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS);
             Map<String, Long> records = new HashMap<>();
             for (Topic topic : TopicBackup.KEPT) {
@@ -81,7 +82,7 @@ final class Backup {
             }
             List<Manifest.Schema> schemas = new ArrayList<>();
             for (String schema : TableBackup.SCHEMAS) {
-                schemas.add(TableBackup.save(on(snapshot), schema, zip));
+                schemas.add(TableBackup.save(jdbcOn(snapshot), schema, zip));
             }
             var manifest = new Manifest(
                     Manifest.FORMAT,
@@ -104,29 +105,31 @@ final class Backup {
     }
 
     /**
-     * Starts the snapshot, and returns where the topics end at that moment. The outboxes are locked meanwhile, so each
-     * message of a transaction in the snapshot is in an outbox or before those ends, and no later one is in either.
+     * Starts the database snapshot, and returns the topics' end offsets at that moment. The outboxes are locked
+     * meanwhile. So every message of a transaction in the snapshot is either still in an outbox or before those
+     * offsets, and no message of a later transaction is.
      */
-    private static Map<TopicPartition, Long> cut(ServerConnections stores, Connection snapshot, Consumer<String, String> reader)
-            throws SQLException {
+    private static Map<TopicPartition, Long> startSnapshot(
+            ServerConnections servers, Connection snapshot, Consumer<String, String> reader) throws SQLException {
         TopicBackup.ends(reader, true);
         snapshot.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
         snapshot.setAutoCommit(false);
-        try (Connection pause = stores.database().getConnection()) {
-            JdbcTemplate jdbc = on(pause);
-            String outboxes = String.join(", ", TableBackup.each(jdbc, "outbox"));
-            // The stack waits for this lock, so a backup that hangs must lose it. The commit then fails.
+        try (Connection locker = servers.database().getConnection()) {
+            JdbcTemplate jdbc = jdbcOn(locker);
+            String outboxes = String.join(", ", TableBackup.inEverySchema(jdbc, "outbox"));
+            // The stack is blocked by this lock, so PostgreSQL must end the session of a backup that hangs. Its commit
+            // then fails.
             jdbc.execute("set lock_timeout = '20s'; set idle_in_transaction_session_timeout = '10s'");
-            pause.setAutoCommit(false);
+            locker.setAutoCommit(false);
             jdbc.execute("lock table " + outboxes + " in exclusive mode");
-            on(snapshot).execute("select 1");
+            jdbcOn(snapshot).execute("select 1");
             Map<TopicPartition, Long> ends = TopicBackup.ends(reader, false);
-            pause.commit();
+            locker.commit();
             return ends;
         }
     }
 
-    private static JdbcTemplate on(Connection connection) {
+    private static JdbcTemplate jdbcOn(Connection connection) {
         var jdbc = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
         jdbc.setFetchSize(TableBackup.FETCH_ROWS);
         return jdbc;

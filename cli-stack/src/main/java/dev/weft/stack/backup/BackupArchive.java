@@ -21,7 +21,7 @@ import java.util.zip.ZipFile;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** A backup that has been read through once, and found whole. */
+/** An open backup file, whose checksums and list of entries have been verified. */
 record BackupArchive(ZipFile zip, Manifest manifest) implements AutoCloseable {
     static BackupArchive open(Path file) throws IOException {
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
@@ -58,7 +58,7 @@ record BackupArchive(ZipFile zip, Manifest manifest) implements AutoCloseable {
     }
 
     private static Manifest verify(Path file, ZipFile zip) throws IOException {
-        // ZipFile checks no sums by itself.
+        // ZipFile does not verify checksums itself.
         for (ZipEntry entry : Collections.list(zip.entries())) {
             try (var content = new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
                 content.transferTo(OutputStream.nullOutputStream());

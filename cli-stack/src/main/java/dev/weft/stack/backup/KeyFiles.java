@@ -27,11 +27,11 @@ final class KeyFiles {
 
     static List<String> save(DataFolder folder, ZipOutputStream zip) throws IOException {
         List<String> names = new ArrayList<>();
-        for (String place : List.of("", "tls/")) {
-            String[] found = folder.path().resolve(place).toFile().list();
+        for (String subfolder : List.of("", "tls/")) {
+            String[] found = folder.path().resolve(subfolder).toFile().list();
             Stream.ofNullable(found)
                     .flatMap(Stream::of)
-                    .map(name -> place + name)
+                    .map(name -> subfolder + name)
                     .filter(KeyFiles::isKept)
                     .sorted()
                     .forEach(names::add);
@@ -44,8 +44,9 @@ final class KeyFiles {
     }
 
     /**
-     * A token in a file cannot be suspended, and may have been replaced since the backup because it leaked. So it is taken
-     * from the {@code origin}, and is else left for {@code weft up} to make anew.
+     * Restores the files, except for the tokens in them. A token in a file cannot be suspended, and may have been
+     * replaced since the backup because it leaked. So it is copied from the {@code origin} folder if that exists, and
+     * otherwise {@code weft up} makes a new one.
      */
     static void restore(BackupArchive archive, Optional<DataFolder> origin, DataFolder folder) throws IOException {
         Set<Path> fileTokens = Set.of(folder.tokenFile(), folder.innerTokenFile(), folder.metricsTokenFile());

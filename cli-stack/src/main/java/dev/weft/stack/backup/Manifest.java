@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The table of contents of a backup, which is a zip file.
  *
- * @param records how many there are of each topic
- * @param files those of the data folder, by their paths in it
- * @param folder the path of that folder; null in a backup of release 0.1.0
+ * @param records the number of records in each topic
+ * @param files the saved files, by their paths within the data folder
+ * @param folder the path of that data folder; null in a backup of release 0.1.0
  */
 record Manifest(
         int format,
@@ -29,7 +29,7 @@ record Manifest(
         files = List.copyOf(files);
     }
 
-    /** The migrations are in the order of their use. */
+    /** {@code migrations} are in the order in which they were applied. */
     record Schema(String name, List<Migration> migrations, List<Table> tables, Map<String, Long> sequences) {}
 
     record Migration(String version, int checksum) {}

@@ -10,20 +10,26 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The folder that a backup was taken of. Where it is still on this machine, it knows some of what has happened since. */
+/**
+ * Finds the data folder that a backup was taken of. If that is still on this machine, it holds newer tokens and the
+ * executor's journal of what has run since.
+ */
 final class OriginalFolder {
     private OriginalFolder() {}
 
-    /** One whose stack has stopped and left work running comes first, since it may have been moved. */
+    /**
+     * Prefers a folder whose stack has stopped and left work running, even at another path than the manifest's, because
+     * the folder may have been moved.
+     */
     static Optional<DataFolder> of(BackupArchive archive) {
         List<DataFolder> named = Stream.ofNullable(archive.manifest().folder())
                 .map(path -> new DataFolder(Path.of(path)))
-                .filter(folder -> isOf(archive, folder))
+                .filter(folder -> isSameStack(archive, folder))
                 .toList();
         Stream<DataFolder> others = Stream.concat(
                         LocalWork.foldersInUse().stream().map(executor -> new DataFolder(executor.resolve(".."))),
                         Stream.of(DataFolder.inHome()))
-                .filter(folder -> isOf(archive, folder));
+                .filter(folder -> isSameStack(archive, folder));
         return Stream.concat(named.stream(), others)
                 .filter(folder -> folder.running().isEmpty()
                         && !LocalWork.running(folder.executor()).isEmpty())
@@ -31,8 +37,8 @@ final class OriginalFolder {
                 .or(() -> named.stream().findFirst());
     }
 
-    /** The secrets' key tells the backup's stack from any other. */
-    private static boolean isOf(BackupArchive archive, DataFolder folder) {
+    /** Compares secrets.key, which is different for every stack. */
+    private static boolean isSameStack(BackupArchive archive, DataFolder folder) {
         Path file = folder.secretsKeyFile();
         try (var key = archive.bytes(Manifest.fileEntry(file.getFileName().toString()))) {
             return Arrays.equals(Files.readAllBytes(file), key.readAllBytes());

@@ -4,11 +4,11 @@ import dev.weft.executor.sandbox.PrivatePaths;
 import java.nio.file.Path;
 import java.util.List;
 
-/** A backup, and the folders on either side of a restore, hold a stack's keys as its own folder does. */
+/** Hides other copies of a stack's keys from jobs: a backup file, and the old and new folders of a restore. */
 final class PrivateCopies {
     private PrivateCopies() {}
 
-    /** Has this user's executors leave the path out of their sandboxes, for as long as it exists. */
+    /** Makes this user's executors leave the path out of their sandboxes, for as long as it exists. */
     static void hideFromJobs(Path path) {
         new PrivatePaths(List.of(path)).publish(path.toAbsolutePath(), System.getenv());
     }

@@ -1,10 +1,10 @@
 package dev.weft.stack.backup;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.client.local.DataFolder;
-import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.stack.folder.DataFolderLock;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,9 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import tools.jackson.core.JacksonException;
 
-/** Builds a data folder from a backup. It works in a draft, so that a failure leaves the folder fit for another try. */
+/**
+ * Builds a data folder from a backup. It works in a temporary subfolder, so that a failed restore can be tried again.
+ */
 final class Restore {
     private Restore() {}
 
@@ -77,19 +79,19 @@ final class Restore {
         if (origin.isPresent() && Files.isDirectory(origin.get().executor())) {
             Files.createSymbolicLink(draft.inheritedExecutor(), origin.get().executor());
         }
-        try (ServerConnections stores = ServerConnections.start(draft);
-                Connection connection = stores.database().getConnection()) {
+        try (ServerConnections servers = ServerConnections.start(draft);
+                Connection connection = servers.database().getConnection()) {
             var jdbc = new JdbcTemplate(new SingleConnectionDataSource(connection, true));
             for (Manifest.Schema schema : archive.manifest().schemas()) {
-                if (!TableBackup.create(stores.database(), schema)) {
+                if (!TableBackup.create(servers.database(), schema)) {
                     throw BackupArchive.refused(
                             file,
                             "a newer Weft wrote it: this one does not know its form of the schema " + schema.name());
                 }
                 TableBackup.restore(jdbc, schema, archive);
             }
-            TopicBackup.restore(stores, jdbc, archive);
-            TableBackup.migrate(stores.database());
+            TopicBackup.restore(servers, jdbc, archive);
+            TableBackup.migrate(servers.database());
             RestoreSuspension.begin(jdbc, archive.manifest().takenAt());
         }
         PrivateFiles.delete(draft.logs());

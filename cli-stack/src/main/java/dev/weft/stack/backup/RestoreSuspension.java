@@ -4,19 +4,24 @@ import java.sql.Timestamp;
 import java.time.Instant;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Holds back what a backup may have wrong until an admin confirms the restore: its tokens, and its queued jobs. */
+/**
+ * Suspends a backup's tokens and queued jobs until an admin confirms the restore, because they may have been revoked or
+ * cancelled after the backup.
+ */
 public final class RestoreSuspension {
     private RestoreSuspension() {}
 
     /** Whether the stack was restored from a backup, and no admin has confirmed that yet. */
     public static boolean isInForce(JdbcTemplate jdbc) {
-        return !jdbc.queryForList("select 1 from allocator.restore where not confirmed").isEmpty();
+        return !jdbc.queryForList("select 1 from allocator.restore where not confirmed")
+                .isEmpty();
     }
 
-    /** The schemas must be this release's. */
+    /** The schemas must already be migrated to this release. */
     static void begin(JdbcTemplate jdbc, Instant backupTakenAt) {
         jdbc.update("update gateway.token set suspended = true");
-        // The restore must follow all that the backup holds, even if this machine's clock is behind the old one's.
+        // restored_at must be later than every time in the backup, even if this machine's clock is behind the old
+        // one's.
         jdbc.update("""
                 with earlier as (delete from allocator.restore returning restored_at)
                 insert into allocator.restore (backup_taken_at, restored_at)

@@ -2,10 +2,10 @@ package dev.weft.stack.backup;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
-import dev.weft.stack.servers.EmbeddedKafka;
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.client.local.DataFolder;
 import dev.weft.platform.access.ServerLogins;
+import dev.weft.stack.servers.EmbeddedKafka;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -20,7 +20,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
-/** A stack's Kafka and PostgreSQL: those that it is running on, or its embedded ones, started for the occasion. */
+/**
+ * Connections to a stack's Kafka and PostgreSQL. If the stack is not running, this starts its embedded servers and
+ * stops them again when closed.
+ */
 final class ServerConnections implements AutoCloseable {
     private final Map<String, Object> kafka = new HashMap<>();
     private final DriverManagerDataSource database = new DriverManagerDataSource();
@@ -35,39 +38,40 @@ final class ServerConnections implements AutoCloseable {
     }
 
     static ServerConnections ofRunning(DataFolder folder) throws IOException {
-        Properties settings = read(folder.serversFile());
-        var stores = new ServerConnections();
-        stores.useKafka(
+        var settings = new Properties();
+        settings.load(new StringReader(Files.readString(folder.serversFile())));
+        var servers = new ServerConnections();
+        servers.useKafka(
                 settings.getProperty("weft.kafka"),
                 Optional.ofNullable(settings.getProperty("weft.kafka-config-file"))
                         .map(Path::of));
-        stores.useDatabase(
+        servers.useDatabase(
                 settings.getProperty("weft.database.url"),
                 settings.getProperty("weft.database.user"),
                 settings.getProperty("weft.database.password"));
-        return stores;
+        return servers;
     }
 
     /** The caller must hold the folder's lock. */
     static ServerConnections start(DataFolder folder) throws IOException, InterruptedException {
-        var stores = new ServerConnections();
+        var servers = new ServerConnections();
         try {
             var postgres = new EmbeddedPostgres(folder.postgres(), folder.logs());
-            stores.postgres = postgres;
+            servers.postgres = postgres;
             postgres.start();
-            stores.useDatabase(postgres.url(), postgres.user(), postgres.password());
+            servers.useDatabase(postgres.url(), postgres.user(), postgres.password());
             var broker = new EmbeddedKafka(folder.kafka());
-            stores.broker = broker;
+            servers.broker = broker;
             broker.start();
-            stores.useKafka(broker.address(), Optional.of(broker.clientFile()));
-            return stores;
+            servers.useKafka(broker.address(), Optional.of(broker.clientFile()));
+            return servers;
         } catch (IOException | InterruptedException | RuntimeException failure) {
-            stores.close();
+            servers.close();
             throw failure;
         }
     }
 
-    /** The settings of a client. */
+    /** The settings for a Kafka client. */
     Map<String, Object> kafka() {
         return new HashMap<>(kafka);
     }
@@ -100,11 +104,5 @@ final class ServerConnections implements AutoCloseable {
         database.setUrl(url);
         database.setUsername(user);
         database.setPassword(password);
-    }
-
-    private static Properties read(Path file) throws IOException {
-        var settings = new Properties();
-        settings.load(new StringReader(Files.readString(file)));
-        return settings;
     }
 }

@@ -18,7 +18,10 @@ import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.configuration.FluentConfiguration;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Copies the services' schemas to a backup and back, a row to a line of JSON. The embedded PostgreSQL has no pg_dump. */
+/**
+ * Copies the services' schemas to a backup and back, each row as a line of JSON. The embedded PostgreSQL has no
+ * pg_dump.
+ */
 final class TableBackup {
     static final List<String> SCHEMAS = List.of("admission", "allocator", "forecast", "gateway");
 
@@ -27,8 +30,8 @@ final class TableBackup {
 
     private TableBackup() {}
 
-    /** Those of the schemas that have a table of this name, with it. */
-    static List<String> each(JdbcTemplate jdbc, String table) {
+    /** The qualified name of this table in each schema that has it. */
+    static List<String> inEverySchema(JdbcTemplate jdbc, String table) {
         return SCHEMAS.stream()
                 .map(schema -> quoted(schema, table))
                 .filter(name -> jdbc.queryForObject("select to_regclass(?)::text", String.class, name) != null)
@@ -63,7 +66,10 @@ final class TableBackup {
         return new Manifest.Schema(schema, migrations, tables, sequences);
     }
 
-    /** Makes the schema as it was at the backup, for its rows to fit. False if this Weft does not know that form. */
+    /**
+     * Migrates the schema to the version that it had at the backup, so that the saved rows fit. Returns false if this
+     * release does not know those migrations.
+     */
     static boolean create(DataSource database, Manifest.Schema schema) {
         if (!SCHEMAS.contains(schema.name())) {
             return false;
@@ -80,7 +86,7 @@ final class TableBackup {
         return true;
     }
 
-    /** Brings every schema to this release's form. */
+    /** Migrates every schema to this release. */
     static void migrate(DataSource database) {
         SCHEMAS.forEach(schema -> flyway(database, schema).load().migrate());
     }
@@ -90,7 +96,8 @@ final class TableBackup {
     }
 
     static void restore(JdbcTemplate jdbc, Manifest.Schema schema, BackupArchive archive) throws IOException {
-        // Triggers have had their effect already, and a row may name one that is yet to come.
+        // Turns off triggers, whose effects are already in the saved rows, and foreign keys, since tables load in any
+        // order.
         jdbc.execute("set session_replication_role = replica");
         for (Manifest.Table table : schema.tables()) {
             String name = quoted(schema.name(), table.name());

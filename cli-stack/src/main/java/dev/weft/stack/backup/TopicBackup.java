@@ -54,15 +54,15 @@ final class TopicBackup {
     /** How far a service had read a partition. */
     private record Position(String table, String topic, int partition, long offset) {}
 
-    static Consumer<String, String> reader(ServerConnections stores) {
-        Map<String, Object> settings = stores.kafka();
+    static Consumer<String, String> reader(ServerConnections servers) {
+        Map<String, Object> settings = servers.kafka();
         settings.put("auto.offset.reset", "earliest");
         settings.put("allow.auto.create.topics", false);
         settings.put("fetch.max.wait.ms", 50);
         return new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
     }
 
-    /** The first call also connects, which may take a while. */
+    /** The end offset of every partition. The {@code first} call also connects, so it is given longer. */
     static Map<TopicPartition, Long> ends(Consumer<String, String> reader, boolean first) {
         return reader.endOffsets(
                 KEPT.stream().flatMap(topic -> partitions(topic).stream()).toList(),
@@ -95,20 +95,22 @@ final class TopicBackup {
         return saved;
     }
 
-    /** Fills new topics, and moves each service's offsets so that it reads on from the same record. */
-    static void restore(ServerConnections stores, JdbcTemplate jdbc, BackupArchive archive)
+    /**
+     * Creates and fills the topics. Records get new offsets, so each service's stored offsets are translated to match.
+     */
+    static void restore(ServerConnections servers, JdbcTemplate jdbc, BackupArchive archive)
             throws IOException, InterruptedException, ExecutionException {
-        try (Admin admin = Admin.create(stores.kafka())) {
+        try (Admin admin = Admin.create(servers.kafka())) {
             admin.createTopics(BusSetup.allTopics()).all().get();
         }
         List<Position> positions = new ArrayList<>();
-        for (String table : TableBackup.each(jdbc, "consumed")) {
+        for (String table : TableBackup.inEverySchema(jdbc, "consumed")) {
             positions.addAll(jdbc.query(
                     "select topic, partition, next_offset from " + table,
                     (row, number) -> new Position(table, row.getString(1), row.getInt(2), row.getLong(3))));
         }
         Map<Position, Long> recordsBefore = new HashMap<>();
-        Map<String, Object> settings = stores.kafka();
+        Map<String, Object> settings = servers.kafka();
         // As for the services' own producers.
         settings.put("max.in.flight.requests.per.connection", 1);
         settings.put("max.request.size", BusSetup.MAX_RECORD_BYTES);

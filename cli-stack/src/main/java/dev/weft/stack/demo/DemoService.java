@@ -25,12 +25,12 @@ public record DemoService(HostShape pool) {
     private static final String QUEUE = "demo";
 
     /** A smaller pool has no room for a service that grows beside the demo's jobs. */
-    private static final int LEAST_GPUS = 4;
+    private static final int MIN_POOL_GPUS = 4;
 
-    private static final int MOST_REPLICAS = 4;
+    private static final int MAX_REPLICAS = 4;
     private static final double RATE_PER_REPLICA = 3;
     private static final double RATE_AT_NIGHT = 0.5;
-    private static final Duration TRAFFIC_LASTS = Duration.ofHours(1);
+    private static final Duration TRAFFIC_DURATION = Duration.ofHours(1);
     private static final Duration DAWN = Duration.ofSeconds(30);
     private static final int SPOT_SECONDS = 1800;
 
@@ -45,11 +45,11 @@ public record DemoService(HostShape pool) {
         done""".formatted(SPOT_SECONDS);
 
     public boolean fits() {
-        return gpus() >= LEAST_GPUS;
+        return gpus() >= MIN_POOL_GPUS;
     }
 
     /** The hosts that are left to on-demand jobs at the service's peak. */
-    public HostShape rest() {
+    public HostShape hostsLeftForJobs() {
         if (!fits()) {
             return pool;
         }
@@ -58,12 +58,19 @@ public record DemoService(HostShape pool) {
                 : new HostShape(1, pool.gpusPerHost() / 2);
     }
 
-    /** A queue that is capped at {@link #rest}, since no room is kept for a service before it has had traffic. */
-    public String queueForTheRest(WeftClient api) {
+    /**
+     * Creates a queue for the demo's jobs, capped at {@link #hostsLeftForJobs}, and returns its name. The cap is needed
+     * because the scheduler reserves nothing for a service that has had no traffic yet.
+     */
+    public String createJobQueue(WeftClient api) {
         if (!fits()) {
             return Names.DEFAULT_QUEUE;
         }
-        api.putQueue(QUEUE, Map.of("maxGpus", rest().hosts() * rest().gpusPerHost()));
+        api.putQueue(
+                QUEUE,
+                Map.of(
+                        "maxGpus",
+                        hostsLeftForJobs().hosts() * hostsLeftForJobs().gpusPerHost()));
         return QUEUE;
     }
 
@@ -72,11 +79,11 @@ public record DemoService(HostShape pool) {
     }
 
     private int width() {
-        return Integer.highestOneBit(Math.max(1, Math.min(pool.gpusPerHost(), gpus() / (2 * MOST_REPLICAS))));
+        return Integer.highestOneBit(Math.max(1, Math.min(pool.gpusPerHost(), gpus() / (2 * MAX_REPLICAS))));
     }
 
-    private int mostReplicas() {
-        return Math.min(MOST_REPLICAS, gpus() / 2 / width());
+    private int maxReplicas() {
+        return Math.min(MAX_REPLICAS, gpus() / 2 / width());
     }
 
     /** {@code address} is where this machine's hosts are reached. */
@@ -89,13 +96,13 @@ public record DemoService(HostShape pool) {
                         "gpusPerReplica",
                         width(),
                         "maxReplicas",
-                        mostReplicas(),
+                        maxReplicas(),
                         "requestsPerSecondPerReplica",
                         RATE_PER_REPLICA));
     }
 
     public List<Map<String, Object>> spotJobs() {
-        return IntStream.rangeClosed(1, 2 * mostReplicas())
+        return IntStream.rangeClosed(1, 2 * maxReplicas())
                 .mapToObj(number -> Map.<String, Object>of(
                         "name",
                         "sweep-" + number,
@@ -116,10 +123,10 @@ public record DemoService(HostShape pool) {
                 .toList();
     }
 
-    /** Half the day is night, and noon needs every replica. */
+    /** The request rate: low for half of the demo's day, and peaking at a rate that needs most replicas. */
     double rateAt(Duration time) {
         double sun = Math.sin(2 * Math.PI * time.minus(DAWN).toMillis() / DAY.toMillis());
-        return RATE_AT_NIGHT + Math.max(0, sun) * RATE_PER_REPLICA * (mostReplicas() - 1);
+        return RATE_AT_NIGHT + Math.max(0, sun) * RATE_PER_REPLICA * (maxReplicas() - 1);
     }
 
     /** Calls the service through the proxy, in the background, for an hour or until this process ends. */
@@ -130,7 +137,7 @@ public record DemoService(HostShape pool) {
         callers.execute(() -> {
             long start = System.nanoTime();
             for (Duration time = Duration.ZERO;
-                    time.compareTo(TRAFFIC_LASTS) < 0;
+                    time.compareTo(TRAFFIC_DURATION) < 0;
                     time = Duration.ofNanos(System.nanoTime() - start)) {
                 callers.execute(() -> call(api));
                 LockSupport.parkNanos((long) (TimeUnit.SECONDS.toNanos(1) / rateAt(time)));

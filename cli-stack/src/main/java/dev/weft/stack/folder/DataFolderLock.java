@@ -20,14 +20,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The sole right to use a data folder. It is a POSIX record lock, so it ends with this process however that ends, and no
+ * An exclusive lock on a data folder. It is a POSIX record lock, so it is released however this process ends, and no
  * job or database that the process started inherits it.
  */
 public final class DataFolderLock implements AutoCloseable {
     private static final String FORMAT = "1";
 
     /** What a new folder may hold: a volume's lost+found, a crashed start's draft, this command's redirected output. */
-    private static final Pattern HARMLESS =
+    private static final Pattern ALLOWED_IN_NEW_FOLDER =
             Pattern.compile("lost\\+found|" + Pattern.quote(PrivateFiles.DRAFT_PREFIX) + ".*|.*\\.(log|out|err|pid)");
 
     private final DataFolder folder;
@@ -38,17 +38,19 @@ public final class DataFolderLock implements AutoCloseable {
         this.lock = lock;
     }
 
-    /** Makes a missing or empty folder a data folder, and locks it. Anything unfit is refused untouched. */
+    /**
+     * Locks the folder, and first makes it a data folder if it is missing or empty. An unusable one is left untouched.
+     */
     public static DataFolderLock acquire(DataFolder folder) {
         try {
-            refuseUnfit(folder);
-            DataFolderPermissions.create(folder);
-            if (!folder.isWefts()) {
+            refuseUnusable(folder);
+            DataFolderPermissions.createFolder(folder);
+            if (!folder.isInitialized()) {
                 Files.setPosixFilePermissions(folder.path(), PosixFilePermissions.fromString("rwx------"));
                 PrivateFiles.write(folder.formatFile(), FORMAT + "\n");
             }
             DataFolderLock lock = lock(folder);
-            DataFolderPermissions.open(folder);
+            DataFolderPermissions.apply(folder);
             return lock;
         } catch (IOException failure) {
             throw CommandException.badInput("cannot use " + folder + " as the data folder: " + reason(failure));
@@ -67,7 +69,7 @@ public final class DataFolderLock implements AutoCloseable {
         }
     }
 
-    private static void refuseUnfit(DataFolder folder) throws IOException {
+    private static void refuseUnusable(DataFolder folder) throws IOException {
         if (!Files.exists(folder.path())) {
             return;
         }
@@ -78,7 +80,7 @@ public final class DataFolderLock implements AutoCloseable {
             throw new AccessDeniedException(folder.toString());
         }
         Optional<String> entry = firstEntry(folder);
-        if (folder.isWefts()) {
+        if (folder.isInitialized()) {
             refuseOtherFormatOrOwner(folder);
         } else if (entry.isPresent()) {
             throw new IOException(
@@ -100,7 +102,7 @@ public final class DataFolderLock implements AutoCloseable {
     private static Optional<String> firstEntry(DataFolder folder) throws IOException {
         try (Stream<Path> entries = Files.list(folder.path())) {
             return entries.map(entry -> entry.getFileName().toString())
-                    .filter(HARMLESS.asMatchPredicate().negate())
+                    .filter(ALLOWED_IN_NEW_FOLDER.asMatchPredicate().negate())
                     .findFirst();
         }
     }
@@ -112,7 +114,7 @@ public final class DataFolderLock implements AutoCloseable {
         }
         channel.close();
         throw CommandException.badInput(folder.running()
-                .map(stack -> (folder.isJoinedHosts()
+                .map(stack -> (folder.belongsToJoinedHost()
                                 ? "an executor is already running on %s, for %s (pid %d): stop it, or choose another --name"
                                 : "a stack is already running on %s, at %s (pid %d): stop it, or choose another --data")
                         .formatted(folder, stack.url(), stack.process().pid()))

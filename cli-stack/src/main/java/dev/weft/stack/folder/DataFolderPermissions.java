@@ -11,37 +11,43 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 
-/** Root runs jobs as other users, who must pass through its data folder to their own folders and reach nothing else. */
+/**
+ * Keeps a data folder private. A stack run by root starts jobs as other users, so those may traverse its folder to
+ * reach their own working folders, but can read nothing else in it.
+ */
 final class DataFolderPermissions {
-    private static final Set<PosixFilePermission> OWNER = PosixFilePermissions.fromString("rwx------");
-    private static final Set<PosixFilePermission> PASSABLE = PosixFilePermissions.fromString("rwx--x--x");
+    private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rwx------");
+    private static final Set<PosixFilePermission> TRAVERSABLE = PosixFilePermissions.fromString("rwx--x--x");
 
     private DataFolderPermissions() {}
 
     /** Makes the folder, and those above it that are missing. */
-    static void create(DataFolder folder) throws IOException {
+    static void createFolder(DataFolder folder) throws IOException {
         if (!Files.isDirectory(folder.path())) {
             Files.createDirectories(
-                    folder.path(), PosixFilePermissions.asFileAttribute(Account.isRoot() ? PASSABLE : OWNER));
+                    folder.path(), PosixFilePermissions.asFileAttribute(Account.isRoot() ? TRAVERSABLE : OWNER_ONLY));
         }
     }
 
-    /** Weft makes its own files private. One that an editor or a restore has left open is closed first. */
-    static void open(DataFolder folder) throws IOException {
+    /**
+     * Sets the folder's mode. Before root makes it traversable, it makes private every entry that an editor or a
+     * restore has left readable by others.
+     */
+    static void apply(DataFolder folder) throws IOException {
         if (!Account.isRoot()) {
-            Files.setPosixFilePermissions(folder.path(), OWNER);
+            Files.setPosixFilePermissions(folder.path(), OWNER_ONLY);
             return;
         }
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder.path())) {
             for (Path entry : entries) {
                 if (!entry.equals(folder.executor()) && !Files.isSymbolicLink(entry)) {
                     Set<PosixFilePermission> mode = Files.getPosixFilePermissions(entry, LinkOption.NOFOLLOW_LINKS);
-                    if (mode.retainAll(OWNER)) {
+                    if (mode.retainAll(OWNER_ONLY)) {
                         Files.setPosixFilePermissions(entry, mode);
                     }
                 }
             }
         }
-        Files.setPosixFilePermissions(folder.path(), PASSABLE);
+        Files.setPosixFilePermissions(folder.path(), TRAVERSABLE);
     }
 }

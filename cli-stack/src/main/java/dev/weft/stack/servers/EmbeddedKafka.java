@@ -29,7 +29,7 @@ import scala.Option;
 /** One Kafka broker with its own controller, in this JVM. Its address is known before it starts, and differs each time. */
 public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
     private static final int NODE = 1;
-    private static final Duration FAILED_CONTROLLER_PATIENCE = Duration.ofSeconds(3);
+    private static final Duration BROKER_SHUTDOWN_LIMIT = Duration.ofSeconds(3);
     private static final String CONTROLLER = "CONTROLLER";
 
     private static final String LOGIN =
@@ -58,7 +58,7 @@ public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
         return brokerPort.address();
     }
 
-    /** What else a client needs, in the form that Kafka's own tools take. */
+    /** A file of the login settings that a client needs, in the form that Kafka's own tools take. */
     public Path clientFile() {
         return folder.resolve("client.properties");
     }
@@ -73,8 +73,8 @@ public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
     }
 
     /**
-     * Kafka halts the JVM without a word when it cannot write. From now on it ends only the thread that found the fault,
-     * and this broker has failed. That holds for the whole JVM, which must run no other broker.
+     * By default Kafka silently halts the JVM when it cannot write. After this call it ends only the thread that met
+     * the error, and this broker counts as failed. The change applies to the whole JVM, which must run no other broker.
      */
     public void surviveFatalErrors(Runnable listener) {
         Exit.Procedure fail = (status, message) -> {
@@ -127,10 +127,13 @@ public final class EmbeddedKafka implements EmbeddedServer, AutoCloseable {
         }
     }
 
-    /** The server would wait five minutes for a controller that has failed to let its broker go, and offers no shorter way. */
+    /**
+     * Shuts the broker down with a short timeout. KafkaRaftServer would wait five minutes for a failed controller to
+     * approve the shutdown, and has no API to shorten that.
+     */
     private static void stopBrokerOf(KafkaRaftServer server) {
         var broker = (Option<?>) requireNonNull(new DirectFieldAccessor(server).getPropertyValue("broker"));
-        ((BrokerServer) broker.get()).shutdown(FAILED_CONTROLLER_PATIENCE);
+        ((BrokerServer) broker.get()).shutdown(BROKER_SHUTDOWN_LIMIT);
     }
 
     private Path data() {

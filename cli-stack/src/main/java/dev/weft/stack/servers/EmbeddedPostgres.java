@@ -18,7 +18,7 @@ public final class EmbeddedPostgres implements EmbeddedServer, AutoCloseable {
     private static final String USER = "weft";
     private static final Duration POLL = Duration.ofMillis(20);
 
-    private static final long LEAST_WAL_MIB = 32;
+    private static final long MIN_WAL_MIB = 32;
     private static final long DEFAULT_WAL_MIB = 1024;
     private static final List<String> SETTINGS = List.of(
             "--listen_addresses=" + ReservedPort.LOOPBACK,
@@ -77,7 +77,7 @@ public final class EmbeddedPostgres implements EmbeddedServer, AutoCloseable {
         }
         var arguments = new ArrayList<>(SETTINGS);
         arguments.addAll(List.of("--port=" + port.number(), "--log_directory=" + logs));
-        arguments.addAll(List.of("--min_wal_size=" + LEAST_WAL_MIB + "MB", "--max_wal_size=" + walMebibytes() + "MB"));
+        arguments.addAll(List.of("--min_wal_size=" + MIN_WAL_MIB + "MB", "--max_wal_size=" + walMebibytes() + "MB"));
         arguments.addAll(List.of("-D", data(folder).toString()));
         Process started = launch(programs.command("postgres", arguments));
         server = started;
@@ -104,10 +104,10 @@ public final class EmbeddedPostgres implements EmbeddedServer, AutoCloseable {
         start();
     }
 
-    /** PostgreSQL's default alone would fill a small disk. */
+    /** Limits the write-ahead log to a tenth of the disk, because PostgreSQL's default size would fill a small one. */
     private long walMebibytes() {
         long tenthOfDisk = folder.toFile().getTotalSpace() / 10 / (1024 * 1024);
-        return Math.max(LEAST_WAL_MIB, Math.min(tenthOfDisk, DEFAULT_WAL_MIB));
+        return Math.max(MIN_WAL_MIB, Math.min(tenthOfDisk, DEFAULT_WAL_MIB));
     }
 
     @Override
@@ -126,7 +126,10 @@ public final class EmbeddedPostgres implements EmbeddedServer, AutoCloseable {
         return folder.resolve("data");
     }
 
-    /** Fills a draft and then renames it. Each try has its own, since a killed JVM's initdb may still be at work. */
+    /**
+     * Runs initdb in a temporary folder and then renames that. Each try has its own folder, because the initdb of a
+     * killed JVM may still be running.
+     */
     private void initialise(PostgresPrograms programs) throws IOException, InterruptedException {
         Path draft = Files.createTempDirectory(folder, PrivateFiles.DRAFT_PREFIX);
         List<String> arguments = List.of(
@@ -159,12 +162,12 @@ public final class EmbeddedPostgres implements EmbeddedServer, AutoCloseable {
     }
 
     private IOException failure() throws IOException {
-        String said = new String(Files.readAllBytes(startLog()), UTF_8);
-        if (said.startsWith("unshare:")) {
+        String output = new String(Files.readAllBytes(startLog()), UTF_8);
+        if (output.startsWith("unshare:")) {
             return new IOException("PostgreSQL does not run as root, and this machine allows no user namespace to hide"
                     + " that: run weft as another user, or name your own server with --postgres");
         }
-        String cause = said.lines()
+        String cause = output.lines()
                 .filter(line -> line.matches(".*(FATAL|error):.*"))
                 .findFirst()
                 .orElse("see the postgres logs in " + logs);

@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /** A server that {@code weft up} runs, and starts again at the same address if it stops. */
 public interface EmbeddedServer {
-    /** As users know it. */
+    /** The name to show in messages. */
     String name();
 
     /** Whether it was started, and has stopped without being asked to. It never waits. */

@@ -31,7 +31,7 @@ record Postmaster(Path data) {
         if (server.isPresent() && !endsOn("INT", server.get()) && !endsOn("QUIT", server.get())) {
             throw new IOException("PostgreSQL (pid " + server.get().pid() + ") does not stop");
         }
-        // If its pid has gone to another process, a leftover file would keep the next server from starting.
+        // If another process has been given its pid, a leftover file would keep the next server from starting.
         Files.deleteIfExists(pidFile());
         return server.isPresent();
     }
@@ -44,7 +44,10 @@ record Postmaster(Path data) {
         return ProcessId.of(Long.parseLong(lines.get(PID))).filter(this::servesThisData);
     }
 
-    /** The server works in its data directory, which holds when the folder is renamed and fails when it is copied. */
+    /**
+     * Compares the server's working directory, which still matches after the folder is renamed, but not in a copy of
+     * it.
+     */
     private boolean servesThisData(ProcessId process) {
         try {
             Path proc = Path.of("/proc/" + process.pid());

@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.NestedExceptionUtils;
 
-/** Parts of the stack that start side by side, and stop side by side. */
+/** Components of the stack that start in parallel, and stop in parallel. */
 final class ComponentGroup implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ComponentGroup.class);
 

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
-/** A few minutes of mixed work, sized to {@code pool}, the hosts that it may fill. Its jobs are shell loops, which hold their GPUs and use none. */
+/**
+ * A few minutes of mixed jobs, sized to fill the hosts in {@code pool}. They are shell loops, which hold their GPUs but
+ * do not use them.
+ */
 record DemoJobs(HostShape pool) {
     static final String FIRST = "pretrain";
     static final String FAILING = "quantize-broken";
@@ -29,7 +32,7 @@ record DemoJobs(HostShape pool) {
             while [ "$step" -lt "$steps" ]; do sleep %2$d; step=$((step + 1)); echo "step $step of $steps"; done
             %s""";
 
-    /** A job that takes {@code seconds} at its narrowest, and half as long on twice the GPUs. */
+    /** A job that takes {@code seconds} on its minimum number of GPUs, and half as long on twice as many. */
     record Job(String name, JobType type, GpuRequest gpus, int priority, int seconds) {
         Map<String, Object> body(String queue) {
             int gpuSeconds = seconds * gpus.min();
@@ -57,7 +60,10 @@ record DemoJobs(HostShape pool) {
         }
     }
 
-    /** The first takes half the pool; the one that needs all of it must then wait, and claims what falls free. */
+    /**
+     * The first job takes half the pool, so the job that needs the whole pool must wait and claim GPUs as they are
+     * freed.
+     */
     List<Job> jobs() {
         int perHost = pool.gpusPerHost();
         int halfHost = Math.max(1, perHost / 2);
@@ -87,7 +93,7 @@ record DemoJobs(HostShape pool) {
         return ids;
     }
 
-    /** Seen together with the rest, the first job might be planned after the one that is meant to wait for it. */
+    /** If the scheduler saw all the jobs in one cycle, it might start the wide job first, and nothing would wait. */
     private static void awaitPlacement(WeftClient api, String id) {
         long start = System.nanoTime();
         while (api.get(id).state() == JobState.QUEUED && System.nanoTime() - start < START_LIMIT.toNanos()) {

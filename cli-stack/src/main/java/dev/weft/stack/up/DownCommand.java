@@ -1,13 +1,13 @@
 package dev.weft.stack.up;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.client.local.DataFolder;
-import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.client.local.LocalStacks;
 import dev.weft.client.local.ProcessId;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.executor.LocalWork;
+import dev.weft.stack.folder.DataFolderLock;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** {@code weft down}. Unlike the commands that only talk to a stack, it never guesses which one is meant. */
+/** Unlike the client's commands, this never falls back on the only running stack, so it cannot stop the wrong one. */
 @Command(name = "down", description = "Stop a local stack or executor, and its work on this machine. Its data stays.")
 public final class DownCommand implements Callable<Integer> {
     private static final Duration EXIT_LIMIT = Duration.ofSeconds(5);
@@ -36,14 +36,14 @@ public final class DownCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         DataFolder folder = DataFolder.orDefault(data);
         boolean stackRan = stopStack(folder);
-        boolean leftoversRan = folder.isWefts() && stopLeftovers(folder);
+        boolean leftoversRan = folder.isInitialized() && stopLeftovers(folder);
         if (!stackRan && !leftoversRan) {
             out().println("Nothing was running on " + folder + ".");
             for (DataFolder other : LocalStacks.ofThisUser().running()) {
                 out().println("Another stack runs; to stop it: " + new StackMessages(other, out()).command("down"));
             }
         }
-        new StackMessages(folder, out()).joinedHostsRunOn();
+        new StackMessages(folder, out()).joinedHostsKeepRunning();
         return 0;
     }
 
@@ -59,7 +59,7 @@ public final class DownCommand implements Callable<Integer> {
         if (!stack.awaitEnd(EXIT_LIMIT)) {
             throw CommandException.failed("the stack (pid " + stack.pid() + ") does not stop");
         }
-        out().println("Stopped the " + (folder.isJoinedHosts() ? "executor" : "stack") + " on " + folder + ".");
+        out().println("Stopped the " + (folder.belongsToJoinedHost() ? "executor" : "stack") + " on " + folder + ".");
         return true;
     }
 
@@ -67,7 +67,7 @@ public final class DownCommand implements Callable<Integer> {
     private boolean stopLeftovers(DataFolder folder) throws InterruptedException {
         DataFolderLock lock = DataFolderLock.acquire(folder);
         try (lock) {
-            LocalStacks.ofThisUser().withdraw(folder);
+            LocalStacks.ofThisUser().unregister(folder);
             StackLogging.sendTo(folder);
             List<AttemptId> work = LocalWork.stopAll(folder.executor());
             if (!work.isEmpty()) {

@@ -7,9 +7,9 @@ import dev.weft.client.local.PrivateFiles;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.HostProtocol.Application;
 import dev.weft.contracts.access.HostProtocol.Member;
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.join.Gateway;
-import dev.weft.contracts.access.Pin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import java.util.Optional;
 import javax.net.ssl.SSLException;
 import tools.jackson.core.JacksonException;
 
-/** Sees to it that a host's folder holds a credential that the stack accepts. */
+/** Ensures that a joined host's folder holds a credential that the stack accepts. */
 final class Enrolment {
     private static final String UNAUTHORIZED = "unauthorized";
 
@@ -31,8 +31,8 @@ final class Enrolment {
         this.wanted = new Member(request.host(), request.pool());
     }
 
-    /** As whom the folder last joined. */
-    static Optional<Member> earlier(DataFolder folder) throws IOException {
+    /** The host name and pool under which this folder last joined. */
+    static Optional<Member> lastMembership(DataFolder folder) throws IOException {
         Path file = folder.membershipFile();
         try {
             return Files.exists(file) ? Optional.of(Json.read(Files.readString(file), Member.class)) : Optional.empty();
@@ -41,15 +41,15 @@ final class Enrolment {
         }
     }
 
-    /** A host that has joined before starts even if the stack is down, since its work needs looking after. */
+    /** A host that has joined before starts even if the stack is down, because it must supervise its running work. */
     void complete() throws IOException, InterruptedException {
-        Optional<Member> earlier = earlier(folder);
-        if (earlier.isPresent() && !earlier.get().host().equals(wanted.host())) {
+        Optional<Member> lastMembership = lastMembership(folder);
+        if (lastMembership.isPresent() && !lastMembership.get().host().equals(wanted.host())) {
             throw CommandException.badInput("%s belongs to the host %s: leave --name out, or choose another --data"
-                    .formatted(folder, earlier.get().host()));
+                    .formatted(folder, lastMembership.get().host()));
         }
         String credential = PrivateFiles.secret(folder.credentialFile());
-        // The token file's pin comes first, so that a new file is all that a host needs when the stack's key changes.
+        // The token file's pin is preferred, so when the stack's key changes, a host needs only a new token file.
         Optional<Pin> pin = offeredPin().or(() -> Pin.in(credential));
         String pinned = pin.map(key -> key.onto(credential)).orElse(credential);
         if (Pin.wouldBeExposed(pinned, request.url())) {
@@ -60,16 +60,16 @@ final class Enrolment {
         try {
             accepted = acceptedAs(pinned);
         } catch (IOException outage) {
-            if (earlier.isPresent()) {
+            if (lastMembership.isPresent()) {
                 return;
             }
             throw explain(outage);
         }
         if (!accepted.equals(Optional.of(wanted))) {
-            // A credential that was revoked stays so. The stack may also just be another one, so the old one is kept
-            // until the new one is accepted.
+            // A refused credential may be revoked, so a new one is made. But the URL may just lead to another stack,
+            // so the old credential is kept until the new one is accepted.
             join(
-                    accepted.isEmpty() && earlier.isPresent()
+                    accepted.isEmpty() && lastMembership.isPresent()
                             ? folder.path().resolve("next.credential")
                             : folder.credentialFile());
         }
@@ -84,7 +84,7 @@ final class Enrolment {
         try {
             return Pin.in(PrivateFiles.readSecret(request.tokenFile()));
         } catch (IOException | CommandException unreadable) {
-            // A host that has joined needs no token file, and any other hears of it when the token is needed.
+            // A host that has joined needs no token file. For any other, token() reports the problem.
             return Optional.empty();
         }
     }
@@ -129,7 +129,7 @@ final class Enrolment {
         String cannot = "cannot join " + request.url() + ": ";
         String cause = Text.printable(Gateway.describe(failure));
         if (failure instanceof SSLException) {
-            // A missing token file is the likelier cause, and this names it.
+            // A missing token file is the more likely cause, and token() throws an error that says so.
             token();
             return CommandException.badInput(cannot + cause);
         }

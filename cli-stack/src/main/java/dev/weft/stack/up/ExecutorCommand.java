@@ -20,7 +20,9 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** The options of {@code weft executor}. Every command loads this class, so the work is elsewhere. */
+/**
+ * Only the options of {@code weft executor}. Every command loads this class, so the work is in {@link JoinedHostRun}.
+ */
 @Command(
         name = "executor",
         sortOptions = false,
@@ -93,9 +95,9 @@ public final class ExecutorCommand implements Callable<Integer> {
     }
 
     private String rememberedOrMachineName() throws IOException {
-        Optional<HostProtocol.Member> earlier =
-                data == null ? Optional.empty() : Enrolment.earlier(new DataFolder(data));
-        return earlier.isPresent() ? earlier.get().host() : LocalNetwork.machineName();
+        Optional<HostProtocol.Member> lastMembership =
+                data == null ? Optional.empty() : Enrolment.lastMembership(new DataFolder(data));
+        return lastMembership.isPresent() ? lastMembership.get().host() : LocalNetwork.machineName();
     }
 
     private URI url() {

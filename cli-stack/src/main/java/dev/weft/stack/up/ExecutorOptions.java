@@ -22,8 +22,8 @@ final class ExecutorOptions {
     static final String PREFIX = "weft.executor.";
     private static final String READ_ONLY = ":ro";
 
-    /** The commands rely on these. */
-    private static final List<String> OWN = Stream.of("name", "pool", "data", "pretend-hosts", "pretend-gpus")
+    /** Settings that the commands set themselves, and that {@code --set} may therefore not change. */
+    private static final List<String> RESERVED_KEYS = Stream.of("name", "pool", "data", "pretend-hosts", "pretend-gpus")
             .map(ExecutorOptions::fullName)
             .toList();
 
@@ -46,11 +46,11 @@ final class ExecutorOptions {
             description = "Any other executor setting, such as stop-grace=30s. May be repeated.")
     private Map<String, String> others = new LinkedHashMap<>();
 
-    /** Refuses what is wrong before anything starts. */
+    /** Checks the options, before anything is started, and returns them as the executor's settings. */
     Map<String, Object> settings() {
         Map<String, Object> settings = new HashMap<>();
         others.forEach((key, value) -> settings.put(fullName(key), value));
-        if (others.keySet().stream().map(ExecutorOptions::fullName).anyMatch(OWN::contains)) {
+        if (others.keySet().stream().map(ExecutorOptions::fullName).anyMatch(RESERVED_KEYS::contains)) {
             throw CommandException.badInput(
                     "--set cannot change a host's name, pool, data or pretend GPUs: use the command's own options");
         }

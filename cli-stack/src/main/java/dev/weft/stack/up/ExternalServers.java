@@ -19,14 +19,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Tries the user's own servers first, so that a mistake is one line and not five services' timeouts. */
+/**
+ * Checks the servers of {@code --kafka} and {@code --postgres} before the services start, so that a mistake gives one
+ * clear error instead of five timeouts.
+ */
 final class ExternalServers {
     private static final Duration CONNECT_LIMIT = Duration.ofSeconds(5);
     private static final Pattern HOST_PORT = Pattern.compile("(?:[A-Z_]+://)?([^/\\s]+):(\\d{1,5})");
 
     private ExternalServers() {}
 
-    /** Gives the settings that lead a service there. */
+    /** Returns the settings with which a service connects to that Kafka. */
     static Map<String, Object> kafka(String addresses, @Nullable Path config) {
         var settings = new HashMap<String, Object>(Map.of("weft.kafka", addresses));
         if (config != null) {
@@ -38,13 +41,16 @@ final class ExternalServers {
             }
             settings.put("weft.kafka-config-file", config.toAbsolutePath().toString());
         }
-        if (List.of(addresses.split(",", -1)).stream().noneMatch(ExternalServers::answers)) {
+        if (List.of(addresses.split(",", -1)).stream().noneMatch(ExternalServers::acceptsConnections)) {
             throw CommandException.failed("nothing answers at --kafka " + addresses);
         }
         return settings;
     }
 
-    /** The driver prefers a user and password in the URL to those given beside it. No message repeats the URL. */
+    /**
+     * A user and password in the URL override those from the environment. No message repeats the URL, which may hold
+     * the password.
+     */
     static DatabaseLogin postgres(String url) {
         var database = new DatabaseLogin(
                 url,
@@ -67,7 +73,7 @@ final class ExternalServers {
         }
     }
 
-    private static boolean answers(String address) {
+    private static boolean acceptsConnections(String address) {
         Matcher parts = HOST_PORT.matcher(address.strip());
         if (!parts.matches()) {
             throw CommandException.badInput("--kafka must be HOST:PORT, not '" + address + "'");

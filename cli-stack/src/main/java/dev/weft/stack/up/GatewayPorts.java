@@ -3,10 +3,10 @@ package dev.weft.stack.up;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.stack.servers.ReservedPort;
+import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.gateway.tls.Identity;
-import dev.weft.contracts.access.Pin;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.URI;
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the gateway listens: in plain HTTP on loopback, and in HTTPS wherever else it is asked to. */
 record GatewayPorts(
-        String plainAddress, ReservedPort plain, @Nullable Secure secure) implements AutoCloseable {
-    record Secure(String address, ReservedPort port, Path certificate, Path key, Pin pin) {}
+        String plainAddress, ReservedPort plain, @Nullable TlsListener secure) implements AutoCloseable {
+    record TlsListener(String address, ReservedPort port, Path certificate, Path key, Pin pin) {}
 
     static GatewayPorts open(UpRequest request) throws IOException {
         TlsOptions tls = request.tls();
@@ -30,14 +30,14 @@ record GatewayPorts(
         ReservedPort port = reserve(
                 address, requireNonNullElse(tls.port, request.port()), tls.port == null ? "--port" : "--tls-port");
         try {
-            var own = new SelfSignedCertificate(request.folder().tls());
+            var selfSigned = new SelfSignedCertificate(request.folder().tls());
             if (tls.certificate == null) {
-                own.ensureValidFor(names(address));
+                selfSigned.ensureValidFor(names(address));
             }
-            Path certificate =
-                    requireNonNullElse(tls.certificate, own.certificateFile()).toAbsolutePath();
-            Path key = requireNonNullElse(tls.key, own.keyFile()).toAbsolutePath();
-            var secure = new Secure(address, port, certificate, key, pin(certificate, key));
+            Path certificate = requireNonNullElse(tls.certificate, selfSigned.certificateFile())
+                    .toAbsolutePath();
+            Path key = requireNonNullElse(tls.key, selfSigned.keyFile()).toAbsolutePath();
+            var secure = new TlsListener(address, port, certificate, key, pin(certificate, key));
             int plain = tls.port == null ? port.number() : request.port();
             return new GatewayPorts(ReservedPort.LOOPBACK, reserve(ReservedPort.LOOPBACK, plain, "--port"), secure);
         } catch (IOException | RuntimeException failure) {
@@ -61,8 +61,8 @@ record GatewayPorts(
                         secure.port().number());
     }
 
-    /** The token, made fit to be carried to another machine. */
-    String pinned(String token) {
+    /** Adds the certificate's pin to the token, so that a client on another machine can verify the gateway. */
+    String withPin(String token) {
         return secure == null ? token : secure.pin().onto(token);
     }
 
@@ -71,9 +71,11 @@ record GatewayPorts(
         if (secure == null) {
             return Map.of("server.address", plainAddress);
         }
-        // A port cannot be had both on loopback and everywhere, so "everywhere" is then spelt out.
-        List<String> addresses =
-                secure.port().number() == plain.number() ? LocalNetwork.each(secure.address()) : List.of(secure.address());
+        // One port cannot be bound both on loopback and on the wildcard address, so in that case each address is
+        // listed.
+        List<String> addresses = secure.port().number() == plain.number()
+                ? LocalNetwork.expandWildcard(secure.address())
+                : List.of(secure.address());
         return Map.ofEntries(
                 Map.entry("server.address", plainAddress),
                 Map.entry("weft.tls.addresses", String.join(",", addresses)),
@@ -102,7 +104,7 @@ record GatewayPorts(
     private static List<String> names(String address) throws IOException {
         return Stream.concat(
                         Stream.of(LocalNetwork.machineName(), "localhost", ReservedPort.LOOPBACK),
-                        LocalNetwork.each(address).stream())
+                        LocalNetwork.expandWildcard(address).stream())
                 .toList();
     }
 

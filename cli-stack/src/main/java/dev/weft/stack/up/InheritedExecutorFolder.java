@@ -12,8 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Gives a restored stack the executor's folder of the stack that its backup was taken of. Work that still runs writes
- * there, so the folder is used where it is until a start finds none running, and is then copied.
+ * Gives a restored stack the executor's folder of the stack that was backed up. Jobs that still run write to that
+ * folder, so it is used in place. It is copied at the first start that finds no job running there.
  */
 final class InheritedExecutorFolder {
     private InheritedExecutorFolder() {}
@@ -40,7 +40,7 @@ final class InheritedExecutorFolder {
         Files.delete(link);
     }
 
-    /** With cp, which keeps owners, times and the holes in logs. */
+    /** Uses cp, because it keeps owners, times and sparse log files. */
     private static boolean copy(Path old, DataFolder folder) throws IOException {
         Path draft = folder.path().resolve(PrivateFiles.DRAFT_PREFIX + "executor");
         PrivateFiles.delete(draft);

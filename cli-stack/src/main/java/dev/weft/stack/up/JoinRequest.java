@@ -5,7 +5,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** What the user asked of {@code weft executor}. {@code gpus} are pretend ones. */
+/** The options of {@code weft executor}. {@code gpus} is the number of pretend GPUs, or null to use the real ones. */
 record JoinRequest(
         URI url,
         Path tokenFile,

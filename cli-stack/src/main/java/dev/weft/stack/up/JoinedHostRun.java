@@ -5,15 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.client.local.DataFolder;
-import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.client.local.PrivateFiles;
 import dev.weft.contracts.bus.AttemptId;
-import dev.weft.executor.ExecutorApplication;
 import dev.weft.executor.LocalWork;
 import dev.weft.executor.join.Contact;
 import dev.weft.executor.sandbox.PrivatePaths;
+import dev.weft.stack.folder.DataFolderLock;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -24,9 +23,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.springframework.context.ApplicationEvent;
 import org.springframework.context.PayloadApplicationEvent;
-import org.springframework.context.support.GenericApplicationContext;
 
-/** One run of {@code weft executor}: from taking the data folder, through joining, to the last words. */
+/** One run of {@code weft executor}: it locks the data folder, joins the stack, and runs until it is told to stop. */
 final class JoinedHostRun {
     private final JoinRequest request;
     private final DataFolder folder;
@@ -39,7 +37,7 @@ final class JoinedHostRun {
     }
 
     void run() throws InterruptedException {
-        Map<String, Object> chosen = request.executor().settings();
+        Map<String, Object> userSettings = request.executor().settings();
         if (Files.exists(folder.tokenFile())) {
             throw CommandException.badInput(folder + " is a stack's folder: give the executor its own --data");
         }
@@ -48,19 +46,20 @@ final class JoinedHostRun {
             StackLogging.sendTo(folder);
             new Enrolment(request).complete();
             lock.recordRunning(request.url());
-            serve(chosen, stop);
-            sayStopped(LocalWork.running(folder.executor()));
+            serve(userSettings, stop);
+            printStopped(LocalWork.running(folder.executor()));
         } catch (IOException failure) {
             throw CommandException.failed("cannot run an executor on " + folder + ": " + failure);
         }
     }
 
-    private void serve(Map<String, Object> chosen, StopSignal stop) throws IOException {
+    private void serve(Map<String, Object> userSettings, StopSignal stop) throws IOException {
         var settings = new HashMap<String, Object>();
         settings.put(
-                PREFIX + "address", request.address() == null ? LocalNetwork.towards(request.url()) : request.address());
+                PREFIX + "address",
+                request.address() == null ? LocalNetwork.sourceAddressFor(request.url()) : request.address());
         settings.put(PREFIX + "process-jobs", request.allowProcesses());
-        settings.putAll(chosen);
+        settings.putAll(userSettings);
         PrivateFiles.createSecret(folder.innerTokenFile());
         settings.put("weft.inner-token-file", folder.innerTokenFile().toString());
         settings.putAll(Map.of(
@@ -80,20 +79,16 @@ final class JoinedHostRun {
                 request.host(),
                 PREFIX + "pool",
                 request.pool()));
-        sayStarting(chooseGpus(settings));
+        printStarting(chooseGpus(settings));
         var launcher = new ServiceLauncher(folder.scratch(), Map.of(), CompletableFuture.completedFuture(null));
-        var keys = new PrivatePaths(List.of(folder.path(), request.tokenFile()));
+        var hiddenFromJobs = new PrivatePaths(List.of(folder.path(), request.tokenFile()));
         try (var executor = new ComponentGroup()) {
             executor.start(
                     "the executor",
                     () -> launcher.start(
                             "executor",
-                            ExecutorApplication.application()
-                                    .initializers((GenericApplicationContext context) ->
-                                            request.executor().refuseUnknown(context))
-                                    .initializers((GenericApplicationContext context) ->
-                                            context.registerBean(PrivatePaths.class, () -> keys))
-                                    .listeners((ApplicationEvent event) -> hear(event)),
+                            ServiceLauncher.executor(request.executor(), hiddenFromJobs)
+                                    .listeners((ApplicationEvent event) -> printContactChange(event)),
                             settings));
             stop.awaitOr(executor.started());
             stop.await();
@@ -102,7 +97,7 @@ final class JoinedHostRun {
         }
     }
 
-    /** Returns them in words. */
+    /** Adds the choice of real or pretend GPUs to {@code settings}, and returns a description of it for the user. */
     private String chooseGpus(Map<String, Object> settings) {
         Integer pretend = request.gpus();
         if (pretend != null) {
@@ -112,14 +107,14 @@ final class JoinedHostRun {
         }
         LocalWork.RealGpus real = LocalWork.realGpus(folder.executor());
         if (real.count() == 0) {
-            // Pretend ones would take the jobs that were meant for real ones.
+            // There is no fallback on pretend GPUs, because they would take jobs that were meant for real ones.
             throw CommandException.failed("found no GPU (%s): check NVIDIA's driver, or give --gpus N to pretend"
                     .formatted(Text.printable(requireNonNullElse(real.trouble(), "nvidia-smi is not installed"))));
         }
         return LocalHosts.describe(real);
     }
 
-    private void sayStarting(String gpus) {
+    private void printStarting(String gpus) {
         out.println("Starting the host " + request.host() + " on " + folder + " ...");
         out.println("  GPUs:   " + gpus);
         out.println("  Jobs:   "
@@ -129,8 +124,9 @@ final class JoinedHostRun {
         out.println("  Log:    " + folder.log());
     }
 
-    private void hear(ApplicationEvent event) {
-        if (event instanceof PayloadApplicationEvent<?> news && news.getPayload() instanceof Contact contact) {
+    private void printContactChange(ApplicationEvent event) {
+        if (event instanceof PayloadApplicationEvent<?> payloadEvent
+                && payloadEvent.getPayload() instanceof Contact contact) {
             out.println(
                     contact.trouble() == null
                             ? "Joined %s as %s, in pool %s.".formatted(request.url(), request.host(), request.pool())
@@ -139,7 +135,7 @@ final class JoinedHostRun {
         }
     }
 
-    private void sayStopped(List<AttemptId> work) {
+    private void printStopped(List<AttemptId> work) {
         if (work.isEmpty()) {
             out.println("The executor has stopped. No work was left running.");
         } else {

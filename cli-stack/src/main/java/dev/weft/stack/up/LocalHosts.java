@@ -14,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The hosts that a stack serves itself: this machine, or pretend ones, or none. */
 record LocalHosts(@Nullable HostShape shape, boolean pretend, RealGpus real) {
-    private static final HostShape WITHOUT_GPUS = new HostShape(2, 8);
-    private static final RealGpus NOT_ASKED = new RealGpus(0, null);
+    private static final HostShape DEFAULT_PRETEND_HOSTS = new HostShape(2, 8);
+    private static final RealGpus NOT_PROBED = new RealGpus(0, null);
 
     static LocalHosts choose(UpRequest request, Optional<HostShape> named) {
         if (request.noHosts()) {
-            return new LocalHosts(null, false, NOT_ASKED);
+            return new LocalHosts(null, false, NOT_PROBED);
         }
         if (named.isPresent()) {
-            return new LocalHosts(named.get(), true, NOT_ASKED);
+            return new LocalHosts(named.get(), true, NOT_PROBED);
         }
         RealGpus real = LocalWork.realGpus(request.folder().executor());
         if (real.count() > 0) {
@@ -36,9 +36,9 @@ record LocalHosts(@Nullable HostShape shape, boolean pretend, RealGpus real) {
         if (real.trouble() != null && !request.demo()) {
             throw CommandException.failed(
                     "found no GPU (%s): check NVIDIA's driver, or give --hosts %s to pretend, or --no-hosts"
-                            .formatted(Text.printable(real.trouble()), WITHOUT_GPUS));
+                            .formatted(Text.printable(real.trouble()), DEFAULT_PRETEND_HOSTS));
         }
-        return new LocalHosts(WITHOUT_GPUS, true, real);
+        return new LocalHosts(DEFAULT_PRETEND_HOSTS, true, real);
     }
 
     Set<String> names() throws IOException {

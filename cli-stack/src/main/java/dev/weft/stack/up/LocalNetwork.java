@@ -17,12 +17,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** This machine's name and addresses. Finding them sends nothing. */
+/** This machine's name and addresses. No packet is sent to find them, apart from name lookups. */
 final class LocalNetwork {
-    static final String EVERYWHERE = "0.0.0.0";
+    static final String WILDCARD = "0.0.0.0";
 
-    /** Any will do: a UDP socket needs one to choose its route. */
-    private static final int SOME_PORT = 80;
+    /** A UDP socket must be connected to some port before the kernel chooses its route. */
+    private static final int ANY_PORT = 80;
 
     private LocalNetwork() {}
 
@@ -31,7 +31,7 @@ final class LocalNetwork {
         return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
     }
 
-    /** The literal for what {@code --listen} names. */
+    /** Resolves the value of {@code --listen} to an IP address. */
     @SuppressWarnings("AddressSelection") // The server listens on one address, and the user can name another.
     static String literal(String address) {
         try {
@@ -43,7 +43,7 @@ final class LocalNetwork {
     }
 
     @SuppressWarnings("AddressSelection") // It is a literal.
-    static boolean isEverywhere(String literal) throws IOException {
+    static boolean isWildcard(String literal) throws IOException {
         return InetAddress.getByName(literal).isAnyLocalAddress();
     }
 
@@ -52,9 +52,11 @@ final class LocalNetwork {
         return InetAddress.getByName(literal).isLoopbackAddress();
     }
 
-    /** The addresses beyond loopback that a literal for "everywhere" stands for at present; or else the literal. */
-    static List<String> each(String literal) throws IOException {
-        if (!isEverywhere(literal)) {
+    /**
+     * For a wildcard address, this machine's current addresses other than loopback. For any other, that address alone.
+     */
+    static List<String> expandWildcard(String literal) throws IOException {
+        if (!isWildcard(literal)) {
             return List.of(literal);
         }
         return NetworkInterface.networkInterfaces()
@@ -66,9 +68,9 @@ final class LocalNetwork {
                 .toList();
     }
 
-    /** How others reach a server that listens on {@code literal}. */
+    /** The address at which other machines reach a server that listens on {@code literal}. */
     static String advertised(String literal) throws IOException {
-        if (!isEverywhere(literal)) {
+        if (!isWildcard(literal)) {
             return literal;
         }
         String device =
@@ -81,7 +83,7 @@ final class LocalNetwork {
                 .orElse(machineName());
     }
 
-    /** The device of the default route, from the kernel's table: device, destination, and more. */
+    /** The network device of the default route. Each line of /proc/net/route begins with a device and a destination. */
     static Optional<String> defaultDevice(List<String> routes) {
         return routes.stream()
                 .map(route -> route.split("\\s+", -1))
@@ -92,9 +94,9 @@ final class LocalNetwork {
 
     /** The address that this machine's connections to {@code url} come from, or else its name. */
     @SuppressWarnings("AddressSelection") // The HTTP client takes the first one too.
-    static String towards(URI url) throws IOException {
+    static String sourceAddressFor(URI url) throws IOException {
         try (var socket = new DatagramSocket(null)) {
-            socket.connect(new InetSocketAddress(InetAddress.getByName(url.getHost()), SOME_PORT));
+            socket.connect(new InetSocketAddress(InetAddress.getByName(url.getHost()), ANY_PORT));
             return socket.getLocalAddress().getHostAddress();
         } catch (IOException noRoute) {
             return machineName();

@@ -21,46 +21,58 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.health.contributor.Health;
 
-/** Room on the data folder's disk that no other writer can take, and that is given to the servers when the disk fills. */
+/**
+ * A file that reserves space on the data folder's disk. When the disk fills, it is shrunk so that Kafka and PostgreSQL
+ * can keep writing.
+ */
 final class ReserveFile {
     private static final Logger LOG = LoggerFactory.getLogger(ReserveFile.class);
 
-    /** What the servers need to run on: PostgreSQL writes its log in files of 16 MiB. */
-    private static final long WORKING_ROOM = 20 * MIB;
+    /** The free space that the servers need. PostgreSQL writes its log in files of 16 MiB. */
+    private static final long WORKING_SPACE_BYTES = 20 * MIB;
 
-    private static final long LEAST_BYTES = 24 * MIB;
-    private static final long MOST_BYTES = 64 * MIB;
+    private static final long MIN_BYTES = 24 * MIB;
+    private static final long MAX_BYTES = 64 * MIB;
 
-    /** Enough for Kafka's next writes, and little to lose to a writer that is still at work. */
+    /**
+     * The space released at a time at first. It is enough for Kafka's next writes, and small in case another writer
+     * takes it.
+     */
     private static final long SLICE_BYTES = 2 * MIB;
 
-    /** Time for whatever filled the disk to fail or be stopped, so that it does not take the rest too. */
-    private static final Duration HOLD_BACK = Duration.ofSeconds(2);
+    /**
+     * The whole reserve is released only after this delay, by which whatever filled the disk should have failed or been
+     * stopped.
+     */
+    private static final Duration FULL_RELEASE_DELAY = Duration.ofSeconds(2);
 
-    /** A server that fails within this time of a shortage is taken to have failed of it. */
-    private static final Duration AFTERMATH = Duration.ofSeconds(20);
+    /** A server's failure within this time after the disk was full is blamed on the disk. */
+    private static final Duration SHORTAGE_WINDOW = Duration.ofSeconds(20);
 
     private final Path file;
     private final Volume volume;
     private final long wantedBytes;
-    private volatile long lastRoomyNanos = System.nanoTime();
-    private volatile long lastShortNanos = System.nanoTime() - AFTERMATH.toNanos();
+    private volatile long lastEnoughSpaceNanos = System.nanoTime();
+    private volatile long lastShortageNanos = System.nanoTime() - SHORTAGE_WINDOW.toNanos();
 
     private ReserveFile(DataFolder folder) {
         file = folder.path().resolve("reserve");
         volume = Volume.of(folder.path());
-        wantedBytes = Math.max(LEAST_BYTES, Math.min(volume.reserveBytes(), MOST_BYTES));
+        wantedBytes = Math.max(MIN_BYTES, Math.min(volume.reserveBytes(), MAX_BYTES));
     }
 
-    /** Makes room for a start on a full disk, or refuses it. The caller holds the folder's lock. */
+    /**
+     * Releases the reserve if the disk is full, and refuses to start if that is not enough. The caller holds the
+     * folder's lock.
+     */
     static ReserveFile open(DataFolder folder) throws IOException {
         var reserve = new ReserveFile(folder);
-        if (!reserve.hasWorkingRoom()) {
+        if (!reserve.hasWorkingSpace()) {
             reserve.shrinkTo(0);
         }
         if (reserve.volume.freeBytes() < SLICE_BYTES) {
             throw CommandException.failed("the disk of %s is full: free %d MiB or more there, and start again"
-                    .formatted(folder, WORKING_ROOM / MIB));
+                    .formatted(folder, WORKING_SPACE_BYTES / MIB));
         }
         return reserve;
     }
@@ -70,15 +82,15 @@ final class ReserveFile {
         try {
             long free = volume.freeBytes();
             long now = System.nanoTime();
-            if (free >= WORKING_ROOM) {
-                lastRoomyNanos = now;
+            if (free >= WORKING_SPACE_BYTES) {
+                lastEnoughSpaceNanos = now;
                 refill();
                 return;
             }
-            lastShortNanos = now;
-            if (now - lastRoomyNanos > HOLD_BACK.toNanos()) {
+            lastShortageNanos = now;
+            if (now - lastEnoughSpaceNanos > FULL_RELEASE_DELAY.toNanos()) {
                 shrinkTo(0);
-            } else if (free < MIB && size() - SLICE_BYTES >= WORKING_ROOM) {
+            } else if (free < MIB && size() - SLICE_BYTES >= WORKING_SPACE_BYTES) {
                 shrinkTo(size() - SLICE_BYTES);
             }
         } catch (IOException failure) {
@@ -86,16 +98,16 @@ final class ReserveFile {
         }
     }
 
-    boolean hasWorkingRoom() {
-        return volume.freeBytes() >= WORKING_ROOM;
+    boolean hasWorkingSpace() {
+        return volume.freeBytes() >= WORKING_SPACE_BYTES;
     }
 
-    boolean wasShortRecently() {
-        return !hasWorkingRoom() || System.nanoTime() - lastShortNanos < AFTERMATH.toNanos();
+    boolean wasDiskFullRecently() {
+        return !hasWorkingSpace() || System.nanoTime() - lastShortageNanos < SHORTAGE_WINDOW.toNanos();
     }
 
     Health health() {
-        if (!hasWorkingRoom()) {
+        if (!hasWorkingSpace()) {
             return Unhealthy.because("the data folder's disk is full");
         }
         return size() < wantedBytes && !hasRoomToRefill()
@@ -103,7 +115,7 @@ final class ReserveFile {
                 : Health.up().build();
     }
 
-    /** With random bytes, which take room on a file system that compresses too. */
+    /** Writes random bytes, because zeros would take no space on a file system that compresses. */
     private void refill() throws IOException {
         while (size() < wantedBytes && hasRoomToRefill()) {
             byte[] bytes = new byte[(int) MIB];
@@ -117,9 +129,9 @@ final class ReserveFile {
         }
     }
 
-    /** It stays clear of the level at which jobs are stopped. */
+    /** Refilling must leave the free space well above the level at which the executor stops jobs. */
     private boolean hasRoomToRefill() {
-        return volume.freeBytes() > Math.max(volume.reserveBytes(), WORKING_ROOM) + LEAST_BYTES / 2;
+        return volume.freeBytes() > Math.max(volume.reserveBytes(), WORKING_SPACE_BYTES) + MIN_BYTES / 2;
     }
 
     private void shrinkTo(long bytes) throws IOException {

@@ -13,7 +13,7 @@ import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.TypeConversionException;
 
-/** How a data folder was last started, as far as the next start must agree with it. */
+/** The options of a data folder's last {@code weft up} that the next one must reuse or agree with. */
 final class SavedUpSettings {
     private static final String HOSTS = "hosts";
     private static final String EMBEDDED = "embedded";
@@ -21,14 +21,17 @@ final class SavedUpSettings {
     private final Path file;
     private final Properties settings = new Properties();
 
-    /** Refuses a change of server: the offsets in the database and the executor's epoch hold for one pair only. */
+    /**
+     * Refuses a switch between an embedded and an external server, because the stored Kafka offsets and the executor's
+     * epoch are valid only for the Kafka and the database that the folder began with.
+     */
     SavedUpSettings(UpRequest request) throws IOException {
         file = request.folder().settingsFile();
         if (Files.exists(file)) {
             settings.load(new StringReader(Files.readString(file)));
         }
-        keepServer("kafka", request.kafka());
-        keepServer("postgres", request.postgres());
+        refuseServerChange("kafka", request.kafka());
+        refuseServerChange("postgres", request.postgres());
         if (request.hosts() != null) {
             settings.setProperty(HOSTS, request.hosts().toString());
         }
@@ -49,8 +52,8 @@ final class SavedUpSettings {
         PrivateFiles.write(file, text.toString());
     }
 
-    private void keepServer(String option, @Nullable String own) {
-        String now = own == null ? EMBEDDED : "own";
+    private void refuseServerChange(String option, @Nullable String external) {
+        String now = external == null ? EMBEDDED : "own";
         Object before = settings.setProperty(option, now);
         if (before != null && !before.equals(now)) {
             throw CommandException.badInput("%s was first started %s --%s: do the same now, or choose another --data"

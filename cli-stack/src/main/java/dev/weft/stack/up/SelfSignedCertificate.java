@@ -92,8 +92,10 @@ record SelfSignedCertificate(Path folder) {
     private static Certificate issue(KeyPair keys, Set<String> names)
             throws IOException, GeneralSecurityException, OperatorCreationException {
         GeneralName[] alternativeNames = names.stream()
-                .filter(name -> IPAddress.isValid(name) || DNS_NAME.matcher(name).matches())
-                .map(name -> new GeneralName(IPAddress.isValid(name) ? GeneralName.iPAddress : GeneralName.dNSName, name))
+                .filter(name ->
+                        IPAddress.isValid(name) || DNS_NAME.matcher(name).matches())
+                .map(name ->
+                        new GeneralName(IPAddress.isValid(name) ? GeneralName.iPAddress : GeneralName.dNSName, name))
                 .toArray(GeneralName[]::new);
         var serial = new BigInteger(Long.SIZE, new SecureRandom());
         Instant start = Instant.now().minus(BACKDATING);
@@ -111,9 +113,8 @@ record SelfSignedCertificate(Path folder) {
 
     private static KeyPair readKeys(Path file) throws IOException, GeneralSecurityException {
         KeyStore store = KeyStore.getInstance(file.toFile(), STORE_PASSWORD.toCharArray());
-        return new KeyPair(
-                store.getCertificate(ALIAS).getPublicKey(),
-                (PrivateKey) store.getKey(ALIAS, STORE_PASSWORD.toCharArray()));
+        return new KeyPair(store.getCertificate(ALIAS).getPublicKey(), (PrivateKey)
+                store.getKey(ALIAS, STORE_PASSWORD.toCharArray()));
     }
 
     private static void writeStore(Path file, PrivateKey key, Certificate certificate)

@@ -3,6 +3,8 @@ package dev.weft.stack.up;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.executor.ExecutorApplication;
+import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.platform.metrics.MetricsPage;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,7 +26,10 @@ import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.StandardEnvironment;
 
-/** Starts a service as one Spring context among several, deaf to the user's variables and to the current folder. */
+/**
+ * Starts a service as one of several Spring contexts in this JVM. The service ignores the user's environment variables
+ * and any configuration files in the current folder.
+ */
 final class ServiceLauncher {
     private static final String GATEWAY = "gateway";
 
@@ -36,7 +41,10 @@ final class ServiceLauncher {
     private final Map<String, Object> shared;
     private final CompletableFuture<?> servers;
 
-    /** A service may start before {@code servers} are up: it reads its classes meanwhile, and makes its beans after. */
+    /**
+     * To save time, a service loads its classes while {@code servers} are starting, and creates its beans once they are
+     * up.
+     */
     ServiceLauncher(Path scratch, Map<String, Object> shared, CompletableFuture<?> servers) {
         this.scratch = scratch;
         this.shared = shared;
@@ -45,11 +53,19 @@ final class ServiceLauncher {
         System.setProperty("spring.backgroundpreinitializer.ignore", "true");
     }
 
-    ConfigurableApplicationContext start(String name, SpringApplicationBuilder service, Map<String, Object> own)
-            throws IOException {
+    /** The executor service, set to refuse unknown {@code --set} keys and to hide {@code hidden} from jobs. */
+    static SpringApplicationBuilder executor(ExecutorOptions options, PrivatePaths hidden) {
+        return ExecutorApplication.application().initializers((GenericApplicationContext context) -> {
+            options.refuseUnknown(context);
+            context.registerBean(PrivatePaths.class, () -> hidden);
+        });
+    }
+
+    ConfigurableApplicationContext start(
+            String name, SpringApplicationBuilder service, Map<String, Object> serviceSettings) throws IOException {
         Path noFiles = PrivateFiles.createFolder(scratch.resolve(name).resolve("empty"));
         var settings = new HashMap<>(shared);
-        settings.putAll(own);
+        settings.putAll(serviceSettings);
         settings.put("spring.config.location", "classpath:/");
         settings.put("server.tomcat.basedir", scratch.resolve(name).toString());
         JVM_METERS.forEach(prefix -> settings.put("management.metrics.enable." + prefix, name.equals(GATEWAY)));
@@ -66,20 +82,23 @@ final class ServiceLauncher {
     }
 
     /** Shows every started service's metrics and health at the gateway, since their own ports change at each start. */
-    void gatherAtGateway(Map<String, HealthIndicator> ofTheStack) {
+    void exposeHealthAndMetricsAtGateway(Map<String, HealthIndicator> stackHealth) {
         ConfigurableApplicationContext gateway = requireNonNull(running.remove(GATEWAY));
         HealthContributorRegistry health = gateway.getBean(HealthContributorRegistry.class);
-        ofTheStack.forEach(health::registerContributor);
+        stackHealth.forEach(health::registerContributor);
         running.forEach((name, service) -> {
             gateway.getBean(MetricsPage.class).include(service.getBean(MetricsPage.class));
             Map<String, HealthIndicator> parts = new HashMap<>(service.getBeansOfType(HealthIndicator.class));
-            // Spring's own say only that the service has started.
+            // Spring's availability indicators say only that the service has started.
             parts.values().removeIf(AvailabilityStateHealthIndicator.class::isInstance);
             health.registerContributor(name, CompositeHealthContributor.fromMap(parts));
         });
     }
 
-    /** System properties still count, so that WEFT_JAVA_OPTS can set whatever {@code settings} leaves open. */
+    /**
+     * Drops the environment variables. System properties stay, so WEFT_JAVA_OPTS can set what {@code settings} does
+     * not.
+     */
     private static StandardEnvironment environment(Map<String, Object> settings) {
         var environment = new StandardEnvironment();
         environment.getPropertySources().remove(StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME);
@@ -87,7 +106,7 @@ final class ServiceLauncher {
         return environment;
     }
 
-    /** Left alone, Spring Boot serves the files of a folder called public or static in the current one. */
+    /** By default Spring Boot would serve the files in ./public or ./static, so this points it at an empty folder. */
     private record DocumentRoot(Path folder)
             implements WebServerFactoryCustomizer<ConfigurableServletWebServerFactory> {
         @Override

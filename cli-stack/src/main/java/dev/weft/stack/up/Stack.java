@@ -1,21 +1,17 @@
 package dev.weft.stack.up;
 
-import org.springframework.dao.DataAccessException;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
-import org.springframework.jdbc.core.JdbcTemplate;
-import dev.weft.stack.backup.RestoreSuspension;
 import dev.weft.admission.AdmissionApplication;
 import dev.weft.allocator.AllocatorApplication;
 import dev.weft.client.console.HostShape;
-import dev.weft.stack.servers.EmbeddedKafka;
-import dev.weft.stack.servers.EmbeddedPostgres;
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
-import dev.weft.executor.ExecutorApplication;
 import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.forecast.ForecastApplication;
 import dev.weft.gateway.GatewayApplication;
+import dev.weft.stack.backup.RestoreSuspension;
+import dev.weft.stack.servers.EmbeddedKafka;
+import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URI;
@@ -33,29 +29,34 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
-/** Kafka, PostgreSQL and the five services, wired to each other. All start at once, and stop from the outside in. */
+/**
+ * Kafka, PostgreSQL and the five services, configured to reach each other. All start in parallel. The gateway stops
+ * first, then the other services, then the servers.
+ */
 final class Stack implements AutoCloseable {
-    private final ComponentGroup entrance = new ComponentGroup();
+    private final ComponentGroup gatewayGroup = new ComponentGroup();
     private final ComponentGroup services = new ComponentGroup();
     private final ComponentGroup servers = new ComponentGroup();
     private final List<ReservedPort> ports = new ArrayList<>();
 
     private final UpRequest request;
     private final DataFolder folder;
-    private final GatewayPorts doors;
-    private final StackMonitor watch;
+    private final GatewayPorts gatewayPorts;
+    private final StackMonitor monitor;
     private final ReservedPort admissionPort;
     private final ReservedPort allocatorPort;
     private final ReservedPort forecastPort;
     private final DriverManagerDataSource dataSource = new DriverManagerDataSource();
 
-    Stack(UpRequest request, GatewayPorts doors, StackMonitor watch) throws IOException {
+    Stack(UpRequest request, GatewayPorts gatewayPorts, StackMonitor monitor) throws IOException {
         this.request = request;
         this.folder = request.folder();
-        this.doors = doors;
-        this.watch = watch;
+        this.gatewayPorts = gatewayPorts;
+        this.monitor = monitor;
         this.admissionPort = reservePort();
         this.allocatorPort = reservePort();
         this.forecastPort = reservePort();
@@ -75,7 +76,7 @@ final class Stack implements AutoCloseable {
         PrivateFiles.createSecret(folder.metricsTokenFile());
         PrivateFiles.createSecret(folder.innerTokenFile());
         Map<String, Object> shared = startServers();
-        record(shared);
+        writeServersFile(shared);
         var launcher = new ServiceLauncher(folder.scratch(), shared, servers.started());
         var admission = Map.<String, Object>of(
                 "weft.admission.allocator-url",
@@ -87,21 +88,19 @@ final class Stack implements AutoCloseable {
         start(services, launcher, "admission", AdmissionApplication::application, admissionPort, admission);
         start(services, launcher, "allocator", AllocatorApplication::application, allocatorPort, Map.of());
         start(services, launcher, "forecast", ForecastApplication::application, forecastPort, Map.of());
-        var keys = new PrivatePaths(Stream.of(folder.path(), request.tls().key, request.kafkaConfig(), outputFile())
-                .filter(Objects::nonNull)
-                .toList());
-        keys.publish(folder.secretsKeyFile(), System.getenv());
+        var hiddenFromJobs =
+                new PrivatePaths(Stream.of(folder.path(), request.tls().key, request.kafkaConfig(), outputFile())
+                        .filter(Objects::nonNull)
+                        .toList());
+        hiddenFromJobs.publish(folder.secretsKeyFile(), System.getenv());
         if (hosts.shape() != null) {
-            Supplier<SpringApplicationBuilder> service = () -> ExecutorApplication.application()
-                    .initializers((GenericApplicationContext context) ->
-                            request.executor().refuseUnknown(context))
-                    .initializers((GenericApplicationContext context) ->
-                            context.registerBean(PrivatePaths.class, () -> keys));
+            Supplier<SpringApplicationBuilder> service =
+                    () -> ServiceLauncher.executor(request.executor(), hiddenFromJobs);
             start(services, launcher, "executor", service, reservePort(), executor(hosts, executor));
         }
-        start(entrance, launcher, "gateway", GatewayApplication::application, doors.plain(), gateway());
-        return ComponentGroup.allOrFirstFailure(List.of(servers.started(), services.started(), entrance.started()))
-                .thenRun(() -> launcher.gatherAtGateway(watch.health()));
+        start(gatewayGroup, launcher, "gateway", GatewayApplication::application, gatewayPorts.plain(), gateway());
+        return ComponentGroup.allOrFirstFailure(List.of(servers.started(), services.started(), gatewayGroup.started()))
+                .thenRun(() -> launcher.exposeHealthAndMetricsAtGateway(monitor.health()));
     }
 
     /** Call this only once the stack is ready. */
@@ -115,8 +114,8 @@ final class Stack implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        watch.close();
-        entrance.close();
+        monitor.close();
+        gatewayGroup.close();
         services.close();
         servers.close();
         PrivateFiles.delete(folder.serversFile());
@@ -125,11 +124,12 @@ final class Stack implements AutoCloseable {
         }
     }
 
-    /** Gives the settings that lead a service to the servers. */
+    /** Starts the embedded servers or checks the external ones, and returns the settings that all services share. */
     private Map<String, Object> startServers() throws IOException {
         Map<String, Object> kafka =
                 request.kafka() == null ? null : ExternalServers.kafka(request.kafka(), request.kafkaConfig());
-        DatabaseLogin database = request.postgres() == null ? startPostgres() : ExternalServers.postgres(request.postgres());
+        DatabaseLogin database =
+                request.postgres() == null ? startPostgres() : ExternalServers.postgres(request.postgres());
         dataSource.setUrl(database.url());
         dataSource.setUsername(database.user());
         dataSource.setPassword(database.password());
@@ -151,12 +151,12 @@ final class Stack implements AutoCloseable {
             var starting = new AtomicBoolean(true);
             kafka.surviveFatalErrors(() -> {
                 if (starting.get()) {
-                    watch.failedToStart(kafka);
+                    monitor.failedToStart(kafka);
                 }
             });
             kafka.start();
             starting.set(false);
-            watch.keep(kafka);
+            monitor.restartOnFailure(kafka);
             return kafka;
         });
         return Map.of(
@@ -170,7 +170,7 @@ final class Stack implements AutoCloseable {
         var postgres = new EmbeddedPostgres(folder.postgres(), folder.logs());
         servers.start("postgres", () -> {
             postgres.start();
-            watch.keep(postgres);
+            monitor.restartOnFailure(postgres);
             return postgres;
         });
         return new DatabaseLogin(postgres.url(), postgres.user(), postgres.password());
@@ -190,7 +190,7 @@ final class Stack implements AutoCloseable {
     }
 
     private Map<String, Object> gateway() throws IOException {
-        var settings = new HashMap<>(doors.settings());
+        var settings = new HashMap<>(gatewayPorts.settings());
         settings.putAll(Map.of(
                 "weft.gateway.hosts-may-join",
                 request.listen() != null,
@@ -211,13 +211,16 @@ final class Stack implements AutoCloseable {
             String name,
             Supplier<SpringApplicationBuilder> service,
             ReservedPort port,
-            Map<String, Object> own) {
-        var settings = new HashMap<>(own);
+            Map<String, Object> serviceSettings) {
+        var settings = new HashMap<>(serviceSettings);
         settings.put("server.port", port.number());
         tier.start(name, () -> launcher.start(name, service.get(), settings));
     }
 
-    /** What {@code up} prints has the sign-in link. Null unless that goes to a file. */
+    /**
+     * The file that standard output goes to, or null. It must be hidden from jobs, because the output has the sign-in
+     * link.
+     */
     private static @Nullable Path outputFile() {
         try {
             Path output = Path.of("/proc/self/fd/1").toRealPath();
@@ -227,7 +230,7 @@ final class Stack implements AutoCloseable {
         }
     }
 
-    private void record(Map<String, Object> shared) throws IOException {
+    private void writeServersFile(Map<String, Object> shared) throws IOException {
         var settings = new Properties();
         shared.forEach((name, value) -> settings.setProperty(name, value.toString()));
         var text = new StringWriter();

@@ -28,10 +28,10 @@ final class StackLogging {
     private static final FileSize FILE_SIZE = FileSize.valueOf("20MB");
     private static final int OLD_FILES = 4;
     private static final String LINE = "%d{yyyy-MM-dd'T'HH:mm:ss.SSSX,UTC} %-5level [%thread] %logger{40}: %msg%n";
-    private static final List<String> TALKATIVE = List.of("kafka", "org.apache.kafka", "state.change.logger");
+    private static final List<String> VERBOSE_LOGGERS = List.of("kafka", "org.apache.kafka", "state.change.logger");
 
     /** It prints the database's URL, with any password in it. */
-    private static final String INDISCREET = "org.hibernate.orm.connections.pooling";
+    private static final String LOGGER_OF_DATABASE_URL = "org.hibernate.orm.connections.pooling";
 
     private StackLogging() {}
 
@@ -47,8 +47,8 @@ final class StackLogging {
         Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(Level.INFO);
         root.addAppender(appender(context, folder.log()));
-        TALKATIVE.forEach(name -> context.getLogger(name).setLevel(Level.WARN));
-        context.getLogger(INDISCREET).setLevel(Level.WARN);
+        VERBOSE_LOGGERS.forEach(name -> context.getLogger(name).setLevel(Level.WARN));
+        context.getLogger(LOGGER_OF_DATABASE_URL).setLevel(Level.WARN);
     }
 
     /** Follows a service's {@code logging.level} settings. */

@@ -2,10 +2,10 @@ package dev.weft.stack.up;
 
 import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Text;
-import dev.weft.stack.demo.DemoService;
 import dev.weft.client.local.DataFolder;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.services.ReplicaId;
+import dev.weft.stack.demo.DemoService;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.URI;
@@ -16,23 +16,23 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** All that {@code weft up} says on the terminal. */
+/** The messages that {@code weft up} prints on the terminal. */
 record StackMessages(DataFolder folder, PrintWriter out) {
     void starting() {
         out.println("Starting Weft on " + folder + " ...");
     }
 
     /** The page's token is in the fragment, which a browser sends to no server. */
-    void ready(GatewayPorts doors, String pageToken, LocalHosts hosts, boolean listening) throws IOException {
-        URI url = doors.localUrl();
+    void ready(GatewayPorts gatewayPorts, String pageToken, LocalHosts hosts, boolean listening) throws IOException {
+        URI url = gatewayPorts.localUrl();
         out.println("Weft is ready at " + url);
         out.println("  Page:   " + url.resolve("/#token=" + pageToken));
         out.println("  GPUs:   " + hosts.describe());
         out.println("  Token:  " + folder.tokenFile());
         out.println("  API:    " + url.resolve("/docs"));
-        if (doors.secure() != null) {
-            out.println("  HTTPS:  " + doors.publicUrl() + ", with the certificate "
-                    + doors.secure().certificate());
+        if (gatewayPorts.secure() != null) {
+            out.println("  HTTPS:  " + gatewayPorts.publicUrl() + ", with the certificate "
+                    + gatewayPorts.secure().certificate());
         }
         out.println("  Log:    " + folder.log());
         out.println();
@@ -41,13 +41,14 @@ record StackMessages(DataFolder folder, PrintWriter out) {
             out.println("  %s executor --join %s --token-file %s"
                     .formatted(
                             LauncherScript.command(),
-                            doors.publicUrl(),
+                            gatewayPorts.publicUrl(),
                             Text.shellWord(folder.joinTokenFile().toString())));
             out.println("It runs containers only, unless you add --allow-processes.");
             out.println();
         }
         out.println("In another terminal:");
-        // Without a limit the job is taken to last hours, and cannot borrow the GPUs that the demo's wide job claims.
+        // Without a time limit the job's estimate is hours, so it could not backfill the GPUs that the demo's wide job
+        // claims.
         out.println("  " + command("submit") + " --gpus 1 --time-limit 10s -- sh -c 'echo \"$CUDA_VISIBLE_DEVICES\"'");
         out.println("  " + command("jobs"));
         out.println("  " + command("down"));
@@ -85,8 +86,11 @@ record StackMessages(DataFolder folder, PrintWriter out) {
         out.println("Stopping Weft ...");
     }
 
-    /** For a stack that has ever listened. */
-    void joinedHostsRunOn() {
+    /**
+     * Prints nothing unless the stack has been started with {@code --listen} at some time, and so may have joined
+     * hosts.
+     */
+    void joinedHostsKeepRunning() {
         if (Files.exists(folder.joinTokenFile())) {
             out.println("Work on joined hosts runs on, and they report it when the stack is back. To stop it, run"
                     + " 'weft down --data DIR' on each, with its executor's folder.");
@@ -94,7 +98,7 @@ record StackMessages(DataFolder folder, PrintWriter out) {
     }
 
     void stopped(List<AttemptId> running) {
-        joinedHostsRunOn();
+        joinedHostsKeepRunning();
         if (running.isEmpty()) {
             out.println("Weft has stopped. No work was left running here.");
         } else {
@@ -119,7 +123,7 @@ record StackMessages(DataFolder folder, PrintWriter out) {
         return count == 0 ? Optional.empty() : Optional.of(count + " " + noun + (count == 1 ? "" : "s"));
     }
 
-    /** As it can be pasted into another shell, in which WEFT_DATA may not be set. */
+    /** The command for this stack, written so that it also works in another shell, where WEFT_DATA may not be set. */
     String command(String name) {
         String command = LauncherScript.command() + " " + name;
         return folder.equals(DataFolder.inHome()) ? command : command + " --data " + Text.shellWord(folder.toString());

@@ -1,7 +1,7 @@
 package dev.weft.stack.up;
 
-import dev.weft.stack.servers.EmbeddedServer;
 import dev.weft.client.local.DataFolder;
+import dev.weft.stack.servers.EmbeddedServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;
@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Runs the threads that look after a stack's disk and its embedded servers. */
+/** Runs the threads that manage the disk reserve and restart failed embedded servers. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each task handles its own failures, and ends with the threads.
 final class StackMonitor implements AutoCloseable {
     private static final Duration DISK_INTERVAL = Duration.ofMillis(50);
@@ -27,31 +27,33 @@ final class StackMonitor implements AutoCloseable {
 
     private final Map<String, HealthIndicator> health = new ConcurrentHashMap<>();
     private final ReserveFile reserve;
-    private final Consumer<String> say;
-    private final Consumer<String> end;
+    private final Consumer<String> print;
+    private final Consumer<String> stopStack;
 
-    /** {@code say} takes a line for the terminal, and {@code end} the reason why the stack cannot go on. */
-    StackMonitor(DataFolder folder, Consumer<String> say, Consumer<String> end) throws IOException {
+    /** {@code print} takes a line for the terminal, and {@code stopStack} the reason why the stack cannot go on. */
+    StackMonitor(DataFolder folder, Consumer<String> print, Consumer<String> stopStack) throws IOException {
         this.reserve = ReserveFile.open(folder);
-        this.say = say;
-        this.end = cause -> end.accept(cause + " (logs: " + folder.logs() + ")");
+        this.print = print;
+        this.stopStack = cause -> stopStack.accept(cause + " (logs: " + folder.logs() + ")");
         health.put("disk", reserve::health);
         threads.scheduleWithFixedDelay(reserve::adjust, 0, DISK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** For a server that has started. */
-    void keep(EmbeddedServer server) {
-        var keeper = new ServerRestarter(server, reserve, say, end);
-        health.put("embedded-" + server.name().toLowerCase(Locale.ROOT), keeper::health);
-        threads.scheduleWithFixedDelay(keeper::check, 0, SERVER_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+    /** Call this once the server has started. */
+    void restartOnFailure(EmbeddedServer server) {
+        var restarter = new ServerRestarter(server, reserve, print, stopStack);
+        health.put("embedded-" + server.name().toLowerCase(Locale.ROOT), restarter::health);
+        threads.scheduleWithFixedDelay(restarter::check, 0, SERVER_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     void failedToStart(EmbeddedServer server) {
-        end.accept(server.name()
-                + (reserve.wasShortRecently() ? " cannot start on a full disk" : " met a fatal error as it started"));
+        stopStack.accept(server.name()
+                + (reserve.wasDiskFullRecently()
+                        ? " cannot start on a full disk"
+                        : " met a fatal error as it started"));
     }
 
-    /** By the names under which the gateway shows them. */
+    /** The health indicators, keyed by the names under which the gateway shows them. */
     Map<String, HealthIndicator> health() {
         return health;
     }

@@ -19,7 +19,9 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import tools.jackson.databind.JsonNode;
 
-/** A stack is ready when a job submitted now would be judged by its hosts, and placed on them. */
+/**
+ * Waits until a new job could be admitted and placed, which needs admission and the allocator to know every local host.
+ */
 final class StackReadiness {
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration REPLY_LIMIT = Duration.ofSeconds(10);
@@ -32,7 +34,7 @@ final class StackReadiness {
     private final String innerToken;
     private final Set<String> localHosts;
 
-    /** A host from an earlier run may still be listed, so only what was heard after this counts. */
+    /** A host from an earlier run may still be listed, so only reports that arrive after this time count. */
     private final Instant since = Instant.now();
 
     StackReadiness(WeftClient gateway, URI admission, String innerToken, Set<String> localHosts) {
@@ -62,16 +64,16 @@ final class StackReadiness {
 
     /** Throws, with what is missing, unless the stack is ready. */
     void check() throws IOException {
-        List<HostView> heard = gateway.hosts().stream()
+        List<HostView> reporting = gateway.hosts().stream()
                 .filter(host -> localHosts.contains(host.name()))
                 .filter(host -> host.lastSeen() != null && host.lastSeen().isAfter(since))
                 .toList();
-        if (heard.size() < localHosts.size()) {
+        if (reporting.size() < localHosts.size()) {
             throw new IOException(
-                    "the allocator has heard from " + heard.size() + " of " + localHosts.size() + " hosts");
+                    "the allocator has heard from " + reporting.size() + " of " + localHosts.size() + " hosts");
         }
         Map<String, Integer> known = gpusKnownToAdmission();
-        for (HostView host : heard) {
+        for (HostView host : reporting) {
             if (known.getOrDefault(host.name(), -1) != host.gpus().size()) {
                 throw new IOException("admission does not know the GPUs of " + host.name());
             }

@@ -12,14 +12,16 @@ import java.util.concurrent.TimeUnit;
  * stops the command too: each method that waits then throws its cause.
  */
 final class StopSignal implements AutoCloseable {
-    /** Past this the JVM ends anyway, which is as safe as kill -9. */
+    /**
+     * If stopping takes longer than this, the JVM exits anyway. That is safe, since the stack also survives kill -9.
+     */
     static final Duration STOP_LIMIT = Duration.ofSeconds(45);
 
     private final CompletableFuture<Void> requested = new CompletableFuture<>();
     private final CountDownLatch stopped = new CountDownLatch(1);
 
     StopSignal() {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::holdTheExit, "stop-signal"));
+        Runtime.getRuntime().addShutdownHook(new Thread(this::requestStopAndWait, "stop-signal"));
         FatalErrors.reportTo(this::fail);
     }
 
@@ -52,7 +54,7 @@ final class StopSignal implements AutoCloseable {
         stopped.countDown();
     }
 
-    private void holdTheExit() {
+    private void requestStopAndWait() {
         requested.complete(null);
         var unused = awaitStopped();
     }

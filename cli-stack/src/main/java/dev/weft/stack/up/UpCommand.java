@@ -13,7 +13,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** The options of {@code weft up}. Every command loads this class, so the work is elsewhere. */
+/** Only the options of {@code weft up}. Every command loads this class, so the work is in {@link StackRun}. */
 @Command(
         name = "up",
         sortOptions = false,
@@ -49,7 +49,7 @@ public final class UpCommand implements Callable<Integer> {
             names = "--listen",
             arity = "0..1",
             paramLabel = "ADDRESS",
-            fallbackValue = LocalNetwork.EVERYWHERE,
+            fallbackValue = LocalNetwork.WILDCARD,
             description =
                     "Serve the API on this address, or on all, and let other machines join as hosts. Beyond loopback it is HTTPS. A machine"
                             + " without GPUs then has no hosts of its own, unless --hosts is given.")

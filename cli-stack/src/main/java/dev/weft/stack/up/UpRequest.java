@@ -1,15 +1,15 @@
 package dev.weft.stack.up;
 
 import dev.weft.client.console.HostShape;
-import dev.weft.stack.servers.ReservedPort;
 import dev.weft.client.local.DataFolder;
+import dev.weft.stack.servers.ReservedPort;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user asked of {@code weft up}. A server that is null is to be embedded.
+ * The options of {@code weft up}. If {@code kafka} or {@code postgres} is null, the embedded server is used.
  *
- * @param listen the literal address on which hosts may join, or null if none may
+ * @param listen the IP address on which hosts may join, or null if none may
  */
 record UpRequest(
         DataFolder folder,
@@ -23,7 +23,7 @@ record UpRequest(
         @Nullable String kafka,
         @Nullable Path kafkaConfig,
         @Nullable String postgres) {
-    /** Where others reach the gateway. */
+    /** The address that the gateway listens on. */
     String address() {
         return listen == null ? ReservedPort.LOOPBACK : listen;
     }

@@ -1,12 +1,12 @@
 package dev.weft.stack.backup;
 
-import dev.weft.client.console.RootCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.client.console.RootCommand;
 import dev.weft.client.local.DataFolder;
-import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.contracts.json.Json;
+import dev.weft.stack.folder.DataFolderLock;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

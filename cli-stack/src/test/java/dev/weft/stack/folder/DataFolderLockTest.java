@@ -67,7 +67,7 @@ class DataFolderLockTest {
 
         DataFolderLock.acquire(new DataFolder(parent)).close();
 
-        assertThat(new DataFolder(parent).isWefts()).isTrue();
+        assertThat(new DataFolder(parent).isInitialized()).isTrue();
     }
 
     @Test

@@ -20,6 +20,7 @@ class DemoJobsTest {
                         .isNotEmpty()
                         .allMatch(width -> width >= 1 && width <= hosts * gpusPerHost)
                         .allMatch(width -> width <= gpusPerHost || width % gpusPerHost == 0))
-                .anyMatch(job -> job.name().equals(DemoJobs.WAITING) && job.gpus().min() == hosts * gpusPerHost);
+                .anyMatch(
+                        job -> job.name().equals(DemoJobs.WAITING) && job.gpus().min() == hosts * gpusPerHost);
     }
 }

@@ -1,17 +1,14 @@
 package dev.weft.stack.up;
 
-import java.io.ByteArrayInputStream;
-import java.security.cert.CertificateFactory;
-import java.security.cert.X509Certificate;
-import java.security.KeyStore;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
-import dev.weft.gateway.tls.Identity;
 import dev.weft.contracts.access.Pin;
 import dev.weft.contracts.access.Trust;
+import dev.weft.gateway.tls.Identity;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,6 +16,9 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPairGenerator;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
 import java.util.Base64;
 import java.util.List;
 import javax.net.ssl.HttpsURLConnection;
@@ -64,12 +64,12 @@ class SelfSignedCertificateTest {
     }
 
     @Test
-    void aTokenFromBeforeStillKnowsTheServerUnderAnyName() throws IOException {
+    void aTokenPinnedBeforeTheCertificateWasReissuedTrustsTheServerUnderAnyName() throws IOException {
         assertThat(status("localhost", firstPin.onto("token"), null)).isEqualTo(204);
     }
 
     @Test
-    void aTokenWithAnotherPinOrNoneDoesNot() {
+    void aTokenWithAnotherPinOrNoneDoesNotTrustTheServer() {
         assertThatThrownBy(() -> status("127.0.0.1", new Pin("0".repeat(64)).onto("token"), null))
                 .hasMessageContaining("pins another key");
         assertThatThrownBy(() -> status("127.0.0.1", "token", null)).hasMessageContaining("pins no key");

@@ -1,19 +1,19 @@
 package dev.weft.stack.up;
 
-import dev.weft.client.console.RootCommand;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.client.console.HostShape;
-import dev.weft.stack.servers.ReservedPort;
+import dev.weft.client.console.RootCommand;
 import dev.weft.client.local.DataFolder;
+import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -66,8 +66,10 @@ class UpAndDownTest {
     @Test
     void ownServersThatDoNotAnswerAreNamedWithoutTheirPassword() throws IOException {
         try (var silent = ReservedPort.any()) {
-            assertThatThrownBy(() -> ExternalServers.kafka(silent.address(), null)).hasMessageContaining("nothing answers");
-            assertThatThrownBy(() -> ExternalServers.postgres("jdbc:postgresql://" + silent.address() + "/x?password=pw1"))
+            assertThatThrownBy(() -> ExternalServers.kafka(silent.address(), null))
+                    .hasMessageContaining("nothing answers");
+            assertThatThrownBy(
+                            () -> ExternalServers.postgres("jdbc:postgresql://" + silent.address() + "/x?password=pw1"))
                     .hasMessageContaining("refused")
                     .hasMessageNotContaining("pw1");
         }
@@ -99,6 +101,9 @@ class UpAndDownTest {
 
     private int weft(String... arguments) {
         var terminal = new PrintWriter(said, true);
-        return RootCommand.with(List.of(UpCommand.class, DownCommand.class)).setOut(terminal).setErr(terminal).execute(arguments);
+        return RootCommand.with(List.of(UpCommand.class, DownCommand.class))
+                .setOut(terminal)
+                .setErr(terminal)
+                .execute(arguments);
     }
 }

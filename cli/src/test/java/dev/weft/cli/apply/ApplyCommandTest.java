@@ -1,10 +1,10 @@
 package dev.weft.cli.apply;
 
-import dev.weft.cli.Weft;
 import static dev.weft.client.command.ScriptedStack.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.weft.cli.Weft;
 import dev.weft.client.command.ScriptedStack;
 import dev.weft.client.command.ScriptedStack.Request;
 import dev.weft.client.command.ScriptedStack.Run;

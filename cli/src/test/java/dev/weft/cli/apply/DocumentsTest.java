@@ -1,13 +1,13 @@
 package dev.weft.cli.apply;
 
-import dev.weft.client.documents.Kind;
-import dev.weft.client.documents.Documents;
-import dev.weft.client.documents.Document;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.client.console.CommandException;
+import dev.weft.client.documents.Document;
+import dev.weft.client.documents.Documents;
+import dev.weft.client.documents.Kind;
 import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.nio.charset.Charset;

@@ -2,11 +2,11 @@ package dev.weft.executor.container;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.access.Sha256;
 import dev.weft.executor.container.engine.Credentials;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.container.engine.ImageName;
 import dev.weft.executor.disk.DataFolder;
-import dev.weft.contracts.access.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,11 +3,11 @@ package dev.weft.executor.join;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.access.HostProtocol;
+import dev.weft.contracts.access.Trust;
 import dev.weft.contracts.api.ApiProblem;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.FileToken;
 import dev.weft.platform.access.Silences;
-import dev.weft.contracts.access.Trust;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;

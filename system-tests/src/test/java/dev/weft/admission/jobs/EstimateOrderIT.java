@@ -2,11 +2,11 @@ package dev.weft.admission.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
 import java.util.List;
 import org.flywaydb.core.Flyway;

@@ -3,10 +3,10 @@ package dev.weft.admission.usage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.sharing.UsageReport;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;

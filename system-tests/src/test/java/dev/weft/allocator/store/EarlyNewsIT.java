@@ -3,9 +3,9 @@ package dev.weft.allocator.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.allocator.pool.JobForecast;
-import dev.weft.stack.servers.EmbeddedPostgres;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.weft.platform.inbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
@@ -9,7 +10,6 @@ import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
-import dev.weft.contracts.access.Sha256;
 import dev.weft.platform.bus.BusSetup;
 import java.time.Duration;
 import java.util.Collections;
