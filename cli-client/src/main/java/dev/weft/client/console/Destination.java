@@ -17,7 +17,10 @@ public record Destination(String what, Path file) {
 
     public Destination {
         Path folder = file.toAbsolutePath().getParent();
-        if (folder == null || !Files.isDirectory(folder) || Files.isDirectory(file)) {
+        if (folder == null || Files.isDirectory(file)) {
+            throw cannotWrite(what, file, "it is a folder");
+        }
+        if (!Files.isDirectory(folder)) {
             throw cannotWrite(what, file, "it must be a file in a folder that exists");
         }
         if (!Files.isWritable(Files.exists(file) ? file : folder)) {
