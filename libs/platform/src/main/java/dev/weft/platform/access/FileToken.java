@@ -1,10 +1,11 @@
 package dev.weft.platform.access;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.input.StrictText;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
@@ -31,7 +32,7 @@ public final class FileToken {
         if (file == null || file.isBlank()) {
             throw unusable(setting, file, "Set it to the file that holds the token.");
         }
-        String token = decode(contents(setting, file)).strip();
+        String token = contents(setting, file).strip();
         if (token.isEmpty()) {
             throw unusable(setting, file, "The file is empty.");
         }
@@ -69,22 +70,23 @@ public final class FileToken {
         return new FileToken(Sha256.hex((purpose + ":" + secret).getBytes(UTF_8)));
     }
 
-    private static byte[] contents(String setting, String file) {
+    private static String contents(String setting, String file) {
         try (InputStream in = Files.newInputStream(Path.of(file))) {
             byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
             if (bytes.length > MAX_FILE_BYTES) {
                 throw unusable(setting, file, "The file is longer than " + MAX_FILE_BYTES + " bytes.");
             }
-            return bytes;
+            return decode(bytes);
+        } catch (CharacterCodingException malformed) {
+            throw unusable(setting, file, "The file must hold one word of ASCII characters.");
         } catch (IOException unreadable) {
             throw unusable(setting, file, "The file cannot be read: " + unreadable);
         }
     }
 
-    /** Windows tools save with a byte-order mark, and often in UTF-16, whose mark begins with FE or FF. */
-    static String decode(byte[] bytes) {
-        boolean utf16 = bytes.length > 0 && Byte.toUnsignedInt(bytes[0]) >= 0xFE;
-        return new String(bytes, utf16 ? UTF_16 : UTF_8).replace("\uFEFF", "");
+    /** A file that was saved twice, or pasted together from two, can hold further byte-order marks. */
+    static String decode(byte[] bytes) throws CharacterCodingException {
+        return StrictText.decode(bytes).replace("\uFEFF", "");
     }
 
     /** Spring Boot reports this exception in a few lines, without a stack trace. */

@@ -2,6 +2,7 @@ package dev.weft.platform.access;
 
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -57,7 +58,11 @@ public record ServerLogins(
     }
 
     private static String text(Path file) throws IOException {
-        return FileToken.decode(Files.readAllBytes(file));
+        try {
+            return FileToken.decode(Files.readAllBytes(file));
+        } catch (CharacterCodingException malformed) {
+            throw new IOException("it must be saved as UTF-8", malformed);
+        }
     }
 
     private static RuntimeException unusable(String setting, String file, IOException why) {

@@ -26,6 +26,24 @@ class FileTokenTest {
                 .isTrue();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"secret", "\uFEFF\uFEFFsecret", " \tsecret\n\n", "secret\n\uFEFF", "\u2003secret\r"})
+    void marksAndSpacesAroundTheTokenAreNotPartOfIt(String text) throws IOException {
+        Path file = Files.writeString(folder.resolve("token"), text);
+
+        assertThat(FileToken.readFrom("weft.gateway.admin-token-file", file.toString())
+                        .authorization())
+                .isEqualTo("Bearer secret");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"windows-1252", "UTF-16LE", "UTF-16BE"})
+    void anEncodingThatNoMarkNamesIsNotGuessed(String charset) throws IOException {
+        Path file = Files.writeString(folder.resolve("token"), "secret\u00A0", Charset.forName(charset));
+
+        assertRefused(file.toString(), "one word of ASCII");
+    }
+
     @Test
     void withoutAUsableTokenTheFailureNamesTheSettingAndTheCause() throws IOException {
         assertRefused(null, "Set it to the file");
