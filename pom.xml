@@ -19,6 +19,7 @@
     <module>libs/contracts</module>
     <module>libs/scheduling</module>
     <module>libs/forecasting</module>
+    <module>libs/tables</module>
     <module>libs/optimizer</module>
     <module>libs/platform</module>
     <module>db</module>
@@ -45,6 +46,7 @@
     <error-prone.version>2.42.0</error-prone.version>
     <immutables.version>2.10.1</immutables.version>
     <jqwik.version>1.9.3</jqwik.version>
+    <juniversalchardet.version>2.5.2</juniversalchardet.version>
     <methanol.version>1.8.4</methanol.version>
     <nullaway.version>0.14.4</nullaway.version>
     <ortools.version>9.15.6755</ortools.version>
@@ -71,6 +73,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-forecasting</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-tables</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -122,6 +129,11 @@
         <groupId>dev.weft</groupId>
         <artifactId>weft-cli</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.albfernandez</groupId>
+        <artifactId>juniversalchardet</artifactId>
+        <version>${juniversalchardet.version}</version>
       </dependency>
       <dependency>
         <groupId>com.github.docker-java</groupId>

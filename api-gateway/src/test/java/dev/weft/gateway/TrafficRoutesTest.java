@@ -16,6 +16,8 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,12 +75,50 @@ class TrafficRoutesTest {
     }
 
     @Test
+    void aMonitoringExportIsReadAsItsParametersSay() throws IOException {
+        Instant start = TrafficRow.start(Instant.now()).minus(Duration.ofDays(1));
+        LocalDateTime local = LocalDateTime.ofInstant(start, ZoneOffset.ofHours(2));
+        var reply = post(
+                asAdmin(ROUTE + "?values=per-second&timeZone=%2B02:00").header("Content-Type", "text/csv"),
+                "timestamp,value\n" + local + ",1.125\n" + local.plusMinutes(5) + ",2.875\n",
+                SERVICE);
+
+        assertThat(reply.body()).isEqualTo("{\"service\":\"chat\",\"accepted\":1,\"skipped\":0}");
+        assertThat(RunningGateway.PUBLISHED)
+                .contains(new TrafficUploaded("chat", 4, List.of(new TrafficRow(start, 1200, null))));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            minute,load~0,5              | ''                                       | malformed_csv | ''
+            minute,requests~0,5,6        | ''                                       | malformed_csv | ''
+            minute,requests              | ''                                       | invalid_field | history
+            minute,requests~0,5~10,many  | ''                                       | invalid_field | history[1].requests
+            minute,requests~0,5~0,6      | ''                                       | invalid_field | history[1].minute
+            time,value~1790000400,5      | ''                                       | invalid_field | values
+            time,value~1790000400,5      | ?values=hourly                           | invalid_field | values
+            minute,requests~0,5          | ?timeZone=Mars                           | invalid_field | timeZone
+            time,requests~1790000400,5   | ?timeZone=UTC&start=2026-01-01T00:00:00Z | invalid_field | start
+            """)
+    void aBadFileNamesItsCodeAndField(String file, String query, String code, String field) throws IOException {
+        var request = asAdmin(ROUTE + query).header("Content-Type", "text/csv");
+        var problem = Json.MAPPER.readTree(
+                post(request, file.replace('~', '\n'), SERVICE).body());
+
+        assertThat(problem.path("code").asString()).isEqualTo(code);
+        assertThat(problem.path("field").stringValue("")).isEqualTo(field);
+    }
+
+    @Test
     void aServiceThatIsSizedByConcurrencyNeedsIt() throws IOException {
         String service = SERVICE.replace("}", ", \"concurrencyPerReplica\": 8}");
 
         assertThat(post(asAdmin(ROUTE), "{\"requests\": 1, \"span\": \"1m\"}", service)
                         .body())
                 .contains("concurrency is needed");
+        assertThat(post(asAdmin(ROUTE).header("Content-Type", "text/csv"), "minute,requests\n0,1", service)
+                        .body())
+                .contains("history[0].concurrency is needed");
     }
 
     @ParameterizedTest

@@ -28,6 +28,8 @@ class LayoutTest {
             .definedBy("dev.weft.contracts..")
             .layer("scheduling")
             .definedBy("dev.weft.scheduling..")
+            .layer("tables")
+            .definedBy("dev.weft.tables..")
             .layer("forecasting")
             .definedBy("dev.weft.forecasting..")
             .layer("optimizer")
@@ -59,8 +61,10 @@ class LayoutTest {
             .mayOnlyAccessLayers("scheduling")
             .whereLayer("platform")
             .mayOnlyAccessLayers("contracts")
+            .whereLayer("tables")
+            .mayOnlyAccessLayers("contracts")
             .whereLayer("simulator")
-            .mayOnlyAccessLayers("contracts", "scheduling", "forecasting")
+            .mayOnlyAccessLayers("contracts", "scheduling", "forecasting", "tables")
             .whereLayer("admission")
             .mayOnlyAccessLayers("contracts", "platform", "scheduling")
             .whereLayer("forecast")
@@ -70,7 +74,7 @@ class LayoutTest {
             .whereLayer("executor")
             .mayOnlyAccessLayers("contracts", "platform")
             .whereLayer("gateway")
-            .mayOnlyAccessLayers("contracts", "platform");
+            .mayOnlyAccessLayers("contracts", "platform", "tables");
 
     @ArchTest
     static final ArchRule THE_SCHEDULER_AND_THE_ESTIMATORS_USE_THE_JDK_ALONE_AND_NO_IO = classes()

@@ -7,6 +7,7 @@ import dev.weft.contracts.services.ServiceView;
 import dev.weft.contracts.services.TrafficRow;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
+import dev.weft.tables.traffic.TrafficHistory;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
@@ -73,7 +74,9 @@ final class TrafficBody {
         if (!given.isArray() || given.isEmpty() || !given.valueStream().allMatch(JsonNode::isObject)) {
             throw ApiException.invalid("history", "must be a list of rows, each with time (or minute) and requests");
         }
-        Instant start = body.hasNonNull("start") ? time(body, "", "start") : endingNow(given);
+        Instant start = minuteZero(given.valueStream()
+                .mapToDouble(row -> Math.min(MAX_MINUTE, row.path("minute").doubleValue(0)))
+                .reduce(0, Math::max));
         Map<Instant, TrafficRow> rows = new TreeMap<>();
         for (int index = 0; index < given.size(); index++) {
             var row = (ObjectNode) given.get(index);
@@ -96,23 +99,45 @@ final class TrafficBody {
         return List.copyOf(rows.values());
     }
 
-    private Instant endingNow(JsonNode rows) {
-        double last = rows.valueStream()
-                .mapToDouble(row -> Math.min(MAX_MINUTE, row.path("minute").doubleValue(0)))
-                .reduce(0, Math::max);
-        return TrafficRow.start(now).minus(TrafficRow.LENGTH).minusSeconds(Math.round(60 * last));
+    /** The rows of an uploaded file, which are put on the calendar as those of {@link #history()} are. */
+    List<TrafficRow> history(TrafficHistory file) {
+        List<TrafficRow> read = file.rows();
+        Instant minuteZero = minuteZero(read.get(read.size() - 1).time().getEpochSecond() / 60.0);
+        long shift = file.dated() ? 0 : minuteZero.getEpochSecond();
+        Map<Instant, TrafficRow> rows = new TreeMap<>();
+        for (TrafficRow row : read) {
+            Instant time = TrafficRow.start(row.time().plusSeconds(shift));
+            if (row.concurrency() == null && time.isAfter(now.minus(TrafficRow.RETENTION))) {
+                checkConcurrencyIsOptional("history[" + rows.size() + "].");
+            }
+            if (rows.put(time, new TrafficRow(time, row.requests(), row.concurrency())) != null) {
+                throw ApiException.invalid(
+                        "history[" + rows.size() + "].minute", "is in the same 10 minutes as an earlier row");
+            }
+        }
+        return List.copyOf(rows.values());
+    }
+
+    private Instant minuteZero(double lastMinute) {
+        return body.hasNonNull("start")
+                ? time(body, "", "start")
+                : TrafficRow.start(now).minus(TrafficRow.LENGTH).minusSeconds(Math.round(60 * lastMinute));
     }
 
     private @Nullable Double concurrency(JsonNode owner, String place) {
         if (owner.hasNonNull("concurrency")) {
             return number(owner, place, "concurrency", MAX_NUMBER);
         }
+        checkConcurrencyIsOptional(place);
+        return null;
+    }
+
+    private void checkConcurrencyIsOptional(String place) {
         if (load == Load.CONCURRENCY) {
             throw ApiException.invalid(
                     place + "concurrency",
                     "is needed, since the service is sized by it; to size it by requests, give it requestsPerSecondPerReplica");
         }
-        return null;
     }
 
     private static double number(JsonNode owner, String place, String field, double most) {

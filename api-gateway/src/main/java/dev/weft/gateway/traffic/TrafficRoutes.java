@@ -1,9 +1,8 @@
 package dev.weft.gateway.traffic;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.TrafficUploaded;
+import dev.weft.contracts.json.Json;
 import dev.weft.contracts.services.Load;
 import dev.weft.contracts.services.ServiceView;
 import dev.weft.contracts.services.TrafficReceipt;
@@ -44,7 +43,7 @@ import tools.jackson.databind.node.ObjectNode;
 @RestController
 @Tag(name = "Services")
 class TrafficRoutes {
-    private static final int MAX_BODY_KIB = 2048;
+    private static final int MAX_JSON_KIB = 2048;
 
     private final Relay relay;
     private final Source admission;
@@ -61,13 +60,26 @@ class TrafficRoutes {
     @PostMapping("/v1/services/{name}/traffic")
     @Operation(
             summary = "Report a service's traffic",
-            description = "A load balancer's current count, or history with a row for every 10 minutes. For the"
-                    + " service's owner, or an admin.")
+            description = "A load balancer's current count, or history: JSON with a row for every 10 minutes, or CSV"
+                    + " at any regular step. For the service's owner, or an admin.")
     @Parameter(
             name = "start",
             in = ParameterIn.QUERY,
             description = "For CSV that counts minutes: the time of minute 0. Without it, the last row has just ended.",
             schema = @Schema(type = "string", format = "date-time"))
+    @Parameter(
+            name = "timeZone",
+            in = ParameterIn.QUERY,
+            description = "For CSV with dates: the zone of those that name none. Without it, UTC.",
+            schema = @Schema(type = "string"))
+    @Parameter(
+            name = "values",
+            in = ParameterIn.QUERY,
+            description = "For CSV whose heading does not say, such as timestamp,value: what the values are.",
+            schema =
+                    @Schema(
+                            type = "string",
+                            allowableValues = {"counts", "per-second", "per-minute", "cumulative"}))
     @RequestBody(
             required = true,
             content = {
@@ -84,16 +96,25 @@ class TrafficRoutes {
     @ApiResponse(responseCode = "404", description = "no_such_service")
     TrafficReceipt postTraffic(@PathVariable("name") String name, HttpServletRequest request)
             throws IOException, InterruptedException {
-        ObjectNode body = body(request);
+        // The body is read first: asking for a parameter would consume a body that curl has labelled as a form.
+        byte[] csv = String.valueOf(request.getContentType()).contains("csv")
+                ? Bodies.read(request, TrafficRow.MAX_FILE_MEBIBYTES * 1024)
+                : null;
+        ObjectNode body = csv == null ? Bodies.object(request, MAX_JSON_KIB) : Json.MAPPER.createObjectNode();
+        QueryRules.allowOnly(
+                request, csv == null ? new String[] {"start"} : new String[] {"start", "timeZone", "values"});
+        if (request.getParameter("start") != null) {
+            body.put("start", request.getParameter("start"));
+        }
         JsonNode service = ownService(name, request);
         Instant now = Instant.now();
         var traffic = new TrafficBody(
                 body, service.hasNonNull("concurrencyPerReplica") ? Load.CONCURRENCY : Load.REQUESTS_PER_SECOND, now);
-        if (!body.has("history")) {
+        if (csv == null && !body.has("history")) {
             publish(traffic.current(service.path("pool").asString(), name));
             return new TrafficReceipt(name, 1, 0);
         }
-        List<TrafficRow> given = traffic.history();
+        List<TrafficRow> given = csv == null ? traffic.history() : traffic.history(CsvHistory.read(csv, request));
         List<TrafficRow> kept = given.stream()
                 .filter(row -> row.time().isBefore(TrafficRow.start(now)))
                 .filter(row -> row.time().isAfter(now.minus(TrafficRow.RETENTION)))
@@ -103,15 +124,6 @@ class TrafficRoutes {
         }
         publish(new TrafficUploaded(name, service.path("revision").asLong(), kept));
         return new TrafficReceipt(name, kept.size(), given.size() - kept.size());
-    }
-
-    /** The body comes first: asking for a parameter would consume one that curl has labelled as a form. */
-    private static ObjectNode body(HttpServletRequest request) throws IOException {
-        ObjectNode body = String.valueOf(request.getContentType()).contains("csv")
-                ? CsvHistory.read(new String(Bodies.read(request, MAX_BODY_KIB), UTF_8))
-                : Bodies.object(request, MAX_BODY_KIB);
-        QueryRules.allowOnly(request, "start");
-        return request.getParameter("start") == null ? body : body.put("start", request.getParameter("start"));
     }
 
     /** Traffic orders GPUs, so not everyone may report it. */

@@ -16,6 +16,10 @@ public final class ServiceCalls extends Calls {
         return transport.post(namedPath("service", service) + "/traffic", body, null);
     }
 
+    public JsonNode postTrafficFile(String service, byte[] file, Query options) {
+        return transport.postCsv(namedPath("service", service) + "/traffic" + options, file);
+    }
+
     public JsonNode put(String name, Object spec) {
         return transport.put(namedPath("service", name), Json.write(spec));
     }

@@ -55,11 +55,21 @@ final class Transport {
     }
 
     JsonNode post(String path, String body, @Nullable String idempotencyKey) {
-        return json(() -> openWithBody("POST", path, idempotencyKey), body);
+        return json(() -> openWithBody("POST", path, idempotencyKey), body.getBytes(UTF_8));
+    }
+
+    JsonNode postCsv(String path, byte[] file) {
+        return json(
+                () -> {
+                    HttpURLConnection call = openWithBody("POST", path, null);
+                    call.setRequestProperty("Content-Type", "text/csv");
+                    return call;
+                },
+                file);
     }
 
     JsonNode put(String path, String body) {
-        return json(() -> openWithBody("PUT", path, null), body);
+        return json(() -> openWithBody("PUT", path, null), body.getBytes(UTF_8));
     }
 
     /** Copies the reply as it arrives, until it ends or nobody reads {@code out} any more. */
@@ -161,7 +171,7 @@ final class Transport {
         return tls;
     }
 
-    private JsonNode json(Supplier<HttpURLConnection> request, @Nullable String body) {
+    private JsonNode json(Supplier<HttpURLConnection> request, byte @Nullable [] body) {
         try {
             HttpURLConnection call = exchange(request, body);
             try (InputStream reply = call.getInputStream()) {
@@ -178,7 +188,7 @@ final class Transport {
     }
 
     /** Returns a call that has succeeded, with its reply yet to be read. */
-    private HttpURLConnection exchange(Supplier<HttpURLConnection> request, @Nullable String body) throws IOException {
+    private HttpURLConnection exchange(Supplier<HttpURLConnection> request, byte @Nullable [] body) throws IOException {
         var patience = new Patience(RATE_PATIENCE);
         while (true) {
             HttpURLConnection call = request.get();
@@ -207,7 +217,7 @@ final class Transport {
         }
     }
 
-    private int send(HttpURLConnection call, @Nullable String body) throws IOException {
+    private int send(HttpURLConnection call, byte @Nullable [] body) throws IOException {
         try {
             call.connect();
         } catch (SSLException distrusted) {
@@ -217,7 +227,7 @@ final class Transport {
         }
         if (body != null) {
             try (OutputStream out = call.getOutputStream()) {
-                out.write(body.getBytes(UTF_8));
+                out.write(body);
             }
         }
         return call.getResponseCode();

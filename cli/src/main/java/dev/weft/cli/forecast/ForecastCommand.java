@@ -6,10 +6,12 @@ import dev.weft.cli.console.Output;
 import dev.weft.cli.console.Table;
 import dev.weft.cli.console.Zones;
 import dev.weft.contracts.input.BadInputException;
+import dev.weft.contracts.services.TrafficRow;
 import dev.weft.contracts.services.TrafficScore;
 import dev.weft.forecasting.traffic.Backtest;
-import dev.weft.simulator.traffic.Traffic;
-import dev.weft.simulator.traffic.TrafficReader;
+import dev.weft.tables.traffic.TrafficHistory;
+import dev.weft.tables.traffic.TrafficReader;
+import dev.weft.tables.traffic.TrafficValues;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -31,7 +33,7 @@ import picocli.CommandLine.Parameters;
 public final class ForecastCommand implements Runnable {
     @Parameters(
             paramLabel = "TRAFFIC",
-            description = "CSV with the columns minute (or time) and requests, and a row for every 10 minutes."
+            description = "CSV with the columns minute (or time) and requests, and rows at a regular step."
                     + " - is standard input.")
     private Path file;
 
@@ -48,6 +50,12 @@ public final class ForecastCommand implements Runnable {
             description = "The service's, for a file with dates, such as Europe/London. Default: ${DEFAULT-VALUE}.")
     private String zone;
 
+    @Option(
+            names = "--values",
+            paramLabel = "KIND",
+            description = "What the file's values are, if its heading does not say: ${COMPLETION-CANDIDATES}.")
+    private @Nullable TrafficValues values;
+
     @Mixin
     private Output output;
 
@@ -59,17 +67,20 @@ public final class ForecastCommand implements Runnable {
         Optional<Destination> out = Optional.ofNullable(outFile).map(path -> new Destination("forecasts", path));
         out.ifPresent(to -> to.checkIsNot(file, "the traffic itself"));
         try {
-            Traffic traffic = TrafficReader.read(file, timeZone);
+            TrafficHistory traffic = TrafficReader.read(file, timeZone, values);
+            // The scores are shares, so only the written forecasts depend on the scale.
+            if (out.isPresent()) {
+                traffic.checkScaleKnown();
+            }
             var backtest = new Backtest(
-                    traffic.counts().stream()
-                            .collect(Collectors.toMap(Traffic.Count::time, count -> (double) count.requests())),
+                    traffic.rows().stream().collect(Collectors.toMap(TrafficRow::time, TrafficRow::requests)),
                     traffic.dated() ? timeZone : ZoneOffset.UTC);
             if (backtest.predictions().isEmpty()) {
                 throw new BadInputException("the first day is for learning, and there is no row after it");
             }
             out.ifPresent(to -> to.write(csv -> write(backtest, traffic, csv)));
             var report = new Report(
-                    traffic.counts().size(),
+                    traffic.rows().size(),
                     backtest.scores().stream().map(ForecastCommand::shown).toList());
             output.print(report, people -> print(report, people));
         } catch (BadInputException refusal) {
@@ -77,7 +88,7 @@ public final class ForecastCommand implements Runnable {
         }
     }
 
-    private static void write(Backtest backtest, Traffic traffic, Writer csv) throws IOException {
+    private static void write(Backtest backtest, TrafficHistory traffic, Writer csv) throws IOException {
         csv.write("minute,horizon_minutes,p50,p95\n");
         for (Backtest.Prediction made : backtest.predictions()) {
             csv.write(String.format(

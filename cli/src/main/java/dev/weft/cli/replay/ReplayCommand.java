@@ -14,6 +14,7 @@ import dev.weft.simulator.report.Outcome;
 import dev.weft.simulator.trace.ReadOptions;
 import dev.weft.simulator.trace.Trace;
 import dev.weft.simulator.trace.TraceReader;
+import dev.weft.tables.traffic.TrafficValues;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
@@ -63,6 +64,12 @@ public final class ReplayCommand implements Runnable {
             description = "Also run a service on this traffic file, whose busiest row needs PEAK GPUs.")
     private @Nullable String service;
 
+    @Option(
+            names = "--values",
+            paramLabel = "KIND",
+            description = "What the traffic file's values are, if its heading does not say: ${COMPLETION-CANDIDATES}.")
+    private @Nullable TrafficValues values;
+
     @Mixin
     private LendingOptions lending;
 
@@ -104,6 +111,9 @@ public final class ReplayCommand implements Runnable {
         if (policy == Policy.DAILY && service == null) {
             throw CommandException.badInput("--policy daily reserves a service's peaks, so it needs --service");
         }
+        if (values != null && service == null) {
+            throw CommandException.badInput("--values describes a service's traffic file, so it needs --service");
+        }
         lending.check(service != null);
         Optional<Destination> scheduleTo = destination("schedule", scheduleFile);
         Optional<Destination> reportTo = destination("report", reportFile);
@@ -116,7 +126,7 @@ public final class ReplayCommand implements Runnable {
                 shape.hosts(),
                 shape.gpusPerHost(),
                 spotPercent,
-                served.map(option -> option.read(Zones.named(zone), shape.hosts() * shape.gpusPerHost()))
+                served.map(option -> option.read(Zones.named(zone), values, shape.hosts() * shape.gpusPerHost()))
                         .map(lending::applyTo)
                         .orElse(null));
         try {

@@ -4,11 +4,13 @@ import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.Text;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.simulator.replay.Demand;
-import dev.weft.simulator.traffic.TrafficReader;
+import dev.weft.tables.traffic.TrafficReader;
+import dev.weft.tables.traffic.TrafficValues;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The value of {@code --service}. */
 record ServiceOption(Path traffic, int peak) {
@@ -23,13 +25,13 @@ record ServiceOption(Path traffic, int peak) {
         return new ServiceOption(Path.of(parts.group(1)), Integer.parseInt(parts.group(2)));
     }
 
-    Demand read(ZoneId zone, int clusterGpus) {
+    Demand read(ZoneId zone, @Nullable TrafficValues values, int clusterGpus) {
         if (peak >= clusterGpus) {
             throw CommandException.badInput(
                     "a service's peak of %d leaves no GPU of %d for jobs".formatted(peak, clusterGpus));
         }
         try {
-            return Demand.of(TrafficReader.read(traffic, zone).requestsByStep(), peak);
+            return Demand.of(TrafficReader.read(traffic, zone, values).requestsByStep(), peak);
         } catch (BadInputException refusal) {
             throw CommandException.badFile(traffic, refusal);
         }

@@ -1,19 +1,18 @@
 package dev.weft.cli.services;
 
 import dev.weft.cli.api.Api;
+import dev.weft.cli.api.Query;
 import dev.weft.cli.client.ClientCommand;
 import dev.weft.cli.client.Endpoint;
 import dev.weft.cli.console.CommandException;
 import dev.weft.cli.console.Output;
 import dev.weft.cli.console.Zones;
 import dev.weft.contracts.input.BadInputException;
+import dev.weft.contracts.input.InputFile;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.services.TrafficReceipt;
 import dev.weft.contracts.services.TrafficRow;
-import dev.weft.simulator.traffic.Traffic;
-import dev.weft.simulator.traffic.TrafficReader;
 import java.nio.file.Path;
-import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -21,7 +20,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** {@code weft traffic}. */
@@ -34,7 +32,7 @@ public final class TrafficCommand extends ClientCommand {
             index = "1",
             arity = "0..1",
             paramLabel = "HISTORY",
-            description = "CSV with the columns time (or minute) and requests, and a row for every 10 minutes."
+            description = "CSV with the columns time (or minute) and requests, and rows at a regular step."
                     + " - is standard input.")
     private @Nullable Path file;
 
@@ -50,6 +48,13 @@ public final class TrafficCommand extends ClientCommand {
             defaultValue = "UTC",
             description = "Of the file's dates that name none. Default: ${DEFAULT-VALUE}.")
     private String zone;
+
+    @Option(
+            names = "--values",
+            paramLabel = "KIND",
+            description = "What the file's values are, if its heading does not say: counts, per-second, per-minute or"
+                    + " cumulative.")
+    private @Nullable String values;
 
     @Option(
             names = "--requests",
@@ -73,55 +78,43 @@ public final class TrafficCommand extends ClientCommand {
     @Mixin
     private Output output;
 
-    private final ObjectNode body = Json.MAPPER.createObjectNode();
-    private int tooOld;
+    private byte[] history = {};
 
     @Override
     protected void checkInput() {
         if ((file == null) == (requests == null)) {
             throw CommandException.badInput("give either a file of history or --requests");
         }
-        if (file == null) {
-            body.put("requests", requests)
-                    .put("span", span)
-                    .put("concurrency", concurrency)
-                    .put("source", source);
-            return;
-        }
-        try {
-            putHistory(TrafficReader.read(file, Zones.named(zone)));
-        } catch (BadInputException refusal) {
-            throw CommandException.badFile(file, refusal);
+        if (file != null) {
+            zone = Zones.named(zone).getId();
+            try {
+                history = InputFile.read(file, TrafficRow.MAX_FILE_MEBIBYTES);
+            } catch (BadInputException refusal) {
+                throw CommandException.badFile(file, refusal);
+            }
         }
     }
 
-    /** Rows that the stack would not keep stay here, so that a long file fits in a request. */
-    private void putHistory(Traffic traffic) {
-        if (traffic.dated() && start != null) {
-            throw CommandException.badInput("--start is for a file that counts minutes, and this one has dates");
-        }
-        Instant oldest =
-                traffic.counts().get(traffic.counts().size() - 1).time().minus(TrafficRow.RETENTION);
-        ArrayNode rows = body.put("start", start).putArray("history");
-        for (Traffic.Count count : traffic.counts()) {
-            if (count.time().isBefore(oldest)) {
-                tooOld++;
-                continue;
-            }
-            ObjectNode row = rows.addObject().put("requests", count.requests()).put("concurrency", count.concurrency());
-            if (traffic.dated()) {
-                row.put("time", count.time().toString());
-            } else {
-                row.put("minute", traffic.minute(count.time()));
-            }
-        }
+    private JsonNode postCount(Api api) {
+        ObjectNode count = Json.MAPPER
+                .createObjectNode()
+                .put("requests", requests)
+                .put("span", span)
+                .put("concurrency", concurrency)
+                .put("source", source);
+        return api.services().postTraffic(service, Json.write(count));
+    }
+
+    /** The gateway reads the file, so that the API and this command accept the same files. */
+    private JsonNode postHistory(Api api) {
+        Query options = Query.NONE.with("start", start).with("timeZone", zone).with("values", values);
+        return api.services().postTrafficFile(service, history, options);
     }
 
     @Override
     protected int run(Endpoint stack) {
-        JsonNode reply = stack.api().services().postTraffic(service, Json.write(body));
-        TrafficReceipt got = Api.read(reply, TrafficReceipt.class);
-        var receipt = new TrafficReceipt(got.service(), got.accepted(), got.skipped() + tooOld);
+        JsonNode reply = file == null ? postCount(stack.api()) : postHistory(stack.api());
+        TrafficReceipt receipt = Api.read(reply, TrafficReceipt.class);
         output.print(receipt, out -> {
             out.println(
                     file == null

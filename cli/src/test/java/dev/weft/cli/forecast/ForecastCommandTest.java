@@ -58,6 +58,23 @@ class ForecastCommandTest {
     }
 
     @Test
+    void aMonitoringExportIsScoredAsItIsButItsForecastsNeedTheUnit() throws IOException {
+        List<String> lines = new ArrayList<>(List.of("timestamp,value"));
+        for (int minute = 0; minute < 2 * 1440; minute += 5) {
+            lines.add((1_790_000_400 + 60 * minute) + "," + (2.5 + Math.sin(minute * Math.PI / 720)));
+        }
+        String export = Files.write(folder.resolve("export.csv"), lines).toString();
+        String out = folder.resolve("out.csv").toString();
+
+        assertThat(forecast(export, "--json")).isZero();
+        assertThat(Json.MAPPER.readTree(terminal.out.toString()).path("rows").asInt())
+                .isEqualTo(2 * 144);
+        assertThat(forecast(export, "--out", out)).isEqualTo(2);
+        assertThat(terminal.err.toString()).contains("counts or rates", "--values");
+        assertThat(forecast(export, "--out", out, "--values", "per-second")).isZero();
+    }
+
+    @Test
     void lessThanADayIsRefused() throws IOException {
         Path brief = Files.writeString(folder.resolve("brief.csv"), "minute,requests\n0,5\n10,6\n");
 

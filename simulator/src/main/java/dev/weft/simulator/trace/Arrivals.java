@@ -1,6 +1,8 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.contracts.input.BadInputException;
+import dev.weft.tables.Column;
+import dev.weft.tables.Header;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -9,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -21,8 +24,17 @@ final class Arrivals {
 
     private Arrivals() {}
 
-    static List<Sighting> of(List<Sighting> inFileOrder, boolean sacct, Skips skips) {
-        return sacct ? numbered(byTimeAndId(inFileOrder), skips) : sorted(unique(inFileOrder, skips));
+    static List<Sighting> of(List<Sighting> inFileOrder, Header header, Skips skips) {
+        if (Form.isSacct(header)) {
+            return numbered(
+                    byTimeAndId(inFileOrder),
+                    seen -> new Run(seen.job().id(), seen.job().submit(), seen.start()),
+                    skips);
+        }
+        boolean namesServeAsIds = Column.normalize(header.heading(JobColumn.ID)).matches("(pod)?name|pod");
+        return namesServeAsIds
+                ? numbered(sorted(inFileOrder), seen -> List.of(seen.job(), seen.start()), skips)
+                : sorted(unique(inFileOrder, skips));
     }
 
     /** A file that is in order has said which of two jobs in one second came first. In any other, the ids say. */
@@ -71,14 +83,17 @@ final class Arrivals {
         return kept;
     }
 
-    /** Slurm uses an id again after a requeue, a resize or a wrap-around. Each run held GPUs, so each is a job. */
-    private static List<Sighting> numbered(List<Sighting> jobs, Skips skips) {
-        Set<Run> runs = new HashSet<>();
+    /**
+     * Slurm uses an id again after a requeue, a resize or a wrap-around, and Kubernetes a pod's name after its deletion.
+     * Each run held GPUs, so each is a job. Rows with the same {@code identity} are repeats of one run.
+     */
+    private static List<Sighting> numbered(List<Sighting> jobs, Function<Sighting, Object> identity, Skips skips) {
+        Set<Object> runs = new HashSet<>();
         Map<String, Integer> counts = new HashMap<>();
         List<Sighting> kept = new ArrayList<>();
         for (Sighting seen : jobs) {
             TraceJob job = seen.job();
-            if (runs.add(new Run(job.id(), job.submit(), seen.start()))) {
+            if (runs.add(identity.apply(seen))) {
                 int count = counts.merge(job.id(), 1, Integer::sum);
                 TraceJob named = count == 1 ? job : job.as(job.id() + "#" + count, job.submit());
                 kept.add(new Sighting(seen.row(), named, seen.dated(), seen.start(), seen.end()));

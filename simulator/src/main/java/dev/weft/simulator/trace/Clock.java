@@ -1,10 +1,10 @@
 package dev.weft.simulator.trace;
 
-import dev.weft.simulator.table.Column;
-import dev.weft.simulator.table.Dates;
-import dev.weft.simulator.table.Header;
-import dev.weft.simulator.table.Numbers;
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.Column;
+import dev.weft.tables.DateParser;
+import dev.weft.tables.Header;
+import dev.weft.tables.NumberParser;
+import dev.weft.tables.Row;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.List;
@@ -20,15 +20,16 @@ final class Clock {
 
     private static final int MAX_SHEET_DAY = 60_000;
 
-    private final Numbers numbers;
-    private final Dates dates;
-    private final boolean plainSeconds;
+    private final NumberParser numbers;
+    private final DateParser dates;
+    private final boolean headedSeconds;
 
-    Clock(Header header, List<Row> rows, Numbers numbers, ZoneId zone) {
+    Clock(Header header, List<Row> rows, NumberParser numbers, ZoneId zone) {
         this.numbers = numbers;
-        dates = new Dates(rows, List.of(JobColumn.SUBMIT, JobColumn.ELIGIBLE, JobColumn.START, JobColumn.END), zone);
-        plainSeconds = Column.plain(header.heading(JobColumn.SUBMIT)).equals("submits");
-        if (!plainSeconds
+        dates = new DateParser(
+                rows, List.of(JobColumn.SUBMIT, JobColumn.ELIGIBLE, JobColumn.START, JobColumn.END), zone);
+        headedSeconds = Column.normalize(header.heading(JobColumn.SUBMIT)).equals("submits");
+        if (!headedSeconds
                 && rows.stream().allMatch(this::couldBeSheetDay)
                 && rows.stream().anyMatch(row -> !row.cell(JobColumn.SUBMIT).matches("\\d*"))) {
             throw rows.get(0)
@@ -43,11 +44,10 @@ final class Clock {
         return number >= MIN_SHEET_DAY && number <= MAX_SHEET_DAY;
     }
 
-    /** Whether the row's submission is on the calendar. Numbers under {@code submit_s} never are. */
+    /** Whether the row's submission is a date or a time since 1970, and not seconds from the start of the trace. */
     boolean isDated(Row row) {
-        return plainSeconds
-                ? dates.read(row, JobColumn.SUBMIT).isPresent()
-                : moment(row, JobColumn.SUBMIT, 0) >= MIN_UNIX_SECONDS;
+        return moment(row, JobColumn.SUBMIT, 0) >= MIN_UNIX_SECONDS
+                || (headedSeconds && dates.read(row, JobColumn.SUBMIT).isPresent());
     }
 
     /** Where a clock change repeats an hour, {@code notBefore} tells the two apart. */
@@ -60,8 +60,8 @@ final class Clock {
                     : date.get().withLaterOffsetAtOverlap().toEpochSecond();
         }
         double seconds = numbers.read(row, column)
-                .orElseGet(() -> Lengths.span(row, column).orElse(-1));
-        if (!plainSeconds && seconds >= 1000.0 * MIN_UNIX_SECONDS) {
+                .orElseGet(() -> Lengths.span(row, column).orElseGet(() -> Lengths.withUnits(row.cell(column))));
+        if (seconds >= 1000.0 * MIN_UNIX_SECONDS) {
             seconds /= 1000;
         }
         return Lengths.whole(seconds, row, column, "seconds or a date");

@@ -1,9 +1,9 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.contracts.input.BadInputException;
-import dev.weft.simulator.table.Header;
-import dev.weft.simulator.table.Row;
-import dev.weft.simulator.table.Rows;
+import dev.weft.tables.Header;
+import dev.weft.tables.Row;
+import dev.weft.tables.RowReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -17,8 +17,9 @@ final class Form {
     private static final List<String> CSV_NEEDS = List.of("id", "submit_s", "duration_s", "gpus");
     private static final List<String> SACCT_NEEDS = List.of("JobID", "Submit", "ElapsedRaw", "AllocTRES");
 
-    /** sacct's fields that can hold its separator, the likeliest first. */
-    private static final List<String> FREE_TEXT = List.of("JobName", "Constraints", "SubmitLine", "Comment", "WorkDir");
+    /** sacct's fields that can hold its separator or a line break, the likeliest first. */
+    private static final List<String> FREE_TEXT =
+            List.of("JobName", "Constraints", "SubmitLine", "Comment", "WorkDir", "AdminComment", "Extra");
 
     private Form() {}
 
@@ -39,7 +40,7 @@ final class Form {
                 refuseOtherSacctForms(Header.firstLines(text));
             }
             throw new BadInputException(
-                    isSacct(header) || (header.separator().equals("|") && header.place("JobID") >= 0)
+                    isSacct(header) || (header.separator().equals("|") && header.indexOf("JobID") >= 0)
                             ? "sacct's --format must have JobID, Submit, ElapsedRaw (or Elapsed, or Start and End) and"
                                     + " AllocTRES; it lacks " + lacking(header, SACCT_NEEDS)
                             : "the header must name the columns " + String.join(", ", CSV_NEEDS) + "; it lacks "
@@ -48,7 +49,7 @@ final class Form {
         // sacct prints a field as often as it is asked for, with the same values.
         if (!isSacct(header)) {
             header.checkDistinct(COLUMNS.stream()
-                    .filter(column -> !Requests.COLUMNS.contains(column))
+                    .filter(column -> !Requests.COLUMNS.contains(column) && column != JobColumn.GPU_MILLI)
                     .toList());
         }
         return header;
@@ -60,7 +61,7 @@ final class Form {
         List<Row> rows = new ArrayList<>();
         Consumer<Row> sort = row -> {
             if (row.isTooLong() || (sacct && row.isCutShort())) {
-                skips.add(Skip.UNREADABLE, row.line(), row.lengthBesideHeader());
+                skips.add(Skip.UNREADABLE, row.line(), row.widthMismatch());
             } else if (sacct && row.cell(JobColumn.ID).contains(".")) {
                 skips.add(Skip.STEP, row.line(), "");
             } else {
@@ -69,14 +70,13 @@ final class Form {
         };
         // sacct quotes nothing, but a spreadsheet that saved its output again does.
         if (sacct && !header.hasQuotes() && !header.separator().equals(",")) {
-            int freeText = FREE_TEXT.stream()
-                    .map(header::place)
-                    .filter(place -> place >= 0)
-                    .findFirst()
-                    .orElse(-1);
-            Rows.unquoted(text, header, freeText, sort);
+            List<Integer> freeText = FREE_TEXT.stream()
+                    .map(header::indexOf)
+                    .filter(index -> index >= 0)
+                    .toList();
+            RowReader.unquoted(text, header, freeText, sort);
         } else {
-            Rows.quoted(text, header, sort);
+            RowReader.quoted(text, header, sort);
         }
         return rows;
     }

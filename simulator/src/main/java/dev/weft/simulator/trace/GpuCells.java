@@ -1,8 +1,8 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.scheduling.model.GpuRange;
-import dev.weft.simulator.table.Numbers;
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.NumberParser;
+import dev.weft.tables.Row;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -13,12 +13,17 @@ final class GpuCells {
     /** Not {@code gres/gpumem} or {@code gres/gpuutil}. */
     private static final Pattern GPU_TRES = Pattern.compile("(?:^|,)gres/gpu(:[^=,]*)?=(\\d{1,9})(?=,|$)");
 
+    /** The type of a MIG slice holds its profile, as in {@code a100_3g.20gb}, unless the site just calls it mig. */
+    private static final Pattern MIG_TRES = Pattern.compile("(?i)gres/gpu:[^=,]*(\\dg[._]\\d+gb|mig)[^=,]*=0*[1-9]");
+
+    private static final Pattern UNDER_A_THOUSAND = Pattern.compile("[1-9]\\d{0,2}([.,]0{1,2})?");
+
     /** Word processors and spreadsheets turn a hyphen into other dashes. */
     private static final Pattern RANGE = Pattern.compile("(?i)(\\d{1,9}) ?(?:[\\p{Pd}−]|\\.\\.|to) ?(\\d{1,9})");
 
-    private final Numbers numbers;
+    private final NumberParser numbers;
 
-    GpuCells(Numbers numbers) {
+    GpuCells(NumberParser numbers) {
         this.numbers = numbers;
     }
 
@@ -48,6 +53,18 @@ final class GpuCells {
         return new GpuRange(min, max);
     }
 
+    static boolean holdsMigSlices(Row row) {
+        return MIG_TRES.matcher(tres(row)).find();
+    }
+
+    static boolean holdsShareOfGpu(Row row) {
+        return UNDER_A_THOUSAND.matcher(row.cell(JobColumn.GPU_MILLI)).matches();
+    }
+
+    private static String tres(Row row) {
+        return row.cell(row.has(JobColumn.ALLOCATED) ? JobColumn.ALLOCATED : JobColumn.REQUESTED);
+    }
+
     private GpuRange ofGpusCell(Row row) {
         Matcher bounds = RANGE.matcher(row.cell(JobColumn.GPUS));
         if (!bounds.matches()) {
@@ -70,8 +87,7 @@ final class GpuCells {
 
     /** The count with no type, if there is one, covers the typed ones. */
     private static int tresGpus(Row row) {
-        Matcher gpus =
-                GPU_TRES.matcher(row.cell(row.has(JobColumn.ALLOCATED) ? JobColumn.ALLOCATED : JobColumn.REQUESTED));
+        Matcher gpus = GPU_TRES.matcher(tres(row));
         int typed = 0;
         while (gpus.find()) {
             int count = Math.min(MAX_GPUS, Integer.parseInt(gpus.group(2)));

@@ -1,9 +1,9 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.forecasting.hours.Ending;
-import dev.weft.simulator.table.Header;
-import dev.weft.simulator.table.Numbers;
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.Header;
+import dev.weft.tables.NumberParser;
+import dev.weft.tables.Row;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
@@ -31,7 +31,7 @@ final class JobRows {
         this.header = header;
         this.options = options;
         sacct = Form.isSacct(header);
-        var numbers = new Numbers(header, rows, NUMERIC);
+        var numbers = new NumberParser(header, rows, NUMERIC);
         gpuCells = new GpuCells(numbers);
         durations = new Lengths(header, JobColumn.DURATION, numbers);
         clock = new Clock(header, rows, numbers, options.zone());

@@ -1,10 +1,10 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.contracts.json.Durations;
-import dev.weft.simulator.table.Column;
-import dev.weft.simulator.table.Header;
-import dev.weft.simulator.table.Numbers;
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.Column;
+import dev.weft.tables.Header;
+import dev.weft.tables.NumberParser;
+import dev.weft.tables.Row;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.regex.Matcher;
@@ -20,13 +20,13 @@ final class Lengths {
             Pattern.compile("(?:(\\d{1,5})(?:-| days?,? ))?(?:(\\d{1,6}):)?(\\d{1,4}):([0-5]\\d(?:[.,]\\d{1,9})?)");
 
     private final JobColumn column;
-    private final Numbers numbers;
+    private final NumberParser numbers;
     private final double secondsPerUnit;
 
-    Lengths(Header header, JobColumn column, Numbers numbers) {
+    Lengths(Header header, JobColumn column, NumberParser numbers) {
         this.column = column;
         this.numbers = numbers;
-        secondsPerUnit = secondsPerUnit(Column.plain(header.heading(column)), Form.isSacct(header));
+        secondsPerUnit = secondsPerUnit(Column.normalize(header.heading(column)), Form.isSacct(header));
     }
 
     /** Slurm counts time limits in minutes, though its {@code ElapsedRaw} is in seconds. */
@@ -51,7 +51,7 @@ final class Lengths {
     }
 
     /** As in {@code 1h 30m} or {@code 644 s}, and else -1. */
-    private static double withUnits(String text) {
+    static double withUnits(String text) {
         return Optional.of(text.replace(" ", ""))
                 .filter(spelling -> spelling.matches("(?i).*[dhms]"))
                 .flatMap(Durations::parse)

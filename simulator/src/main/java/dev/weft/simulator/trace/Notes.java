@@ -1,9 +1,12 @@
 package dev.weft.simulator.trace;
 
-import dev.weft.simulator.table.Header;
+import dev.weft.tables.Header;
+import dev.weft.tables.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Looks for signs that a file is not the history that its user takes it for. */
 final class Notes {
@@ -23,10 +26,25 @@ final class Notes {
             notes.add("Some times are an hour out, or a job starts before it is submitted."
                     + " If the clocks changed during the trace, give --time-zone.");
         }
+        onPartialGpus(jobs, GpuCells::holdsMigSlices, "MIG slice").ifPresent(notes::add);
+        onPartialGpus(jobs, GpuCells::holdsShareOfGpu, "share of a GPU (gpu_milli)")
+                .ifPresent(notes::add);
         if (Form.isSacct(header)) {
             onSacct(header, jobs, notes);
         }
         return List.copyOf(notes);
+    }
+
+    private static Optional<String> onPartialGpus(List<Sighting> jobs, Predicate<Row> holdsPart, String part) {
+        List<Row> rows = jobs.stream().map(Sighting::row).filter(holdsPart).toList();
+        return rows.stream()
+                .findFirst()
+                .map(first -> String.format(
+                        Locale.ROOT,
+                        "Each %s is replayed as a whole GPU, which overstates the load: %,d of the jobs, as on line %d.",
+                        part,
+                        rows.size(),
+                        first.line()));
     }
 
     private static void onSacct(Header header, List<Sighting> jobs, List<String> notes) {

@@ -2,9 +2,9 @@ package dev.weft.simulator.trace;
 
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.scheduling.model.GpuRange;
-import dev.weft.simulator.table.Header;
-import dev.weft.simulator.table.Numbers;
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.Header;
+import dev.weft.tables.NumberParser;
+import dev.weft.tables.Row;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -44,7 +44,7 @@ final class Requests {
     Requests(Header header, List<Sighting> sightings) {
         this.header = header;
         List<Row> rows = sightings.stream().map(Sighting::row).toList();
-        var numbers = new Numbers(
+        var numbers = new NumberParser(
                 header,
                 rows,
                 Stream.concat(JobRows.NUMERIC.stream(), COLUMNS.stream()).toList());

@@ -1,6 +1,6 @@
 package dev.weft.simulator.trace;
 
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.Row;
 import java.util.OptionalLong;
 
 /**

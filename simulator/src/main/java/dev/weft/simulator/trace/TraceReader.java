@@ -1,9 +1,10 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.contracts.input.BadInputException;
-import dev.weft.simulator.table.Header;
-import dev.weft.simulator.table.Row;
-import dev.weft.simulator.table.TextFile;
+import dev.weft.contracts.input.InputFile;
+import dev.weft.tables.Header;
+import dev.weft.tables.Row;
+import dev.weft.tables.TableText;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ public final class TraceReader {
     private TraceReader() {}
 
     public static Trace read(Path file, ReadOptions options) {
-        String text = TextFile.read(file);
+        String text = TableText.decode(InputFile.read(file, TableText.MAX_MEBIBYTES));
         Header header = Form.header(text, options.columns());
         var skips = new Skips();
         List<Row> rows = Form.rows(text, header, skips);
@@ -37,7 +38,7 @@ public final class TraceReader {
         }
         checkEnough(header, jobs, skips);
         checkOneClock(jobs);
-        return trace(header, Arrivals.of(jobs, Form.isSacct(header), skips), skips, options);
+        return trace(header, Arrivals.of(jobs, header, skips), skips, options);
     }
 
     /** Dates are counted from the first submission. Plain seconds stay as they are. */

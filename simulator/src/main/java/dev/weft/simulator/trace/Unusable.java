@@ -1,7 +1,7 @@
 package dev.weft.simulator.trace;
 
-import dev.weft.simulator.table.Column;
-import dev.weft.simulator.table.Row;
+import dev.weft.tables.Column;
+import dev.weft.tables.Row;
 
 /** A row is not a job to replay. The message adds to the reason, and may be empty. */
 final class Unusable extends RuntimeException {

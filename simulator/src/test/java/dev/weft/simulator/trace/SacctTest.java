@@ -182,10 +182,43 @@ class SacctTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"a|b||c", "\"half quoted", "two words, and 3.5"})
+    @ValueSource(strings = {"a|b||c", "\"half quoted", "two words, and 3.5", "two\nlines", "a\n\nb", "a|b\nc"})
     void aNameIsNeitherQuotedNorEscaped(String name) throws IOException {
         assertThat(read(HEADER, ROW.replace("train", name)).jobs())
                 .containsExactly(new TraceJob("7", 0, 3600, 2, "u1", "gpu", name, "", Ending.SUCCEEDED));
+    }
+
+    @Test
+    void aLineBreakMayBeInAnyFreeTextAndLaterRowsKeepTheirLineNumbers() throws IOException {
+        String header = "JobName|Comment|" + HEADER.replace("|JobName", "");
+        String rest = ROW.replace("|train", "");
+        Trace trace =
+                read(header, "a\nb|x|" + rest, "c|x\ny|8" + rest.substring(1), "batch||8.batch" + rest.substring(1));
+
+        assertThat(trace.jobs())
+                .extracting(TraceJob::id, TraceJob::name)
+                .containsExactly(tuple("7", "a\nb"), tuple("8", "c"));
+        assertThat(trace.skipped()).containsExactly(new Trace.Skipped(Skip.STEP, 1, 6, ""));
+    }
+
+    @Test
+    void aRowThatIsCutShortIsNotJoinedToTheNext() throws IOException {
+        Trace trace = read(
+                HEADER, "5|tra", ROW, "6|train|u1|gpu|COMP", "4|train|u1|gpu|COMPLETED|2025", withId("8"), withId("9"));
+
+        assertThat(trace.jobs()).extracting(TraceJob::id).containsExactly("7", "8", "9");
+        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.UNREADABLE, 3));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1g.10gb", "a100_3g.20gb", "nvidia_h100_80gb_hbm3_1g.10gb+me", "a100-mig"})
+    void migSlicesCountAsWholeGpusWithANote(String type) throws IOException {
+        String slices = withId("8").replace(TRES, "gres/gpu:" + type + "=2,gres/gpu=2");
+
+        assertThat(read(HEADER, ROW, slices).notes())
+                .anyMatch(note -> note.matches("Each MIG slice .* 1 of the jobs, as on line 3."));
+        assertThat(read(HEADER, ROW.replace(TRES, "gres/gpu:a100_80gb=2")).notes())
+                .noneMatch(note -> note.contains("MIG"));
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.weft.simulator.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.forecasting.hours.Ending;
@@ -61,6 +62,10 @@ class TraceReaderTest {
                 dated("13/09/2025 23:59:45", "14/09/2025 00:00:15"),
                 dated("9/13/25 11:59:45 PM", "9/14/25 12:00:15 AM"),
                 dated("01.09.2025 23:59:45", "2 Sep 2025 00:00:15"),
+                dated("0 s", "30 s"),
+                CLEAN.replace("u2", "u2\0\0"),
+                dated("1757807985", "1757808015"),
+                dated("1757807985000", "1757808015000"),
                 dated("1757807985000", "1757808015000").replace("submit_s", "submit_time"),
                 "gpus,id,state,user,duration_s,submit_s,x\n16,b,FAILED,u2,0,30,\ngpus,id\n2,a,completed,é1,1200,0");
     }
@@ -110,6 +115,28 @@ class TraceReaderTest {
         Trace trace = TraceReader.read(Files.writeString(folder.resolve("jobs.csv"), CLEAN + row), ReadOptions.DEFAULT);
         assertThat(trace.jobs()).isEqualTo(JOBS);
         assertThat(trace.skipped()).containsExactly(new Trace.Skipped(reason, 1, 4, detail));
+    }
+
+    @Test
+    void aPodListIsReadAndANameMayComeAgain() throws IOException {
+        Path pods = Files.writeString(folder.resolve("pods.csv"), """
+                name,num_gpu,gpu_milli,creation_time,scheduled_time,deletion_time
+                train-0,8,1000,0,10,610
+                notebook,1,460,20,20,50
+                pending,1,1000,30,,90
+                train-0,8,1000,700,700,800
+                """);
+        Trace trace = TraceReader.read(pods, ReadOptions.DEFAULT);
+
+        assertThat(trace.jobs())
+                .extracting(TraceJob::id, TraceJob::submit, TraceJob::duration, TraceJob::gpus)
+                .containsExactly(
+                        tuple("train-0", 0L, 600L, 8),
+                        tuple("notebook", 20L, 30L, 1),
+                        tuple("train-0#2", 700L, 100L, 8));
+        assertThat(trace.starts()).containsEntry("train-0", 10L);
+        assertThat(trace.skipped()).containsExactly(new Trace.Skipped(Skip.NEVER_STARTED, 1, 4, ""));
+        assertThat(trace.notes()).singleElement().asString().contains("gpu_milli", "line 3");
     }
 
     @Test

@@ -18,6 +18,9 @@ public record TrafficRow(
     /** Older rows are dropped: the forecaster looks no further back. */
     public static final Duration RETENTION = Duration.ofDays(28);
 
+    /** The largest file of rows that can be uploaded: ten years of them, or one year of a row a minute. */
+    public static final int MAX_FILE_MEBIBYTES = 16;
+
     public TrafficRow {
         requireNonNull(time, "time");
     }

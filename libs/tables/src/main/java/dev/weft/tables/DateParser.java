@@ -1,4 +1,4 @@
-package dev.weft.simulator.table;
+package dev.weft.tables;
 
 import java.time.DateTimeException;
 import java.time.LocalDate;
@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads dates as Slurm, databases and spreadsheets write them. */
-public final class Dates {
+public final class DateParser {
     private static final Pattern DATE = Pattern.compile(
             "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
                     + "(?<a>\\d{1,4}|[a-z]{3,9})(?<mark>[-/. ]) ?(?<b>\\d{1,2}|[a-z]{3,9})[-/., ] ?(?<c>\\d{1,4})"
@@ -31,7 +31,7 @@ public final class Dates {
     private boolean monthFirst;
 
     /** Learns whether 01/02 is in January or in February from the dates that can be read only one way. */
-    public Dates(List<Row> rows, List<? extends Column> columns, ZoneId zone) {
+    public DateParser(List<Row> rows, List<? extends Column> columns, ZoneId zone) {
         this.zone = zone;
         for (Row row : rows) {
             for (Column column : columns) {

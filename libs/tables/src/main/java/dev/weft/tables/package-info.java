@@ -1,2 +1,2 @@
 /** Reads tables as people, spreadsheets and databases save them, whatever the rows are about. */
-package dev.weft.simulator.table;
+package dev.weft.tables;

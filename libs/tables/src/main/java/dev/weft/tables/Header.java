@@ -1,4 +1,4 @@
-package dev.weft.simulator.table;
+package dev.weft.tables;
 
 import dev.weft.contracts.input.BadInputException;
 import java.io.IOException;
@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 
@@ -31,8 +32,8 @@ public final class Header {
     private final String separator;
     private final boolean hasQuotes;
     private final List<String> headings;
-    private final List<String> plain;
-    private final Map<Column, Integer> places = new LinkedHashMap<>();
+    private final List<String> normalizedHeadings;
+    private final Map<Column, Integer> indexes = new LinkedHashMap<>();
 
     private Header(
             int line, String separator, boolean hasQuotes, List<String> headings, List<? extends Column> columns) {
@@ -40,13 +41,13 @@ public final class Header {
         this.separator = separator;
         this.hasQuotes = hasQuotes;
         this.headings = headings;
-        plain = headings.stream().map(Column::plain).toList();
+        normalizedHeadings = headings.stream().map(Column::normalize).toList();
         for (Column column : columns) {
             column.headings().stream()
-                    .map(this::place)
-                    .filter(place -> place >= 0)
+                    .map(this::indexOf)
+                    .filter(index -> index >= 0)
                     .findFirst()
-                    .ifPresent(place -> places.put(column, place));
+                    .ifPresent(index -> indexes.put(column, index));
         }
     }
 
@@ -95,7 +96,24 @@ public final class Header {
     }
 
     public boolean hasTwice(Column column) {
-        return has(column) && plain.lastIndexOf(plain.get(place(column))) != place(column);
+        return has(column)
+                && normalizedHeadings.lastIndexOf(normalizedHeadings.get(indexOf(column))) != indexOf(column);
+    }
+
+    /** The indexes of the columns that have a heading, but none that the reader looks for. */
+    public List<Integer> unknownColumns() {
+        return IntStream.range(0, width())
+                .filter(index ->
+                        !indexes.containsValue(index) && !headings.get(index).isBlank())
+                .boxed()
+                .toList();
+    }
+
+    /** The same header, in which the cells at {@code index} are read as {@code column}, whatever their heading. */
+    public Header withColumnAt(Column column, int index) {
+        var header = new Header(line, separator, hasQuotes, headings, List.copyOf(indexes.keySet()));
+        header.indexes.put(column, index);
+        return header;
     }
 
     public String separator() {
@@ -107,25 +125,25 @@ public final class Header {
     }
 
     public boolean has(Column column) {
-        return places.containsKey(column);
+        return indexes.containsKey(column);
     }
 
     /** As the file spells it, or empty. */
     public String heading(Column column) {
-        return has(column) ? headings.get(place(column)) : "";
+        return has(column) ? headings.get(indexOf(column)) : "";
     }
 
     /** Counts from 0, and is -1 if the file has no such heading. */
-    public int place(String heading) {
-        return plain.indexOf(Column.plain(heading));
+    public int indexOf(String heading) {
+        return normalizedHeadings.indexOf(Column.normalize(heading));
     }
 
-    int place(Column column) {
-        return places.getOrDefault(column, -1);
+    int indexOf(Column column) {
+        return indexes.getOrDefault(column, -1);
     }
 
-    Collection<Integer> places() {
-        return places.values();
+    Collection<Integer> indexes() {
+        return indexes.values();
     }
 
     List<String> headings() {

@@ -1,4 +1,4 @@
-package dev.weft.simulator.table;
+package dev.weft.tables;
 
 import java.util.List;
 import java.util.Locale;
@@ -9,12 +9,12 @@ public interface Column {
     List<String> headings();
 
     /** Leaves letters and digits, so that {@code JobID}, {@code job_id} and {@code Job ID} are one heading. */
-    static String plain(String heading) {
-        var plain = new StringBuilder();
+    static String normalize(String heading) {
+        var normalized = new StringBuilder();
         heading.toLowerCase(Locale.ROOT)
                 .codePoints()
                 .filter(Character::isLetterOrDigit)
-                .forEach(plain::appendCodePoint);
-        return plain.toString();
+                .forEach(normalized::appendCodePoint);
+        return normalized.toString();
     }
 }

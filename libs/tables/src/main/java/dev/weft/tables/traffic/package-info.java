@@ -1,2 +1,2 @@
 /** Reads a service's past traffic from a file. */
-package dev.weft.simulator.traffic;
+package dev.weft.tables.traffic;

@@ -1,4 +1,4 @@
-package dev.weft.simulator.table;
+package dev.weft.tables;
 
 import java.util.EnumSet;
 import java.util.List;
@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads numbers as a file writes them. 12.000 is twelve in some countries and twelve thousand in others. */
-public final class Numbers {
+public final class NumberParser {
     private static final Pattern PLAIN = Pattern.compile("\\+?\\d{1,20}([.,]\\d{1,20})?(?:[eE][+-]?\\d{1,2})?");
     private static final Pattern GROUPED =
             Pattern.compile("\\+?([1-9]\\d{0,2}([ '’.,])\\d{3}(?:\\2\\d{3}){0,4})((?!\\2)[.,]\\d{1,20})?");
@@ -22,16 +22,26 @@ public final class Numbers {
     private final Set<Style> seen = EnumSet.noneOf(Style.class);
 
     /** Learns the file's decimal mark from the numbers that leave no doubt. */
-    public Numbers(Header header, List<Row> rows, List<? extends Column> columns) {
+    public NumberParser(Header header, List<Row> rows, List<? extends Column> columns) {
         for (Row row : rows) {
             columns.forEach(column -> learn(row.cell(column)));
         }
         // Where the comma is the decimal mark, spreadsheets separate cells with something else.
         if (seen.isEmpty()
                 && header.separator().equals(",")
-                && rows.stream().flatMap(row -> columns.stream().map(row::cell)).anyMatch(Numbers::hasCommaGroup)) {
+                && rows.stream()
+                        .flatMap(row -> columns.stream().map(row::cell))
+                        .anyMatch(NumberParser::hasCommaGroup)) {
             seen.add(Style.DECIMAL_POINT);
         }
+    }
+
+    /** If {@code assumed}, 1.250 is read as a fraction unless the file has shown its decimal mark to be a comma. */
+    public NumberParser decimalPointIfUnsure(boolean assumed) {
+        if (assumed && seen.isEmpty()) {
+            seen.add(Style.DECIMAL_POINT);
+        }
+        return this;
     }
 
     private static boolean hasCommaGroup(String text) {

@@ -1,4 +1,4 @@
-package dev.weft.simulator.table;
+package dev.weft.tables;
 
 import dev.weft.contracts.input.BadInputException;
 import java.io.BufferedReader;
@@ -14,7 +14,7 @@ import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 
 /** Splits the text below a header into rows. Blank rows, {@code #} comments and repeated headers are dropped. */
-public final class Rows {
+public final class RowReader {
     private static final int MAX_ROWS = 1_000_000;
     private static final Pattern SPREADSHEET_ERROR = Pattern.compile("#(N/A|[A-Z/0]+[!?])");
 
@@ -23,7 +23,7 @@ public final class Rows {
     private long line;
     private int count;
 
-    private Rows(Header header, Consumer<Row> receiver) {
+    private RowReader(Header header, Consumer<Row> receiver) {
         this.header = header;
         this.receiver = receiver;
         line = header.line() + 1L;
@@ -31,7 +31,7 @@ public final class Rows {
 
     /** Reads CSV, in which a cell may be quoted. */
     public static void quoted(String text, Header header, Consumer<Row> receiver) {
-        var rows = new Rows(header, receiver);
+        var rows = new RowReader(header, receiver);
         try (var reader = new BufferedReader(new StringReader(text))) {
             for (int above = 0; above < header.line(); above++) {
                 reader.readLine();
@@ -50,23 +50,15 @@ public final class Rows {
     /**
      * Reads a table in which nothing is quoted.
      *
-     * @param freeText the place of the column that a row's surplus separators belong to, or -1
+     * @param freeTextColumns the indexes of the columns that may hold line breaks; the first may hold separators too
      */
-    public static void unquoted(String text, Header header, int freeText, Consumer<Row> receiver) {
-        var rows = new Rows(header, receiver);
-        Pattern separator = Pattern.compile(Pattern.quote(header.separator()));
-        text.lines().skip(header.line()).forEachOrdered(line -> {
-            List<String> cells = new ArrayList<>(List.of(separator.split(line, -1)));
-            int surplus = cells.size() - header.width();
-            if (surplus > 0 && freeText >= 0) {
-                List<String> pieces = cells.subList(freeText, freeText + surplus + 1);
-                String whole = String.join(header.separator(), pieces);
-                pieces.clear();
-                cells.add(freeText, whole);
-            }
+    public static void unquoted(String text, Header header, List<Integer> freeTextColumns, Consumer<Row> receiver) {
+        var rows = new RowReader(header, receiver);
+        var lines = new UnquotedLines(text, header, freeTextColumns);
+        for (List<String> cells = lines.nextRow(); cells != null; cells = lines.nextRow()) {
             rows.add(cells);
-            rows.line++;
-        });
+            rows.line = header.line() + lines.linesRead() + 1;
+        }
     }
 
     private void add(List<String> padded) {
@@ -79,9 +71,9 @@ public final class Rows {
         if (++count > MAX_ROWS) {
             throw new BadInputException(String.format(Locale.ROOT, "the file has more than %,d rows", MAX_ROWS));
         }
-        for (int place = 0; place < Math.min(cells.size(), header.width()); place++) {
-            if (!header.places().contains(place)) {
-                cells.set(place, "");
+        for (int index = 0; index < Math.min(cells.size(), header.width()); index++) {
+            if (!header.indexes().contains(index)) {
+                cells.set(index, "");
             }
         }
         receiver.accept(new Row(line, header, cells));
@@ -99,15 +91,15 @@ public final class Rows {
 
     /** One cell alone may equal its heading by chance, as for a user named user. */
     private boolean isHeader(List<String> cells) {
-        return header.places().stream()
-                                .filter(place -> place < cells.size()
-                                        && cells.get(place)
+        return header.indexes().stream()
+                                .filter(index -> index < cells.size()
+                                        && cells.get(index)
                                                 .equalsIgnoreCase(
-                                                        header.headings().get(place)))
+                                                        header.headings().get(index)))
                                 .count()
                         >= 2
-                && header.places().stream()
-                        .noneMatch(place ->
-                                place < cells.size() && cells.get(place).matches("\\d.*"));
+                && header.indexes().stream()
+                        .noneMatch(index ->
+                                index < cells.size() && cells.get(index).matches("\\d.*"));
     }
 }

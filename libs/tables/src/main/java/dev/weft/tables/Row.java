@@ -1,6 +1,7 @@
-package dev.weft.simulator.table;
+package dev.weft.tables;
 
 import dev.weft.contracts.input.BadInputException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -12,12 +13,23 @@ import java.util.regex.Pattern;
  */
 public record Row(long line, Header header, List<String> cells) {
     /** sacct's words for a time that never came, and what spreadsheets, data frames and databases write for no value. */
-    private static final Pattern NO_VALUE = Pattern.compile("(?i)|unknown|none|invalid|#?n/?a|nan|nat|null|-");
+    private static final Pattern NO_VALUE =
+            Pattern.compile("(?i)|unknown|none|invalid|#?n/?a|nan|nat|null|undefined|-");
 
     /** Empty if the file has no such column. */
     public String cell(Column column) {
-        int place = header.place(column);
-        return place >= 0 && place < cells.size() ? cells.get(place) : "";
+        int index = header.indexOf(column);
+        return index >= 0 && index < cells.size() ? cells.get(index) : "";
+    }
+
+    /** The same row with other text in a cell that it has. */
+    public Row withCell(Column column, String text) {
+        if (text.equals(cell(column))) {
+            return this;
+        }
+        List<String> changed = new ArrayList<>(cells);
+        changed.set(header.indexOf(column), text);
+        return new Row(line, header, changed);
     }
 
     public boolean has(Column column) {
@@ -31,11 +43,11 @@ public record Row(long line, Header header, List<String> cells) {
 
     /** Whether it ends before one of the columns that are looked for. */
     public boolean isCutShort() {
-        return header.places().stream().anyMatch(place -> place >= cells.size());
+        return header.indexes().stream().anyMatch(index -> index >= cells.size());
     }
 
     /** For a row that is too long or cut short. */
-    public String lengthBesideHeader() {
+    public String widthMismatch() {
         return "the row has " + cells.size() + " cells and the header " + header.width();
     }
 
