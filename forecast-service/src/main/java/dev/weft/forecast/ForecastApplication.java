@@ -29,7 +29,7 @@ public class ForecastApplication {
     Subscription subscription(JobForecasts jobs, TrafficForecasts traffic) {
         return new Subscription(
                         List.of(Topic.SUBMISSIONS, Topic.DECISIONS, Topic.FLEET, Topic.TELEMETRY, Topic.TRAFFIC),
-                        lease -> traffic.handler(lease, JobForecasts::isNews, jobs.handler(lease)))
+                        lease -> traffic.handler(lease, JobForecasts::isRelevant, jobs.handler(lease)))
                 .skipping(HostReport.KIND);
     }
 }

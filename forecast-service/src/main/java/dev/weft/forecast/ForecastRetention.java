@@ -10,10 +10,12 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** A job is remembered for as long as a repeated message could teach it twice. */
+/**
+ * Deletes old rows. A job is kept for as long as its messages could be redelivered, so that it is never learned twice.
+ */
 @Configuration(proxyBeanMethods = false)
 public class ForecastRetention {
-    /** For a job whose end never came. One that ends later than this teaches nothing. */
+    /** How long a job is kept if no message of its end arrives. A job that ends later than this is not learned from. */
     private static final Duration UNENDED = Duration.ofDays(365);
 
     @Bean

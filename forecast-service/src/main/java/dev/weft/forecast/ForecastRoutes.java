@@ -2,8 +2,8 @@ package dev.weft.forecast;
 
 import dev.weft.contracts.api.EstimateQuery;
 import dev.weft.contracts.api.ForecastsView;
+import dev.weft.forecast.hours.EstimateScores;
 import dev.weft.forecast.hours.JobForecasts;
-import dev.weft.forecast.hours.JobScores;
 import dev.weft.forecast.traffic.TrafficForecasts;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
@@ -12,14 +12,14 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
-/** How good the forecasts have been, and the estimate for a dry run. */
+/** Serves the forecasts with their measured errors, and the estimate for a dry run. */
 @RestController
 class ForecastRoutes {
     private final JobForecasts jobs;
-    private final JobScores scores;
+    private final EstimateScores scores;
     private final TrafficForecasts traffic;
 
-    ForecastRoutes(JobForecasts jobs, JobScores scores, TrafficForecasts traffic) {
+    ForecastRoutes(JobForecasts jobs, EstimateScores scores, TrafficForecasts traffic) {
         this.traffic = traffic;
         this.jobs = jobs;
         this.scores = scores;

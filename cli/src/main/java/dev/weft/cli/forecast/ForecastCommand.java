@@ -90,7 +90,7 @@ public final class ForecastCommand implements Runnable {
 
     private static void write(Backtest backtest, TrafficHistory traffic, Writer csv) throws IOException {
         csv.write("minute,horizon_minutes,p50,p95\n");
-        for (Backtest.Prediction made : backtest.predictions()) {
+        for (Backtest.RowForecast made : backtest.predictions()) {
             csv.write(String.format(
                     Locale.ROOT,
                     "%d,%d,%.1f,%.1f\n",
@@ -101,7 +101,7 @@ public final class ForecastCommand implements Runnable {
         }
     }
 
-    private static TrafficScore shown(Backtest.Score score) {
+    private static TrafficScore shown(Backtest.HorizonScore score) {
         return TrafficScore.of(
                 score.horizon(),
                 score.rows(),

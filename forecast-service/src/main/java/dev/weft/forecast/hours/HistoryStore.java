@@ -1,7 +1,7 @@
 package dev.weft.forecast.hours;
 
-import dev.weft.forecasting.hours.Histories;
-import dev.weft.forecasting.hours.History;
+import dev.weft.forecasting.hours.RunHistories;
+import dev.weft.forecasting.hours.RunHistory;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -10,16 +10,16 @@ import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /**
- * One pool's histories during one transaction, in which each is read and written at most once. Each pool learns apart:
- * its GPU model sets its speed, and its partition's holder is then its only writer.
+ * Caches one pool's histories for one transaction, so that each is read and written at most once. Pools learn
+ * separately: their GPUs differ in speed, and each history then has one writer, the owner of the pool's partition.
  */
-final class HistoryStore implements Histories {
-    /** Over all pools. A job's name makes two groups for each of its figures, and names may never repeat. */
+final class HistoryStore implements RunHistories {
+    /** The limit over all pools. Each job name adds several groups, and some users never repeat a name. */
     private static final int MAX_GROUPS = 50_000;
 
     private final JdbcTemplate jdbc;
     private final String pool;
-    private final Map<String, History> known = new HashMap<>();
+    private final Map<String, RunHistory> known = new HashMap<>();
     private final Set<String> changed = new TreeSet<>();
 
     HistoryStore(JdbcTemplate jdbc, String pool) {
@@ -35,11 +35,11 @@ final class HistoryStore implements Histories {
     }
 
     @Override
-    public History get(String group) {
+    public RunHistory get(String group) {
         return known.computeIfAbsent(group, this::read);
     }
 
-    private History read(String group) {
+    private RunHistory read(String group) {
         return jdbc
                 .query(
                         "select runs from history where pool = ? and key = ?",
@@ -47,14 +47,14 @@ final class HistoryStore implements Histories {
                         pool,
                         group)
                 .stream()
-                .map(runs -> History.fromNumbers(
+                .map(runs -> RunHistory.fromNumbers(
                         Stream.of(runs).mapToDouble(Double::doubleValue).toArray()))
                 .findFirst()
-                .orElse(History.EMPTY);
+                .orElse(RunHistory.EMPTY);
     }
 
     @Override
-    public void put(String group, History history) {
+    public void put(String group, RunHistory history) {
         known.put(group, history);
         changed.add(group);
     }

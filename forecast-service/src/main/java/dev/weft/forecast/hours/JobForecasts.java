@@ -28,22 +28,25 @@ import java.util.stream.Collectors;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
 
-/** Turns the bus's messages into lessons for the estimator, and its predictions into messages. */
+/** Trains the estimator on the jobs that end, and publishes an estimate for each job that is submitted. */
 @Service
 public class JobForecasts {
-    /** An estimate made later than this, after an outage, may draw on jobs that ran after its own. It is not scored. */
-    private static final Duration IN_TIME = Duration.ofMinutes(1);
+    /**
+     * An estimate that is made more than this after its job was ready, as after an outage, may use jobs that ran later.
+     * It would flatter the scores, so it is left out of them.
+     */
+    private static final Duration MAX_SCORED_DELAY = Duration.ofMinutes(1);
 
     private static final Duration PRUNE_EVERY = Duration.ofMinutes(5);
 
     private final JdbcTemplate jdbc;
     private final JobStore jobs;
-    private final JobScores scores;
+    private final EstimateScores scores;
     private final PoolGpus gpus;
     private final Outbox outbox;
     private Instant nextPruning = Instant.MIN;
 
-    JobForecasts(JdbcTemplate jdbc, JobStore jobs, JobScores scores, PoolGpus gpus, Outbox outbox) {
+    JobForecasts(JdbcTemplate jdbc, JobStore jobs, EstimateScores scores, PoolGpus gpus, Outbox outbox) {
         this.jdbc = jdbc;
         this.jobs = jobs;
         this.scores = scores;
@@ -51,7 +54,7 @@ public class JobForecasts {
         this.outbox = outbox;
     }
 
-    public static boolean isNews(Message message) {
+    public static boolean isRelevant(Message message) {
         return message instanceof JobSubmitted
                 || message instanceof JobHeld
                 || message instanceof HostRegistered
@@ -61,23 +64,23 @@ public class JobForecasts {
 
     /** The estimate that the job would get now. Nothing is stored. */
     public EstimateQuery.Answer estimate(EstimateQuery job) {
-        Estimates estimates = estimates(job.pool());
+        PoolEstimator estimates = estimates(job.pool());
         Workload workload = estimates.workload(job.user(), job.spec());
         Prediction prediction = estimates.predict(workload);
-        return new EstimateQuery.Answer(Estimates.shown(workload, prediction), prediction.curve());
+        return new EstimateQuery.Answer(PoolEstimator.toEstimate(workload, prediction), prediction.curve());
     }
 
-    private Estimates estimates(String pool) {
-        return new Estimates(new HistoryStore(jdbc, pool), gpus.speed(pool));
+    private PoolEstimator estimates(String pool) {
+        return new PoolEstimator(new HistoryStore(jdbc, pool), gpus.speed(pool));
     }
 
-    /** For one partition. It must be given its messages inside the transaction that consumes them. */
+    /** The handler of one partition. Call it inside the transaction that consumes its messages. */
     public Handler handler(Lease lease) {
-        var queued = new QueuedJobs(lease, jobs, outbox, this::estimates);
+        var queued = new QueuedJobEstimates(lease, jobs, outbox, this::estimates);
         return new Handler() {
             @Override
-            public void handle(List<Message> news) {
-                record(news, queued);
+            public void handle(List<Message> messages) {
+                record(messages, queued);
             }
 
             @Override
@@ -87,14 +90,14 @@ public class JobForecasts {
         };
     }
 
-    /** Submissions come last, so that they use the rest. */
-    private void record(List<Message> news, QueuedJobs queued) {
+    /** Submissions are handled last, so that their estimates use the hosts and ended jobs of the same batch. */
+    private void record(List<Message> messages, QueuedJobEstimates queued) {
         var batch = new Batch(queued);
-        Message.among(news, HostRegistered.class).forEach(gpus::record);
-        Message.among(news, HostUnregistered.class).forEach(gpus::record);
-        byPool(JobChanged.class, news).forEach(batch::changed);
-        byPool(JobSubmitted.class, news).forEach(batch::submitted);
-        byPool(JobHeld.class, news).forEach(batch::held);
+        Message.among(messages, HostRegistered.class).forEach(gpus::record);
+        Message.among(messages, HostUnregistered.class).forEach(gpus::record);
+        byPool(JobChanged.class, messages).forEach(batch::changed);
+        byPool(JobSubmitted.class, messages).forEach(batch::submitted);
+        byPool(JobHeld.class, messages).forEach(batch::held);
         batch.save();
         if (Instant.now().isAfter(nextPruning)) {
             nextPruning = Instant.now().plus(PRUNE_EVERY);
@@ -103,11 +106,11 @@ public class JobForecasts {
         }
     }
 
-    private static <M extends Message> Map<String, List<M>> byPool(Class<M> kind, List<Message> news) {
-        return Message.among(news, kind).stream().collect(Collectors.groupingBy(Message::key));
+    private static <M extends Message> Map<String, List<M>> byPool(Class<M> kind, List<Message> messages) {
+        return Message.among(messages, kind).stream().collect(Collectors.groupingBy(Message::key));
     }
 
-    /** A job that ran into its time limit reads as failed too, so its last attempt tells the two apart. */
+    /** A job that hit its time limit also has the state failed. Its last attempt's outcome tells the two apart. */
     private static Ending ending(JobChanged end) {
         if (end.state() == JobState.SUCCEEDED) {
             return Ending.SUCCEEDED;
@@ -121,20 +124,20 @@ public class JobForecasts {
 
     /** What one transaction has read, and has yet to write. */
     private final class Batch {
-        private final Map<String, Estimates> pools = new HashMap<>();
+        private final Map<String, PoolEstimator> pools = new HashMap<>();
         private final List<HistoryStore> histories = new ArrayList<>();
-        private final List<JobEstimated> made = new ArrayList<>();
-        private final QueuedJobs queued;
+        private final List<JobEstimated> toPublish = new ArrayList<>();
+        private final QueuedJobEstimates queued;
 
-        Batch(QueuedJobs queued) {
+        Batch(QueuedJobEstimates queued) {
             this.queued = queued;
         }
 
-        Estimates estimates(String pool) {
+        PoolEstimator estimates(String pool) {
             return pools.computeIfAbsent(pool, name -> {
                 var store = new HistoryStore(jdbc, name);
                 histories.add(store);
-                return new Estimates(store, gpus.speed(name));
+                return new PoolEstimator(store, gpus.speed(name));
             });
         }
 
@@ -146,22 +149,23 @@ public class JobForecasts {
                     .map(JobChanged::jobId)
                     .distinct()
                     .toList());
-            List<JobStore.Ended> news = jobs.ended(changes.stream()
+            List<JobStore.Ended> newlyEnded = jobs.ended(changes.stream()
                     .filter(change -> change.state().hasEnded())
                     .map(end -> new JobStore.Ended(end.jobId(), end.gpuHours(), ending(end)))
                     .toList());
-            learn(pool, news.stream().map(JobStore.Ended::id).toList());
+            learn(pool, newlyEnded.stream().map(JobStore.Ended::id).toList());
         }
 
         void submitted(String pool, List<JobSubmitted> submissions) {
             // An array's jobs come together, and share one prediction.
             Map<Workload, Prediction> predictions = new HashMap<>();
-            List<JobStore.Submitted> news = jobs.submitted(
+            List<JobStore.Submitted> newJobs = jobs.submitted(
                     submissions.stream().map(job -> estimated(job, predictions)).toList(), queued.partition());
-            List<String> ids = news.stream().map(job -> job.estimated().jobId()).toList();
+            List<String> ids =
+                    newJobs.stream().map(job -> job.estimated().jobId()).toList();
             Set<String> waiting = jobs.queuedAmong(ids);
-            for (JobStore.Submitted job : news) {
-                made.add(job.estimated());
+            for (JobStore.Submitted job : newJobs) {
+                toPublish.add(job.estimated());
                 if (waiting.contains(job.estimated().jobId())) {
                     queued.of(pool).queued(job.estimated().jobId(), job.workload(), job.prediction());
                 }
@@ -171,45 +175,49 @@ public class JobForecasts {
 
         /** Nothing is stored of a held job. It is estimated again, and from then on renewed, when it is released. */
         void held(String pool, List<JobHeld> announced) {
-            Estimates estimates = estimates(pool);
+            PoolEstimator estimates = estimates(pool);
             Map<Workload, Prediction> predictions = new HashMap<>();
             for (JobHeld held : announced) {
                 Workload workload =
                         estimates.workload(held.job().user(), held.job().spec());
                 Prediction prediction = predictions.computeIfAbsent(workload, estimates::predict);
-                made.add(new JobEstimated(
+                toPublish.add(new JobEstimated(
                         pool,
                         held.jobId(),
-                        Estimates.shown(workload, prediction),
+                        PoolEstimator.toEstimate(workload, prediction),
                         prediction.curve(),
                         JobEstimated.WHILE_HELD));
             }
         }
 
         private JobStore.Submitted estimated(JobSubmitted job, Map<Workload, Prediction> predictions) {
-            Estimates estimates = estimates(job.pool());
+            PoolEstimator estimates = estimates(job.pool());
             Workload workload = estimates.workload(job.user(), job.spec());
             Prediction prediction = predictions.computeIfAbsent(workload, estimates::predict);
             return new JobStore.Submitted(
                     new JobEstimated(
-                            job.pool(), job.jobId(), Estimates.shown(workload, prediction), prediction.curve(), 0L),
+                            job.pool(),
+                            job.jobId(),
+                            PoolEstimator.toEstimate(workload, prediction),
+                            prediction.curve(),
+                            0L),
                     workload,
                     prediction,
-                    Instant.now().isBefore(job.readyAt().plus(IN_TIME)));
+                    Instant.now().isBefore(job.readyAt().plus(MAX_SCORED_DELAY)));
         }
 
         private void learn(String pool, List<String> jobIds) {
-            List<JobStore.Lesson> lessons = jobs.lessons(jobIds);
-            for (JobStore.Lesson lesson : lessons) {
-                estimates(pool).learn(lesson);
-                queued.of(pool).learned(lesson.workload());
+            List<JobStore.FinishedRun> finishedRuns = jobs.finishedRuns(jobIds);
+            for (JobStore.FinishedRun run : finishedRuns) {
+                estimates(pool).learn(run);
+                queued.of(pool).learned(run.workload());
             }
-            scores.record(lessons);
+            scores.record(finishedRuns);
         }
 
         void save() {
             histories.forEach(HistoryStore::save);
-            outbox.add(made);
+            outbox.add(toPublish);
         }
     }
 }

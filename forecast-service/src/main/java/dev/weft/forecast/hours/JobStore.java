@@ -16,28 +16,28 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Repository;
 
-/** What has been heard of each job. Its submission, start and end may come in any order, and more than once. */
+/** Stores each job's submission, start and end. Their messages may come in any order, and more than once. */
 @Repository
 class JobStore {
     private final JdbcTemplate jdbc;
 
-    /** The estimate counts as a forecast only if it was made {@code inTime}. */
+    /** The estimate is scored later only if it was made {@code inTime}. */
     record Submitted(JobEstimated estimated, Workload workload, Prediction prediction, boolean inTime) {}
 
     record Queued(String pool, String id, Workload workload) {}
 
     record Ended(String id, double gpuHours, Ending ending) {}
 
-    /** Both halves of a job. */
-    record Lesson(Workload workload, @Nullable Estimate forecast, double gpuHours, Ending ending) {}
+    /** A job whose submission and end are both known, so that the estimator can learn from it. */
+    record FinishedRun(Workload workload, @Nullable Estimate forecast, double gpuHours, Ending ending) {}
 
     JobStore(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
     }
 
-    /** Returns those that are news. */
+    /** Stores them, and returns those that were not stored before. */
     List<Submitted> submitted(List<Submitted> jobs, int partition) {
-        return news("""
+        return upsertNew("""
                 insert into job (id, pool, partition, workload, forecast) values (?, ?, ?, ?, ?)
                 on conflict (id) do update
                 set pool = excluded.pool, partition = excluded.partition,
@@ -51,9 +51,9 @@ class JobStore {
         });
     }
 
-    /** Returns those that are news. */
+    /** Stores them, and returns those that were not stored before. */
     List<Ended> ended(List<Ended> jobs) {
-        return news("""
+        return upsertNew("""
                 insert into job (id, gpu_hours, ending, ended_at) values (?, ?, ?, now())
                 on conflict (id) do update
                 set gpu_hours = excluded.gpu_hours, ending = excluded.ending, ended_at = excluded.ended_at
@@ -62,12 +62,12 @@ class JobStore {
     }
 
     void started(List<String> ids) {
-        news("""
+        upsertNew("""
                 insert into job (id, started) values (?, true)
                 on conflict (id) do update set started = true where not job.started""", ids, id -> new Object[] {id});
     }
 
-    /** Those of which no start or end has been heard. */
+    /** The ids of the jobs that are not known to have started or ended. */
     Set<String> queuedAmong(List<String> ids) {
         return Set.copyOf(jdbc.query(
                 "select id from job where id = any (?) and not started and ended_at is null",
@@ -85,7 +85,7 @@ class JobStore {
                 partition);
     }
 
-    /** Counts a new estimate for each job, and returns its revision. The forecast that is scored stays as it is. */
+    /** Increments and returns each job's estimate revision. The first estimate remains the one that is scored. */
     Map<String, Long> nextRevisions(List<String> ids) {
         return jdbc
                 .query("""
@@ -96,7 +96,7 @@ class JobStore {
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
-    private <T> List<T> news(String upsert, List<T> jobs, Function<T, @Nullable Object[]> values) {
+    private <T> List<T> upsertNew(String upsert, List<T> jobs, Function<T, @Nullable Object[]> values) {
         if (jobs.isEmpty()) {
             return jobs;
         }
@@ -107,8 +107,11 @@ class JobStore {
                 .toList();
     }
 
-    /** In the order given, for the jobs of which both halves are there, unless one never ran. */
-    List<Lesson> lessons(List<String> ids) {
+    /**
+     * The jobs among these whose submission and end are both stored, in the order given. Jobs that never ran are left
+     * out.
+     */
+    List<FinishedRun> finishedRuns(List<String> ids) {
         if (ids.isEmpty()) {
             return List.of();
         }
@@ -118,7 +121,7 @@ class JobStore {
                 from unnest(?) with ordinality as asked (id, turn) join job using (id)
                 where workload is not null and (gpu_hours > 0 or ending = 'SUCCEEDED')
                 order by turn""",
-                (row, number) -> new Lesson(
+                (row, number) -> new FinishedRun(
                         Json.read(row.getString(1), Workload.class),
                         row.getString(2) == null ? null : Json.read(row.getString(2), Estimate.class),
                         row.getDouble(3),

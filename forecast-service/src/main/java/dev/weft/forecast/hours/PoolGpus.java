@@ -25,7 +25,7 @@ class PoolGpus {
         jdbc.update("delete from host where pool = ? and name = ?", host.pool(), host.host());
     }
 
-    /** That of the commonest model among its hosts. */
+    /** The speed of the commonest GPU model among the pool's hosts. */
     GpuSpeed speed(String pool) {
         return GpuSpeed.of(String.valueOf(jdbc.queryForObject("""
                 select coalesce((select gpu_model from host where pool = ?

@@ -26,29 +26,32 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
 
 /**
- * The services and their forecasts. Each forecast is learned afresh from the stored rows, so a restart, a late count and
- * an upload need no handling of their own.
+ * Stores the services and their traffic forecasts. Each forecast is recomputed from all stored rows, so a restart, a
+ * late count and an upload need no special handling.
  */
 @Service
 public class TrafficForecasts {
-    /** An idle gateway reports every 30 s, so a row is whole this long after its end. */
-    private static final Duration SETTLING = Duration.ofSeconds(45);
+    /** An idle gateway reports every 30 s, so all counts of a row have arrived this long after its end. */
+    private static final Duration REPORTING_DELAY = Duration.ofSeconds(45);
 
-    private record Subject(String name, String pool, Load load, ZoneId zone) {}
+    private record TrackedService(String name, String pool, Load load, ZoneId zone) {}
 
     private final JdbcTemplate jdbc;
-    private final TrafficRows rows;
+    private final TrafficStore rows;
     private final Outbox outbox;
 
-    TrafficForecasts(JdbcTemplate jdbc, TrafficRows rows, Outbox outbox) {
+    TrafficForecasts(JdbcTemplate jdbc, TrafficStore rows, Outbox outbox) {
         this.jdbc = jdbc;
         this.rows = rows;
         this.outbox = outbox;
     }
 
-    /** Handles a partition. A batch is one transaction, in which {@code others} gets the messages that it asks for. */
-    public Handler handler(Lease lease, Predicate<Message> isOthers, Handler others) {
-        return new TrafficHandler(lease, this, rows, isOthers, others);
+    /**
+     * The handler of one partition. It passes the messages that {@code isForJobs} accepts on to {@code jobHandler},
+     * within the same transaction.
+     */
+    public Handler handler(Lease lease, Predicate<Message> isForJobs, Handler jobHandler) {
+        return new TrafficHandler(lease, this, rows, isForJobs, jobHandler);
     }
 
     public List<TrafficForecast> latest() {
@@ -57,9 +60,9 @@ public class TrafficForecasts {
                 (row, index) -> Json.read(row.getString(1), TrafficForecast.class));
     }
 
-    /** The rows before this are whole. */
-    static Instant settled(Instant now) {
-        return TrafficRow.start(now.minus(SETTLING));
+    /** The start of the first row that may still receive counts. */
+    static Instant completeUntil(Instant now) {
+        return TrafficRow.start(now.minus(REPORTING_DELAY));
     }
 
     List<String> servicesOf(int partition) {
@@ -90,23 +93,26 @@ public class TrafficForecasts {
                 where s.revision < excluded.revision
                 """, service.service(), service.revision(), service.pool(), partition);
         if (changed > 0) {
-            rows.forget(service.service(), service.revision());
+            rows.deleteBeforeRevision(service.service(), service.revision());
         }
     }
 
-    /** The lock puts an upload's partition and the pool's in turn, so that the later forecast has the rows of both. */
+    /**
+     * An upload and the pool's counts may be on different partitions. The row lock serializes their renewals, so that
+     * the later forecast includes the rows of both.
+     */
     void renew(String service) {
         rows.expire(service, Instant.now());
         jdbc.query(
                         "select pool, load, time_zone from service where name = ? and not deleted for update",
-                        (row, index) -> new Subject(
+                        (row, index) -> new TrackedService(
                                 service, row.getString(1), Load.valueOf(row.getString(2)), ZoneId.of(row.getString(3))),
                         service)
                 .forEach(subject -> renew(subject, Instant.now()));
     }
 
-    private void renew(Subject service, Instant now) {
-        Instant from = settled(now);
+    private void renew(TrackedService service, Instant now) {
+        Instant from = completeUntil(now);
         NavigableMap<Instant, Double> history = rows.before(from, service.name(), service.load());
         var backtest = new Backtest(history, service.zone());
         var forecast = new TrafficForecast(
@@ -151,7 +157,10 @@ public class TrafficForecasts {
                 .toList();
     }
 
-    /** To a thousandth, so that a trace of doubt about an idle night does not hold a replica. */
+    /**
+     * The load per second. It is rounded to a thousandth, so that a tiny p95 on an idle night does not keep a replica
+     * running.
+     */
     private static double load(double countInRow) {
         return Math.round(1000 * countInRow / (double) STEP.toSeconds()) / 1000.0;
     }

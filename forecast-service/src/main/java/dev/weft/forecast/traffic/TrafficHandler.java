@@ -19,8 +19,8 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * One partition's traffic. Counts come every second, so they are summed here and stored in batches. A crash may lose a
- * batch, which costs little: a row is scaled by the time that was counted.
+ * Handles one partition's traffic. Counts arrive every second, so they are summed in memory and stored in batches. A
+ * crash may lose a batch, which matters little, because a row is scaled up for the time that was not counted.
  */
 final class TrafficHandler implements Handler {
     private static final Duration STORE_EVERY = Duration.ofSeconds(10);
@@ -32,53 +32,57 @@ final class TrafficHandler implements Handler {
 
     private final Lease lease;
     private final TrafficForecasts forecasts;
-    private final TrafficRows rows;
-    private final Predicate<Message> isOthers;
-    private final Handler others;
-    private final Map<Portion.Row, Portion> unstored = new HashMap<>();
+    private final TrafficStore rows;
+    private final Predicate<Message> isForJobs;
+    private final Handler jobHandler;
+    private final Map<PartialRow.Row, PartialRow> unstored = new HashMap<>();
     private final Map<Source, Instant> latestCounts = new HashMap<>();
     private Instant nextStore = Instant.MIN;
-    private Instant renewedFor = Instant.MIN;
+    private Instant renewedUntil = Instant.MIN;
 
     TrafficHandler(
-            Lease lease, TrafficForecasts forecasts, TrafficRows rows, Predicate<Message> isOthers, Handler others) {
+            Lease lease,
+            TrafficForecasts forecasts,
+            TrafficStore rows,
+            Predicate<Message> isForJobs,
+            Handler jobHandler) {
         this.lease = lease;
         this.forecasts = forecasts;
         this.rows = rows;
-        this.isOthers = isOthers;
-        this.others = others;
+        this.isForJobs = isForJobs;
+        this.jobHandler = jobHandler;
     }
 
     @Override
     public void handle(List<Message> messages) {
-        List<Message> news = new ArrayList<>();
+        List<Message> toRecord = new ArrayList<>();
         for (Message message : messages) {
             if (message instanceof TrafficCounted count) {
                 add(count);
             } else if (message instanceof ServiceDefined
                     || message instanceof ServiceDeleted
                     || message instanceof TrafficUploaded
-                    || isOthers.test(message)) {
-                news.add(message);
+                    || isForJobs.test(message)) {
+                toRecord.add(message);
             }
         }
-        if (!news.isEmpty()) {
-            lease.commit(() -> record(news));
+        if (!toRecord.isEmpty()) {
+            lease.commit(() -> record(toRecord));
         }
     }
 
     @Override
     public void tick() {
-        others.tick();
+        jobHandler.tick();
         Instant now = Instant.now();
-        Instant settled = TrafficForecasts.settled(now);
-        boolean newRow = settled.isAfter(renewedFor);
+        Instant completeUntil = TrafficForecasts.completeUntil(now);
+        boolean newRow = completeUntil.isAfter(renewedUntil);
         if (!newRow && (unstored.isEmpty() || now.isBefore(nextStore))) {
             return;
         }
         Set<String> stale = new TreeSet<>(newRow ? forecasts.servicesOf(lease.partition()) : List.of());
         unstored.keySet().stream()
-                .filter(row -> row.start().isBefore(settled))
+                .filter(row -> row.start().isBefore(completeUntil))
                 .forEach(row -> stale.add(row.service()));
         if (!unstored.isEmpty()) {
             lease.commit(() -> rows.add(unstored.values()));
@@ -87,7 +91,7 @@ final class TrafficHandler implements Handler {
         stale.forEach(service -> lease.commit(() -> forecasts.renew(service)));
         latestCounts.values().removeIf(from -> from.isBefore(now.minus(SOURCE_MEMORY)));
         nextStore = now.plus(STORE_EVERY);
-        renewedFor = settled;
+        renewedUntil = completeUntil;
     }
 
     private void add(TrafficCounted count) {
@@ -95,13 +99,13 @@ final class TrafficHandler implements Handler {
         if (count.from().isAfter(latestCounts.getOrDefault(source, Instant.MIN))
                 && count.span().compareTo(TrafficRow.RETENTION) < 0) {
             latestCounts.put(source, count.from());
-            Portion.of(count).forEach(portion -> unstored.merge(portion.row(), portion, Portion::plus));
+            PartialRow.of(count).forEach(part -> unstored.merge(part.row(), part, PartialRow::plus));
         }
     }
 
-    private void record(List<Message> news) {
+    private void record(List<Message> toRecord) {
         Set<String> stale = new TreeSet<>();
-        for (Message message : news) {
+        for (Message message : toRecord) {
             if (message instanceof ServiceDefined defined) {
                 forecasts.define(defined, lease.partition());
                 stale.add(defined.service());
@@ -114,6 +118,6 @@ final class TrafficHandler implements Handler {
             }
         }
         stale.forEach(forecasts::renew);
-        others.handle(news.stream().filter(isOthers).toList());
+        jobHandler.handle(toRecord.stream().filter(isForJobs).toList());
     }
 }

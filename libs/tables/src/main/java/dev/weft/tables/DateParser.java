@@ -36,7 +36,7 @@ public final class DateParser {
         for (Row row : rows) {
             for (Column column : columns) {
                 Matcher date = DATE.matcher(row.cell(column));
-                if (date.matches() && hasOpenOrder(date)) {
+                if (date.matches() && hasAmbiguousOrder(date)) {
                     dayFirst |= number(date, "a") > MONTHS && number(date, "b") <= MONTHS;
                     monthFirst |= number(date, "b") > MONTHS && number(date, "a") <= MONTHS;
                 }
@@ -61,7 +61,7 @@ public final class DateParser {
             return LocalDate.of(number(date, "a"), month(date, "b"), number(date, "c"));
         }
         boolean startsWithMonth = isWord(date, "a");
-        if (hasOpenOrder(date)) {
+        if (hasAmbiguousOrder(date)) {
             if (dayFirst == monthFirst && number(date, "a") != number(date, "b")) {
                 throw row.ambiguous(column, "day first or month first; write the dates year first, as in 2025-09-01");
             }
@@ -73,8 +73,8 @@ public final class DateParser {
                 : LocalDate.of(year, month(date, "b"), number(date, "a"));
     }
 
-    /** With dots, the day always comes first. */
-    private static boolean hasOpenOrder(Matcher date) {
+    /** Whether the date could have its day or its month first. With dots, the day always comes first. */
+    private static boolean hasAmbiguousOrder(Matcher date) {
         return date.group("a").length() <= 2
                 && !isWord(date, "b")
                 && !date.group("mark").equals(".");

@@ -25,8 +25,11 @@ public final class Header {
 
     private static final int MAX_LINE_CHARS = 100_000;
     private static final List<String> SEPARATORS = List.of("|", ",", ";", "\t");
-    /** sacct's {@code --delimiter} can be anything: it is what follows the first heading. */
-    private static final Pattern OWN_SEPARATOR = Pattern.compile("\\w+([\\p{Punct}&&[^\"_]]{1,8})\\w");
+    /**
+     * sacct's {@code --delimiter} can be any text, so the punctuation after the first heading is tried as a separator
+     * too.
+     */
+    private static final Pattern CUSTOM_SEPARATOR = Pattern.compile("\\w+([\\p{Punct}&&[^\"_]]{1,8})\\w");
 
     private final int line;
     private final String separator;
@@ -51,7 +54,7 @@ public final class Header {
         }
     }
 
-    /** Finds the first line that lacks nothing, or else the one that lacks least. */
+    /** Finds the first line for which {@code lacking} is 0, or else the line for which it is lowest. */
     public static Header closest(String text, List<? extends Column> columns, ToIntFunction<Header> lacking) {
         List<String> lines = firstLines(text);
         Header closest = new Header(1, ",", false, List.of(), columns);
@@ -170,9 +173,9 @@ public final class Header {
 
     private static Set<String> separators(String line) {
         Set<String> separators = new LinkedHashSet<>(SEPARATORS);
-        Matcher own = OWN_SEPARATOR.matcher(line);
-        if (own.lookingAt()) {
-            separators.add(own.group(1));
+        Matcher custom = CUSTOM_SEPARATOR.matcher(line);
+        if (custom.lookingAt()) {
+            separators.add(custom.group(1));
         }
         return separators;
     }

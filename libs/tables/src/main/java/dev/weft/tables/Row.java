@@ -46,12 +46,12 @@ public record Row(long line, Header header, List<String> cells) {
         return header.indexes().stream().anyMatch(index -> index >= cells.size());
     }
 
-    /** For a row that is too long or cut short. */
+    /** The message for a row that is too long or cut short. */
     public String widthMismatch() {
         return "the row has " + cells.size() + " cells and the header " + header.width();
     }
 
-    /** Stops the reading, because a guess would misread the whole column. */
+    /** The error for a cell that can be read in two ways. A guess could misread the whole column. */
     public BadInputException ambiguous(Column column, String readings) {
         return new BadInputException("line " + line + ": " + quoted(column) + ", which could be " + readings);
     }

@@ -79,7 +79,7 @@ public final class RowReader {
         receiver.accept(new Row(line, header, cells));
     }
 
-    /** A failed formula starts with # too. So may an id, but then numbers follow it. */
+    /** A spreadsheet's error such as #REF! also starts with #, and so may an id, but an id's row has numbers in it. */
     private static boolean isComment(List<String> cells) {
         return cells.get(0).startsWith("#")
                 && !SPREADSHEET_ERROR.matcher(cells.get(0)).matches()
@@ -89,7 +89,7 @@ public final class RowReader {
                         < 2;
     }
 
-    /** One cell alone may equal its heading by chance, as for a user named user. */
+    /** Two cells must repeat their headings, since one may do so by chance, as for a user named user. */
     private boolean isHeader(List<String> cells) {
         return header.indexes().stream()
                                 .filter(index -> index < cells.size()

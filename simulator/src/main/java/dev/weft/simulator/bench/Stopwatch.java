@@ -9,18 +9,18 @@ import java.util.stream.LongStream;
 
 /** Times warm code, such as a planner from the problem to the finished plan. */
 public final class Stopwatch {
-    /** The warm-up gives up on a quiet compiler after this many periods. */
+    /** The warm-up ends after this many periods, even if the JIT compiler is still busy. */
     private static final int MAX_WARM_UP_PERIODS = 20;
 
-    /** The compiler is quiet once it works for less than one part in this many of a period. */
-    private static final int QUIET_ONE_IN = 50;
+    /** The JIT compiler counts as idle in a period if it worked for less than one part in this many. */
+    private static final int IDLE_ONE_IN = 50;
 
-    /** A long compilation counts only when it ends, so one quiet period may be chance. */
-    private static final int QUIET_PERIODS = 3;
+    /** A compilation's time is reported only when it ends, so several idle periods in a row are needed. */
+    private static final int IDLE_PERIODS = 3;
 
     private static final int MIN_RUNS = 11;
 
-    /** The times of some runs, by nearest rank. */
+    /** Percentiles of the run times, by nearest rank. */
     public record Times(double medianMicros, double p99Micros, int runs) {
         static Times of(long[] sortedNanos) {
             return new Times(micros(sortedNanos, 50), micros(sortedNanos, 99), sortedNanos.length);
@@ -48,11 +48,13 @@ public final class Stopwatch {
     /** Warms up on all the tasks together, so that the code is compiled for none in particular, then times each. */
     public List<Times> time(List<Runnable> tasks) {
         CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-        int quiet = 0;
-        for (int round = 0; round < MAX_WARM_UP_PERIODS && quiet < QUIET_PERIODS && compiler != null; round++) {
+        int idlePeriods = 0;
+        for (int round = 0; round < MAX_WARM_UP_PERIODS && idlePeriods < IDLE_PERIODS && compiler != null; round++) {
             long before = compiler.getTotalCompilationTime();
             tasks.forEach(task -> run(task, period.dividedBy(tasks.size()), 1));
-            quiet = compiler.getTotalCompilationTime() - before <= period.toMillis() / QUIET_ONE_IN ? quiet + 1 : 0;
+            idlePeriods = compiler.getTotalCompilationTime() - before <= period.toMillis() / IDLE_ONE_IN
+                    ? idlePeriods + 1
+                    : 0;
         }
         return tasks.stream()
                 .map(task -> Times.of(run(task, period, MIN_RUNS).sorted().toArray()))

@@ -35,49 +35,54 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The grid that the live scheduler makes of a scenario. It is told a job only at its earliest step, with its exact work,
- * and each service's demand as an exact forecast. There is a cycle at the start of each step.
+ * Plans a scenario by running the production scheduler, with one cycle at the start of each step. The scheduler learns
+ * of a job only at the job's earliest step, but with its exact work, and gets each service's demand as an exact
+ * forecast.
  */
 public final class LivePlanner implements Planner {
     @Override
     public Plan plan(Problem problem) {
-        var day = new Day(problem);
+        var simulation = new Simulation(problem);
         for (int step = 0; step < problem.steps(); step++) {
-            day.begin(step);
-            Scheduler.decide(day.pool).forEach(day::carryOut);
-            day.noteServices();
+            simulation.begin(step);
+            Scheduler.decide(simulation.pool).forEach(simulation::apply);
+            simulation.recordServiceGpus();
         }
-        return day.plan();
+        return simulation.plan();
     }
 
     /** The pool just before the first cycle. */
     public static PoolState atFirstStep(Problem problem) {
-        var day = new Day(problem);
-        day.begin(0);
-        return day.pool;
+        var simulation = new Simulation(problem);
+        simulation.begin(0);
+        return simulation.pool;
     }
 
-    private record Served(ServiceDemand demand, Scaler scaler, Replicas replicas, List<List<Integer>> gpusByStep) {}
+    private record SimulatedService(
+            ServiceDemand demand, Scaler scaler, SimulatedReplicas replicas, List<List<Integer>> gpusByStep) {}
 
-    private static final class Day {
+    private static final class Simulation {
         private final Problem problem;
 
-        /** The scheduler's clock has milliseconds, so hours of work are scaled to fit whole ones. */
-        private final Duration length;
+        /**
+         * A step's length, rounded to the whole milliseconds of the scheduler's clock. Jobs' work is scaled to match.
+         */
+        private final Duration stepLength;
 
         private final PoolState pool;
         private final Map<JobId, JobDemand> jobs = new LinkedHashMap<>();
         private final Map<JobId, Integer> ends = new LinkedHashMap<>();
-        private final List<Served> services = new ArrayList<>();
+        private final List<SimulatedService> services = new ArrayList<>();
         private final List<Plan.Placement> placements = new ArrayList<>();
         private int step;
 
-        Day(Problem problem) {
+        Simulation(Problem problem) {
             this.problem = problem;
-            length = Times.ofHours(problem.stepMinutes() / 60);
+            stepLength = Times.ofHours(problem.stepMinutes() / 60);
             pool = new PoolState(
                     this::now,
-                    new Horizon(length, Instant.EPOCH.plus(length.multipliedBy(problem.steps())), problem.decay()));
+                    new Horizon(
+                            stepLength, Instant.EPOCH.plus(stepLength.multipliedBy(problem.steps())), problem.decay()));
             for (int host = 0; host < problem.hosts().size(); host++) {
                 pool.apply(new Change.HostChanged(
                         Host.healthy(host, "host-" + (host + 1), problem.hosts().get(host))));
@@ -87,7 +92,7 @@ public final class LivePlanner implements Planner {
         }
 
         private Instant now() {
-            return Instant.EPOCH.plus(length.multipliedBy(step));
+            return Instant.EPOCH.plus(stepLength.multipliedBy(step));
         }
 
         private void add(ServiceDemand service) {
@@ -100,19 +105,19 @@ public final class LivePlanner implements Planner {
                             service.maxGpus(),
                             1,
                             service.maxSwap(),
-                            length,
+                            stepLength,
                             ServiceSpec.DEFAULT_SHORTFALL_BUDGET / 100));
             List<Double> demand =
                     service.demand().stream().map(Integer::doubleValue).toList();
-            scaler.forecast(new Curve(Instant.EPOCH, length, demand, demand, true));
+            scaler.forecast(new Curve(Instant.EPOCH, stepLength, demand, demand, true));
             scaler.started(Duration.ZERO);
-            var replicas = new Replicas(service.id(), pool);
+            var replicas = new SimulatedReplicas(service.id(), pool);
             service.running().forEach(gpu -> inherit(replicas.order(now()), List.of(gpu)));
-            services.add(new Served(service, scaler, replicas, new ArrayList<>()));
+            services.add(new SimulatedService(service, scaler, replicas, new ArrayList<>()));
         }
 
         private void inherit(JobId id, List<Integer> gpus) {
-            carryOut(new Change.JobStarted(
+            apply(new Change.JobStarted(
                     id, pool.inventory().sizes().block(gpus.stream().sorted().toList()), gpus.size(), now()));
         }
 
@@ -126,9 +131,9 @@ public final class LivePlanner implements Planner {
                     submit(id, job);
                 }
             });
-            // Where the services contend, every minimum comes first.
+            // Every service gets its minimum before any gets more.
             for (boolean toMinimum : List.of(true, false)) {
-                for (Served service : services) {
+                for (SimulatedService service : services) {
                     ServiceDemand demand = service.demand();
                     boolean isNew = step == 0 && demand.running().isEmpty();
                     int wanted = toMinimum
@@ -147,7 +152,7 @@ public final class LivePlanner implements Planner {
         }
 
         private void submit(JobId id, JobDemand job) {
-            double gpuHours = problem.work(job) * Times.hours(length);
+            double gpuHours = problem.work(job) * Times.hours(stepLength);
             GpuRange gpus = job.isInherited() ? GpuRange.exactly(job.running().size()) : job.gpus();
             pool.apply(new Change.JobQueued(new Job(
                     id,
@@ -165,7 +170,7 @@ public final class LivePlanner implements Planner {
             }
         }
 
-        void carryOut(Change.Decision decision) {
+        void apply(Change.Decision decision) {
             pool.apply(decision);
             if (decision instanceof Change.JobStarted start && jobs.containsKey(start.job())) {
                 JobDemand job = requireNonNull(jobs.get(start.job()));
@@ -175,9 +180,12 @@ public final class LivePlanner implements Planner {
             }
         }
 
-        /** A replica that found no GPU is ordered anew at the next step, where it counts as that step's swap. */
-        void noteServices() {
-            for (Served service : services) {
+        /**
+         * Drops the replicas that found no GPU. They are ordered again at the next step, and count towards that step's
+         * maxSwap.
+         */
+        void recordServiceGpus() {
+            for (SimulatedService service : services) {
                 service.replicas().scaleTo((int) service.replicas().running().count(), () -> true, now());
                 service.gpusByStep()
                         .add(service.replicas()

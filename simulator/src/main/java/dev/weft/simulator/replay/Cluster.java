@@ -71,7 +71,7 @@ public record Cluster(
         return service == null ? 0 : service.peak();
     }
 
-    /** By the job's id, so that the same jobs are spot in every run. */
+    /** Chosen by a hash of the job's id, so that the same jobs are spot in every replay. */
     boolean isSpot(TraceJob job) {
         var crc = new CRC32();
         crc.update(job.id().getBytes(StandardCharsets.UTF_8));

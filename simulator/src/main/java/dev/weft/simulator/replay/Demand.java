@@ -26,7 +26,7 @@ public record Demand(List<Long> requests, long mostRequests, int peak, double sh
         return new Demand(List.copyOf(requests), most, peak, DEFAULT_SHORTFALL_BUDGET_PERCENT, false);
     }
 
-    /** The same demand, of a service that lends on these terms. */
+    /** The same demand, with other limits on the risk of lending its GPUs. */
     public Demand lending(double budgetPercent, boolean strictly) {
         return new Demand(requests, mostRequests, peak, budgetPercent, strictly);
     }

@@ -48,7 +48,7 @@ final class PeakReservation {
     }
 
     /** The most that is reserved at any second from {@code from} until just before {@code to}. */
-    int most(long from, long to) {
+    int maxBetween(long from, long to) {
         int most = 0;
         for (int count :
                 counts.subMap(requireNonNull(counts.floorKey(from)), to).values()) {

@@ -26,9 +26,11 @@ public enum Policy {
         Demand service = cluster.service();
         return switch (this) {
             case FAST -> new Replay(cluster).run(jobs, progress);
-            case FIFO -> new Baseline(cluster, false, PeakReservation.ofWholeFile(service)).run(jobs, progress);
-            case BACKFILL -> new Baseline(cluster, true, PeakReservation.ofWholeFile(service)).run(jobs, progress);
-            case DAILY -> new Baseline(cluster, true, PeakReservation.ofEachDay(service)).run(jobs, progress);
+            case FIFO ->
+                new BaselineScheduler(cluster, false, PeakReservation.ofWholeFile(service)).run(jobs, progress);
+            case BACKFILL ->
+                new BaselineScheduler(cluster, true, PeakReservation.ofWholeFile(service)).run(jobs, progress);
+            case DAILY -> new BaselineScheduler(cluster, true, PeakReservation.ofEachDay(service)).run(jobs, progress);
         };
     }
 }

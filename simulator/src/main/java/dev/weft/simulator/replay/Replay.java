@@ -31,17 +31,20 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plays the cluster's part against the real scheduler. A job's duration stays in this class until the job ends: the
- * scheduler is given only an estimate, made from the jobs that have ended.
+ * Simulates a cluster for the real scheduler. Only this class knows a job's true duration. The scheduler gets an
+ * estimate, made from the jobs that have already ended.
  */
 final class Replay {
-    /** Time alone can let a job start. So while jobs wait there is a cycle this long after an event, and then ever less often. */
+    /**
+     * The passing of time alone can let a job start. So while jobs wait, a cycle runs this long after the last event,
+     * and then at doubling intervals.
+     */
     private static final long FIRST_IDLE_CYCLE_SECONDS = 300;
 
     static final long NEVER = Long.MAX_VALUE;
 
     /** A job that has been submitted and has not ended. */
-    private static final class Active {
+    private static final class ActiveJob {
         final TraceJob job;
         final JobId id;
         final long arrival;
@@ -51,7 +54,7 @@ final class Replay {
         long leavesAt;
         boolean saving;
 
-        Active(TraceJob job, long arrival, int width) {
+        ActiveJob(TraceJob job, long arrival, int width) {
             this.job = job;
             this.arrival = arrival;
             id = new JobId(job.id());
@@ -65,10 +68,10 @@ final class Replay {
 
     private final Cluster cluster;
     private final PoolState pool = new PoolState(() -> Instant.ofEpochSecond(this.now), null);
-    private final Estimates estimates;
-    private final Map<JobId, Active> active = new HashMap<>();
-    private final NavigableSet<Active> running =
-            new TreeSet<>(Comparator.<Active>comparingLong(job -> job.leavesAt).thenComparingLong(job -> job.arrival));
+    private final ReplayEstimator estimates;
+    private final Map<JobId, ActiveJob> active = new HashMap<>();
+    private final NavigableSet<ActiveJob> running = new TreeSet<>(
+            Comparator.<ActiveJob>comparingLong(job -> job.leavesAt).thenComparingLong(job -> job.arrival));
     private final List<Schedule.Entry> entries = new ArrayList<>();
     private final @Nullable ReplayedService service;
     private long now;
@@ -78,7 +81,7 @@ final class Replay {
 
     Replay(Cluster cluster) {
         this.cluster = cluster;
-        estimates = new Estimates(cluster);
+        estimates = new ReplayEstimator(cluster);
         service = cluster.service() == null ? null : new ReplayedService(cluster.service(), pool);
         IntStream.range(0, cluster.hosts())
                 .forEach(host -> pool.apply(
@@ -104,13 +107,13 @@ final class Replay {
             }
             boolean scaled = service != null && now == service.nextTick() && service.tick();
             if ((scaled || now == event || now == idleCycle) && pool.backlog().size() > 0) {
-                Scheduler.decide(pool).forEach(this::carryOut);
-                estimates.promise(arrived, pool);
+                Scheduler.decide(pool).forEach(this::apply);
+                estimates.recordLatestStarts(arrived, pool);
                 lastCycle = now;
             }
             progress.accept(submitted - active.size());
         }
-        return new Schedule(cluster, entries, service == null ? List.of() : service.replicas(), estimates.held());
+        return new Schedule(cluster, entries, service == null ? List.of() : service.replicas(), estimates.accuracy());
     }
 
     private long nextTick() {
@@ -128,7 +131,7 @@ final class Replay {
     }
 
     private JobId submit(TraceJob job) {
-        var arrived = new Active(job, submitted++, cluster.width(job));
+        var arrived = new ActiveJob(job, submitted++, cluster.width(job));
         active.put(arrived.id, arrived);
         Instant at = Instant.ofEpochSecond(now);
         pool.apply(new Change.JobQueued(new Job(
@@ -145,16 +148,16 @@ final class Replay {
         return arrived.id;
     }
 
-    private void carryOut(Change.Decision decision) {
+    private void apply(Change.Decision decision) {
         pool.apply(decision);
         if (decision instanceof Change.JobStarted start && active.containsKey(start.job())) {
-            Active job = requireNonNull(active.get(start.job()));
+            ActiveJob job = requireNonNull(active.get(start.job()));
             estimates.started(job.id, start.at());
             job.startedAt = now;
             job.leavesAt = job.worksFrom() + (job.gpuSecondsLeft + start.width() - 1) / start.width();
             running.add(job);
         } else if (decision instanceof Change.JobStopped stop) {
-            Active job = requireNonNull(active.get(stop.job()));
+            ActiveJob job = requireNonNull(active.get(stop.job()));
             running.remove(job);
             job.gpuSecondsLeft -= Math.max(0, now - job.worksFrom())
                     * requireNonNull(pool.inventory().run(job.id)).width();
@@ -164,7 +167,7 @@ final class Replay {
         }
     }
 
-    private void leave(Active job) {
+    private void leave(ActiveJob job) {
         Run run = requireNonNull(pool.inventory().run(job.id));
         entries.add(new Schedule.Entry(
                 job.job, job.startedAt, now, pool.inventory().sizes().numbers(run.block())));

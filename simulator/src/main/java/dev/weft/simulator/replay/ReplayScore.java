@@ -39,8 +39,8 @@ public record ReplayScore(
                 .average()
                 .orElse(0);
         Demand service = schedule.cluster().service();
-        Coverage coverage = service == null ? null : new Coverage(service, schedule.replicas());
-        Schedule.Held held = schedule.held();
+        DemandCoverage coverage = service == null ? null : new DemandCoverage(service, schedule.replicas());
+        Schedule.PredictionAccuracy accuracy = schedule.accuracy();
         return new ReplayScore(
                 delays.length,
                 hours(Arrays.stream(delays).average().orElseThrow(), 3),
@@ -50,8 +50,8 @@ public record ReplayScore(
                 coverage == null ? null : Score.rounded(coverage.shortfallPercent(), 3),
                 coverage == null ? null : Score.rounded(coverage.worstHourShortfallPercent(), 1),
                 Score.rounded(utilization(schedule, coverage == null ? 0 : coverage.gpuSecondsMet()), 2),
-                held == null ? null : Score.rounded(held.p90(), 1),
-                held == null || held.latestStart() == null ? null : Score.rounded(held.latestStart(), 1));
+                accuracy == null ? null : Score.rounded(accuracy.p90(), 1),
+                accuracy == null || accuracy.latestStart() == null ? null : Score.rounded(accuracy.latestStart(), 1));
     }
 
     private static double hours(double seconds, int decimals) {

@@ -8,14 +8,14 @@ import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.services.Curve;
 import dev.weft.scheduling.services.Scaler;
 import dev.weft.scheduling.services.Sizing;
-import dev.weft.simulator.live.Replicas;
+import dev.weft.simulator.live.SimulatedReplicas;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Plays a service's part against the real forecaster and scaler, which learn each row a minute after it begins. */
+/** Simulates a service for the real forecaster and scaler, which learn each row of traffic a minute after it begins. */
 final class ReplayedService {
     static final String NAME = "service";
 
@@ -27,7 +27,7 @@ final class ReplayedService {
     private final PoolState pool;
     private final TrafficForecaster forecaster = new TrafficForecaster(ZoneOffset.UTC);
     private final Scaler scaler;
-    private final Replicas replicas;
+    private final SimulatedReplicas replicas;
     private final List<Schedule.Replica> ended = new ArrayList<>();
     private long nextTick;
 
@@ -39,8 +39,8 @@ final class ReplayedService {
         scaler = new Scaler(
                 NAME,
                 new Sizing(Names.DEFAULT_QUEUE, 1, 0, demand.peak(), perReplica, null, Duration.ofMinutes(1), budget));
-        replicas = new Replicas(NAME, pool);
-        // It takes over from a static reservation, and knows nothing of the traffic yet.
+        replicas = new SimulatedReplicas(NAME, pool);
+        // The service starts at its peak and with no history, as if it had just left a static reservation.
         scaler.resume(Instant.EPOCH, demand.peak());
     }
 
@@ -49,7 +49,7 @@ final class ReplayedService {
         return nextTick > demand.end() ? Replay.NEVER : nextTick;
     }
 
-    /** Says whether the pool has changed. */
+    /** Advances the service by one tick, and returns whether that changed the pool. */
     boolean tick() {
         long second = nextTick;
         nextTick += TICK_SECONDS;

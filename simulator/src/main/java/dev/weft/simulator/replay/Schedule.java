@@ -18,7 +18,7 @@ public record Schedule(
         Cluster cluster,
         List<Entry> entries,
         List<Replica> replicas,
-        @Nullable Held held) {
+        @Nullable PredictionAccuracy accuracy) {
     public Schedule {
         entries = entries.stream()
                 .sorted(Comparator.comparingLong(Entry::start)
@@ -31,10 +31,13 @@ public record Schedule(
 
     public record Replica(long start, long end, int gpu) {}
 
-    /** How often what jobs were told at their submission held, in percent: the p90, and for those that waited the latest start. */
-    public record Held(double p90, @Nullable Double latestStart) {}
+    /**
+     * The percentage of jobs that stayed within the p90 of their first estimate, and of waiting jobs that started by
+     * their first latest start.
+     */
+    public record PredictionAccuracy(double p90, @Nullable Double latestStart) {}
 
-    /** Of a policy that estimates nothing. */
+    /** For a policy that makes no predictions. */
     public Schedule(Cluster cluster, List<Entry> entries, List<Replica> replicas) {
         this(cluster, entries, replicas, null);
     }

@@ -17,7 +17,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** What one scheduler made of a trace. Times are in seconds. */
+/** The scores, delays and timelines of one scheduler's replay of a trace. Times are in seconds. */
 public final class Outcome {
     private final Schedule schedule;
     private final ReplayScore score;

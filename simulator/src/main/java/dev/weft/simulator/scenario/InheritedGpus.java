@@ -21,27 +21,27 @@ final class InheritedGpus {
         }
     }
 
-    List<Integer> anyGpus(Fields work) {
+    List<Integer> anyGpus(ScenarioFields work) {
         List<Integer> gpus =
-                work.has("running") ? work.wholes("running", hostOfGpu.size(), 0, hostOfGpu.size() - 1) : List.of();
+                work.has("running") ? work.integers("running", hostOfGpu.size(), 0, hostOfGpu.size() - 1) : List.of();
         for (int gpu : gpus) {
             String other = owners.put(gpu, work.subject());
             if (other != null) {
-                throw work.bad("running lists GPU " + gpu
+                throw work.refusal("running lists GPU " + gpu
                         + (other.equals(work.subject()) ? " twice" : ", which " + other + " runs on"));
             }
         }
         return gpus;
     }
 
-    List<Integer> oneBlock(Fields job) {
+    List<Integer> oneBlock(ScenarioFields job) {
         List<Integer> gpus = anyGpus(job);
         Set<Integer> touched = gpus.stream().map(hostOfGpu::get).collect(Collectors.toSet());
         int sizeOfBlock = touched.size() == 1
                 ? Collections.max(gpus) - Collections.min(gpus) + 1
                 : touched.stream().mapToInt(hosts::get).sum();
         if (gpus.size() != sizeOfBlock) {
-            throw job.bad("running must be one block: consecutive GPUs of one host, or whole hosts");
+            throw job.refusal("running must be one block: consecutive GPUs of one host, or whole hosts");
         }
         return gpus;
     }

@@ -52,7 +52,8 @@ public final class ScenarioGenerator {
     private final int gpus;
 
     private ScenarioGenerator(List<Integer> hosts, long seed) {
-        // Random's sequence is fixed by its specification, but begins alike for neighbouring seeds.
+        // Random's sequence is the same on every JDK, but starts similarly for neighbouring seeds, so the seed is
+        // scrambled.
         random = new Random(new SplittableRandom(seed).nextLong());
         this.hosts = hosts;
         gpus = hosts.stream().mapToInt(Integer::intValue).sum();
@@ -124,7 +125,7 @@ public final class ScenarioGenerator {
         return List.copyOf(services);
     }
 
-    /** One bell a day. */
+    /** A bell curve with one peak in the day. */
     private List<Integer> demand(int peak, boolean fromOne) {
         double noon = between(10, 17);
         double spread = 3 + 2.5 * random.nextDouble();

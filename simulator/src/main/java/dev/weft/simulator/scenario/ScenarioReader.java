@@ -24,30 +24,32 @@ public final class ScenarioReader {
     /** The bound on counts and amounts that have no natural one. */
     private static final int MAX_AMOUNT = 1_000_000_000;
 
-    private final Fields scenario;
+    private final ScenarioFields scenario;
     private final List<Integer> hosts;
     private final int steps;
     private final InheritedGpus inherited;
     private final Map<String, String> placeOfId = new HashMap<>();
 
-    private ScenarioReader(Fields scenario) {
+    private ScenarioReader(ScenarioFields scenario) {
         this.scenario = scenario;
         scenario.allowOnly("name", "hosts", "steps", "stepMinutes", "decay", "shortfallWeight", "services", "jobs");
-        hosts = scenario.wholes("hosts", MAX_GPUS, 1, Problem.MAX_HOST_GPUS);
-        steps = scenario.whole("steps", 1, MAX_STEPS);
+        hosts = scenario.integers("hosts", MAX_GPUS, 1, Problem.MAX_HOST_GPUS);
+        steps = scenario.integer("steps", 1, MAX_STEPS);
         int gpus = hosts.stream().mapToInt(Integer::intValue).sum();
         if (gpus < 1 || gpus > MAX_GPUS) {
-            throw scenario.bad("hosts must add up to between 1 and " + MAX_GPUS + " GPUs, not " + gpus);
+            throw scenario.refusal("hosts must add up to between 1 and " + MAX_GPUS + " GPUs, not " + gpus);
         }
         if (gpus * steps > MAX_CELLS) {
-            throw scenario.bad(gpus + " GPUs over " + steps + " steps is past the limit of " + MAX_CELLS + " cells");
+            throw scenario.refusal(
+                    gpus + " GPUs over " + steps + " steps is past the limit of " + MAX_CELLS + " cells");
         }
         inherited = new InheritedGpus(hosts);
     }
 
     /** Throws {@link BadInputException} for a file that is missing, malformed or past a limit. */
     public static Scenario read(Path file) {
-        Fields scenario = new Fields(InputJson.parse(InputFile.read(file, MAX_MEBIBYTES)), "the scenario");
+        ScenarioFields scenario =
+                new ScenarioFields(InputJson.parse(InputFile.read(file, MAX_MEBIBYTES)), "the scenario");
         Problem problem = new ScenarioReader(scenario).problem();
         String name = scenario.has("name")
                 ? scenario.text("name")
@@ -69,35 +71,35 @@ public final class ScenarioReader {
                 List.of());
     }
 
-    private ServiceDemand service(Fields entry) {
+    private ServiceDemand service(ScenarioFields entry) {
         String id = newId(entry);
-        Fields service = entry.about("service '" + id + "'");
+        ScenarioFields service = entry.about("service '" + id + "'");
         service.allowOnly("id", "minGpus", "maxGpus", "maxSwap", "demand", "running");
         GpuRange range = range(service, 0);
-        List<Integer> demand = service.wholes("demand", MAX_STEPS, 0, MAX_AMOUNT);
+        List<Integer> demand = service.integers("demand", MAX_STEPS, 0, MAX_AMOUNT);
         if (demand.size() != steps) {
-            throw service.bad(
+            throw service.refusal(
                     "demand has " + demand.size() + " entries, and needs one for each of " + steps + " steps");
         }
         return new ServiceDemand(
                 id,
                 range.min(),
                 range.max(),
-                service.whole("maxSwap", 0, Integer.MAX_VALUE),
+                service.integer("maxSwap", 0, Integer.MAX_VALUE),
                 demand,
                 inherited.anyGpus(service));
     }
 
-    private JobDemand job(Fields entry) {
+    private JobDemand job(ScenarioFields entry) {
         String id = newId(entry);
-        Fields job = entry.about("job '" + id + "'");
+        ScenarioFields job = entry.about("job '" + id + "'");
         job.allowOnly("id", "type", "priority", "gpuHours", "minGpus", "maxGpus", "earliestStep", "running");
         if (job.has("type")) {
             job.text("type");
         }
         GpuRange range = range(job, 1);
         if (range.widths().length == 0) {
-            throw job.bad("minGpus " + range.min() + " to maxGpus " + range.max()
+            throw job.refusal("minGpus " + range.min() + " to maxGpus " + range.max()
                     + " holds no power of two; widen the range, or make the two equal");
         }
         return new JobDemand(
@@ -105,24 +107,24 @@ public final class ScenarioReader {
                 job.number("priority", 1, Problem.TOP_PRIORITY),
                 job.positive("gpuHours", MAX_AMOUNT),
                 range,
-                job.has("earliestStep") ? job.whole("earliestStep", 0, MAX_AMOUNT) : 0,
+                job.has("earliestStep") ? job.integer("earliestStep", 0, MAX_AMOUNT) : 0,
                 inherited.oneBlock(job));
     }
 
-    private String newId(Fields entry) {
+    private String newId(ScenarioFields entry) {
         String id = entry.text("id");
         String other = placeOfId.put(id, entry.subject());
         if (other != null) {
-            throw entry.bad("id '" + id + "' is already the id of " + other);
+            throw entry.refusal("id '" + id + "' is already the id of " + other);
         }
         return id;
     }
 
-    private static GpuRange range(Fields work, int least) {
-        int min = work.whole("minGpus", least, MAX_AMOUNT);
-        int max = work.whole("maxGpus", least, MAX_AMOUNT);
+    private static GpuRange range(ScenarioFields work, int least) {
+        int min = work.integer("minGpus", least, MAX_AMOUNT);
+        int max = work.integer("maxGpus", least, MAX_AMOUNT);
         if (max < min) {
-            throw work.bad("maxGpus " + max + " is below minGpus " + min);
+            throw work.refusal("maxGpus " + max + " is below minGpus " + min);
         }
         return new GpuRange(min, max);
     }

@@ -6,11 +6,11 @@ import dev.weft.tables.Row;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads how many GPUs a row's job ran on, and how many it could have used. Throws {@link Unusable} for a bad cell. */
+/** Reads how many GPUs a row's job ran on, and how many it could have used. Throws {@link UnusableRowException} for a bad cell. */
 final class GpuCells {
     private static final int MAX_GPUS = 1 << 20;
 
-    /** Not {@code gres/gpumem} or {@code gres/gpuutil}. */
+    /** Matches the GPU counts in a TRES list, but not {@code gres/gpumem} or {@code gres/gpuutil}. */
     private static final Pattern GPU_TRES = Pattern.compile("(?:^|,)gres/gpu(:[^=,]*)?=(\\d{1,9})(?=,|$)");
 
     /** The type of a MIG slice holds its profile, as in {@code a100_3g.20gb}, unless the site just calls it mig. */
@@ -29,7 +29,7 @@ final class GpuCells {
 
     /** Where the row gives only a range, its minimum. */
     int count(Row row) {
-        if (Form.isSacct(row.header())) {
+        if (TraceFormat.isSacct(row.header())) {
             return tresGpus(row);
         }
         boolean onlyMinimum =
@@ -45,10 +45,10 @@ final class GpuCells {
         int min = row.has(JobColumn.MIN_GPUS) ? whole(row, JobColumn.MIN_GPUS) : count;
         int max = row.has(JobColumn.MAX_GPUS) ? whole(row, JobColumn.MAX_GPUS) : count;
         if (min < 1 || min > count) {
-            throw Unusable.unreadable(row, JobColumn.MIN_GPUS, "from 1 to the job's " + count);
+            throw UnusableRowException.unreadable(row, JobColumn.MIN_GPUS, "from 1 to the job's " + count);
         }
         if (max < count) {
-            throw Unusable.unreadable(row, JobColumn.MAX_GPUS, "at least the job's " + count);
+            throw UnusableRowException.unreadable(row, JobColumn.MAX_GPUS, "at least the job's " + count);
         }
         return new GpuRange(min, max);
     }
@@ -72,7 +72,7 @@ final class GpuCells {
         }
         var range = new GpuRange(Integer.parseInt(bounds.group(1)), Integer.parseInt(bounds.group(2)));
         if (range.min() < 1 || range.min() > range.max() || range.max() > MAX_GPUS) {
-            throw Unusable.unreadable(row, JobColumn.GPUS, "a rising range within 1-" + MAX_GPUS);
+            throw UnusableRowException.unreadable(row, JobColumn.GPUS, "a rising range within 1-" + MAX_GPUS);
         }
         return range;
     }
@@ -80,12 +80,12 @@ final class GpuCells {
     private int whole(Row row, JobColumn column) {
         double gpus = numbers.read(row, column).orElse(-1);
         if (gpus < 0 || gpus > MAX_GPUS || gpus != Math.rint(gpus)) {
-            throw Unusable.unreadable(row, column, "a whole number up to " + MAX_GPUS);
+            throw UnusableRowException.unreadable(row, column, "a whole number up to " + MAX_GPUS);
         }
         return (int) gpus;
     }
 
-    /** The count with no type, if there is one, covers the typed ones. */
+    /** Slurm's untyped count, if present, is the total. Otherwise the counts of the GPU types are added up. */
     private static int tresGpus(Row row) {
         Matcher gpus = GPU_TRES.matcher(tres(row));
         int typed = 0;

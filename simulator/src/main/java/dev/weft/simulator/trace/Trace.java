@@ -20,7 +20,7 @@ public record Trace(
         List<Skipped> skipped,
         List<String> notes) {
     /** The rows left out for one reason, with the line of the first and, if there is more to say, its fault. */
-    public record Skipped(Skip reason, int rows, long line, String detail) {
+    public record Skipped(SkipReason reason, int rows, long line, String detail) {
         public String where() {
             return (rows > 1 ? "first on line " : "line ") + line + (detail.isEmpty() ? "" : ": " + detail);
         }

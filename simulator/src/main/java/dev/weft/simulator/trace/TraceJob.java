@@ -56,18 +56,21 @@ public record TraceJob(
                 null);
     }
 
-    /** The same run, of a job that asked for these. */
-    public TraceJob asking(GpuRange otherRange, int otherPriority, @Nullable Duration otherLimit) {
+    /** The same job with this range, priority and time limit. */
+    public TraceJob withRequests(GpuRange otherRange, int otherPriority, @Nullable Duration otherLimit) {
         return new TraceJob(
                 id, submit, duration, gpus, user, queue, name, type, ending, otherRange, otherPriority, otherLimit);
     }
 
-    /** Whom it counts for. In a trace without users that is its queue, since a team's jobs are alike too. */
+    /**
+     * The owner for fair share and estimates. In a trace without users it is the queue, since a team's jobs are similar
+     * too.
+     */
     public String userOrQueue() {
         return user.isEmpty() ? queue : user;
     }
 
-    TraceJob as(String otherId, long otherSubmit) {
+    TraceJob withIdAndSubmit(String otherId, long otherSubmit) {
         return new TraceJob(
                 otherId, otherSubmit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit);
     }

@@ -23,51 +23,51 @@ public final class TraceReader {
 
     public static Trace read(Path file, ReadOptions options) {
         String text = TableText.decode(InputFile.read(file, TableText.MAX_MEBIBYTES));
-        Header header = Form.header(text, options.columns());
-        var skips = new Skips();
-        List<Row> rows = Form.rows(text, header, skips);
+        Header header = TraceFormat.header(text, options.columns());
+        var skips = new SkippedRows();
+        List<Row> rows = TraceFormat.rows(text, header, skips);
         checkPartitions(rows, options.partitions());
-        var reader = new JobRows(header, rows, options);
-        List<Sighting> jobs = new ArrayList<>();
+        var reader = new JobRowParser(header, rows, options);
+        List<ParsedJob> jobs = new ArrayList<>();
         for (Row row : rows) {
             try {
                 jobs.add(reader.read(row));
-            } catch (Unusable skipped) {
+            } catch (UnusableRowException skipped) {
                 skips.add(skipped.reason(), row.line(), String.valueOf(skipped.getMessage()));
             }
         }
         checkEnough(header, jobs, skips);
         checkOneClock(jobs);
-        return trace(header, Arrivals.of(jobs, header, skips), skips, options);
+        return trace(header, SubmissionOrder.of(jobs, header, skips), skips, options);
     }
 
     /** Dates are counted from the first submission. Plain seconds stay as they are. */
-    private static Trace trace(Header header, List<Sighting> jobs, Skips skips, ReadOptions options) {
-        Sighting first = jobs.get(0);
+    private static Trace trace(Header header, List<ParsedJob> jobs, SkippedRows skips, ReadOptions options) {
+        ParsedJob first = jobs.get(0);
         long origin = first.dated() ? first.job().submit() : 0;
         Map<String, Long> starts = new HashMap<>();
-        for (Sighting seen : jobs) {
-            TraceJob job = seen.job();
-            seen.start().ifPresent(start -> starts.put(job.id(), Math.max(start, job.submit()) - origin));
+        for (ParsedJob parsed : jobs) {
+            TraceJob job = parsed.job();
+            parsed.start().ifPresent(start -> starts.put(job.id(), Math.max(start, job.submit()) - origin));
         }
-        var requests = new Requests(header, jobs);
+        var requests = new ResourceRequests(header, jobs);
         return new Trace(
                 requests.jobs().stream()
-                        .map(job -> job.as(job.id(), job.submit() - origin))
+                        .map(job -> job.withIdAndSubmit(job.id(), job.submit() - origin))
                         .toList(),
                 starts.size() == jobs.size() ? starts : Map.of(),
                 first.dated() ? Instant.ofEpochSecond(origin).atZone(options.zone()) : null,
                 skips.all(),
-                Stream.concat(Notes.on(header, jobs).stream(), requests.notes().stream())
+                Stream.concat(TraceNotes.about(header, jobs).stream(), requests.notes().stream())
                         .toList());
     }
 
     /** A misspelt name would otherwise drop its jobs unnoticed. */
     private static void checkPartitions(List<Row> rows, List<String> wanted) {
         for (String name : wanted) {
-            if (rows.stream().flatMap(Form::partitions).noneMatch(name::equalsIgnoreCase)) {
+            if (rows.stream().flatMap(TraceFormat::partitions).noneMatch(name::equalsIgnoreCase)) {
                 String known = rows.stream()
-                        .flatMap(Form::partitions)
+                        .flatMap(TraceFormat::partitions)
                         .filter(partition -> !partition.isEmpty() && !partition.contains(","))
                         .distinct()
                         .sorted()
@@ -81,17 +81,17 @@ public final class TraceReader {
     }
 
     /** If most jobs cannot be read, the fault is in the file's form, and the rest are no fair sample. */
-    private static void checkEnough(Header header, List<Sighting> jobs, Skips skips) {
-        if (!jobs.isEmpty() && skips.count(Skip.UNREADABLE) <= jobs.size()) {
+    private static void checkEnough(Header header, List<ParsedJob> jobs, SkippedRows skips) {
+        if (!jobs.isEmpty() && skips.count(SkipReason.UNREADABLE) <= jobs.size()) {
             return;
         }
         if (skips.all().isEmpty()) {
             throw new BadInputException("there are no jobs below the header");
         }
         String reasons = skips.all().stream().map(TraceReader::wording).collect(Collectors.joining("; "));
-        boolean noneHadGpus = Form.isSacct(header)
-                && skips.count(Skip.NO_GPUS) > 0
-                && jobs.size() + skips.count(Skip.NOT_ENDED) + skips.count(Skip.TOO_WIDE) == 0;
+        boolean noneHadGpus = TraceFormat.isSacct(header)
+                && skips.count(SkipReason.NO_GPUS) > 0
+                && jobs.size() + skips.count(SkipReason.NOT_ENDED) + skips.count(SkipReason.TOO_WIDE) == 0;
         throw new BadInputException((jobs.isEmpty() ? "no row is a job to replay. " : "most jobs cannot be read. ")
                 + "Rows skipped: " + reasons
                 + (noneHadGpus ? ". Slurm records GPUs only if AccountingStorageTRES lists gres/gpu" : ""));
@@ -100,17 +100,17 @@ public final class TraceReader {
     private static String wording(Trace.Skipped skipped) {
         String count = String.format(
                 Locale.ROOT, "%,d %s", skipped.rows(), skipped.reason().wording());
-        return skipped.reason() == Skip.UNREADABLE || skipped.reason() == Skip.TOO_WIDE
+        return skipped.reason() == SkipReason.UNREADABLE || skipped.reason() == SkipReason.TOO_WIDE
                 ? count + " (" + skipped.where() + ")"
                 : count;
     }
 
-    private static void checkOneClock(List<Sighting> jobs) {
-        for (Sighting seen : jobs) {
-            if (seen.dated() != jobs.get(0).dated()) {
+    private static void checkOneClock(List<ParsedJob> jobs) {
+        for (ParsedJob parsed : jobs) {
+            if (parsed.dated() != jobs.get(0).dated()) {
                 throw new BadInputException(
                         "lines %d and %d: one submission is a date and the other is seconds from the start"
-                                .formatted(jobs.get(0).line(), seen.line()));
+                                .formatted(jobs.get(0).line(), parsed.line()));
             }
         }
     }

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ClusterTest {
     private static TraceJob job(int gpus, int min, int max) {
         return new TraceJob("a", 0, 1001, gpus, "", "", "", "", Ending.SUCCEEDED)
-                .asking(new GpuRange(min, max), 9, Duration.ofMinutes(20));
+                .withRequests(new GpuRange(min, max), 9, Duration.ofMinutes(20));
     }
 
     @ParameterizedTest

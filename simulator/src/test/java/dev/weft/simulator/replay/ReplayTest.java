@@ -94,7 +94,7 @@ class ReplayTest {
         List<TraceJob> trace = List.of(
                 job("first", 0, 100, 8),
                 job("plain", 1, 100, 8),
-                job("urgent", 2, 800, 1).asking(new GpuRange(1, 8), 9, Duration.ofHours(1)));
+                job("urgent", 2, 800, 1).withRequests(new GpuRange(1, 8), 9, Duration.ofHours(1)));
 
         assertThat(Policy.FAST.replay(trace, new Cluster(1, 8, 0), ended -> {}).entries())
                 .map(entry -> entry.job().id() + " " + entry.start() + "-" + entry.end())
@@ -107,7 +107,7 @@ class ReplayTest {
                 job("first", 0, 50_000, 1),
                 job("whole", 1, 100, 16),
                 job("unlimited", 20_000, 100, 1),
-                job("limited", 20_000, 100, 1).asking(GpuRange.exactly(1), 5, Duration.ofMinutes(5)));
+                job("limited", 20_000, 100, 1).withRequests(GpuRange.exactly(1), 5, Duration.ofMinutes(5)));
 
         assertThat(Policy.FAST.replay(trace, new Cluster(2, 8, 0), ended -> {}).entries())
                 .map(entry -> entry.job().id())

@@ -44,7 +44,7 @@ class SacctTest {
         return id + ROW.substring(1);
     }
 
-    private static Map<Skip, Integer> skipped(Trace trace) {
+    private static Map<SkipReason, Integer> skipped(Trace trace) {
         return trace.skipped().stream().collect(Collectors.toMap(Trace.Skipped::reason, Trace.Skipped::rows));
     }
 
@@ -63,7 +63,7 @@ class SacctTest {
     void stepsRepeatTheirJobsGpusAndAreNotCounted() throws IOException {
         Trace trace = read(HEADER, ROW, withId("7.batch"), withId("7.extern"), withId("7.interactive"), withId("7.0"));
         assertThat(trace.jobs()).containsExactly(JOB);
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.STEP, 4));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.STEP, 4));
     }
 
     @Test
@@ -71,7 +71,7 @@ class SacctTest {
         String pendingGroup = "7_[11-99%4]|train|u1|gpu|PENDING|" + SUBMIT + "|Unknown|Unknown|0|";
         Trace trace = read(HEADER, withId("7_10"), withId("7_9"), withId("7_9.batch"), pendingGroup, withId("8+1"));
         assertThat(trace.jobs()).extracting(TraceJob::id).containsExactly("7_9", "7_10", "8+1");
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.STEP, 1, Skip.NEVER_STARTED, 1));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.STEP, 1, SkipReason.NEVER_STARTED, 1));
     }
 
     @Test
@@ -82,7 +82,7 @@ class SacctTest {
                 withId("8").replace("COMPLETED", "RUNNING").replace(END, "Unknown"),
                 withId("9").replace("COMPLETED", "CANCELLED by 0").replace(START, "None"));
         assertThat(trace.jobs()).containsExactly(JOB);
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.NOT_ENDED, 1, Skip.NEVER_STARTED, 1));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.NOT_ENDED, 1, SkipReason.NEVER_STARTED, 1));
     }
 
     @Test
@@ -164,7 +164,7 @@ class SacctTest {
         String waiting = "|train|u1|gpu|PENDING|" + SUBMIT + "|Unknown|Unknown|0||";
         Trace trace = read(HEADER + "|ReqTRES", ROW + "|gres/gpu=1", "8" + waiting + TRES, "9" + waiting + "cpu=1");
         assertThat(trace.jobs()).containsExactly(JOB);
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.NEVER_STARTED, 1, Skip.NO_GPUS, 1));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.NEVER_STARTED, 1, SkipReason.NO_GPUS, 1));
     }
 
     @ParameterizedTest
@@ -198,7 +198,7 @@ class SacctTest {
         assertThat(trace.jobs())
                 .extracting(TraceJob::id, TraceJob::name)
                 .containsExactly(tuple("7", "a\nb"), tuple("8", "c"));
-        assertThat(trace.skipped()).containsExactly(new Trace.Skipped(Skip.STEP, 1, 6, ""));
+        assertThat(trace.skipped()).containsExactly(new Trace.Skipped(SkipReason.STEP, 1, 6, ""));
     }
 
     @Test
@@ -207,7 +207,7 @@ class SacctTest {
                 HEADER, "5|tra", ROW, "6|train|u1|gpu|COMP", "4|train|u1|gpu|COMPLETED|2025", withId("8"), withId("9"));
 
         assertThat(trace.jobs()).extracting(TraceJob::id).containsExactly("7", "8", "9");
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.UNREADABLE, 3));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.UNREADABLE, 3));
     }
 
     @ParameterizedTest
@@ -251,7 +251,7 @@ class SacctTest {
         assertThat(trace.jobs())
                 .extracting(TraceJob::id, TraceJob::submit)
                 .containsExactly(tuple("7", 0L), tuple("7#2", 86_400L));
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.REPEATED, 1));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.REPEATED, 1));
     }
 
     @Test
@@ -275,7 +275,7 @@ class SacctTest {
         String other = withId("8").replace("|gpu|", "|debug|");
         Trace trace = read(only("gpu"), HEADER, ROW, other);
         assertThat(trace.jobs()).containsExactly(JOB);
-        assertThat(skipped(trace)).isEqualTo(Map.of(Skip.OTHER_PARTITION, 1));
+        assertThat(skipped(trace)).isEqualTo(Map.of(SkipReason.OTHER_PARTITION, 1));
         assertThatThrownBy(() -> read(only("gpu", "debgu"), HEADER, ROW, other))
                 .hasMessage("no job is in the partition debgu; the file has debug, gpu");
     }
@@ -285,6 +285,6 @@ class SacctTest {
         var eightGpus = new ReadOptions(List.of(), ZoneOffset.UTC, List.of(), 8);
         assertThat(read(eightGpus, HEADER, ROW, withId("8").replace("gpu=2", "gpu=16"))
                         .skipped())
-                .containsExactly(new Trace.Skipped(Skip.TOO_WIDE, 1, 3, "job 8 has 16 GPUs"));
+                .containsExactly(new Trace.Skipped(SkipReason.TOO_WIDE, 1, 3, "job 8 has 16 GPUs"));
     }
 }

@@ -111,7 +111,7 @@ class TraceReaderTest {
             c,5,60,0               | NO_GPUS    | ''
             b,30,0,16,u2,FAILED    | REPEATED   | ''
             """)
-    void aRowThatIsNoJobIsCountedWithItsReason(String row, Skip reason, String detail) throws IOException {
+    void aRowThatIsNoJobIsCountedWithItsReason(String row, SkipReason reason, String detail) throws IOException {
         Trace trace = TraceReader.read(Files.writeString(folder.resolve("jobs.csv"), CLEAN + row), ReadOptions.DEFAULT);
         assertThat(trace.jobs()).isEqualTo(JOBS);
         assertThat(trace.skipped()).containsExactly(new Trace.Skipped(reason, 1, 4, detail));
@@ -135,7 +135,7 @@ class TraceReaderTest {
                         tuple("notebook", 20L, 30L, 1),
                         tuple("train-0#2", 700L, 100L, 8));
         assertThat(trace.starts()).containsEntry("train-0", 10L);
-        assertThat(trace.skipped()).containsExactly(new Trace.Skipped(Skip.NEVER_STARTED, 1, 4, ""));
+        assertThat(trace.skipped()).containsExactly(new Trace.Skipped(SkipReason.NEVER_STARTED, 1, 4, ""));
         assertThat(trace.notes()).singleElement().asString().contains("gpu_milli", "line 3");
     }
 

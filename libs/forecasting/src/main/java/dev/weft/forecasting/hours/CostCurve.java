@@ -4,27 +4,27 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A time as a function of the amounts that drive it, each with a rate that is fitted and never negative. */
+/** Models a run time from the quantities that drive it, such as tokens. Each has a fitted, non-negative rate. */
 final class CostCurve {
     /**
-     * The parts' times are added as a norm with this exponent. At 1 they would follow each other, and at infinity run
-     * wholly side by side; a host queues kernels while the GPU works, so the truth is between.
+     * The drivers' times are combined as a p-norm with this exponent. At 1 they would run one after another, and at
+     * infinity fully in parallel. The host queues kernels while the GPU works, so the truth lies between.
      */
-    private static final double OVERLAP = 1.5;
+    private static final double NORM_EXPONENT = 1.5;
 
-    /** Enough for the rates of three drivers to settle. */
+    /** Passes of coordinate descent: enough for three rates to converge. */
     private static final int SWEEPS = 500;
 
     private final double[] rates;
 
     /** One measured time. */
     static final class Point {
-        /** Each driver over the time, so that the fit weighs relative errors and aims every point at 1. */
+        /** Each driver divided by the time. Every point then has the target 1, so the fit minimizes relative errors. */
         private final double[] terms;
 
         Point(double[] drivers, double time) {
             terms = Arrays.stream(drivers)
-                    .map(driver -> Math.pow(driver / time, OVERLAP))
+                    .map(driver -> Math.pow(driver / time, NORM_EXPONENT))
                     .toArray();
         }
     }
@@ -38,20 +38,20 @@ final class CostCurve {
         var curve = new CostCurve(new double[points.get(0).terms.length]);
         for (int sweep = 0; sweep < SWEEPS; sweep++) {
             for (int driver = 0; driver < curve.rates.length; driver++) {
-                double pull = 0;
+                double gradient = 0;
                 double norm = 0;
                 for (Point point : points) {
-                    pull += point.terms[driver] * (1 - curve.sum(point.terms));
+                    gradient += point.terms[driver] * (1 - curve.sum(point.terms));
                     norm += point.terms[driver] * point.terms[driver];
                 }
-                curve.rates[driver] = Math.max(0, curve.rates[driver] + pull / norm);
+                curve.rates[driver] = Math.max(0, curve.rates[driver] + gradient / norm);
             }
         }
         return curve;
     }
 
     double at(double[] drivers) {
-        return Math.pow(sum(new Point(drivers, 1).terms), 1 / OVERLAP);
+        return Math.pow(sum(new Point(drivers, 1).terms), 1 / NORM_EXPONENT);
     }
 
     private double sum(double[] terms) {

@@ -5,39 +5,43 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** What a task costs before any job has ended: a curve for each type, method and adapter, fitted to measured runs. */
+/**
+ * Predicts a task's GPU-hours without any job history, from a curve fitted to measured runs for each type, method and
+ * adapter.
+ */
 public final class CostModel {
     private static final double SECONDS_PER_HOUR = 3600;
 
     /** How long a task took on one GPU. */
     public record Measurement(GpuSpeed gpu, Task task, double seconds) {}
 
-    private record Kind(String type, String method, String adapter) {
-        static Kind of(Task task) {
-            return new Kind(task.type(), task.method(), task.adapter());
+    private record TaskKind(String type, String method, String adapter) {
+        static TaskKind of(Task task) {
+            return new TaskKind(task.type(), task.method(), task.adapter());
         }
     }
 
-    private final Map<Kind, CostCurve> curves;
+    private final Map<TaskKind, CostCurve> curves;
 
     public CostModel(List<Measurement> measurements) {
         curves = measurements.stream()
                 .collect(Collectors.groupingBy(
-                        measured -> Kind.of(measured.task()),
+                        measured -> TaskKind.of(measured.task()),
                         Collectors.collectingAndThen(Collectors.toList(), CostModel::fit)));
     }
 
     private static CostCurve fit(List<Measurement> runs) {
         return CostCurve.fit(runs.stream()
-                .map(run -> new CostCurve.Point(drivers(run.task()), run.seconds() * pace(run.task(), run.gpu())))
+                .map(run ->
+                        new CostCurve.Point(drivers(run.task()), run.seconds() * limitingSpeed(run.task(), run.gpu())))
                 .toList());
     }
 
-    /** Nothing for a kind of task that was not measured, or one that lacks a number that drives its cost. */
+    /** Empty if no task of this kind was measured, or if the task lacks a number that its cost depends on. */
     public Optional<Double> gpuHours(Task task, GpuSpeed gpu) {
-        return Optional.ofNullable(curves.get(Kind.of(task)))
+        return Optional.ofNullable(curves.get(TaskKind.of(task)))
                 .filter(curve -> task.parametersB() > 0)
-                .map(curve -> curve.at(drivers(task)) / pace(task, gpu) / SECONDS_PER_HOUR)
+                .map(curve -> curve.at(drivers(task)) / limitingSpeed(task, gpu) / SECONDS_PER_HOUR)
                 .filter(hours -> hours > 0 && Double.isFinite(hours));
     }
 
@@ -54,10 +58,11 @@ public final class CostModel {
         return new double[] {task.tokens(), task.tokens() * size};
     }
 
-    /** Generating and rounding wait for memory. The other methods multiply large matrices. */
-    private static double pace(Task task, GpuSpeed gpu) {
-        boolean waitsForMemory =
-                task.method().equals("generate") || task.method().equals("rtn");
-        return waitsForMemory ? gpu.gigabytesPerSecond() : gpu.teraflops();
+    /**
+     * Generation and round-to-nearest quantization are bound by memory bandwidth, and the other methods by arithmetic.
+     */
+    private static double limitingSpeed(Task task, GpuSpeed gpu) {
+        boolean memoryBound = task.method().equals("generate") || task.method().equals("rtn");
+        return memoryBound ? gpu.gigabytesPerSecond() : gpu.teraflops();
     }
 }

@@ -2,9 +2,9 @@ package dev.weft.forecasting.hours;
 
 import java.util.Arrays;
 
-/** A distribution of logarithms, as points in rising order whose masses add up to 1. Immutable. */
+/** A discrete distribution of log GPU-hours: values in rising order, with probabilities that add up to 1. Immutable. */
 final class Distribution {
-    /** A smooth distribution is drawn with points this far apart in log-odds, as far as this on each side. */
+    /** The logistic distribution is approximated by points this far apart in log-odds. */
     private static final double SPACING = Math.log(3) / 4;
 
     private static final int POINTS_EACH_SIDE = 22;
@@ -41,13 +41,16 @@ final class Distribution {
         return new Distribution(values, masses);
     }
 
-    /** The same, but never under {@code least}. */
+    /** Raises every value that is below {@code least} to it. */
     Distribution atLeast(double least) {
         return new Distribution(
                 Arrays.stream(values).map(value -> Math.max(least, value)).toArray(), masses);
     }
 
-    /** A draw comes from {@code other}, moved up by {@code shift}, with the chance {@code share}, and else from this. */
+    /**
+     * The mixture of {@code other}, shifted up by {@code shift} and with the weight {@code share}, and this
+     * distribution.
+     */
     Distribution mixedWith(Distribution other, double shift, double share) {
         double[] mixed = new double[values.length + other.values.length];
         double[] mixedMasses = new double[mixed.length];

@@ -1,6 +1,6 @@
 package dev.weft.forecasting.hours;
 
-/** What a run's length says about its job. The forecast service stores these names. */
+/** How a run ended, which tells whether its length is the job's whole cost. The forecast service stores these names. */
 public enum Ending {
     /** It did all its work. */
     SUCCEEDED,

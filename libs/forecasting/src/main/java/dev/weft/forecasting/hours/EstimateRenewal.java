@@ -14,13 +14,13 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which queued jobs get a new estimate as others end. Jobs with equal workloads share one prediction, and are
- * given it only when it has moved materially.
+ * Decides which queued jobs get a new estimate when other jobs end. Jobs with equal workloads share one prediction,
+ * which is published again only when it has changed materially.
  *
  * @param <J> what identifies a job
  */
 public final class EstimateRenewal<J> {
-    /** A p50 or p90 has moved materially once it is over this many times higher, or lower. */
+    /** A p50 or p90 has changed materially when it has risen or fallen by more than this factor. */
     private static final double MATERIAL_RATIO = 1.25;
 
     /** In the long run, an ended job causes at most this many new estimates among the jobs of one workload. */
@@ -30,52 +30,52 @@ public final class EstimateRenewal<J> {
     public record Renewed<J>(Workload workload, Prediction prediction, List<J> jobs) {}
 
     /** The queued jobs of one workload. */
-    private final class Alike {
+    private final class WorkloadGroup {
         final Workload workload;
         final Set<J> jobs = new LinkedHashSet<>();
 
         @Nullable
-        Prediction given;
+        Prediction published;
 
         boolean stale;
         boolean nameHasRun;
 
-        /** How many jobs must end between two renewals, and the count of ends at which the next may be. */
-        long pause;
+        /** How many jobs must end between two renewals of this workload. */
+        long endsBetweenRenewals;
 
-        long notBefore;
+        long nextRenewalAtEnds;
 
-        Alike(Workload workload) {
+        WorkloadGroup(Workload workload) {
             this.workload = workload;
         }
     }
 
-    /** The longest unchecked come first. */
-    private final Map<Workload, Alike> byWorkload = new LinkedHashMap<>();
+    /** Ordered by the time of the last prediction, oldest first, so that every workload gets its turn. */
+    private final Map<Workload, WorkloadGroup> byWorkload = new LinkedHashMap<>();
 
-    private final Map<J, Alike> byJob = new HashMap<>();
-    private final Set<List<String>> taught = new HashSet<>();
+    private final Map<J, WorkloadGroup> byJob = new HashMap<>();
+    private final Set<List<String>> updatedKeys = new HashSet<>();
     private long ends;
     private boolean pending;
 
-    /** A job waits with the prediction that it was given. If that is not known, the next renewal gives it one. */
-    public void queued(J job, Workload workload, @Nullable Prediction given) {
+    /** Adds a queued job with its current prediction. If that is null, the next renewal gives it one. */
+    public void queued(J job, Workload workload, @Nullable Prediction published) {
         left(job);
-        Alike alike = byWorkload.computeIfAbsent(workload, Alike::new);
-        if (alike.jobs.isEmpty() || given == null) {
-            alike.given = given;
+        WorkloadGroup group = byWorkload.computeIfAbsent(workload, WorkloadGroup::new);
+        if (group.jobs.isEmpty() || published == null) {
+            group.published = published;
         }
-        alike.stale |= given == null;
-        pending |= given == null;
-        alike.jobs.add(job);
-        byJob.put(job, alike);
+        group.stale |= published == null;
+        pending |= published == null;
+        group.jobs.add(job);
+        byJob.put(job, group);
     }
 
     /** A job has started or ended. It need not have been queued. */
     public void left(J job) {
-        Alike alike = byJob.remove(job);
-        if (alike != null && alike.jobs.remove(job) && alike.jobs.isEmpty()) {
-            byWorkload.remove(alike.workload);
+        WorkloadGroup group = byJob.remove(job);
+        if (group != null && group.jobs.remove(job) && group.jobs.isEmpty()) {
+            byWorkload.remove(group.workload);
         }
     }
 
@@ -83,9 +83,9 @@ public final class EstimateRenewal<J> {
     public void learned(Workload ended) {
         ends++;
         pending = true;
-        taught.add(List.of(ended.type()));
-        taught.add(widestGroup(ended));
-        taught.add(narrowestGroup(ended));
+        updatedKeys.add(List.of(ended.type()));
+        updatedKeys.add(widestGroup(ended));
+        updatedKeys.add(narrowestGroup(ended));
     }
 
     /** Whether {@link #renew} may have something to do. */
@@ -94,52 +94,59 @@ public final class EstimateRenewal<J> {
     }
 
     /**
-     * Predicts again for the workloads that the ended jobs bear on: at most {@code limit} whose own name has run, and as
-     * many of the others. The rest come first in the next call.
+     * Predicts again for the workloads that recently ended jobs affect. It takes at most {@code limit} workloads whose
+     * own job name has just run, and at most {@code limit} others. Those left over come first in the next call.
      */
     public List<Renewed<J>> renew(Function<Workload, Prediction> estimator, int limit) {
         if (!pending) {
             return List.of();
         }
-        List<Alike> named = new ArrayList<>();
-        List<Alike> others = new ArrayList<>();
+        List<WorkloadGroup> named = new ArrayList<>();
+        List<WorkloadGroup> others = new ArrayList<>();
         pending = false;
-        for (Alike alike : byWorkload.values()) {
-            alike.stale |= taught.contains(widestGroup(alike.workload));
-            alike.nameHasRun |= alike.stale && taught.contains(narrowestGroup(alike.workload));
-            if (alike.stale && ends >= alike.notBefore) {
-                List<Alike> turn = alike.nameHasRun ? named : others;
-                if (turn.size() < limit) {
-                    turn.add(alike);
+        for (WorkloadGroup group : byWorkload.values()) {
+            group.stale |= updatedKeys.contains(widestGroup(group.workload));
+            group.nameHasRun |= group.stale && updatedKeys.contains(narrowestGroup(group.workload));
+            if (group.stale && ends >= group.nextRenewalAtEnds) {
+                List<WorkloadGroup> selected = group.nameHasRun ? named : others;
+                if (selected.size() < limit) {
+                    selected.add(group);
                 } else {
                     pending = true;
                 }
             }
         }
-        taught.clear();
+        updatedKeys.clear();
         named.addAll(others);
         List<Renewed<J>> renewed = new ArrayList<>();
-        for (Alike alike : named) {
-            alike.stale = false;
-            alike.nameHasRun = false;
-            byWorkload.put(alike.workload, requireNonNull(byWorkload.remove(alike.workload)));
-            Prediction prediction = estimator.apply(alike.workload);
-            if (alike.given == null || hasMoved(alike.given, prediction)) {
-                renewed.add(give(alike, prediction));
+        for (WorkloadGroup group : named) {
+            group.stale = false;
+            group.nameHasRun = false;
+            byWorkload.put(group.workload, requireNonNull(byWorkload.remove(group.workload)));
+            Prediction prediction = estimator.apply(group.workload);
+            if (group.published == null || hasChanged(group.published, prediction)) {
+                renewed.add(publish(group, prediction));
             }
         }
         return renewed;
     }
 
-    /** The median of runs that are either short or long can flip with each, so a large array's renewals thin out. */
-    private Renewed<J> give(Alike alike, Prediction prediction) {
-        alike.given = prediction;
-        alike.pause = Math.min(Math.max(1, 2 * alike.pause), alike.jobs.size() / ESTIMATES_PER_END);
-        alike.notBefore = ends + alike.pause;
-        return new Renewed<>(alike.workload, prediction, List.copyOf(alike.jobs));
+    /**
+     * When runs are either short or long, each ended job can flip their median. Renewals therefore back off
+     * exponentially, so that a large array does not get new estimates after every job.
+     */
+    private Renewed<J> publish(WorkloadGroup group, Prediction prediction) {
+        group.published = prediction;
+        group.endsBetweenRenewals =
+                Math.min(Math.max(1, 2 * group.endsBetweenRenewals), group.jobs.size() / ESTIMATES_PER_END);
+        group.nextRenewalAtEnds = ends + group.endsBetweenRenewals;
+        return new Renewed<>(group.workload, prediction, List.copyOf(group.jobs));
     }
 
-    /** The jobs that bear on this one. An owner's figure is corrected only from that owner's jobs. */
+    /**
+     * The key of all jobs that affect this one's prediction. An owner's figure is corrected only from that owner's
+     * jobs.
+     */
     private static List<String> widestGroup(Workload job) {
         return job.ownersGpuHours() == null ? List.of(job.type()) : List.of(job.type(), job.user());
     }
@@ -148,13 +155,13 @@ public final class EstimateRenewal<J> {
         return List.of(job.type(), job.user(), job.name());
     }
 
-    private static boolean hasMoved(Prediction from, Prediction to) {
-        return from.likeness() != to.likeness()
-                || hasMoved(from.p50GpuHours(), to.p50GpuHours())
-                || hasMoved(from.p90GpuHours(), to.p90GpuHours());
+    private static boolean hasChanged(Prediction from, Prediction to) {
+        return from.matchLevel() != to.matchLevel()
+                || hasChanged(from.p50GpuHours(), to.p50GpuHours())
+                || hasChanged(from.p90GpuHours(), to.p90GpuHours());
     }
 
-    private static boolean hasMoved(double from, double to) {
+    private static boolean hasChanged(double from, double to) {
         return Math.max(from, to) > MATERIAL_RATIO * Math.min(from, to);
     }
 }

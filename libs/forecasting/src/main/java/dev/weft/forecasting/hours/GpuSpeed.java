@@ -9,7 +9,10 @@ import java.util.Set;
 public record GpuSpeed(double teraflops, double gigabytesPerSecond) {
     public static final GpuSpeed H200 = new GpuSpeed(989, 4800);
 
-    /** By the words of the name that nvidia-smi prints. A variant comes before its family. */
+    /**
+     * Each model is matched by words of the name that nvidia-smi prints. The first match wins, so a variant precedes
+     * its family.
+     */
     private static final List<Map.Entry<Set<String>, GpuSpeed>> MODELS = List.of(
             model(2500, 8000, "GB200"),
             model(2250, 8000, "B200"),
@@ -37,7 +40,7 @@ public record GpuSpeed(double teraflops, double gigabytesPerSecond) {
         return Map.entry(Set.of(words), new GpuSpeed(teraflops, bandwidth));
     }
 
-    /** A model that is not listed, a pretend one included, counts as an H200 until its pool's jobs say otherwise. */
+    /** An unlisted or simulated model counts as an H200. The pool's finished jobs then correct the estimates. */
     public static GpuSpeed of(String model) {
         List<String> words = List.of(model.toUpperCase(Locale.ROOT).split("[^A-Z0-9]+", -1));
         return MODELS.stream()

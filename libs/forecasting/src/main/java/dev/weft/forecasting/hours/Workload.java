@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param gpus the fewest GPUs that it asks for
  * @param ownersGpuHours its owner's own figure
- * @param modelled what the {@link CostModel} makes of its features
+ * @param modelled the {@link CostModel}'s prediction from its features
  * @param defaultGpuHours what its type is taken to need when nothing else is known; an hour on each GPU if absent
- * @param mostGpuHours all that its time limit allows
+ * @param mostGpuHours the most that it can use within its time limit
  */
 public record Workload(
         String type,

@@ -12,18 +12,21 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Feeds a history to a forecaster, and keeps what it said of each row after the first day before it saw that row. */
+/**
+ * Feeds a history to a forecaster row by row, and records the forecasts made in advance for each row after the first
+ * day.
+ */
 public final class Backtest {
     public static final List<Duration> HORIZONS =
             List.of(Duration.ofMinutes(10), Duration.ofHours(1), Duration.ofHours(6));
 
     private static final Duration DAY = Duration.ofDays(1);
 
-    /** Scores are of this much at the history's end. */
+    /** Only this last part of the history is scored. */
     private static final Duration SCORED = Duration.ofDays(7);
 
     /** Made from rows no later than {@code time} minus {@code horizon}. */
-    public record Prediction(Instant time, Duration horizon, double p50, double p95) {}
+    public record RowForecast(Instant time, Duration horizon, double p50, double p95) {}
 
     /**
      * Each error is the sum of absolute errors over the sum of counts.
@@ -32,7 +35,7 @@ public final class Backtest {
      * @param sameAsYesterdayError that of repeating the row of 24 hours before
      * @param coverage the share of rows that are at or under their p95
      */
-    public record Score(
+    public record HorizonScore(
             Duration horizon,
             int rows,
             double error,
@@ -42,7 +45,7 @@ public final class Backtest {
 
     private final NavigableMap<Instant, Double> counts;
     private final TrafficForecaster forecaster;
-    private final List<Prediction> predictions = new ArrayList<>();
+    private final List<RowForecast> predictions = new ArrayList<>();
 
     /** The history has a count for each row's start. Rows may be missing. */
     public Backtest(Map<Instant, Double> history, ZoneId zone) {
@@ -55,27 +58,27 @@ public final class Backtest {
                 HORIZONS.forEach(horizon -> predict(time.plus(horizon), next.plus(horizon), horizon));
             }
         });
-        predictions.sort(Comparator.comparing(Prediction::time).thenComparing(Prediction::horizon));
+        predictions.sort(Comparator.comparing(RowForecast::time).thenComparing(RowForecast::horizon));
     }
 
-    /** It has seen the whole history. */
+    /** The forecaster, after it has been fed the whole history. */
     public TrafficForecaster forecaster() {
         return forecaster;
     }
 
-    public List<Prediction> predictions() {
+    public List<RowForecast> predictions() {
         return Collections.unmodifiableList(predictions);
     }
 
     /** Over the last seven days. Rows of zero are left out, since they may be gaps; with no other row there is no score. */
-    public List<Score> scores() {
+    public List<HorizonScore> scores() {
         return HORIZONS.stream().map(this::score).flatMap(Optional::stream).toList();
     }
 
     private void predict(Instant from, Instant until, Duration horizon) {
         for (Instant time : counts.subMap(from, until).keySet()) {
             if (!time.isBefore(counts.firstKey().plus(DAY))) {
-                predictions.add(new Prediction(
+                predictions.add(new RowForecast(
                         time,
                         horizon,
                         forecaster.quantile(time, 0.5).orElse(0),
@@ -84,30 +87,35 @@ public final class Backtest {
         }
     }
 
-    private Optional<Score> score(Duration horizon) {
+    private Optional<HorizonScore> score(Duration horizon) {
         int rows = 0;
         int covered = 0;
         double total = 0;
-        double own = 0;
-        double now = 0;
-        double yesterday = 0;
-        for (Prediction made : predictions) {
-            double actual = latest(made.time());
-            if (made.horizon().equals(horizon)
+        double ownError = 0;
+        double sameAsNowError = 0;
+        double sameAsYesterdayError = 0;
+        for (RowForecast forecast : predictions) {
+            double actual = latest(forecast.time());
+            if (forecast.horizon().equals(horizon)
                     && actual > 0
-                    && made.time().plus(SCORED).isAfter(counts.lastKey())) {
+                    && forecast.time().plus(SCORED).isAfter(counts.lastKey())) {
                 rows++;
-                covered += actual <= made.p95() ? 1 : 0;
+                covered += actual <= forecast.p95() ? 1 : 0;
                 total += actual;
-                own += Math.abs(actual - made.p50());
-                now += Math.abs(actual - latest(made.time().minus(horizon)));
-                yesterday += Math.abs(actual - latest(made.time().minus(DAY)));
+                ownError += Math.abs(actual - forecast.p50());
+                sameAsNowError += Math.abs(actual - latest(forecast.time().minus(horizon)));
+                sameAsYesterdayError += Math.abs(actual - latest(forecast.time().minus(DAY)));
             }
         }
         return rows == 0
                 ? Optional.empty()
-                : Optional.of(
-                        new Score(horizon, rows, own / total, now / total, yesterday / total, (double) covered / rows));
+                : Optional.of(new HorizonScore(
+                        horizon,
+                        rows,
+                        ownError / total,
+                        sameAsNowError / total,
+                        sameAsYesterdayError / total,
+                        (double) covered / rows));
     }
 
     private double latest(Instant time) {

@@ -22,17 +22,17 @@ public final class TrafficForecaster {
     private static final double FEW_REQUESTS = 5;
 
     /** Unexpected zeros are a gap in logging until they have lasted this many rows (3 hours). */
-    private static final int LONGEST_GAP = 18;
+    private static final int MAX_GAP_ROWS = 18;
 
-    private final Model model;
-    private final List<Long> doubtedZeros = new ArrayList<>();
+    private final EnsembleModel model;
+    private final List<Long> possibleGap = new ArrayList<>();
     private boolean idle;
     private long firstBusyRow = Long.MAX_VALUE;
     private long latestRow = Long.MIN_VALUE;
 
     /** The service's days and weeks are counted in {@code zone}. */
     public TrafficForecaster(ZoneId zone) {
-        model = new Model(zone);
+        model = new EnsembleModel(zone);
     }
 
     /** The start of the row that holds {@code time}. */
@@ -55,28 +55,31 @@ public final class TrafficForecaster {
         }
         latestRow = row;
         if (count > 0) {
-            doubtedZeros.clear();
+            possibleGap.clear();
             idle = false;
             firstBusyRow = Math.min(firstBusyRow, row);
             model.learn(row, count);
             return;
         }
-        doubtedZeros.add(row);
-        idle |= doubtedZeros.size() > LONGEST_GAP || (!model.isEmpty() && model.leastExpected(row) < FEW_REQUESTS);
+        possibleGap.add(row);
+        idle |= possibleGap.size() > MAX_GAP_ROWS || (!model.isEmpty() && model.leastExpected(row) < FEW_REQUESTS);
         if (idle) {
-            doubtedZeros.forEach(zero -> model.learn(zero, 0));
-            doubtedZeros.clear();
+            possibleGap.forEach(zero -> model.learn(zero, 0));
+            possibleGap.clear();
         }
     }
 
-    /** Whether its rows span a day from the first that had traffic. Before that, the daily peak may be still to come. */
+    /**
+     * Whether a whole day has passed since the first row with traffic. Before that, the daily peak may be still to
+     * come.
+     */
     public boolean hasSeenADay() {
         return firstBusyRow <= latestRow && latestRow - firstBusyRow + 1 >= STEPS_PER_DAY;
     }
 
     /**
      * The count that the row holding {@code time} stays at or under with probability {@code level}, such as 0.95. It is
-     * absent until a row has been believed: nothing is known then, which is not the same as no traffic.
+     * empty until a row has been learned from, since no knowledge is not the same as no traffic.
      */
     public OptionalDouble quantile(Instant time, double level) {
         checkLevel(level);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.weft.forecasting.hours.EstimateRenewal.Renewed;
-import dev.weft.forecasting.hours.Prediction.Likeness;
+import dev.weft.forecasting.hours.Prediction.MatchLevel;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -21,14 +21,14 @@ class EstimateRenewalTest {
         return new Workload(type, user, name, 1, ownersGpuHours, null, 4.0, null);
     }
 
-    private static Prediction prediction(double p50, double p90, Likeness likeness) {
+    private static Prediction prediction(double p50, double p90, MatchLevel matchLevel) {
         List<Double> curve = new ArrayList<>(Collections.nCopies(Prediction.POINTS, p50));
         Collections.fill(curve.subList(Prediction.P90, Prediction.POINTS), p90);
-        return new Prediction(curve, likeness);
+        return new Prediction(curve, matchLevel);
     }
 
     private static Prediction exactly(double gpuHours) {
-        return prediction(gpuHours, gpuHours, Likeness.NAME);
+        return prediction(gpuHours, gpuHours, MatchLevel.NAME);
     }
 
     /** The jobs that are renewed if the estimator now says this of all. */
@@ -52,7 +52,7 @@ class EstimateRenewalTest {
 
     @Test
     void tenThousandQueuedTrialsFollowTheFortyThatHaveEnded() {
-        var estimator = new GpuHourEstimator(Histories.inMemory());
+        var estimator = new GpuHourEstimator(RunHistories.inMemory());
         estimator.learn(SWEEP, 0.4 / 3600, Ending.SUCCEEDED);
         Prediction first = estimator.predict(SWEEP);
         IntStream.range(0, 10_000).forEach(job -> renewal.queued(job, SWEEP, first));
@@ -73,12 +73,12 @@ class EstimateRenewalTest {
 
     @Test
     void onlyAMaterialMoveFromTheLastEstimateGivenIsPassedOn() {
-        renewal.queued(1, SWEEP, prediction(10, 20, Likeness.USER));
+        renewal.queued(1, SWEEP, prediction(10, 20, MatchLevel.USER));
 
-        assertThat(afterATrial(prediction(12, 17, Likeness.USER))).isEmpty();
-        assertThat(afterATrial(prediction(13, 20, Likeness.USER))).containsExactly(1);
-        assertThat(afterATrial(prediction(13, 15, Likeness.USER))).containsExactly(1);
-        assertThat(afterATrial(prediction(13, 15, Likeness.NAME))).containsExactly(1);
+        assertThat(afterATrial(prediction(12, 17, MatchLevel.USER))).isEmpty();
+        assertThat(afterATrial(prediction(13, 20, MatchLevel.USER))).containsExactly(1);
+        assertThat(afterATrial(prediction(13, 15, MatchLevel.USER))).containsExactly(1);
+        assertThat(afterATrial(prediction(13, 15, MatchLevel.NAME))).containsExactly(1);
         assertThat(renewal.isPending()).isFalse();
     }
 

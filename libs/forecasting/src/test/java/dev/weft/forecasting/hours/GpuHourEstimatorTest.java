@@ -2,7 +2,7 @@ package dev.weft.forecasting.hours;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.forecasting.hours.Prediction.Likeness;
+import dev.weft.forecasting.hours.Prediction.MatchLevel;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -14,7 +14,7 @@ class GpuHourEstimatorTest {
 
     private static final double SECOND = 1 / 3600.0;
 
-    private final GpuHourEstimator estimator = new GpuHourEstimator(Histories.inMemory());
+    private final GpuHourEstimator estimator = new GpuHourEstimator(RunHistories.inMemory());
 
     private void finish(String user, String name, int gpus, double... gpuHours) {
         for (double hours : gpuHours) {
@@ -26,10 +26,10 @@ class GpuHourEstimatorTest {
         return estimator.predict(plain("training", user, name, gpus));
     }
 
-    private static void assertPredicts(Prediction prediction, double p50, double p90, Likeness likeness) {
+    private static void assertPredicts(Prediction prediction, double p50, double p90, MatchLevel matchLevel) {
         assertThat(prediction.p50GpuHours()).isCloseTo(p50, EXACTLY);
         assertThat(prediction.p90GpuHours()).isCloseTo(p90, EXACTLY);
-        assertThat(prediction.likeness()).isEqualTo(likeness);
+        assertThat(prediction.matchLevel()).isEqualTo(matchLevel);
     }
 
     private static Workload plain(String type, String user, String name, int gpus) {
@@ -59,7 +59,7 @@ class GpuHourEstimatorTest {
     @Test
     void oneRunOfTheSameNameIsEnoughAndItsTailIsDoubted() {
         finish("a", "sft", 2, 6);
-        assertPredicts(predict("a", "sft", 2), 6, 12, Likeness.NAME);
+        assertPredicts(predict("a", "sft", 2), 6, 12, MatchLevel.NAME);
     }
 
     @Test
@@ -72,7 +72,7 @@ class GpuHourEstimatorTest {
     void aNewNameTakesItsUsersRunTimes() {
         finish("a", "x", 1, 1, 2, 3);
         finish("b", "y", 1, 50, 50, 50, 50);
-        assertThat(predict("a", "new", 4).likeness()).isEqualTo(Likeness.USER);
+        assertThat(predict("a", "new", 4).matchLevel()).isEqualTo(MatchLevel.USER);
         // The user's own three runs give about 8, and the type's 200.
         assertThat(predict("a", "new", 4).p50GpuHours()).isBetween(8.0, 24.0);
     }
@@ -80,7 +80,7 @@ class GpuHourEstimatorTest {
     @Test
     void aNewUserTakesTheTypesRunTimesEvenWithAKnownName() {
         finish("a", "sft", 1, 1, 2, 3);
-        assertThat(predict("b", "sft", 1).likeness()).isEqualTo(Likeness.TYPE);
+        assertThat(predict("b", "sft", 1).matchLevel()).isEqualTo(MatchLevel.TYPE);
     }
 
     @Test
@@ -129,13 +129,13 @@ class GpuHourEstimatorTest {
         IntStream.range(0, 40).forEach(run -> finish("a", "mixed", 1, run % 3 == 0 ? 24 : SECOND));
 
         assertThat(predict("a", "sweep", 1).curve()).allMatch(hours -> hours > 11 * SECOND && hours < 13 * SECOND);
-        assertPredicts(predict("a", "mixed", 1), SECOND, 24, Likeness.NAME);
+        assertPredicts(predict("a", "mixed", 1), SECOND, 24, MatchLevel.NAME);
     }
 
     @Test
     void typesLearnApart() {
         finish("a", "sft", 1, 1, 2, 3);
-        assertPredicts(predict(plain("quantization", "a", "sft", 1)), 4, 24, Likeness.NONE);
+        assertPredicts(predict(plain("quantization", "a", "sft", 1)), 4, 24, MatchLevel.NONE);
     }
 
     @Test
@@ -149,7 +149,7 @@ class GpuHourEstimatorTest {
     @Test
     void oldHabitsAreForgotten() {
         IntStream.range(0, 500).forEach(run -> finish("a", "sft", 1, 100));
-        IntStream.range(0, History.WINDOW).forEach(run -> finish("a", "sft", 1, 1));
+        IntStream.range(0, RunHistory.WINDOW).forEach(run -> finish("a", "sft", 1, 1));
         assertThat(predict("a", "sft", 1).p90GpuHours()).isLessThan(1.1);
     }
 
@@ -170,11 +170,11 @@ class GpuHourEstimatorTest {
     void anOwnerIsBelievedUntilAHabitShows() {
         estimator.learn(claimed("a", "x", 1), 4, Ending.SUCCEEDED);
         estimator.learn(claimed("a", "y", 2), 8, Ending.SUCCEEDED);
-        assertPredicts(predict(claimed("a", "x", 5)), 5, 10, Likeness.NONE);
+        assertPredicts(predict(claimed("a", "x", 5)), 5, 10, MatchLevel.NONE);
 
         estimator.learn(claimed("a", "z", 3), 12, Ending.SUCCEEDED);
         assertThat(predict(claimed("a", "new", 5)).p50GpuHours()).isBetween(17.0, 20.0);
-        assertPredicts(predict(claimed("b", "new", 5)), 5, 10, Likeness.NONE);
+        assertPredicts(predict(claimed("b", "new", 5)), 5, 10, MatchLevel.NONE);
     }
 
     @Test
@@ -185,12 +185,12 @@ class GpuHourEstimatorTest {
 
     @Test
     void theSitesJobsCalibrateTheCostModelForTheirMethodAtEverySize() {
-        assertPredicts(predict(modelled("b", "sft", 500)), 500, 1000, Likeness.NONE);
+        assertPredicts(predict(modelled("b", "sft", 500)), 500, 1000, MatchLevel.NONE);
         IntStream.range(0, 20).forEach(run -> estimator.learn(modelled("a", "sft", 10), 5, Ending.SUCCEEDED));
 
         assertThat(predict(modelled("b", "sft", 500)).p50GpuHours()).isCloseTo(250, EXACTLY);
-        assertThat(predict(modelled("b", "sft", 500)).likeness()).isEqualTo(Likeness.TYPE);
-        assertPredicts(predict(modelled("b", "dpo", 500)), 500, 1000, Likeness.NONE);
+        assertThat(predict(modelled("b", "sft", 500)).matchLevel()).isEqualTo(MatchLevel.TYPE);
+        assertPredicts(predict(modelled("b", "dpo", 500)), 500, 1000, MatchLevel.NONE);
     }
 
     @Test
@@ -200,23 +200,23 @@ class GpuHourEstimatorTest {
             estimator.learn(sft(), 0.01, Ending.CUT_SHORT);
             estimator.learn(sft(), 0.01, Ending.FAILED);
         }
-        assertPredicts(predict(sft()), 6, 12, Likeness.NAME);
+        assertPredicts(predict(sft()), 6, 12, MatchLevel.NAME);
     }
 
     @Test
     void runsThatTimeOutLateRaiseIt() {
         finish("a", "sft", 1, 1);
         estimator.learn(sft(), 10, Ending.CUT_SHORT);
-        assertPredicts(predict(sft()), 10, 20, Likeness.NAME);
+        assertPredicts(predict(sft()), 10, 20, MatchLevel.NAME);
     }
 
     @Test
     void aLowerBoundAloneRaisesAFigureAndNeverLowersIt() {
         estimator.learn(claimed("a", "sft", 2), 10, Ending.CUT_SHORT);
 
-        assertPredicts(predict(sft()), 10, 20, Likeness.NAME);
+        assertPredicts(predict(sft()), 10, 20, MatchLevel.NAME);
         assertThat(predict("a", "sft", 10).p50GpuHours()).isCloseTo(40, EXACTLY);
-        assertPredicts(predict(claimed("a", "sft", 2)), 10, 20, Likeness.NAME);
+        assertPredicts(predict(claimed("a", "sft", 2)), 10, 20, MatchLevel.NAME);
     }
 
     @Test
@@ -242,12 +242,12 @@ class GpuHourEstimatorTest {
     @Test
     void aHistoryIsBoundedAndReadsBackAsItWasStored() {
         var random = new Random(5);
-        History history = History.EMPTY;
-        for (int run = 0; run < 3 * History.WINDOW; run++) {
+        RunHistory history = RunHistory.EMPTY;
+        for (int run = 0; run < 3 * RunHistory.WINDOW; run++) {
             history =
                     history.with(random.nextGaussian(), List.of(Ending.values()).get(random.nextInt(3)));
         }
-        assertThat(history.toNumbers()).hasSize(3 * History.WINDOW);
-        assertThat(History.fromNumbers(history.toNumbers()).toNumbers()).isEqualTo(history.toNumbers());
+        assertThat(history.toNumbers()).hasSize(3 * RunHistory.WINDOW);
+        assertThat(RunHistory.fromNumbers(history.toNumbers()).toNumbers()).isEqualTo(history.toNumbers());
     }
 }

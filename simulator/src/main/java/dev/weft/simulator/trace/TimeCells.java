@@ -10,8 +10,8 @@ import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Optional;
 
-/** Reads a file's moments, in whole seconds. */
-final class Clock {
+/** Reads a trace's points in time, such as submissions and starts, in whole seconds. */
+final class TimeCells {
     /** September 2001. No trace is this long, so a larger count of seconds is counted from 1970. */
     private static final long MIN_UNIX_SECONDS = 1_000_000_000L;
 
@@ -24,7 +24,7 @@ final class Clock {
     private final DateParser dates;
     private final boolean headedSeconds;
 
-    Clock(Header header, List<Row> rows, NumberParser numbers, ZoneId zone) {
+    TimeCells(Header header, List<Row> rows, NumberParser numbers, ZoneId zone) {
         this.numbers = numbers;
         dates = new DateParser(
                 rows, List.of(JobColumn.SUBMIT, JobColumn.ELIGIBLE, JobColumn.START, JobColumn.END), zone);
@@ -46,12 +46,14 @@ final class Clock {
 
     /** Whether the row's submission is a date or a time since 1970, and not seconds from the start of the trace. */
     boolean isDated(Row row) {
-        return moment(row, JobColumn.SUBMIT, 0) >= MIN_UNIX_SECONDS
+        return seconds(row, JobColumn.SUBMIT, 0) >= MIN_UNIX_SECONDS
                 || (headedSeconds && dates.read(row, JobColumn.SUBMIT).isPresent());
     }
 
-    /** Where a clock change repeats an hour, {@code notBefore} tells the two apart. */
-    long moment(Row row, JobColumn column, long notBefore) {
+    /**
+     * Where a change of the clocks repeats an hour, the first reading that is not before {@code notBefore} is taken.
+     */
+    long seconds(Row row, JobColumn column, long notBefore) {
         Optional<ZonedDateTime> date = dates.read(row, column);
         if (date.isPresent() && date.get().toEpochSecond() >= 0) {
             long first = date.get().toEpochSecond();
@@ -60,10 +62,11 @@ final class Clock {
                     : date.get().withLaterOffsetAtOverlap().toEpochSecond();
         }
         double seconds = numbers.read(row, column)
-                .orElseGet(() -> Lengths.span(row, column).orElseGet(() -> Lengths.withUnits(row.cell(column))));
+                .orElseGet(() ->
+                        DurationCells.span(row, column).orElseGet(() -> DurationCells.withUnits(row.cell(column))));
         if (seconds >= 1000.0 * MIN_UNIX_SECONDS) {
             seconds /= 1000;
         }
-        return Lengths.whole(seconds, row, column, "seconds or a date");
+        return DurationCells.whole(seconds, row, column, "seconds or a date");
     }
 }

@@ -12,22 +12,22 @@ import java.util.TreeMap;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Repository;
 
-/** The stored rows of every service. */
+/** Stores every service's traffic in rows of 10 minutes. */
 @Repository
-class TrafficRows {
-    /** A row of which less than this was counted is left out, as a gap. */
-    private static final Duration LEAST_COUNTED = Duration.ofMinutes(1);
+class TrafficStore {
+    /** A row that was counted for less than this time is treated as a gap. */
+    private static final Duration MIN_COUNTED = Duration.ofMinutes(1);
 
     private static final double ROW_SECONDS = (double) TrafficRow.LENGTH.toSeconds();
 
     private final JdbcTemplate jdbc;
 
-    TrafficRows(JdbcTemplate jdbc) {
+    TrafficStore(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
     }
 
-    /** An uploaded row is whole, so nothing is added to it. */
-    void add(Collection<Portion> portions) {
+    /** Counts are never added to an uploaded row, which is already complete. */
+    void add(Collection<PartialRow> parts) {
         jdbc.batchUpdate(
                 """
                 insert into traffic as t values (?, ?, ?, ?, ?, ?, ?) on conflict (service, start) do update set
@@ -38,7 +38,7 @@ class TrafficRows {
                     last_second = greatest(t.last_second, excluded.last_second)
                 where t.upload_revision is null
                 """,
-                portions.stream()
+                parts.stream()
                         .map(part -> new Object[] {
                             part.row().service(),
                             Timestamp.from(part.row().start()),
@@ -76,8 +76,9 @@ class TrafficRows {
     }
 
     /**
-     * Requests or open seconds, for each row before {@code end}. A row that was counted in part is scaled up to a whole
-     * one; sources that counted side by side do not make it longer.
+     * The requests, or the seconds that requests were open, in each row before {@code end}. A row that was counted for
+     * only part of its time is scaled up. Sources that counted at the same time add to the amount, and not to that
+     * time.
      */
     NavigableMap<Instant, Double> before(Instant end, String service, Load load) {
         var counts = new TreeMap<Instant, Double>();
@@ -95,7 +96,7 @@ class TrafficRows {
                 load == Load.CONCURRENCY,
                 service,
                 Timestamp.from(end),
-                LEAST_COUNTED.toSeconds());
+                MIN_COUNTED.toSeconds());
         return counts;
     }
 
@@ -106,7 +107,7 @@ class TrafficRows {
                 Timestamp.from(now.minus(TrafficRow.RETENTION)));
     }
 
-    void forget(String service, long revision) {
+    void deleteBeforeRevision(String service, long revision) {
         jdbc.update("delete from traffic where service = ? and coalesce(upload_revision, -1) < ?", service, revision);
     }
 }

@@ -5,10 +5,10 @@ import java.util.List;
 import java.util.Map;
 
 /** Counts the rows that are left out, and keeps the first of each reason as an example. */
-final class Skips {
-    private final Map<Skip, Trace.Skipped> byReason = new EnumMap<>(Skip.class);
+final class SkippedRows {
+    private final Map<SkipReason, Trace.Skipped> byReason = new EnumMap<>(SkipReason.class);
 
-    void add(Skip reason, long line, String detail) {
+    void add(SkipReason reason, long line, String detail) {
         Trace.Skipped known = byReason.get(reason);
         byReason.put(
                 reason,
@@ -17,7 +17,7 @@ final class Skips {
                         : new Trace.Skipped(reason, known.rows() + 1, known.line(), known.detail()));
     }
 
-    int count(Skip reason) {
+    int count(SkipReason reason) {
         Trace.Skipped known = byReason.get(reason);
         return known == null ? 0 : known.rows();
     }

@@ -11,8 +11,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Tells the two forms of a trace apart, CSV and sacct's, and finds the header and the rows of either. */
-final class Form {
+/** Recognizes a trace's format, CSV or sacct's, and finds its header and rows. */
+final class TraceFormat {
     private static final List<JobColumn> COLUMNS = List.of(JobColumn.values());
     private static final List<String> CSV_NEEDS = List.of("id", "submit_s", "duration_s", "gpus");
     private static final List<String> SACCT_NEEDS = List.of("JobID", "Submit", "ElapsedRaw", "AllocTRES");
@@ -21,7 +21,7 @@ final class Form {
     private static final List<String> FREE_TEXT =
             List.of("JobName", "Constraints", "SubmitLine", "Comment", "WorkDir", "AdminComment", "Extra");
 
-    private Form() {}
+    private TraceFormat() {}
 
     static boolean isSacct(Header header) {
         return !header.has(JobColumn.GPUS) && (header.has(JobColumn.ALLOCATED) || header.has(JobColumn.REQUESTED));
@@ -49,21 +49,21 @@ final class Form {
         // sacct prints a field as often as it is asked for, with the same values.
         if (!isSacct(header)) {
             header.checkDistinct(COLUMNS.stream()
-                    .filter(column -> !Requests.COLUMNS.contains(column) && column != JobColumn.GPU_MILLI)
+                    .filter(column -> !ResourceRequests.COLUMNS.contains(column) && column != JobColumn.GPU_MILLI)
                     .toList());
         }
         return header;
     }
 
-    /** Counts steps, and rows of the wrong length, as skipped. */
-    static List<Row> rows(String text, Header header, Skips skips) {
+    /** Leaves out sacct's job steps and rows with the wrong number of cells, and counts them in {@code skips}. */
+    static List<Row> rows(String text, Header header, SkippedRows skips) {
         boolean sacct = isSacct(header);
         List<Row> rows = new ArrayList<>();
-        Consumer<Row> sort = row -> {
+        Consumer<Row> keepOrSkip = row -> {
             if (row.isTooLong() || (sacct && row.isCutShort())) {
-                skips.add(Skip.UNREADABLE, row.line(), row.widthMismatch());
+                skips.add(SkipReason.UNREADABLE, row.line(), row.widthMismatch());
             } else if (sacct && row.cell(JobColumn.ID).contains(".")) {
-                skips.add(Skip.STEP, row.line(), "");
+                skips.add(SkipReason.STEP, row.line(), "");
             } else {
                 rows.add(row);
             }
@@ -74,9 +74,9 @@ final class Form {
                     .map(header::indexOf)
                     .filter(index -> index >= 0)
                     .toList();
-            RowReader.unquoted(text, header, freeText, sort);
+            RowReader.unquoted(text, header, freeText, keepOrSkip);
         } else {
-            RowReader.quoted(text, header, sort);
+            RowReader.quoted(text, header, keepOrSkip);
         }
         return rows;
     }
@@ -101,7 +101,7 @@ final class Form {
         return lacking(header).stream().map(needs::get).collect(Collectors.joining(", "));
     }
 
-    /** Of the id, the submission, the duration and the GPUs, by their place in that list. */
+    /** Which of the four required columns are missing, as indexes into {@link #CSV_NEEDS} and {@link #SACCT_NEEDS}. */
     private static List<Integer> lacking(Header header) {
         List<Boolean> present = List.of(
                 header.has(JobColumn.ID),

@@ -9,30 +9,33 @@ import java.time.zone.ZoneRules;
 import java.util.List;
 
 /**
- * The simple forecasts that are blended. Each is a shape (flat, the usual day, that day smoothed, or the usual week) plus
- * a level: how far above the shape the traffic has been, over a short or a long while.
+ * The simple forecasts that are blended. Each is a seasonal shape (flat, the median day, that day smoothed, or the
+ * median week) plus a level: an exponentially smoothed measure of how far above that shape the recent traffic has been.
  */
-final class Candidates {
+final class CandidateForecasts {
     private static final int SHAPES = 4;
 
     /**
-     * How far a level moves towards a row above it, and towards one below.
+     * The smoothing rates of a level: one for a row above it, and one for a row below it.
      *
-     * @param capped whether a spike counts for no more than {@link #SPIKE_MISSES}
+     * @param capped whether a spike counts for no more than {@link #MAX_SPIKE_IN_ERRORS}
      */
-    private record Pace(double up, double down, boolean capped) {}
+    private record Smoothing(double up, double down, boolean capped) {}
 
-    /** The latest row, three means, two floors that bursts stand on, and the shape as it is. */
-    private static final List<Pace> PACES = List.of(
-            new Pace(1, 1, false),
-            new Pace(0.4, 0.4, false),
-            new Pace(0.1, 0.1, true),
-            new Pace(0.02, 0.02, true),
-            new Pace(0.3, 0.9, true),
-            new Pace(0.05, 0.3, true),
-            new Pace(0, 0, true));
+    /**
+     * In order: the latest row alone; three moving averages; two that fall faster than they rise, and so follow the
+     * base load under bursts; and no level at all.
+     */
+    private static final List<Smoothing> SMOOTHINGS = List.of(
+            new Smoothing(1, 1, false),
+            new Smoothing(0.4, 0.4, false),
+            new Smoothing(0.1, 0.1, true),
+            new Smoothing(0.02, 0.02, true),
+            new Smoothing(0.3, 0.9, true),
+            new Smoothing(0.05, 0.3, true),
+            new Smoothing(0, 0, true));
 
-    static final int COUNT = SHAPES * PACES.size();
+    static final int COUNT = SHAPES * SMOOTHINGS.size();
 
     private static final int STEPS_PER_WEEK = 7 * STEPS_PER_DAY;
     private static final int DAYS_KEPT = 14;
@@ -42,31 +45,35 @@ final class Candidates {
     /** The weight of a new row in the flat shape. */
     private static final double MEAN_RATE = 1.0 / STEPS_PER_WEEK;
 
-    /** A row moves the slower levels by no more than this many usual misses would, so that a spike leaves no trail. */
-    private static final double SPIKE_MISSES = 3;
+    /**
+     * For the slower levels, a row counts as at most this many usual errors away, so that one spike has no lasting
+     * effect.
+     */
+    private static final double MAX_SPIKE_IN_ERRORS = 3;
 
     private final ZoneRules zone;
-    private final Profile day = new Profile(STEPS_PER_DAY, DAYS_KEPT);
-    private final Profile week = new Profile(STEPS_PER_WEEK, WEEKS_KEPT);
+    private final SeasonalProfile day = new SeasonalProfile(STEPS_PER_DAY, DAYS_KEPT);
+    private final SeasonalProfile week = new SeasonalProfile(STEPS_PER_WEEK, WEEKS_KEPT);
     private final double[] levels = new double[COUNT];
     private double mean;
     private double latest;
     private long rows;
 
-    Candidates(ZoneId zone) {
+    CandidateForecasts(ZoneId zone) {
         this.zone = zone.getRules();
     }
 
-    void learn(long row, double value, double usualMiss) {
+    void learn(long row, double value, double usualError) {
         int slot = slotOfWeek(row);
         mean += Math.max(MEAN_RATE, 1.0 / ++rows) * (value - mean);
         double[] shapes = shapes(slot);
         for (int i = 0; i < COUNT; i++) {
             if (i % SHAPES == 0 || day.knows(slot % STEPS_PER_DAY)) {
-                Pace pace = PACES.get(i / SHAPES);
-                double surprise = value - shapes[i % SHAPES] - levels[i];
-                double most = pace.capped() ? SPIKE_MISSES * usualMiss : Double.MAX_VALUE;
-                levels[i] += (surprise > 0 ? pace.up() : pace.down()) * Math.max(-most, Math.min(most, surprise));
+                Smoothing smoothing = SMOOTHINGS.get(i / SHAPES);
+                double residual = value - shapes[i % SHAPES] - levels[i];
+                double cap = smoothing.capped() ? MAX_SPIKE_IN_ERRORS * usualError : Double.MAX_VALUE;
+                levels[i] +=
+                        (residual > 0 ? smoothing.up() : smoothing.down()) * Math.max(-cap, Math.min(cap, residual));
             }
         }
         day.learn(slot % STEPS_PER_DAY, value);

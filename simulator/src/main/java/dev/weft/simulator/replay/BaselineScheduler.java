@@ -21,35 +21,41 @@ import java.util.TreeSet;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
-/** The schedulers that Weft is compared with. They reserve a service's peak, stop nothing, and place each job on the fullest host that fits. */
-final class Baseline {
+/**
+ * The FIFO and backfill schedulers that Weft is compared with. They reserve a service's peak, never preempt, and place
+ * each job on the fullest host that fits.
+ */
+final class BaselineScheduler {
     /** How much of the queue backfill looks at, as Slurm's {@code bf_max_job_test} does by default. */
     private static final int BACKFILL_DEPTH = 500;
 
-    private record Held(long end, Block block) {}
+    private record Allocation(long end, Block block) {}
 
-    /** The block that the first waiting job will get, and when. */
-    private record Claim(long at, Block block) {}
+    /** Backfill's reservation: the block that the first waiting job will get, and when. */
+    private record Reservation(long at, Block block) {}
 
-    /** What decides the GPUs that a job may take now: whether it outlasts the claim, and the reservation that it meets. */
-    private record Reach(boolean pastClaim, int reserved) {}
+    /**
+     * What limits the GPUs that a job may take now: whether it would still run when the first job's reservation begins,
+     * and how many GPUs the service reserves meanwhile.
+     */
+    private record Constraint(boolean overlapsReservation, int reserved) {}
 
-    /** Jobs that end in the same second are taken by their place, which settles the block that a blocked job waits for. */
-    private static final Comparator<Held> BY_END = Comparator.comparingLong(Held::end)
-            .thenComparingInt(held -> held.block().parts().get(0).host())
-            .thenComparing(held -> held.block().parts().get(0).gpus(), Long::compareUnsigned);
+    /** Jobs that end in the same second are ordered by their GPUs, so that the reserved block is deterministic. */
+    private static final Comparator<Allocation> BY_END = Comparator.comparingLong(Allocation::end)
+            .thenComparingInt(allocation -> allocation.block().parts().get(0).host())
+            .thenComparing(allocation -> allocation.block().parts().get(0).gpus(), Long::compareUnsigned);
 
     private final Cluster cluster;
     private final boolean backfill;
     private final PeakReservation reserved;
     private final HostSizes sizes;
     private final GpuSet free;
-    private final NavigableSet<Held> running = new TreeSet<>(BY_END);
+    private final NavigableSet<Allocation> running = new TreeSet<>(BY_END);
     private final Deque<TraceJob> queue = new ArrayDeque<>();
     private final List<Schedule.Entry> entries = new ArrayList<>();
     private long now;
 
-    Baseline(Cluster cluster, boolean backfill, PeakReservation reserved) {
+    BaselineScheduler(Cluster cluster, boolean backfill, PeakReservation reserved) {
         this.cluster = cluster;
         this.backfill = backfill;
         this.reserved = reserved;
@@ -82,7 +88,7 @@ final class Baseline {
                 queue.remove();
             }
             if (backfill && queue.size() > 1 && free.count() > 0) {
-                fillBehind();
+                backfillBehindFirst();
             }
             progress.accept(entries.size());
         }
@@ -92,34 +98,35 @@ final class Baseline {
     private void hold(Schedule.Replica replica) {
         Block block = sizes.block(List.of(replica.gpu()));
         free.remove(block);
-        running.add(new Held(replica.end(), block));
+        running.add(new Allocation(replica.end(), block));
     }
 
     /** Starts the jobs that will not delay the first: they end before its block is free, or keep off that block. */
-    private void fillBehind() {
-        Claim claim = claim(queue.element());
+    private void backfillBehindFirst() {
+        Reservation reservation = reserveFor(queue.element());
         Iterator<TraceJob> jobs = queue.iterator();
         jobs.next();
-        // The narrowest width that found no block.
-        Map<Reach, Integer> tooWide = new HashMap<>();
+        // The smallest GPU count that found no block under each constraint. Wider jobs need not be tried.
+        Map<Constraint, Integer> tooWide = new HashMap<>();
         for (int seen = 1; seen < BACKFILL_DEPTH && jobs.hasNext(); seen++) {
             TraceJob job = jobs.next();
             long end = now + job.duration();
-            var reach = new Reach(end > claim.at(), reserved.most(now, end));
-            if (cluster.width(job) < tooWide.getOrDefault(reach, Integer.MAX_VALUE)) {
-                if (start(job, free.copy().remove(reach.pastClaim() ? claim.block() : Block.NONE))) {
+            var constraint = new Constraint(end > reservation.at(), reserved.maxBetween(now, end));
+            if (cluster.width(job) < tooWide.getOrDefault(constraint, Integer.MAX_VALUE)) {
+                if (start(
+                        job, free.copy().remove(constraint.overlapsReservation() ? reservation.block() : Block.NONE))) {
                     jobs.remove();
                 } else {
-                    tooWide.put(reach, cluster.width(job));
+                    tooWide.put(constraint, cluster.width(job));
                 }
             }
         }
     }
 
-    /** Every job fits the empty cluster, so it has a block at the latest when all else has ended. */
-    private Claim claim(TraceJob job) {
+    /** The loop ends, because every job fits the empty cluster. */
+    private Reservation reserveFor(TraceJob job) {
         GpuSet later = free.copy();
-        Held next = running.isEmpty() ? null : running.first();
+        Allocation next = running.isEmpty() ? null : running.first();
         long at = now;
         Optional<Block> block = Optional.empty();
         while (block.isEmpty()) {
@@ -133,13 +140,13 @@ final class Baseline {
             }
             block = find(job, later, at);
         }
-        return new Claim(at, block.get());
+        return new Reservation(at, block.get());
     }
 
     /** A block among {@code gpus} that the service will not need while the job runs. */
     private Optional<Block> find(TraceJob job, GpuSet gpus, long start) {
         GpuSet open = gpus.copy();
-        int left = reserved.most(start, start + job.duration());
+        int left = reserved.maxBetween(start, start + job.duration());
         for (int host = 0; left > 0; host++, left -= cluster.gpusPerHost()) {
             open.remove(new Block.Part(host, Block.firstGpus(Math.min(left, cluster.gpusPerHost()))));
         }
@@ -150,7 +157,7 @@ final class Baseline {
         Optional<Block> found = find(job, open, now);
         found.ifPresent(block -> {
             free.remove(block);
-            running.add(new Held(now + job.duration(), block));
+            running.add(new Allocation(now + job.duration(), block));
             entries.add(new Schedule.Entry(job, now, now + job.duration(), sizes.numbers(block)));
         });
         return found.isPresent();

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Time limits, priorities and ranges of GPUs, for jobs that ran for an hour. */
-class RequestsTest {
+class ResourceRequestsTest {
     @TempDir
     Path folder;
 
@@ -129,7 +129,7 @@ class RequestsTest {
     void aRowWhoseOnlyCountIsABadRangeIsSkipped() throws IOException {
         assertThat(csv("gpus", "1", "8-2").skipped())
                 .containsExactly(new Trace.Skipped(
-                        Skip.UNREADABLE, 1, 3, "gpus is \"8-2\", not a rising range within 1-1048576"));
+                        SkipReason.UNREADABLE, 1, 3, "gpus is \"8-2\", not a rising range within 1-1048576"));
     }
 
     @ParameterizedTest

@@ -2,8 +2,8 @@ package dev.weft.forecasting.traffic;
 
 import java.util.Arrays;
 
-/** The latest week's errors, kept in order as they come, so that a quantile is a look-up. */
-final class Misses {
+/** The latest week's forecast errors, kept sorted as they arrive, so that a quantile is a look-up. */
+final class RecentErrors {
     private static final int KEPT = 7 * TrafficForecaster.STEPS_PER_DAY;
 
     private final double[] byAge = new double[KEPT];
@@ -11,16 +11,16 @@ final class Misses {
     private int size;
     private int next;
 
-    void add(double miss) {
+    void add(double error) {
         if (size == KEPT) {
             int oldest = Arrays.binarySearch(sorted, byAge[next]);
             System.arraycopy(sorted, oldest + 1, sorted, oldest, --size - oldest);
         }
-        int found = Arrays.binarySearch(sorted, 0, size, miss);
-        int place = found < 0 ? -found - 1 : found;
-        System.arraycopy(sorted, place, sorted, place + 1, size++ - place);
-        sorted[place] = miss;
-        byAge[next] = miss;
+        int found = Arrays.binarySearch(sorted, 0, size, error);
+        int index = found < 0 ? -found - 1 : found;
+        System.arraycopy(sorted, index, sorted, index + 1, size++ - index);
+        sorted[index] = error;
+        byAge[next] = error;
         next = (next + 1) % KEPT;
     }
 
@@ -33,7 +33,10 @@ final class Misses {
         Arrays.stream(latest).forEach(this::add);
     }
 
-    /** Needs at least one error. The rank counts the coming error too, which keeps a small sample's quantile honest. */
+    /**
+     * Needs at least one error. The rank is taken among n + 1 errors, as in conformal prediction, so that a small
+     * sample does not understate the quantile.
+     */
     double quantile(double level) {
         return sorted[Math.min(size, (int) Math.ceil(level * (size + 1))) - 1];
     }

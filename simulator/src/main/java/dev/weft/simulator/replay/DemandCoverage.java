@@ -7,13 +7,13 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** How much of a service's demand its warm replicas met, in GPU-seconds for each row of its traffic. */
-final class Coverage {
+final class DemandCoverage {
     private static final int ROWS_IN_AN_HOUR = 6;
 
     private final Demand demand;
     private final long[] met;
 
-    Coverage(Demand demand, List<Schedule.Replica> replicas) {
+    DemandCoverage(Demand demand, List<Schedule.Replica> replicas) {
         this.demand = demand;
         met = new long[demand.rows()];
         NavigableMap<Long, Integer> changes = new TreeMap<>();

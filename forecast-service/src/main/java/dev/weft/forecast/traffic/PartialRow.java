@@ -7,19 +7,22 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What has been counted of one row: its sums, and between which of the row's seconds they fall. */
-record Portion(Row row, double requests, double openSeconds, double seconds, double first, double last) {
+/**
+ * The traffic counted so far in one row of 10 minutes. {@code first} and {@code last} are the seconds within the row at
+ * which counting began and ended.
+ */
+record PartialRow(Row row, double requests, double openSeconds, double seconds, double first, double last) {
     record Row(String service, Instant start) {}
 
     /** A span that crosses rows is shared between them by time. */
-    static List<Portion> of(TrafficCounted count) {
-        List<Portion> portions = new ArrayList<>();
+    static List<PartialRow> of(TrafficCounted count) {
+        List<PartialRow> parts = new ArrayList<>();
         Instant end = count.from().plus(count.span());
         for (Instant from = count.from(); from.isBefore(end); ) {
             Instant start = TrafficRow.start(from);
             Instant next = start.plus(TrafficRow.LENGTH);
             double seconds = seconds(from, end.isBefore(next) ? end : next);
-            portions.add(new Portion(
+            parts.add(new PartialRow(
                     new Row(count.service(), start),
                     (double) count.requests() * seconds / seconds(count.from(), end),
                     count.concurrency() * seconds,
@@ -28,11 +31,11 @@ record Portion(Row row, double requests, double openSeconds, double seconds, dou
                     seconds(start, from) + seconds));
             from = next;
         }
-        return portions;
+        return parts;
     }
 
-    Portion plus(Portion other) {
-        return new Portion(
+    PartialRow plus(PartialRow other) {
+        return new PartialRow(
                 row,
                 requests + other.requests,
                 openSeconds + other.openSeconds,

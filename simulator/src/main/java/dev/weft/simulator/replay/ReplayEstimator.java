@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.contracts.jobs.JobType;
 import dev.weft.forecasting.hours.EstimateRenewal;
 import dev.weft.forecasting.hours.GpuHourEstimator;
-import dev.weft.forecasting.hours.Histories;
 import dev.weft.forecasting.hours.Prediction;
+import dev.weft.forecasting.hours.RunHistories;
 import dev.weft.forecasting.hours.Workload;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.outlook.LineUp;
@@ -23,13 +23,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Plays the forecast service's part, with the real estimator, and keeps the score of what users were told. */
-final class Estimates {
+/**
+ * Stands in for the forecast service in a replay, using the real estimator, and counts how often its predictions held.
+ */
+final class ReplayEstimator {
     /** The run time that is assumed until enough jobs have ended. */
     private static final double DEFAULT_HOURS = Times.hours(JobType.TRAINING.defaultRunTime());
 
     private final Cluster cluster;
-    private final GpuHourEstimator estimator = new GpuHourEstimator(Histories.inMemory());
+    private final GpuHourEstimator estimator = new GpuHourEstimator(RunHistories.inMemory());
     private final EstimateRenewal<JobId> renewal = new EstimateRenewal<>();
     private final Map<JobId, Instant> latestStarts = new HashMap<>();
     private int jobs;
@@ -37,7 +39,7 @@ final class Estimates {
     private int waited;
     private int inTime;
 
-    Estimates(Cluster cluster) {
+    ReplayEstimator(Cluster cluster) {
         this.cluster = cluster;
     }
 
@@ -51,7 +53,7 @@ final class Estimates {
     }
 
     /** Notes the first {@code latestStart} of each of these new jobs that has to wait. */
-    void promise(List<JobId> arrived, PoolState pool) {
+    void recordLatestStarts(List<JobId> arrived, PoolState pool) {
         List<JobId> waiting =
                 arrived.stream().filter(id -> pool.backlog().place(id) != null).toList();
         if (!waiting.isEmpty()) {
@@ -72,7 +74,7 @@ final class Estimates {
         renewal.learned(workload(job));
     }
 
-    /** Gives the queued jobs what has been learned since. */
+    /** Updates the queued jobs' estimates from the jobs that have ended since the last call. */
     void renew(PoolState pool) {
         for (EstimateRenewal.Renewed<JobId> renewed : renewal.renew(estimator::predict, Integer.MAX_VALUE)) {
             var work = new Work(renewed.prediction().curve());
@@ -83,8 +85,8 @@ final class Estimates {
         }
     }
 
-    Schedule.Held held() {
-        return new Schedule.Held(100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited);
+    Schedule.PredictionAccuracy accuracy() {
+        return new Schedule.PredictionAccuracy(100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited);
     }
 
     private double gpuHours(TraceJob job) {

@@ -7,29 +7,29 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.forecasting.hours.CostModel;
 import dev.weft.forecasting.hours.GpuHourEstimator;
 import dev.weft.forecasting.hours.GpuSpeed;
-import dev.weft.forecasting.hours.Histories;
 import dev.weft.forecasting.hours.Prediction;
+import dev.weft.forecasting.hours.RunHistories;
 import dev.weft.forecasting.hours.Task;
 import dev.weft.forecasting.hours.Workload;
 import java.util.List;
 
-/** One pool's estimator, in the terms of the API: specs in, estimates out. */
-final class Estimates {
+/** Adapts one pool's estimator to the API's types: it takes job specs and returns estimates. */
+final class PoolEstimator {
     private static final CostModel COSTS = new CostModel(MeasuredCosts.read());
 
-    /** The smaller of the two batches that were measured, and so the dearer. */
+    /** The smaller of the two measured batch sizes, which gives the more cautious estimate. */
     private static final double DEFAULT_BATCH = 32;
 
     private final GpuHourEstimator estimator;
     private final GpuSpeed gpu;
 
-    Estimates(Histories histories, GpuSpeed gpu) {
+    PoolEstimator(RunHistories histories, GpuSpeed gpu) {
         estimator = new GpuHourEstimator(histories);
         this.gpu = gpu;
     }
 
-    void learn(JobStore.Lesson lesson) {
-        estimator.learn(lesson.workload(), lesson.gpuHours(), lesson.ending());
+    void learn(JobStore.FinishedRun run) {
+        estimator.learn(run.workload(), run.gpuHours(), run.ending());
     }
 
     Workload workload(String user, JobSpec spec) {
@@ -58,7 +58,7 @@ final class Estimates {
         return estimator.predict(job);
     }
 
-    static Estimate shown(Workload job, Prediction prediction) {
+    static Estimate toEstimate(Workload job, Prediction prediction) {
         return new Estimate(
                 Math.min(prediction.p50GpuHours(), Estimate.MAX_GPU_HOURS),
                 prediction.p90GpuHours(),
@@ -67,9 +67,9 @@ final class Estimates {
 
     private static Basis basis(Workload job, Prediction prediction) {
         if (job.ownersGpuHours() != null) {
-            return prediction.likeness() == Prediction.Likeness.NONE ? Basis.OWNER : Basis.OWNER_CORRECTED;
+            return prediction.matchLevel() == Prediction.MatchLevel.NONE ? Basis.OWNER : Basis.OWNER_CORRECTED;
         }
-        return switch (prediction.likeness()) {
+        return switch (prediction.matchLevel()) {
             case NAME -> Basis.NAME_HISTORY;
             case USER -> Basis.USER_HISTORY;
             case TYPE -> Basis.TYPE_HISTORY;

@@ -10,26 +10,28 @@ import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Repository;
 
-/** How the estimates that were published turned out. Only a job that succeeded shows its whole cost. */
+/**
+ * Records how accurate the published estimates were. Only succeeded jobs count, since no others show their whole cost.
+ */
 @Repository
-public class JobScores {
-    /** For each type. */
+public class EstimateScores {
+    /** The limit for each job type. */
     private static final int SCORES_KEPT = 1000;
 
     private final JdbcTemplate jdbc;
 
-    JobScores(JdbcTemplate jdbc) {
+    EstimateScores(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
     }
 
-    void record(List<JobStore.Lesson> lessons) {
+    void record(List<JobStore.FinishedRun> finishedRuns) {
         List<Object[]> scores = new ArrayList<>();
-        for (JobStore.Lesson lesson : lessons) {
-            Estimate forecast = lesson.forecast();
-            double used = lesson.gpuHours();
-            if (forecast != null && lesson.ending() == Ending.SUCCEEDED && used > 0) {
+        for (JobStore.FinishedRun run : finishedRuns) {
+            Estimate forecast = run.forecast();
+            double used = run.gpuHours();
+            if (forecast != null && run.ending() == Ending.SUCCEEDED && used > 0) {
                 scores.add(new Object[] {
-                    lesson.workload().type(),
+                    run.workload().type(),
                     Math.abs(forecast.p50GpuHours() - used) / used,
                     used <= forecast.p90GpuHours()
                 });

@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
-/** One JSON object of a scenario. Each complaint names the object, the field and the value. */
-final class Fields {
+/** Reads the fields of one JSON object of a scenario. Each error names the object, the field and the value. */
+final class ScenarioFields {
     /** In characters. */
     private static final int MAX_TEXT = 200;
 
@@ -18,22 +18,22 @@ final class Fields {
     private final String subject;
 
     /** {@code subject} opens each complaint, as in {@code job 'sft'}. */
-    Fields(JsonNode object, String subject) {
+    ScenarioFields(JsonNode object, String subject) {
         this.object = object;
         this.subject = subject;
         if (!object.isObject()) {
-            throw bad("must be a JSON object, not " + quote(object));
+            throw refusal("must be a JSON object, not " + quote(object));
         }
     }
 
-    Fields about(String newSubject) {
-        return new Fields(object, newSubject);
+    ScenarioFields about(String newSubject) {
+        return new ScenarioFields(object, newSubject);
     }
 
     void allowOnly(String... known) {
         for (String name : object.propertyNames()) {
             if (!List.of(known).contains(name)) {
-                throw bad("unknown field '" + shorten(name) + "'; the fields are " + String.join(", ", known));
+                throw refusal("unknown field '" + shorten(name) + "'; the fields are " + String.join(", ", known));
             }
         }
     }
@@ -47,7 +47,7 @@ final class Fields {
         if (!value.isString()
                 || value.stringValue().isBlank()
                 || value.stringValue().length() > MAX_TEXT) {
-            throw wrong(field, "text of 1 to " + MAX_TEXT + " characters", value);
+            throw wrongValue(field, "text of 1 to " + MAX_TEXT + " characters", value);
         }
         return value.stringValue();
     }
@@ -55,7 +55,7 @@ final class Fields {
     double number(String field, double min, double max) {
         JsonNode value = required(field);
         if (!isWithin(value, min, max)) {
-            throw wrong(field, "a number from " + plain(min) + " to " + plain(max), value);
+            throw wrongValue(field, "a number from " + plain(min) + " to " + plain(max), value);
         }
         return value.doubleValue();
     }
@@ -63,29 +63,29 @@ final class Fields {
     double positive(String field, double max) {
         JsonNode value = required(field);
         if (!isWithin(value, Double.MIN_VALUE, max)) {
-            throw wrong(field, "a number above 0 and at most " + plain(max), value);
+            throw wrongValue(field, "a number above 0 and at most " + plain(max), value);
         }
         return value.doubleValue();
     }
 
-    int whole(String field, int min, int max) {
-        return whole(field, required(field), min, max);
+    int integer(String field, int min, int max) {
+        return integer(field, required(field), min, max);
     }
 
-    List<Integer> wholes(String field, int maxEntries, int min, int max) {
+    List<Integer> integers(String field, int maxEntries, int min, int max) {
         List<Integer> numbers = new ArrayList<>();
         for (JsonNode entry : list(field, maxEntries)) {
-            numbers.add(whole(field + "[" + numbers.size() + "]", entry, min, max));
+            numbers.add(integer(field + "[" + numbers.size() + "]", entry, min, max));
         }
         return List.copyOf(numbers);
     }
 
     /** Empty if the field is absent. */
-    List<Fields> objects(String field, int maxEntries) {
-        List<Fields> objects = new ArrayList<>();
+    List<ScenarioFields> objects(String field, int maxEntries) {
+        List<ScenarioFields> objects = new ArrayList<>();
         if (has(field)) {
             list(field, maxEntries)
-                    .forEach(entry -> objects.add(new Fields(entry, field + "[" + objects.size() + "]")));
+                    .forEach(entry -> objects.add(new ScenarioFields(entry, field + "[" + objects.size() + "]")));
         }
         return objects;
     }
@@ -94,31 +94,31 @@ final class Fields {
         return subject;
     }
 
-    BadInputException bad(String complaint) {
+    BadInputException refusal(String complaint) {
         return new BadInputException(subject + ": " + complaint);
     }
 
     private JsonNode list(String field, int maxEntries) {
         JsonNode value = required(field);
         if (!value.isArray()) {
-            throw wrong(field, "a list", value);
+            throw wrongValue(field, "a list", value);
         }
         if (value.size() > maxEntries) {
-            throw bad(field + " has " + value.size() + " entries, and the limit is " + maxEntries);
+            throw refusal(field + " has " + value.size() + " entries, and the limit is " + maxEntries);
         }
         return value;
     }
 
-    private int whole(String field, JsonNode value, int min, int max) {
+    private int integer(String field, JsonNode value, int min, int max) {
         if (!isWithin(value, min, max) || value.doubleValue() % 1 != 0) {
-            throw wrong(field, "a whole number from " + min + " to " + max, value);
+            throw wrongValue(field, "a whole number from " + min + " to " + max, value);
         }
         return (int) value.doubleValue();
     }
 
     private JsonNode required(String field) {
         if (!has(field)) {
-            throw bad(field + " is missing");
+            throw refusal(field + " is missing");
         }
         return object.get(field);
     }
@@ -128,8 +128,8 @@ final class Fields {
         return min <= number && number <= max;
     }
 
-    private BadInputException wrong(String field, String expected, JsonNode value) {
-        return bad(field + " must be " + expected + ", not " + quote(value));
+    private BadInputException wrongValue(String field, String expected, JsonNode value) {
+        return refusal(field + " must be " + expected + ", not " + quote(value));
     }
 
     private static String quote(JsonNode value) {

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
 
-/** Makes a job of a row, or says why the row is none. */
-final class JobRows {
+/** Parses a row into a job, or says why the row is skipped. */
+final class JobRowParser {
     /** The columns that show how the file writes numbers. */
     static final List<JobColumn> NUMERIC =
             List.of(JobColumn.SUBMIT, JobColumn.START, JobColumn.END, JobColumn.DURATION, JobColumn.GPUS);
@@ -24,49 +24,50 @@ final class JobRows {
     private final boolean sacct;
     private final ReadOptions options;
     private final GpuCells gpuCells;
-    private final Lengths durations;
-    private final Clock clock;
+    private final DurationCells durations;
+    private final TimeCells times;
 
-    JobRows(Header header, List<Row> rows, ReadOptions options) {
+    JobRowParser(Header header, List<Row> rows, ReadOptions options) {
         this.header = header;
         this.options = options;
-        sacct = Form.isSacct(header);
+        sacct = TraceFormat.isSacct(header);
         var numbers = new NumberParser(header, rows, NUMERIC);
         gpuCells = new GpuCells(numbers);
-        durations = new Lengths(header, JobColumn.DURATION, numbers);
-        clock = new Clock(header, rows, numbers, options.zone());
+        durations = new DurationCells(header, JobColumn.DURATION, numbers);
+        times = new TimeCells(header, rows, numbers, options.zone());
     }
 
-    /** Throws {@link Unusable} for a row to skip. */
-    Sighting read(Row row) {
-        skipIf(TOTAL.matcher(row.cell(JobColumn.ID)).matches(), Skip.TOTAL);
+    /** Throws {@link UnusableRowException} for a row to skip. */
+    ParsedJob read(Row row) {
+        skipIf(TOTAL.matcher(row.cell(JobColumn.ID)).matches(), SkipReason.TOTAL);
         skipIf(
                 !options.partitions().isEmpty()
-                        && Form.partitions(row)
+                        && TraceFormat.partitions(row)
                                 .noneMatch(name -> options.partitions().stream().anyMatch(name::equalsIgnoreCase)),
-                Skip.OTHER_PARTITION);
+                SkipReason.OTHER_PARTITION);
         if (row.cell(JobColumn.ID).isEmpty()) {
-            throw Unusable.unreadable(row, JobColumn.ID, "an id");
+            throw UnusableRowException.unreadable(row, JobColumn.ID, "an id");
         }
         // With no ReqTRES, it is not known whether a job that never started asked for GPUs.
         boolean started = started(row);
-        skipIf(!started && !row.has(JobColumn.REQUESTED), Skip.NEVER_STARTED);
+        skipIf(!started && !row.has(JobColumn.REQUESTED), SkipReason.NEVER_STARTED);
         int gpus = gpuCells.count(row);
-        skipIf(gpus == 0, Skip.NO_GPUS);
-        skipIf(!started, Skip.NEVER_STARTED);
-        skipIf(!ended(row), Skip.NOT_ENDED);
+        skipIf(gpus == 0, SkipReason.NO_GPUS);
+        skipIf(!started, SkipReason.NEVER_STARTED);
+        skipIf(!ended(row), SkipReason.NOT_ENDED);
         if (sacct && gpus > options.clusterGpus()) {
-            throw new Unusable(Skip.TOO_WIDE, "job %.60s has %d GPUs".formatted(row.cell(JobColumn.ID), gpus));
+            throw new UnusableRowException(
+                    SkipReason.TOO_WIDE, "job %.60s has %d GPUs".formatted(row.cell(JobColumn.ID), gpus));
         }
-        return sighting(row, gpus);
+        return parseJob(row, gpus);
     }
 
-    private Sighting sighting(Row row, int gpus) {
-        long submit = clock.moment(row, JobColumn.SUBMIT, 0);
-        OptionalLong start = moment(row, JobColumn.START, submit);
-        OptionalLong end = moment(row, JobColumn.END, start.orElse(submit));
+    private ParsedJob parseJob(Row row, int gpus) {
+        long submit = times.seconds(row, JobColumn.SUBMIT, 0);
+        OptionalLong start = seconds(row, JobColumn.START, submit);
+        OptionalLong end = seconds(row, JobColumn.END, start.orElse(submit));
         // Until a held or dependent job is eligible, it is not waiting for GPUs.
-        long eligible = sacct ? moment(row, JobColumn.ELIGIBLE, submit).orElse(submit) : submit;
+        long eligible = sacct ? seconds(row, JobColumn.ELIGIBLE, submit).orElse(submit) : submit;
         var job = new TraceJob(
                 row.cell(JobColumn.ID),
                 Math.max(submit, Math.min(eligible, start.orElse(eligible))),
@@ -77,7 +78,7 @@ final class JobRows {
                 row.cell(JobColumn.NAME),
                 row.cell(JobColumn.TYPE),
                 ending(row.cell(JobColumn.STATE)));
-        return new Sighting(row, job, clock.isDated(row), start, end);
+        return new ParsedJob(row, job, times.isDated(row), start, end);
     }
 
     private static Ending ending(String state) {
@@ -87,19 +88,22 @@ final class JobRows {
         return FAILED.matcher(state).matches() ? Ending.FAILED : Ending.CUT_SHORT;
     }
 
-    /** A stated duration is taken first: it is right across a change of the clocks, and leaves out suspensions. */
+    /**
+     * A stated duration is preferred to end minus start: it is right across a change of the clocks, and leaves out
+     * suspensions.
+     */
     private long duration(Row row, OptionalLong start, OptionalLong end) {
         if (row.has(JobColumn.DURATION) || start.isEmpty() || end.isEmpty()) {
             return durations.read(row);
         }
         if (end.getAsLong() < start.getAsLong()) {
-            throw Unusable.unreadable(row, JobColumn.END, "a time after the start");
+            throw UnusableRowException.unreadable(row, JobColumn.END, "a time after the start");
         }
         return end.getAsLong() - start.getAsLong();
     }
 
-    private OptionalLong moment(Row row, JobColumn column, long notBefore) {
-        return row.has(column) ? OptionalLong.of(clock.moment(row, column, notBefore)) : OptionalLong.empty();
+    private OptionalLong seconds(Row row, JobColumn column, long notBefore) {
+        return row.has(column) ? OptionalLong.of(times.seconds(row, column, notBefore)) : OptionalLong.empty();
     }
 
     private boolean started(Row row) {
@@ -118,9 +122,9 @@ final class JobRows {
                 : !noEnd || row.has(JobColumn.DURATION);
     }
 
-    private static void skipIf(boolean applies, Skip reason) {
+    private static void skipIf(boolean applies, SkipReason reason) {
         if (applies) {
-            throw new Unusable(reason, "");
+            throw new UnusableRowException(reason, "");
         }
     }
 }

@@ -6,37 +6,43 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest runs of one group of jobs, and their distribution by the Kaplan-Meier estimate: a run that was cut short
- * hands its weight on to the longer ones. Immutable.
+ * The latest runs of one group of jobs, and the Kaplan-Meier estimate of their distribution. A run that was cut short
+ * is censored: it is only a lower bound, and its weight goes to the longer runs. Immutable.
  *
- * <p>The runs are kept in order of value in parallel arrays, so that neither adding one nor finding the distribution
- * sorts. A replay does both for every job.
+ * <p>The runs are kept sorted by value in parallel arrays, so that neither adding a run nor computing the distribution
+ * needs a sort. A replay does both for every job.
  */
-public final class History {
-    /** Runs kept. Short jobs of a burst end first, so a smaller window fills with them and predicts too little. */
+public final class RunHistory {
+    /**
+     * How many runs are kept. The short jobs of a burst end first, so a smaller window would fill with them and predict
+     * too little.
+     */
     static final int WINDOW = 256;
 
-    /** A run's weight is its age, counted in runs, to this power: the latest lead, and the oldest still count. */
+    /**
+     * A run's weight is its age, counted in runs, to this power, so that recent runs count most and old ones still
+     * count.
+     */
     private static final double RECENCY = -0.6;
 
     private static final double[] WEIGHT_BY_AGE = IntStream.rangeClosed(1, WINDOW)
             .mapToDouble(age -> Math.pow(age, RECENCY))
             .toArray();
 
-    /** An ending is stored as its place here. */
+    /** An ending is stored as its index in this list. */
     private static final List<Ending> STORED_ENDINGS = List.of(Ending.SUCCEEDED, Ending.FAILED, Ending.CUT_SHORT);
 
     private static final int NUMBERS_PER_RUN = 3;
     private static final double ROUNDING = 1e-9;
 
-    public static final History EMPTY = new History(new double[0], new short[0], new Ending[0]);
+    public static final RunHistory EMPTY = new RunHistory(new double[0], new short[0], new Ending[0]);
 
     private final double[] values;
     private final short[] ages;
     private final Ending[] endings;
     private @Nullable Distribution distribution;
 
-    private History(double[] values, short[] ages, Ending[] endings) {
+    private RunHistory(double[] values, short[] ages, Ending[] endings) {
         this.values = values;
         this.ages = ages;
         this.endings = endings;
@@ -50,8 +56,8 @@ public final class History {
                 .toArray();
     }
 
-    public static History fromNumbers(double[] numbers) {
-        History history = ofSize(numbers.length / NUMBERS_PER_RUN);
+    public static RunHistory fromNumbers(double[] numbers) {
+        RunHistory history = ofSize(numbers.length / NUMBERS_PER_RUN);
         for (int run = 0; run < history.values.length; run++) {
             int at = run * NUMBERS_PER_RUN;
             history.set(run, numbers[at], (int) numbers[at + 1], STORED_ENDINGS.get((int) numbers[at + 2]));
@@ -59,8 +65,8 @@ public final class History {
         return history;
     }
 
-    private static History ofSize(int runs) {
-        return new History(new double[runs], new short[runs], new Ending[runs]);
+    private static RunHistory ofSize(int runs) {
+        return new RunHistory(new double[runs], new short[runs], new Ending[runs]);
     }
 
     private void set(int run, double value, int age, Ending ending) {
@@ -73,13 +79,13 @@ public final class History {
         return values.length == 0;
     }
 
-    History with(double value, Ending ending) {
-        History next = ofSize(Math.min(values.length + 1, WINDOW));
+    RunHistory with(double value, Ending ending) {
+        RunHistory next = ofSize(Math.min(values.length + 1, WINDOW));
         int filled = 0;
         int place = 0;
         for (int run = 0; run < values.length; run++) {
             if (ages[run] + 1 < WINDOW) {
-                // Of equal runs, those cut short come last: they outlasted the others.
+                // Among equal values, runs that were cut short come last, since they would have lasted longer.
                 boolean before = values[run] < value || (values[run] == value && ending == Ending.CUT_SHORT);
                 place += before ? 1 : 0;
                 next.set(before ? filled : filled + 1, values[run], ages[run] + 1, endings[run]);
@@ -99,7 +105,7 @@ public final class History {
     }
 
     /** The runs that ended by themselves. */
-    int wholeRuns() {
+    int uncensoredRuns() {
         return values.length - count(Ending.CUT_SHORT);
     }
 
@@ -111,12 +117,15 @@ public final class History {
         return count;
     }
 
-    /** Only for a history that is not empty, like the next. */
+    /** The history must not be empty. */
     double longest() {
         return values[values.length - 1];
     }
 
-    /** Where the longest runs were cut short, their share lies somewhere beyond them. */
+    /**
+     * The history must not be empty. If its longest runs were cut short, their probability is spread over larger
+     * values.
+     */
     Distribution distribution() {
         if (distribution == null) {
             double[] masses = new double[values.length];
@@ -135,7 +144,7 @@ public final class History {
             Arrays.setAll(masses, run -> masses[run] / ended);
             distribution = new Distribution(values, masses);
             if (surviving > ROUNDING) {
-                Distribution beyond = Distribution.around(longest(), GpuHourEstimator.UNBACKED_SPREAD);
+                Distribution beyond = Distribution.around(longest(), GpuHourEstimator.UNCONFIRMED_SPREAD);
                 distribution = distribution.mixedWith(beyond.atLeast(longest()), 0, surviving);
             }
         }

@@ -1,7 +1,7 @@
 package dev.weft.simulator.trace;
 
 /** Why a row is left out of a replay. */
-public enum Skip {
+public enum SkipReason {
     STEP("a step of a job"),
     OTHER_PARTITION("in another partition"),
     NO_GPUS("no GPUs"),
@@ -14,7 +14,7 @@ public enum Skip {
 
     private final String wording;
 
-    Skip(String wording) {
+    SkipReason(String wording) {
         this.wording = wording;
     }
 

@@ -10,8 +10,8 @@ import java.util.OptionalDouble;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads one column's lengths of time, in whole seconds. */
-final class Lengths {
+/** Reads one column of durations, in whole seconds. */
+final class DurationCells {
     /** Over 300 years, so that seconds since 1970 pass and milliseconds do not. */
     private static final long MAX_SECONDS = 10_000_000_000L;
 
@@ -23,10 +23,10 @@ final class Lengths {
     private final NumberParser numbers;
     private final double secondsPerUnit;
 
-    Lengths(Header header, JobColumn column, NumberParser numbers) {
+    DurationCells(Header header, JobColumn column, NumberParser numbers) {
         this.column = column;
         this.numbers = numbers;
-        secondsPerUnit = secondsPerUnit(Column.normalize(header.heading(column)), Form.isSacct(header));
+        secondsPerUnit = secondsPerUnit(Column.normalize(header.heading(column)), TraceFormat.isSacct(header));
     }
 
     /** Slurm counts time limits in minutes, though its {@code ElapsedRaw} is in seconds. */
@@ -50,7 +50,7 @@ final class Lengths {
         return whole(seconds, row, column, countsSeconds() ? "seconds or H:MM:SS" : "a number or H:MM:SS");
     }
 
-    /** As in {@code 1h 30m} or {@code 644 s}, and else -1. */
+    /** Parses a duration such as {@code 1h 30m} or {@code 644 s}. Returns -1 for anything else. */
     static double withUnits(String text) {
         return Optional.of(text.replace(" ", ""))
                 .filter(spelling -> spelling.matches("(?i).*[dhms]"))
@@ -61,7 +61,8 @@ final class Lengths {
 
     static long whole(double seconds, Row row, JobColumn column, String expected) {
         if (seconds < 0 || seconds > MAX_SECONDS) {
-            throw Unusable.unreadable(row, column, seconds < 0 ? expected : "under " + MAX_SECONDS + " seconds");
+            throw UnusableRowException.unreadable(
+                    row, column, seconds < 0 ? expected : "under " + MAX_SECONDS + " seconds");
         }
         return Math.round(seconds);
     }
@@ -71,7 +72,7 @@ final class Lengths {
         if (!span.matches()) {
             return OptionalDouble.empty();
         }
-        if (span.group(2) == null && !Form.isSacct(row.header())) {
+        if (span.group(2) == null && !TraceFormat.isSacct(row.header())) {
             throw row.ambiguous(column, "hours or minutes; write it as H:MM:SS");
         }
         double seconds = (part(span, 1) * 24 + part(span, 2)) * 3600 + part(span, 3) * 60 + part(span, 4);

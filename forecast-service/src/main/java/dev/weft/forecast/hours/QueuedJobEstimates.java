@@ -12,11 +12,11 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * One partition's queued jobs, whose estimates it renews. It is built again from the stored jobs after a restart or a
- * failed transaction, and then renews them all once, since it cannot know what was still to do.
+ * Renews the estimates of one partition's queued jobs. After a restart or a failed transaction it is rebuilt from the
+ * stored jobs, and renews them all once, because it cannot know which renewals were pending.
  */
-final class QueuedJobs {
-    /** These two bound the work, however fast jobs end and however many unlike ones wait. */
+final class QueuedJobEstimates {
+    /** This and the next constant bound the work, however fast jobs end and however many different workloads wait. */
     private static final Duration RENEW_EVERY = Duration.ofSeconds(1);
 
     private static final int WORKLOADS_PER_RENEWAL = 100;
@@ -24,12 +24,12 @@ final class QueuedJobs {
     private final Lease lease;
     private final JobStore jobs;
     private final Outbox outbox;
-    private final Function<String, Estimates> estimates;
+    private final Function<String, PoolEstimator> estimates;
     private final Map<String, EstimateRenewal<String>> pools = new HashMap<>();
     private long nextRenewalNanos = System.nanoTime();
 
     /** {@code estimates} gives a pool's estimator, with all that has been learned so far. */
-    QueuedJobs(Lease lease, JobStore jobs, Outbox outbox, Function<String, Estimates> estimates) {
+    QueuedJobEstimates(Lease lease, JobStore jobs, Outbox outbox, Function<String, PoolEstimator> estimates) {
         this.lease = lease;
         this.jobs = jobs;
         this.outbox = outbox;
@@ -62,15 +62,15 @@ final class QueuedJobs {
 
     private void publish(String pool, List<Renewed<String>> renewed) {
         Map<String, Long> revisions = jobs.nextRevisions(
-                renewed.stream().flatMap(alike -> alike.jobs().stream()).toList());
+                renewed.stream().flatMap(group -> group.jobs().stream()).toList());
         outbox.add(renewed.stream()
-                .flatMap(alike -> alike.jobs().stream()
+                .flatMap(group -> group.jobs().stream()
                         .filter(revisions::containsKey)
                         .map(id -> new JobEstimated(
                                 pool,
                                 id,
-                                Estimates.shown(alike.workload(), alike.prediction()),
-                                alike.prediction().curve(),
+                                PoolEstimator.toEstimate(group.workload(), group.prediction()),
+                                group.prediction().curve(),
                                 revisions.getOrDefault(id, 0L))))
                 .toList());
     }

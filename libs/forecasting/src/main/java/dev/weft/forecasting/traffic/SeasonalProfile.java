@@ -2,13 +2,16 @@ package dev.weft.forecasting.traffic;
 
 import java.util.Arrays;
 
-/** The usual value of each slot of a cycle: the median of the last few times round, so that one odd day changes nothing. */
-final class Profile {
+/**
+ * The typical value of each slot of a day or a week: its median over the last few cycles, which one unusual day does
+ * not move.
+ */
+final class SeasonalProfile {
     private final double[][] latest;
     private final long[] seen;
     private final double[] medians;
 
-    Profile(int slots, int cycles) {
+    SeasonalProfile(int slots, int cycles) {
         latest = new double[slots][cycles];
         seen = new long[slots];
         medians = new double[slots];
@@ -30,7 +33,7 @@ final class Profile {
         return seen[slot] == 0 ? ifUnseen : medians[slot];
     }
 
-    /** The mean of the slots within {@code reach} of one, the nearer counting for more. */
+    /** The mean of the slots within {@code reach} of this one, with triangular weights. */
     double around(int slot, int reach, double ifUnseen) {
         double sum = 0;
         double weights = 0;

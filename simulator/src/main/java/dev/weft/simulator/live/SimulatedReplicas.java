@@ -19,13 +19,13 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** The 1-GPU replicas of one simulated service, which are ordered and retired as the allocator does it. */
-public final class Replicas {
+public final class SimulatedReplicas {
     private final String service;
     private final PoolState pool;
     private final Set<JobId> ids = new LinkedHashSet<>();
     private int ordered;
 
-    public Replicas(String service, PoolState pool) {
+    public SimulatedReplicas(String service, PoolState pool) {
         this.service = service;
         this.pool = pool;
     }
@@ -40,7 +40,7 @@ public final class Replicas {
     }
 
     JobId order(Instant now) {
-        // No job's id has a line break in it.
+        // The line break keeps a replica's id distinct from every job's.
         var id = new JobId(service + "\n" + ordered++);
         ids.add(id);
         pool.apply(new Change.JobQueued(Job.replica(id, new Owner(Names.DEFAULT_QUEUE, service), 1, now)));

@@ -10,7 +10,7 @@ import java.util.OptionalLong;
  * @param start when it really started, if the row says
  * @param end when it really ended, likewise
  */
-record Sighting(Row row, TraceJob job, boolean dated, OptionalLong start, OptionalLong end) {
+record ParsedJob(Row row, TraceJob job, boolean dated, OptionalLong start, OptionalLong end) {
     long line() {
         return row.line();
     }

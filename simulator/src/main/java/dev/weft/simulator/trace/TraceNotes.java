@@ -8,35 +8,35 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Looks for signs that a file is not the history that its user takes it for. */
-final class Notes {
+/** Warns of signs that a trace is incomplete, or was not read as its user would expect. */
+final class TraceNotes {
     private static final long HOUR_SECONDS = 3600;
     private static final long DAY_SECONDS = 24 * HOUR_SECONDS;
 
-    private Notes() {}
+    private TraceNotes() {}
 
-    static List<String> on(Header header, List<Sighting> jobs) {
+    static List<String> about(Header header, List<ParsedJob> jobs) {
         List<String> notes = new ArrayList<>();
-        long noStart = jobs.stream().filter(seen -> seen.start().isEmpty()).count();
+        long noStart = jobs.stream().filter(parsed -> parsed.start().isEmpty()).count();
         if (header.has(JobColumn.START) && noStart > 0) {
             notes.add(String.format(
                     Locale.ROOT, "The actual waits are left out, because %,d of the jobs have no start.", noStart));
         }
-        if (jobs.stream().anyMatch(Notes::isOffTheClock)) {
+        if (jobs.stream().anyMatch(TraceNotes::suggestsClockChange)) {
             notes.add("Some times are an hour out, or a job starts before it is submitted."
                     + " If the clocks changed during the trace, give --time-zone.");
         }
         onPartialGpus(jobs, GpuCells::holdsMigSlices, "MIG slice").ifPresent(notes::add);
         onPartialGpus(jobs, GpuCells::holdsShareOfGpu, "share of a GPU (gpu_milli)")
                 .ifPresent(notes::add);
-        if (Form.isSacct(header)) {
+        if (TraceFormat.isSacct(header)) {
             onSacct(header, jobs, notes);
         }
         return List.copyOf(notes);
     }
 
-    private static Optional<String> onPartialGpus(List<Sighting> jobs, Predicate<Row> holdsPart, String part) {
-        List<Row> rows = jobs.stream().map(Sighting::row).filter(holdsPart).toList();
+    private static Optional<String> onPartialGpus(List<ParsedJob> jobs, Predicate<Row> holdsPart, String part) {
+        List<Row> rows = jobs.stream().map(ParsedJob::row).filter(holdsPart).toList();
         return rows.stream()
                 .findFirst()
                 .map(first -> String.format(
@@ -47,7 +47,7 @@ final class Notes {
                         first.line()));
     }
 
-    private static void onSacct(Header header, List<Sighting> jobs, List<String> notes) {
+    private static void onSacct(Header header, List<ParsedJob> jobs, List<String> notes) {
         if (!header.has(JobColumn.ELIGIBLE) && header.has(JobColumn.START)) {
             notes.add("With no Eligible column, the actual waits include time spent on holds and dependencies.");
         }
@@ -55,7 +55,7 @@ final class Notes {
             notes.add("With no State or End column, jobs that were still running are taken to have ended.");
         }
         if (header.has(JobColumn.USER)
-                && jobs.stream().map(seen -> seen.job().user()).distinct().count() == 1) {
+                && jobs.stream().map(parsed -> parsed.job().user()).distinct().count() == 1) {
             notes.add("All the jobs are one user's. Without --allusers, sacct hides the others.");
         }
         if (jobs.get(jobs.size() - 1).job().submit() - jobs.get(0).job().submit() < DAY_SECONDS) {
@@ -67,25 +67,31 @@ final class Notes {
         }
     }
 
-    /** A window begins on a whole minute, and every job that was running then is said to start there. */
-    private static boolean looksTruncated(List<Sighting> jobs) {
-        long first =
-                jobs.stream().flatMapToLong(seen -> seen.start().stream()).min().orElse(1);
+    /**
+     * With {@code --truncate}, sacct reports every job that was already running as starting when its time window
+     * begins, which is on a whole minute.
+     */
+    private static boolean looksTruncated(List<ParsedJob> jobs) {
+        long first = jobs.stream()
+                .flatMapToLong(parsed -> parsed.start().stream())
+                .min()
+                .orElse(1);
         return first % 60 == 0
                 && jobs.stream()
-                                .filter(seen -> seen.start().orElse(-1) == first
-                                        && seen.job().submit() < first)
+                                .filter(parsed -> parsed.start().orElse(-1) == first
+                                        && parsed.job().submit() < first)
                                 .count()
                         > 1;
     }
 
-    private static boolean isOffTheClock(Sighting seen) {
-        if (seen.start().isEmpty()) {
+    private static boolean suggestsClockChange(ParsedJob parsed) {
+        if (parsed.start().isEmpty()) {
             return false;
         }
-        long start = seen.start().getAsLong();
-        long duration = seen.job().duration();
-        return start < seen.job().submit()
-                || (seen.dated() && Math.abs(seen.end().orElse(start + duration) - start - duration) == HOUR_SECONDS);
+        long start = parsed.start().getAsLong();
+        long duration = parsed.job().duration();
+        return start < parsed.job().submit()
+                || (parsed.dated()
+                        && Math.abs(parsed.end().orElse(start + duration) - start - duration) == HOUR_SECONDS);
     }
 }
