@@ -57,11 +57,21 @@ final class HttpTransport {
     }
 
     JsonNode post(String path, String body, @Nullable String idempotencyKey) {
-        return json(() -> openWithBody("POST", path, idempotencyKey), body);
+        return json(() -> openWithBody("POST", path, idempotencyKey), body.getBytes(UTF_8));
+    }
+
+    JsonNode postCsv(String path, byte[] file) {
+        return json(
+                () -> {
+                    HttpURLConnection call = openWithBody("POST", path, null);
+                    call.setRequestProperty("Content-Type", "text/csv");
+                    return call;
+                },
+                file);
     }
 
     JsonNode put(String path, String body) {
-        return json(() -> openWithBody("PUT", path, null), body);
+        return json(() -> openWithBody("PUT", path, null), body.getBytes(UTF_8));
     }
 
     /** Copies the reply as it arrives, until it ends or nobody reads {@code out} any more. */
@@ -166,7 +176,7 @@ final class HttpTransport {
         return tls;
     }
 
-    private JsonNode json(Supplier<HttpURLConnection> request, @Nullable String body) {
+    private JsonNode json(Supplier<HttpURLConnection> request, byte @Nullable [] body) {
         try {
             HttpURLConnection call = exchange(request, body);
             try (InputStream reply = call.getInputStream()) {
@@ -183,7 +193,7 @@ final class HttpTransport {
     }
 
     /** Returns a call that has succeeded, with its reply yet to be read. */
-    private HttpURLConnection exchange(Supplier<HttpURLConnection> request, @Nullable String body) throws IOException {
+    private HttpURLConnection exchange(Supplier<HttpURLConnection> request, byte @Nullable [] body) throws IOException {
         var budget = new WaitBudget(RATE_LIMIT_RETRY_LIMIT);
         while (true) {
             HttpURLConnection call = request.get();
@@ -212,7 +222,7 @@ final class HttpTransport {
         }
     }
 
-    private int send(HttpURLConnection call, @Nullable String body) throws IOException {
+    private int send(HttpURLConnection call, byte @Nullable [] body) throws IOException {
         try {
             call.connect();
         } catch (SSLException handshakeFailure) {
@@ -223,7 +233,7 @@ final class HttpTransport {
         }
         if (body != null) {
             try (OutputStream out = call.getOutputStream()) {
-                out.write(body.getBytes(UTF_8));
+                out.write(body);
             }
         }
         return call.getResponseCode();

@@ -1,0 +1,89 @@
+package dev.weft.forecast.hours;
+
+import dev.weft.contracts.jobs.Estimate;
+import dev.weft.contracts.jobs.Estimate.Basis;
+import dev.weft.contracts.jobs.Features;
+import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.forecasting.hours.CostModel;
+import dev.weft.forecasting.hours.GpuHourEstimator;
+import dev.weft.forecasting.hours.GpuSpeed;
+import dev.weft.forecasting.hours.Prediction;
+import dev.weft.forecasting.hours.RunHistories;
+import dev.weft.forecasting.hours.Task;
+import dev.weft.forecasting.hours.Workload;
+import java.util.List;
+
+/** Adapts one pool's estimator to the API's types: it takes job specs and returns estimates. */
+final class PoolEstimator {
+    private static final CostModel COSTS = new CostModel(MeasuredCosts.read());
+
+    /** The smaller of the two measured batch sizes, which gives the more cautious estimate. */
+    private static final double DEFAULT_BATCH = 32;
+
+    private final GpuHourEstimator estimator;
+    private final GpuSpeed gpu;
+
+    PoolEstimator(RunHistories histories, GpuSpeed gpu) {
+        estimator = new GpuHourEstimator(histories);
+        this.gpu = gpu;
+    }
+
+    void learn(JobStore.FinishedRun run) {
+        estimator.learn(run.workload(), run.gpuHours(), run.ending());
+    }
+
+    Workload workload(String user, JobSpec spec) {
+        var task = new Task(
+                spec.type().wireName(),
+                choice(spec, Features.METHOD, Features.methods(spec.type())),
+                choice(spec, Features.ADAPTER, Features.adapters(spec.type())),
+                number(spec, Features.PARAMETERS_B, 0),
+                number(spec, Features.TOKENS, 0),
+                number(spec, Features.BATCH, DEFAULT_BATCH));
+        Workload.Modelled modelled = COSTS.gpuHours(task, gpu)
+                .map(gpuHours -> new Workload.Modelled(task.method(), gpuHours))
+                .orElse(null);
+        return new Workload(
+                task.type(),
+                user,
+                spec.name(),
+                spec.gpus().min(),
+                spec.gpuHours(),
+                modelled,
+                Estimate.defaultGpuHours(spec),
+                Estimate.mostGpuHours(spec));
+    }
+
+    Prediction predict(Workload job) {
+        return estimator.predict(job);
+    }
+
+    static Estimate toEstimate(Workload job, Prediction prediction) {
+        return new Estimate(
+                Math.min(prediction.p50GpuHours(), Estimate.MAX_GPU_HOURS),
+                prediction.p90GpuHours(),
+                basis(job, prediction));
+    }
+
+    private static Basis basis(Workload job, Prediction prediction) {
+        if (job.ownersGpuHours() != null) {
+            return prediction.matchLevel() == Prediction.MatchLevel.NONE ? Basis.OWNER : Basis.OWNER_CORRECTED;
+        }
+        return switch (prediction.matchLevel()) {
+            case NAME -> Basis.NAME_HISTORY;
+            case USER -> Basis.USER_HISTORY;
+            case TYPE -> Basis.TYPE_HISTORY;
+            case NONE -> job.modelled() == null ? Basis.TYPE_DEFAULT : Basis.COST_MODEL;
+        };
+    }
+
+    private static String choice(JobSpec spec, String feature, List<String> choices) {
+        return spec.features().get(feature) instanceof String chosen
+                ? chosen
+                : choices.stream().findFirst().orElse("");
+    }
+
+    private static double number(JobSpec spec, String feature, double absent) {
+        return spec.features().get(feature) instanceof Number number ? number.doubleValue() : absent;
+    }
+}

@@ -1,2 +1,0 @@
-/** Reads a service's past traffic from a file. */
-package dev.weft.simulator.traffic;
