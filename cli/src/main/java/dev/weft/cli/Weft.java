@@ -1,7 +1,6 @@
 package dev.weft.cli;
 
 import dev.weft.cli.apply.ApplyCommand;
-import dev.weft.cli.traffic.TrafficCommand;
 import dev.weft.client.access.AuditCommand;
 import dev.weft.client.access.SecretCommand;
 import dev.weft.client.access.TokenCommand;
@@ -24,6 +23,7 @@ import dev.weft.client.jobs.ShowCommand;
 import dev.weft.client.jobs.SubmitCommand;
 import dev.weft.client.jobs.WaitCommand;
 import dev.weft.client.services.ServiceCommand;
+import dev.weft.client.services.TrafficCommand;
 import dev.weft.client.sharing.PoolCommand;
 import dev.weft.client.sharing.QueueCommand;
 import dev.weft.client.sharing.UsageCommand;

@@ -55,7 +55,7 @@ class LayoutTest {
             .layer("stack")
             .definedBy("dev.weft.stack..", "dev.weft.cli.demo")
             .layer("cli")
-            .definedBy("dev.weft.cli", "dev.weft.cli.apply", "dev.weft.cli.traffic")
+            .definedBy("dev.weft.cli", "dev.weft.cli.apply")
             .ensureAllClassesAreContainedInArchitecture()
             .whereLayer("contracts")
             .mayNotAccessAnyLayer()

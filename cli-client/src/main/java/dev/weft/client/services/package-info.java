@@ -1,2 +1,2 @@
-/** The commands that run real-time inference services. */
+/** The commands that run real-time inference services and report their traffic. */
 package dev.weft.client.services;

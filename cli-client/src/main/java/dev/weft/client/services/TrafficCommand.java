@@ -1,12 +1,12 @@
-package dev.weft.cli.traffic;
+package dev.weft.client.services;
 
 import dev.weft.client.api.Api;
+import dev.weft.client.api.Query;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Zones;
-import dev.weft.client.api.Query;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.input.InputFile;
 import dev.weft.contracts.json.Json;
