@@ -19,6 +19,7 @@
     <module>libs/contracts</module>
     <module>libs/scheduling</module>
     <module>libs/forecasting</module>
+    <module>libs/tables</module>
     <module>libs/optimizer</module>
     <module>libs/platform</module>
     <module>db</module>
@@ -28,6 +29,9 @@
     <module>allocator-service</module>
     <module>executor-service</module>
     <module>api-gateway</module>
+    <module>cli-client</module>
+    <module>cli-offline</module>
+    <module>cli-stack</module>
     <module>cli</module>
     <module>benchmarks</module>
     <module>system-tests</module>
@@ -36,6 +40,7 @@
   <properties>
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
+    <bouncycastle.version>1.86</bouncycastle.version>
     <commons-compress.version>1.28.0</commons-compress.version>
     <commons-csv.version>1.14.1</commons-csv.version>
     <commons-text.version>1.15.0</commons-text.version>
@@ -45,6 +50,7 @@
     <error-prone.version>2.42.0</error-prone.version>
     <immutables.version>2.10.1</immutables.version>
     <jqwik.version>1.9.3</jqwik.version>
+    <juniversalchardet.version>2.5.2</juniversalchardet.version>
     <methanol.version>1.8.4</methanol.version>
     <nullaway.version>0.14.4</nullaway.version>
     <ortools.version>9.15.6755</ortools.version>
@@ -72,6 +78,11 @@
       <dependency>
         <groupId>dev.weft</groupId>
         <artifactId>weft-forecasting</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-tables</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -121,8 +132,39 @@
       </dependency>
       <dependency>
         <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-client</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-offline</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
+        <artifactId>weft-cli-stack</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.weft</groupId>
         <artifactId>weft-cli</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>${bouncycastle.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.albfernandez</groupId>
+        <artifactId>juniversalchardet</artifactId>
+        <version>${juniversalchardet.version}</version>
       </dependency>
       <dependency>
         <groupId>com.github.docker-java</groupId>

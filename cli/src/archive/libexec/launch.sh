@@ -49,15 +49,15 @@ use_utf8() {
 }
 
 # Sets $class_data to a file of the classes that client commands load, which a JVM maps instead of parsing them. It fits
-# only the JVM that made it. Whoever creates its folder makes it, once; a command that finds none runs without.
+# only the JVM that made it. The command that creates its folder writes it; any other runs without it until it exists.
 find_class_data() {
     class_data=
     [ -n "$classes" ] || return 0
     folder=$classes/java-$version
     if [ ! -d "$folder" ] && mkdir -p "$classes" 2>/dev/null && mkdir "$folder" 2>/dev/null; then
         if "$java" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:ArchiveClassesAtExit="$folder/draft.jsa" \
-            -cp "$home/weft.jar" dev.weft.cli.client.Rehearsal "$root/examples/scenarios/mixed-control.json" \
-            </dev/null >"$folder/rehearsal.log" 2>&1; then
+            -cp "$home/weft.jar" dev.weft.cli.ClassDataTrainingRun "$root/examples/scenarios/mixed-control.json" \
+            </dev/null >"$folder/training.log" 2>&1; then
             mv "$folder/draft.jsa" "$folder/client.jsa" 2>/dev/null || true
         fi
     fi

@@ -114,13 +114,21 @@
     tags: [Services]
     summary: Report a service's traffic
     description: >-
-      A load balancer's current count, or history with a row for every 10 minutes. For the service's owner, or an
-      admin.
+      A load balancer's current count, or history: JSON with a row for every 10 minutes, or CSV at any regular step. For
+      the service's owner, or an admin.
     parameters:
       - name: start
         in: query
         description: "For CSV that counts minutes: the time of minute 0. Without it, the last row has just ended."
         schema: {type: string, format: date-time}
+      - name: timeZone
+        in: query
+        description: "For CSV with dates: the zone of those that name none. Without it, UTC."
+        schema: {type: string}
+      - name: values
+        in: query
+        description: "For CSV whose heading does not say, such as timestamp,value: what the values are."
+        schema: {type: string, enum: [counts, per-second, per-minute, cumulative]}
     requestBody:
       content:
         application/json: {schema: {$ref: "#/components/schemas/Traffic"}}

@@ -28,6 +28,8 @@ class LayoutTest {
             .definedBy("dev.weft.contracts..")
             .layer("scheduling")
             .definedBy("dev.weft.scheduling..")
+            .layer("tables")
+            .definedBy("dev.weft.tables..")
             .layer("forecasting")
             .definedBy("dev.weft.forecasting..")
             .layer("optimizer")
@@ -46,8 +48,14 @@ class LayoutTest {
             .definedBy("dev.weft.executor..")
             .layer("gateway")
             .definedBy("dev.weft.gateway..")
+            .layer("client")
+            .definedBy("dev.weft.client..")
+            .layer("offline")
+            .definedBy("dev.weft.offline..")
+            .layer("stack")
+            .definedBy("dev.weft.stack..", "dev.weft.cli.demo")
             .layer("cli")
-            .definedBy("dev.weft.cli..")
+            .definedBy("dev.weft.cli", "dev.weft.cli.apply")
             .ensureAllClassesAreContainedInArchitecture()
             .whereLayer("contracts")
             .mayNotAccessAnyLayer()
@@ -59,8 +67,10 @@ class LayoutTest {
             .mayOnlyAccessLayers("scheduling")
             .whereLayer("platform")
             .mayOnlyAccessLayers("contracts")
+            .whereLayer("tables")
+            .mayOnlyAccessLayers("contracts")
             .whereLayer("simulator")
-            .mayOnlyAccessLayers("contracts", "scheduling", "forecasting")
+            .mayOnlyAccessLayers("contracts", "scheduling", "forecasting", "tables")
             .whereLayer("admission")
             .mayOnlyAccessLayers("contracts", "platform", "scheduling")
             .whereLayer("forecast")
@@ -70,7 +80,34 @@ class LayoutTest {
             .whereLayer("executor")
             .mayOnlyAccessLayers("contracts", "platform")
             .whereLayer("gateway")
-            .mayOnlyAccessLayers("contracts", "platform");
+            .mayOnlyAccessLayers("contracts", "platform", "tables")
+            .whereLayer("client")
+            .mayOnlyAccessLayers("contracts")
+            .whereLayer("offline")
+            .mayOnlyAccessLayers("contracts", "client", "scheduling", "forecasting", "optimizer", "simulator", "tables")
+            .whereLayer("offline")
+            .mayOnlyBeAccessedByLayers("cli")
+            .whereLayer("stack")
+            .mayOnlyBeAccessedByLayers("cli")
+            .whereLayer("cli")
+            .mayNotBeAccessedByAnyLayer();
+
+    @ArchTest
+    static final ArchRule THE_CLIENT_AND_THE_OFFLINE_TOOLS_USE_NO_SERVER_LIBRARY = noClasses()
+            .that()
+            .resideInAnyPackage("dev.weft.contracts..", "dev.weft.client..", "dev.weft.offline..")
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(
+                    "org.springframework..",
+                    "jakarta.servlet..",
+                    "jakarta.persistence..",
+                    "org.apache.kafka..",
+                    "kafka..",
+                    "java.sql..",
+                    "javax.sql..",
+                    "org.postgresql..",
+                    "org.flywaydb..");
 
     @ArchTest
     static final ArchRule THE_SCHEDULER_AND_THE_ESTIMATORS_USE_THE_JDK_ALONE_AND_NO_IO = classes()

@@ -8,14 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.admission.events.EventLog;
 import dev.weft.cli.Weft;
-import dev.weft.cli.client.WeftClient;
-import dev.weft.cli.embedded.EmbeddedPostgres;
+import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
+import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -1,5 +1,6 @@
 package dev.weft.executor.container;
 
+import org.springframework.boot.health.contributor.Status;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.weft.contracts.bus.AttemptId;

@@ -1,5 +1,6 @@
 package dev.weft.executor.disk;
 
+import org.yaml.snakeyaml.error.Mark;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;

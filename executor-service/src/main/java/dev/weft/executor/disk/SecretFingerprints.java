@@ -1,9 +1,9 @@
 package dev.weft.executor.disk;
 
+import dev.weft.contracts.access.Sha256;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.json.Json;
-import dev.weft.platform.access.Sha256;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

@@ -6,7 +6,7 @@ import com.github.mizosoft.methanol.Methanol;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.FileToken;
-import dev.weft.platform.access.Trust;
+import dev.weft.contracts.access.Trust;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;

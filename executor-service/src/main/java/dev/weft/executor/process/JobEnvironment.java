@@ -1,5 +1,6 @@
 package dev.weft.executor.process;
 
+import java.util.UUID;
 import dev.weft.executor.sandbox.SandboxMountPlanner;
 import dev.weft.executor.work.JobVariables;
 import dev.weft.executor.work.Launch;

@@ -1,5 +1,6 @@
 package dev.weft.executor.space;
 
+import org.springframework.boot.health.contributor.Status;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;

@@ -1,0 +1,18 @@
+package dev.weft.stack.up;
+
+import dev.weft.client.local.DataFolder;
+import java.net.URI;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** The options of {@code weft executor}. {@code gpus} is the number of pretend GPUs, or null to use the real ones. */
+record JoinRequest(
+        URI url,
+        Path tokenFile,
+        DataFolder folder,
+        String host,
+        String pool,
+        @Nullable Integer gpus,
+        @Nullable String address,
+        boolean allowProcesses,
+        ExecutorOptions executor) {}
