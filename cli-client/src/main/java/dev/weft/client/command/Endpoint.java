@@ -23,30 +23,24 @@ public sealed interface Endpoint {
      */
     static Endpoint find(@Nullable Path data, Map<String, String> environment) {
         String url = environment.getOrDefault("WEFT_URL", "").strip();
-        String token = environment.getOrDefault("WEFT_TOKEN", "").strip();
-        if (url.isEmpty()) {
-            String given = token.isEmpty() ? null : checked(token);
-            return new Local(LocalStacks.find(data), given);
-        }
-        if (data != null) {
-            // WEFT_TOKEN is for the stack at WEFT_URL, which is not the one that was asked for.
-            return new Local(LocalStacks.find(data), null);
+        if (data != null || url.isEmpty()) {
+            return new Local(LocalStacks.find(data));
         }
         URI address = address(url);
+        String token = token(environment.getOrDefault("WEFT_TOKEN", "").strip());
         if (Pin.wouldBeExposed(token, address)) {
             throw CommandException.badInput(
                     "WEFT_URL must begin with https://, or the token would cross the network in clear");
         }
-        return new Remote(new Api(address, checked(token)));
+        return new Remote(new Api(address, token));
     }
 
-    /** Without a {@code token}, it is used with the admin's token in its folder. */
-    record Local(DataFolder folder, @Nullable String token) implements Endpoint {
+    record Local(DataFolder folder) implements Endpoint {
         @Override
         public Api api() {
             DataFolder.Running stack = folder.running()
                     .orElseThrow(() -> new ApiFailure(ApiFailure.Kind.UNREACHABLE, "no stack is running on " + folder));
-            return new Api(stack.url(), token == null ? folder.token() : token);
+            return new Api(stack.url(), folder.token());
         }
     }
 
@@ -68,10 +62,10 @@ public sealed interface Endpoint {
         }
     }
 
-    private static String checked(String text) {
+    private static String token(String text) {
         if (!text.matches("\\p{Graph}+")) {
-            throw CommandException.badInput((text.isEmpty() ? "WEFT_URL is set, so " : "")
-                    + "WEFT_TOKEN must hold a token, such as the one in admin.token in the stack's data folder");
+            throw CommandException.badInput("WEFT_URL is set, so WEFT_TOKEN must hold a token, such as the one in"
+                    + " admin.token in the stack's data folder");
         }
         return text;
     }

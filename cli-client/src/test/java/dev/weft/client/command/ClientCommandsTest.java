@@ -248,24 +248,6 @@ class ClientCommandsTest {
     }
 
     @Test
-    void aLocalStackIsUsedAsItsAdminUnlessATokenIsGivenWithoutAUrl(@TempDir Path data) throws IOException {
-        var folder = new DataFolder(data);
-        folder.recordRunning(new DataFolder.Running(stack.url(), ProcessId.current()));
-        PrivateFiles.write(folder.tokenFile(), "admins");
-        stack.replies(page(null));
-
-        stack.weft("jobs", "--data", data.toString());
-        stack.environment.remove("WEFT_URL");
-        stack.weft("jobs", "--data", data.toString());
-        stack.environment.remove("WEFT_TOKEN");
-        stack.weft("jobs", "--data", data.toString());
-
-        assertThat(stack.requests)
-                .extracting(Request::authorization)
-                .containsExactly("Bearer admins", "Bearer t0ken", "Bearer admins");
-    }
-
-    @Test
     void theJavaClientReadsRecordsAndSaysWhyACallFailed() {
         stack.replies(job("j2", "queued"))
                 .replies(page("c", job("j2", "queued")))
