@@ -1,6 +1,6 @@
 package dev.weft.cli;
 
-import dev.weft.cli.apply.ApplyCommand;
+import dev.weft.client.apply.ApplyCommand;
 import dev.weft.client.access.AuditCommand;
 import dev.weft.client.access.SecretCommand;
 import dev.weft.client.access.TokenCommand;

@@ -6,7 +6,7 @@ import static org.springframework.core.annotation.AnnotatedElementUtils.findMerg
 
 import dev.weft.client.api.WaitBudget;
 import dev.weft.client.command.ScriptedStack;
-import io.swagger.v3.oas.annotations.Operation;
+import dev.weft.gateway.description.ApiDocument;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
@@ -102,18 +102,6 @@ class RouteCoverageTest {
 
     /** The proxy is left out: it is a service's own API, for that service's clients. */
     private static List<String> routes() {
-        return new ClassPathScanningCandidateComponentProvider(true)
-                .findCandidateComponents("dev.weft.gateway").stream()
-                        .map(bean -> ClassUtils.resolveClassName(Objects.requireNonNull(bean.getBeanClassName()), null))
-                        .flatMap(type -> Stream.of(type.getDeclaredMethods()))
-                        .filter(method -> method.isAnnotationPresent(Operation.class))
-                        .flatMap(RouteCoverageTest::routesOf)
-                        .filter(route -> !route.contains("/proxy/"))
-                        .toList();
-    }
-
-    private static Stream<String> routesOf(Method handler) {
-        RequestMapping mapping = Objects.requireNonNull(findMergedAnnotation(handler, RequestMapping.class));
-        return Stream.of(mapping.method()).map(verb -> verb + " " + mapping.path()[0]);
+        return ApiDocument.routes().stream().map(route -> route.method() + " " + route.path()).filter(route -> !route.contains("/proxy/")).toList();
     }
 }

@@ -55,7 +55,7 @@ class LayoutTest {
             .layer("stack")
             .definedBy("dev.weft.stack..", "dev.weft.cli.demo")
             .layer("cli")
-            .definedBy("dev.weft.cli", "dev.weft.cli.apply")
+            .definedBy("dev.weft.cli")
             .ensureAllClassesAreContainedInArchitecture()
             .whereLayer("contracts")
             .mayNotAccessAnyLayer()

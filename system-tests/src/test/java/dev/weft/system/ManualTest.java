@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.weft.cli.Weft;
-import dev.weft.cli.apply.Checks;
+import dev.weft.client.apply.Checks;
 import dev.weft.client.documents.Document;
 import dev.weft.client.documents.Documents;
 import java.io.IOException;

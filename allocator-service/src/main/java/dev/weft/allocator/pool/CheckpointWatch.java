@@ -100,7 +100,7 @@ final class CheckpointWatch {
     }
 
     private static List<TrackedJob> cooperative(Ledger ledger) {
-        return ledger.jobs().stream().filter(job -> job.spec().cooperates()).toList();
+        return ledger.jobs().stream().filter(job -> job.spec().policy().cooperates()).toList();
     }
 
     /** The job as the scheduler is to see it, tied to the hosts that can read its checkpoint. */
@@ -130,7 +130,7 @@ final class CheckpointWatch {
     TrackedJob noted(TrackedJob before, TrackedJob next) {
         Launch launch = next.launch();
         Launch known = before.launch();
-        if (!next.spec().cooperates() || launch == null) {
+        if (!next.spec().policy().cooperates() || launch == null) {
             return next;
         }
         SavedRanks saved = saved(next);
@@ -174,7 +174,7 @@ final class CheckpointWatch {
 
     /** What is stored, laid out for the present attempt once any of its ranks has started. */
     private SavedRanks saved(TrackedJob job) {
-        if (!job.spec().cooperates()) {
+        if (!job.spec().policy().cooperates()) {
             return SavedRanks.NONE;
         }
         SavedRanks earlier = job.history().saved() != null ? job.history().saved() : fromLastAttempt(job.history());

@@ -99,7 +99,7 @@ final class Mirror {
         TrackedHost host = hosts.get(member.host());
         return new Block.Part(
                 host.id(),
-                job.spec().isolation() == Isolation.EXCLUSIVE
+                job.spec().resources().isolation() == Isolation.EXCLUSIVE
                         ? Block.firstGpus(host.record.gpus().size())
                         : host.record.mask(member.gpus()));
     }

@@ -47,7 +47,7 @@ final class Reasons {
             return switch (end.outcome()) {
                 case SUCCEEDED, FAILED -> new Reason("exit_code", "exited with code " + end.exitCode() + where);
                 case LAUNCH_FAILED -> new Reason("launch_failed", "could not start" + where);
-                case TIMED_OUT -> new Reason("time_limit", "stopped at its time limit of " + spec.timeLimit() + where);
+                case TIMED_OUT -> new Reason("time_limit", "stopped at its time limit of " + spec.policy().timeLimit() + where);
                 case CANCELLED -> new Reason("cancelled", "stopped" + where);
                 case PREEMPTED ->
                     new Reason("preempted", "stopped " + requireNonNullElse(launch.stopCause(), "for other work"));

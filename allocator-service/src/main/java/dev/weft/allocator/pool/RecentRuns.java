@@ -61,7 +61,7 @@ final class RecentRuns {
                 job.id(),
                 job.spec().name(),
                 job.submission().user(),
-                job.spec().jobClass(),
+                job.spec().policy().jobClass(),
                 job.isReplica(),
                 attempt.gpus(),
                 attempt.startedAt(),

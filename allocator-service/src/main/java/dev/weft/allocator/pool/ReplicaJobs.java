@@ -47,7 +47,7 @@ final class ReplicaJobs implements Site {
                         replica.progress().revision(),
                         order.user(),
                         order.spec().queue(),
-                        order.spec().secretNames(),
+                        order.spec().launch().secretNames(),
                         launch.attempt()));
     }
 

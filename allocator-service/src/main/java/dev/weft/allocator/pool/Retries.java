@@ -68,7 +68,7 @@ final class Retries {
         History.Failures before = job.history().failures();
         var free = Optional.of(new Another(History.Failures.ofRuns(before.retries()), Duration.ZERO));
         int retries = before.retries() + 1;
-        Optional<Another> retry = retries > job.spec().retries()
+        Optional<Another> retry = retries > job.spec().policy().retries()
                 ? Optional.empty()
                 : Optional.of(new Another(History.Failures.ofRuns(retries), BACK_OFF.after(retries)));
         return switch (end.outcome()) {

@@ -16,10 +16,10 @@ final class Rhythms {
 
     /** The launch with the rhythm that fits all that is known of the job's saves. */
     static Launch tuned(Launch launch, TrackedJob job) {
-        if (!job.spec().cooperates()) {
+        if (!job.spec().policy().cooperates()) {
             return launch;
         }
-        Duration owners = requireNonNull(job.spec().checkpoint()).interval();
+        Duration owners = requireNonNull(job.spec().policy().checkpoint()).interval();
         History history = job.history();
         Duration best = owners != null
                 ? owners

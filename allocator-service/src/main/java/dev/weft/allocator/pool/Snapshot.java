@@ -108,7 +108,7 @@ final class Snapshot {
                 stay.job().value(),
                 spec.name(),
                 job.submission().user(),
-                spec.jobClass(),
+                spec.policy().jobClass(),
                 job.priority(),
                 stay.running(),
                 stay.gpus(),

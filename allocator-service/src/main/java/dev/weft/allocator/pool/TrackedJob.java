@@ -85,7 +85,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
     }
 
     boolean isSpot() {
-        return spec().jobClass() == JobClass.SPOT;
+        return spec().policy().jobClass() == JobClass.SPOT;
     }
 
     History history() {
@@ -137,7 +137,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
 
     int priority() {
         PriorityChanged change = progress.priority();
-        return change == null ? spec().priority() : change.priority();
+        return change == null ? spec().policy().priority() : change.priority();
     }
 
     TrackedJob with(Launch launch) {
@@ -206,7 +206,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         Stream.ofNullable(history().setback()).map(History.Setback::attempt),
                         Stream.ofNullable(launch).map(Launch::attempt))
                 .toList();
-        double earlier = spec().cooperates() ? history().gpuHours() : 0;
+        double earlier = spec().policy().cooperates() ? history().gpuHours() : 0;
         double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.width());
         return new JobChanged(
                 submission.pool(), id(), progress.revision(), state(), Reasons.of(this), latest, gpuHours);
@@ -237,7 +237,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         // A job that was found could not be started again.
         return !isSpot() || submission.wasFound()
                 ? Tenure.ON_DEMAND
-                : spec().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;
+                : spec().policy().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;
     }
 
     /** The job as the scheduler sees it. */
@@ -255,15 +255,15 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 priority(),
                 tenure(),
                 new Needs(
-                        new GpuRange(spec.gpus().min(), spec.gpus().max()),
+                        new GpuRange(spec.resources().gpus().min(), spec.resources().gpus().max()),
                         1,
                         Resources.NONE,
-                        spec.isolation() == Isolation.EXCLUSIVE,
+                        spec.resources().isolation() == Isolation.EXCLUSIVE,
                         Set.of(DriverKind.of(spec).wireName()),
                         hostsToAvoid),
                 submission.submittedAt(),
                 work(),
-                spec.timeLimit(),
+                spec.policy().timeLimit(),
                 new Past(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
                 history().failedHosts());
     }

@@ -1,5 +1,11 @@
 package dev.weft.client.documents;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import dev.weft.contracts.schema.WireField;
+import dev.weft.contracts.schema.WireType;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -11,26 +17,6 @@ import tools.jackson.databind.node.JsonNodeFactory;
  * {@code 010} eight, {@code 1:30} ninety and {@code 3.10} a shorter number, even in a command.
  */
 final class Scalars {
-    /** Every entry of these is text, even an empty one or the word null. */
-    private static final Set<String> COLLECTIONS = Set.of("command", "env", "secretEnv", "labels", "members", "after");
-
-    /** Text that may look like a number or a flag. */
-    private static final Set<String> TEXTS = Set.of(
-            "name",
-            "queue",
-            "pool",
-            "image",
-            "imagePullSecret",
-            "workdir",
-            "checkpoint",
-            "timeLimit",
-            "defaultTimeLimit",
-            "maxTimeLimit",
-            "reclaimWithin",
-            "startupTimeout",
-            "drainTimeout");
-
-    private static final Pattern FIELD_END = Pattern.compile("[.\\[]");
     private static final Pattern WHOLE = Pattern.compile("[-+]?\\d{1,18}");
     private static final Pattern DECIMAL =
             Pattern.compile("[-+]?(\\d{1,40}(\\.\\d{0,40})?|\\.\\d{1,40})([eE][-+]?\\d{1,2})?");
@@ -39,19 +25,36 @@ final class Scalars {
     private Scalars() {}
 
     static JsonNode typed(String word, String path) {
-        String field = FIELD_END.split(path, 2)[0];
-        boolean isText = TEXTS.contains(field);
-        if (COLLECTIONS.contains(field) && !path.equals(field)) {
+        List<WireType> types = Stream.of(Kind.values()).flatMap(kind -> typesAlong(kind.request(), path).stream()).toList();
+        // An entry of a list or a map of strings is text, even if it is empty or the word null.
+        if (types.stream().anyMatch(type -> !type.arguments().isEmpty() && type.element().isText()) && path.matches("(?s).*[.\\[].*")) {
             return JSON.stringNode(word);
         }
+        boolean isText = types.stream().anyMatch(WireType::isText);
         return switch (word.toLowerCase(Locale.ROOT)) {
             case "", "null" -> JSON.nullNode();
             // As a workdir it was meant as the home folder, and must not pass for none.
-            case "~" -> field.equals("workdir") ? JSON.stringNode(word) : JSON.nullNode();
+            case "~" -> path.equals("workdir") ? JSON.stringNode(word) : JSON.nullNode();
             case "true", "yes", "on" -> isText ? JSON.stringNode(word) : JSON.booleanNode(true);
             case "false", "no", "off" -> isText ? JSON.stringNode(word) : JSON.booleanNode(false);
             default -> isText ? JSON.stringNode(word) : numberOrText(word);
         };
+    }
+
+    /** The types of the fields that a path such as {@code mounts[0].source} passes through, as far as the record has them. */
+    private static List<WireType> typesAlong(Class<?> request, String path) {
+        List<WireType> types = new ArrayList<>();
+        Class<?> record = request;
+        for (String step : path.replaceAll("\\[\\d+]", "").split("\\.", -1)) {
+            Optional<WireField> field = record.isRecord() ? WireField.allOf(record).stream().filter(known -> known.name().equals(step)).findFirst() : Optional.empty();
+            if (field.isEmpty()) {
+                break;
+            }
+            WireType type = field.get().type();
+            types.add(type);
+            record = type.arguments().isEmpty() ? type.raw() : type.element().raw();
+        }
+        return types;
     }
 
     private static JsonNode numberOrText(String word) {

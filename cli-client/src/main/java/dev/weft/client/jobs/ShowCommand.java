@@ -91,33 +91,33 @@ public final class ShowCommand extends ClientCommand {
     }
 
     private static void addSpec(Table table, JobSpec spec) {
-        if (spec.image() != null) {
-            table.row("Image", spec.image());
+        if (spec.launch().image() != null) {
+            table.row("Image", spec.launch().image());
         }
-        if (!spec.command().isEmpty()) {
-            table.row("Command", DisplayFormat.command(spec.command()));
+        if (!spec.launch().command().isEmpty()) {
+            table.row("Command", DisplayFormat.command(spec.launch().command()));
         }
-        if (spec.workdir() != null) {
-            table.row("Workdir", spec.workdir());
+        if (spec.launch().workdir() != null) {
+            table.row("Workdir", spec.launch().workdir());
         }
-        spec.env().forEach((name, value) -> table.row("Env", name + "=" + value));
-        spec.secretEnv().forEach((name, secret) -> table.row("Env", name + " from the secret " + secret));
-        spec.mounts()
+        spec.launch().env().forEach((name, value) -> table.row("Env", name + "=" + value));
+        spec.launch().secretEnv().forEach((name, secret) -> table.row("Env", name + " from the secret " + secret));
+        spec.launch().mounts()
                 .forEach(mount -> table.row(
                         "Mount", mount.source() + " at " + mount.target() + (mount.readOnly() ? ", read-only" : "")));
         spec.labels().forEach((key, value) -> table.row("Label", key + "=" + value));
         spec.features().forEach((name, value) -> table.row("Feature", name + "=" + value));
-        table.row("Type", spec.type().wireName() + ", " + spec.jobClass().wireName())
-                .row("GPUs", spec.gpus() + (spec.isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""))
-                .row("Priority", spec.priority());
-        if (spec.checkpoint() != null) {
-            table.row("Checkpoint", spec.checkpoint().mode().wireName());
+        table.row("Type", spec.type().wireName() + ", " + spec.policy().jobClass().wireName())
+                .row("GPUs", spec.resources().gpus() + (spec.resources().isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""))
+                .row("Priority", spec.policy().priority());
+        if (spec.policy().checkpoint() != null) {
+            table.row("Checkpoint", spec.policy().checkpoint().mode().wireName());
         }
-        if (spec.retries() > 0) {
-            table.row("Retries", spec.retries());
+        if (spec.policy().retries() > 0) {
+            table.row("Retries", spec.policy().retries());
         }
-        if (spec.timeLimit() != null) {
-            table.row("Time limit", DisplayFormat.span(spec.timeLimit()));
+        if (spec.policy().timeLimit() != null) {
+            table.row("Time limit", DisplayFormat.span(spec.policy().timeLimit()));
         }
     }
 }

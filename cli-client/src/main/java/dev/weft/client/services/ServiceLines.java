@@ -45,7 +45,7 @@ final class ServiceLines {
                         service.name() + ", revision " + service.revision() + " of "
                                 + DisplayFormat.moment(service.updatedAt()))
                 .row("Owner", service.user() + ", in the queue " + spec.queue())
-                .row("Runs", (spec.image() == null ? "" : spec.image() + " ") + DisplayFormat.command(spec.command()))
+                .row("Runs", (spec.launch().image() == null ? "" : spec.launch().image() + " ") + DisplayFormat.command(spec.launch().command()))
                 .row("Proxy", "/v1/services/" + service.name() + "/proxy/")
                 .row(
                         "Replicas",

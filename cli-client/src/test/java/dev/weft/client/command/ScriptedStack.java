@@ -1,5 +1,6 @@
 package dev.weft.client.command;
 
+import dev.weft.client.apply.ApplyCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -63,6 +64,7 @@ public final class ScriptedStack implements AfterEachCallback {
         this(() -> RootCommand.with(List.of(
                 SubmitCommand.class,
                 RunCommand.class,
+ApplyCommand.class,
                 JobsCommand.class,
                 ShowCommand.class,
                 LogsCommand.class,

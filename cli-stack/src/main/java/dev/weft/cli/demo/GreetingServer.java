@@ -1,5 +1,8 @@
 package dev.weft.cli.demo;
 
+import java.util.stream.Collectors;
+import java.io.File;
+import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpServer;
@@ -22,26 +25,22 @@ public final class GreetingServer {
 
     /** The command of a replica that greets with this word, for hosts on this machine that are reached at {@code address}. */
     public static List<String> command(String address, String greeting) {
-        try {
-            Path classes = Path.of(GreetingServer.class
-                    .getProtectionDomain()
-                    .getCodeSource()
-                    .getLocation()
-                    .toURI());
-            return List.of(
+        // The jar that the command was started with keeps its name from one release to the next, and this class's own does not.
+        String classes = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                .map(entry -> Path.of(entry).toAbsolutePath().toString())
+                .collect(Collectors.joining(File.pathSeparator));
+        return List.of(
                     Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                     "-Xmx32m",
                     "-XX:+UseSerialGC",
                     "-XX:TieredStopAtLevel=1",
                     "-cp",
-                    classes.toString(),
+                    classes,
                     GreetingServer.class.getName(),
                     address,
                     "$WEFT_PORT",
                     greeting);
-        } catch (URISyntaxException impossible) {
-            throw new IllegalStateException(impossible);
-        }
+        
     }
 
     /** Takes an address, a port and a greeting. */

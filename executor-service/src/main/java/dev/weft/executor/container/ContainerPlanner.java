@@ -124,23 +124,23 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
     /** An engine would read a name that contains "=" as a different variable, possibly one that selects GPUs. */
     private static void checkText(Launch launch) throws LaunchFailure {
         JobSpec spec = launch.assignment().spec();
-        List<String> texts = new ArrayList<>(spec.command());
+        List<String> texts = new ArrayList<>(spec.launch().command());
         for (Map<String, String> variables :
-                List.of(spec.env(), launch.secrets().env())) {
+                List.of(spec.launch().env(), launch.secrets().env())) {
             if (variables.keySet().stream().anyMatch(name -> !name.matches("[^=\\s\\x00]+"))) {
                 throw new LaunchFailure(Blame.JOB_FOR_GOOD, "a variable's name is empty, or holds \"=\" or a space");
             }
             texts.addAll(variables.values());
         }
-        texts.add(String.valueOf(spec.workdir()));
-        spec.mounts().forEach(mount -> texts.add(mount.source() + mount.target()));
+        texts.add(String.valueOf(spec.launch().workdir()));
+        spec.launch().mounts().forEach(mount -> texts.add(mount.source() + mount.target()));
         if (texts.stream().anyMatch(text -> text.indexOf('\0') >= 0)) {
             throw new LaunchFailure(Blame.JOB_FOR_GOOD, "an argument, a variable or a path holds a NUL character");
         }
     }
 
     private static @Nullable String workdir(JobSpec spec, Image image) {
-        String workdir = spec.workdir();
+        String workdir = spec.launch().workdir();
         return workdir == null || workdir.startsWith("/")
                 ? workdir
                 : image.workdir().replaceFirst("/$", "") + "/" + workdir;
@@ -154,7 +154,7 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
                 writable(
                         requireNonNull(places.request().getParent()),
                         requireNonNull(INSIDE.request().getParent()))));
-        List<Mount> asked = launch.assignment().spec().mounts();
+        List<Mount> asked = launch.assignment().spec().launch().mounts();
         MountPolicy policy = new MountPolicy(settings.mountRoots(), weftPaths, hostsMounts());
         for (Mount mount : asked) {
             List<Bind> binds = policy.admit(mount);

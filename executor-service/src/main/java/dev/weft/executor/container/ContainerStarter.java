@@ -76,7 +76,7 @@ final class ContainerStarter {
                 id,
                 ContainerExits.bootId(),
                 plan.gpus().size(),
-                spec.timeLimit(),
+                spec.policy().timeLimit(),
                 containers.stopGrace());
         attempt.saveBeforeStart(new ContainerRecord(container, null, null, null));
         attempt.timer().arm(container, Instant.now());
@@ -104,7 +104,7 @@ final class ContainerStarter {
         if (!plan.gpus().isEmpty()) {
             AttachedGpuCheck.checkDeviceFiles(id, state.pid(), plan.gpus().size());
         }
-        if (!spec.mounts().isEmpty()) {
+        if (!spec.launch().mounts().isEmpty()) {
             AttachedMountCheck.check(
                     state.pid(),
                     plan.mounts().stream()

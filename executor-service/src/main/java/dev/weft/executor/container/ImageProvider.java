@@ -71,7 +71,7 @@ final class ImageProvider {
         this.attempt = attempt;
         JobSpec spec = launch.assignment().spec();
         try {
-            this.name = ImageName.parse(requireNonNull(spec.image()));
+            this.name = ImageName.parse(requireNonNull(spec.launch().image()));
         } catch (IllegalArgumentException malformed) {
             throw new LaunchFailure(Blame.JOB_FOR_GOOD, String.valueOf(malformed.getMessage()));
         }
@@ -79,7 +79,7 @@ final class ImageProvider {
         try {
             this.credentials = secret == null ? null : Credentials.parse(secret, name);
         } catch (IllegalArgumentException unfit) {
-            throw new LaunchFailure(Blame.JOB, "the secret " + spec.imagePullSecret() + " " + unfit.getMessage());
+            throw new LaunchFailure(Blame.JOB, "the secret " + spec.launch().imagePullSecret() + " " + unfit.getMessage());
         }
     }
 

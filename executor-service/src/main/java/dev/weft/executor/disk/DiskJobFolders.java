@@ -74,7 +74,7 @@ public final class DiskJobFolders implements JobFolders {
                     "the job's checkpoint is gone from " + folder + "; to start from nothing, submit the job again");
         }
         open(folder, assignment);
-        if (assignment.spec().image() != null && JobUsers.NOBODY.equals(JobUsers.inContainer(assignment))) {
+        if (assignment.spec().launch().image() != null && JobUsers.NOBODY.equals(JobUsers.inContainer(assignment))) {
             CheckpointHandover.toNobody(folder);
         }
         markers(assignment).use(Instant.now());
@@ -191,7 +191,7 @@ public final class DiskJobFolders implements JobFolders {
     private static void open(Path folder, Assignment assignment) throws IOException {
         Files.createDirectories(folder);
         RunAs user = assignment.runAs();
-        if (assignment.spec().image() != null) {
+        if (assignment.spec().launch().image() != null) {
             // The container's uid is not known here, so anyone may write. The closed parent keeps other users out, and
             // the container enters through a mount.
             permit(parent(folder), "rwx------");

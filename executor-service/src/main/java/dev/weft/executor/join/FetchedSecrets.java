@@ -89,13 +89,13 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
                     .secrets(key.id().jobId(), key.id().number())
                     .orElseThrow(() -> new IOException("the reply is empty"))
                     .byName();
-            if (!values.keySet().containsAll(spec.secretNames())) {
+            if (!values.keySet().containsAll(spec.launch().secretNames())) {
                 return new Missing(
                         "the stack does not have the job's secrets, as for a job from after the backup that it was restored from");
             }
             Map<String, String> env = new HashMap<>();
-            spec.secretEnv().forEach((variable, name) -> env.put(variable, requireNonNull(values.get(name))));
-            return new Values(env, spec.imagePullSecret() == null ? null : values.get(spec.imagePullSecret()));
+            spec.launch().secretEnv().forEach((variable, name) -> env.put(variable, requireNonNull(values.get(name))));
+            return new Values(env, spec.launch().imagePullSecret() == null ? null : values.get(spec.launch().imagePullSecret()));
         } catch (IOException failure) {
             return failure instanceof Gateway.Refusal refusal && refusal.code().equals(HostProtocol.NO_SUCH_SECRET)
                     ? new Missing(Gateway.describe(refusal))

@@ -46,7 +46,7 @@ final class JobEnvironment {
                     "TMPDIR", SandboxMountPlanner.PRIVATE_FOLDERS.resolve("tmp").toString());
         }
         String uuids = String.join(",", launch.assignment().gpus());
-        String cudaDevices = switch (launch.assignment().spec().gpuIds()) {
+        String cudaDevices = switch (launch.assignment().spec().launch().gpuIds()) {
             case UUID -> uuids;
             case INDEX -> numbers(launch.gpuIndexes(), renumbered);
         };

@@ -175,7 +175,7 @@ public final class ProcessDriver implements Driver {
      */
     private @Nullable End refusal(Assignment assignment) throws IOException {
         RunAs user = assignment.runAs();
-        if (!assignment.spec().mounts().isEmpty()) {
+        if (!assignment.spec().launch().mounts().isEmpty()) {
             return launchFailure("mounts need an image; a process sees the host's own paths", Blame.JOB_FOR_GOOD);
         }
         if (!supervisor.allowsJobs()) {

@@ -127,7 +127,7 @@ final class SandboxPreparer {
     }
 
     private static Path workdir(Launch launch) {
-        String named = launch.assignment().spec().workdir();
+        String named = launch.assignment().spec().launch().workdir();
         try {
             return launch.places().scratch().resolve(named == null ? "" : named);
         } catch (InvalidPathException notInThisLocale) {

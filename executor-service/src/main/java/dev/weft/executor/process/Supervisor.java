@@ -145,7 +145,7 @@ public final class Supervisor {
                 workdir(spec),
                 launch.places().scratch().toString(),
                 launch.places().checkpoints().toString(),
-                spec.timeLimit() == null ? "" : seconds(spec.timeLimit()),
+                spec.policy().timeLimit() == null ? "" : seconds(spec.policy().timeLimit()),
                 Long.toString(settings.stopGrace().toMillis()),
                 canResetSignals ? RESET_SIGNALS : "",
                 launch.share().cpuset(),
@@ -155,7 +155,7 @@ public final class Supervisor {
                 sandboxed ? sandboxes.describe(launch, folder, busId) : "",
                 cgroup == null ? "" : cgroup.resolve("attempt-" + runId(folder)).toString(),
                 Long.toString(memoryShare));
-        if (spec.command().isEmpty()) {
+        if (spec.launch().command().isEmpty()) {
             throw new IllegalArgumentException("the command is empty");
         }
         Stream.of(fields, launch.command(), environment, secrets)
@@ -251,7 +251,7 @@ public final class Supervisor {
      * A relative workdir starts from the scratch folder. The "./" keeps cd from reading "-" as the previous directory.
      */
     private static String workdir(JobSpec spec) {
-        String workdir = requireNonNullElse(spec.workdir(), "");
+        String workdir = requireNonNullElse(spec.launch().workdir(), "");
         return workdir.startsWith("/") ? workdir : "./" + workdir;
     }
 

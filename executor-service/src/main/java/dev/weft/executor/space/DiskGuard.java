@@ -150,7 +150,7 @@ public final class DiskGuard implements AutoCloseable {
     private @Nullable Path homeOf(Assignment assignment) {
         Submitter owner = assignment.submitter();
         boolean restrictedProcess =
-                assignment.spec().image() == null && JobIdentity.of(assignment).restricted();
+                assignment.spec().launch().image() == null && JobIdentity.of(assignment).restricted();
         return owner != null && restrictedProcess ? data.home(owner.user()) : null;
     }
 

@@ -98,7 +98,7 @@ final class CheckpointRequester {
         if (judged.outcome() == Outcome.SUCCEEDED) {
             folders.mark(entry.assignment(), Mark.SUCCEEDED);
         }
-        boolean checksFiles = entry.assignment().spec().cooperates()
+        boolean checksFiles = entry.assignment().spec().policy().cooperates()
                 && (entry.startedAt() != null || entry.assignment().resumes() != null);
         return ended.observed(null, checksFiles ? judged.leaving(folders.filesOf(entry.assignment())) : judged);
     }
@@ -172,10 +172,10 @@ final class CheckpointRequester {
     }
 
     private static boolean cooperates(Entry entry) {
-        return entry.startedAt() != null && entry.assignment().spec().cooperates();
+        return entry.startedAt() != null && entry.assignment().spec().policy().cooperates();
     }
 
     private static Checkpoint checkpointSpec(Entry entry) {
-        return requireNonNull(entry.assignment().spec().checkpoint());
+        return requireNonNull(entry.assignment().spec().policy().checkpoint());
     }
 }

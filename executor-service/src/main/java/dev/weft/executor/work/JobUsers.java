@@ -25,6 +25,6 @@ public final class JobUsers {
      * that mounts host files.
      */
     public static @Nullable RunAs inContainer(Assignment assignment) {
-        return isRestricted(assignment) && !assignment.spec().mounts().isEmpty() ? NOBODY : assignment.runAs();
+        return isRestricted(assignment) && !assignment.spec().launch().mounts().isEmpty() ? NOBODY : assignment.runAs();
     }
 }

@@ -19,7 +19,7 @@ public final class JobVariables {
     public static Map<String, String> of(Launch launch, Launch.Places paths, String cudaDevices, String nvidiaDevices) {
         Assignment assignment = launch.assignment();
         Map<String, String> variables = defaults(launch);
-        variables.putAll(assignment.spec().env());
+        variables.putAll(assignment.spec().launch().env());
         variables.putAll(launch.secrets().env());
         variables.put("CUDA_VISIBLE_DEVICES", cudaDevices);
         variables.put("NVIDIA_VISIBLE_DEVICES", nvidiaDevices);

@@ -28,7 +28,7 @@ public record Launch(
 
     /** Substitutes a replica's port for $WEFT_PORT in the arguments, since no shell expands them. */
     public List<String> command() {
-        List<String> arguments = assignment.spec().command();
+        List<String> arguments = assignment.spec().launch().command();
         Integer port = port();
         return port == null
                 ? arguments

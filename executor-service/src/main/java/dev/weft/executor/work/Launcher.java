@@ -20,7 +20,7 @@ public record Launcher(String host, Machine machine, Secrets secrets, JobFolders
     /** @param gpus the UUIDs of the GPUs that the host has now, in PCI order */
     Readiness prepare(Assignment assignment, List<String> gpus) {
         JobSpec spec = assignment.spec();
-        Secrets.Answer answer = spec.secretEnv().isEmpty() && spec.imagePullSecret() == null
+        Secrets.Answer answer = spec.launch().secretEnv().isEmpty() && spec.launch().imagePullSecret() == null
                 ? Secrets.Values.EMPTY
                 : secrets.of(host, assignment);
         if (answer instanceof Secrets.NotYet notYet) {
@@ -35,7 +35,7 @@ public record Launcher(String host, Machine machine, Secrets secrets, JobFolders
                     host,
                     assignment,
                     assignment.gpus().stream().map(gpus::indexOf).toList(),
-                    machine.shareOf(assignment.gpus(), spec.isolation()),
+                    machine.shareOf(assignment.gpus(), spec.resources().isolation()),
                     values,
                     folders.prepare(assignment, values)));
         } catch (IllegalArgumentException badId) {

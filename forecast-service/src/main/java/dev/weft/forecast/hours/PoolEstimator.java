@@ -47,8 +47,8 @@ final class PoolEstimator {
                 task.type(),
                 user,
                 spec.name(),
-                spec.gpus().min(),
-                spec.gpuHours(),
+                spec.resources().gpus().min(),
+                spec.resources().gpuHours(),
                 modelled,
                 Estimate.defaultGpuHours(spec),
                 Estimate.mostGpuHours(spec));

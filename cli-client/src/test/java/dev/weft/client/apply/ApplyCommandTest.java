@@ -1,10 +1,9 @@
-package dev.weft.cli.apply;
+package dev.weft.client.apply;
 
 import static dev.weft.client.command.ScriptedStack.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.weft.cli.Weft;
 import dev.weft.client.command.ScriptedStack;
 import dev.weft.client.command.ScriptedStack.Request;
 import dev.weft.client.command.ScriptedStack.Run;
@@ -29,7 +28,7 @@ class ApplyCommandTest {
             """;
 
     @RegisterExtension
-    final ScriptedStack stack = new ScriptedStack(Weft::commandLine);
+    final ScriptedStack stack = new ScriptedStack();
 
     @TempDir
     Path folder;

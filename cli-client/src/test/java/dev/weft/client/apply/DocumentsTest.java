@@ -1,4 +1,4 @@
-package dev.weft.cli.apply;
+package dev.weft.client.apply;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;

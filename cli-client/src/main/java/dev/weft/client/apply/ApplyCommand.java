@@ -1,4 +1,4 @@
-package dev.weft.cli.apply;
+package dev.weft.client.apply;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.client.api.Api;

@@ -1,2 +1,2 @@
 /** {@code weft apply}, which is not in the client because it checks files with the admission service's readers. */
-package dev.weft.cli.apply;
+package dev.weft.client.apply;

@@ -1,10 +1,13 @@
-package dev.weft.cli.apply;
+package dev.weft.client.apply;
 
+import dev.weft.contracts.schema.InvalidRequestException;
+import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.schema.RequestReader;
+import dev.weft.contracts.services.ServiceRequest;
 import dev.weft.client.documents.Document;
 import dev.weft.client.documents.Kind;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
-import dev.weft.platform.web.ApiException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,7 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/** Finds the mistakes that need no stack. The fields are judged by admission's own readers, so the rules have one home. */
+/** Finds the mistakes that need no stack. The fields are checked by the same records as in the API. */
 public final class Checks {
     private Checks() {}
 
@@ -35,22 +38,17 @@ public final class Checks {
     }
 
     private static void checkFields(Document document) {
-        InputStream body = new ByteArrayInputStream(Json.MAPPER.writeValueAsBytes(document.body(document.kind())));
+        byte[] body = Json.MAPPER.writeValueAsBytes(document.body(document.kind()));
         try {
+            JsonNode fields = RequestReader.parse(body, document.kind().request());
             var unused = switch (document.kind()) {
-                case POOL -> SharingReader.pool(body);
-                case QUEUE -> SharingReader.queue(body);
-                case SERVICE -> ServiceReader.read(body);
-                case JOB -> SpecReader.read(body);
+                case POOL, QUEUE -> RequestReader.read(fields, document.kind().request());
+                case SERVICE -> ServiceRequest.read(fields, Names.DEFAULT_QUEUE);
+                case JOB -> JobRequest.read(fields, Names.DEFAULT_QUEUE);
             };
-        } catch (ApiException refusal) {
-            boolean mayLackKind = refusal.problem().code().equals("unknown_field")
-                    && !document.fields().has("kind");
-            throw document.refusal(
-                    refusal.problem().field(),
-                    refusal.getMessage() + (mayLackKind ? " (a document without a kind is a job)" : ""));
-        } catch (IOException impossible) {
-            throw new UncheckedIOException(impossible);
+        } catch (InvalidRequestException refusal) {
+            boolean mayLackKind = refusal.code().equals(InvalidRequestException.UNKNOWN_FIELD) && !document.fields().has("kind");
+            throw document.refusal(refusal.field(), refusal.getMessage() + (mayLackKind ? " (a document without a kind is a job)" : ""));
         }
     }
 
