@@ -1,13 +1,13 @@
 package dev.weft.allocator;
 
-import dev.weft.allocator.leader.AnsweringHandler;
-import dev.weft.allocator.leader.Leader;
-import dev.weft.allocator.leader.Leaders;
-import dev.weft.allocator.pool.Patience;
 import dev.weft.allocator.store.DeadSubmissions;
+import dev.weft.allocator.leader.Leader;
 import dev.weft.allocator.store.LeaderAddresses;
+import dev.weft.allocator.leader.Leaders;
 import dev.weft.allocator.store.PoolStore;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.allocator.store.StatusAnswers;
+import dev.weft.allocator.leader.StatusRequestHandler;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.Services;
 import dev.weft.platform.StoreSetup;
@@ -42,16 +42,16 @@ public class AllocatorApplication {
             StatusAnswers answers,
             @Value("${weft.allocator.unreachable-after}") Duration unreachableAfter,
             @Value("${weft.allocator.lost-after}") Duration lostAfter) {
-        var patience = new Patience(unreachableAfter, lostAfter);
+        var limits = new SilenceLimits(unreachableAfter, lostAfter);
         return new Subscription(
                 List.of(Topic.SUBMISSIONS, Topic.TELEMETRY, Topic.FORECASTS),
                 lease -> {
                     addresses.publish(lease);
-                    return new AnsweringHandler(
+                    return new StatusRequestHandler(
                             lease,
                             answers::answer,
                             own -> Leader.start(
-                                    own, store, leaders, patience, InstantSource.system(), System::nanoTime));
+                                    own, store, leaders, limits, InstantSource.system(), System::nanoTime));
                 },
                 deadSubmissions::fail);
     }

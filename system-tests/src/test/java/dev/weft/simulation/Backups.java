@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 /** Takes one backup of the control plane, and some time later replaces the control plane with it. The hosts run on. */
 final class Backups {
     /** Long enough after the last fault for every host that is left to have told its history. */
-    private static final long PATIENCE = 130 * World.SECOND;
+    private static final long CONFIRM_WITHIN = 130 * World.SECOND;
 
     private final World world;
     private final Referee referee;
@@ -51,7 +51,7 @@ final class Backups {
             if (world.chance(0.3)) {
                 world.after(world.seconds(0, 20), () -> confirm(host -> true));
             } else {
-                confirmPatiently(world.now() + PATIENCE);
+                confirmPatiently(world.now() + CONFIRM_WITHIN);
             }
         }
     }

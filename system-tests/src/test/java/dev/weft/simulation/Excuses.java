@@ -1,6 +1,6 @@
 package dev.weft.simulation;
 
-import dev.weft.allocator.pool.Patience;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +18,7 @@ final class Excuses {
     private static final long LATELY = 3 * World.SECOND;
 
     private final World world;
-    private final Patience patience;
+    private final SilenceLimits limits;
     private final Map<String, Known> hosts = new HashMap<>();
     private boolean anyWasDeleted;
     private boolean anyWasUnreachable;
@@ -44,13 +44,13 @@ final class Excuses {
         }
 
         boolean isUnreachable() {
-            return way.read() - heardByWay >= patience.unreachableAfter().toMillis() - SLACK + World.SECOND;
+            return way.read() - heardByWay >= limits.unreachableAfter().toMillis() - SLACK + World.SECOND;
         }
     }
 
-    Excuses(World world, Patience patience) {
+    Excuses(World world, SilenceLimits limits) {
         this.world = world;
-        this.patience = patience;
+        this.limits = limits;
     }
 
     private Known host(String name) {
@@ -72,7 +72,7 @@ final class Excuses {
                 .toList();
         if (heard.size() == hosts.size()) {
             // Hosts that are back within this time were never seen to be silent together.
-            long seen = time - patience.unreachableAfter().toMillis();
+            long seen = time - limits.unreachableAfter().toMillis();
             heard.forEach(host -> host.alone.stopFor(Math.max(0, seen)));
         }
     }
@@ -88,7 +88,7 @@ final class Excuses {
 
     void heard(String name) {
         Known host = host(name);
-        if (host.isSilentFor(patience.lostAfter())) {
+        if (host.isSilentFor(limits.lostAfter())) {
             host.excusedUntil = world.now();
         }
         anyWasUnreachable |= host.isUnreachable();
@@ -100,7 +100,7 @@ final class Excuses {
     /** Whether there is one for work that was assigned to the host at that time, in a set for that journal. */
     boolean cover(String name, long assignedAt, String journalId, boolean beforeRestore) {
         Known host = host(name);
-        return host.isSilentFor(patience.lostAfter())
+        return host.isSilentFor(limits.lostAfter())
                 || assignedAt <= host.excusedUntil
                 || !journalId.equals(host.journalId)
                 || (beforeRestore && host.overruled);

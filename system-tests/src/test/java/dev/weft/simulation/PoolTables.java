@@ -1,12 +1,12 @@
 package dev.weft.simulation;
 
-import dev.weft.allocator.pool.HostRecord;
-import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.pool.TrackedJob;
-import dev.weft.allocator.pool.Writes;
-import dev.weft.allocator.services.ServiceRecord;
 import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.PoolWrites;
+import dev.weft.allocator.pool.services.ServiceRecord;
+import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.store.StoredPools;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
@@ -34,7 +34,7 @@ final class PoolTables implements StoredPools, Backups.Part {
     private final Map<String, JobHeld> heldJobs = new TreeMap<>();
     private final Map<String, ServiceRecord> services = new TreeMap<>();
     private final Map<String, EarlyNews> earlyNews = new HashMap<>();
-    private Writes poolRow;
+    private PoolWrites poolRow;
     private RestorePoint restore;
 
     PoolTables(World world, Consumer<List<Message>> outbox) {
@@ -55,13 +55,13 @@ final class PoolTables implements StoredPools, Backups.Part {
                 List.copyOf(services.values()),
                 poolRow.memory(),
                 poolRow.rules(),
-                poolRow.lastFarewell());
+                poolRow.lastDismissal());
         return List.of(world.stored(pool, StoredPool.class));
     }
 
     @Override
     public Runnable save() {
-        Writes savedRow = poolRow;
+        PoolWrites savedRow = poolRow;
         Set<String> savedIds = Set.copyOf(jobIds);
         List<Runnable> tables = Stream.of(hosts, unendedJobs, heldJobs, services, earlyNews)
                 .map(PoolTables::saveTable)
@@ -128,21 +128,21 @@ final class PoolTables implements StoredPools, Backups.Part {
     }
 
     @Override
-    public void save(Writes writes, int partition, boolean isNew) {
-        if (isNew || writes.memoryChanged()) {
+    public void save(PoolWrites writes, int partition, boolean isNew) {
+        if (isNew || writes.poolRowChanged()) {
             poolRow = writes;
         }
-        writes.removedHosts().forEach(hosts::remove);
-        writes.hosts().forEach(host -> hosts.put(host.name(), host));
-        for (TrackedJob job : writes.arrived()) {
+        writes.records().removedHosts().forEach(hosts::remove);
+        writes.records().hosts().forEach(host -> hosts.put(host.name(), host));
+        for (TrackedJob job : writes.records().newJobs()) {
             if (!jobIds.add(job.id())) {
                 throw new IllegalStateException("duplicate key " + job.id());
             }
             store(job);
         }
-        writes.changed().forEach(this::store);
-        writes.held().forEach(job -> heldJobs.put(job.jobId(), job));
-        writes.endedHolds().forEach(heldJobs::remove);
+        writes.records().updatedJobs().forEach(this::store);
+        writes.records().heldJobs().forEach(job -> heldJobs.put(job.jobId(), job));
+        writes.records().endedHolds().forEach(heldJobs::remove);
         writes.services().forEach(service -> services.put(service.name(), service));
         outbox.accept(writes.messages());
     }

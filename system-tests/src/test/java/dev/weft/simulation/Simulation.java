@@ -1,8 +1,8 @@
 package dev.weft.simulation;
 
 import dev.weft.allocator.leader.Leader;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.allocator.leader.UnwatchedLeaders;
-import dev.weft.allocator.pool.Patience;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.inbox.Subscription;
@@ -17,7 +17,7 @@ import java.util.stream.LongStream;
 /** One pool's admission, allocator and executors on one thread. The seed decides the workload, the faults and all order. */
 final class Simulation {
     /** A host is lost sooner than by default, so that it happens within a run. */
-    private static final Patience PATIENCE = new Patience(Duration.ofSeconds(10), Duration.ofSeconds(25));
+    private static final SilenceLimits SILENCE_LIMITS = new SilenceLimits(Duration.ofSeconds(10), Duration.ofSeconds(25));
 
     static final String SHARED_STORAGE = "shared";
 
@@ -42,7 +42,7 @@ final class Simulation {
         world = new World(seed, trace);
         var bus = new Bus(world);
         var gateway = new Gateway(world, bus);
-        referee = new Referee(world, new Excuses(world, PATIENCE));
+        referee = new Referee(world, new Excuses(world, SILENCE_LIMITS));
         var ofAdmission = new Database(world, bus, "admission");
         var ofAllocator = new Database(world, bus, "allocator");
         var tables = new PoolTables(world, messages -> {
@@ -89,7 +89,7 @@ final class Simulation {
                         lease,
                         tables,
                         new UnwatchedLeaders(),
-                        PATIENCE,
+                        SILENCE_LIMITS,
                         clock,
                         () -> TimeUnit.MILLISECONDS.toNanos(world.now())));
     }

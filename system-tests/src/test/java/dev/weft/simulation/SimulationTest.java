@@ -1,8 +1,10 @@
 package dev.weft.simulation;
 
+import dev.weft.allocator.pool.records.CheckpointTracker;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.records.RestoreState;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.HostWatch;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.work.Follower;
 import dev.weft.executor.work.Reconciler;
@@ -87,31 +89,30 @@ class SimulationTest {
 
     @Test
     void itIsCaughtIfAReportFromBeforeASetFreesItsGpus() throws Exception {
-        assertCaught(Mutant.with(new Cut(HostWatch.class, "observe", "isBefore", false)));
+        assertCaught(Mutant.with(new Cut(HostMonitor.class, "observe", "isBefore", false)));
     }
 
     @Test
     void itIsCaughtIfSilenceCountsWhileTheGatewayIsDown() throws Exception {
-        assertCaught(Mutant.with(new Cut(inPool("HostSilence"), "pass", "isJoined", false)));
+        assertCaught(Mutant.with(new Cut(silenceDetector(), "pass", "isJoined", false)));
     }
 
     @Test
     void itIsCaughtIfWorkIsGivenUpWhenMostOfAPoolIsSilent() throws Exception {
-        assertCaught(Mutant.with(new Cut(inPool("HostSilence"), "pass", "fellSilentWithMost", false)));
+        assertCaught(Mutant.with(new Cut(silenceDetector(), "pass", "fellSilentWithMost", false)));
     }
 
     @Test
     void itIsCaughtIfARestoredStackDoesNotAskItsHosts() throws Exception {
-        assertCaught(Mutant.with(new Cut(inPool("RestoreState"), "owesHistory", "equals", true)));
+        assertCaught(Mutant.with(new Cut(RestoreState.class, "owesHistory", "equals", true)));
     }
 
     @Test
     void itIsCaughtIfAJobMayResumeAnywhere() throws Exception {
-        assertCaught(Mutant.with(new Cut(inPool("CheckpointWatch"), "tied", "isEmpty", true)));
+        assertCaught(Mutant.with(new Cut(CheckpointTracker.class, "restrictToReaders", "isEmpty", true)));
     }
 
-    private static Class<?> inPool(String name) throws ClassNotFoundException {
-        return Class.forName(HostWatch.class.getPackageName() + "." + name);
+    private static Class<?> silenceDetector() throws ClassNotFoundException { return Class.forName(HostMonitor.class.getPackageName() + ".SilenceDetector");
     }
 
     @Test

@@ -1,8 +1,8 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.pool.Census;
-import dev.weft.allocator.pool.CycleWatcher;
-import dev.weft.allocator.pool.PoolViews;
+import dev.weft.allocator.pool.CycleListener;
+import dev.weft.allocator.pool.queries.PoolQueries;
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.platform.bus.Partitions;
 import dev.weft.platform.web.ApiException;
 import java.util.Collection;
@@ -19,19 +19,19 @@ import org.springframework.stereotype.Component;
 @Component
 public class Leaders {
     private final Map<Integer, Leader> byPartition = new ConcurrentSkipListMap<>();
-    private final CycleWatcher watcher;
+    private final CycleListener listener;
 
-    Leaders(CycleWatcher watcher) {
-        this.watcher = watcher;
+    Leaders(CycleListener listener) {
+        this.listener = listener;
     }
 
-    CycleWatcher watcher() {
-        return watcher;
+    CycleListener listener() {
+        return listener;
     }
 
-    public List<Census> censuses() {
+    public List<PoolSample> samples() {
         return all().stream()
-                .flatMap(leader -> leader.ask((pool, views) -> List.of(views.census())).stream())
+                .flatMap(leader -> leader.ask((pool, queries) -> List.of(queries.sample())).stream())
                 .toList();
     }
 
@@ -62,7 +62,7 @@ public class Leaders {
     }
 
     /** An answer without one of the partitions would look like an empty pool, so that is refused. */
-    <T> List<T> ask(Set<Integer> partitions, BiFunction<String, PoolViews, List<T>> question) {
+    <T> List<T> ask(Set<Integer> partitions, BiFunction<String, PoolQueries, List<T>> question) {
         return partitions.stream()
                 .map(partition ->
                         Optional.ofNullable(byPartition.get(partition)).orElseThrow(Leaders::leaderless))

@@ -1,8 +1,8 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.pool.GridQuery;
-import dev.weft.allocator.pool.JobForecast;
-import dev.weft.allocator.pool.PoolViews;
+import dev.weft.allocator.pool.queries.GridQuery;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
@@ -36,9 +36,9 @@ import tools.jackson.core.type.TypeReference;
 @RestController
 class PoolRoutes {
     private final Leaders leaders;
-    private final Peers peers;
+    private final PeerAllocators peers;
 
-    PoolRoutes(Leaders leaders, Peers peers) {
+    PoolRoutes(Leaders leaders, PeerAllocators peers) {
         this.peers = peers;
         this.leaders = leaders;
     }
@@ -55,7 +55,7 @@ class PoolRoutes {
         checkRange("pastMinutes", pastMinutes, 0, GridView.MAX_PAST_MINUTES);
         var query = new GridQuery(stepMinutes, Duration.ofMinutes(pastMinutes), rows);
         return peers.askLeader(pool, request, null, new TypeReference<GridView>() {})
-                .orElseGet(() -> askOne(pool, views -> views.grid(query)).get());
+                .orElseGet(() -> askOne(pool, queries -> queries.grid(query)).get());
     }
 
     private static void checkRange(String parameter, int value, int least, int most) {
@@ -64,14 +64,14 @@ class PoolRoutes {
         }
     }
 
-    private <T> T askOne(String pool, Function<PoolViews, T> question) {
+    private <T> T askOne(String pool, Function<PoolQueries, T> question) {
         if (leaders.isPaused(pool)) {
             throw Leaders.leaderless();
         }
         return leaders
                 .<T>ask(
                         Set.of(Partitions.of(pool)),
-                        (name, views) -> name.equals(pool) ? List.of(question.apply(views)) : List.of())
+                        (name, queries) -> name.equals(pool) ? List.of(question.apply(queries)) : List.of())
                 .stream()
                 .findFirst()
                 .orElseThrow(() ->
@@ -94,7 +94,7 @@ class PoolRoutes {
             return page(allHosts(request), cursor, limit);
         }
         return peers.askLeader(pool, request, null, new TypeReference<Page<HostView>>() {})
-                .orElseGet(() -> page(askOne(pool, PoolViews::hosts), cursor, limit));
+                .orElseGet(() -> page(askOne(pool, PoolQueries::hosts), cursor, limit));
     }
 
     private static Page<HostView> page(List<HostView> hosts, int cursor, int limit) {
@@ -108,7 +108,7 @@ class PoolRoutes {
     List<HostView> allHosts(HttpServletRequest request) {
         Set<Integer> own = peers.own(request);
         return Stream.concat(
-                        leaders.ask(own, (pool, views) -> views.hosts()).stream(),
+                        leaders.ask(own, (pool, queries) -> queries.hosts()).stream(),
                         peers
                                 .askOthers(
                                         own, request, "/internal/hosts", null, new TypeReference<List<HostView>>() {})
@@ -123,7 +123,7 @@ class PoolRoutes {
         return leaders
                 .<HostView>ask(
                         leaders.partitions(),
-                        (pool, views) -> views.host(name).stream().toList())
+                        (pool, queries) -> queries.host(name).stream().toList())
                 .stream()
                 .findFirst()
                 .or(() -> allHosts(request).stream()
@@ -137,7 +137,7 @@ class PoolRoutes {
         // A service that has moved may be in two pools, so all are asked.
         Set<Integer> own = peers.own(request);
         return Stream.concat(
-                        leaders.ask(own, (pool, views) -> views.services(names)).stream(),
+                        leaders.ask(own, (pool, queries) -> queries.services(names)).stream(),
                         peers
                                 .askOthers(
                                         own,
@@ -153,7 +153,7 @@ class PoolRoutes {
     List<JobNow> now(@RequestBody Set<String> jobIds, HttpServletRequest request) {
         Set<Integer> own = peers.own(request);
         List<JobNow> found = new ArrayList<>();
-        leaders.<Supplier<List<JobNow>>>ask(own, (name, views) -> List.of(views.now(jobIds)))
+        leaders.<Supplier<List<JobNow>>>ask(own, (name, queries) -> List.of(queries.now(jobIds)))
                 .forEach(answer -> found.addAll(answer.get()));
         if (found.size() < jobIds.size()) {
             found.addAll(peers.askOthers(own, request, "/internal/jobs", jobIds, new TypeReference<List<JobNow>>() {}));
@@ -166,7 +166,7 @@ class PoolRoutes {
         String pool = question.job().pool();
         var forecast = new JobForecast(question.estimate(), question.curve(), 0);
         return peers.askLeader(pool, request, question, new TypeReference<JobNow>() {})
-                .orElseGet(() -> askOne(pool, views -> views.dryRun(question.job(), forecast))
+                .orElseGet(() -> askOne(pool, queries -> queries.dryRun(question.job(), forecast))
                         .get());
     }
 }

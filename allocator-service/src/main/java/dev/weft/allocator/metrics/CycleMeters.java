@@ -1,7 +1,7 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.Census;
-import dev.weft.allocator.pool.CycleWatcher;
+import dev.weft.allocator.pool.CycleListener;
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.scheduling.pool.Queue;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Meter;
@@ -19,7 +19,7 @@ import org.springframework.stereotype.Component;
 
 /** Counts what happens in cycles, which no census between them could see. */
 @Component
-class CycleMeters implements CycleWatcher {
+class CycleMeters implements CycleListener {
     private static final Duration[] PLAN_BUCKETS = LongStream.of(1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 5000)
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
@@ -54,21 +54,21 @@ class CycleMeters implements CycleWatcher {
     }
 
     /** Starts the pool's series at zero, since Prometheus sees no increase in the first sample of one. */
-    void announce(Census census) {
-        refusals.withTags("pool", census.pool());
-        plans.withTags("pool", census.pool());
-        census.queues().forEach(queue -> {
-            waits.withTags("pool", census.pool(), "queue", queue.name());
-            preemptions.withTags("pool", census.pool(), "queue", queue.name());
+    void announce(PoolSample sample) {
+        refusals.withTags("pool", sample.pool());
+        plans.withTags("pool", sample.pool());
+        sample.queues().forEach(queue -> {
+            waits.withTags("pool", sample.pool(), "queue", queue.name());
+            preemptions.withTags("pool", sample.pool(), "queue", queue.name());
         });
     }
 
     /** Removes the series of the pools and queues that are gone, or that another allocator now leads. */
-    void keepOnly(List<Census> censuses) {
-        Map<String, Set<String>> queuesByPool = censuses.stream()
+    void keepOnly(List<PoolSample> samples) {
+        Map<String, Set<String>> queuesByPool = samples.stream()
                 .collect(Collectors.toMap(
-                        Census::pool,
-                        census -> census.queues().stream().map(Queue::name).collect(Collectors.toSet())));
+                        PoolSample::pool,
+                        sample -> sample.queues().stream().map(Queue::name).collect(Collectors.toSet())));
         for (Meter meter : meters.getMeters()) {
             String pool = meter.getId().getTag("pool");
             String queue = meter.getId().getTag("queue");

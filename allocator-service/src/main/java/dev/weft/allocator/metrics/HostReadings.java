@@ -1,6 +1,6 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.Census;
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.contracts.api.HostView;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
@@ -27,13 +27,13 @@ final class HostReadings {
 
     private HostReadings() {}
 
-    static void addTo(Readings readings, Census census) {
-        Labels pool = Labels.of("pool", census.pool());
-        readings.add(AWAITED, pool, census.awaitedHosts());
+    static void addTo(Readings readings, PoolSample sample) {
+        Labels pool = Labels.of("pool", sample.pool());
+        readings.add(AWAITED, pool, sample.awaitedHosts());
         for (HostView.State state : HostView.State.values()) {
             readings.add(HOSTS, pool.add("state", state.wireName()), 0);
         }
-        for (HostView host : census.hosts()) {
+        for (HostView host : sample.hosts()) {
             Labels labels = pool.add("host", host.name());
             readings.add(HOSTS, pool.add("state", host.state().wireName()), 1);
             readings.add(STATE, labels.add("state", host.state().wireName()), 1);

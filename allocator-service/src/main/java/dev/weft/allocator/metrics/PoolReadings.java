@@ -1,6 +1,6 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.Census;
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
 import dev.weft.scheduling.pool.Block;
@@ -32,10 +32,10 @@ final class PoolReadings {
 
     private PoolReadings() {}
 
-    static void addTo(Readings readings, Census census) {
-        Labels pool = Labels.of("pool", census.pool());
+    static void addTo(Readings readings, PoolSample sample) {
+        Labels pool = Labels.of("pool", sample.pool());
         Map<Integer, Long> heldByHost = new HashMap<>();
-        census.runs()
+        sample.runs()
                 .forEach(run -> run.block()
                         .parts()
                         .forEach(part -> heldByHost.merge(part.host(), part.gpus(), (some, more) -> some | more)));
@@ -44,10 +44,10 @@ final class PoolReadings {
         readings.add(SCATTERED, pool, 0);
         readings.add(FREE_HOSTS, pool, 0);
         Stream.of("held", "free", "unavailable").forEach(state -> readings.add(GPUS, pool.add("state", state), 0));
-        for (Host host : census.floor()) {
+        for (Host host : sample.floor()) {
             int gpus = host.gpus();
             long held = heldByHost.getOrDefault(host.id(), 0L);
-            long free = host.working(census.at()).gpus() & ~held;
+            long free = host.working(sample.at()).gpus() & ~held;
             int heldOrFree = Long.bitCount(free | held);
             readings.add(GPUS, pool.add("state", "held"), Long.bitCount(held));
             readings.add(GPUS, pool.add("state", "free"), Long.bitCount(free));
@@ -61,15 +61,15 @@ final class PoolReadings {
             largestBlock = Math.max(largestBlock, longestRun(free));
         }
         readings.add(LARGEST_BLOCK, pool, largestBlock);
-        addWorth(readings, pool, census, inUse);
+        addWorth(readings, pool, sample, inUse);
     }
 
-    private static void addWorth(Readings readings, Labels pool, Census census, int gpusInUse) {
-        List<Run> jobs = census.runs().stream()
+    private static void addWorth(Readings readings, Labels pool, PoolSample sample, int gpusInUse) {
+        List<Run> jobs = sample.runs().stream()
                 .filter(run -> run.job().tenure() != Tenure.REPLICA)
                 .toList();
-        int peak = census.services().stream()
-                .mapToInt(service -> service.gpusDuring(census.at(), Instant.MAX))
+        int peak = sample.services().stream()
+                .mapToInt(service -> service.gpusDuring(sample.at(), Instant.MAX))
                 .sum();
         int heldByJobs = jobs.stream().mapToInt(run -> run.block().width()).sum();
         readings.add(

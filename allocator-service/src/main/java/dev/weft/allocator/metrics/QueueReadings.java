@@ -1,6 +1,6 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.Census;
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.contracts.sharing.UsageReport.UseClass;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
@@ -35,17 +35,17 @@ final class QueueReadings {
 
     private QueueReadings() {}
 
-    static void addTo(Readings readings, Census census) {
-        Map<String, List<Run>> runs = census.runs().stream()
+    static void addTo(Readings readings, PoolSample sample) {
+        Map<String, List<Run>> runs = sample.runs().stream()
                 .collect(Collectors.groupingBy(run -> run.job().queue()));
-        Map<String, List<Census.Queued>> waiting = census.queued().stream()
+        Map<String, List<PoolSample.Queued>> waiting = sample.queued().stream()
                 .collect(Collectors.groupingBy(queued -> queued.job().queue()));
-        Map<String, Integer> replicaGpus = census.waiting().stream()
+        Map<String, Integer> replicaGpus = sample.waiting().stream()
                 .map(Line.Place::job)
                 .filter(job -> job.tenure() == Tenure.REPLICA)
                 .collect(Collectors.toMap(Job::queue, job -> job.gpus().min(), Integer::sum));
-        for (Queue queue : census.queues()) {
-            Labels labels = Labels.of("pool", census.pool(), "queue", queue.name());
+        for (Queue queue : sample.queues()) {
+            Labels labels = Labels.of("pool", sample.pool(), "queue", queue.name());
             addRuns(readings, labels, runs.getOrDefault(queue.name(), List.of()));
             addWaiting(
                     readings,
@@ -55,7 +55,7 @@ final class QueueReadings {
             readings.add(GUARANTEED, labels, queue.guaranteedGpus());
             readings.add(WEIGHT, labels, queue.weight());
             readings.add(
-                    RECENT_USE, labels, census.recentGpuHours().getOrDefault(queue.name(), 0.0) * SECONDS_PER_HOUR);
+                    RECENT_USE, labels, sample.recentGpuHours().getOrDefault(queue.name(), 0.0) * SECONDS_PER_HOUR);
         }
     }
 
@@ -81,7 +81,7 @@ final class QueueReadings {
         };
     }
 
-    private static void addWaiting(Readings readings, Labels queue, List<Census.Queued> jobs, int replicaGpus) {
+    private static void addWaiting(Readings readings, Labels queue, List<PoolSample.Queued> jobs, int replicaGpus) {
         readings.add(JOBS, queue.add("state", "queued"), jobs.size());
         readings.add(
                 WAITING,

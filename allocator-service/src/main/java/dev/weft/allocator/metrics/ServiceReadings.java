@@ -1,7 +1,7 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.Census;
-import dev.weft.allocator.services.Coverage;
+import dev.weft.allocator.pool.queries.PoolSample;
+import dev.weft.allocator.pool.services.ServiceLoad;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
 import io.prometheus.metrics.model.snapshots.Labels;
@@ -17,9 +17,9 @@ final class ServiceReadings {
 
     private ServiceReadings() {}
 
-    static void addTo(Readings readings, Census census) {
-        for (Coverage service : census.coverage()) {
-            Labels labels = Labels.of("pool", census.pool(), "service", service.service());
+    static void addTo(Readings readings, PoolSample sample) {
+        for (ServiceLoad service : sample.coverage()) {
+            Labels labels = Labels.of("pool", sample.pool(), "service", service.service());
             readings.add(DEMAND, labels, service.demand());
             readings.add(FORECAST, labels.add("level", "p50"), service.p50());
             readings.add(FORECAST, labels.add("level", "p95"), service.p95());

@@ -1,19 +1,31 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.records.HeldJobIndex;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.records.HostRegistry;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.queries.PoolQueries;
+import dev.weft.allocator.pool.records.PoolRecords;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.allocator.pool.queries.RecentAttempts;
+import dev.weft.allocator.pool.records.RecordChanges;
+import dev.weft.allocator.pool.services.ReplicaJobs;
+import dev.weft.allocator.pool.restore.RestoreRecovery;
+import dev.weft.allocator.pool.records.RestoreState;
+import dev.weft.allocator.pool.scheduler.SchedulerView;
+import dev.weft.allocator.pool.services.ServiceManager;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.scheduling.pool.Memory;
+import dev.weft.contracts.bus.Message;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
-
-import dev.weft.allocator.services.Services;
 import dev.weft.contracts.api.RestorePoint;
-import dev.weft.contracts.bus.AssignmentSet;
-import dev.weft.contracts.bus.AttemptId;
-import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
-import dev.weft.contracts.services.ReplicaId;
 import dev.weft.scheduling.cycle.Scheduler;
-import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,200 +36,184 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One pool under its leader. Events are told to it one by one, and {@link #cycle} then plans once for all of them. */
+/**
+ * One pool under its leader. Events are passed to it one by one, and {@link #cycle} then plans once for all of them.
+ *
+ * <p>Changes flow one way. An event or a decision of the scheduler changes the {@link PoolRecords}, and the {@link
+ * SchedulerView} follows the records.
+ */
 public final class Pool {
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
 
-    /** Time alone can let a job start, as when an overrun lengthens a hole. So an idle pool replans this often. */
+    /** A job can become able to start with no event, as when a running job outlasts its estimate. So an idle pool replans too. */
     private static final Duration IDLE_REPLAN = Duration.ofSeconds(30);
 
-    private final Ledger ledger;
+    private final PoolRecords records;
+    private final SchedulerView view;
     private final InstantSource clock;
-    private final HostWatch hosts;
-    private final Recovery recovery;
-    private final Services services;
-    private final PoolViews views;
-    private final Refinement refinement;
-    private CycleWatcher watcher = CycleWatcher.NOBODY;
-    private boolean cycleDue = true;
-    private Instant lastCycle = Instant.EPOCH;
+    private final CycleListener listener;
+    private final DecisionApplier decisions;
+    private final HostMonitor hosts;
+    private final RestoreRecovery recovery;
+    private final ServiceManager services;
+    private final PoolQueries queries;
+    private final PlanRefinement refinement;
+    private boolean planDue = true;
+    private Instant lastPlanned = Instant.EPOCH;
+    private Memory storedMemory;
+    private long storedRulesRevision;
 
-    /** {@code restore} is null for a stack that was never restored. */
-    public Pool(StoredPool stored, long epoch, @Nullable RestorePoint restore, Patience patience, InstantSource clock) {
+    /** {@code restorePoint} is null for a stack that was never restored. */
+    public Pool(StoredPool stored, long epoch, @Nullable RestorePoint restorePoint, SilenceLimits limits, CycleListener listener, InstantSource clock) {
         this.clock = clock;
-        ledger = new Ledger(stored, epoch, new RestoreState(restore), clock);
+        this.listener = listener;
+        var restore = new RestoreState(restorePoint);
+        var registry = new HostRegistry(stored.name(), epoch, restore, stored.hosts(), stored.lastDismissal());
+        records = new PoolRecords(stored.name(), stored.rules(), restore, registry, stored.jobs(), stored.held(), clock);
+        view = new SchedulerView(records, clock);
+        view.load(stored.jobs(), stored.memory());
+        storedMemory = view.state().memory();
+        storedRulesRevision = stored.rules().revision();
+        var replicas = new ReplicaJobs(records, view, clock);
+        var recentAttempts = new RecentAttempts();
+        Stream.of(view, replicas, recentAttempts).forEach(records::addListener);
 
-        services = new Services(stored.services(), new ReplicaJobs(ledger, clock), epoch, clock);
-        recovery = new Recovery(ledger, services, clock);
-        hosts = new HostWatch(ledger, recovery, patience, clock);
-        views = new PoolViews(ledger, hosts, recovery, services, clock);
-        refinement = new Refinement(ledger);
+        decisions = new DecisionApplier(records, view, listener, clock);
+        services = new ServiceManager(stored.services(), replicas, epoch, clock);
+        recovery = new RestoreRecovery(records, services, clock);
+        hosts = new HostMonitor(records, view, recovery, limits, clock);
+        queries = new PoolQueries(records, view.state(), recentAttempts, hosts, recovery, services, clock);
+        refinement = new PlanRefinement(stored.name(), view);
     }
 
     /** False for a job that has ended, as for one that has not arrived. */
     public boolean has(String jobId) {
-        return ledger.findJob(jobId).isPresent();
+        return records.findJob(jobId).isPresent();
     }
 
     public void submit(JobSubmitted submission) {
-        ledger.add(TrackedJob.of(submission, null));
+        records.add(TrackedJob.of(submission, null));
         recovery.submitted(submission);
     }
 
     /** The job must not have been submitted or cancelled before. Its submission ends the hold. */
     public void hold(JobHeld job) {
-        ledger.held().add(job);
+        records.hold(job);
     }
 
     /** Forgets a held job that will never be released. */
     public void cancelHeld(String jobId) {
-        ledger.held().remove(jobId);
+        records.endHold(jobId);
     }
 
-    public void obey(PoolRules rules) {
-        ledger.mirror().obey(rules);
+    public void apply(PoolRules rules) {
+        records.update(rules);
     }
 
-    /** A deleted pool is kept, so that an older message cannot bring it back. */
+    /** A deleted pool stays loaded and stored, so that an older message cannot create it again. */
     public boolean isDeleted() {
-        return ledger.mirror().rules().deleted()
-                && ledger.state().inventory().hosts().isEmpty();
+        return records.rules().deleted() && records.hosts().all().isEmpty();
     }
 
     public void cancel(String jobId) {
-        ledger.findJob(jobId).ifPresent(job -> ledger.update(job.cancelled()));
+        records.findJob(jobId).ifPresent(job -> records.update(job.cancelled()));
     }
 
-    /** The change follows its job's submission on one topic, so a job that is not here has ended. */
-    public void obey(PriorityChanged change) {
-        ledger.findJob(change.jobId()).ifPresent(job -> ledger.update(job.with(change)));
+    /** The change comes after its job's submission on the same topic, so a job that is not here has ended. */
+    public void apply(PriorityChanged change) {
+        records.findJob(change.jobId()).ifPresent(job -> records.update(job.with(change)));
     }
 
-    /** For a job that is held, too. */
     public void estimate(String jobId, JobForecast forecast) {
-        ledger.held().estimate(jobId, forecast);
-        ledger.findJob(jobId).ifPresent(job -> ledger.update(job.with(forecast)));
+        records.estimate(jobId, forecast);
+    }
+
+    public void confirmRestore() {
+        records.confirmRestore();
     }
 
     /** Replans if anything has changed, and returns all that must be stored and sent since the last call. */
-    public Writes cycle() {
-        Mirror mirror = ledger.mirror();
+    public PoolWrites cycle() {
         recovery.step();
-        ledger.checkpoints().tick(ledger, clock.instant());
-        mirror.tick();
-        mirror.showHeld(ledger.held());
-        Services.Changes ofServices = services.step(hosts.hasHeardFromAll());
-        if (mirror.takeChanged() || clock.instant().isAfter(lastCycle.plus(IDLE_REPLAN)) || aDrainFellDue()) {
-            cycleDue = true;
-            views.invalidate();
+        records.refreshCheckpoints();
+        view.refresh();
+        boolean mayPlace = hosts.haveAllReported();
+        ServiceManager.Changes serviceChanges = services.step(mayPlace);
+        if (view.takeChanged() || clock.instant().isAfter(lastPlanned.plus(IDLE_REPLAN)) || aDrainFellDue()) {
+            planDue = true;
+            queries.invalidate();
         }
-        if (cycleDue && hosts.hasHeardFromAll()) {
-            lastCycle = clock.instant();
-            decide().forEach(this::carryOut);
-            if (!isDeleted()) {
-                watcher.planned(ledger.pool(), Duration.between(lastCycle, clock.instant()));
-            }
-            mirror.takeChanged();
-            views.invalidate();
-            cycleDue = false;
+        if (planDue && mayPlace) {
+            plan();
         }
-        return ledger.takeWrites(ofServices);
+        return takeWrites(serviceChanges);
     }
 
     private boolean aDrainFellDue() {
         Instant now = clock.instant();
-        return ledger.state().inventory().hosts().stream()
-                .anyMatch(host -> host.isDrained(now) && !host.isDrained(lastCycle));
+        return view.state().inventory().hosts().stream().anyMatch(host -> host.isDrained(now) && !host.isDrained(lastPlanned));
+    }
+
+    private void plan() {
+        lastPlanned = clock.instant();
+        decide().forEach(decisions::apply);
+        if (!isDeleted()) {
+            listener.planned(records.pool(), Duration.between(lastPlanned, clock.instant()));
+        }
+        // The scheduler's own decisions are no reason to plan again.
+        view.takeChanged();
+        queries.invalidate();
+        planDue = false;
     }
 
     private List<Change.Decision> decide() {
         try {
-            return Scheduler.decide(ledger.state());
+            return Scheduler.decide(view.state());
         } catch (RuntimeException refused) {
-            // The events are sound and must be kept, or a fault of the planner's would lose jobs.
-            LOG.error("the plan for pool {} is not acted on", ledger.pool(), refused);
-            watcher.refused(ledger.pool());
+            // The cycle's events must still be stored, or a bug in the planner would lose jobs.
+            LOG.error("the plan for pool {} is not acted on", records.pool(), refused);
+            listener.refused(records.pool());
             return List.of();
         }
     }
 
-    private void carryOut(Change.Decision decision) {
-        ledger.mirror().apply(decision);
-        if (decision instanceof Change.JobStarted start) {
-            TrackedJob job = ledger.job(start.job().value());
-            List<Block.Part> used =
-                    ledger.checkpoints().inRankOrder(job, start.block().first(start.width()), ledger.hosts());
-            var attempt = new AttemptId(job.id(), job.history().nextNumber());
-            List<Launch.Member> members =
-                    used.stream().map(part -> assign(attempt, part)).toList();
-            var launch = new Launch(
-                    attempt.number(),
-                    start.at(),
-                    rendezvous(used.get(0)),
-                    null,
-                    null,
-                    members,
-                    job.history().checkpointLoss());
-            ledger.update(job.with(Rhythms.tuned(launch, job)));
-            if (ReplicaId.parse(job.id()).isEmpty()) {
-                Instant waitingSince = attempt.number() == 1
-                        ? job.submission().readyAt()
-                        : job.history().past().queuedAt();
-                watcher.started(ledger.pool(), job.spec().queue(), Duration.between(waitingSince, start.at()));
-            }
-        } else if (decision instanceof Change.JobStopped stop) {
-            TrackedJob job = ledger.job(stop.job().value());
-            ledger.update(job.with(requireNonNull(job.launch()).stopped(stop.cause())));
-            watcher.preempted(ledger.pool(), job.spec().queue());
-        }
+    private PoolWrites takeWrites(ServiceManager.Changes serviceChanges) {
+        List<Message> messages = new ArrayList<>();
+        RecordChanges changes = records.takeChanges(messages);
+        messages.addAll(serviceChanges.messages());
+        Memory memory = view.state().memory();
+        PoolRules rules = records.rules();
+        boolean poolRowChanged = !memory.equals(storedMemory) || rules.revision() != storedRulesRevision || !changes.removedHosts().isEmpty();
+        storedMemory = memory;
+        storedRulesRevision = rules.revision();
+        return new PoolWrites(records.pool(), poolRowChanged, memory, rules, records.hosts().lastDismissal(), changes, serviceChanges.records(), messages);
     }
 
-    /** The port of the block's first GPU is the attempt's alone. */
-    private AssignmentSet.Rendezvous rendezvous(Block.Part first) {
-        HostRecord.Executor executor = hostOf(first).record.executor();
-        return new AssignmentSet.Rendezvous(
-                executor.address(), executor.firstPort() + Long.numberOfTrailingZeros(first.gpus()));
+    PoolState schedulerState() {
+return view.state();
+}
+
+HeldJobIndex held() {
+        return records.held();
     }
 
-    private Launch.Member assign(AttemptId attempt, Block.Part part) {
-        TrackedHost host = hostOf(part);
-        List<String> gpus = new ArrayList<>();
-        part.forEachGpu(gpu -> gpus.add(host.record.gpus().get(gpu).uuid()));
-        HostReport.End refusal =
-                host.work(attempt).isPresent() ? HostReport.End.undoneByRestore(clock.instant()) : null;
-        return new Launch.Member(host.name(), gpus, ledger.hosts().sendSet(host), null, null, refusal, null, null);
-    }
-
-    private TrackedHost hostOf(Block.Part part) {
-        return ledger.hosts().get(part.host());
-    }
-
-    public Pool watchedBy(CycleWatcher cycles) {
-        watcher = cycles;
-        return this;
-    }
-
-    HeldJobs held() {
-        return ledger.held();
-    }
-
-    public HostWatch hosts() {
+    public HostMonitor hosts() {
         return hosts;
     }
 
-    public Recovery recovery() {
+    public RestoreRecovery recovery() {
         return recovery;
     }
 
-    public Services services() {
+    public ServiceManager services() {
         return services;
     }
 
-    public PoolViews views() {
-        return views;
+    public PoolQueries queries() {
+        return queries;
     }
 
-    public Refinement refinement() {
+    public PlanRefinement refinement() {
         return refinement;
     }
 }

@@ -1,6 +1,8 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.services.ServiceRecord;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
@@ -20,7 +22,7 @@ public record StoredPool(
         List<ServiceRecord> services,
         Memory memory,
         PoolRules rules,
-        SetVersion lastFarewell) {
+        SetVersion lastDismissal) {
     public static StoredPool empty(String name) {
         return new StoredPool(
                 name, List.of(), List.of(), List.of(), List.of(), Memory.NONE, PoolRules.none(name), SetVersion.NONE);

@@ -1,2 +1,2 @@
-/** One pool's side of the protocol with admission and the hosts: messages in, state and messages out, no I/O. */
+/** Runs one pool's cycle: messages come in, and what must be stored and sent comes out, with no I/O. */
 package dev.weft.allocator.pool;

@@ -1,6 +1,7 @@
 package dev.weft.allocator.store;
 
-import dev.weft.allocator.pool.JobForecast;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.Pool;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,4 +10,13 @@ import org.jspecify.annotations.Nullable;
  * estimate is kept here too.
  */
 public record EarlyNews(
-        String jobId, boolean cancelled, @Nullable JobForecast forecast) {}
+        String jobId, boolean cancelled, @Nullable JobForecast forecast) {
+    public void applyTo(Pool pool) {
+        if (forecast != null) {
+            pool.estimate(jobId, forecast);
+        }
+        if (cancelled) {
+            pool.cancel(jobId);
+        }
+    }
+}

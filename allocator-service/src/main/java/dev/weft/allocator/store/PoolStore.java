@@ -1,11 +1,11 @@
 package dev.weft.allocator.store;
 
-import dev.weft.allocator.pool.HostRecord;
-import dev.weft.allocator.pool.JobForecast;
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.PoolWrites;
+import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.pool.TrackedJob;
-import dev.weft.allocator.pool.Writes;
-import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
@@ -142,25 +142,25 @@ public class PoolStore implements StoredPools {
     }
 
     @Override
-    public void save(Writes writes, int partition, boolean isNew) {
+    public void save(PoolWrites writes, int partition, boolean isNew) {
         String pool = writes.pool();
-        if (isNew || writes.memoryChanged()) {
+        if (isNew || writes.poolRowChanged()) {
             pools.save(new PoolRow(
                     pool,
                     partition,
                     Json.write(writes.memory()),
                     Json.write(writes.rules()),
-                    Json.write(writes.lastFarewell())));
+                    Json.write(writes.lastDismissal())));
         }
-        batch("delete from host where pool = ? and name = ?", writes.removedHosts(), name -> new Object[] {pool, name});
+        batch("delete from host where pool = ? and name = ?", writes.records().removedHosts(), name -> new Object[] {pool, name});
         batch(
                 "insert into host values (?, ?, ?) on conflict (pool, name) do update set document = excluded.document",
-                writes.hosts(),
+                writes.records().hosts(),
                 host -> new Object[] {pool, host.name(), Json.write(host)});
         Map<String, Message> statuses = statuses(writes.messages());
         batch(
                 "insert into job (id, pool, submission, progress, last_status) values (?, ?, ?, ?, ?)",
-                writes.arrived(),
+                writes.records().newJobs(),
                 job -> new @Nullable Object[] {
                     job.id(),
                     pool,
@@ -170,7 +170,7 @@ public class PoolStore implements StoredPools {
                 });
         batch(
                 "update job set progress = ?, last_status = ?, submission = case when ? then null else submission end where id = ?",
-                writes.changed(),
+                writes.records().updatedJobs(),
                 job -> new @Nullable Object[] {
                     unlessEnded(job, job.progress()),
                     lastStatus(job, statuses),
@@ -179,9 +179,9 @@ public class PoolStore implements StoredPools {
                 });
         batch(
                 "insert into held_job values (?, ?, ?) on conflict (id) do update set document = excluded.document",
-                writes.held(),
+                writes.records().heldJobs(),
                 job -> new Object[] {job.jobId(), pool, Json.write(job)});
-        batch("delete from held_job where id = ?", writes.endedHolds(), id -> new Object[] {id});
+        batch("delete from held_job where id = ?", writes.records().endedHolds(), id -> new Object[] {id});
         batch(
                 "insert into service values (?, ?, ?) on conflict (pool, name) do update set document = excluded.document",
                 writes.services(),

@@ -1,9 +1,8 @@
 package dev.weft.allocator.store;
 
-import dev.weft.allocator.pool.HostRecord;
+import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.pool.TrackedJob;
-import dev.weft.contracts.bus.HostRegistered;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.Message;
@@ -96,16 +95,10 @@ public class StatusAnswers {
         List<Message> answers = new ArrayList<>();
         for (HostRecord host : pool.hosts()) {
             if (gone.remove(host.name()) || host.contact() == HostRecord.Contact.REACHABLE) {
-                answers.add(new HostRegistered(
-                        host.name(),
-                        pool.name(),
-                        host.gpus().size(),
-                        host.gpuModel(),
-                        host.executor().url(),
-                        host.version()));
-            }
-        }
-        gone.forEach(name -> answers.add(new HostUnregistered(name, pool.name())));
+                answers.add(host.registration(pool.name()));
+}
+}
+gone.forEach(name -> answers.add(new HostUnregistered(name, pool.name())));
         return answers;
     }
 }

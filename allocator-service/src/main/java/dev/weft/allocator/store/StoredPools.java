@@ -1,7 +1,7 @@
 package dev.weft.allocator.store;
 
+import dev.weft.allocator.pool.PoolWrites;
 import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.pool.Writes;
 import dev.weft.contracts.api.RestorePoint;
 import java.util.Collection;
 import java.util.List;
@@ -25,5 +25,5 @@ public interface StoredPools {
     void forget(List<EarlyNews> used);
 
     /** Stores a cycle's writes. {@code isNew} says that the pool has never been stored. */
-    void save(Writes writes, int partition, boolean isNew);
+    void save(PoolWrites writes, int partition, boolean isNew);
 }

@@ -1,13 +1,13 @@
 package dev.weft.allocator.leader;
 
+import dev.weft.allocator.pool.CycleListener;
+import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.pool.PoolWrites;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.pool.StoredPool;
+import dev.weft.allocator.store.StoredPools;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.CycleWatcher;
-import dev.weft.allocator.pool.Patience;
-import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.pool.Writes;
-import dev.weft.allocator.store.EarlyNews;
-import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
@@ -28,7 +28,7 @@ class FailingPoolTest implements StoredPools, Lease {
     private boolean broken = true;
     private long nanos;
 
-    private final CycleWatcher saboteur = new CycleWatcher() {
+    private final CycleListener saboteur = new CycleListener() {
         @Override
         public void planned(String pool, Duration took) {
             if (broken && pool.equals("sick")) {
@@ -39,8 +39,8 @@ class FailingPoolTest implements StoredPools, Lease {
 
     @Test
     void aPoolWhoseCycleFailsWaitsWithItsMessagesWhileTheOtherGoesOn() {
-        var patience = new Patience(Duration.ofSeconds(10), Duration.ofMinutes(5));
-        Leader leader = Leader.start(this, this, new Leaders(saboteur), patience, InstantSource.system(), () -> nanos);
+        var limits = new SilenceLimits(Duration.ofSeconds(10), Duration.ofMinutes(5));
+        Leader leader = Leader.start(this, this, new Leaders(saboteur), limits, InstantSource.system(), () -> nanos);
         var forSick = new PoolRules("sick", 1, false, 0, List.of());
         leader.tick();
 
@@ -86,7 +86,7 @@ class FailingPoolTest implements StoredPools, Lease {
     public void forget(List<EarlyNews> used) {}
 
     @Override
-    public void save(Writes writes, int partition, boolean isNew) {
+    public void save(PoolWrites writes, int partition, boolean isNew) {
         saved.add(writes.pool());
     }
 

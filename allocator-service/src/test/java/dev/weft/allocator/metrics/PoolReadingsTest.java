@@ -1,8 +1,8 @@
 package dev.weft.allocator.metrics;
 
+import dev.weft.allocator.pool.queries.PoolSample;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.Census;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.Block;
@@ -91,7 +91,7 @@ class PoolReadingsTest {
         var readings = new Readings();
         PoolReadings.addTo(
                 readings,
-                new Census(
+                new PoolSample(
                         "default", NOW, List.of(), 0, hosts, runs, List.of(), List.of(), List.of(), Map.of(), services,
                         List.of()));
         Map<String, Double> values = new HashMap<>();

@@ -1,5 +1,7 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.jobs.JobHistory;
+import dev.weft.allocator.pool.jobs.RetryRules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
@@ -21,7 +23,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,7 +34,7 @@ class AttemptsTest {
     private static final String SAVING_SPOT = "'gpus': 2, 'class': 'spot', 'checkpoint': {'mode': 'cooperative'}";
 
     private final TestPool pool = new TestPool();
-    private final TestPool.Executor a = pool.new Executor("a", 2);
+    private final TestHost a = pool.addHost("a", 2);
 
     @Test
     void aFailedJobBacksOffForLongerEachTimeUntilItsRetriesAreSpent() {
@@ -78,7 +79,7 @@ class AttemptsTest {
 
     @Test
     void ofAJobOnTwoHostsOnlyTheOneThatFailedIsRememberedAndLaterAttemptsAddTheirs() {
-        TestPool.Executor b = pool.new Executor("b", 2);
+        TestHost b = pool.addHost("b", 2);
         pool.submit("wide", "'gpus': 4, 'retries': 2");
         a.apply();
         b.apply().end("wide", Outcome.FAILED, 1);
@@ -94,14 +95,14 @@ class AttemptsTest {
 
     @Test
     void onlyTheLatestFailedHostsAreKept() {
-        ObjectNode stored = Json.MAPPER.valueToTree(History.none(Instant.EPOCH));
+        ObjectNode stored = Json.MAPPER.valueToTree(JobHistory.none(Instant.EPOCH));
         stored.remove("failedOn");
-        History history = Json.read(stored.toString(), History.class);
+        JobHistory history = Json.read(stored.toString(), JobHistory.class);
         assertThat(history.failedHosts()).isEmpty();
 
         for (int host = 0; host < 40; host++) {
             stored.set("failedOn", Json.MAPPER.valueToTree(history.failedOnAnd("h" + host)));
-            history = Json.read(stored.toString(), History.class);
+            history = Json.read(stored.toString(), JobHistory.class);
         }
 
         assertThat(history.failedHosts()).hasSize(16).contains("h24", "h39");
@@ -119,8 +120,8 @@ class AttemptsTest {
     @Test
     void aJobOfThreeHostsStartsWholeAndIsRetriedWholeWhenOneMemberCannotStart() {
         pool.submit("first", 2);
-        TestPool.Executor b = pool.new Executor("b", 2);
-        TestPool.Executor c = pool.new Executor("c", 2);
+        TestHost b = pool.addHost("b", 2);
+        TestHost c = pool.addHost("c", 2);
         assertThat(pool.submit("wide", 6).assigned("b")).isEmpty();
 
         a.apply().end("first", Outcome.SUCCEEDED, 0);
@@ -141,7 +142,7 @@ class AttemptsTest {
     @Test
     void aHostThatFailsALaunchIsTakenOutWithItsErrorAndTheJobGoesElsewhere() {
         pool.submit("job", 1);
-        var unused = pool.new Executor("b", 2);
+        var unused = pool.addHost("b", 2);
         a.failLaunch("job", Blame.HOST, "No space left on device");
 
         assertThat(pool.pass(PAST_BACK_OFF).latest("job").hosts()).containsExactly("b");
@@ -167,9 +168,9 @@ class AttemptsTest {
     @Test
     void aMissingImageFailsTheJobAfterAFewTriesAndBlamesNoHost() {
         pool.submit("job", 1);
-        Map<String, TestPool.Executor> hosts = Map.of("a", a, "b", pool.new Executor("b", 2));
+        Map<String, TestHost> hosts = Map.of("a", a, "b", pool.addHost("b", 2));
         List<String> tried = new ArrayList<>();
-        for (int i = 0; i < Retries.LAUNCHES_BY_JOB; i++) {
+        for (int i = 0; i < RetryRules.LAUNCHES_BY_JOB; i++) {
             tried.addAll(pool.pass(PAST_BACK_OFF).latest("job").hosts());
             hosts.get(tried.get(i)).failLaunch("job", Blame.JOB, "no such image");
         }
@@ -177,7 +178,7 @@ class AttemptsTest {
         assertThat(tried).startsWith("a", "b");
         assertThat(pool.status("job").reason().message()).endsWith("no such image");
         assertThat(pool.state("job")).isEqualTo(JobState.FAILED);
-        assertThat(pool.pool.views().hosts()).allMatch(host -> host.state() == HostView.State.READY);
+        assertThat(pool.queries().hosts()).allMatch(host -> host.state() == HostView.State.READY);
     }
 
     @Test
@@ -203,7 +204,7 @@ class AttemptsTest {
         a.end("spot", Outcome.PREEMPTED, 143);
         assertThat(pool.assigned("a")).containsExactly("urgent");
         assertThat(pool.latest("spot").detail()).contains("urgent");
-        Past past = pool.takeOver().stored("spot").scheduled(Set.of()).past();
+        Past past = pool.takeOver().stored("spot").forScheduler(Set.of()).past();
         assertThat(past.waited()).isEqualTo(Duration.ofSeconds(3601));
         assertThat(past.gpuHoursDone()).isCloseTo(2, within(0.01));
         assertThat(past.saveTime()).isEqualTo(Duration.ofSeconds(7));
@@ -230,7 +231,7 @@ class AttemptsTest {
 
     @Test
     void aMemberThatCrashesBecauseAnotherWasStoppedCostsNoRetry() {
-        TestPool.Executor b = pool.new Executor("b", 2);
+        TestHost b = pool.addHost("b", 2);
         pool.submit("wide", "'gpus': 4, 'class': 'spot', 'checkpoint': {'mode': 'none'}");
         a.apply();
         b.apply();
@@ -246,7 +247,7 @@ class AttemptsTest {
     void aLostSpotJobIsQueuedAgainAndItsOldAttemptIsUnwantedWork() {
         pool.submit("spot", "'class': 'spot', 'checkpoint': {'mode': 'none'}");
         a.apply();
-        assertThat(pool.listen(TestPool.PATIENCE.lostAfter()).host("a").state()).isEqualTo(HostView.State.LOST);
+        assertThat(pool.listen(TestPool.SILENCE_LIMITS.lostAfter()).host("a").state()).isEqualTo(HostView.State.LOST);
 
         assertThat(pool.hear(a.report()).latest("spot"))
                 .extracting(Attempt::number, Attempt::gpus)
@@ -305,7 +306,7 @@ class AttemptsTest {
 
     @Test
     void aRetryPrefersAHostThatItHasNotFailedOn() {
-        TestPool.Executor b = pool.new Executor("b", 2);
+        TestHost b = pool.addHost("b", 2);
         pool.submit("job", "'retries': 2");
 
         a.apply().end("job", Outcome.FAILED, 1);

@@ -1,5 +1,7 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.records.HeldJobIndex;
+import dev.weft.allocator.pool.queries.PoolSample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -19,7 +21,7 @@ class HeldJobsTest {
     private static final JobArray SWEEP = new JobArray("sweep", 100, 2, null, null);
 
     private final TestPool pool = new TestPool();
-    private final TestPool.Executor host = pool.new Executor("a", 2);
+    private final TestHost host = pool.addHost("a", 2);
 
     @Test
     void aHeldJobDoesNotStartOnAnIdleHostUntilItIsReleased() {
@@ -56,7 +58,7 @@ class HeldJobsTest {
         pool.hold(first).hold(raised).takeOver().hold(first);
 
         assertThat(pool.pool.held().all()).containsExactly(raised);
-        assertThat(pool.lastWrites.held()).isEmpty();
+        assertThat(pool.lastWrites.records().heldJobs()).isEmpty();
     }
 
     @Test
@@ -127,7 +129,7 @@ class HeldJobsTest {
         pool.submit("sweep_0", 1).submit("sweep_1", 1);
         IntStream.range(2, 34).forEach(index -> pool.hold(inSweep(index)));
         pool.hold(after("report", "sweep"));
-        var unused = pool.new Executor("idle", 8);
+        var unused = pool.addHost("idle", 8);
         assertThat(planned()).hasSize(8).startsWith("sweep_2").endsWith("sweep_9");
         assertThat(pool.live("sweep_4").expectedStart())
                 .isAfter(pool.live("sweep_3").expectedStart());
@@ -158,15 +160,13 @@ class HeldJobsTest {
 
         pool.pass(Duration.ofHours(5)).release("job").pass(Duration.ofMinutes(1));
 
-        assertThat(pool.pool.views().census().queued())
-                .extracting(Census.Queued::waited)
+        assertThat(pool.queries().sample().queued())
+                .extracting(PoolSample.Queued::waited)
                 .containsExactly(Duration.ofMinutes(1));
     }
 
     private List<String> planned() {
-        return pool
-                .pool
-                .views()
+        return pool.queries()
                 .now(pool.pool.held().all().stream().map(JobHeld::jobId).toList())
                 .get()
                 .stream()
@@ -184,7 +184,7 @@ class HeldJobsTest {
     }
 
     private Set<String> awaitedBy(String id) {
-        HeldJobs held = pool.pool.held();
+        HeldJobIndex held = pool.pool.held();
         return held.awaitedBy(held.find(id).orElseThrow());
     }
 }

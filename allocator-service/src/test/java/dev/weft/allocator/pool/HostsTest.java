@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -27,7 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Which hosts and GPUs get work. */
 class HostsTest {
     private final TestPool pool = new TestPool();
-    private final TestPool.Executor a = pool.new Executor("a", 2);
+    private final TestHost a = pool.addHost("a", 2);
 
     @Test
     void aGpuWithAFaultGetsNoWorkAndSaysWhy() {
@@ -95,18 +94,18 @@ class HostsTest {
 
     @Test
     void onlyASilentHostIsDeletedAndTheOthersKeepTheirWork() {
-        TestPool.Executor b = pool.submit("on-a", 2).new Executor("b", 2);
+        TestHost b = pool.submit("on-a", 2).addHost("b", 2);
         pool.submit("on-b", 1).order("a", HostOrder.Action.DELETE);
-        assertThat(pool.pool.views().hosts()).hasSize(2);
+        assertThat(pool.queries().hosts()).hasSize(2);
 
-        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.order("a", HostOrder.Action.DELETE);
         assertThat(pool.lastWrites.messages()).contains(new HostUnregistered("a", "p"));
         assertThat(pool.status("on-a").reason().message()).isEqualTo("lost on a: the host was deleted");
 
         assertThat(pool.submit("next", 1).latest("next").gpus()).containsExactly("b1");
-        assertThat(pool.takeOver().pool.views().hosts())
+        assertThat(pool.takeOver().queries().hosts())
                 .extracting(HostView::name)
                 .containsExactly("b");
     }
@@ -117,7 +116,7 @@ class HostsTest {
 
         pool.order("a", HostOrder.Action.LEAVE).hear(a.report());
 
-        assertThat(pool.pool.views().hosts()).isEmpty();
+        assertThat(pool.queries().hosts()).isEmpty();
         assertThat(pool.set("a").version()).isEqualTo(last);
         assertThat(pool.latest("job").outcome()).isEqualTo(Outcome.LOST);
     }
@@ -132,7 +131,7 @@ class HostsTest {
 
         pool.hear(a.report())
                 .hear(first)
-                .listen(TestPool.PATIENCE.unreachableAfter())
+                .listen(TestPool.SILENCE_LIMITS.unreachableAfter())
                 .hear(a.report())
                 .hear(first);
 
@@ -143,10 +142,10 @@ class HostsTest {
 
     @Test
     void deletingOneHostOfAJobStopsItOnTheOthers() {
-        TestPool.Executor b = pool.new Executor("b", 2);
+        TestHost b = pool.addHost("b", 2);
         pool.submit("wide", 4).submit("next", 2);
         a.apply();
-        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
 
         assertThat(pool.order("a", HostOrder.Action.DELETE).takeOver().assigned("b"))
@@ -160,11 +159,11 @@ class HostsTest {
     @ParameterizedTest
     @EnumSource(names = {"DELETE", "LEAVE"})
     void aJobThatOutlivesItsHostHasNoHoldOnItWhenItJoinsAgain(HostOrder.Action removal) {
-        TestPool.Executor b = pool.new Executor("b", 2);
-        pool.submit("wide", 4).listen(TestPool.PATIENCE.unreachableAfter());
+        TestHost b = pool.addHost("b", 2);
+        pool.submit("wide", 4).listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.order("a", removal).reload().hear(b.report());
-        TestPool.Executor again = pool.new Executor("a", 2);
+        TestHost again = pool.addHost("a", 2);
         assertThat(pool.submit("newer", 2).assigned("a")).containsExactly("newer");
 
         pool.takeOver().submit("last", 2).submit("spare", 2);
@@ -177,7 +176,7 @@ class HostsTest {
 
     @Test
     void aDeletedHostThatComesBackIsSentSetsAboveItsFarewell() {
-        pool.listen(TestPool.PATIENCE.unreachableAfter()).takeOver().order("a", HostOrder.Action.DELETE);
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).takeOver().order("a", HostOrder.Action.DELETE);
         SetVersion farewell = pool.set("a").version();
 
         pool.submit("job", 1).hear(a.report());
@@ -189,7 +188,7 @@ class HostsTest {
 
     @Test
     void aFarewellIsRememberedByALeaderThatReloads() {
-        pool.listen(TestPool.PATIENCE.unreachableAfter()).order("a", HostOrder.Action.DELETE);
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).order("a", HostOrder.Action.DELETE);
         SetVersion farewell = pool.set("a").version();
         a.applied = SetVersion.NONE;
 
@@ -210,7 +209,7 @@ class HostsTest {
 
     @Test
     void aHostFromAnotherPoolGetsNoWorkWhileThatPoolsLastSetMayBeUnread() {
-        pool.order("a", HostOrder.Action.LEAVE).listen(TestPool.PATIENCE.unreachableAfter());
+        pool.order("a", HostOrder.Action.LEAVE).listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         a.applied = new SetVersion(7, 40);
 
         assertThat(pool.submit("job", 1).hear(a.report()).state("job")).isEqualTo(JobState.QUEUED);
@@ -243,7 +242,7 @@ class HostsTest {
 
     @Test
     void aHostThatReportsAndAppliesNoSetGetsNothingMoreUntilItDoes() {
-        Duration half = TestPool.PATIENCE.unreachableAfter().dividedBy(2);
+        Duration half = TestPool.SILENCE_LIMITS.unreachableAfter().dividedBy(2);
         pool.submit("first", 1).listen(half).hear(a.report());
         assertThat(pool.host("a").state()).isEqualTo(HostView.State.READY);
 
@@ -288,12 +287,12 @@ class HostsTest {
 
     @Test
     void deletingAnUnrelatedHostLeavesEveryClaimAndPromise() {
-        List<TestPool.Executor> others = List.of(pool.new Executor("b", 2), pool.new Executor("c", 2));
-        pool.listen(TestPool.PATIENCE.unreachableAfter());
-        others.forEach(TestPool.Executor::apply);
+        List<TestHost> others = List.of(pool.addHost("b", 2), pool.addHost("c", 2));
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        others.forEach(TestHost::apply);
         pool.submit("spot", "'gpus': 2, 'class': 'spot', 'checkpoint': {'mode': 'none'}")
                 .submit("running", 1);
-        others.forEach(TestPool.Executor::apply);
+        others.forEach(TestHost::apply);
         pool.submit("promised", "'gpus': 2, 'priority': 9").submit("claimant", 2);
         Memory before = pool.memory();
         assertThat(before.claims()).hasSize(1);
@@ -304,20 +303,20 @@ class HostsTest {
         assertThat(pool.memory().promises()).isEqualTo(before.promises());
 
         pool.takeOver();
-        others.forEach(TestPool.Executor::apply);
+        others.forEach(TestHost::apply);
         assertThat(pool.memory().claims()).isEqualTo(before.claims());
         assertThat(pool.memory().promises()).isEqualTo(before.promises());
     }
 
     @Test
     void aNewHostTakesThePlaceOfOneThatWasDeleted() {
-        TestPool.Executor b = pool.new Executor("b", 2);
-        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        TestHost b = pool.addHost("b", 2);
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.submit("on-b", 2).order("a", HostOrder.Action.DELETE);
         assertThat(pool.grid().grid().get(0)).containsExactly("on-b", "on-b");
 
-        var unused = pool.new Executor("c", 1);
+        var unused = pool.addHost("c", 1);
 
         assertThat(pool.grid().hosts()).extracting(GridView.Host::name).containsExactly("c", "b");
         assertThat(pool.submit("on-c", 1).takeOver().grid().grid().get(0)).containsExactly("on-c", "on-b", "on-b");

@@ -1,5 +1,8 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.queries.GridQuery;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.jobs.JobForecast;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.api.GridView;
@@ -18,12 +21,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
 
 class PoolTest {
     private final TestPool pool = new TestPool();
-    private final TestPool.Executor a = pool.new Executor("a", 2);
+    private final TestHost a = pool.addHost("a", 2);
 
     @Test
     void aJobGoesFromAssignedToEndedAndTheNextTakesItsGpusInTheSameCycle() {
@@ -58,8 +60,8 @@ class PoolTest {
                 .submit("old", "'priority': 1")
                 .submit("young", "'priority': 9");
         a.apply();
-        pool.pool.obey(new PriorityChanged("p", "old", 2, 9));
-        pool.pool.obey(new PriorityChanged("p", "old", 1, 2));
+        pool.pool.apply(new PriorityChanged("p", "old", 2, 9));
+        pool.pool.apply(new PriorityChanged("p", "old", 1, 2));
         pool.cycle().takeOver();
 
         a.apply().end("running", Outcome.SUCCEEDED, 0);
@@ -96,7 +98,7 @@ class PoolTest {
     @Test
     void aSetThatWasNeverAppliedIsSentAgain() {
         SetVersion lost = pool.submit("job", 1).set("a").version();
-        pool.listen(HostWatch.RESEND_AFTER).hear(a.report());
+        pool.listen(HostMonitor.RESEND_AFTER).hear(a.report());
         assertThat(pool.set("a").version()).isGreaterThan(lost);
         assertThat(pool.assigned("a")).containsExactly("job");
     }
@@ -124,7 +126,7 @@ class PoolTest {
 
     @Test
     void aMultiHostJobStopsWholeAndEndsWithTheCodeOfTheMemberThatFailed() {
-        TestPool.Executor b = pool.new Executor("b", 2);
+        TestHost b = pool.addHost("b", 2);
         pool.submit("wide", 4);
         a.apply();
         assertThat(pool.state("wide")).isEqualTo(JobState.STARTING);
@@ -150,7 +152,7 @@ class PoolTest {
     @Test
     void nothingIsPlacedOnAHostWhoseExecutorRestartsSlowlyAndItsJobRunsOn() {
         pool.submit("running", 1).hear(a.apply().report());
-        pool.listen(TestPool.PATIENCE.unreachableAfter()).submit("starts", 1).submit("waits", 1);
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).submit("starts", 1).submit("waits", 1);
         assertThat(pool.assigned("a")).containsExactly("running");
 
         assertThat(pool.hear(a.report()).assigned("a")).containsExactly("running", "starts");
@@ -163,10 +165,10 @@ class PoolTest {
     void aClaimOutlastsItsLeader() {
         pool.submit("running", 1).submit("large", 2).submit("small", 1);
         pool.takeOver().hear(a.apply().report());
-        assertThat(pool.pool.views().now(List.of("small")).get())
+        assertThat(pool.queries().now(List.of("small")).get())
                 .extracting(waiting -> waiting.reason().code())
                 .containsExactly("claimed");
-        assertThat(pool.pool.views().grid(GridQuery.ahead(60)).get().claims())
+        assertThat(pool.queries().grid(GridQuery.ahead(60)).get().claims())
                 .extracting(GridView.Claim::job)
                 .containsExactly("large");
     }
@@ -175,11 +177,11 @@ class PoolTest {
     void aSilentHostKeepsItsWorkThenLosesItAndMustStopItBeforeItIsUsed() {
         pool.submit("old", 1);
         a.apply();
-        pool.listen(TestPool.PATIENCE.unreachableAfter()).submit("new", 2);
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).submit("new", 2);
         assertThat(pool.state("old")).isEqualTo(JobState.RUNNING);
-        assertThat(pool.pool.views().hosts().get(0).state()).isEqualTo(HostView.State.UNREACHABLE);
+        assertThat(pool.queries().hosts().get(0).state()).isEqualTo(HostView.State.UNREACHABLE);
 
-        assertThat(pool.listen(TestPool.PATIENCE.lostAfter())
+        assertThat(pool.listen(TestPool.SILENCE_LIMITS.lostAfter())
                         .status("old")
                         .reason()
                         .code())
@@ -196,7 +198,7 @@ class PoolTest {
         a.apply().forgetWork();
         a.journal = "another";
         a.applied = SetVersion.NONE;
-        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         assertThat(pool.hear(a.report()).state("job")).isEqualTo(JobState.FAILED);
         assertThat(pool.set("a").journalId()).isEqualTo("another");
         assertThat(pool.assigned("a")).isEmpty();
@@ -213,7 +215,7 @@ class PoolTest {
 
         pool.pass(Duration.ofDays(7))
                 .takeOver()
-                .listen(TestPool.PATIENCE.unreachableAfter())
+                .listen(TestPool.SILENCE_LIMITS.unreachableAfter())
                 .hear(a.report());
 
         assertThat(pool.latest("job").outcome()).isEqualTo(Outcome.LOST);
@@ -253,13 +255,13 @@ class PoolTest {
 
     @Test
     void aGpuThatVanishesIsKnownByItsUuidThoughTheIndexesShift() {
-        TestPool.Executor b = pool.submit("fills-a", 2).new Executor("b", 4);
+        TestHost b = pool.submit("fills-a", 2).addHost("b", 4);
         b.gpus.remove("b1");
         pool.hear(b.report()).submit("w", 1).submit("x", 1).submit("y", 1).submit("z", 1);
         assertThat(pool.set("b").attempts())
                 .flatExtracting(AssignmentSet.Assignment::gpus)
                 .containsExactlyInAnyOrder("b0", "b2", "b3");
-        assertThat(pool.pool.views().hosts().get(1).gpus())
+        assertThat(pool.queries().hosts().get(1).gpus())
                 .extracting(HostView.Gpu::healthy)
                 .containsExactly(true, false, true, true);
     }

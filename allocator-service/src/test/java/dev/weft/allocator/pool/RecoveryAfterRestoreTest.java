@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.hosts.ReportedHistory;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.TestPool.Executor;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -16,9 +16,9 @@ import org.junit.jupiter.api.Test;
 
 class RecoveryAfterRestoreTest {
     private final TestPool pool = new TestPool();
-    private final Executor a = pool.new Executor("a", 1);
+    private final TestHost a = pool.addHost("a", 1);
 
-    private void finish(Executor host, String job, Outcome outcome) {
+    private void finish(TestHost host, String job, Outcome outcome) {
         host.apply().end(job, outcome, outcome == Outcome.SUCCEEDED ? 0 : 1);
         pool.pass(Duration.ofMinutes(1));
         host.apply();
@@ -89,7 +89,7 @@ class RecoveryAfterRestoreTest {
 
     @Test
     void aSilentHostIsWaitedForUntilAnAdminConfirmsAndIsHeardOutWhenItReturns() {
-        Executor b = pool.new Executor("b", 1);
+        TestHost b = pool.addHost("b", 1);
         pool.submit("on-a", 1).submit("on-b", 1);
         a.apply();
         b.apply();
@@ -109,7 +109,22 @@ class RecoveryAfterRestoreTest {
     }
 
     @Test
-    void aJoinedHostGetsNoNewWorkUntilAnAdminConfirms() {
+    void aHostWhoseHistoryIsTooLongToReadIsWaitedForUntilAnAdminConfirms() {
+        pool.submit("ended", 1).submit("unread", 1);
+        a.apply();
+        Runnable restore = pool.backUp();
+        finish(a, "ended", Outcome.SUCCEEDED);
+        finish(a, "unread", Outcome.SUCCEEDED);
+        restore.run();
+
+        a.tellLongHistory(ReportedHistory.MAX_PARTS);
+
+        assertThat(pool.state("ended")).isEqualTo(JobState.RUNNING);
+        assertThat(pool.live("unread").reason().message()).contains("waits to hear what has run on a");
+        assertThat(pool.confirmRestore().state("ended")).isEqualTo(JobState.SUCCEEDED);
+    }
+
+    @Test void aJoinedHostGetsNoNewWorkUntilAnAdminConfirms() {
         a.gateway = "gateway";
         pool.hear(a.report()).backUp().run();
         a.tellHistory().apply();

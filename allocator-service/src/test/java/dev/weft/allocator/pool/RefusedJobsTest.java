@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.scheduler.SchedulerView;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.api.HostView;
@@ -20,11 +21,11 @@ class RefusedJobsTest {
 
     @Test
     void aJobPassesAnyNumberOfRefusalsAndWaitsForTheHostThatTakesIt() {
-        TestPool.Executor able = pool.new Executor("able", 2);
+        TestHost able = pool.addHost("able", 2);
         pool.submit("before", 2);
         able.apply();
-        Map<String, TestPool.Executor> refusing = new HashMap<>();
-        List.of("a", "b", "c", "d", "e", "f").forEach(name -> refusing.put(name, pool.new Executor(name, 2)));
+        Map<String, TestHost> refusing = new HashMap<>();
+        List.of("a", "b", "c", "d", "e", "f").forEach(name -> refusing.put(name, pool.addHost(name, 2)));
 
         pool.submit("job", 1);
         while (!refusing.isEmpty()) {
@@ -32,16 +33,16 @@ class RefusedJobsTest {
                     .failLaunch("job", Blame.HOST_SETUP, "no sandbox");
         }
 
-        assertThat(pool.pass(Mirror.AVOID_FOR.multipliedBy(2)).state("job")).isEqualTo(JobState.QUEUED);
+        assertThat(pool.pass(SchedulerView.AVOID_FOR.multipliedBy(2)).state("job")).isEqualTo(JobState.QUEUED);
         assertThat(pool.live("job").reason().message()).contains("no sandbox");
         able.end("before", Outcome.SUCCEEDED, 0);
         assertThat(pool.pass(MOMENT).latest("job").hosts()).containsExactly("able");
-        assertThat(pool.pool.views().hosts()).allMatch(host -> host.state() == HostView.State.READY);
+        assertThat(pool.queries().hosts()).allMatch(host -> host.state() == HostView.State.READY);
     }
 
     @Test
     void aJobThatEveryHostRefusesFailsAtOnceWithTheRefusal() {
-        TestPool.Executor only = pool.new Executor("only", 2);
+        TestHost only = pool.addHost("only", 2);
         pool.submit("job", 1);
         only.failLaunch("job", Blame.HOST_SETUP, "no sandbox");
         pool.pass(MOMENT);

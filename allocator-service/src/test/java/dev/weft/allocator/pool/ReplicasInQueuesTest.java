@@ -16,7 +16,7 @@ class ReplicasInQueuesTest {
     private final TestService chat = new TestService(2, 8);
 
     private void rules(Integer capOfDefault, int guaranteeOfLab) {
-        chat.pool.pool.obey(new PoolRules(
+        chat.pool.pool.apply(new PoolRules(
                 "p",
                 1,
                 false,
@@ -48,7 +48,7 @@ class ReplicasInQueuesTest {
                 .run(30);
         assertThat(chat.now().rollout().reason().message()).contains("maxGpus");
 
-        chat.pool.pool.obey(new PoolRules("p", Long.MAX_VALUE, false, 0, List.of()));
+        chat.pool.pool.apply(new PoolRules("p", Long.MAX_VALUE, false, 0, List.of()));
         assertThat(chat.run(30).routed()).containsExactly("chat.2-2");
         assertThat(chat.leastReady).isEqualTo(1);
     }

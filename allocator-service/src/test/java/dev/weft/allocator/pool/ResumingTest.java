@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.api.HostView;
@@ -27,14 +28,14 @@ class ResumingTest {
     private static final String SPOT = SAVING + "'class': 'spot', ";
 
     private final TestPool pool = new TestPool();
-    private final TestPool.Executor a = host("a", "disk-a");
-    private final TestPool.Executor b = host("b", "disk-b");
+    private final TestHost a = host("a", "disk-a");
+    private final TestHost b = host("b", "disk-b");
 
-    private TestPool.Executor host(String name, String storage) {
-        return mount(pool.new Executor(name, 2), storage);
+    private TestHost host(String name, String storage) {
+        return mount(pool.addHost(name, 2), storage);
     }
 
-    private static TestPool.Executor mount(TestPool.Executor host, String storage) {
+    private static TestHost mount(TestHost host, String storage) {
         host.storage = storage == null ? null : new CheckpointStorage(storage, false);
         return host.apply();
     }
@@ -45,7 +46,7 @@ class ResumingTest {
         a.apply();
     }
 
-    private void end(TestPool.Executor host, Outcome outcome, Presence files) {
+    private void end(TestHost host, Outcome outcome, Presence files) {
         host.change(
                 "job",
                 "end",
@@ -59,11 +60,11 @@ class ResumingTest {
     }
 
     /** All other hosts fall silent for good. */
-    private void loseAllBut(TestPool.Executor... survivors) {
-        Duration step = TestPool.PATIENCE.unreachableAfter().dividedBy(2);
-        for (long steps = TestPool.PATIENCE.lostAfter().dividedBy(step); steps > 0; steps--) {
+    private void loseAllBut(TestHost... survivors) {
+        Duration step = TestPool.SILENCE_LIMITS.unreachableAfter().dividedBy(2);
+        for (long steps = TestPool.SILENCE_LIMITS.lostAfter().dividedBy(step); steps > 0; steps--) {
             pool.listen(step);
-            List.of(survivors).forEach(TestPool.Executor::apply);
+            List.of(survivors).forEach(TestHost::apply);
         }
     }
 
@@ -102,10 +103,7 @@ class ResumingTest {
     void whereAllHostsShareTheFolderTheSchedulerSeesNoConstraint() {
         mount(b, "disk-a");
         runOnA();
-        assertThat(pool.pool
-                        .views()
-                        .snapshot()
-                        .whole()
+        assertThat(pool.pool.schedulerState()
                         .inventory()
                         .run(new JobId("job"))
                         .job()
@@ -156,7 +154,7 @@ class ResumingTest {
         pool.drain("c", Duration.ZERO, "repairs");
         runOnA();
         drainA(Presence.SOME);
-        pool.listen(TestPool.PATIENCE.unreachableAfter());
+        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.order("a", Action.DELETE);
         assertThat(reason()).contains("only on c");

@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.queries.GridQuery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.api.GridView;
@@ -139,7 +140,7 @@ class ScalingTest {
         chat.pool.takeOver();
         chat.run(100);
 
-        GridView grid = chat.pool.pool.views().grid(GridQuery.ahead(1)).get();
+        GridView grid = chat.pool.queries().grid(GridQuery.ahead(1)).get();
         assertThat(grid.jobs()).extracting(GridView.Job::id).containsExactly("spot");
         assertThat(grid.grid().get(0)).containsOnlyOnce("chat.1-1").contains("spot");
         assertThat(grid.services().get(0).demand()).startsWith(1, 1, 1, 5);

@@ -1,5 +1,7 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.allocator.pool.queries.GridQuery;
+import dev.weft.allocator.pool.jobs.JobForecast;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -15,10 +17,8 @@ import dev.weft.scheduling.pool.Memory;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -28,10 +28,10 @@ class SharingTest {
     private static final String SPOT = "'class': 'spot', 'checkpoint': {'mode': 'none'}, ";
 
     private final TestPool pool = new TestPool();
-    private final TestPool.Executor host = pool.new Executor("a", 8);
+    private final TestHost host = pool.addHost("a", 8);
 
     private void rule(long revision, PoolRules.Share... queues) {
-        pool.pool.obey(new PoolRules("p", revision, false, 0, List.of(queues)));
+        pool.pool.apply(new PoolRules("p", revision, false, 0, List.of(queues)));
         pool.cycle();
     }
 
@@ -115,8 +115,7 @@ class SharingTest {
     }
 
     private JobNow dryRun(JobSubmitted job) {
-        return pool.pool
-                .views()
+        return pool.queries()
                 .dryRun(job, new JobForecast(Estimate.fallback(job.spec()), null, 0))
                 .get();
     }
@@ -125,7 +124,7 @@ class SharingTest {
     void everyJobOfTenThousandHasAReasonAndAStartThoughThePoolMovesOnMeanwhile() {
         List<String> ids = IntStream.range(0, 10_000).mapToObj(job -> "j" + job).toList();
         ids.forEach(id -> pool.pool.submit(pool.submission(id, "'gpuHours': 1")));
-        var answer = pool.cycle().pool.views().now(ids);
+        var answer = pool.cycle().queries().now(ids);
 
         pool.cancel("j9999");
 
@@ -144,9 +143,7 @@ class SharingTest {
     void aJobThatJoinsALongQueueTakesItsNeighboursStartWithoutANewProjection() {
         IntStream.range(0, 3000).forEach(job -> pool.pool.submit(pool.submission("j" + job, "'gpuHours': 1")));
         // The grid waits for the projection.
-        assertThat(pool.cycle()
-                        .pool
-                        .views()
+        assertThat(pool.cycle().queries()
                         .grid(new GridQuery(60, Duration.ZERO, false))
                         .get()
                         .jobs())
@@ -163,29 +160,6 @@ class SharingTest {
                 .isNotNull()
                 .isEqualTo(pool.live("j2999").expectedStart());
         assertThat(pool.live("long").reason().code()).isEqualTo("hosts_full");
-    }
-
-    @Test
-    void aSlowProjectionIsSharedUntilItIsOldAndThenServesWhileTheNextIsMade() {
-        Instant[] now = {Instant.EPOCH};
-        List<Runnable> started = new ArrayList<>();
-        // Each reading moves the clock on, so a projection takes a second.
-        var projections = new Projections(() -> now[0] = now[0].plusSeconds(1), started::add);
-        Snapshot first = pool.pool.views().snapshot();
-        Snapshot second = pool.submit("job", 1).pool.views().snapshot();
-
-        assertThat(projections.near(first, Duration.ZERO)).isEmpty();
-        started.remove(0).run();
-        assertThat(projections.near(second, Duration.ZERO).map(Projections.Made::of))
-                .contains(first);
-        assertThat(started).isEmpty();
-
-        now[0] = now[0].plusSeconds(2);
-        assertThat(projections.near(second, Duration.ZERO).map(Projections.Made::of))
-                .contains(first);
-        now[0] = now[0].plusSeconds(5);
-        assertThat(projections.near(second, Duration.ZERO)).isEmpty();
-        assertThat(started).hasSize(1);
     }
 
     @Test

@@ -2,7 +2,6 @@ package dev.weft.allocator.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.TestPool.Executor;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.GatewayHeartbeat;
 import dev.weft.contracts.bus.HostOrder;
@@ -16,15 +15,15 @@ import org.junit.jupiter.api.Test;
 
 class SilenceTest {
     private static final Duration AN_HOUR = Duration.ofHours(1);
-    private static final Duration LOST_AFTER = TestPool.PATIENCE.lostAfter();
+    private static final Duration LOST_AFTER = TestPool.SILENCE_LIMITS.lostAfter();
 
     private final TestPool pool = new TestPool();
-    private final Map<String, Executor> hosts = new TreeMap<>();
+    private final Map<String, TestHost> hosts = new TreeMap<>();
 
     /** Each host runs a job that has its name. */
     private void start(String gateway, String... names) {
         for (String name : names) {
-            Executor host = pool.new Executor(name, 1);
+            TestHost host = pool.addHost(name, 1);
             host.gateway = gateway;
             hosts.put(name, host);
             pool.submit(name, 1);
@@ -39,7 +38,7 @@ class SilenceTest {
                 if (hosts.containsKey(name)) {
                     pool.hear(hosts.get(name).report());
                 } else {
-                    pool.pool.hosts().heard(new GatewayHeartbeat("p", name));
+                    pool.pool.hosts().heartbeat(new GatewayHeartbeat("p", name));
                 }
             }
             pool.listen(Duration.ofSeconds(1));
@@ -82,14 +81,14 @@ class SilenceTest {
     void mostOfAPoolFallingSilentWaitsForEachHostOrAnAdmin() {
         start(null, "a", "b", "c", "d", "e");
         pass(AN_HOUR, "d", "e");
-        assertThat(pool.pool.views().census().awaitedHosts()).isEqualTo(3);
+        assertThat(pool.queries().sample().awaitedHosts()).isEqualTo(3);
         assertThat(pool.host("a").reason()).contains("until it returns or an admin deletes it");
 
         pool.takeOver().order("a", HostOrder.Action.DELETE);
         pass(AN_HOUR, "b", "d", "e");
         assertThat(pool.latest("a").outcome()).isEqualTo(Outcome.LOST);
         assertThat(List.of("b", "c")).allMatch(job -> pool.state(job) == JobState.RUNNING);
-        assertThat(pool.pool.views().census().awaitedHosts()).isEqualTo(1);
+        assertThat(pool.queries().sample().awaitedHosts()).isEqualTo(1);
     }
 
     @Test

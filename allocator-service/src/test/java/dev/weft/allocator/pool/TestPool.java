@@ -1,14 +1,17 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.services.ServiceRecord;
+import dev.weft.allocator.pool.queries.GridQuery;
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.queries.PoolQueries;
+import dev.weft.allocator.pool.services.ServiceRecord;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.AssignmentSet;
-import dev.weft.contracts.bus.AttemptHistory;
-import dev.weft.contracts.bus.AttemptId;
-import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobChanged;
@@ -18,31 +21,24 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Attempt;
-import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
-import dev.weft.contracts.jobs.Outcome;
-import dev.weft.contracts.jobs.Saves;
 import dev.weft.contracts.json.Json;
 import dev.weft.scheduling.pool.Memory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A pool with its database and its bus played in memory. What is stored goes through JSON, as it does in PostgreSQL. */
-final class TestPool {
-    static final Patience PATIENCE = new Patience(Duration.ofSeconds(10), Duration.ofMinutes(10));
+public final class TestPool {
+    static final SilenceLimits SILENCE_LIMITS = new SilenceLimits(Duration.ofSeconds(10), Duration.ofMinutes(10));
 
     private final Map<String, HostRecord> storedHosts = new HashMap<>();
     private final Map<String, TrackedJob> storedJobs = new HashMap<>();
@@ -50,7 +46,7 @@ final class TestPool {
     private final Map<String, ServiceRecord> storedServices = new HashMap<>();
     private Memory storedMemory = Memory.NONE;
     private PoolRules storedRules = PoolRules.none("p");
-    private SetVersion storedFarewell = SetVersion.NONE;
+    private SetVersion storedDismissal = SetVersion.NONE;
     private final Map<String, AssignmentSet> sets = new HashMap<>();
     private final Map<String, JobChanged> statuses = new HashMap<>();
     private Instant now = Instant.EPOCH;
@@ -58,9 +54,9 @@ final class TestPool {
     private RestorePoint restore;
     final List<Message> sent = new ArrayList<>();
     Pool pool;
-    Writes lastWrites;
+    PoolWrites lastWrites;
 
-    TestPool() {
+    public TestPool() {
         takeOver();
     }
 
@@ -80,8 +76,8 @@ final class TestPool {
                 List.copyOf(storedServices.values()),
                 storedMemory,
                 storedRules,
-                storedFarewell);
-        pool = new Pool(Json.read(Json.write(stored), StoredPool.class), epoch, restore, PATIENCE, () -> now);
+                storedDismissal);
+        pool = new Pool(Json.read(Json.write(stored), StoredPool.class), epoch, restore, SILENCE_LIMITS, CycleListener.NONE, () -> now);
         return cycle();
     }
 
@@ -109,11 +105,11 @@ final class TestPool {
 
     TestPool confirmRestore() {
         restore = new RestorePoint(restore.backupTakenAt(), restore.restoredAt(), true);
-        pool.recovery().confirm();
+        pool.confirmRestore();
         return cycle();
     }
 
-    TestPool submit(String id, int gpus) {
+    public TestPool submit(String id, int gpus) {
         return submit(id, GpuRequest.exactly(gpus));
     }
 
@@ -168,7 +164,7 @@ final class TestPool {
     }
 
     GridView grid() {
-        return pool.views().grid(GridQuery.ahead(60)).get();
+        return pool.queries().grid(GridQuery.ahead(60)).get();
     }
 
     TestPool hold(JobHeld job) {
@@ -193,21 +189,21 @@ final class TestPool {
     }
 
     TestPool order(String host, HostOrder.Action action) {
-        pool.hosts().obey(HostOrder.of("p", host, action));
+        pool.hosts().apply(HostOrder.of("p", host, action));
         return cycle();
     }
 
     TestPool drain(String host, Duration within, String reason) {
-        pool.hosts().obey(new HostOrder("p", host, HostOrder.Action.DRAIN, now.plus(within), reason));
+        pool.hosts().apply(new HostOrder("p", host, HostOrder.Action.DRAIN, now.plus(within), reason));
         return cycle();
     }
 
     HostView host(String name) {
-        return pool.views().host(name).orElseThrow();
+        return pool.queries().host(name).orElseThrow();
     }
 
     JobNow live(String id) {
-        return pool.views().now(List.of(id)).get().get(0);
+        return pool.queries().now(List.of(id)).get().get(0);
     }
 
     Attempt latest(String id) {
@@ -225,7 +221,7 @@ final class TestPool {
     }
 
     TestPool listen(Duration time) {
-        pool.hosts().listened(time);
+        pool.hosts().advanceTime(time);
         return cycle();
     }
 
@@ -236,17 +232,17 @@ final class TestPool {
 
     TestPool cycle() {
         lastWrites = pool.cycle();
-        storedMemory = lastWrites.memoryChanged() ? lastWrites.memory() : storedMemory;
-        storedRules = lastWrites.memoryChanged() ? lastWrites.rules() : storedRules;
-        storedFarewell = lastWrites.memoryChanged() ? lastWrites.lastFarewell() : storedFarewell;
+        storedMemory = lastWrites.poolRowChanged() ? lastWrites.memory() : storedMemory;
+        storedRules = lastWrites.poolRowChanged() ? lastWrites.rules() : storedRules;
+        storedDismissal = lastWrites.poolRowChanged() ? lastWrites.lastDismissal() : storedDismissal;
         lastWrites.services().forEach(service -> storedServices.put(service.name(), service));
-        lastWrites.removedHosts().forEach(storedHosts::remove);
-        lastWrites.hosts().forEach(host -> storedHosts.put(host.name(), host));
-        Stream.concat(lastWrites.arrived().stream(), lastWrites.changed().stream())
+        lastWrites.records().removedHosts().forEach(storedHosts::remove);
+        lastWrites.records().hosts().forEach(host -> storedHosts.put(host.name(), host));
+        Stream.concat(lastWrites.records().newJobs().stream(), lastWrites.records().updatedJobs().stream())
                 .forEach(job -> storedJobs.put(job.id(), job));
         storedJobs.values().removeIf(job -> job.state().hasEnded());
-        lastWrites.held().forEach(job -> storedHeld.put(job.jobId(), job));
-        lastWrites.endedHolds().forEach(storedHeld::remove);
+        lastWrites.records().heldJobs().forEach(job -> storedHeld.put(job.jobId(), job));
+        lastWrites.records().endedHolds().forEach(storedHeld::remove);
         sent.addAll(lastWrites.messages());
         for (Message message : lastWrites.messages()) {
             if (message instanceof AssignmentSet set) {
@@ -256,6 +252,18 @@ final class TestPool {
             }
         }
         return this;
+    }
+
+    public PoolQueries queries() {
+return pool.queries();
+}
+
+public TestHost addHost(String name, int gpus) {
+        return new TestHost(this, name, gpus);
+    }
+
+    void advanceClock() {
+        now = now.plusSeconds(1);
     }
 
     Instant now() {
@@ -280,129 +288,4 @@ final class TestPool {
         return statuses.containsKey(id) ? statuses.get(id).state() : JobState.QUEUED;
     }
 
-    /** An executor that does as it is told, when the test says so. */
-    final class Executor {
-        private final String name;
-        final List<String> gpus;
-        private final Map<String, HostReport.Work> work = new LinkedHashMap<>();
-        final Map<String, String> faults = new HashMap<>();
-        Set<DriverKind> drivers = Set.of(DriverKind.PROCESS);
-        String gateway;
-        private AttemptHistory history;
-        private final Map<String, AttemptHistory.Part> remembered = new TreeMap<>();
-        private final Map<AttemptId, AssignmentSet.Assignment> assignments = new HashMap<>();
-        String journal = "journal";
-        CheckpointStorage storage = new CheckpointStorage("shared", false);
-        SetVersion applied = SetVersion.NONE;
-
-        Executor(String name, int gpuCount) {
-            this.name = name;
-            gpus = new ArrayList<>(
-                    IntStream.range(0, gpuCount).mapToObj(gpu -> name + gpu).toList());
-            hear(report());
-            apply();
-        }
-
-        /** Launches what the latest set adds, forgets the ended work that it drops, and reports. */
-        Executor apply() {
-            AssignmentSet set = set(name);
-            set.attempts().forEach(wanted -> assignments.putIfAbsent(wanted.id(), wanted));
-            work.values()
-                    .forEach(each -> remembered.put(
-                            AttemptHistory.key(each.id()),
-                            new AttemptHistory.Part(assignments.get(each.id()), each, false, false)));
-            history = set.historyAfter() == null
-                    ? null
-                    : new AttemptHistory(
-                            set.historyAfter(),
-                            remembered.values().stream()
-                                    .filter(part ->
-                                            AttemptHistory.key(part.id()).compareTo(set.historyAfter()) > 0)
-                                    .limit(2)
-                                    .toList());
-            if (history != null) {
-                hear(report());
-                return this;
-            }
-            applied = set.version();
-            work.values()
-                    .removeIf(old -> old.end() != null
-                            && set.attempts().stream()
-                                    .noneMatch(wanted -> wanted.id().equals(old.id())));
-            set.attempts()
-                    .forEach(wanted -> work.putIfAbsent(
-                            wanted.id().jobId(),
-                            new HostReport.Work(wanted.id(), wanted.gpus(), now, null, null, null, null)));
-            hear(report());
-            return this;
-        }
-
-        void end(String jobId, Outcome outcome, int exitCode) {
-            now = now.plusSeconds(1);
-            change(jobId, "end", new HostReport.End(now, outcome, exitCode, null));
-        }
-
-        /** Applies the latest set, in which the job's launch fails. */
-        void failLaunch(String jobId, HostReport.Blame blame, String detail) {
-            applyWithout(jobId, new HostReport.End(now, Outcome.LAUNCH_FAILED, null, detail, blame), null);
-        }
-
-        /** Applies the latest set, and is still preparing the job's launch. */
-        void prepare(String jobId, String progress) {
-            applyWithout(jobId, null, progress);
-        }
-
-        private void applyWithout(String jobId, HostReport.End end, String progress) {
-            set(name).attempts().stream()
-                    .filter(wanted -> wanted.id().jobId().equals(jobId))
-                    .forEach(wanted -> work.put(
-                            jobId, new HostReport.Work(wanted.id(), wanted.gpus(), null, end, progress, null, null)));
-            apply();
-        }
-
-        void save(String jobId, int count, Duration took) {
-            change(jobId, "saves", new Saves(count, now, took));
-        }
-
-        /** Reports the job's work with one field changed. */
-        void change(String jobId, String field, Object value) {
-            ObjectNode json = Json.MAPPER.valueToTree(work.get(jobId));
-            json.set(field, Json.MAPPER.valueToTree(value));
-            work.put(jobId, Json.MAPPER.treeToValue(json, HostReport.Work.class));
-            hear(report());
-        }
-
-        /** Answers a restored stack until it has told all. */
-        Executor tellHistory() {
-            do {
-                apply();
-            } while (!history.parts().isEmpty());
-            return this;
-        }
-
-        void forgetWork() {
-            work.clear();
-        }
-
-        HostReport report() {
-            var cards = gpus.stream()
-                    .map(uuid -> new HostReport.Gpu(uuid, "H200", null, null, null, null, null, null, faults.get(uuid)))
-                    .toList();
-            return new HostReport(
-                    "p",
-                    name,
-                    "http://" + name,
-                    name,
-                    29500,
-                    drivers,
-                    false,
-                    journal,
-                    applied,
-                    cards,
-                    List.copyOf(work.values()),
-                    storage,
-                    gateway,
-                    history);
-        }
-    }
 }

@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import tools.jackson.databind.node.ObjectNode;
@@ -35,7 +34,7 @@ import tools.jackson.databind.node.ObjectNode;
  */
 final class TestService {
     final TestPool pool = new TestPool();
-    final Map<String, TestPool.Executor> hosts = new TreeMap<>();
+    final Map<String, TestHost> hosts = new TreeMap<>();
     final Set<String> silentHosts = new HashSet<>();
     final Set<String> sick = new HashSet<>();
 
@@ -56,7 +55,7 @@ final class TestService {
     private long revision;
 
     TestService(int hostCount, int gpus) {
-        IntStream.range(0, hostCount).forEach(index -> hosts.put("h" + index, pool.new Executor("h" + index, gpus)));
+        IntStream.range(0, hostCount).forEach(index -> hosts.put("h" + index, pool.addHost("h" + index, gpus)));
     }
 
     /** {@code fields} differ from the defaults, as JSON with single quotes. */
@@ -112,7 +111,7 @@ final class TestService {
     }
 
     private void work(String name) {
-        TestPool.Executor host = hosts.get(name);
+        TestHost host = hosts.get(name);
         List<Assignment> attempts = pool.set(name).attempts();
         host.apply();
         for (Assignment attempt : attempts) {
@@ -147,7 +146,7 @@ final class TestService {
     }
 
     ServiceNow now() {
-        return pool.pool.views().services(List.of("chat")).get(0);
+        return pool.queries().services(List.of("chat")).get(0);
     }
 
     List<ReplicaView> replicas(State state) {

@@ -1,0 +1,126 @@
+package dev.weft.allocator.leader;
+
+import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.Pool;
+import dev.weft.allocator.store.StoredPools;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import dev.weft.contracts.bus.GatewayHeartbeat;
+import java.util.HashSet;
+import dev.weft.contracts.bus.HostOrder;
+import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.JobCancelled;
+import dev.weft.contracts.bus.JobEstimated;
+import dev.weft.contracts.bus.JobHeld;
+import dev.weft.contracts.bus.JobSubmitted;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.weft.contracts.bus.Message;
+import java.util.Optional;
+import dev.weft.contracts.bus.PoolRules;
+import dev.weft.contracts.bus.PriorityChanged;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
+/** Passes one batch of messages to their pools. Topics have no order between them, so it also handles {@link EarlyNews}. */
+final class MessageDispatcher {
+    private final PartitionPools pools;
+    private final StoredPools store;
+    private final List<EarlyNews> used = new ArrayList<>();
+    private final List<EarlyNews> early = new ArrayList<>();
+
+    MessageDispatcher(PartitionPools pools, StoredPools store) {
+        this.pools = pools;
+        this.store = store;
+    }
+
+    /** {@code fresh} is false while a new leader reads the messages that piled up before it started. */
+    void dispatch(List<Message> messages, boolean fresh) {
+        hold(Message.among(messages, JobHeld.class));
+        submit(messages);
+        for (Message message : messages) {
+            Pool pool = pools.get(message.key());
+            if (message instanceof HostReport report) {
+                pool.hosts().report(report, fresh);
+            } else if (message instanceof GatewayHeartbeat heartbeat) {
+                pool.hosts().heartbeat(heartbeat);
+            } else if (message instanceof HostOrder order) {
+                pool.hosts().apply(order);
+            } else if (message instanceof PoolRules rules) {
+                pool.apply(rules);
+            } else if (message instanceof PriorityChanged change) {
+                pool.apply(change);
+            } else if (message instanceof JobCancelled cancel) {
+                pool.cancelHeld(cancel.jobId());
+                applyOrKeep(pool, new EarlyNews(cancel.jobId(), true, null));
+            } else if (message instanceof JobEstimated estimated) {
+                var forecast = new JobForecast(estimated.estimate(), estimated.curve(), estimated.revision());
+                applyOrKeep(pool, new EarlyNews(estimated.jobId(), false, forecast));
+            } else {
+                pool.services().hear(message);
+            }
+        }
+        }
+
+    /**
+     * Takes in the held jobs, except those that an earlier batch released or cancelled. This comes first, so that a
+     * release or a cancellation in this batch has the last word.
+     */
+    private void hold(List<JobHeld> announced) {
+        if (announced.isEmpty()) {
+            return;
+        }
+        List<String> ids = announced.stream().map(JobHeld::jobId).toList();
+        Set<String> endedHolds = new HashSet<>(store.known(ids));
+        Map<String, EarlyNews> stored =
+                store.earlyNews(ids).stream().collect(Collectors.toMap(EarlyNews::jobId, news -> news));
+        stored.values().stream().filter(EarlyNews::cancelled).forEach(news -> endedHolds.add(news.jobId()));
+        for (JobHeld job : announced) {
+            if (!endedHolds.contains(job.jobId())) {
+                Pool pool = pools.get(job.key());
+                pool.hold(job);
+                Optional.ofNullable(stored.get(job.jobId())).ifPresent(news -> news.applyTo(pool));
+            }
+        }
+    }
+
+    /** Takes in the batch's new jobs, with what was heard of them before, and returns the latter. */
+    private void submit(List<Message> messages) {
+        Map<String, JobSubmitted> submissions = new LinkedHashMap<>();
+        for (Message message : messages) {
+            if (message instanceof JobSubmitted submission) {
+                submissions.putIfAbsent(submission.jobId(), submission);
+            }
+        }
+        if (submissions.isEmpty()) {
+            return;
+        }
+        submissions.keySet().removeAll(store.known(submissions.keySet()));
+        submissions.values().forEach(submission -> pools.get(submission.pool()).submit(submission));
+        List<EarlyNews> stored = store.earlyNews(submissions.keySet());
+        stored.forEach(news ->
+                news.applyTo(pools.get(requireNonNull(submissions.get(news.jobId())).pool())));
+        used.addAll(stored);
+    }
+
+    private void applyOrKeep(Pool pool, EarlyNews news) {
+        boolean has = pool.has(news.jobId());
+        news.applyTo(pool);
+        if (!has) {
+            early.add(news);
+        }
+    }
+
+
+    boolean hasEarlyNewsToStore() {
+        return !early.isEmpty();
+    }
+
+    /** Call this inside the lease's transaction, after the pools have been saved. */
+    void storeEarlyNews() {
+        store.forget(used);
+        store.keep(early);
+    }
+}

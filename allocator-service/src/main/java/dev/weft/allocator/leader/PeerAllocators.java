@@ -1,0 +1,115 @@
+package dev.weft.allocator.leader;
+
+import dev.weft.allocator.store.LeaderAddresses;
+import dev.weft.contracts.api.ApiProblem;
+import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.json.Json;
+import dev.weft.platform.access.InnerClient;
+import dev.weft.platform.access.InnerTokens;
+import dev.weft.platform.bus.Partitions;
+import dev.weft.platform.web.ApiException;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.stereotype.Component;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.type.TypeReference;
+
+/** Puts a query to the allocators that lead what this one does not, so that any allocator answers for every pool. */
+@Component
+class PeerAllocators {
+    private static final Logger LOG = LoggerFactory.getLogger(PeerAllocators.class);
+
+    /** Marks a peer's query, which is never passed on. It lists the partitions that the answer must cover. */
+    private static final String PARTITIONS_HEADER = "X-Weft-Partitions";
+
+    /** Above the time that a leader may take over a grid. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(12);
+
+    private final Leaders leaders;
+    private final LeaderAddresses addresses;
+    private final InnerClient http;
+
+    PeerAllocators(Leaders leaders, LeaderAddresses addresses, InnerTokens tokens) {
+        this.leaders = leaders;
+        this.addresses = addresses;
+        this.http = new InnerClient(tokens.services());
+    }
+
+    /** The partitions for which this allocator answers the request itself. */
+    Set<Integer> own(HttpServletRequest request) {
+        String asked = request.getHeader(PARTITIONS_HEADER);
+        return asked == null ? leaders.partitions() : Set.of(Json.read(asked, Integer[].class));
+    }
+
+    /** Repeats the request, with its {@code body} if it has one, to the pool's leader. Empty if that is this allocator. */
+    <T> Optional<T> askLeader(String pool, HttpServletRequest request, @Nullable Object body, TypeReference<T> type) {
+        String query = request.getQueryString() == null ? "" : "?" + request.getQueryString();
+        return byAllocator(IntStream.of(Partitions.of(pool)), own(request), request).entrySet().stream()
+                .findFirst()
+                .map(peer -> ask(peer, request.getRequestURI() + query, body, type));
+    }
+
+    /** Joins the answers for all the partitions outside {@code own}. */
+    <T> List<T> askOthers(
+            Set<Integer> own,
+            HttpServletRequest request,
+            String path,
+            @Nullable Object body,
+            TypeReference<List<T>> type) {
+        return byAllocator(IntStream.range(0, Topic.PARTITIONS), own, request).entrySet().stream()
+                .flatMap(peer -> ask(peer, path, body, type).stream())
+                .toList();
+    }
+
+    private Map<URI, List<Integer>> byAllocator(IntStream wanted, Set<Integer> own, HttpServletRequest request) {
+        List<Integer> elsewhere =
+                wanted.boxed().filter(partition -> !own.contains(partition)).toList();
+        if (elsewhere.isEmpty() || request.getHeader(PARTITIONS_HEADER) != null) {
+            return Map.of();
+        }
+        Map<Integer, URI> urls = addresses.byPartition();
+        return elsewhere.stream()
+                .collect(Collectors.groupingBy(
+                        partition -> Optional.ofNullable(urls.get(partition)).orElseThrow(Leaders::leaderless)));
+    }
+
+    private <T> T ask(Map.Entry<URI, List<Integer>> peer, String path, @Nullable Object body, TypeReference<T> type) {
+        HttpRequest.Builder question = HttpRequest.newBuilder(peer.getKey().resolve(path))
+                .header(PARTITIONS_HEADER, Json.write(peer.getValue()))
+                .timeout(TIMEOUT);
+        if (body != null) {
+            question.header(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_JSON_VALUE)
+                    .POST(HttpRequest.BodyPublishers.ofString(Json.write(body)));
+        }
+        try {
+            HttpResponse<String> reply = http.send(question.build(), HttpResponse.BodyHandlers.ofString());
+            if (reply.statusCode() == HttpStatus.OK.value()) {
+                return Json.MAPPER.readValue(reply.body(), type);
+            } else if (reply.statusCode() == HttpStatus.NOT_FOUND.value()) {
+                ApiProblem problem = Json.read(reply.body(), ApiProblem.class);
+                throw new ApiException(HttpStatus.NOT_FOUND, problem.code(), problem.detail(), problem.field());
+            }
+        } catch (IOException | JacksonException down) {
+            LOG.debug("the allocator at {} gave no answer", peer.getKey(), down);
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+        }
+        throw Leaders.leaderless();
+    }
+}

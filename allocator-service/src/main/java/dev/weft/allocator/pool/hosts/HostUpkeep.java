@@ -1,0 +1,42 @@
+package dev.weft.allocator.pool.hosts;
+
+import dev.weft.allocator.backoff.BackOff;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a host that answers may still get no work. Stored as JSON.
+ *
+ * @param strikes how often it has been taken out since it last launched anything
+ */
+public record HostUpkeep(@Nullable Drain drain, @Nullable Fault fault, int strikes) {
+    public static final HostUpkeep NONE = new HostUpkeep(null, null, 0);
+
+    private static final BackOff COOL_OFF = new BackOff(Duration.ofMinutes(1), Duration.ofHours(1));
+
+    /** An admin's wish that the host be out of use from {@code at}. */
+    public record Drain(Instant at, @Nullable String reason) {}
+
+    /** A launch that failed by the host's fault. The host is tried again at {@code until}. */
+    public record Fault(String error, Instant until) {}
+
+    public HostUpkeep with(Drain wanted) {
+        return new HostUpkeep(wanted, fault, strikes);
+    }
+
+    /** Launches that were sent together fail together, and count as one. */
+    public HostUpkeep failedLaunch(String error, Instant now) {
+        return fault != null
+                ? this
+                : new HostUpkeep(drain, new Fault(error, now.plus(COOL_OFF.after(strikes + 1))), strikes + 1);
+    }
+
+    public HostUpkeep launched() {
+        return fault != null ? this : new HostUpkeep(drain, null, 0);
+    }
+
+    public HostUpkeep at(Instant now) {
+        return fault == null || now.isBefore(fault.until()) ? this : new HostUpkeep(drain, null, strikes);
+    }
+}

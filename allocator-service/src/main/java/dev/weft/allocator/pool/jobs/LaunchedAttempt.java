@@ -1,0 +1,227 @@
+package dev.weft.allocator.pool.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.bus.AssignmentSet;
+import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.SetVersion;
+import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.jobs.Saves;
+import dev.weft.contracts.jobs.Telemetry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An attempt that has been given GPUs, and what each of its hosts has reported. Stored as JSON.
+ *
+ * @param stopCause set once the scheduler wants the GPUs back; it completes "stopped …"
+ * @param checkpointLoss set if it starts without something that the job had saved
+ */
+public record LaunchedAttempt(
+        int number,
+        Instant assignedAt,
+        AssignmentSet.Rendezvous rendezvous,
+        AssignmentSet.@Nullable Rhythm checkpoints,
+        @Nullable String stopCause,
+        List<Member> members,
+        @Nullable String checkpointLoss) {
+    /** When one member is stopped or vanishes the others often crash, and may be seen to end first. */
+    private static final List<Set<Outcome>> CAUSES_BEFORE_EFFECTS = List.of(
+            Set.of(Outcome.SHUT_DOWN, Outcome.TIMED_OUT),
+            Set.of(Outcome.PREEMPTED),
+            Set.of(Outcome.LOST),
+            Set.of(Outcome.LAUNCH_FAILED),
+            Set.of(Outcome.FAILED),
+            Set.of(Outcome.CANCELLED));
+
+    /**
+     * One host's part.
+     *
+     * @param gpus those that it uses, though an exclusive job holds the whole host
+     * @param assignedIn the first set that held it. A report from before that set says nothing about it.
+     * @param telemetry kept only from its end, so that a heartbeat costs no write
+     * @param hostLeftAt when its host was taken out of the pool, or the part was found to have ended before a restore. It
+     *     holds no GPUs from then on, not even of a host that joins under that name.
+     */
+    public record Member(
+            String host,
+            List<String> gpus,
+            SetVersion assignedIn,
+            @Nullable Instant startedAt,
+            @Nullable Saves saves,
+            HostReport.@Nullable End end,
+            @Nullable Telemetry telemetry,
+            @Nullable Instant hostLeftAt) {
+        /** What is known is never taken back, so a stale report does no harm. */
+        public Member after(HostReport.Work work, UnaryOperator<Instant> credible) {
+            Saves reported = work.saves();
+            HostReport.End ended = work.end();
+            return new Member(
+                    host,
+                    gpus,
+                    assignedIn,
+                    startedAt == null && work.startedAt() != null ? credible.apply(work.startedAt()) : startedAt,
+                    reported != null && (saves == null || reported.count() > saves.count())
+                            ? new Saves(reported.count(), credible.apply(reported.lastAt()), reported.lastTook())
+                            : saves,
+                    ended == null ? null : ended.movedTo(credible.apply(ended.at())),
+                    ended == null ? null : work.telemetry(),
+                    hostLeftAt);
+        }
+
+        /** How far the start that the host reports was moved. Its later times are off by as much. */
+        public Duration skew(HostReport.Work work) {
+            Instant reported = work.startedAt();
+            return startedAt == null || reported == null ? Duration.ZERO : Duration.between(reported, startedAt);
+        }
+
+        public Member lost(Instant now, String cause, @Nullable Telemetry last) {
+            return ended(new HostReport.End(now, Outcome.LOST, null, cause), last);
+        }
+
+        public Member ended(HostReport.End how, @Nullable Telemetry last) {
+            return new Member(host, gpus, assignedIn, startedAt, saves, how, last, hostLeftAt);
+        }
+
+        public Member on(List<String> uuids) {
+            return new Member(host, uuids, assignedIn, startedAt, saves, end, telemetry, hostLeftAt);
+        }
+
+        public Member withoutHost(Instant now) {
+            return new Member(host, gpus, assignedIn, startedAt, saves, end, telemetry, now);
+        }
+    }
+
+    public Member on(String host) {
+        return members.stream()
+                .filter(member -> member.host().equals(host))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public LaunchedAttempt with(Member changed) {
+        return new LaunchedAttempt(
+                number,
+                assignedAt,
+                rendezvous,
+                checkpoints,
+                stopCause,
+                members.stream()
+                        .map(member -> member.host().equals(changed.host()) ? changed : member)
+                        .toList(),
+                checkpointLoss);
+    }
+
+    public LaunchedAttempt with(AssignmentSet.@Nullable Rhythm rhythm) {
+        return new LaunchedAttempt(number, assignedAt, rendezvous, rhythm, stopCause, members, checkpointLoss);
+    }
+
+    public LaunchedAttempt stopped(String cause) {
+        return new LaunchedAttempt(number, assignedAt, rendezvous, checkpoints, cause, members, checkpointLoss);
+    }
+
+    /** The members whose GPUs it holds. One that has ended keeps them until all have, unless its host leaves. */
+    public List<Member> holders() {
+        return members.stream().filter(member -> member.hostLeftAt() == null).toList();
+    }
+
+    public List<String> hosts() {
+        return members.stream().map(Member::host).toList();
+    }
+
+    public int width() {
+        return members.stream().mapToInt(member -> member.gpus().size()).sum();
+    }
+
+    boolean hasStarted() {
+        return members.stream().allMatch(member -> member.startedAt() != null || member.end() != null);
+    }
+
+    public boolean hasEnded() {
+        return members.stream().allMatch(member -> member.end() != null);
+    }
+
+    /** The member that decides the attempt's outcome: the one that went wrong, rather than those that followed it. */
+    public Optional<Member> culprit() {
+        return CAUSES_BEFORE_EFFECTS.stream()
+                .flatMap(outcomes -> members.stream()
+                        .filter(member -> member.end() != null
+                                && outcomes.contains(member.end().outcome()))
+                        .min(Comparator.comparing(
+                                member -> requireNonNull(member.end()).at()))
+                        .stream())
+                .findFirst();
+    }
+
+    /** A save is as late and as slow as its slowest host. Hosts that never answer a request take no part. */
+    Optional<Saves> saves() {
+        return members.stream()
+                .flatMap(member -> Stream.ofNullable(member.saves()))
+                .reduce((one, other) -> new Saves(
+                        Math.min(one.count(), other.count()),
+                        Collections.min(List.of(one.lastAt(), other.lastAt())),
+                        Collections.max(List.of(one.lastTook(), other.lastTook()))));
+    }
+
+    /** From its first start to its last end, and zero until it has both. */
+    Duration ran() {
+        Attempt attempt = attempt();
+        return attempt.startedAt() == null || attempt.endedAt() == null
+                ? Duration.ZERO
+                : Duration.ofMillis(Math.max(
+                        1,
+                        Duration.between(attempt.startedAt(), attempt.endedAt()).toMillis()));
+    }
+
+    public Attempt attempt() {
+        return attempt(host -> Optional.empty());
+    }
+
+    /** {@code live} gives the telemetry of a host that is still running its part. */
+    public Attempt attempt(Function<String, Optional<Telemetry>> live) {
+        Optional<HostReport.End> end = hasEnded()
+                ? Optional.ofNullable(culprit().orElse(members.get(0)).end())
+                : Optional.empty();
+        return new Attempt(
+                number,
+                hosts(),
+                members.stream().flatMap(member -> member.gpus().stream()).toList(),
+                members.stream()
+                        .flatMap(member -> Stream.ofNullable(member.startedAt()))
+                        .min(Comparator.naturalOrder())
+                        .orElse(null),
+                end.flatMap(all -> members.stream()
+                                .map(member -> requireNonNull(member.end()).at())
+                                .max(Comparator.naturalOrder()))
+                        .orElse(null),
+                end.map(HostReport.End::exitCode).orElse(null),
+                end.map(HostReport.End::outcome).orElse(null),
+                Stream.concat(Stream.ofNullable(checkpointLoss), end.map(this::detail).stream())
+                        .reduce((loss, ending) -> loss + "; " + ending)
+                        .orElse(null),
+                checkpoints == null ? null : checkpoints.every(),
+                saves().orElse(null),
+                members.stream()
+                        .flatMap(member -> member.end() == null
+                                ? live.apply(member.host()).stream()
+                                : Stream.ofNullable(member.telemetry()))
+                        .toList());
+    }
+
+    private @Nullable String detail(HostReport.End end) {
+        if (end.outcome() != Outcome.PREEMPTED || stopCause == null) {
+            return end.detail();
+        }
+        return "stopped " + stopCause + (end.detail() == null ? "" : "; " + end.detail());
+    }
+}

@@ -1,0 +1,289 @@
+package dev.weft.allocator.pool.jobs;
+
+import dev.weft.allocator.checkpoints.SavedRanks;
+import dev.weft.contracts.bus.ReplicaChanged;
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.bus.AssignmentSet;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.JobChanged;
+import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.PriorityChanged;
+import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.contracts.jobs.Estimate;
+import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.jobs.JobClass;
+import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.jobs.Saves;
+import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.Work;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A job that the allocator knows. Its submission is stored once, and its progress each time it changes, both as JSON. */
+public record TrackedJob(JobSubmitted submission, Progress progress) {
+    /**
+     * What has become of the job.
+     *
+     * @param launch the attempt under way, or the one that ended the job
+     * @param revision counts the changes that were published
+     * @param serving set for a service's replica
+     * @param priority the latest change to the one that it was submitted with
+     * @param estimateRevision that of the forecast service's estimate, once one has come
+     * @param curve that estimate's whole distribution
+     */
+    public record Progress(
+            Estimate estimate,
+            boolean cancelled,
+            JobHistory history,
+            @Nullable LaunchedAttempt launch,
+            long revision,
+            AssignmentSet.@Nullable Serving serving,
+            @Nullable PriorityChanged priority,
+            @Nullable Long estimateRevision,
+            @Nullable List<Double> curve) {}
+
+    public static TrackedJob of(JobSubmitted submission, AssignmentSet.@Nullable Serving serving) {
+        return new TrackedJob(
+                submission,
+                new Progress(
+                        Estimate.fallback(submission.spec()),
+                        false,
+                        JobHistory.none(submission.submittedAt()),
+                        null,
+                        0,
+                        serving,
+                        null,
+                        null,
+                        null));
+    }
+
+    public String id() {
+        return submission.jobId();
+    }
+
+    public JobSpec spec() {
+        return submission.spec();
+    }
+
+    public boolean isReplica() {
+        return progress.serving() != null;
+    }
+
+    boolean isSpot() {
+        return spec().jobClass() == JobClass.SPOT;
+    }
+
+    public JobHistory history() {
+        return progress.history();
+    }
+
+    public @Nullable LaunchedAttempt launch() {
+        return progress.launch();
+    }
+
+    public boolean holdsGpus() {
+        LaunchedAttempt launch = launch();
+        return launch != null && !launch.hasEnded();
+    }
+
+    public TrackedJob with(JobForecast forecast) {
+        Long known = progress.estimateRevision();
+        if (known != null && known > forecast.revision()) {
+            return this;
+        }
+        return new TrackedJob(
+                submission,
+                new Progress(
+                        forecast.estimate(),
+                        progress.cancelled(),
+                        history(),
+                        launch(),
+                        progress.revision(),
+                        progress.serving(),
+                        progress.priority(),
+                        forecast.revision(),
+                        forecast.curve()));
+    }
+
+    public TrackedJob with(PriorityChanged change) {
+        PriorityChanged known = progress.priority();
+        if (known != null && known.revision() >= change.revision()) {
+            return this;
+        }
+        return new TrackedJob(
+                submission,
+                new Progress(
+                        progress.estimate(),
+                        progress.cancelled(),
+                        history(),
+                        launch(),
+                        progress.revision(),
+                        progress.serving(),
+                        change,
+                        progress.estimateRevision(),
+                        progress.curve()));
+    }
+
+    public int priority() {
+        PriorityChanged change = progress.priority();
+        return change == null ? spec().priority() : change.priority();
+    }
+
+    public TrackedJob with(LaunchedAttempt launch) {
+        return revised(progress.cancelled(), history(), launch);
+    }
+
+    public TrackedJob with(SavedRanks saved) {
+        return saved.equals(history().saved())
+                ? this
+                : revised(progress.cancelled(), history().with(saved), launch());
+    }
+
+    TrackedJob requeued(JobHistory since) {
+        return revised(progress.cancelled(), since, null);
+    }
+
+    public TrackedJob cancelled() {
+        return progress.cancelled() ? this : revised(true, history(), launch());
+    }
+
+    private TrackedJob revised(boolean cancelled, JobHistory history, @Nullable LaunchedAttempt launch) {
+        return new TrackedJob(
+                submission,
+                new Progress(
+                        progress.estimate(),
+                        cancelled,
+                        history,
+                        launch,
+                        progress.revision() + 1,
+                        progress.serving(),
+                        progress.priority(),
+                        progress.estimateRevision(),
+                        progress.curve()));
+    }
+
+    /** How the attempt's hosts are to end it, if they are. An attempt stops whole when one of its members goes wrong. */
+    public @Nullable Outcome stop() {
+        LaunchedAttempt launch = launch();
+        if (launch == null) {
+            return null;
+        } else if (launch.stopCause() != null && !progress.cancelled()) {
+            return Outcome.PREEMPTED;
+        }
+        return progress.cancelled() || launch.culprit().isPresent() ? Outcome.CANCELLED : null;
+    }
+
+    public JobState state() {
+        LaunchedAttempt launch = launch();
+        if (launch == null) {
+            return progress.cancelled() ? JobState.CANCELLED : JobState.QUEUED;
+        } else if (!launch.hasEnded()) {
+            return stop() != null ? JobState.STOPPING : launch.hasStarted() ? JobState.RUNNING : JobState.STARTING;
+        }
+        // A job that ended by itself before a cancellation reached it keeps its own result.
+        return switch (requireNonNull(launch.attempt().outcome())) {
+            case SUCCEEDED -> JobState.SUCCEEDED;
+            case FAILED, LAUNCH_FAILED, TIMED_OUT -> JobState.FAILED;
+            case CANCELLED, PREEMPTED, SHUT_DOWN, LOST -> progress.cancelled() ? JobState.CANCELLED : JobState.FAILED;
+        };
+    }
+
+    public JobChanged status() {
+        LaunchedAttempt launch = launch();
+        List<Attempt> latest = Stream.concat(
+                        Stream.ofNullable(history().setback()).map(JobHistory.Setback::attempt),
+                        Stream.ofNullable(launch).map(LaunchedAttempt::attempt))
+                .toList();
+        double earlier = spec().cooperates() ? history().gpuHours() : 0;
+        double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.width());
+        return new JobChanged(
+                submission.pool(), id(), progress.revision(), state(), JobReasons.of(this), latest, gpuHours);
+    }
+
+    /** Empty for a replica that never had GPUs. */
+    public Optional<ReplicaChanged> replicaStatus() {
+        return Optional.ofNullable(launch()).map(launch -> new ReplicaChanged(
+                submission.pool(), spec().name(), id(), progress.revision(), submission.user(), spec().queue(), spec().secretNames(), launch.attempt()));
+    }
+
+    public AssignmentSet.Assignment assignmentFor(String host) {
+        LaunchedAttempt launch = requireNonNull(launch());
+        Optional<SavedRanks.Rank> left = Optional.ofNullable(history().saved())
+                .flatMap(saved -> saved.leftFor(launch.hosts().indexOf(host)));
+        return new AssignmentSet.Assignment(
+                new AttemptId(id(), launch.number()),
+                spec(),
+                launch.on(host).gpus(),
+                launch.hosts(),
+                launch.rendezvous(),
+                submission.runAs(),
+                launch.checkpoints(),
+                stop(),
+                progress.serving(),
+                left.map(SavedRanks.Rank::files).orElse(null),
+                submission.submitter());
+    }
+
+    private Tenure tenure() {
+        if (isReplica()) {
+            return Tenure.REPLICA;
+        }
+        // A job that was found could not be started again.
+        return !isSpot() || submission.wasFound()
+                ? Tenure.ON_DEMAND
+                : spec().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;
+    }
+
+    /** The job as the scheduler sees it. */
+    public Job forScheduler(Set<String> hostsToAvoid) {
+        JobSpec spec = spec();
+        AssignmentSet.Serving serving = progress.serving();
+        Past past = history().past();
+        Duration saveTime = Optional.ofNullable(launch())
+                .flatMap(LaunchedAttempt::saves)
+                .map(Saves::lastTook)
+                .orElse(past.saveTime());
+        return new Job(
+                new JobId(id()),
+                new Owner(spec.queue(), serving == null ? submission.user() : serving.service()),
+                priority(),
+                tenure(),
+                new Needs(
+                        new GpuRange(spec.gpus().min(), spec.gpus().max()),
+                        1,
+                        Resources.NONE,
+                        spec.isolation() == Isolation.EXCLUSIVE,
+                        Set.of(DriverKind.of(spec).wireName()),
+                        hostsToAvoid),
+                submission.submittedAt(),
+                work(),
+                spec.timeLimit(),
+                new Past(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
+                history().failedHosts());
+    }
+
+    private Work work() {
+        if (isReplica()) {
+            return Work.ENDLESS;
+        }
+        List<Double> curve = progress.curve();
+        Estimate estimate = progress.estimate();
+        return curve != null ? new Work(curve) : Work.of(estimate.p50GpuHours(), estimate.p90GpuHours());
+    }
+}

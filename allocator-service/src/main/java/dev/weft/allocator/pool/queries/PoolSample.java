@@ -1,0 +1,87 @@
+package dev.weft.allocator.pool.queries;
+
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.records.RecordReader;
+import dev.weft.allocator.pool.services.ServiceLoad;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.contracts.api.HostView;
+import dev.weft.contracts.api.Names;
+import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Service;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A pool at one moment. It is copied between two cycles and never changes, so all sums over it can be left to another
+ * thread.
+ *
+ * @param awaitedHosts those that fell silent with most of the pool, and keep their work for that reason
+ * @param floor the hosts as the scheduler sees them
+ * @param waiting the scheduler's queue, which also has the held jobs that are about to be released
+ * @param recentGpuHours each queue's use as its share is judged, with old use counting less
+ */
+public record PoolSample(
+        String pool,
+        Instant at,
+        List<HostView> hosts,
+        long awaitedHosts,
+        List<Host> floor,
+        List<Run> runs,
+        List<Line.Place> waiting,
+        List<TrackedJob> jobs,
+        List<Queue> queues,
+        Map<String, Double> recentGpuHours,
+        List<Service> services,
+        List<ServiceLoad> coverage) {
+
+    /** {@code waited} leaves out the time for which it was held. */
+    public record Queued(Job job, Duration waited) {}
+
+    /** Without replicas and held jobs. */
+    public List<Queued> queued() {
+        Map<String, JobSubmitted> submissions = jobs.stream()
+                .filter(job -> !job.isReplica())
+                .collect(Collectors.toMap(TrackedJob::id, TrackedJob::submission));
+        return waiting.stream()
+                .map(Line.Place::job)
+                .flatMap(job -> Stream.ofNullable(submissions.get(job.id().value()))
+                        .map(sent -> new Queued(
+                                job, job.waited(at).minus(Duration.between(sent.submittedAt(), sent.readyAt())))))
+                .toList();
+    }
+
+    static PoolSample of(RecordReader records, PoolState state, List<HostView> hosts, List<ServiceLoad> coverage, Instant now) {
+        
+        // The default queue exists before any rules have been published.
+        List<Queue> queues = state.queues().isEmpty() && records.pool().equals(Names.DEFAULT_POOL)
+                ? List.of(state.queue(Names.DEFAULT_QUEUE))
+                : List.copyOf(state.queues());
+        return new PoolSample(
+                records.pool(),
+                now,
+                hosts,
+                records.hosts().all().stream()
+                        .filter(host -> host.record().contact() == HostRecord.Contact.AWAITED)
+                        .count(),
+                List.copyOf(state.inventory().hosts()),
+                List.copyOf(state.inventory().runs()),
+                List.copyOf(state.backlog().byArrival()),
+                List.copyOf(records.jobs()),
+                queues,
+                queues.stream()
+                        .collect(Collectors.toMap(
+                                Queue::name, queue -> state.queueUsage().gpuHours(queue.name(), now))),
+                List.copyOf(state.services()),
+                coverage);
+    }
+}

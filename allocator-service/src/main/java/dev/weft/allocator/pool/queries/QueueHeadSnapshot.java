@@ -1,0 +1,67 @@
+package dev.weft.allocator.pool.queries;
+
+import dev.weft.scheduling.outlook.Obstacles;
+import dev.weft.scheduling.pool.Claim;
+import dev.weft.scheduling.pool.HostSizes;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.reservations.Verdict;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What runs in a pool at one moment, which is enough to say why a job waits. Its cost does not grow with the queue. */
+final class QueueHeadSnapshot {
+    private final Instant at;
+
+    /** Has the first job of each line, to say whose turn it is, those that hold anything, and those that were asked about. */
+    private final PoolState state;
+
+    private @Nullable Obstacles obstacles;
+
+    QueueHeadSnapshot(PoolState pool, Instant at) {
+        this.at = at;
+        state = pool.copy(() -> at, 1);
+    }
+
+    Instant at() {
+        return at;
+    }
+
+    synchronized Optional<Verdict.Obstacle> obstacle(Line.Place place) {
+        Job job = place.job();
+        if (state.backlog().place(job.id()) == null) {
+            state.adopt(place);
+        }
+        if (obstacles == null) {
+            obstacles = new Obstacles(state);
+        }
+        return obstacles.of(job);
+    }
+
+    synchronized PoolState copy() {
+        return state.copy(() -> at, 0);
+    }
+
+    synchronized List<Claim> claims() {
+        return state.planned().claims();
+    }
+
+    synchronized Optional<Line.Place> place(JobId id) {
+        return place(id, state);
+    }
+
+    /** Of a job that is queued, or held and planned for. */
+    static Optional<Line.Place> place(JobId id, PoolState pool) {
+        return Optional.ofNullable(pool.backlog().place(id))
+                .or(() -> Optional.ofNullable(pool.held().get(id))
+                        .map(held -> Line.Place.of(held.job(), held.job().priority(), Long.MAX_VALUE, pool.policy())));
+    }
+
+    synchronized HostSizes sizes() {
+        return state.inventory().sizes();
+    }
+}

@@ -1,0 +1,114 @@
+package dev.weft.allocator.pool.records;
+
+import dev.weft.allocator.pool.hosts.HostObservations;
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.hosts.HostUpkeep;
+import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.scheduling.pool.Block;
+import java.util.Collection;
+import java.util.Collections;
+import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Resources;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** A host of the pool: its stored record, the attempts that are assigned to it, and what this leader has observed of it. */
+public final class TrackedHost {
+    private HostRecord record;
+
+    /** The attempts in its assignment set, by their job's id. */
+    private final Map<String, AttemptId> attempts = new TreeMap<>();
+
+    private final HostObservations observed = new HostObservations();
+
+    TrackedHost(HostRecord record) {
+        this.record = record;
+    }
+
+    public HostRecord record() {
+        return record;
+    }
+
+    void setRecord(HostRecord next) {
+        record = next;
+    }
+
+    public Collection<AttemptId> attempts() {
+        return Collections.unmodifiableCollection(attempts.values());
+    }
+
+    /** Returns whether the attempt is new to the host's set. */
+    boolean assign(AttemptId attempt) {
+        return !attempt.equals(attempts.put(attempt.jobId(), attempt));
+    }
+
+    void unassign(String jobId) {
+        attempts.remove(jobId);
+    }
+
+    public HostObservations observed() {
+        return observed;
+    }
+
+    public int id() {
+        return record.rank();
+    }
+
+    public String name() {
+        return record.name();
+    }
+
+    /** Whether its reports come through a gateway. */
+    public boolean isJoined() {
+        return record.executor().gateway() != null;
+    }
+
+    /** The GPUs that the job's attempt holds here. An exclusive job holds all of them, however many it uses. */
+    public Block.Part gpusHeldBy(TrackedJob job, LaunchedAttempt.Member member) {
+        return new Block.Part(
+                id(),
+                job.spec().isolation() == Isolation.EXCLUSIVE ? Block.firstGpus(record.gpus().size()) : record.mask(member.gpus()));
+    }
+
+    /**
+     * The host as the scheduler sees it. A GPU is out of use while it is faulty, or runs work that is no longer assigned.
+     *
+     * @param blocked whether a restore keeps all new work off the host
+     */
+    public Host forScheduler(boolean blocked) {
+        Set<String> usable = record.gpus().stream()
+                .filter(HostRecord.Gpu::present)
+                .map(HostRecord.Gpu::uuid)
+                .collect(Collectors.toCollection(HashSet::new));
+        HostReport report = observed.report();
+        if (report != null) {
+            report.gpus().stream().filter(gpu -> gpu.fault() != null).forEach(gpu -> usable.remove(gpu.uuid()));
+            report.attempts().stream()
+                    .filter(work -> work.end() == null && !work.id().equals(attempts.get(work.id().jobId())))
+                    .forEach(work -> work.gpus().forEach(usable::remove));
+        }
+        HostUpkeep.Drain drain = record.upkeep().drain();
+        return new Host(
+                id(),
+                name(),
+                record.gpus().size(),
+                Resources.UNLIMITED,
+                blocked || isFaulty() ? 0 : record.mask(usable),
+                record.reachable(),
+                record.executor().drivers().stream().map(DriverKind::wireName).collect(Collectors.toUnmodifiableSet()),
+                drain == null ? null : drain.at());
+    }
+
+    /** Whether it would fail to launch work, though it may be reachable. */
+    public boolean isFaulty() {
+        return record.upkeep().fault() != null || observed.isBehind() || observed.storageHangs();
+    }
+}

@@ -1,0 +1,216 @@
+package dev.weft.allocator.pool.restore;
+
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.records.PoolRecords;
+import dev.weft.allocator.pool.hosts.ReportedHistory;
+import dev.weft.allocator.pool.records.RestoreState;
+import dev.weft.allocator.pool.services.ServiceManager;
+import dev.weft.allocator.pool.records.TrackedHost;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.weft.contracts.api.RestorePoint;
+import dev.weft.contracts.bus.AttemptHistory;
+import dev.weft.contracts.bus.AttemptHistory.Part;
+import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.JobFound;
+import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.services.ReplicaId;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * After a restore, asks each host what it has run, and takes that up once all have told. A job's attempts lie on several
+ * hosts, so no one host's word is enough. Only an admin's confirmation ends the wait for a host that is silent.
+ */
+public final class RestoreRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(RestoreRecovery.class);
+
+private final PoolRecords records;
+    private final RestoreState restore;
+    private final ServiceManager services;
+    private final InstantSource clock;
+
+    /** The jobs that hosts have named, and that are neither in the pool nor known to have ended. */
+    private final Map<String, Part> unknownJobs = new TreeMap<>();
+
+    private final Set<String> askedOfAdmission = new HashSet<>();
+
+    /** Whether a job that was found may be left without the attempt that it was found by. */
+    private boolean sweepDue = true;
+
+    public RestoreRecovery(PoolRecords records, ServiceManager services, InstantSource clock) {
+        this.records = records;
+        this.restore = records.restore();
+        this.services = services;
+        this.clock = clock;
+        owing().forEach(records::sendSet);
+    }
+
+    private List<TrackedHost> owing() {
+        return restore.wasRestored() ? records.hosts().all().stream().filter(restore::owesHistory).toList() : List.of();
+    }
+
+    /** Takes the page in the host's report, if it is the one that was asked for, and asks for the next. */
+    public void hear(TrackedHost host, HostReport report) {
+        ReportedHistory told = host.observed().history();
+        AttemptHistory page = report.history();
+        if (told.isClosed()) {
+            return;
+        }
+        if (page == null && report.applied().equals(host.record().version())) {
+            // An executor that keeps no history takes the question for a set.
+            told.close();
+        } else if (page != null && page.after().equals(told.lastKey())) {
+            page.parts().stream().filter(part -> isOwn(host, part)).forEach(part -> take(told, part));
+            if (page.parts().isEmpty()) { told.close(); } else if (told.isTooLong()) {
+LOG.warn("host {} remembers more than {} attempts, and the rest are not read", host.name(), ReportedHistory.MAX_PARTS);
+told.close();
+            } else {
+                told.continueAfter(page.parts().get(page.parts().size() - 1).id());
+                records.sendSet(host);
+            }
+            host.observed().madeProgress();
+        }
+    }
+
+    private static boolean isOwn(TrackedHost host, Part part) {
+        List<String> hosts = part.assignment().hosts();
+        List<String> gpus = part.assignment().gpus();
+        return hosts.contains(host.name())
+                && Set.copyOf(hosts).size() == hosts.size()
+                && Long.bitCount(host.record().mask(gpus)) == Math.max(1, gpus.size());
+    }
+
+    private void take(ReportedHistory told, Part part) {
+        String id = part.id().jobId();
+        HostReport.End end = part.work().end();
+        boolean inPool = records.findJob(id).isPresent();
+        if (inPool || end == null || end.at().isAfter(earliestNews())) {
+            told.add(part);
+            if (!inPool && ReplicaId.parse(id).isEmpty() && part.assignment().submitter() != null) {
+                unknownJobs.putIfAbsent(id, part);
+            }
+        }
+    }
+
+    /** What ended before this, by its host's clock, and is not in the pool, was over at the backup or was another stack's. */
+    private Instant earliestNews() {
+        return restore.point().backupTakenAt().minus(HostRecord.MAX_CLOCK_SKEW);
+    }
+
+    public Set<String> unknownJobs() {
+        unknownJobs.keySet().removeIf(id -> records.findJob(id).isPresent());
+        return Set.copyOf(unknownJobs.keySet());
+    }
+
+    /** Of the {@link #unknownJobs}, these have ended. Admission is asked for the rest. */
+    public void haveEnded(Set<String> ids) {
+        unknownJobs.keySet().removeAll(ids);
+        unknownJobs.forEach((id, part) -> {
+            if (askedOfAdmission.add(id)) {
+                records.send(new JobFound(submission(part)));
+            }
+        });
+    }
+
+    private JobSubmitted submission(Part part) {
+        RestorePoint point = restore.point();
+        Instant start = requireNonNullElse(part.work().startedAt(), point.restoredAt());
+        return JobSubmitted.found(
+                records.pool(),
+                part.assignment(),
+                Collections.min(List.of(point.restoredAt(), Collections.max(List.of(point.backupTakenAt(), start)))));
+    }
+
+    public void submitted(JobSubmitted job) {
+        sweepDue |= job.wasFound();
+    }
+
+    /** Whether a host that answers has yet to be heard out. Nothing is placed meanwhile, since it may be running there. */
+    public boolean isUnderWay() {
+        return owing().stream().anyMatch(host -> host.record().reachable() && !host.observed().isBehind());
+    }
+
+    public boolean blocksAllWork() {
+        Collection<TrackedHost> hosts = records.hosts().all();
+        return isUnderWay() || (restore.wasRestored() && !hosts.isEmpty() && hosts.stream().allMatch(restore::blocks));
+    }
+
+    /** Call this before a cycle. */
+    public void step() {
+        List<TrackedHost> owing = owing();
+        List<TrackedHost> told =
+                owing.stream().filter(host -> host.observed().history().isClosed()).toList();
+        if (!told.isEmpty() && unknownJobs().isEmpty() && waitedFor().isEmpty()) {
+            takeUp(told);
+        } else if (owing.isEmpty() && sweepDue) {
+            sweepDue = false;
+            List.copyOf(records.jobs()).stream()
+                    .filter(job -> job.submission().wasFound() && job.launch() == null)
+                    .forEach(job -> records.update(job.cancelled()));
+        }
+    }
+
+    /** The hosts that have yet to tell, including those that joined after the backup and shared an attempt with another. */
+    private List<String> waitedFor() {
+        Stream<String> peers = owing().stream()
+                .flatMap(host -> host.observed().history().peers().stream())
+                .filter(peer ->
+                        restore.isUnconfirmed() && records.hosts().find(peer).isEmpty());
+        return Stream.concat(owing().stream().filter(this::isWaitedFor).map(TrackedHost::name), peers)
+                .distinct()
+                .toList();
+    }
+
+    private boolean isWaitedFor(TrackedHost host) {
+        ReportedHistory history = host.observed().history();
+        if (history.isClosed()) {
+            // Without the rest of the history, a job that has run would be taken for one that has not. Only an admin may risk that.
+            return history.isTooLong() && restore.isUnconfirmed();
+        } else if (host.record().contact() == HostRecord.Contact.LOST) { return false; }
+        return restore.isUnconfirmed() || (host.record().reachable() && !host.observed().isBehind());
+    }
+
+    private void takeUp(List<TrackedHost> told) {
+        told.stream()
+                .flatMap(host -> host.observed().history().parts().stream())
+                .flatMap(part -> ReplicaId.parse(part.id().jobId()).map(id -> Map.entry(id, part)).stream())
+                .sorted(Comparator.comparingLong(replica -> replica.getKey().serial()))
+                .forEach(replica -> services.found(
+                        replica.getKey(),
+                        replica.getValue().work().end() == null
+                                ? replica.getValue().assignment().spec()
+                                : null));
+        new HistoryReplay(records, told, clock.instant()).takeUp();
+        for (TrackedHost host : told) {
+            host.observed().clearHistory();
+            records.update(host, host.record().withHistoryTakenUp(restore.restoredAt()));
+            records.sendSet(host);
+        }
+    }
+
+    /** What a job or a host is waiting for, in words. */
+    public String waitsFor() {
+        List<String> silent = waitedFor();
+        String hosts = silent.size() > 3 ? silent.size() + " hosts" : String.join(", ", silent);
+        String command = "'" + RestorePoint.CONFIRM_COMMAND + "'";
+        if (!restore.isUnconfirmed()) {
+            return "the stack was restored from a backup, and is taking up what its hosts have run since";
+        }
+        return silent.isEmpty()
+                ? "the stack was restored from a backup, and waits for an admin's " + command
+                : "the stack was restored from a backup, and waits to hear what has run on " + hosts + "; an admin's "
+                        + command + " goes on without that";
+    }
+}

@@ -1,0 +1,57 @@
+package dev.weft.allocator.pool.services;
+
+import dev.weft.contracts.bus.DemandForecast;
+import dev.weft.contracts.services.ReplicaView;
+import dev.weft.scheduling.services.Sizing;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A service's load at one moment beside its replicas, all in GPUs. A load is not rounded up to whole replicas, nor capped
+ * by {@code maxReplicas}.
+ *
+ * @param demand null until the load has been measured
+ * @param p50 the forecast for this moment, or null if none covers it
+ */
+public record ServiceLoad(
+        String service,
+        @Nullable Double demand,
+        @Nullable Double p50,
+        @Nullable Double p95,
+        int wanted,
+        int ready) {
+
+    static ServiceLoad of(ManagedService service, Instant now) {
+        ServiceRecord record = service.record();
+        Sizing sizing = record.course().target().sizing();
+        double gpusPerLoad = sizing.gpusPerReplica() / sizing.loadPerReplica();
+        Optional<DemandForecast> forecast = Optional.ofNullable(record.forecast());
+        Function<Function<DemandForecast, List<Double>>, Optional<Double>> expected = level ->
+                forecast.flatMap(made -> at(level.apply(made), made, now)).map(load -> load * gpusPerLoad);
+        long ready = service.members().stream()
+                .filter(member -> member.is(ReplicaView.State.READY))
+                .count();
+        return new ServiceLoad(
+                record.name(),
+                Optional.ofNullable(service.sizer().load())
+                        .map(load -> load * gpusPerLoad)
+                        .orElse(null),
+                expected.apply(DemandForecast::p50).orElse(null),
+                expected.apply(DemandForecast::p95).orElse(null),
+                record.wanted() * sizing.gpusPerReplica(),
+                (int) ready * sizing.gpusPerReplica());
+    }
+
+    /** A curve that begins with the next step stands for the present too. */
+    private static Optional<Double> at(List<Double> loads, DemandForecast forecast, Instant now) {
+        long step = Math.max(
+                0,
+                Duration.between(forecast.from(), now).toMillis()
+                        / forecast.step().toMillis());
+        return step < loads.size() ? Optional.of(loads.get((int) step)) : Optional.empty();
+    }
+}

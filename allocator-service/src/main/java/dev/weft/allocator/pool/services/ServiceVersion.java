@@ -1,0 +1,46 @@
+package dev.weft.allocator.pool.services;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.bus.ServiceDefined;
+import dev.weft.contracts.services.Load;
+import dev.weft.contracts.services.ServiceSpec;
+import dev.weft.scheduling.services.Sizing;
+import java.time.Duration;
+import java.util.Objects;
+
+/**
+ * A service's spec at one revision. Stored as JSON.
+ *
+ * @param generation shared by revisions that launch the same replica, as after a change of only the scaling fields
+ */
+public record ServiceVersion(long generation, ServiceDefined defined) {
+
+    /** The time within which {@code maxSwap} counts. */
+    private static final Duration SWAP_PERIOD = Duration.ofMinutes(1);
+
+    ServiceSpec spec() {
+        return defined.spec();
+    }
+
+    boolean launchesAs(ServiceDefined other) {
+        return spec().launchesAs(other.spec())
+                && Objects.equals(defined.runAs(), other.runAs())
+                && defined.submitter().equals(other.submitter());
+    }
+
+    Sizing sizing() {
+        ServiceSpec spec = spec();
+        Double load =
+                spec.load() == Load.CONCURRENCY ? spec.concurrencyPerReplica() : spec.requestsPerSecondPerReplica();
+        return new Sizing(
+                spec.queue(),
+                spec.gpusPerReplica(),
+                spec.minReplicas(),
+                spec.maxReplicas(),
+                requireNonNull(load),
+                spec.maxSwap(),
+                SWAP_PERIOD,
+                spec.effectiveShortfallBudget() / 100);
+    }
+}

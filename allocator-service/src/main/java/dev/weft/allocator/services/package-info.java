@@ -1,2 +1,0 @@
-/** Keeps each service's replicas at the number and the spec that it wants, and says where its requests may go. */
-package dev.weft.allocator.services;
