@@ -1,13 +1,13 @@
 package dev.weft.allocator;
 
-import dev.weft.allocator.store.DeadSubmissions;
 import dev.weft.allocator.leader.Leader;
-import dev.weft.allocator.store.LeaderAddresses;
 import dev.weft.allocator.leader.Leaders;
-import dev.weft.allocator.store.PoolStore;
-import dev.weft.allocator.pool.hosts.SilenceLimits;
-import dev.weft.allocator.store.StatusAnswers;
 import dev.weft.allocator.leader.StatusRequestHandler;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.store.DeadSubmissions;
+import dev.weft.allocator.store.LeaderAddresses;
+import dev.weft.allocator.store.PoolStore;
+import dev.weft.allocator.store.StatusAnswers;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.Services;
 import dev.weft.platform.StoreSetup;
@@ -50,8 +50,7 @@ public class AllocatorApplication {
                     return new StatusRequestHandler(
                             lease,
                             answers::answer,
-                            own -> Leader.start(
-                                    own, store, leaders, limits, InstantSource.system(), System::nanoTime));
+                            own -> Leader.start(own, store, leaders, limits, InstantSource.system(), System::nanoTime));
                 },
                 deadSubmissions::fail);
     }

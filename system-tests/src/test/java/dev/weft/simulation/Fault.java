@@ -1,6 +1,6 @@
 package dev.weft.simulation;
 
-/** What can go wrong, with its odds at each chance that it has. Each seed switches on about half of these. */
+/** What can go wrong, with its probability at each opportunity. Each seed switches on about half of these. */
 enum Fault {
     // For each message or send.
     LOST_REPORT(0.1),
@@ -37,9 +37,9 @@ enum Fault {
     // For each second after the backup.
     RESTORE(0.06);
 
-    final double odds;
+    final double probability;
 
-    Fault(double odds) {
-        this.odds = odds;
+    Fault(double probability) {
+        this.probability = probability;
     }
 }

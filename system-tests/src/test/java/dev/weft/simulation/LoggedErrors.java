@@ -25,8 +25,8 @@ final class LoggedErrors extends TurboFilter implements AutoCloseable {
             return FilterReply.NEUTRAL;
         }
         Throwable cause = values != null && values[values.length - 1] instanceof Throwable last ? last : failure;
-        if (format != null && level == Level.ERROR && !(cause instanceof Disk.Full)) {
-            throw new Promise.Broken(Promise.NOTHING_THROWS, format + " " + Arrays.toString(values), cause);
+        if (format != null && level == Level.ERROR && !(cause instanceof SimulatedJournal.Full)) {
+            throw new Invariant.Broken(Invariant.NOTHING_THROWS, format + " " + Arrays.toString(values), cause);
         }
         return FilterReply.DENY;
     }

@@ -1,8 +1,10 @@
 package dev.weft.simulation;
 
+import static dev.weft.simulation.SimulatedWorld.SECOND;
+
 import dev.weft.allocator.leader.Leader;
-import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.allocator.leader.UnwatchedLeaders;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.inbox.Subscription;
@@ -14,75 +16,79 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
-/** One pool's admission, allocator and executors on one thread. The seed decides the workload, the faults and all order. */
+/**
+ * One pool's admission, allocator and executors on one thread. The seed decides the workload, the faults and all order.
+ */
 final class Simulation {
     /** A host is lost sooner than by default, so that it happens within a run. */
-    private static final SilenceLimits SILENCE_LIMITS = new SilenceLimits(Duration.ofSeconds(10), Duration.ofSeconds(25));
+    private static final SilenceLimits SILENCE_LIMITS =
+            new SilenceLimits(Duration.ofSeconds(10), Duration.ofSeconds(25));
 
     static final String SHARED_STORAGE = "shared";
 
     private static final int SECONDS_OF_FAULTS = 50;
 
     /** A service stays until every outage is over, to show what the hosts' return does to its replicas. */
-    private static final long OUTLASTS_OUTAGES = 70 * World.SECOND;
+    private static final long LONGER_THAN_ANY_OUTAGE = 70 * SECOND;
 
     /** Far more than all of a run's jobs and back-offs take one after another. */
     private static final long TIME_TO_FINISH = Duration.ofHours(1).toMillis();
 
-    private final World world;
-    private final Referee referee;
-    private final Admission admission;
-    private final Users users;
-    private final Weather weather;
-    private final Backups backups;
-    private final List<ConsumerGroup> groups;
+    private final SimulatedWorld world;
+    private final InvariantChecker checker;
+    private final SimulatedAdmission admission;
+    private final SimulatedUsers users;
+    private final FaultInjector faultInjector;
+    private final BackupAndRestore backups;
+    private final List<SimulatedConsumerGroup> groups;
 
     /** {@code trace} may be null. */
     Simulation(long seed, Consumer<String> trace) {
-        world = new World(seed, trace);
-        var bus = new Bus(world);
-        var gateway = new Gateway(world, bus);
-        referee = new Referee(world, new Excuses(world, SILENCE_LIMITS));
-        var ofAdmission = new Database(world, bus, "admission");
-        var ofAllocator = new Database(world, bus, "allocator");
-        var tables = new PoolTables(world, messages -> {
-            referee.decided(messages);
+        world = new SimulatedWorld(seed, trace);
+        var bus = new SimulatedKafka(world);
+        var gateway = new SimulatedGateway(world, bus);
+        checker = new InvariantChecker(world, new WriteOffRules(world, SILENCE_LIMITS));
+        var ofAdmission = new SimulatedDatabase(world, bus, "admission");
+        var ofAllocator = new SimulatedDatabase(world, bus, "allocator");
+        var tables = new SimulatedPoolStore(world, messages -> {
+            checker.decided(messages);
             ofAllocator.send(messages);
         });
-        List<World.WallClock> clocks = new ArrayList<>(List.of(world.new WallClock(), world.new WallClock()));
-        admission = new Admission(ofAdmission, referee);
+        List<SimulatedWorld.WallClock> clocks = new ArrayList<>(List.of(world.new WallClock(), world.new WallClock()));
+        admission = new SimulatedAdmission(ofAdmission, checker);
         groups = List.of(
-                new ConsumerGroup(world, bus, ofAdmission, admission.subscription()),
-                new ConsumerGroup(world, bus, ofAllocator, allocator(tables, clocks.get(0))));
-        List<Host> hosts = hosts(bus, gateway);
+                new SimulatedConsumerGroup(world, bus, ofAdmission, admission.subscription()),
+                new SimulatedConsumerGroup(world, bus, ofAllocator, allocator(tables, clocks.get(0))));
+        List<SimulatedHost> hosts = hosts(bus, gateway);
         hosts.forEach(host -> clocks.add(host.clock()));
-        users = new Users(world, bus, admission, referee, hosts, clocks.get(1));
-        weather = new Weather(world, bus, gateway, referee.excuses(), List.of(ofAdmission, ofAllocator), hosts, clocks);
-        List<Backups.Part> stack =
-                List.of(bus, ofAdmission, ofAllocator, tables, admission, groups.get(0), groups.get(1), referee);
-        backups = new Backups(world, referee, tables, hosts, clocks.get(1), stack);
+        users = new SimulatedUsers(world, bus, admission, checker, hosts, clocks.get(1));
+        faultInjector = new FaultInjector(
+                world, bus, gateway, checker.writeOffs(), List.of(ofAdmission, ofAllocator), hosts, clocks);
+        List<BackupAndRestore.Restorable> stack =
+                List.of(bus, ofAdmission, ofAllocator, tables, admission, groups.get(0), groups.get(1), checker);
+        backups = new BackupAndRestore(world, checker, tables, hosts, clocks.get(1), stack);
     }
 
     /** None, some or all of them are joined, and likewise share their checkpoint folder. */
-    private List<Host> hosts(Bus bus, Gateway gateway) {
-        var shared = new Storage(SHARED_STORAGE);
+    private List<SimulatedHost> hosts(SimulatedKafka bus, SimulatedGateway gateway) {
+        var shared = new SimulatedStorage(SHARED_STORAGE);
         double joined = world.oneOf(List.of(0.0, 0.5, 1.0));
         double sharing = world.oneOf(List.of(0.0, 0.5, 1.0));
         if (joined > 0) {
-            gateway.beat();
+            gateway.sendHeartbeat();
         }
-        return LongStream.range(0, Weather.LEAST_HOSTS + world.between(0, 1))
-                .mapToObj(number -> new Host(
+        return LongStream.range(0, FaultInjector.MIN_HOSTS + world.between(0, 1))
+                .mapToObj(number -> new SimulatedHost(
                         world,
                         bus,
                         world.chance(joined) ? gateway : null,
-                        referee,
+                        checker,
                         "h" + number,
                         world.chance(sharing) ? shared : null))
                 .toList();
     }
 
-    private Subscription allocator(PoolTables tables, World.WallClock clock) {
+    private Subscription allocator(SimulatedPoolStore tables, SimulatedWorld.WallClock clock) {
         return new Subscription(
                 List.of(Topic.SUBMISSIONS, Topic.TELEMETRY, Topic.FORECASTS),
                 lease -> Leader.start(
@@ -94,64 +100,64 @@ final class Simulation {
                         () -> TimeUnit.MILLISECONDS.toNanos(world.now())));
     }
 
-    /** Throws {@link Promise.Broken} at the first event that breaks one. */
+    /** Throws {@link Invariant.Broken} at the first event that breaks one. */
     Simulation run() {
         try (var unused = new LoggedErrors()) {
-            users.arrive();
-            world.pass(World.SECOND);
+            users.start();
+            world.pass(SECOND);
             world.startFaults();
             for (int second = 0; second < SECONDS_OF_FAULTS; second++) {
                 users.oneSecond();
-                weather.oneSecond();
-                backups.oneSecond(users, weather);
-                world.pass(World.SECOND);
+                faultInjector.oneSecond();
+                backups.oneSecond(users, faultInjector);
+                world.pass(SECOND);
             }
             world.stopFaults();
-            world.pass(users.hasUntouchedService() ? OUTLASTS_OUTAGES : 0);
-            users.leave();
+            world.pass(users.hasUntouchedService() ? LONGER_THAN_ANY_OUTAGE : 0);
+            users.windDown();
             finish();
             return this;
         } catch (RuntimeException failure) {
-            throw new Promise.Broken(Promise.NOTHING_THROWS, failure.toString(), failure);
+            throw new Invariant.Broken(Invariant.NOTHING_THROWS, failure.toString(), failure);
         }
     }
 
     private void finish() {
-        long deadline = world.now() + TIME_TO_FINISH + weather.jumped();
+        long deadline = world.now() + TIME_TO_FINISH + faultInjector.jumped();
         while (!isOver()) {
-            Promise.EVERY_JOB_ENDS.require(world.now() < deadline, () -> "still waiting for " + unfinished());
+            Invariant.EVERY_JOB_ENDS.require(world.now() < deadline, () -> "still waiting for " + unfinished());
             world.pass(world.seconds(1, 3));
         }
-        admission.jobs().forEach(referee::review);
-        referee.audit(admission.ledger(), true);
+        admission.jobs().forEach(checker::checkEndedJob);
+        checker.checkLedger(admission.ledger(), true);
     }
 
-    /** The cheaper questions come first. */
+    /** The cheaper checks come first. */
     private boolean isOver() {
-        return referee.unfinished().isEmpty()
-                && groups.stream().allMatch(ConsumerGroup::isDone)
+        return checker.unfinished().isEmpty()
+                && groups.stream().allMatch(SimulatedConsumerGroup::isDone)
                 && admission.haveAllEnded();
     }
 
     private List<Object> unfinished() {
-        List<Object> unfinished = new ArrayList<>(referee.unfinished());
+        List<Object> unfinished = new ArrayList<>(checker.unfinished());
         admission.jobs().stream().filter(job -> !job.state().hasEnded()).forEach(unfinished::add);
         return unfinished;
     }
 
     Set<Fault> faults() {
-        return world.struck();
+        return world.injected();
     }
 
-    List<String> sights() {
-        return referee.sights();
+    List<String> rareCases() {
+        return checker.rareCases();
     }
 
     List<JobView> jobs() {
         return admission.jobs();
     }
 
-    List<Truth> attempts() {
-        return List.copyOf(referee.attempts());
+    List<ActualAttempt> attempts() {
+        return List.copyOf(checker.attempts());
     }
 }

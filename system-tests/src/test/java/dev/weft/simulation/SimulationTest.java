@@ -1,15 +1,15 @@
 package dev.weft.simulation;
 
-import dev.weft.allocator.pool.records.CheckpointTracker;
-import dev.weft.allocator.pool.monitoring.HostMonitor;
-import dev.weft.allocator.pool.records.RestoreState;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.records.CheckpointTracker;
+import dev.weft.allocator.pool.records.RestoreState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.work.Follower;
 import dev.weft.executor.work.Reconciler;
 import dev.weft.platform.inbox.Fence;
-import dev.weft.simulation.Mutant.Cut;
+import dev.weft.simulation.MutatingClassLoader.RemovedCheck;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -30,13 +30,16 @@ import org.junit.jupiter.api.Test;
 class SimulationTest {
     private static final long SEEDS = Long.getLong("simulation.seeds", 200);
 
-    /** A mutant that survives this many seeds shows that the simulation has gone blind. */
+    /**
+     * If this many seeds pass with a check removed, the simulation can no longer detect the harm that the check
+     * prevents.
+     */
     private static final long SEEDS_FOR_A_MUTANT = 1000;
 
     private static final Path TRACE = Path.of("target", "simulation.trace");
 
     @Test
-    void everyPromiseIsKeptUnderFaults() {
+    void everyInvariantHoldsUnderFaults() {
         Set<Object> seen = ConcurrentHashMap.newKeySet();
         SortedMap<Long, AssertionError> failures = new ConcurrentSkipListMap<>();
 
@@ -44,10 +47,10 @@ class SimulationTest {
             try {
                 Simulation run = run(seed, null);
                 seen.addAll(run.faults());
-                seen.addAll(run.sights());
-                for (Truth attempt : run.attempts()) {
-                    if (attempt.verdict != null) {
-                        seen.add(attempt.verdict.outcome());
+                seen.addAll(run.rareCases());
+                for (ActualAttempt attempt : run.attempts()) {
+                    if (attempt.reportedEnd != null) {
+                        seen.add(attempt.reportedEnd.outcome());
                     }
                     seen.add(attempt.assignment.serving() != null ? "replica" : attempt.starts.size() + " hosts");
                 }
@@ -77,42 +80,45 @@ class SimulationTest {
 
     @Test
     void itIsCaughtIfADeposedLeaderMayWrite() throws Exception {
-        assertCaught(Mutant.with(new Cut(Fence.class, "commit", "isLatest", true)));
+        assertCaught(MutatingClassLoader.with(new RemovedCheck(Fence.class, "commit", "isLatest", true)));
     }
 
     @Test
     void itIsCaughtIfAHostAppliesAnOlderSet() throws Exception {
-        assertCaught(Mutant.with(
-                new Cut(Follower.class, "offer", "isBefore", true),
-                new Cut(Reconciler.class, "apply", "isBefore", true)));
+        assertCaught(MutatingClassLoader.with(
+                new RemovedCheck(Follower.class, "offer", "isBefore", true),
+                new RemovedCheck(Reconciler.class, "apply", "isBefore", true)));
     }
 
     @Test
     void itIsCaughtIfAReportFromBeforeASetFreesItsGpus() throws Exception {
-        assertCaught(Mutant.with(new Cut(HostMonitor.class, "observe", "isBefore", false)));
+        assertCaught(MutatingClassLoader.with(new RemovedCheck(HostMonitor.class, "updateAttempt", "isBefore", false)));
     }
 
     @Test
     void itIsCaughtIfSilenceCountsWhileTheGatewayIsDown() throws Exception {
-        assertCaught(Mutant.with(new Cut(silenceDetector(), "pass", "isJoined", false)));
+        assertCaught(MutatingClassLoader.with(new RemovedCheck(silenceDetector(), "advanceTime", "isJoined", false)));
     }
 
     @Test
     void itIsCaughtIfWorkIsGivenUpWhenMostOfAPoolIsSilent() throws Exception {
-        assertCaught(Mutant.with(new Cut(silenceDetector(), "pass", "fellSilentWithMost", false)));
+        assertCaught(MutatingClassLoader.with(
+                new RemovedCheck(silenceDetector(), "advanceTime", "fellSilentWithMost", false)));
     }
 
     @Test
     void itIsCaughtIfARestoredStackDoesNotAskItsHosts() throws Exception {
-        assertCaught(Mutant.with(new Cut(RestoreState.class, "owesHistory", "equals", true)));
+        assertCaught(MutatingClassLoader.with(new RemovedCheck(RestoreState.class, "owesHistory", "equals", true)));
     }
 
     @Test
     void itIsCaughtIfAJobMayResumeAnywhere() throws Exception {
-        assertCaught(Mutant.with(new Cut(CheckpointTracker.class, "restrictToReaders", "isEmpty", true)));
+        assertCaught(MutatingClassLoader.with(
+                new RemovedCheck(CheckpointTracker.class, "restrictToReaders", "isEmpty", true)));
     }
 
-    private static Class<?> silenceDetector() throws ClassNotFoundException { return Class.forName(HostMonitor.class.getPackageName() + ".SilenceDetector");
+    private static Class<?> silenceDetector() throws ClassNotFoundException {
+        return Class.forName(HostMonitor.class.getPackageName() + ".SilenceDetector");
     }
 
     @Test
@@ -126,12 +132,12 @@ class SimulationTest {
         assertThat(TRACE).isNotEmptyFile();
     }
 
-    /** An exception would be a catch too, but it would not show that the referee can see harm. */
+    /** An exception does not count, since it would not show that the invariants detect the harm. */
     private static void assertCaught(LongFunction<Optional<String>> mutant) {
         Optional<String> caught = LongStream.range(0, SEEDS_FOR_A_MUTANT)
                 .mapToObj(seed -> mutant.apply(seed).map(broken -> "seed " + seed + " breaks " + broken))
                 .flatMap(Optional::stream)
-                .filter(broken -> !broken.contains(Promise.NOTHING_THROWS.name()))
+                .filter(broken -> !broken.contains(Invariant.NOTHING_THROWS.name()))
                 .findFirst();
         assertThat(caught).isPresent();
         System.out.println("Without the check, " + caught.get());
@@ -146,7 +152,7 @@ class SimulationTest {
     private static Simulation run(long seed, Consumer<String> trace) {
         try {
             return new Simulation(seed, trace).run();
-        } catch (Promise.Broken broken) {
+        } catch (Invariant.Broken broken) {
             throw new AssertionError("""
                     Seed %d breaks %s
                     Replay it with a trace:

@@ -2,11 +2,11 @@ package dev.weft.simulation;
 
 /** A clock that stands still while something is down. */
 final class Uptime {
-    private final World world;
+    private final SimulatedWorld world;
     private long downUntil;
     private long downtime;
 
-    Uptime(World world) {
+    Uptime(SimulatedWorld world) {
         this.world = world;
     }
 

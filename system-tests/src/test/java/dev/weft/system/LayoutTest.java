@@ -1,5 +1,9 @@
 package dev.weft.system;
 
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.targetOwner;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
@@ -11,6 +15,9 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
+import dev.weft.allocator.pool.records.PoolRecords;
+import dev.weft.allocator.pool.scheduler.SchedulerView;
+import dev.weft.scheduling.pool.PoolState;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -110,6 +117,65 @@ class LayoutTest {
             .should()
             .dependOnClassesThat()
             .resideInAnyPackage("org.springframework..", "org.apache.kafka..", "jakarta..", "dev.weft.platform..");
+
+    @ArchTest
+    static final ArchRule THE_PARTS_OF_A_POOL_DEPEND_DOWNWARDS = layeredArchitecture()
+            .consideringOnlyDependenciesInLayers()
+            .layer("jobs")
+            .definedBy("dev.weft.allocator.pool.jobs")
+            .layer("hosts")
+            .definedBy("dev.weft.allocator.pool.hosts")
+            .layer("records")
+            .definedBy("dev.weft.allocator.pool.records")
+            .layer("scheduler")
+            .definedBy("dev.weft.allocator.pool.scheduler")
+            .layer("services")
+            .definedBy("dev.weft.allocator.pool.services")
+            .layer("restore")
+            .definedBy("dev.weft.allocator.pool.restore")
+            .layer("monitoring")
+            .definedBy("dev.weft.allocator.pool.monitoring")
+            .layer("queries")
+            .definedBy("dev.weft.allocator.pool.queries")
+            .layer("cycle")
+            .definedBy("dev.weft.allocator.pool")
+            .whereLayer("jobs")
+            .mayNotAccessAnyLayer()
+            .whereLayer("hosts")
+            .mayNotAccessAnyLayer()
+            .whereLayer("records")
+            .mayOnlyAccessLayers("jobs", "hosts")
+            .whereLayer("scheduler")
+            .mayOnlyAccessLayers("jobs", "hosts", "records")
+            .whereLayer("services")
+            .mayOnlyAccessLayers("jobs", "hosts", "records", "scheduler")
+            .whereLayer("restore")
+            .mayOnlyAccessLayers("jobs", "hosts", "records", "services")
+            .whereLayer("monitoring")
+            .mayOnlyAccessLayers("jobs", "hosts", "records", "scheduler", "restore")
+            .whereLayer("queries")
+            .mayOnlyAccessLayers("jobs", "hosts", "records", "services", "restore", "monitoring");
+
+    /** They get a RecordReader. What it hands out can be changed only from inside the package of the records. */
+    @ArchTest
+    static final ArchRule THE_SCHEDULERS_VIEW_AND_THE_QUERIES_CANNOT_CHANGE_A_POOLS_RECORDS = noClasses()
+            .that()
+            .resideInAnyPackage("dev.weft.allocator.pool.scheduler", "dev.weft.allocator.pool.queries")
+            .should()
+            .dependOnClassesThat()
+            .belongToAnyOf(PoolRecords.class);
+
+    /** The snapshots change copies of their own. */
+    @ArchTest
+    static final ArchRule ONLY_ITS_VIEW_CHANGES_THE_SCHEDULERS_STATE = noClasses()
+            .that()
+            .resideInAPackage("dev.weft.allocator..")
+            .and()
+            .doNotBelongToAnyOf(SchedulerView.class)
+            .and()
+            .haveSimpleNameNotEndingWith("Snapshot")
+            .should()
+            .accessTargetWhere(targetOwner(type(PoolState.class)).and(target(name("apply"))));
 
     @ArchTest
     static final ArchRule PACKAGES_HAVE_NO_CYCLES =

@@ -4,11 +4,11 @@ import java.time.Duration;
 
 /** A pause that doubles with each failure. */
 public record BackOff(Duration first, Duration longest) {
-    private static final int MOST_DOUBLINGS = 20;
+    private static final int MAX_DOUBLINGS = 20;
 
     /** {@code failures} counts from 1. */
     public Duration after(int failures) {
-        Duration pause = first.multipliedBy(1L << Math.min(failures - 1, MOST_DOUBLINGS));
+        Duration pause = first.multipliedBy(1L << Math.min(failures - 1, MAX_DOUBLINGS));
         return pause.compareTo(longest) < 0 ? pause : longest;
     }
 }

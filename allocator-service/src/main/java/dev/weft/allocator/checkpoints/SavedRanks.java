@@ -12,16 +12,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where each rank of a cooperative job has its checkpoint. Stored as JSON.
  *
- * @param attempt the latest that has started
- * @param width that attempt's GPUs, which a job with ranks in different folders must have again
- * @param loss tells the owner what was given up since that attempt, if anything
+ * @param attempt the number of the latest attempt that has started
+ * @param width that attempt's number of GPUs. A job whose ranks saved to different folders must resume on the same
+ *     number.
+ * @param loss a message for the owner, if some of the checkpoint was lost since that attempt
  */
 public record SavedRanks(
         int attempt, int width, List<Rank> ranks, @Nullable String loss) {
     public static final SavedRanks NONE = new SavedRanks(0, 0, List.of(), null);
 
     /**
-     * One host's part.
+     * The host that ran one rank, and what it saved.
      *
      * @param unshared set once another host with the same storage id did not find the files, as with a copied folder
      */
@@ -35,7 +36,9 @@ public record SavedRanks(
         }
     }
 
-    /** What the rank is to find when it starts again. Ranks that shared one folder all find the same. */
+    /**
+     * The saved files that the rank should find when it starts again. Ranks that shared one folder all find the same.
+     */
     public Optional<Rank> leftFor(int rank) {
         boolean oneFolder = ranks.stream()
                 .allMatch(each -> !each.unshared()

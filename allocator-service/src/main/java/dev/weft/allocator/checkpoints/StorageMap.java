@@ -23,7 +23,7 @@ public final class StorageMap {
     private final Map<String, Mounted> hosts = new HashMap<>();
     private final Map<String, Set<String>> hostsByStorage = new HashMap<>();
 
-    /** Returns whether that is news. */
+    /** Returns whether anything changed. */
     public boolean put(String host, @Nullable String storage, boolean inUse) {
         var mounted = new Mounted(storage, inUse);
         boolean changed = !mounted.equals(hosts.put(host, mounted));
@@ -43,7 +43,10 @@ public final class StorageMap {
         return mounted == null ? null : mounted.storage();
     }
 
-    /** The hosts that can read the rank's files. Files that were saved with no id are in whatever folder their host has now. */
+    /**
+     * The hosts that can read the rank's files. Files that were saved with no id are in whatever folder their host has
+     * now.
+     */
     public Set<String> readers(Rank rank) {
         String storage = storageOf(rank);
         if (storage == null || rank.unshared()) {
@@ -62,7 +65,7 @@ public final class StorageMap {
         return rank.files().storage() != null ? rank.files().storage() : storageOf(rank.host());
     }
 
-    /** Empty if the job may go anywhere. */
+    /** The hosts on which the job can resume, or empty if any will do. */
     public Optional<CheckpointHosts> hostsFor(SavedRanks saved) {
         List<Rank> writers = saved.ranks().stream().filter(Rank::mayHaveSaved).toList();
         List<String> missing = writers.stream()
@@ -86,7 +89,10 @@ public final class StorageMap {
         return saved.ranks().stream().map(this::readers).distinct().count() > 1;
     }
 
-    /** For each rank that saved to a folder of its own, the host to run it: the same again, or else one that shares its folder. */
+    /**
+     * For each rank that saved to a folder of its own, the host to run it: the same again, or else one that shares its
+     * folder.
+     */
     private Map<Integer, String> hostsByRank(SavedRanks saved) {
         Map<Integer, String> chosen = new TreeMap<>();
         List<Integer> displaced = new ArrayList<>();
@@ -129,8 +135,9 @@ public final class StorageMap {
     }
 
     /**
-     * What is left once an admin has deleted the host, which must still be in this map. Deleting the last host that has a
-     * folder says that the folder is gone. While the host that saved is in the pool, it may yet mount the folder again.
+     * The job's checkpoint once an admin has deleted the host, which must still be in this map. Deleting the last host
+     * that can read a folder gives up the files there, unless the host that saved them is still in the pool and so may
+     * mount the folder again.
      */
     public SavedRanks afterDeleting(String host, SavedRanks saved) {
         List<Rank> ranks = new ArrayList<>();

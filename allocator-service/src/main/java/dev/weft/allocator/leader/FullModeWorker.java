@@ -14,7 +14,9 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.stereotype.Component;
 
-/** Runs full mode on each pool now and then, on a thread of its own and under no lock, so that no cycle waits for it. */
+/**
+ * Runs full mode on each pool now and then, on a thread of its own and under no lock, so that no cycle waits for it.
+ */
 @Component
 class FullModeWorker extends Worker {
     private static final Logger LOG = LoggerFactory.getLogger(FullModeWorker.class);
@@ -53,7 +55,7 @@ class FullModeWorker extends Worker {
         }
     }
 
-    /** OR-Tools is loaded only once there is a question for it, since it takes memory. */
+    /** OR-Tools is loaded only once there is a problem for it to solve, since it takes memory. */
     private void refine(Leader leader, PlanRefinement refinement) throws InterruptedException {
         Optional<PlanRefinement.Question> question = leader.betweenCycles(refinement::question);
         if (question.isEmpty()) {

@@ -2,12 +2,10 @@ package dev.weft.allocator.leader;
 
 import dev.weft.allocator.pool.PlanRefinement;
 import dev.weft.allocator.pool.Pool;
-import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.allocator.pool.PoolWrites;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.allocator.store.StoredPools;
-import static java.util.Objects.requireNonNull;
-
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.platform.inbox.Handler;
@@ -23,7 +21,10 @@ import java.util.function.Supplier;
 
 /** The one writer of a partition's pools. A batch of messages is one cycle and one transaction. */
 public final class Leader implements Handler {
-    /** The most time that one tick adds to the hosts' silence. A longer gap was an outage of Kafka, or a pause of this process. */
+    /**
+     * The most time that one tick adds to the hosts' silence. A longer gap was an outage of Kafka, or a pause of this
+     * process.
+     */
     private static final Duration MAX_SILENCE_STEP = Duration.ofSeconds(1);
 
     private final Lease lease;
@@ -45,7 +46,13 @@ public final class Leader implements Handler {
         this.nanoTime = nanoTime;
     }
 
-    public static Leader start(Lease lease, StoredPools store, Leaders leaders, SilenceLimits limits, InstantSource clock, LongSupplier nanoTime) {
+    public static Leader start(
+            Lease lease,
+            StoredPools store,
+            Leaders leaders,
+            SilenceLimits limits,
+            InstantSource clock,
+            LongSupplier nanoTime) {
         var pools = new PartitionPools(
                 lease.partition(),
                 store,
@@ -84,7 +91,8 @@ public final class Leader implements Handler {
         pools.resumeDuePools();
         if (!pools.byName().isEmpty() && lease.caughtUp()) {
             long now = nanoTime.getAsLong();
-            Duration time = Duration.ofNanos(pastBacklog ? Math.min(now - countedUntilNanos, MAX_SILENCE_STEP.toNanos()) : 0);
+            Duration time =
+                    Duration.ofNanos(pastBacklog ? Math.min(now - countedUntilNanos, MAX_SILENCE_STEP.toNanos()) : 0);
             pools.byName().values().forEach(pool -> pool.hosts().advanceTime(time));
             countedUntilNanos = now;
             pastBacklog = true;
@@ -99,11 +107,15 @@ public final class Leader implements Handler {
         List<PoolWrites> writes = new ArrayList<>();
         for (String name : List.copyOf(pools.byName().keySet())) {
             try {
-                Optional.of(pools.get(name).cycle()).filter(changes -> !changes.isEmpty()).ifPresent(writes::add);
+                Optional.of(pools.get(name).cycle())
+                        .filter(changes -> !changes.isEmpty())
+                        .ifPresent(writes::add);
             } catch (RuntimeException failure) {
                 // If a message may have caused the failure, the inbox must see it in order to find that message.
                 // Telemetry is not worth finding, since its sender soon repeats it.
-                if (messages.stream().anyMatch(message -> message.topic() != Topic.TELEMETRY && message.key().equals(name))) {
+                if (messages.stream()
+                        .anyMatch(message -> message.topic() != Topic.TELEMETRY
+                                && message.key().equals(name))) {
                     throw failure;
                 }
                 pools.pause(name, failure);

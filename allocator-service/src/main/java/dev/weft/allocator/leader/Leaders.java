@@ -61,7 +61,10 @@ public class Leaders {
         return byPartition.values();
     }
 
-    /** An answer without one of the partitions would look like an empty pool, so that is refused. */
+    /**
+     * Fails if this allocator does not lead one of the partitions, since leaving it out would make its pools look
+     * empty.
+     */
     <T> List<T> ask(Set<Integer> partitions, BiFunction<String, PoolQueries, List<T>> question) {
         return partitions.stream()
                 .map(partition ->

@@ -1,30 +1,33 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.store.EarlyNews;
-import dev.weft.allocator.pool.jobs.JobForecast;
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.allocator.pool.Pool;
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.store.EarlyNews;
 import dev.weft.allocator.store.StoredPools;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import dev.weft.contracts.bus.GatewayHeartbeat;
-import java.util.HashSet;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.PoolRules;
+import dev.weft.contracts.bus.PriorityChanged;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.weft.contracts.bus.Message;
 import java.util.Optional;
-import dev.weft.contracts.bus.PoolRules;
-import dev.weft.contracts.bus.PriorityChanged;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Collectors;
 
-/** Passes one batch of messages to their pools. Topics have no order between them, so it also handles {@link EarlyNews}. */
+/**
+ * Passes one batch of messages to their pools. Topics have no order between them, so it also handles {@link EarlyNews}.
+ */
 final class MessageDispatcher {
     private final PartitionPools pools;
     private final StoredPools store;
@@ -59,14 +62,14 @@ final class MessageDispatcher {
                 var forecast = new JobForecast(estimated.estimate(), estimated.curve(), estimated.revision());
                 applyOrKeep(pool, new EarlyNews(estimated.jobId(), false, forecast));
             } else {
-                pool.services().hear(message);
+                pool.services().handle(message);
             }
         }
-        }
+    }
 
     /**
-     * Takes in the held jobs, except those that an earlier batch released or cancelled. This comes first, so that a
-     * release or a cancellation in this batch has the last word.
+     * Adds the held jobs, except those that an earlier batch released or cancelled. This comes first, so that a release
+     * or a cancellation in this batch ends the hold.
      */
     private void hold(List<JobHeld> announced) {
         if (announced.isEmpty()) {
@@ -86,7 +89,7 @@ final class MessageDispatcher {
         }
     }
 
-    /** Takes in the batch's new jobs, with what was heard of them before, and returns the latter. */
+    /** Adds the batch's new jobs, and applies the cancellations and estimates that arrived before them. */
     private void submit(List<Message> messages) {
         Map<String, JobSubmitted> submissions = new LinkedHashMap<>();
         for (Message message : messages) {
@@ -100,8 +103,8 @@ final class MessageDispatcher {
         submissions.keySet().removeAll(store.known(submissions.keySet()));
         submissions.values().forEach(submission -> pools.get(submission.pool()).submit(submission));
         List<EarlyNews> stored = store.earlyNews(submissions.keySet());
-        stored.forEach(news ->
-                news.applyTo(pools.get(requireNonNull(submissions.get(news.jobId())).pool())));
+        stored.forEach(news -> news.applyTo(
+                pools.get(requireNonNull(submissions.get(news.jobId())).pool())));
         used.addAll(stored);
     }
 
@@ -112,7 +115,6 @@ final class MessageDispatcher {
             early.add(news);
         }
     }
-
 
     boolean hasEarlyNewsToStore() {
         return !early.isEmpty();

@@ -1,28 +1,30 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.store.EarlyNews;
 import dev.weft.allocator.pool.Pool;
 import dev.weft.allocator.pool.PoolWrites;
 import dev.weft.allocator.pool.StoredPool;
+import dev.weft.allocator.store.EarlyNews;
 import dev.weft.allocator.store.StoredPools;
-import java.util.Collections;
+import dev.weft.contracts.api.Names;
+import dev.weft.contracts.api.RestorePoint;
+import dev.weft.contracts.bus.JobHeld;
+import dev.weft.platform.bus.Partitions;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.weft.contracts.bus.JobHeld;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.function.LongSupplier;
 import java.util.Map;
-import dev.weft.contracts.api.Names;
-import org.jspecify.annotations.Nullable;
-import dev.weft.platform.bus.Partitions;
-import dev.weft.contracts.api.RestorePoint;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The pools of one partition that are in memory. It loads them, and sets one that fails aside so that the others go on. */
+/**
+ * The pools of one partition that are in memory. It loads them, and sets one that fails aside so that the others go on.
+ */
 final class PartitionPools {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionPools.class);
 
@@ -42,10 +44,10 @@ final class PartitionPools {
     private @Nullable RestorePoint restore;
 
     interface Opener {
-Pool open(StoredPool stored, @Nullable RestorePoint restore);
-}
+        Pool open(StoredPool stored, @Nullable RestorePoint restore);
+    }
 
-PartitionPools(int partition, StoredPools store, Opener opener, LongSupplier nanoTime) {
+    PartitionPools(int partition, StoredPools store, Opener opener, LongSupplier nanoTime) {
         this.partition = partition;
         this.store = store;
         this.opener = opener;
@@ -61,7 +63,9 @@ PartitionPools(int partition, StoredPools store, Opener opener, LongSupplier nan
     }
 
     private void openOrPause(StoredPool stored) {
-        List<EarlyNews> ofHeld = stored.held().isEmpty() ? List.of() : store.earlyNews(stored.held().stream().map(JobHeld::jobId).toList());
+        List<EarlyNews> ofHeld = stored.held().isEmpty()
+                ? List.of()
+                : store.earlyNews(stored.held().stream().map(JobHeld::jobId).toList());
         try {
             Pool pool = opener.open(stored, restore);
             ofHeld.forEach(news -> news.applyTo(pool));
@@ -116,7 +120,10 @@ PartitionPools(int partition, StoredPools store, Opener opener, LongSupplier nan
         return !pausedUntilNanos.isEmpty();
     }
 
-    /** Gives the pools what their recovery from a restore needs of the database: an admin's confirmation, and which jobs have ended. */
+    /**
+     * Gives the pools what their recovery from a restore needs of the database: an admin's confirmation, and which jobs
+     * have ended.
+     */
     void followRestore() {
         if (restore != null && !restore.confirmed()) {
             restore = store.latestRestore().orElseThrow();

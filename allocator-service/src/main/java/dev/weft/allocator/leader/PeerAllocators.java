@@ -30,15 +30,17 @@ import org.springframework.stereotype.Component;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.type.TypeReference;
 
-/** Puts a query to the allocators that lead what this one does not, so that any allocator answers for every pool. */
+/**
+ * Forwards a query to the allocators that lead the other partitions, so that any allocator can answer for every pool.
+ */
 @Component
 class PeerAllocators {
     private static final Logger LOG = LoggerFactory.getLogger(PeerAllocators.class);
 
-    /** Marks a peer's query, which is never passed on. It lists the partitions that the answer must cover. */
+    /** Marks a forwarded query, which is never forwarded again. It lists the partitions that the answer must cover. */
     private static final String PARTITIONS_HEADER = "X-Weft-Partitions";
 
-    /** Above the time that a leader may take over a grid. */
+    /** Longer than a leader may need to answer a query for the grid. */
     private static final Duration TIMEOUT = Duration.ofSeconds(12);
 
     private final Leaders leaders;
@@ -57,7 +59,9 @@ class PeerAllocators {
         return asked == null ? leaders.partitions() : Set.of(Json.read(asked, Integer[].class));
     }
 
-    /** Repeats the request, with its {@code body} if it has one, to the pool's leader. Empty if that is this allocator. */
+    /**
+     * Repeats the request, with its {@code body} if it has one, to the pool's leader. Empty if that is this allocator.
+     */
     <T> Optional<T> askLeader(String pool, HttpServletRequest request, @Nullable Object body, TypeReference<T> type) {
         String query = request.getQueryString() == null ? "" : "?" + request.getQueryString();
         return byAllocator(IntStream.of(Partitions.of(pool)), own(request), request).entrySet().stream()

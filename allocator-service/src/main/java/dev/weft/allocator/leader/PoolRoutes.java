@@ -1,7 +1,7 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
@@ -32,7 +32,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.core.type.TypeReference;
 
-/** The grid, the hosts, and how unended jobs stand, in any allocator's pools. */
+/** Serves the grid, the hosts, and the live status of jobs and services, for the pools of every allocator. */
 @RestController
 class PoolRoutes {
     private final Leaders leaders;

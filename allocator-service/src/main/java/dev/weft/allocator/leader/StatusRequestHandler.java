@@ -9,7 +9,10 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Keeps the {@link StatusRequest}s of a batch from the leader, and answers them last in the batch's one transaction. */
+/**
+ * Wraps a leader, and takes the {@link StatusRequest}s out of each batch. They are answered at the end of the batch's
+ * transaction, so that the answers include the batch's own changes.
+ */
 public final class StatusRequestHandler implements Handler {
     private final Lease lease;
     private final Consumer<StatusRequest> answer;
@@ -19,7 +22,7 @@ public final class StatusRequestHandler implements Handler {
     public StatusRequestHandler(Lease lease, Consumer<StatusRequest> answer, Function<Lease, Handler> leader) {
         this.lease = lease;
         this.answer = answer;
-        this.leader = leader.apply(new AnsweringLease());
+        this.leader = leader.apply(new LeaseWithAnswers());
     }
 
     @Override
@@ -56,7 +59,7 @@ public final class StatusRequestHandler implements Handler {
         leader.close();
     }
 
-    private final class AnsweringLease implements Lease {
+    private final class LeaseWithAnswers implements Lease {
         @Override
         public int partition() {
             return lease.partition();

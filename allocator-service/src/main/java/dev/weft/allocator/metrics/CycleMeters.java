@@ -17,7 +17,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
-/** Counts what happens in cycles, which no census between them could see. */
+/** Counts the events inside cycles, which a {@link PoolSample} taken between cycles cannot see. */
 @Component
 class CycleMeters implements CycleListener {
     private static final Duration[] PLAN_BUCKETS = LongStream.of(1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 5000)

@@ -8,7 +8,10 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.util.List;
 import org.springframework.stereotype.Component;
 
-/** Reads every pool that this allocator leads. A standby has none, so sums over all allocators count a pool once. */
+/**
+ * Collects the metrics of every pool that this allocator leads. A standby leads none, so a sum over all allocators
+ * counts each pool once.
+ */
 @Component
 class PoolCollector implements MultiCollector {
     private final Leaders leaders;

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** How full a pool is, what its work is worth, and how its free GPUs lie. */
+/** The metrics of how full a pool is, the priority of its work, and how fragmented its free GPUs are. */
 final class PoolReadings {
     private static final Metric GPUS =
             new Metric("weft_pool_gpus", "GPUs that are held by work, free for it, or unavailable");
@@ -44,7 +44,7 @@ final class PoolReadings {
         readings.add(SCATTERED, pool, 0);
         readings.add(FREE_HOSTS, pool, 0);
         Stream.of("held", "free", "unavailable").forEach(state -> readings.add(GPUS, pool.add("state", state), 0));
-        for (Host host : sample.floor()) {
+        for (Host host : sample.schedulerHosts()) {
             int gpus = host.gpus();
             long held = heldByHost.getOrDefault(host.id(), 0L);
             long free = host.working(sample.at()).gpus() & ~held;
@@ -61,10 +61,10 @@ final class PoolReadings {
             largestBlock = Math.max(largestBlock, longestRun(free));
         }
         readings.add(LARGEST_BLOCK, pool, largestBlock);
-        addWorth(readings, pool, sample, inUse);
+        addUtilization(readings, pool, sample, inUse);
     }
 
-    private static void addWorth(Readings readings, Labels pool, PoolSample sample, int gpusInUse) {
+    private static void addUtilization(Readings readings, Labels pool, PoolSample sample, int gpusInUse) {
         List<Run> jobs = sample.runs().stream()
                 .filter(run -> run.job().tenure() != Tenure.REPLICA)
                 .toList();
@@ -82,7 +82,7 @@ final class PoolReadings {
         readings.add(WON, pool, Math.max(0, heldByJobs - Math.max(0, gpusInUse - peak)));
     }
 
-    /** Each step shortens every run of ones by one. */
+    /** The length of the longest run of one bits. Each step of the loop shortens every run by one. */
     private static int longestRun(long bits) {
         int length = 0;
         for (long left = bits; left != 0; left &= left << 1) {

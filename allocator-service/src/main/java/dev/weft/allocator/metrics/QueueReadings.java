@@ -16,7 +16,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What each queue holds and waits for, beside what it is due. Its replicas count in GPUs, and not as jobs. */
+/**
+ * The metrics of what each queue holds and waits for, and of its guarantee. Its replicas count towards its GPUs, but
+ * not as jobs.
+ */
 final class QueueReadings {
     private static final Metric HELD =
             new Metric("weft_queue_held_gpus", "GPUs that the queue's jobs and services hold");

@@ -18,7 +18,7 @@ final class ServiceReadings {
     private ServiceReadings() {}
 
     static void addTo(Readings readings, PoolSample sample) {
-        for (ServiceLoad service : sample.coverage()) {
+        for (ServiceLoad service : sample.loads()) {
             Labels labels = Labels.of("pool", sample.pool(), "service", service.service());
             readings.add(DEMAND, labels, service.demand());
             readings.add(FORECAST, labels.add("level", "p50"), service.p50());

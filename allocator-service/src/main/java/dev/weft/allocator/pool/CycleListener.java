@@ -2,7 +2,7 @@ package dev.weft.allocator.pool;
 
 import java.time.Duration;
 
-/** Hears what a pool's cycles did. It is called within them, so it must only count. */
+/** Is told what a pool's cycles do, for metrics. It is called inside a cycle, so it must be quick. */
 public interface CycleListener {
     CycleListener NONE = new CycleListener() {};
 

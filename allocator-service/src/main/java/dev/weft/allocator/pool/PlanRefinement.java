@@ -6,20 +6,24 @@ import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.model.Plan;
 import java.util.Optional;
 
-/** Lets a slow planner work on a pool from outside its cycles: it takes a question away, and brings a plan back. */
+/**
+ * Lets a slow planner improve a pool's plan outside its cycles: it hands out the planning problem, and takes the
+ * resulting plan back.
+ */
 public final class PlanRefinement {
     /** The pool's planning problem, as it was when it was asked for. */
     public record Question(String pool, LiveProblem live) {}
 
     private final String pool;
-private final SchedulerView view;
+    private final SchedulerView view;
     private long askedAt = -1;
 
-    PlanRefinement(String pool, SchedulerView view) { this.pool = pool;
-this.view = view;
+    PlanRefinement(String pool, SchedulerView view) {
+        this.pool = pool;
+        this.view = view;
     }
 
-    /** Nothing if there is no choice to make, or the pool is as it was when this was last called. */
+    /** Empty if there is nothing to optimize, or the pool has not changed since the last call. */
     public Optional<Question> question() {
         if (askedAt == view.changeCount()) {
             return Optional.empty();
@@ -28,7 +32,10 @@ this.view = view;
         return Scheduler.problem(view.state()).map(live -> new Question(pool, live));
     }
 
-    /** Has the next cycle start from the plan. If the pool has moved on, that cycle keeps what still fits. */
+    /**
+     * Makes the plan the starting point of the next cycle. If the pool has changed meanwhile, that cycle keeps what
+     * still fits.
+     */
     public void answer(Question question, Plan plan) {
         view.suggestPlan(question.live().starts(plan));
     }

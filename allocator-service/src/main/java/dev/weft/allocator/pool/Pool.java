@@ -1,37 +1,36 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.records.HeldJobIndex;
-import dev.weft.allocator.pool.monitoring.HostMonitor;
-import dev.weft.allocator.pool.records.HostRegistry;
-import dev.weft.allocator.pool.jobs.JobForecast;
-import dev.weft.allocator.pool.queries.PoolQueries;
-import dev.weft.allocator.pool.records.PoolRecords;
-import dev.weft.scheduling.pool.PoolState;
-import dev.weft.allocator.pool.queries.RecentAttempts;
-import dev.weft.allocator.pool.records.RecordChanges;
-import dev.weft.allocator.pool.services.ReplicaJobs;
-import dev.weft.allocator.pool.restore.RestoreRecovery;
-import dev.weft.allocator.pool.records.RestoreState;
-import dev.weft.allocator.pool.scheduler.SchedulerView;
-import dev.weft.allocator.pool.services.ServiceManager;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.TrackedJob;
-import dev.weft.scheduling.pool.Memory;
-import dev.weft.contracts.bus.Message;
-import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.queries.PoolQueries;
+import dev.weft.allocator.pool.queries.RecentAttempts;
+import dev.weft.allocator.pool.records.HeldJobIndex;
+import dev.weft.allocator.pool.records.HostRegistry;
+import dev.weft.allocator.pool.records.PoolRecords;
+import dev.weft.allocator.pool.records.RecordChanges;
+import dev.weft.allocator.pool.records.RestoreState;
+import dev.weft.allocator.pool.restore.RestoreRecovery;
+import dev.weft.allocator.pool.scheduler.SchedulerView;
+import dev.weft.allocator.pool.services.ReplicaJobs;
+import dev.weft.allocator.pool.services.ServiceManager;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.PoolState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,7 +44,10 @@ import org.slf4j.LoggerFactory;
 public final class Pool {
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
 
-    /** A job can become able to start with no event, as when a running job outlasts its estimate. So an idle pool replans too. */
+    /**
+     * A job can become able to start with no event, as when a running job outlasts its estimate. So an idle pool
+     * replans too.
+     */
     private static final Duration IDLE_REPLAN = Duration.ofSeconds(30);
 
     private final PoolRecords records;
@@ -64,12 +66,19 @@ public final class Pool {
     private long storedRulesRevision;
 
     /** {@code restorePoint} is null for a stack that was never restored. */
-    public Pool(StoredPool stored, long epoch, @Nullable RestorePoint restorePoint, SilenceLimits limits, CycleListener listener, InstantSource clock) {
+    public Pool(
+            StoredPool stored,
+            long epoch,
+            @Nullable RestorePoint restorePoint,
+            SilenceLimits limits,
+            CycleListener listener,
+            InstantSource clock) {
         this.clock = clock;
         this.listener = listener;
         var restore = new RestoreState(restorePoint);
         var registry = new HostRegistry(stored.name(), epoch, restore, stored.hosts(), stored.lastDismissal());
-        records = new PoolRecords(stored.name(), stored.rules(), restore, registry, stored.jobs(), stored.held(), clock);
+        records =
+                new PoolRecords(stored.name(), stored.rules(), restore, registry, stored.jobs(), stored.held(), clock);
         view = new SchedulerView(records, clock);
         view.load(stored.jobs(), stored.memory());
         storedMemory = view.state().memory();
@@ -151,7 +160,8 @@ public final class Pool {
 
     private boolean aDrainFellDue() {
         Instant now = clock.instant();
-        return view.state().inventory().hosts().stream().anyMatch(host -> host.isDrained(now) && !host.isDrained(lastPlanned));
+        return view.state().inventory().hosts().stream()
+                .anyMatch(host -> host.isDrained(now) && !host.isDrained(lastPlanned));
     }
 
     private void plan() {
@@ -183,17 +193,27 @@ public final class Pool {
         messages.addAll(serviceChanges.messages());
         Memory memory = view.state().memory();
         PoolRules rules = records.rules();
-        boolean poolRowChanged = !memory.equals(storedMemory) || rules.revision() != storedRulesRevision || !changes.removedHosts().isEmpty();
+        boolean poolRowChanged = !memory.equals(storedMemory)
+                || rules.revision() != storedRulesRevision
+                || !changes.removedHosts().isEmpty();
         storedMemory = memory;
         storedRulesRevision = rules.revision();
-        return new PoolWrites(records.pool(), poolRowChanged, memory, rules, records.hosts().lastDismissal(), changes, serviceChanges.records(), messages);
+        return new PoolWrites(
+                records.pool(),
+                poolRowChanged,
+                memory,
+                rules,
+                records.hosts().lastDismissal(),
+                changes,
+                serviceChanges.records(),
+                messages);
     }
 
     PoolState schedulerState() {
-return view.state();
-}
+        return view.state();
+    }
 
-HeldJobIndex held() {
+    HeldJobIndex held() {
         return records.held();
     }
 

@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool;
 
 import dev.weft.allocator.pool.hosts.HostRecord;
-import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
@@ -12,7 +12,7 @@ import java.util.List;
 /**
  * All that a leader needs to take over a pool. It does not include ended jobs.
  *
- * @param lastFarewell the highest set that dismissed a host
+ * @param lastDismissal the highest version of an empty set that was sent to a deleted host
  */
 public record StoredPool(
         String name,

@@ -8,7 +8,10 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** The allocator remembers an ended job, or news of one that never came, for as long as a record of it may still arrive. */
+/**
+ * Keeps an ended job's id, and early news of a job that never arrived, for as long as Kafka may still deliver a message
+ * about it.
+ */
 @Configuration(proxyBeanMethods = false)
 public class AllocatorRetention {
     @Bean

@@ -31,7 +31,10 @@ public class DeadSubmissions {
         this.outbox = outbox;
     }
 
-    /** The job is stored as ended, so a sound copy that comes later does not run. If one came earlier, nothing changes. */
+    /**
+     * The job is stored as ended, so a valid copy of the submission that comes later does not run. If one came earlier,
+     * nothing changes.
+     */
     public void fail(DeadLetter letter) {
         Map<String, String> fields = leadingNames(letter.payload());
         String pool = fields.get("pool");
@@ -58,14 +61,15 @@ public class DeadSubmissions {
                         Json.write(status))
                 == 1) {
             outbox.add(List.of(status));
-            // The submission was to end the job's hold, and only the pool's leader may change what it has in memory.
+            // The lost submission would have ended the job's hold. Only the pool's leader may change the pool, so send
+            // it a cancellation.
             if (!jdbc.queryForList("select from held_job where id = ?", id).isEmpty()) {
                 outbox.add(List.of(new JobCancelled(pool, id)));
             }
         }
     }
 
-    /** The outermost fields that hold a name, as far as the payload can be read. */
+    /** The top-level fields whose values are valid names, up to the point where the payload cannot be parsed. */
     private static Map<String, String> leadingNames(String payload) {
         Map<String, String> fields = new HashMap<>();
         try (JsonParser json = Json.MAPPER.createParser(payload)) {

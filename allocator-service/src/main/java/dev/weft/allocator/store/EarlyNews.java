@@ -1,13 +1,13 @@
 package dev.weft.allocator.store;
 
-import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.Pool;
+import dev.weft.allocator.pool.jobs.JobForecast;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cancellation or an estimate that overtook its job's submission. It is kept until the submission comes. For a job that
- * was cancelled while it was held none does, and this keeps a repeated announcement from bringing the job back. A held job's
- * estimate is kept here too.
+ * A cancellation or an estimate that arrived before its job's submission, and is stored until that comes. This includes
+ * a held job's estimate. A job that was cancelled while it was held is never submitted, and its stored cancellation
+ * keeps a repeated announcement from bringing it back.
  */
 public record EarlyNews(
         String jobId, boolean cancelled, @Nullable JobForecast forecast) {

@@ -4,7 +4,10 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 
-/** A pool, the partition that its records are on, and as JSON its scheduler's memory, its rules and its last farewell. */
+/**
+ * A row of the table "pool". The scheduler's memory, the rules and {@code farewell}, which is {@link
+ * StoredPool#lastDismissal}, are JSON.
+ */
 @Entity
 @Table(name = "pool")
 class PoolRow {

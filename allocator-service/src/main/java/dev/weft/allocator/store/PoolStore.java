@@ -1,11 +1,11 @@
 package dev.weft.allocator.store;
 
+import dev.weft.allocator.pool.PoolWrites;
+import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.JobForecast;
-import dev.weft.allocator.pool.PoolWrites;
-import dev.weft.allocator.pool.services.ServiceRecord;
-import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
@@ -152,7 +152,8 @@ public class PoolStore implements StoredPools {
                     Json.write(writes.rules()),
                     Json.write(writes.lastDismissal())));
         }
-        batch("delete from host where pool = ? and name = ?", writes.records().removedHosts(), name -> new Object[] {pool, name});
+        batch("delete from host where pool = ? and name = ?", writes.records().removedHosts(), name ->
+                new Object[] {pool, name});
         batch(
                 "insert into host values (?, ?, ?) on conflict (pool, name) do update set document = excluded.document",
                 writes.records().hosts(),
@@ -189,7 +190,7 @@ public class PoolStore implements StoredPools {
         outbox.add(writes.messages());
     }
 
-    /** By the id of their job or replica. */
+    /** The status messages among these, by the id of their job or replica. */
     private static Map<String, Message> statuses(List<Message> messages) {
         Map<String, Message> statuses = new HashMap<>();
         Message.among(messages, JobChanged.class).forEach(status -> statuses.put(status.jobId(), status));

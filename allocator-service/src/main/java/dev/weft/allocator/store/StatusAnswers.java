@@ -1,7 +1,7 @@
 package dev.weft.allocator.store;
 
-import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.StoredPool;
+import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
@@ -22,7 +22,9 @@ import java.util.Set;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
-/** Says again, from what is stored, whatever admission may have missed of a pool. */
+/**
+ * Answers admission's {@link StatusRequest} by sending again, from the database, whatever it may have missed of a pool.
+ */
 @Component
 public class StatusAnswers {
     private static final Reason RESULT_LOST =
@@ -40,7 +42,7 @@ public class StatusAnswers {
         this.outbox = outbox;
     }
 
-    /** Inside the leader's transaction, after the writes of everything that came before the request. */
+    /** Call this inside the leader's transaction, after the writes of everything that came before the request. */
     public void answer(StatusRequest request) {
         StoredPool pool = pools.find(request.pool()).orElseGet(() -> StoredPool.empty(request.pool()));
         List<Message> answers = new ArrayList<>(ofJobs(request, pool));
@@ -66,14 +68,15 @@ public class StatusAnswers {
             if (last.isPresent()) {
                 answers.add(Json.read(last.get(), Message.class));
             } else if (ReplicaId.parse(id).isPresent()) {
-                // One that runs is told of again when it ends.
+                // A running replica needs no answer, since its whole status is sent again when it ends.
                 return;
             } else if (job != null) {
                 if (job.progress().revision() > revision) {
                     answers.add(job.status());
                 }
             } else if (lastStatuses.containsKey(id)) {
-                // It ended under release 0.1.0. A true status that is still on its way comes first, and outranks this.
+                // It ended under release 0.1.0, which did not store the last status. If the real one is still on its
+                // way, it arrives first and admission ignores this one.
                 answers.add(new JobChanged(pool.name(), id, revision + 1, JobState.FAILED, RESULT_LOST, List.of(), 0));
             } else if (!isPostponed(id)) {
                 deadSubmissions.fail(pool.name(), id, "its submission was lost on the way to the allocator");
@@ -89,16 +92,19 @@ public class StatusAnswers {
                 .isEmpty();
     }
 
-    /** A silent host that admission does not have in this pool may have moved, and must not be called back. */
+    /**
+     * A silent host that admission does not list in this pool may have moved to another, so it is not registered here
+     * again.
+     */
     private static List<Message> ofHosts(StatusRequest request, StoredPool pool) {
         Set<String> gone = new HashSet<>(request.hosts());
         List<Message> answers = new ArrayList<>();
         for (HostRecord host : pool.hosts()) {
             if (gone.remove(host.name()) || host.contact() == HostRecord.Contact.REACHABLE) {
                 answers.add(host.registration(pool.name()));
-}
-}
-gone.forEach(name -> answers.add(new HostUnregistered(name, pool.name())));
+            }
+        }
+        gone.forEach(name -> answers.add(new HostUnregistered(name, pool.name())));
         return answers;
     }
 }

@@ -14,7 +14,7 @@ public interface StoredPools {
 
     Optional<RestorePoint> latestRestore();
 
-    /** Those of the jobs that have been here before, ended or not. */
+    /** Those of the jobs that have already been submitted, whether or not they have ended. */
     Set<String> known(Collection<String> jobIds);
 
     List<EarlyNews> earlyNews(Collection<String> jobIds);

@@ -1,13 +1,13 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.pool.CycleListener;
-import dev.weft.allocator.store.EarlyNews;
-import dev.weft.allocator.pool.PoolWrites;
-import dev.weft.allocator.pool.hosts.SilenceLimits;
-import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.store.StoredPools;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.CycleListener;
+import dev.weft.allocator.pool.PoolWrites;
+import dev.weft.allocator.pool.StoredPool;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
+import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
@@ -90,7 +90,7 @@ class FailingPoolTest implements StoredPools, Lease {
         saved.add(writes.pool());
     }
 
-    /** One that the default pool is not on. */
+    /** Not the default pool's partition, so that the leader has only the test's pools. */
     @Override
     public int partition() {
         return -1;

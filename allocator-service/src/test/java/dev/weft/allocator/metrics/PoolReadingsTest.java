@@ -1,8 +1,8 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.queries.PoolSample;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.Block;

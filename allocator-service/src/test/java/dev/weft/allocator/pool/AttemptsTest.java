@@ -1,11 +1,11 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.jobs.JobHistory;
-import dev.weft.allocator.pool.jobs.RetryRules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.weft.allocator.pool.jobs.JobHistory;
+import dev.weft.allocator.pool.jobs.RetryRules;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostOrder;
@@ -41,7 +41,7 @@ class AttemptsTest {
         pool.submit("job", "'retries': 2");
         a.apply().end("job", Outcome.FAILED, 3);
         assertThat(pool.live("job").reason().message()).startsWith("attempt 1: exited with code 3 on a; the next try");
-        assertThat(pool.takeOver().hear(a.report()).assigned("a")).isEmpty();
+        assertThat(pool.takeOver().receive(a.report()).assigned("a")).isEmpty();
 
         pool.pass(Duration.ofSeconds(2));
         a.apply().end("job", Outcome.FAILED, 4);
@@ -71,7 +71,7 @@ class AttemptsTest {
         pool.submit("job", "'retries': 1");
         a.apply().end("job", outcome, 1);
 
-        pool.takeOver().hear(a.report()).pass(PAST_BACK_OFF);
+        pool.takeOver().receive(a.report()).pass(PAST_BACK_OFF);
 
         assertThat(pool.stored("job").history().failedHosts()).isEqualTo(remembered ? Set.of("a") : Set.of());
         assertThat(pool.assigned("a")).containsExactly("job");
@@ -195,7 +195,7 @@ class AttemptsTest {
         a.apply().end("first", Outcome.SUCCEEDED, 0);
         a.apply();
         pool.pass(Duration.ofHours(1)).submit("urgent", "'gpus': 2, 'priority': 10");
-        pool.takeOver().hear(a.report());
+        pool.takeOver().receive(a.report());
         assertThat(pool.set("a").attempts())
                 .extracting(AssignmentSet.Assignment::stop)
                 .containsExactly(Outcome.PREEMPTED);
@@ -247,12 +247,15 @@ class AttemptsTest {
     void aLostSpotJobIsQueuedAgainAndItsOldAttemptIsUnwantedWork() {
         pool.submit("spot", "'class': 'spot', 'checkpoint': {'mode': 'none'}");
         a.apply();
-        assertThat(pool.listen(TestPool.SILENCE_LIMITS.lostAfter()).host("a").state()).isEqualTo(HostView.State.LOST);
+        assertThat(pool.passSilently(TestPool.SILENCE_LIMITS.lostAfter())
+                        .host("a")
+                        .state())
+                .isEqualTo(HostView.State.LOST);
 
-        assertThat(pool.hear(a.report()).latest("spot"))
+        assertThat(pool.receive(a.report()).latest("spot"))
                 .extracting(Attempt::number, Attempt::gpus)
                 .containsExactly(2, List.of("a1"));
-        assertThat(pool.hear(a.report()).submit("other", 1).state("other")).isEqualTo(JobState.QUEUED);
+        assertThat(pool.receive(a.report()).submit("other", 1).state("other")).isEqualTo(JobState.QUEUED);
     }
 
     @Test
@@ -292,14 +295,14 @@ class AttemptsTest {
         String spot = "'gpus': 2, 'class': 'spot', 'checkpoint': {'mode': 'none'}";
         pool.submit("early", spot).submit("has-claimed", spot).submit("later", spot);
         a.apply().forgetWork();
-        pool.hear(a.report()).takeOver();
+        pool.receive(a.report()).takeOver();
 
         assertThat(pool.assigned("a"))
                 .as("a claim binds only the jobs that came after it")
                 .containsExactly("early");
 
         a.apply().forgetWork();
-        assertThat(pool.hear(a.report()).live("early").reason().code())
+        assertThat(pool.receive(a.report()).live("early").reason().code())
                 .as("lost twice running")
                 .isEqualTo("backing_off");
     }

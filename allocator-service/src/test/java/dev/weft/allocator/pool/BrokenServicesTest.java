@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A service that does not work freezes no job. */
+/** A service whose replicas keep failing must not keep GPUs from jobs. */
 class BrokenServicesTest {
     private final TestService chat = new TestService(2, 8);
 

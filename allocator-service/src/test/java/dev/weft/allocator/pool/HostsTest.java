@@ -31,7 +31,7 @@ class HostsTest {
     @Test
     void aGpuWithAFaultGetsNoWorkAndSaysWhy() {
         a.faults.put("a0", "uncorrected ECC errors");
-        pool.hear(a.report()).submit("first", 1).submit("second", 1);
+        pool.receive(a.report()).submit("first", 1).submit("second", 1);
         assertThat(pool.latest("first").gpus()).containsExactly("a1");
         assertThat(pool.state("second")).isEqualTo(JobState.QUEUED);
         assertThat(pool.host("a").gpus())
@@ -39,7 +39,7 @@ class HostsTest {
                 .containsExactly("uncorrected ECC errors", null);
 
         a.faults.clear();
-        assertThat(pool.hear(a.report()).state("second")).isEqualTo(JobState.STARTING);
+        assertThat(pool.receive(a.report()).state("second")).isEqualTo(JobState.STARTING);
     }
 
     @Test
@@ -48,7 +48,7 @@ class HostsTest {
                 .contains("run container jobs");
 
         a.drivers = Set.of(DriverKind.CONTAINER);
-        pool.hear(a.report()).submit("process", 1);
+        pool.receive(a.report()).submit("process", 1);
 
         assertThat(pool.assigned("a")).containsExactly("image");
         assertThat(pool.live("process").reason().code()).isEqualTo("no_suitable_host");
@@ -57,7 +57,7 @@ class HostsTest {
     @Test
     void anExclusiveJobHoldsItsHostOverARestartAndSeesOnlyItsOwnGpus() {
         pool.submit("alone", "'isolation': 'exclusive'");
-        pool.takeOver().hear(a.apply().report()).submit("other", 1);
+        pool.takeOver().receive(a.apply().report()).submit("other", 1);
 
         assertThat(pool.set("a").attempts())
                 .extracting(AssignmentSet.Assignment::gpus)
@@ -71,7 +71,7 @@ class HostsTest {
         pool.drain("a", Duration.ZERO, "new driver")
                 .submit("next", 1)
                 .takeOver()
-                .hear(a.report());
+                .receive(a.report());
         assertThat(pool.assigned("a")).containsExactly("running");
         assertThat(pool.host("a"))
                 .extracting(HostView::state, HostView::reason)
@@ -98,23 +98,21 @@ class HostsTest {
         pool.submit("on-b", 1).order("a", HostOrder.Action.DELETE);
         assertThat(pool.queries().hosts()).hasSize(2);
 
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.order("a", HostOrder.Action.DELETE);
         assertThat(pool.lastWrites.messages()).contains(new HostUnregistered("a", "p"));
         assertThat(pool.status("on-a").reason().message()).isEqualTo("lost on a: the host was deleted");
 
         assertThat(pool.submit("next", 1).latest("next").gpus()).containsExactly("b1");
-        assertThat(pool.takeOver().queries().hosts())
-                .extracting(HostView::name)
-                .containsExactly("b");
+        assertThat(pool.takeOver().queries().hosts()).extracting(HostView::name).containsExactly("b");
     }
 
     @Test
     void aHostThatMovedToAnotherPoolIsSentNothingMore() {
         SetVersion last = pool.submit("job", 1).set("a").version();
 
-        pool.order("a", HostOrder.Action.LEAVE).hear(a.report());
+        pool.order("a", HostOrder.Action.LEAVE).receive(a.report());
 
         assertThat(pool.queries().hosts()).isEmpty();
         assertThat(pool.set("a").version()).isEqualTo(last);
@@ -129,11 +127,11 @@ class HostsTest {
         a.journal = "second";
         a.applied = SetVersion.NONE;
 
-        pool.hear(a.report())
-                .hear(first)
-                .listen(TestPool.SILENCE_LIMITS.unreachableAfter())
-                .hear(a.report())
-                .hear(first);
+        pool.receive(a.report())
+                .receive(first)
+                .passSilently(TestPool.SILENCE_LIMITS.unreachableAfter())
+                .receive(a.report())
+                .receive(first);
 
         assertThat(pool.state("job")).isEqualTo(JobState.RUNNING);
         assertThat(pool.set("a").journalId()).isEqualTo(first.journalId());
@@ -145,7 +143,7 @@ class HostsTest {
         TestHost b = pool.addHost("b", 2);
         pool.submit("wide", 4).submit("next", 2);
         a.apply();
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
 
         assertThat(pool.order("a", HostOrder.Action.DELETE).takeOver().assigned("b"))
@@ -160,9 +158,9 @@ class HostsTest {
     @EnumSource(names = {"DELETE", "LEAVE"})
     void aJobThatOutlivesItsHostHasNoHoldOnItWhenItJoinsAgain(HostOrder.Action removal) {
         TestHost b = pool.addHost("b", 2);
-        pool.submit("wide", 4).listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.submit("wide", 4).passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
-        pool.order("a", removal).reload().hear(b.report());
+        pool.order("a", removal).reload().receive(b.report());
         TestHost again = pool.addHost("a", 2);
         assertThat(pool.submit("newer", 2).assigned("a")).containsExactly("newer");
 
@@ -176,32 +174,32 @@ class HostsTest {
 
     @Test
     void aDeletedHostThatComesBackIsSentSetsAboveItsFarewell() {
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).takeOver().order("a", HostOrder.Action.DELETE);
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter()).takeOver().order("a", HostOrder.Action.DELETE);
         SetVersion farewell = pool.set("a").version();
 
-        pool.submit("job", 1).hear(a.report());
+        pool.submit("job", 1).receive(a.report());
         assertThat(pool.set("a").version()).isGreaterThan(farewell);
 
         a.applied = farewell;
-        assertThat(pool.hear(a.report()).hear(a.report()).state("job")).isEqualTo(JobState.STARTING);
+        assertThat(pool.receive(a.report()).receive(a.report()).state("job")).isEqualTo(JobState.STARTING);
     }
 
     @Test
     void aFarewellIsRememberedByALeaderThatReloads() {
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).order("a", HostOrder.Action.DELETE);
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter()).order("a", HostOrder.Action.DELETE);
         SetVersion farewell = pool.set("a").version();
         a.applied = SetVersion.NONE;
 
-        assertThat(pool.reload().hear(a.report()).set("a").version()).isGreaterThan(farewell);
+        assertThat(pool.reload().receive(a.report()).set("a").version()).isGreaterThan(farewell);
     }
 
     @Test
     void aSetOfTheOldPoolDoesNotPassForOneOfTheNew() {
-        var next = new TestPool().submit("job", 1).hear(a.report());
+        var next = new TestPool().submit("job", 1).receive(a.report());
 
         for (int unread = 0; unread < 3; unread++) {
             a.applied = a.applied.next(a.applied.epoch());
-            next.hear(a.report());
+            next.receive(a.report());
         }
 
         assertThat(next.state("job")).isEqualTo(JobState.STARTING);
@@ -209,12 +207,12 @@ class HostsTest {
 
     @Test
     void aHostFromAnotherPoolGetsNoWorkWhileThatPoolsLastSetMayBeUnread() {
-        pool.order("a", HostOrder.Action.LEAVE).listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.order("a", HostOrder.Action.LEAVE).passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         a.applied = new SetVersion(7, 40);
 
-        assertThat(pool.submit("job", 1).hear(a.report()).state("job")).isEqualTo(JobState.QUEUED);
+        assertThat(pool.submit("job", 1).receive(a.report()).state("job")).isEqualTo(JobState.QUEUED);
         a.applied = new SetVersion(7, 90);
-        assertThat(pool.hear(a.report()).hear(a.report()).state("job")).isEqualTo(JobState.STARTING);
+        assertThat(pool.receive(a.report()).receive(a.report()).state("job")).isEqualTo(JobState.STARTING);
         assertThat(pool.set("a").version()).isGreaterThan(a.applied);
     }
 
@@ -222,7 +220,7 @@ class HostsTest {
     void aHostThatBringsTheStampOfThisPoolsFirstSetIsSentAHigherOne() {
         SetVersion first = a.applied;
 
-        assertThat(new TestPool().hear(a.report()).set("a").version()).isGreaterThan(first);
+        assertThat(new TestPool().receive(a.report()).set("a").version()).isGreaterThan(first);
     }
 
     @Test
@@ -243,10 +241,10 @@ class HostsTest {
     @Test
     void aHostThatReportsAndAppliesNoSetGetsNothingMoreUntilItDoes() {
         Duration half = TestPool.SILENCE_LIMITS.unreachableAfter().dividedBy(2);
-        pool.submit("first", 1).listen(half).hear(a.report());
+        pool.submit("first", 1).passSilently(half).receive(a.report());
         assertThat(pool.host("a").state()).isEqualTo(HostView.State.READY);
 
-        pool.listen(half).hear(a.report()).submit("second", 1);
+        pool.passSilently(half).receive(a.report()).submit("second", 1);
         assertThat(pool.assigned("a")).containsExactly("first");
         assertThat(pool.host("a").state()).isEqualTo(HostView.State.FAULTY);
         assertThat(pool.host("a").reason()).contains("has not taken in its latest assignments");
@@ -275,9 +273,9 @@ class HostsTest {
         pool.submit("job", 1);
         a.apply().end("job", Outcome.SHUT_DOWN, 143);
 
-        var restored = new TestPool().submit("job", 1).hear(a.report());
+        var restored = new TestPool().submit("job", 1).receive(a.report());
         a.applied = restored.set("a").version();
-        restored.hear(a.report());
+        restored.receive(a.report());
         assertThat(restored.latest("job").outcome()).isEqualTo(Outcome.LAUNCH_FAILED);
 
         assertThat(restored.pass(Duration.ofSeconds(2)).set("a").attempts())
@@ -288,7 +286,7 @@ class HostsTest {
     @Test
     void deletingAnUnrelatedHostLeavesEveryClaimAndPromise() {
         List<TestHost> others = List.of(pool.addHost("b", 2), pool.addHost("c", 2));
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         others.forEach(TestHost::apply);
         pool.submit("spot", "'gpus': 2, 'class': 'spot', 'checkpoint': {'mode': 'none'}")
                 .submit("running", 1);
@@ -311,7 +309,7 @@ class HostsTest {
     @Test
     void aNewHostTakesThePlaceOfOneThatWasDeleted() {
         TestHost b = pool.addHost("b", 2);
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.submit("on-b", 2).order("a", HostOrder.Action.DELETE);
         assertThat(pool.grid().grid().get(0)).containsExactly("on-b", "on-b");

@@ -68,7 +68,8 @@ class PlanRefinementTest {
                 .submit("second", "'gpus': 4, 'gpuHours': 20")
                 .submit("third", "'gpus': 4, 'gpuHours': 30");
 
-        PlanRefinement.Question question = chat.pool.pool.refinement().question().orElseThrow();
+        PlanRefinement.Question question =
+                chat.pool.pool.refinement().question().orElseThrow();
 
         Problem problem = question.live().problem();
         assertThat(problem.services()).hasSize(1);
@@ -83,7 +84,9 @@ class PlanRefinementTest {
         assertThat(pool.pool.refinement().question()).isEmpty();
     }
 
-    /** A cycle's own plan is seldom beaten, so this looks through queues for one where it is. */
+    /**
+     * The slow planner seldom improves on a cycle's own plan, so this tries queues until it finds one where it does.
+     */
     @Test
     void aBetterPlanChangesWhatStarts() {
         assertThat(LongStream.range(0, 300).anyMatch(seed -> {
@@ -94,7 +97,7 @@ class PlanRefinementTest {
                 .isTrue();
     }
 
-    /** The widths of those of ten waiting jobs that start when the host falls free. */
+    /** Queues ten jobs, and returns the widths of those that start when the host becomes free. */
     private static Map<String, Integer> startsAfter(long seed, Consumer<TestPool> meanwhile) {
         var random = new SplittableRandom(seed);
         var queue = new TestPool();
@@ -112,7 +115,10 @@ class PlanRefinementTest {
                         job -> job, job -> queue.latest(job).gpus().size()));
     }
 
-    /** Returns the widths of the plan's first starts. A long search stands in for full mode, whose effort is a time. */
+    /**
+     * Returns the widths of the plan's first starts. A long search stands in for full mode, whose result would depend
+     * on the machine's speed.
+     */
     private static Map<String, Integer> suggest(TestPool queue) {
         PlanRefinement.Question question = queue.pool.refinement().question().orElseThrow();
         Plan plan = new FastPlanner(20_000).plan(question.live().problem());

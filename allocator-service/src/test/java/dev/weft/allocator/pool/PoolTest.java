@@ -1,10 +1,10 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.queries.GridQuery;
-import dev.weft.allocator.pool.monitoring.HostMonitor;
-import dev.weft.allocator.pool.jobs.JobForecast;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.AssignmentSet;
@@ -73,8 +73,8 @@ class PoolTest {
     void aHeartbeatThatChangesNothingWritesNothing() {
         pool.submit("running", 2).submit("queued", 1);
         a.apply();
-        assertThat(pool.listen(Duration.ofSeconds(8))
-                        .hear(a.report())
+        assertThat(pool.passSilently(Duration.ofSeconds(8))
+                        .receive(a.report())
                         .lastWrites
                         .isEmpty())
                 .isTrue();
@@ -82,7 +82,7 @@ class PoolTest {
 
     @Test
     void aReportFromBeforeTheAssignmentFreesNothing() {
-        pool.submit("first", 2).submit("second", 2).hear(a.report());
+        pool.submit("first", 2).submit("second", 2).receive(a.report());
         assertThat(pool.state("first")).isEqualTo(JobState.STARTING);
         assertThat(pool.assigned("a")).containsExactly("first");
     }
@@ -91,14 +91,14 @@ class PoolTest {
     void workThatIsMissingFromALaterReportIsLost() {
         pool.submit("job", 1);
         a.apply().forgetWork();
-        assertThat(pool.hear(a.report()).status("job").attempts().get(0).outcome())
+        assertThat(pool.receive(a.report()).status("job").attempts().get(0).outcome())
                 .isEqualTo(Outcome.LOST);
     }
 
     @Test
     void aSetThatWasNeverAppliedIsSentAgain() {
         SetVersion lost = pool.submit("job", 1).set("a").version();
-        pool.listen(HostMonitor.RESEND_AFTER).hear(a.report());
+        pool.passSilently(HostMonitor.RESEND_AFTER).receive(a.report());
         assertThat(pool.set("a").version()).isGreaterThan(lost);
         assertThat(pool.assigned("a")).containsExactly("job");
     }
@@ -144,18 +144,20 @@ class PoolTest {
         pool.takeOver().submit("starts", 1).submit("waits", 1);
         pool.pool.hosts().report(a.report(), false);
         assertThat(pool.cycle().assigned("a")).containsExactly("running");
-        assertThat(pool.hear(a.report()).assigned("a")).containsExactly("running", "starts");
+        assertThat(pool.receive(a.report()).assigned("a")).containsExactly("running", "starts");
         assertThat(pool.set("a").version().epoch()).isGreaterThan(old.epoch());
         assertThat(pool.status("starts").attempts().get(0).gpus()).containsExactly("a1");
     }
 
     @Test
     void nothingIsPlacedOnAHostWhoseExecutorRestartsSlowlyAndItsJobRunsOn() {
-        pool.submit("running", 1).hear(a.apply().report());
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).submit("starts", 1).submit("waits", 1);
+        pool.submit("running", 1).receive(a.apply().report());
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter())
+                .submit("starts", 1)
+                .submit("waits", 1);
         assertThat(pool.assigned("a")).containsExactly("running");
 
-        assertThat(pool.hear(a.report()).assigned("a")).containsExactly("running", "starts");
+        assertThat(pool.receive(a.report()).assigned("a")).containsExactly("running", "starts");
         assertThat(pool.status("running").attempts()).hasSize(1);
         assertThat(pool.state("running")).isEqualTo(JobState.RUNNING);
         assertThat(pool.state("waits")).isEqualTo(JobState.QUEUED);
@@ -164,11 +166,14 @@ class PoolTest {
     @Test
     void aClaimOutlastsItsLeader() {
         pool.submit("running", 1).submit("large", 2).submit("small", 1);
-        pool.takeOver().hear(a.apply().report());
+        pool.takeOver().receive(a.apply().report());
         assertThat(pool.queries().now(List.of("small")).get())
                 .extracting(waiting -> waiting.reason().code())
                 .containsExactly("claimed");
-        assertThat(pool.queries().grid(GridQuery.ahead(60)).get().claims())
+        assertThat(pool.queries()
+                        .grid(new GridQuery(60, Duration.ZERO, true))
+                        .get()
+                        .claims())
                 .extracting(GridView.Claim::job)
                 .containsExactly("large");
     }
@@ -177,16 +182,16 @@ class PoolTest {
     void aSilentHostKeepsItsWorkThenLosesItAndMustStopItBeforeItIsUsed() {
         pool.submit("old", 1);
         a.apply();
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter()).submit("new", 2);
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter()).submit("new", 2);
         assertThat(pool.state("old")).isEqualTo(JobState.RUNNING);
         assertThat(pool.queries().hosts().get(0).state()).isEqualTo(HostView.State.UNREACHABLE);
 
-        assertThat(pool.listen(TestPool.SILENCE_LIMITS.lostAfter())
+        assertThat(pool.passSilently(TestPool.SILENCE_LIMITS.lostAfter())
                         .status("old")
                         .reason()
                         .code())
                 .isEqualTo("lost");
-        assertThat(pool.hear(a.report()).assigned("a")).isEmpty();
+        assertThat(pool.receive(a.report()).assigned("a")).isEmpty();
 
         a.apply().end("old", Outcome.CANCELLED, 143);
         assertThat(pool.assigned("a")).containsExactly("new");
@@ -198,8 +203,8 @@ class PoolTest {
         a.apply().forgetWork();
         a.journal = "another";
         a.applied = SetVersion.NONE;
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
-        assertThat(pool.hear(a.report()).state("job")).isEqualTo(JobState.FAILED);
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
+        assertThat(pool.receive(a.report()).state("job")).isEqualTo(JobState.FAILED);
         assertThat(pool.set("a").journalId()).isEqualTo("another");
         assertThat(pool.assigned("a")).isEmpty();
     }
@@ -208,15 +213,15 @@ class PoolTest {
     void workThatWasRunningAtABackupIsNotChargedUntilTheRestore() {
         pool.submit("job", 1);
         a.apply();
-        Instant backup = pool.pass(Duration.ofHours(3)).hear(a.report()).now();
+        Instant backup = pool.pass(Duration.ofHours(3)).receive(a.report()).now();
         a.forgetWork();
         a.journal = "another";
         a.applied = SetVersion.NONE;
 
         pool.pass(Duration.ofDays(7))
                 .takeOver()
-                .listen(TestPool.SILENCE_LIMITS.unreachableAfter())
-                .hear(a.report());
+                .passSilently(TestPool.SILENCE_LIMITS.unreachableAfter())
+                .receive(a.report());
 
         assertThat(pool.latest("job").outcome()).isEqualTo(Outcome.LOST);
         assertThat(pool.latest("job").endedAt()).isEqualTo(backup.plus(Duration.ofMinutes(5)));
@@ -225,7 +230,7 @@ class PoolTest {
     @Test
     void aHostThatHasAppliedAHigherSetFromElsewhereIsGivenSetsAboveIt() {
         a.applied = new SetVersion(99, 7);
-        pool.hear(a.report()).submit("job", 1).hear(a.report());
+        pool.receive(a.report()).submit("job", 1).receive(a.report());
         assertThat(pool.state("job")).isEqualTo(JobState.STARTING);
         assertThat(pool.set("a").version()).isGreaterThan(a.applied);
         a.apply();
@@ -235,7 +240,7 @@ class PoolTest {
     @Test
     void aHostThatComesFromAnotherPoolIsGivenAFirstSetAboveItsLast() {
         var last = new SetVersion(99, 7);
-        pool.hear(new HostReport(
+        pool.receive(new HostReport(
                 "p",
                 "b",
                 "http://b",
@@ -257,7 +262,7 @@ class PoolTest {
     void aGpuThatVanishesIsKnownByItsUuidThoughTheIndexesShift() {
         TestHost b = pool.submit("fills-a", 2).addHost("b", 4);
         b.gpus.remove("b1");
-        pool.hear(b.report()).submit("w", 1).submit("x", 1).submit("y", 1).submit("z", 1);
+        pool.receive(b.report()).submit("w", 1).submit("x", 1).submit("y", 1).submit("z", 1);
         assertThat(pool.set("b").attempts())
                 .flatExtracting(AssignmentSet.Assignment::gpus)
                 .containsExactlyInAnyOrder("b0", "b2", "b3");
@@ -270,7 +275,7 @@ class PoolTest {
     void newGpusAreTakenOnOnceTheHostIsIdle() {
         pool.submit("running", 1);
         a.apply().gpus.addAll(0, List.of("new0", "new1"));
-        assertThat(pool.hear(a.report()).submit("wide", 4).state("wide")).isEqualTo(JobState.QUEUED);
+        assertThat(pool.receive(a.report()).submit("wide", 4).state("wide")).isEqualTo(JobState.QUEUED);
         a.end("running", Outcome.SUCCEEDED, 0);
         assertThat(pool.status("wide").attempts().get(0).gpus()).containsExactly("new0", "new1", "a0", "a1");
         assertThat(pool.lastWrites.messages())

@@ -1,9 +1,9 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.queries.GridQuery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.jobs.Outcome;
 import java.time.Duration;

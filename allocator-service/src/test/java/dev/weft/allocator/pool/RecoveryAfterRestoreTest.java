@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.hosts.ReportedHistory;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.hosts.ReportedHistory;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -33,7 +33,7 @@ class RecoveryAfterRestoreTest {
         finish(a, "ran", Outcome.SUCCEEDED);
         restore.run();
 
-        a.tellHistory().apply();
+        a.sendHistory().apply();
         assertThat(pool.state("ended")).isEqualTo(JobState.FAILED);
         assertThat(pool.state("ran")).isEqualTo(JobState.SUCCEEDED);
         assertThat(pool.state("runs")).isEqualTo(JobState.RUNNING);
@@ -41,7 +41,7 @@ class RecoveryAfterRestoreTest {
 
         finish(a, "runs", Outcome.SUCCEEDED);
         assertThat(pool.live("never").reason().message()).contains("weft confirm-restore");
-        assertThat(pool.takeOver().hear(a.report()).assigned("a")).isEmpty();
+        assertThat(pool.takeOver().receive(a.report()).assigned("a")).isEmpty();
         assertThat(pool.confirmRestore().assigned("a")).containsExactly("never");
     }
 
@@ -56,7 +56,7 @@ class RecoveryAfterRestoreTest {
         }
         restore.run();
 
-        a.tellHistory();
+        a.sendHistory();
         assertThat(Message.among(pool.sent, JobChanged.class).stream()
                         .filter(change -> change.jobId().equals("flaky"))
                         .flatMap(change -> change.attempts().stream())
@@ -74,7 +74,7 @@ class RecoveryAfterRestoreTest {
         a.apply();
         restore.run();
 
-        a.tellHistory();
+        a.sendHistory();
         pool.pool.recovery().haveEnded(Set.of());
         JobSubmitted found =
                 Message.among(pool.cycle().sent, JobFound.class).get(0).job();
@@ -98,13 +98,13 @@ class RecoveryAfterRestoreTest {
         finish(b, "on-b", Outcome.SUCCEEDED);
         restore.run();
 
-        pool.listen(Duration.ofHours(1));
-        a.tellHistory();
+        pool.passSilently(Duration.ofHours(1));
+        a.sendHistory();
         assertThat(pool.state("on-b")).isEqualTo(JobState.RUNNING);
         assertThat(pool.host("a").reason()).contains("waits to hear what has run on b");
         assertThat(pool.confirmRestore().state("on-a")).isEqualTo(JobState.SUCCEEDED);
 
-        b.tellHistory();
+        b.sendHistory();
         assertThat(pool.state("on-b")).isEqualTo(JobState.SUCCEEDED);
     }
 
@@ -117,17 +117,18 @@ class RecoveryAfterRestoreTest {
         finish(a, "unread", Outcome.SUCCEEDED);
         restore.run();
 
-        a.tellLongHistory(ReportedHistory.MAX_PARTS);
+        a.sendLongHistory(ReportedHistory.MAX_PARTS);
 
         assertThat(pool.state("ended")).isEqualTo(JobState.RUNNING);
         assertThat(pool.live("unread").reason().message()).contains("waits to hear what has run on a");
         assertThat(pool.confirmRestore().state("ended")).isEqualTo(JobState.SUCCEEDED);
     }
 
-    @Test void aJoinedHostGetsNoNewWorkUntilAnAdminConfirms() {
+    @Test
+    void aJoinedHostGetsNoNewWorkUntilAnAdminConfirms() {
         a.gateway = "gateway";
-        pool.hear(a.report()).backUp().run();
-        a.tellHistory().apply();
+        pool.receive(a.report()).backUp().run();
+        a.sendHistory().apply();
 
         assertThat(pool.submit("new", 1).assigned("a")).isEmpty();
         assertThat(pool.live("new").reason().code()).isEqualTo("restored");

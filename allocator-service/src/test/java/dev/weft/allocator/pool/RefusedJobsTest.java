@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.scheduler.SchedulerView;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.scheduler.SchedulerView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.jobs.JobState;
@@ -33,7 +33,8 @@ class RefusedJobsTest {
                     .failLaunch("job", Blame.HOST_SETUP, "no sandbox");
         }
 
-        assertThat(pool.pass(SchedulerView.AVOID_FOR.multipliedBy(2)).state("job")).isEqualTo(JobState.QUEUED);
+        assertThat(pool.pass(SchedulerView.AVOID_FOR.multipliedBy(2)).state("job"))
+                .isEqualTo(JobState.QUEUED);
         assertThat(pool.live("job").reason().message()).contains("no sandbox");
         able.end("before", Outcome.SUCCEEDED, 0);
         assertThat(pool.pass(MOMENT).latest("job").hosts()).containsExactly("able");

@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.CheckpointFiles;
@@ -63,7 +63,7 @@ class ResumingTest {
     private void loseAllBut(TestHost... survivors) {
         Duration step = TestPool.SILENCE_LIMITS.unreachableAfter().dividedBy(2);
         for (long steps = TestPool.SILENCE_LIMITS.lostAfter().dividedBy(step); steps > 0; steps--) {
-            pool.listen(step);
+            pool.passSilently(step);
             List.of(survivors).forEach(TestHost::apply);
         }
     }
@@ -103,7 +103,8 @@ class ResumingTest {
     void whereAllHostsShareTheFolderTheSchedulerSeesNoConstraint() {
         mount(b, "disk-a");
         runOnA();
-        assertThat(pool.pool.schedulerState()
+        assertThat(pool.pool
+                        .schedulerState()
                         .inventory()
                         .run(new JobId("job"))
                         .job()
@@ -154,7 +155,7 @@ class ResumingTest {
         pool.drain("c", Duration.ZERO, "repairs");
         runOnA();
         drainA(Presence.SOME);
-        pool.listen(TestPool.SILENCE_LIMITS.unreachableAfter());
+        pool.passSilently(TestPool.SILENCE_LIMITS.unreachableAfter());
         b.apply();
         pool.order("a", Action.DELETE);
         assertThat(reason()).contains("only on c");

@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.queries.GridQuery;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.bus.SetVersion;
@@ -140,7 +140,8 @@ class ScalingTest {
         chat.pool.takeOver();
         chat.run(100);
 
-        GridView grid = chat.pool.queries().grid(GridQuery.ahead(1)).get();
+        GridView grid =
+                chat.pool.queries().grid(new GridQuery(1, Duration.ZERO, true)).get();
         assertThat(grid.jobs()).extracting(GridView.Job::id).containsExactly("spot");
         assertThat(grid.grid().get(0)).containsOnlyOnce("chat.1-1").contains("spot");
         assertThat(grid.services().get(0).demand()).startsWith(1, 1, 1, 5);

@@ -1,10 +1,10 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.queries.GridQuery;
-import dev.weft.allocator.pool.jobs.JobForecast;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PoolRules;
@@ -42,7 +42,7 @@ class SharingTest {
     private void restart() {
         pool.takeOver();
         host.apply();
-        pool.listen(Duration.ZERO);
+        pool.passSilently(Duration.ZERO);
     }
 
     @Test
@@ -143,7 +143,8 @@ class SharingTest {
     void aJobThatJoinsALongQueueTakesItsNeighboursStartWithoutANewProjection() {
         IntStream.range(0, 3000).forEach(job -> pool.pool.submit(pool.submission("j" + job, "'gpuHours': 1")));
         // The grid waits for the projection.
-        assertThat(pool.cycle().queries()
+        assertThat(pool.cycle()
+                        .queries()
                         .grid(new GridQuery(60, Duration.ZERO, false))
                         .get()
                         .jobs())

@@ -36,12 +36,12 @@ class SilenceTest {
         for (long second = 0; second < time.toSeconds(); second++) {
             for (String name : heard) {
                 if (hosts.containsKey(name)) {
-                    pool.hear(hosts.get(name).report());
+                    pool.receive(hosts.get(name).report());
                 } else {
                     pool.pool.hosts().heartbeat(new GatewayHeartbeat("p", name));
                 }
             }
-            pool.listen(Duration.ofSeconds(1));
+            pool.passSilently(Duration.ofSeconds(1));
         }
     }
 

@@ -1,12 +1,12 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.allocator.pool.services.ServiceRecord;
-import dev.weft.allocator.pool.hosts.SilenceLimits;
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
@@ -36,7 +36,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A pool with its database and its bus played in memory. What is stored goes through JSON, as it does in PostgreSQL. */
+/** A pool whose database and topics are maps in memory. What is stored goes through JSON, as it does in PostgreSQL. */
 public final class TestPool {
     static final SilenceLimits SILENCE_LIMITS = new SilenceLimits(Duration.ofSeconds(10), Duration.ofMinutes(10));
 
@@ -66,7 +66,7 @@ public final class TestPool {
         return reload();
     }
 
-    /** So does the same leader after a transaction has failed. */
+    /** The same leader starts again from what is stored, as after a failed transaction. */
     TestPool reload() {
         var stored = new StoredPool(
                 "p",
@@ -77,7 +77,13 @@ public final class TestPool {
                 storedMemory,
                 storedRules,
                 storedDismissal);
-        pool = new Pool(Json.read(Json.write(stored), StoredPool.class), epoch, restore, SILENCE_LIMITS, CycleListener.NONE, () -> now);
+        pool = new Pool(
+                Json.read(Json.write(stored), StoredPool.class),
+                epoch,
+                restore,
+                SILENCE_LIMITS,
+                CycleListener.NONE,
+                () -> now);
         return cycle();
     }
 
@@ -130,13 +136,13 @@ public final class TestPool {
         return cycle();
     }
 
-    /** The forecast service is sure of the job's GPU-hours. */
+    /** Gives the job an estimate with no uncertainty. */
     TestPool estimate(String id, double gpuHours) {
         pool.estimate(id, new JobForecast(new Estimate(gpuHours, gpuHours, Estimate.Basis.NAME_HISTORY), null, 0));
         return cycle();
     }
 
-    /** Admission lets a held job go. */
+    /** Admission releases a held job. */
     TestPool release(String id) {
         JobSubmitted held = storedHeld.get(id).job();
         pool.submit(new JobSubmitted("p", id, held.user(), null, held.submittedAt(), held.spec(), now, null));
@@ -164,7 +170,7 @@ public final class TestPool {
     }
 
     GridView grid() {
-        return pool.queries().grid(GridQuery.ahead(60)).get();
+        return pool.queries().grid(new GridQuery(60, Duration.ZERO, true)).get();
     }
 
     TestPool hold(JobHeld job) {
@@ -185,7 +191,7 @@ public final class TestPool {
     /** Time passes, and no host is silent meanwhile. */
     TestPool pass(Duration time) {
         now = now.plus(time);
-        return listen(Duration.ZERO);
+        return passSilently(Duration.ZERO);
     }
 
     TestPool order(String host, HostOrder.Action action) {
@@ -220,12 +226,12 @@ public final class TestPool {
         return cycle();
     }
 
-    TestPool listen(Duration time) {
+    TestPool passSilently(Duration time) {
         pool.hosts().advanceTime(time);
         return cycle();
     }
 
-    TestPool hear(HostReport report) {
+    TestPool receive(HostReport report) {
         pool.hosts().report(report, true);
         return cycle();
     }
@@ -255,10 +261,10 @@ public final class TestPool {
     }
 
     public PoolQueries queries() {
-return pool.queries();
-}
+        return pool.queries();
+    }
 
-public TestHost addHost(String name, int gpus) {
+    public TestHost addHost(String name, int gpus) {
         return new TestHost(this, name, gpus);
     }
 
@@ -287,5 +293,4 @@ public TestHost addHost(String name, int gpus) {
     JobState state(String id) {
         return statuses.containsKey(id) ? statuses.get(id).state() : JobState.QUEUED;
     }
-
 }

@@ -29,8 +29,9 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The service {@code chat} in a pool, with its hosts and its gateway played a second at a time. A replica's command says
- * how it behaves: {@code crash} exits, {@code hang} is never ready, and any other is ready after {@link #startTime}.
+ * The service {@code chat} in a pool, with its hosts and its gateway played a second at a time. A replica's command
+ * says how it behaves: {@code crash} exits, {@code hang} is never ready, and any other is ready after {@link
+ * #startTime}.
  */
 final class TestService {
     final TestPool pool = new TestPool();
@@ -75,7 +76,7 @@ final class TestService {
     }
 
     TestService tell(Message message) {
-        pool.pool.services().hear(message);
+        pool.pool.services().handle(message);
         pool.cycle();
         return this;
     }
@@ -89,7 +90,7 @@ final class TestService {
     TestService run(int seconds) {
         for (int second = 0; second < seconds; second++) {
             Instant from = pool.now();
-            pool.pass(Duration.ofSeconds(1)).listen(Duration.ofSeconds(1));
+            pool.pass(Duration.ofSeconds(1)).passSilently(Duration.ofSeconds(1));
             hosts.keySet().stream().filter(name -> !silentHosts.contains(name)).forEach(this::work);
             readEndpoints();
             if (gatewayIsUp) {

@@ -1,8 +1,8 @@
 package dev.weft.allocator.store;
 
-import dev.weft.allocator.pool.jobs.JobForecast;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.cli.embedded.EmbeddedPostgres;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;

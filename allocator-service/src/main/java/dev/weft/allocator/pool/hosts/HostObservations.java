@@ -1,18 +1,18 @@
 package dev.weft.allocator.pool.hosts;
 
 import dev.weft.contracts.bus.AttemptId;
-import java.util.Collections;
-import java.time.Duration;
 import dev.weft.contracts.bus.HostReport;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the current leader has observed of a host. None of it is stored, because the host's next report tells a new leader
- * the same. The durations count only time during which the allocator had read every report.
+ * What the current leader has observed of a host. None of it is stored, because the host's next report tells a new
+ * leader the same. The durations count only time during which the allocator had read every report.
  */
 public final class HostObservations {
     private @Nullable HostReport report;
@@ -31,11 +31,14 @@ public final class HostObservations {
     /**
      * Another executor that reports under this host's name, and is ignored.
      *
-     * @param overlapped whether the host's own executor has reported since, which shows that this one did not replace it
+     * @param overlapped whether the host's own executor has reported since, which shows that this one did not replace
+     *     it
      */
     public record SecondExecutor(String url, Instant lastSeen, boolean overlapped) {}
 
-    /** {@code receivedAt} is null for an old report from Kafka's backlog, which does not show that the host is up now. */
+    /**
+     * {@code receivedAt} is null for an old report from Kafka's backlog, which does not show that the host is up now.
+     */
     public void reported(HostReport next, @Nullable Instant receivedAt) {
         if (report != null && !report.applied().equals(next.applied())) {
             madeProgress();
@@ -77,9 +80,14 @@ public final class HostObservations {
         }
     }
 
-    /** {@code sincePrevious} is null after an outage of the gateway, and the host's own silence then starts again at zero. */
+    /**
+     * {@code sincePrevious} is null after an outage of the gateway, and the host's own silence then starts again at
+     * zero.
+     */
     public void gatewayHeartbeat(@Nullable Duration sincePrevious) {
-        ownSilence = sincePrevious == null ? Duration.ZERO : Collections.min(List.of(silence, ownSilence.plus(sincePrevious)));
+        ownSilence = sincePrevious == null
+                ? Duration.ZERO
+                : Collections.min(List.of(silence, ownSilence.plus(sincePrevious)));
     }
 
     public Duration silence() {

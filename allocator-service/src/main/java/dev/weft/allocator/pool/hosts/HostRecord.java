@@ -1,7 +1,6 @@
 package dev.weft.allocator.pool.hosts;
 
 import dev.weft.contracts.bus.HostRegistered;
-import java.util.Optional;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.DriverKind;
@@ -9,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -16,11 +16,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is stored of a host, as JSON.
  *
- * @param rank its id, by which claims and promises name it. A new host takes the lowest that is free
- * @param gpus a GPU keeps its place here, by UUID, even when one before it vanishes
- * @param version that of the latest set written for it
- * @param heardAt a time at which it reported, no more than {@link #HEARD_WITHIN} before the latest
- * @param historyTakenUp the time of the latest restore, once the stack knows what the host ran before it
+ * @param rank its id, by which the scheduler's stored claims and promises name it. A new host takes the lowest that is
+ *     free
+ * @param gpus a GPU keeps its index here even when one before it disappears
+ * @param version the version of the latest assignment set that was written for it
+ * @param heardAt the time of a recent report, at most {@link #HEARD_WITHIN} before the latest
+ * @param historyTakenUp the time of the latest restore, once the host's history has been replayed after it
  */
 public record HostRecord(
         String name,
@@ -35,7 +36,7 @@ public record HostRecord(
     /** A time that a host reports is not believed if it is further than this from any time that it could be. */
     public static final Duration MAX_CLOCK_SKEW = Duration.ofHours(1);
 
-    /** Storing every report's time would be a write for each heartbeat. */
+    /** How stale {@code heardAt} may be. Storing the time of every report would cost a write for each heartbeat. */
     public static final Duration HEARD_WITHIN = Duration.ofMinutes(5);
 
     /** What the host's executor last said of itself. */
@@ -64,13 +65,13 @@ public record HostRecord(
     /** A GPU is not {@code present} once the host has stopped reporting it. */
     public record Gpu(String uuid, String model, boolean present) {}
 
-    /** What the host's silence is taken to mean. */
+    /** Whether the host reports, and if not, what its silence is put down to. */
     public enum Contact {
         REACHABLE,
         /** It is silent, but its gateway has not been known to work for long enough to blame the host. */
         CUT_OFF,
         UNREACHABLE,
-        /** It fell silent with most of its pool, so its work stays until it returns or is deleted. */
+        /** It fell silent together with most of its pool, so it keeps its work until it returns or is deleted. */
         AWAITED,
         LOST
     }
@@ -101,7 +102,9 @@ public record HostRecord(
     public Optional<String> whyWorkIsKept() {
         return switch (contact) {
             case CUT_OFF -> Optional.of("its gateway has been out, so it keeps its work");
-            case AWAITED -> Optional.of("it fell silent with most of its pool, so it keeps its work until it returns or an admin deletes it");
+            case AWAITED ->
+                Optional.of(
+                        "it fell silent with most of its pool, so it keeps its work until it returns or an admin deletes it");
             case REACHABLE, UNREACHABLE, LOST -> Optional.empty();
         };
     }
@@ -126,18 +129,21 @@ public record HostRecord(
         return new HostRecord(name, rank, executor, gpus, contact, upkeep, version, heardAt, restore);
     }
 
-    public HostRecord heard(Instant now) {
+    public HostRecord withReportAt(Instant now) {
         return heardAt != null && Duration.between(heardAt, now).abs().compareTo(HEARD_WITHIN) < 0
                 ? this
                 : new HostRecord(name, rank, executor, gpus, contact, upkeep, version, now, historyTakenUp);
     }
 
-    /** New GPUs are taken on only while the host is idle, since they change the places of the others. */
+    /**
+     * The record after this report. New GPUs are accepted only while the host is idle, since they change the indexes of
+     * the others.
+     */
     public HostRecord after(HostReport report, boolean idle) {
         Set<String> reported = report.gpus().stream().map(HostReport.Gpu::uuid).collect(Collectors.toSet());
-        boolean refitted =
+        boolean gpusChanged =
                 report.pretend() || !gpus.stream().map(Gpu::uuid).toList().containsAll(reported);
-        List<Gpu> now = idle && refitted
+        List<Gpu> now = idle && gpusChanged
                 ? report.gpus().stream()
                         .map(gpu -> new Gpu(gpu.uuid(), gpu.model(), true))
                         .toList()
@@ -148,7 +154,7 @@ public record HostRecord(
                 name, rank, Executor.of(report), now, Contact.REACHABLE, upkeep, version, heardAt, historyTakenUp);
     }
 
-    /** A bit for each of the named GPUs that the host has. */
+    /** A bit mask of the indexes of the GPUs with these UUIDs. */
     public long mask(Collection<String> uuids) {
         long mask = 0;
         for (int gpu = 0; gpu < gpus.size(); gpu++) {

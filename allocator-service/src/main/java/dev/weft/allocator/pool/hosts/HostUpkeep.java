@@ -6,16 +6,16 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a host that answers may still get no work. Stored as JSON.
+ * A host's drain or launch fault, either of which keeps new work off it even though it is reachable. Stored as JSON.
  *
- * @param strikes how often it has been taken out since it last launched anything
+ * @param strikes how often a fault has taken it out of use since its last successful launch
  */
 public record HostUpkeep(@Nullable Drain drain, @Nullable Fault fault, int strikes) {
     public static final HostUpkeep NONE = new HostUpkeep(null, null, 0);
 
-    private static final BackOff COOL_OFF = new BackOff(Duration.ofMinutes(1), Duration.ofHours(1));
+    private static final BackOff FAULT_BACK_OFF = new BackOff(Duration.ofMinutes(1), Duration.ofHours(1));
 
-    /** An admin's wish that the host be out of use from {@code at}. */
+    /** An admin's order that the host be out of use from {@code at}. */
     public record Drain(Instant at, @Nullable String reason) {}
 
     /** A launch that failed by the host's fault. The host is tried again at {@code until}. */
@@ -29,7 +29,7 @@ public record HostUpkeep(@Nullable Drain drain, @Nullable Fault fault, int strik
     public HostUpkeep failedLaunch(String error, Instant now) {
         return fault != null
                 ? this
-                : new HostUpkeep(drain, new Fault(error, now.plus(COOL_OFF.after(strikes + 1))), strikes + 1);
+                : new HostUpkeep(drain, new Fault(error, now.plus(FAULT_BACK_OFF.after(strikes + 1))), strikes + 1);
     }
 
     public HostUpkeep launched() {

@@ -7,22 +7,28 @@ import dev.weft.contracts.jobs.Saves;
 import dev.weft.scheduling.spot.CheckpointInterval;
 import java.time.Duration;
 
-/** When a cooperative job is asked for its periodic saves. */
+/** Decides how often a cooperative job is asked to save a checkpoint. */
 public final class CheckpointTiming {
-    /** Save times vary, and each new interval costs the job's hosts a set. */
-    private static final double CHANGE_WORTH_MAKING = 0.25;
+    /**
+     * The interval changes only by at least this fraction, because save times vary and each change sends the job's
+     * hosts a new set.
+     */
+    private static final double MIN_RELATIVE_CHANGE = 0.25;
 
     private CheckpointTiming() {}
 
-    /** The launch with the rhythm that fits all that is known of the job's saves. */
+    /**
+     * Returns the attempt with the owner's interval, or else with the best one for the job's save time and rate of
+     * interruptions.
+     */
     public static LaunchedAttempt adjust(LaunchedAttempt launch, TrackedJob job) {
         if (!job.spec().cooperates()) {
             return launch;
         }
-        Duration owners = requireNonNull(job.spec().checkpoint()).interval();
+        Duration requested = requireNonNull(job.spec().checkpoint()).interval();
         JobHistory history = job.history();
-        Duration best = owners != null
-                ? owners
+        Duration best = requested != null
+                ? requested
                 : CheckpointInterval.of(
                         launch.saves()
                                 .map(Saves::lastTook)
@@ -32,7 +38,7 @@ public final class CheckpointTiming {
                         history.ran(),
                         history.interruptions());
         AssignmentSet.Rhythm now = launch.checkpoints();
-        if (now != null && Math.abs((double) best.toMillis() / now.every().toMillis() - 1) < CHANGE_WORTH_MAKING) {
+        if (now != null && Math.abs((double) best.toMillis() / now.every().toMillis() - 1) < MIN_RELATIVE_CHANGE) {
             return launch;
         }
         return launch.with(

@@ -5,25 +5,26 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the forecast service has said of a job.
+ * The forecast service's estimate of a job's GPU-hours.
  *
- * @param curve its whole distribution. One that the scheduler could not work with is dropped, and the estimate stands in
- * @param revision of two for one job, the higher is the later
+ * @param curve the quantiles of the whole distribution. An invalid curve is dropped, and the scheduler then uses the
+ *     estimate alone
+ * @param revision a later forecast for the same job has a higher one
  */
 public record JobForecast(Estimate estimate, @Nullable List<Double> curve, long revision) {
     private static final int CURVE_POINTS = 9;
 
-    /** Far beyond any real tail, and small enough to be multiplied. */
-    private static final double MOST_GPU_HOURS = 1e30;
+    /** Far above any real estimate, and still small enough that the scheduler's arithmetic cannot overflow. */
+    private static final double MAX_GPU_HOURS = 1e30;
 
     public JobForecast {
-        curve = curve != null && isSound(curve) ? List.copyOf(curve) : null;
+        curve = curve != null && isValid(curve) ? List.copyOf(curve) : null;
     }
 
-    private static boolean isSound(List<Double> curve) {
+    private static boolean isValid(List<Double> curve) {
         double before = 0;
         for (Double point : curve) {
-            if (point == null || !(point >= before && point <= MOST_GPU_HOURS)) {
+            if (point == null || !(point >= before && point <= MAX_GPU_HOURS)) {
                 return false;
             }
             before = point;

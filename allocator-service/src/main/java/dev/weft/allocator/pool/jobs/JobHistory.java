@@ -12,14 +12,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job's ended attempts mean for its next. Stored as JSON. Admission keeps the attempts themselves, so this does
- * not grow with their number.
+ * A summary of a job's ended attempts, with all that its next attempt depends on. Stored as JSON. Admission keeps the
+ * attempts themselves, so this does not grow with their number.
  *
- * @param ran the run time of them all
- * @param gpuHours the work of them all, saved or not
+ * @param ran their total run time
+ * @param gpuHours their total GPU-hours, including work that no checkpoint saved
  * @param interruptions how many were stopped by the scheduler, or lost
  * @param failedOn the last few hosts on which a run failed or was lost, oldest first; null if there are none
- * @param saved null until an attempt of a cooperative job has started
+ * @param saved where its checkpoint is; null until an attempt of a cooperative job has started
  */
 public record JobHistory(
         Past past,
@@ -41,7 +41,7 @@ public record JobHistory(
     public record Setback(Attempt attempt, Reason reason, Instant notBefore) {}
 
     /**
-     * The launches count only since the job last ran.
+     * The failures that count against the job's limits. Failed launches are counted only since it last ran.
      *
      * @param retries how many of its {@code retries} the job has used
      * @param hosts where those launches failed
@@ -51,7 +51,10 @@ public record JobHistory(
             return new Failures(retries, 0, 0, Set.of());
         }
 
-        /** Hosts that are not set up for the job cost it no try, and time does not mend them. */
+        /**
+         * Whether every failed launch was refused by a host that is not set up for the job. Such refusals are not
+         * counted, and waiting does not cure them.
+         */
         public boolean wereAllRefusals() {
             return launchesByJob + launchesByHost == 0;
         }
@@ -65,7 +68,7 @@ public record JobHistory(
         return new JobHistory(past, ran, gpuHours, interruptions, failures, setback, failedOn, ranks);
     }
 
-    /** Says what the next attempt will start without, if anything. */
+    /** A message for the owner if the next attempt will start without some of its checkpoint, and otherwise null. */
     public @Nullable String checkpointLoss() {
         return saved == null ? null : saved.loss();
     }

@@ -14,7 +14,7 @@ import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Words what has gone wrong with a job. */
+/** Writes the reasons that users read for why a job failed, is being stopped or waits. */
 public final class JobReasons {
     public static final Reason RECOVERING =
             new Reason("recovering", "the allocator has just started, and places nothing until each host has reported");
@@ -41,9 +41,9 @@ public final class JobReasons {
     }
 
     public static Optional<Reason> ofFailure(LaunchedAttempt launch, JobSpec spec) {
-        return launch.culprit().map(culprit -> {
-            HostReport.End end = requireNonNull(culprit.end());
-            String where = " on " + culprit.host() + (end.detail() == null ? "" : ": " + end.detail());
+        return launch.failedMember().map(failedMember -> {
+            HostReport.End end = requireNonNull(failedMember.end());
+            String where = " on " + failedMember.host() + (end.detail() == null ? "" : ": " + end.detail());
             return switch (end.outcome()) {
                 case SUCCEEDED, FAILED -> new Reason("exit_code", "exited with code " + end.exitCode() + where);
                 case LAUNCH_FAILED -> new Reason("launch_failed", "could not start" + where);
@@ -59,10 +59,10 @@ public final class JobReasons {
 
     public static Reason backingOff(JobHistory.Setback setback, Instant now) {
         long seconds = Math.max(0, Duration.between(now, setback.notBefore()).toSeconds()) + 1;
-        return new Reason("backing_off", recall(setback) + "; the next try may start in " + seconds + " s");
+        return new Reason("backing_off", lastFailure(setback) + "; the next try may start in " + seconds + " s");
     }
 
-    public static String recall(JobHistory.Setback setback) {
+    public static String lastFailure(JobHistory.Setback setback) {
         return "attempt " + setback.attempt().number() + ": " + setback.reason().message();
     }
 }

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An attempt that has been given GPUs, and what each of its hosts has reported. Stored as JSON.
  *
- * @param stopCause set once the scheduler wants the GPUs back; it completes "stopped …"
- * @param checkpointLoss set if it starts without something that the job had saved
+ * @param stopCause set once the scheduler preempts it: the rest of a sentence that starts with "stopped"
+ * @param checkpointLoss a message for the owner, if it starts without some of its checkpoint
  */
 public record LaunchedAttempt(
         int number,
@@ -35,8 +35,11 @@ public record LaunchedAttempt(
         @Nullable String stopCause,
         List<Member> members,
         @Nullable String checkpointLoss) {
-    /** When one member is stopped or vanishes the others often crash, and may be seen to end first. */
-    private static final List<Set<Outcome>> CAUSES_BEFORE_EFFECTS = List.of(
+    /**
+     * The order in which outcomes are blamed for an attempt's end. Times cannot decide that: when one member is stopped
+     * or lost the others often crash, and may be seen to end first.
+     */
+    private static final List<Set<Outcome>> BLAME_ORDER = List.of(
             Set.of(Outcome.SHUT_DOWN, Outcome.TIMED_OUT),
             Set.of(Outcome.PREEMPTED),
             Set.of(Outcome.LOST),
@@ -45,13 +48,13 @@ public record LaunchedAttempt(
             Set.of(Outcome.CANCELLED));
 
     /**
-     * One host's part.
+     * One host's part of the attempt.
      *
-     * @param gpus those that it uses, though an exclusive job holds the whole host
-     * @param assignedIn the first set that held it. A report from before that set says nothing about it.
-     * @param telemetry kept only from its end, so that a heartbeat costs no write
-     * @param hostLeftAt when its host was taken out of the pool, or the part was found to have ended before a restore. It
-     *     holds no GPUs from then on, not even of a host that joins under that name.
+     * @param gpus the UUIDs of those that it uses, though an exclusive job holds the whole host
+     * @param assignedIn the first assignment set that listed it. A report from before that set says nothing about it.
+     * @param telemetry stored only once the part has ended, so that a heartbeat costs no write
+     * @param hostLeftAt when its host was taken out of the pool, or the part was found to have ended before a restore.
+     *     It holds no GPUs from then on, not even of a host that joins under that name.
      */
     public record Member(
             String host,
@@ -62,24 +65,27 @@ public record LaunchedAttempt(
             HostReport.@Nullable End end,
             @Nullable Telemetry telemetry,
             @Nullable Instant hostLeftAt) {
-        /** What is known is never taken back, so a stale report does no harm. */
-        public Member after(HostReport.Work work, UnaryOperator<Instant> credible) {
+        /**
+         * Adds what the host reports. A known start or a later save is kept, so a stale report does no harm. {@code
+         * correctTime} corrects the host's times.
+         */
+        public Member after(HostReport.Work work, UnaryOperator<Instant> correctTime) {
             Saves reported = work.saves();
             HostReport.End ended = work.end();
             return new Member(
                     host,
                     gpus,
                     assignedIn,
-                    startedAt == null && work.startedAt() != null ? credible.apply(work.startedAt()) : startedAt,
+                    startedAt == null && work.startedAt() != null ? correctTime.apply(work.startedAt()) : startedAt,
                     reported != null && (saves == null || reported.count() > saves.count())
-                            ? new Saves(reported.count(), credible.apply(reported.lastAt()), reported.lastTook())
+                            ? new Saves(reported.count(), correctTime.apply(reported.lastAt()), reported.lastTook())
                             : saves,
-                    ended == null ? null : ended.movedTo(credible.apply(ended.at())),
+                    ended == null ? null : ended.movedTo(correctTime.apply(ended.at())),
                     ended == null ? null : work.telemetry(),
                     hostLeftAt);
         }
 
-        /** How far the start that the host reports was moved. Its later times are off by as much. */
+        /** How far the host's start time had to be corrected. Its later times need the same correction. */
         public Duration skew(HostReport.Work work) {
             Instant reported = work.startedAt();
             return startedAt == null || reported == null ? Duration.ZERO : Duration.between(reported, startedAt);
@@ -152,8 +158,8 @@ public record LaunchedAttempt(
     }
 
     /** The member that decides the attempt's outcome: the one that went wrong, rather than those that followed it. */
-    public Optional<Member> culprit() {
-        return CAUSES_BEFORE_EFFECTS.stream()
+    public Optional<Member> failedMember() {
+        return BLAME_ORDER.stream()
                 .flatMap(outcomes -> members.stream()
                         .filter(member -> member.end() != null
                                 && outcomes.contains(member.end().outcome()))
@@ -163,7 +169,10 @@ public record LaunchedAttempt(
                 .findFirst();
     }
 
-    /** A save is as late and as slow as its slowest host. Hosts that never answer a request take no part. */
+    /**
+     * The attempt's saves, where one counts only when its slowest host has finished it. Hosts that have never saved are
+     * left out.
+     */
     Optional<Saves> saves() {
         return members.stream()
                 .flatMap(member -> Stream.ofNullable(member.saves()))
@@ -173,7 +182,7 @@ public record LaunchedAttempt(
                         Collections.max(List.of(one.lastTook(), other.lastTook()))));
     }
 
-    /** From its first start to its last end, and zero until it has both. */
+    /** The time from the first member's start to the last one's end, or zero until both are known. */
     Duration ran() {
         Attempt attempt = attempt();
         return attempt.startedAt() == null || attempt.endedAt() == null
@@ -190,7 +199,7 @@ public record LaunchedAttempt(
     /** {@code live} gives the telemetry of a host that is still running its part. */
     public Attempt attempt(Function<String, Optional<Telemetry>> live) {
         Optional<HostReport.End> end = hasEnded()
-                ? Optional.ofNullable(culprit().orElse(members.get(0)).end())
+                ? Optional.ofNullable(failedMember().orElse(members.get(0)).end())
                 : Optional.empty();
         return new Attempt(
                 number,

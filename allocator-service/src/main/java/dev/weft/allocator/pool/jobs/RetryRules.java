@@ -1,9 +1,9 @@
 package dev.weft.allocator.pool.jobs;
 
-import dev.weft.allocator.backoff.BackOff;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.allocator.backoff.BackOff;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Outcome;
@@ -19,19 +19,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether a job whose attempt has ended is started again, and when. */
 public final class RetryRules {
-    /** The tries of a launch that fails by the job's fault, or by nobody's that the host can tell. */
+    /** How many launches may fail for a reason that is not put down to the host. */
     public static final int LAUNCHES_BY_JOB = 3;
 
-    /** Bounds the hosts that one job can have taken out, should it be the job that breaks them. */
+    /**
+     * How many launches may fail for a reason that is put down to the host. Each takes that host out of use, so this
+     * limits the harm if the job is really the cause.
+     */
     static final int LAUNCHES_BY_HOST = 5;
 
     private static final BackOff BACK_OFF = new BackOff(Duration.ofSeconds(2), Duration.ofMinutes(5));
 
     private RetryRules() {}
 
-    private record Another(JobHistory.Failures failures, Duration pause) {}
+    private record Retry(JobHistory.Failures failures, Duration pause) {}
 
-    /** The job queued again, if its attempt has ended and it is owed another, and else the job as it is. */
+    /** Returns the job queued again if its attempt has ended and another is allowed, and otherwise unchanged. */
     public static TrackedJob requeueIfAllowed(TrackedJob job, Instant now) {
         LaunchedAttempt launch = job.launch();
         if (launch == null
@@ -40,16 +43,19 @@ public final class RetryRules {
                 || job.submission().wasFound()) {
             return job;
         }
-        return launch.culprit()
-                .flatMap(culprit -> another(job, culprit))
-                .map(another -> job.requeued(history(job, launch, another, now)))
+        return launch.failedMember()
+                .flatMap(failedMember -> retryAfter(job, failedMember))
+                .map(retry -> job.requeued(history(job, launch, retry, now)))
                 .orElse(job);
     }
 
-    /** The job queued again whatever became of its attempt, since a later one is known to have followed. */
+    /**
+     * Returns the job queued again however its attempt ended. This is for a restore, when a host has reported a later
+     * attempt.
+     */
     public static TrackedJob superseded(TrackedJob job, Instant now) {
         LaunchedAttempt launch = requireNonNull(job.launch());
-        boolean wentWrong = launch.culprit().isPresent();
+        boolean wentWrong = launch.failedMember().isPresent();
         for (LaunchedAttempt.Member member : launch.members()) {
             if (member.end() == null || !wentWrong) {
                 Instant end = member.end() == null ? now : member.end().at();
@@ -57,33 +63,33 @@ public final class RetryRules {
             }
         }
         TrackedJob ended = job.with(launch);
-        JobHistory.Failures failures = another(ended, launch.culprit().orElseThrow())
-                .map(Another::failures)
+        JobHistory.Failures failures = retryAfter(ended, launch.failedMember().orElseThrow())
+                .map(Retry::failures)
                 .orElse(job.history().failures());
-        return ended.requeued(history(ended, launch, new Another(failures, Duration.ZERO), now));
+        return ended.requeued(history(ended, launch, new Retry(failures, Duration.ZERO), now));
     }
 
-    private static Optional<Another> another(TrackedJob job, LaunchedAttempt.Member culprit) {
-        HostReport.End end = requireNonNull(culprit.end());
+    private static Optional<Retry> retryAfter(TrackedJob job, LaunchedAttempt.Member failedMember) {
+        HostReport.End end = requireNonNull(failedMember.end());
         JobHistory.Failures before = job.history().failures();
-        var free = Optional.of(new Another(JobHistory.Failures.ofRuns(before.retries()), Duration.ZERO));
+        var free = Optional.of(new Retry(JobHistory.Failures.ofRuns(before.retries()), Duration.ZERO));
         int retries = before.retries() + 1;
-        Optional<Another> retry = retries > job.spec().retries()
+        Optional<Retry> retry = retries > job.spec().retries()
                 ? Optional.empty()
-                : Optional.of(new Another(JobHistory.Failures.ofRuns(retries), BACK_OFF.after(retries)));
+                : Optional.of(new Retry(JobHistory.Failures.ofRuns(retries), BACK_OFF.after(retries)));
         return switch (end.outcome()) {
             case SUCCEEDED, TIMED_OUT, SHUT_DOWN -> Optional.empty();
             case PREEMPTED -> free;
             case LOST ->
                 job.isSpot()
                         ? Optional.of(
-                                new Another(JobHistory.Failures.ofRuns(before.retries()), pauseAfterLoss(job.history())))
+                                new Retry(JobHistory.Failures.ofRuns(before.retries()), pauseAfterLoss(job.history())))
                         : retry;
             case FAILED, CANCELLED -> retry;
             case LAUNCH_FAILED ->
                 end.wasUndoneByRestore()
-                        ? Optional.of(new Another(before, BACK_OFF.after(1)))
-                        : relaunch(before, culprit.host(), end.blame());
+                        ? Optional.of(new Retry(before, BACK_OFF.after(1)))
+                        : relaunch(before, failedMember.host(), end.blame());
         };
     }
 
@@ -95,7 +101,7 @@ public final class RetryRules {
                 : Duration.ZERO;
     }
 
-    private static Optional<Another> relaunch(JobHistory.Failures before, String host, HostReport.@Nullable Blame blame) {
+    private static Optional<Retry> relaunch(JobHistory.Failures before, String host, HostReport.@Nullable Blame blame) {
         if (blame == HostReport.Blame.HOST_SETUP) {
             return elsewhere(before, host);
         }
@@ -106,21 +112,25 @@ public final class RetryRules {
         }
         Set<String> hosts = new TreeSet<>(before.hosts());
         hosts.add(host);
-        return Optional.of(new Another(
+        return Optional.of(new Retry(
                 new JobHistory.Failures(before.retries(), byJob, byHost, hosts), BACK_OFF.after(byJob + byHost)));
     }
 
-    /** Costs no try. The job comes back to a host that refused it only when no other could hold it, and then fails. */
-    private static Optional<Another> elsewhere(JobHistory.Failures before, String host) {
+    /**
+     * A host that is not set up for the job does not use up a try. The job returns to such a host only when no other
+     * could hold it, and a second refusal there fails it.
+     */
+    private static Optional<Retry> elsewhere(JobHistory.Failures before, String host) {
         Set<String> hosts = new TreeSet<>(before.hosts());
         return hosts.add(host)
-                ? Optional.of(new Another(
-                        new JobHistory.Failures(before.retries(), before.launchesByJob(), before.launchesByHost(), hosts),
+                ? Optional.of(new Retry(
+                        new JobHistory.Failures(
+                                before.retries(), before.launchesByJob(), before.launchesByHost(), hosts),
                         Duration.ZERO))
                 : Optional.empty();
     }
 
-    private static JobHistory history(TrackedJob job, LaunchedAttempt launch, Another another, Instant now) {
+    private static JobHistory history(TrackedJob job, LaunchedAttempt launch, Retry retry, Instant now) {
         JobHistory before = job.history();
         Attempt attempt = launch.attempt();
         Job scheduled = job.forScheduler(Set.of());
@@ -139,10 +149,12 @@ public final class RetryRules {
                 before.ran().plus(launch.ran()),
                 before.gpuHours() + Times.hours(launch.ran()) * launch.width(),
                 before.interruptions() + (interrupted ? 1 : 0),
-                another.failures(),
+                retry.failures(),
                 new JobHistory.Setback(
-                        attempt, JobReasons.ofFailure(launch, job.spec()).orElseThrow(), now.plus(another.pause())),
-                runFailed ? before.failedOnAnd(launch.culprit().orElseThrow().host()) : before.failedOn(),
+                        attempt, JobReasons.ofFailure(launch, job.spec()).orElseThrow(), now.plus(retry.pause())),
+                runFailed
+                        ? before.failedOnAnd(launch.failedMember().orElseThrow().host())
+                        : before.failedOn(),
                 before.saved());
     }
 }

@@ -1,14 +1,14 @@
 package dev.weft.allocator.pool.jobs;
 
-import dev.weft.allocator.checkpoints.SavedRanks;
-import dev.weft.contracts.bus.ReplicaChanged;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.checkpoints.SavedRanks;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PriorityChanged;
+import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Estimate;
@@ -35,7 +35,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A job that the allocator knows. Its submission is stored once, and its progress each time it changes, both as JSON. */
+/**
+ * A job or a replica in the allocator's records. Its submission is stored once, and its progress each time it changes,
+ * both as JSON.
+ */
 public record TrackedJob(JobSubmitted submission, Progress progress) {
     /**
      * What has become of the job.
@@ -43,8 +46,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
      * @param launch the attempt under way, or the one that ended the job
      * @param revision counts the changes that were published
      * @param serving set for a service's replica
-     * @param priority the latest change to the one that it was submitted with
-     * @param estimateRevision that of the forecast service's estimate, once one has come
+     * @param priority the latest change of priority, or null if it still has the one that it was submitted with
+     * @param estimateRevision the revision of the forecast service's estimate, once one has come
      * @param curve that estimate's whole distribution
      */
     public record Progress(
@@ -178,7 +181,10 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         progress.curve()));
     }
 
-    /** How the attempt's hosts are to end it, if they are. An attempt stops whole when one of its members goes wrong. */
+    /**
+     * The outcome with which the hosts must stop the attempt, or null if it may run on. When one member fails, all are
+     * stopped.
+     */
     public @Nullable Outcome stop() {
         LaunchedAttempt launch = launch();
         if (launch == null) {
@@ -186,7 +192,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         } else if (launch.stopCause() != null && !progress.cancelled()) {
             return Outcome.PREEMPTED;
         }
-        return progress.cancelled() || launch.culprit().isPresent() ? Outcome.CANCELLED : null;
+        return progress.cancelled() || launch.failedMember().isPresent() ? Outcome.CANCELLED : null;
     }
 
     public JobState state() {
@@ -218,8 +224,16 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
 
     /** Empty for a replica that never had GPUs. */
     public Optional<ReplicaChanged> replicaStatus() {
-        return Optional.ofNullable(launch()).map(launch -> new ReplicaChanged(
-                submission.pool(), spec().name(), id(), progress.revision(), submission.user(), spec().queue(), spec().secretNames(), launch.attempt()));
+        return Optional.ofNullable(launch())
+                .map(launch -> new ReplicaChanged(
+                        submission.pool(),
+                        spec().name(),
+                        id(),
+                        progress.revision(),
+                        submission.user(),
+                        spec().queue(),
+                        spec().secretNames(),
+                        launch.attempt()));
     }
 
     public AssignmentSet.Assignment assignmentFor(String host) {
@@ -244,7 +258,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         if (isReplica()) {
             return Tenure.REPLICA;
         }
-        // A job that was found could not be started again.
+        // A job that is known only from a host's history cannot be started again, so it must not be preempted.
         return !isSpot() || submission.wasFound()
                 ? Tenure.ON_DEMAND
                 : spec().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;

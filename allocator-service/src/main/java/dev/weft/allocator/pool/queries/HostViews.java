@@ -4,10 +4,10 @@ import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.hosts.HostUpkeep;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.allocator.pool.records.TrackedHost;
-import dev.weft.scheduling.pool.PoolState;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -53,7 +53,9 @@ final class HostViews {
     static HostView.State state(TrackedHost host, Instant now) {
         HostUpkeep upkeep = host.record().upkeep();
         if (!host.record().reachable()) {
-            return host.record().contact() == HostRecord.Contact.LOST ? HostView.State.LOST : HostView.State.UNREACHABLE;
+            return host.record().contact() == HostRecord.Contact.LOST
+                    ? HostView.State.LOST
+                    : HostView.State.UNREACHABLE;
         } else if (upkeep.drain() != null) {
             return host.attempts().isEmpty() && !now.isBefore(upkeep.drain().at())
                     ? HostView.State.DRAINED
@@ -80,14 +82,16 @@ final class HostViews {
         }
         host.record().whyWorkIsKept().ifPresent(notes::add);
         if (host.observed().secondExecutor() != null) {
-            notes.add("a second executor, at " + host.observed().secondExecutor().url() + ", reports under this name and is ignored");
+            notes.add("a second executor, at "
+                    + host.observed().secondExecutor().url() + ", reports under this name and is ignored");
         }
         return notes;
     }
 
     private static HostView.Gpu gpu(TrackedHost host, int index, @Nullable Run run) {
         HostRecord.Gpu gpu = host.record().gpus().get(index);
-        HostReport.Gpu readings = Stream.ofNullable(host.record().reachable() ? host.observed().report() : null)
+        HostReport.Gpu readings = Stream.ofNullable(
+                        host.record().reachable() ? host.observed().report() : null)
                 .flatMap(report -> report.gpus().stream())
                 .filter(reported -> reported.uuid().equals(gpu.uuid()))
                 .findFirst()

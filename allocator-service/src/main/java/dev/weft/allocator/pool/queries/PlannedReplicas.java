@@ -12,18 +12,18 @@ import java.util.Map;
 
 /** Adds to the grid's services the replicas that a projection starts, and the ends of those that it stops. */
 final class PlannedReplicas {
-    /** Services are not followed this far, so a later end says only that the replica stays. */
+    /** A projection does not scale services this far ahead, so a replica with a later end is shown as having none. */
     private static final Duration BEYOND_THE_PLAN = Duration.ofHours(2L * Projection.ROWS);
 
     private PlannedReplicas() {}
 
-    static List<GridView.Service> addTo(List<GridView.Service> services, Projection ahead) {
+    static List<GridView.Service> addTo(List<GridView.Service> services, Projection projection) {
         Map<String, Instant> ends = new HashMap<>();
         Map<String, List<GridView.PlannedReplica>> planned = new HashMap<>();
-        for (Projection.Stay stay : ahead.stays()) {
+        for (Projection.Stay stay : projection.stays()) {
             String id = stay.job().value();
             ReplicaId.parse(id).ifPresent(replica -> {
-                if (stay.end().isBefore(ahead.from().plus(BEYOND_THE_PLAN))) {
+                if (stay.end().isBefore(projection.from().plus(BEYOND_THE_PLAN))) {
                     ends.put(id, stay.end());
                 }
                 if (!stay.running()) {

@@ -1,16 +1,16 @@
 package dev.weft.allocator.pool.queries;
 
-import dev.weft.allocator.pool.monitoring.HostMonitor;
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.JobHistory;
 import dev.weft.allocator.pool.jobs.JobReasons;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.allocator.pool.restore.RestoreRecovery;
 import dev.weft.allocator.pool.services.ServiceManager;
-import dev.weft.allocator.pool.jobs.TrackedJob;
-import static java.util.Objects.requireNonNull;
-
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.JobNow;
@@ -42,41 +42,54 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool as the API shows it. Call these between cycles. What takes time is left to the supplier that a method returns,
- * which works on a {@link PoolSnapshot} and may be called while cycles go on.
+ * Answers the API's questions about a pool. Call its methods between cycles. Those that need slow work return a
+ * supplier, which uses a {@link PoolSnapshot} and may be called while cycles go on.
  */
 public final class PoolQueries {
     private static final Duration MAX_SNAPSHOT_AGE = Duration.ofSeconds(1);
 
-    /** Twice each of these is within the time for which admission, and the gateway, wait for a reply. */
-    private static final Duration JOB_PATIENCE = Duration.ofMillis(500);
+    /**
+     * How long a read waits for a projection. It may wait twice, which is still within admission's and the gateway's
+     * timeouts.
+     */
+    private static final Duration JOB_TIMEOUT = Duration.ofMillis(500);
 
-    private static final Duration GRID_PATIENCE = Duration.ofSeconds(5);
+    private static final Duration GRID_TIMEOUT = Duration.ofSeconds(5);
 
-    /** With more waiting jobs than this, a read waits for no projection while there is a recent one. */
+    /** With more waiting jobs than this, a read uses a recent projection rather than wait for a new one. */
     private static final int LONG_QUEUE = 2000;
 
-    /** Lining up more jobs than this would outlast a read, which then goes without their starts. */
-    private static final int MAX_LINED_UP = 20_000;
+    /**
+     * With more waiting jobs than this, even a rough projection takes too long, and a read gives no expected starts
+     * until a full one is ready.
+     */
+    private static final int MAX_ROUGH_PROJECTION = 20_000;
 
     private final RecordReader records;
     private final PoolState state;
-private final RecentAttempts recentAttempts;
-private final HostMonitor watch;
+    private final RecentAttempts recentAttempts;
+    private final HostMonitor monitor;
     private final RestoreRecovery recovery;
     private final ServiceManager services;
     private final InstantSource clock;
     private final ProjectionCache projections;
-    private @Nullable QueueHeadSnapshot front;
+    private @Nullable QueueHeadSnapshot head;
     private @Nullable PoolSnapshot snapshot;
     private long snapshots;
 
-    public PoolQueries(RecordReader records, PoolState state, RecentAttempts recentAttempts, HostMonitor watch, RestoreRecovery recovery, ServiceManager services, InstantSource clock) {
+    public PoolQueries(
+            RecordReader records,
+            PoolState state,
+            RecentAttempts recentAttempts,
+            HostMonitor monitor,
+            RestoreRecovery recovery,
+            ServiceManager services,
+            InstantSource clock) {
         this.services = services;
         this.records = records;
         this.state = state;
-this.recentAttempts = recentAttempts;
-this.watch = watch;
+        this.recentAttempts = recentAttempts;
+        this.monitor = monitor;
         this.recovery = recovery;
         this.clock = clock;
         projections = new ProjectionCache(clock, task -> {
@@ -87,20 +100,20 @@ this.watch = watch;
     }
 
     public void invalidate() {
-        front = null;
+        head = null;
     }
 
-    private QueueHeadSnapshot front() {
+    private QueueHeadSnapshot head() {
         Instant now = clock.instant();
-        if (front == null || now.isAfter(front.at().plus(MAX_SNAPSHOT_AGE))) {
-            front = new QueueHeadSnapshot(state, now);
+        if (head == null || now.isAfter(head.at().plus(MAX_SNAPSHOT_AGE))) {
+            head = new QueueHeadSnapshot(state, now);
             snapshot = null;
         }
-        return front;
+        return head;
     }
 
     PoolSnapshot snapshot() {
-        QueueHeadSnapshot current = front();
+        QueueHeadSnapshot current = head();
         if (snapshot == null) {
             snapshot = new PoolSnapshot(records, state, ++snapshots, current);
         }
@@ -122,24 +135,17 @@ this.watch = watch;
 
     private Supplier<List<JobNow>> now(Collection<String> jobIds, boolean withStarts) {
         List<JobNow> known = new ArrayList<>();
-        List<Waiting> inLine = new ArrayList<>();
+        List<Waiting> waiting = new ArrayList<>();
         boolean restoring = recovery.blocksAllWork();
-var restored = new Reason("restored", recovery.waitsFor());
+        var restored = new Reason("restored", recovery.waitMessage());
 
         jobIds.stream().flatMap(id -> records.findJob(id).stream()).forEach(job -> {
             JobHistory.Setback setback = job.history().setback();
             Line.Place place = state.backlog().place(new JobId(job.id()));
             if (job.launch() != null) {
-                known.add(underWay(job));
+                known.add(running(job));
             } else if (records.restore().holds(job) || restoring) {
-                known.add(new JobNow(
-                        job.id(),
-                        JobState.QUEUED,
-                        restored,
-                        null,
-                        null,
-                        null,
-                        null));
+                known.add(new JobNow(job.id(), JobState.QUEUED, restored, null, null, null, null));
             } else if (place == null) {
                 Reason reason = JobReasons.backingOff(requireNonNull(setback), clock.instant());
                 known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
@@ -147,23 +153,23 @@ var restored = new Reason("restored", recovery.waitsFor());
                 String loss = job.history().checkpointLoss() == null
                         ? ""
                         : "; it " + job.history().checkpointLoss();
-                inLine.add(
-                        new Waiting(place, setback == null ? "" : " (" + JobReasons.recall(setback) + loss + ")", false));
+                waiting.add(new Waiting(
+                        place, setback == null ? "" : " (" + JobReasons.lastFailure(setback) + loss + ")", false));
             }
         });
         jobIds.stream()
                 .filter(id -> records.held().find(id).isPresent())
                 .flatMap(id -> QueueHeadSnapshot.place(new JobId(id), state).stream())
-                .forEach(place -> inLine.add(new Waiting(place, "", true)));
-        if (inLine.isEmpty()) {
+                .forEach(place -> waiting.add(new Waiting(place, "", true)));
+        if (waiting.isEmpty()) {
             return () -> known;
         }
-        QueueHeadSnapshot taken = front();
-        boolean recovering = !watch.haveAllReported();
-        Supplier<Starts> ahead = withStarts ? starts() : () -> job -> Optional.empty();
+        QueueHeadSnapshot taken = head();
+        boolean recovering = !monitor.haveAllReported();
+        Supplier<Starts> projection = withStarts ? starts() : () -> job -> Optional.empty();
         return () -> {
-            Starts starts = ahead.get();
-            return Stream.concat(known.stream(), inLine.stream().map(job -> job.explain(taken, starts, recovering)))
+            Starts starts = projection.get();
+            return Stream.concat(known.stream(), waiting.stream().map(job -> job.explain(taken, starts, recovering)))
                     .toList();
         };
     }
@@ -179,28 +185,33 @@ var restored = new Reason("restored", recovery.waitsFor());
             return () -> job -> recent.get().start(job.place(), !job.held());
         }
         PoolSnapshot taken = snapshot();
-        if (state.backlog().size() > MAX_LINED_UP) {
-            projections.begin(taken);
+        if (state.backlog().size() > MAX_ROUGH_PROJECTION) {
+            projections.startInBackground(taken);
             return () -> job -> Optional.empty();
         }
         return () -> starts(taken);
     }
 
-    /** A job that is newer than the projection is only lined up. */
+    /** A job that was submitted after the projection was made gets its start from a rough one. */
     private Starts starts(PoolSnapshot taken) {
-        Optional<ProjectionCache.Made> ahead = projections.near(taken, JOB_PATIENCE);
-        boolean current = ahead.filter(made -> !made.of().isBefore(taken)).isPresent();
-        return job -> ahead.flatMap(made -> made.projection().start(job.place(), false))
+        Optional<ProjectionCache.Entry> projection = projections.await(taken, JOB_TIMEOUT);
+        boolean current =
+                projection.filter(entry -> !entry.of().isBefore(taken)).isPresent();
+        return job -> projection
+                .flatMap(entry -> entry.projection().start(job.place(), false))
                 .or(() -> current ? Optional.empty() : taken.rough().start(job.place(), false));
     }
 
-    /** {@code past} recalls its last attempt, if it had one. Admission says why a job is {@code held}. */
-    private record Waiting(Line.Place place, String past, boolean held) {
+    /**
+     * A waiting job. {@code lastFailure} is appended to its reason. A {@code held} job gets no reason here, since
+     * admission gives it.
+     */
+    private record Waiting(Line.Place place, String lastFailure, boolean held) {
         JobNow explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
             Reason reason = held
                     ? null
                     : taken.obstacle(place)
-                            .map(obstacle -> JobReasons.of(obstacle, past))
+                            .map(obstacle -> JobReasons.of(obstacle, lastFailure))
                             .orElse(recovering ? JobReasons.RECOVERING : null);
             return queued(place.job().id(), reason, starts.of(this), taken.at());
         }
@@ -237,23 +248,23 @@ var restored = new Reason("restored", recovery.waitsFor());
                         null);
             }
             boolean quick = projections
-                    .near(taken, JOB_PATIENCE)
-                    .filter(made -> !made.isSlow())
+                    .await(taken, JOB_TIMEOUT)
+                    .filter(entry -> !entry.isSlow())
                     .isPresent();
             Reason reason = new Obstacles(trial)
                     .of(job)
                     .map(obstacle -> JobReasons.of(obstacle, ""))
                     .orElse(null);
-            Projection ahead = quick ? new Projection(trial) : Projection.rough(trial);
-            return queued(job.id(), reason, ahead.start(place, false), taken.at());
+            Projection projection = quick ? new Projection(trial) : Projection.rough(trial);
+            return queued(job.id(), reason, projection.start(place, false), taken.at());
         };
     }
 
-    private JobNow underWay(TrackedJob job) {
+    private JobNow running(TrackedJob job) {
         LaunchedAttempt launch = requireNonNull(job.launch());
         var id = new AttemptId(job.id(), launch.number());
-        Function<String, Optional<HostReport.Work>> workOn =
-                name -> records.hosts().find(name).flatMap(host -> host.observed().work(id));
+        Function<String, Optional<HostReport.Work>> workOn = name ->
+                records.hosts().find(name).flatMap(host -> host.observed().work(id));
         Optional<Reason> preparing = launch.members().stream()
                 .filter(member -> job.state() == JobState.STARTING && member.startedAt() == null)
                 .flatMap(member -> workOn
@@ -280,10 +291,11 @@ var restored = new Reason("restored", recovery.waitsFor());
         return launch.members().stream()
                 .filter(member -> member.end() == null)
                 .map(member -> records.hosts().get(member.host()))
-                .flatMap(host ->
-                        host.record().whyWorkIsKept()
-                                .map(why -> new Reason("host_silent", host.name() + " is silent: " + why))
-                                .stream())
+                .flatMap(host -> host
+                        .record()
+                        .whyWorkIsKept()
+                        .map(why -> new Reason("host_silent", host.name() + " is silent: " + why))
+                        .stream())
                 .findFirst();
     }
 
@@ -292,8 +304,8 @@ var restored = new Reason("restored", recovery.waitsFor());
         List<GridView.Service> served = services.inGrid(taken.at(), query.step(), Projection.ROWS, this::gpusOf);
         Supplier<List<GridView.Ended>> past = recentAttempts.within(query.past(), taken.at(), records.hosts());
         return () -> projections
-                .near(taken, GRID_PATIENCE)
-                .map(made -> made.of().grid(made.projection(), query, served, past.get()))
+                .await(taken, GRID_TIMEOUT)
+                .map(entry -> entry.of().grid(entry.projection(), query, served, past.get()))
                 .orElseGet(() -> taken.grid(taken.rough(), query, served, past.get()));
     }
 
@@ -303,16 +315,19 @@ var restored = new Reason("restored", recovery.waitsFor());
     }
 
     public List<HostView> hosts() {
-String restoreReason = recovery.waitsFor();
-        return records.hosts().all().stream().map(host -> HostViews.of(host, records, state, restoreReason, clock.instant()))
+        String restoreReason = recovery.waitMessage();
+        return records.hosts().all().stream()
+                .map(host -> HostViews.of(host, records, state, restoreReason, clock.instant()))
                 .toList();
     }
 
     public PoolSample sample() {
-        return PoolSample.of(records, state, hosts(), services.coverage(), clock.instant());
+        return PoolSample.of(records, state, hosts(), services.loads(), clock.instant());
     }
 
     public Optional<HostView> host(String name) {
-        return records.hosts().find(name).map(host -> HostViews.of(host, records, state, recovery.waitsFor(), clock.instant()));
+        return records.hosts()
+                .find(name)
+                .map(host -> HostViews.of(host, records, state, recovery.waitMessage(), clock.instant()));
     }
 }

@@ -1,9 +1,9 @@
 package dev.weft.allocator.pool.queries;
 
 import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.allocator.pool.services.ServiceLoad;
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -22,32 +22,32 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A pool at one moment. It is copied between two cycles and never changes, so all sums over it can be left to another
- * thread.
+ * What the metrics need of a pool at one moment. It is copied between two cycles and never changes, so the scrape's
+ * thread can add it up while cycles go on.
  *
- * @param awaitedHosts those that fell silent with most of the pool, and keep their work for that reason
- * @param floor the hosts as the scheduler sees them
+ * @param awaitedHosts how many hosts fell silent together with most of the pool, and keep their work for that reason
+ * @param schedulerHosts the hosts as the scheduler sees them
  * @param waiting the scheduler's queue, which also has the held jobs that are about to be released
- * @param recentGpuHours each queue's use as its share is judged, with old use counting less
+ * @param recentGpuHours each queue's usage as fair sharing counts it, with older usage weighing less
  */
 public record PoolSample(
         String pool,
         Instant at,
         List<HostView> hosts,
         long awaitedHosts,
-        List<Host> floor,
+        List<Host> schedulerHosts,
         List<Run> runs,
         List<Line.Place> waiting,
         List<TrackedJob> jobs,
         List<Queue> queues,
         Map<String, Double> recentGpuHours,
         List<Service> services,
-        List<ServiceLoad> coverage) {
+        List<ServiceLoad> loads) {
 
     /** {@code waited} leaves out the time for which it was held. */
     public record Queued(Job job, Duration waited) {}
 
-    /** Without replicas and held jobs. */
+    /** The waiting jobs, without replicas and held jobs. */
     public List<Queued> queued() {
         Map<String, JobSubmitted> submissions = jobs.stream()
                 .filter(job -> !job.isReplica())
@@ -60,8 +60,9 @@ public record PoolSample(
                 .toList();
     }
 
-    static PoolSample of(RecordReader records, PoolState state, List<HostView> hosts, List<ServiceLoad> coverage, Instant now) {
-        
+    static PoolSample of(
+            RecordReader records, PoolState state, List<HostView> hosts, List<ServiceLoad> loads, Instant now) {
+
         // The default queue exists before any rules have been published.
         List<Queue> queues = state.queues().isEmpty() && records.pool().equals(Names.DEFAULT_POOL)
                 ? List.of(state.queue(Names.DEFAULT_QUEUE))
@@ -82,6 +83,6 @@ public record PoolSample(
                         .collect(Collectors.toMap(
                                 Queue::name, queue -> state.queueUsage().gpuHours(queue.name(), now))),
                 List.copyOf(state.services()),
-                coverage);
+                loads);
     }
 }

@@ -1,17 +1,17 @@
 package dev.weft.allocator.pool.queries;
 
-import dev.weft.allocator.pool.records.RecordReader;
-import dev.weft.allocator.pool.jobs.TrackedJob;
-import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.cycle.Scheduler;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.outlook.Projection;
+import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
 import java.time.Instant;
@@ -22,25 +22,25 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool at one moment, to be questioned from any thread while its cycles go on. Taking one copies what runs, and of the
- * waiting jobs only the references.
+ * A pool at one moment, which any thread may query while cycles go on. Taking one copies the running jobs, but only
+ * references to the waiting ones.
  */
 final class PoolSnapshot {
     private final String pool;
     private final long serial;
     private final Instant at;
 
-    private final QueueHeadSnapshot front;
+    private final QueueHeadSnapshot head;
     private final List<Line.Place> waiting;
     private final List<JobSubmitted> held;
     private final List<TrackedJob> jobs;
     private final List<GridView.Host> hosts;
     private @Nullable Projection rough;
 
-    PoolSnapshot(RecordReader records, PoolState state, long serial, QueueHeadSnapshot front) {
+    PoolSnapshot(RecordReader records, PoolState state, long serial, QueueHeadSnapshot head) {
         this.serial = serial;
-        this.front = front;
-        at = front.at();
+        this.head = head;
+        at = head.at();
         pool = records.pool();
         waiting = List.copyOf(state.backlog().byArrival());
         held = state.held().all().stream()
@@ -49,8 +49,8 @@ final class PoolSnapshot {
                 .toList();
         jobs = List.copyOf(records.jobs());
         hosts = records.hosts().all().stream()
-                .map(host ->
-                        new GridView.Host(host.record().name(), host.record().gpus().size(), HostViews.state(host, at)))
+                .map(host -> new GridView.Host(
+                        host.record().name(), host.record().gpus().size(), HostViews.state(host, at)))
                 .toList();
     }
 
@@ -62,16 +62,16 @@ final class PoolSnapshot {
         return at;
     }
 
-    /** A state of the caller's own, with every waiting job. */
-    PoolState whole() {
-        PoolState whole = front.copy();
-        waiting.forEach(whole::adopt);
-        return whole;
+    /** A new copy of the scheduler's state with every waiting job, which the caller may change. */
+    PoolState fullCopy() {
+        PoolState fullCopy = head.copy();
+        waiting.forEach(fullCopy::adopt);
+        return fullCopy;
     }
 
     /** A copy of the scheduler's state after the job has been submitted and one cycle has run. */
     PoolState afterSubmitting(Job job) {
-        PoolState trial = whole();
+        PoolState trial = fullCopy();
         trial.apply(new Change.JobQueued(job));
         Scheduler.decide(trial).forEach(trial::apply);
         return trial;
@@ -79,13 +79,13 @@ final class PoolSnapshot {
 
     synchronized Projection rough() {
         if (rough == null) {
-            rough = Projection.rough(whole());
+            rough = Projection.rough(fullCopy());
         }
         return rough;
     }
 
-    /** {@code ahead} is a projection of this snapshot. */
-    GridView grid(Projection ahead, GridQuery query, List<GridView.Service> served, List<GridView.Ended> past) {
+    /** {@code projection} is a projection of this snapshot. */
+    GridView grid(Projection projection, GridQuery query, List<GridView.Service> services, List<GridView.Ended> past) {
         Map<String, TrackedJob> byId = jobs.stream()
                 .filter(job -> !job.isReplica())
                 .collect(Collectors.toMap(TrackedJob::id, job -> job, (one, same) -> one, HashMap::new));
@@ -95,24 +95,27 @@ final class PoolSnapshot {
         held.forEach(job -> byId.put(job.jobId(), TrackedJob.of(job, null)));
         return new GridView(
                 pool,
-                ahead.from(),
+                projection.from(),
                 query.stepMinutes(),
                 hosts,
-                query.rows() ? ahead.grid(query.step()) : List.of(),
-                ahead.stays().stream()
+                query.rows() ? projection.grid(query.step()) : List.of(),
+                projection.stays().stream()
                         .filter(stay -> byId.containsKey(stay.job().value()))
                         .map(stay ->
                                 job(stay, requireNonNull(byId.get(stay.job().value()))))
                         .toList(),
                 past,
-                front.claims().stream()
+                head.claims().stream()
                         .filter(claim -> claim.block().width() > 0)
-                        .flatMap(claim -> front.place(claim.job()).flatMap(place -> ahead.start(place, false)).stream()
-                                .map(start -> new GridView.Claim(
-                                        claim.job().value(), front.sizes().numbers(claim.block()), start.expected())))
+                        .flatMap(claim ->
+                                head.place(claim.job()).flatMap(place -> projection.start(place, false)).stream()
+                                        .map(start -> new GridView.Claim(
+                                                claim.job().value(),
+                                                head.sizes().numbers(claim.block()),
+                                                start.expected())))
                         .toList(),
                 queued,
-                PlannedReplicas.addTo(served, ahead));
+                PlannedReplicas.addTo(services, projection));
     }
 
     private static GridView.Job job(Projection.Stay stay, TrackedJob job) {

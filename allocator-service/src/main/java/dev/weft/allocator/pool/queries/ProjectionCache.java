@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Projects a pool when someone asks, one at a time, and shares the result. Where that is slow, readers get the last one
- * while the next is made, and the making takes at most a fifth of a core.
+ * Makes the projections of a pool's future that readers ask for, one at a time, and shares each among them. If they are
+ * slow to make, readers get the previous one meanwhile, and making them takes at most a fifth of a core.
  */
 final class ProjectionCache {
     private static final Logger LOG = LoggerFactory.getLogger(ProjectionCache.class);
@@ -25,7 +25,10 @@ final class ProjectionCache {
     /** Readers wait for a new projection if the last took less than this. */
     private static final Duration SLOW = Duration.ofMillis(500);
 
-    /** A slow projection is renewed, and at the latest given up, at these multiples of the time that it took. */
+    /**
+     * A slow projection is renewed, and later no longer used, when its age reaches these multiples of the time that it
+     * took.
+     */
     private static final int RENEW_AFTER = 5;
 
     private static final int DROP_AFTER = 10;
@@ -37,15 +40,15 @@ final class ProjectionCache {
 
     private final InstantSource clock;
     private final Executor threads;
-    private @Nullable Made latest;
-    private @Nullable CompletableFuture<Made> making;
+    private @Nullable Entry latest;
+    private @Nullable CompletableFuture<Entry> inProgress;
 
-    record Made(PoolSnapshot of, Projection projection, Duration took) {
+    record Entry(PoolSnapshot of, Projection projection, Duration took) {
         boolean isSlow() {
             return took.compareTo(SLOW) >= 0;
         }
 
-        private boolean serves(Instant now, int multiple) {
+        private boolean isReusable(Instant now, int multiple) {
             return isSlow() && now.isBefore(of.at().plus(took.multipliedBy(multiple)));
         }
     }
@@ -55,14 +58,17 @@ final class ProjectionCache {
         this.threads = threads;
     }
 
-    /** Nothing, if none is ready in time. It may wait twice, since the one under way may be of an earlier snapshot. */
-    Optional<Made> near(PoolSnapshot snapshot, Duration timeout) {
+    /**
+     * A projection of the snapshot, or a recent slow one. Empty if none is ready in time. It may wait twice, since the
+     * one being made may be of an earlier snapshot.
+     */
+    Optional<Entry> await(PoolSnapshot snapshot, Duration timeout) {
         try {
-            Made made = next(snapshot).get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+            Entry entry = next(snapshot).get(timeout.toMillis(), TimeUnit.MILLISECONDS);
             return Optional.of(
-                    made.of().isBefore(snapshot) && !made.isSlow()
+                    entry.of().isBefore(snapshot) && !entry.isSlow()
                             ? next(snapshot).get(timeout.toMillis(), TimeUnit.MILLISECONDS)
-                            : made);
+                            : entry);
         } catch (TimeoutException slow) {
             LOG.debug("no projection within {}", timeout);
         } catch (ExecutionException refused) {
@@ -73,9 +79,12 @@ final class ProjectionCache {
         return Optional.empty();
     }
 
-    /** The last one if it is recent, at once. A snapshot is taken only when that is due to be renewed. */
+    /**
+     * The latest projection if it is recent, without waiting. The snapshot is taken only if that projection is due to
+     * be renewed.
+     */
     synchronized Optional<Projection> recent(Supplier<PoolSnapshot> snapshot) {
-        Made last = latest;
+        Entry last = latest;
         if (last == null) {
             return Optional.empty();
         }
@@ -84,41 +93,41 @@ final class ProjectionCache {
             return Optional.empty();
         }
         if (age.compareTo(last.took().multipliedBy(RENEW_AFTER).plus(MIN_RENEWAL)) >= 0) {
-            var unused = underWay(snapshot);
+            var unused = startUnlessInProgress(snapshot);
         }
         return Optional.of(last.projection());
     }
 
     /** Starts one for later readers, unless one is under way. */
-    synchronized void begin(PoolSnapshot snapshot) {
-        var unused = underWay(() -> snapshot);
+    synchronized void startInBackground(PoolSnapshot snapshot) {
+        var unused = startUnlessInProgress(() -> snapshot);
     }
 
-    private synchronized CompletableFuture<Made> next(PoolSnapshot snapshot) {
+    private synchronized CompletableFuture<Entry> next(PoolSnapshot snapshot) {
         Instant now = clock.instant();
-        Made last = latest;
-        if (last != null && (!last.of().isBefore(snapshot) || last.serves(now, RENEW_AFTER))) {
+        Entry last = latest;
+        if (last != null && (!last.of().isBefore(snapshot) || last.isReusable(now, RENEW_AFTER))) {
             return CompletableFuture.completedFuture(last);
         }
-        CompletableFuture<Made> coming = underWay(() -> snapshot);
-        return last != null && last.serves(now, DROP_AFTER) ? CompletableFuture.completedFuture(last) : coming;
+        CompletableFuture<Entry> pending = startUnlessInProgress(() -> snapshot);
+        return last != null && last.isReusable(now, DROP_AFTER) ? CompletableFuture.completedFuture(last) : pending;
     }
 
-    private CompletableFuture<Made> underWay(Supplier<PoolSnapshot> snapshot) {
-        if (making == null || making.isDone()) {
+    private CompletableFuture<Entry> startUnlessInProgress(Supplier<PoolSnapshot> snapshot) {
+        if (inProgress == null || inProgress.isDone()) {
             PoolSnapshot taken = snapshot.get();
-            making = CompletableFuture.supplyAsync(() -> make(taken), threads);
+            inProgress = CompletableFuture.supplyAsync(() -> make(taken), threads);
         }
-        return making;
+        return inProgress;
     }
 
-    private Made make(PoolSnapshot snapshot) {
+    private Entry make(PoolSnapshot snapshot) {
         Instant start = clock.instant();
-        var projection = new Projection(snapshot.whole());
-        var made = new Made(snapshot, projection, Duration.between(start, clock.instant()));
+        var projection = new Projection(snapshot.fullCopy());
+        var entry = new Entry(snapshot, projection, Duration.between(start, clock.instant()));
         synchronized (this) {
-            latest = made;
+            latest = entry;
         }
-        return made;
+        return entry;
     }
 }

@@ -13,11 +13,17 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What runs in a pool at one moment, which is enough to say why a job waits. Its cost does not grow with the queue. */
+/**
+ * A copy of the running jobs and of the head of the queue, which is enough to say why a job waits. Its cost does not
+ * grow with the queue.
+ */
 final class QueueHeadSnapshot {
     private final Instant at;
 
-    /** Has the first job of each line, to say whose turn it is, those that hold anything, and those that were asked about. */
+    /**
+     * Of the waiting jobs it has only the first of each line, those with a claim or a planned start, and those that
+     * were asked about.
+     */
     private final PoolState state;
 
     private @Nullable Obstacles obstacles;
@@ -54,7 +60,10 @@ final class QueueHeadSnapshot {
         return place(id, state);
     }
 
-    /** Of a job that is queued, or held and planned for. */
+    /**
+     * The job's place in the queue. A held job that is planned for gets the place that it would have if it were
+     * released now.
+     */
     static Optional<Line.Place> place(JobId id, PoolState pool) {
         return Optional.ofNullable(pool.backlog().place(id))
                 .or(() -> Optional.ofNullable(pool.held().get(id))

@@ -1,11 +1,11 @@
 package dev.weft.allocator.pool.queries;
 
-import dev.weft.allocator.pool.hosts.HostRecord;
-import dev.weft.allocator.pool.records.HostRegistry;
-import dev.weft.allocator.pool.records.RecordListener;
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.records.HostRegistry;
+import dev.weft.allocator.pool.records.RecordListener;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobClass;
@@ -21,9 +21,12 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The attempts that ended last, for the grid. They are not stored, so that recovery does not grow with history. */
+/**
+ * The attempts that ended most recently, for the grid. They are not stored, so that a new leader's start does not slow
+ * down as history grows.
+ */
 public final class RecentAttempts implements RecordListener {
-    private static final int MOST_RUNS = 20_000;
+    private static final int MAX_ATTEMPTS = 20_000;
 
     private final Deque<Entry> entries = new ArrayDeque<>();
 
@@ -53,7 +56,7 @@ public final class RecentAttempts implements RecordListener {
         if (attempt.startedAt() == null) {
             return;
         }
-        if (entries.size() == MOST_RUNS) {
+        if (entries.size() == MAX_ATTEMPTS) {
             entries.removeFirst();
         }
         entries.addLast(new Entry(
@@ -75,7 +78,8 @@ public final class RecentAttempts implements RecordListener {
         }
         Instant from = now.minus(past);
         List<Entry> all = List.copyOf(entries);
-        List<HostRecord> records = hosts.all().stream().map(host -> host.record()).toList();
+        List<HostRecord> records =
+                hosts.all().stream().map(host -> host.record()).toList();
         return () -> {
             Map<String, Integer> numbers = numbers(records);
             return all.stream()

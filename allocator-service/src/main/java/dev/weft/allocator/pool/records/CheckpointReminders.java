@@ -1,18 +1,23 @@
 package dev.weft.allocator.pool.records;
 
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.time.Duration;
 import java.util.HashMap;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells each host which of its checkpoints a queued job still needs, so that the host's retention does not delete them. */
+/**
+ * Tells each host which of its checkpoints a queued job still needs, so that the host's retention does not delete them.
+ */
 final class CheckpointReminders {
-    /** How often the lists are renewed, and how long a job waits before it is listed. Twice this is within any retention. */
+    /**
+     * How often the lists are renewed, and how long a job waits before it is listed. Twice this is within any
+     * retention.
+     */
     private static final Duration REMIND_EVERY = Duration.ofHours(6);
 
     /** Keeps a host's assignment set small. */
@@ -36,7 +41,8 @@ final class CheckpointReminders {
         Map<String, List<String>> before = Map.copyOf(jobsByHost);
         jobsByHost.clear();
         cooperativeJobs.stream()
-                .filter(job -> job.launch() == null && queuedAt(job).plus(REMIND_EVERY).isBefore(now))
+                .filter(job ->
+                        job.launch() == null && queuedAt(job).plus(REMIND_EVERY).isBefore(now))
                 .sorted(Comparator.comparing(CheckpointReminders::queuedAt).thenComparing(TrackedJob::id))
                 .forEach(job -> checkpoints.readersOf(job).stream()
                         .map(host -> jobsByHost.computeIfAbsent(host, none -> new ArrayList<>()))

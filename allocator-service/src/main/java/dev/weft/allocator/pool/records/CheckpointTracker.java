@@ -1,14 +1,14 @@
 package dev.weft.allocator.pool.records;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.allocator.checkpoints.SavedRanks;
+import dev.weft.allocator.checkpoints.SavedRanks.Rank;
+import dev.weft.allocator.checkpoints.StorageMap;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.JobHistory;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
-import dev.weft.allocator.checkpoints.SavedRanks;
-import dev.weft.allocator.checkpoints.StorageMap;
 import dev.weft.allocator.pool.jobs.TrackedJob;
-import static java.util.Objects.requireNonNull;
-
-import dev.weft.allocator.checkpoints.SavedRanks.Rank;
 import dev.weft.contracts.bus.CheckpointFiles;
 import dev.weft.contracts.bus.CheckpointFiles.Presence;
 import dev.weft.contracts.bus.HostReport;
@@ -21,8 +21,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Follows where a pool's cooperative jobs have saved. An attempt that has started is taken to have saved, until its host
- * reports at its end that the job's folder is empty.
+ * Tracks on which hosts a pool's cooperative jobs have their checkpoints. An attempt that has started is assumed to
+ * have saved, unless its host reports at the end that the job's folder is empty.
  */
 public final class CheckpointTracker {
     private final StorageMap storage = new StorageMap();
@@ -30,7 +30,10 @@ public final class CheckpointTracker {
 
     void updateHost(TrackedHost host) {
         HostRecord record = host.record();
-        hostsChanged |= storage.put(host.name(), record.executor().storage(), record.reachable() && record.upkeep().drain() == null);
+        hostsChanged |= storage.put(
+                host.name(),
+                record.executor().storage(),
+                record.reachable() && record.upkeep().drain() == null);
     }
 
     void removeHost(TrackedHost host) {
@@ -45,7 +48,10 @@ public final class CheckpointTracker {
         return changed;
     }
 
-    /** The job's record once the host is deleted, or empty if that does not affect it. Call this before {@link #removeHost}. */
+    /**
+     * The job's record once the host is deleted, or empty if that does not affect it. Call this before {@link
+     * #removeHost}.
+     */
     Optional<TrackedJob> afterDeleting(TrackedHost host, TrackedJob job) {
         SavedRanks left = storage.afterDeleting(host.name(), saved(job));
         return left.equals(saved(job)) ? Optional.empty() : Optional.of(job.with(left));
@@ -53,10 +59,14 @@ public final class CheckpointTracker {
 
     /** The hosts that can read some part of the job's checkpoint. */
     List<String> readersOf(TrackedJob job) {
-        return saved(job).ranks().stream().filter(Rank::mayHaveSaved).flatMap(rank -> storage.readers(rank).stream()).distinct().toList();
+        return saved(job).ranks().stream()
+                .filter(Rank::mayHaveSaved)
+                .flatMap(rank -> storage.readers(rank).stream())
+                .distinct()
+                .toList();
     }
 
-    /** The job as the scheduler is to see it, tied to the hosts that can read its checkpoint. */
+    /** Returns {@code scheduled} restricted to the hosts that can read the job's checkpoint. */
     public Job restrictToReaders(TrackedJob job, Job scheduled) {
         SavedRanks saved = saved(job);
         return saved.ranks().isEmpty()
@@ -69,7 +79,7 @@ public final class CheckpointTracker {
                         .orElse(scheduled);
     }
 
-    /** The parts of the job's block in the order of its ranks. */
+    /** The parts of the job's block, ordered so that each rank runs on a host that has its files. */
     public List<Block.Part> inRankOrder(TrackedJob job, Block block, HostRegistry hosts) {
         List<String> names = block.parts().stream()
                 .map(part -> hosts.get(part.host()).name())
@@ -79,7 +89,10 @@ public final class CheckpointTracker {
                 .toList();
     }
 
-    /** The job's next form, with what its hosts have newly told of its checkpoint. */
+    /**
+     * Returns {@code next} with its checkpoint locations updated for the parts that have started or ended since {@code
+     * before}.
+     */
     public TrackedJob withReportedSaves(TrackedJob before, TrackedJob next) {
         LaunchedAttempt launch = next.launch();
         LaunchedAttempt known = before.launch();
@@ -125,7 +138,10 @@ public final class CheckpointTracker {
         return nothingNew ? saved : saved.with(index, new Rank(member.host(), found, rank.unshared()));
     }
 
-    /** What is stored, laid out for the present attempt once any of its ranks has started. */
+    /**
+     * The job's stored checkpoint locations. Once a rank of the current attempt has started, they are those of that
+     * attempt's ranks.
+     */
     private SavedRanks saved(TrackedJob job) {
         if (!job.spec().cooperates()) {
             return SavedRanks.NONE;
@@ -149,7 +165,7 @@ public final class CheckpointTracker {
         return new SavedRanks(launch.number(), launch.width(), List.copyOf(ranks), null);
     }
 
-    /** For a job that was stored before storage had ids. */
+    /** A job that an earlier release stored has no checkpoint locations, so its last attempt's hosts are assumed. */
     private static SavedRanks fromLastAttempt(JobHistory history) {
         Attempt last = history.setback() == null ? null : history.setback().attempt();
         return last == null || last.startedAt() == null

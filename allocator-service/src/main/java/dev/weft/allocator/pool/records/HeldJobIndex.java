@@ -1,9 +1,9 @@
 package dev.weft.allocator.pool.records;
 
-import dev.weft.allocator.pool.jobs.JobForecast;
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.scheduling.pool.Job;
@@ -20,8 +20,8 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * The jobs of a pool that admission holds for a dependency or an array's limit, and what each waits for. Of an array it
- * has only the next few.
+ * The jobs that admission holds back for a dependency or an array's {@code maxRunning}, and what each waits for.
+ * Admission announces only the next few jobs of an array.
  */
 public final class HeldJobIndex {
     private static final Comparator<JobHeld> OLDEST_FIRST = Comparator.comparing(
@@ -33,12 +33,10 @@ public final class HeldJobIndex {
     private final Map<String, JobHeld> held = new HashMap<>();
     private final Predicate<String> isTracked;
 
-    /** For each array, the ids of its held and tracked jobs by their index. */
+    /** For each array, the ids of its held and submitted jobs by their index. */
     private final Map<String, NavigableMap<Integer, String>> arrays = new HashMap<>();
 
-    
-
-    /** The jobs as they would be if they were released now. */
+    /** Caches {@link #forScheduler}. */
     private final Map<String, Job> scheduled = new HashMap<>();
 
     private final Map<String, JobForecast> forecasts = new HashMap<>();
@@ -83,7 +81,7 @@ public final class HeldJobIndex {
         }
     }
 
-    /** The job as the scheduler sees it. */
+    /** The job as the scheduler would see it if it were released now. */
     public Job forScheduler(JobHeld job) {
         return scheduled.computeIfAbsent(job.jobId(), id -> {
             TrackedJob released = TrackedJob.of(job.job(), null);
@@ -92,12 +90,15 @@ public final class HeldJobIndex {
         });
     }
 
-    /** Rises whenever a held job, or an array that one may wait for, changes. The end of a job outside any array does not count. */
+    /**
+     * Rises whenever a held job, or an array that one may wait for, changes. The end of a job outside any array does
+     * not count.
+     */
     public long changeCount() {
         return changeCount;
     }
 
-    /** To be told of each job that the pool begins to track. */
+    /** Call this for each job that is submitted to the pool. */
     void addToArray(String id) {
         JobArray.Member.parse(id).ifPresent(member -> {
             arrays.computeIfAbsent(member.arrayId(), array -> new TreeMap<>()).put(member.index(), id);
@@ -105,7 +106,7 @@ public final class HeldJobIndex {
         });
     }
 
-    /** To be told of each tracked job that ends. */
+    /** Call this for each submitted job that ends. */
     void removeFromArray(String id) {
         JobArray.Member.parse(id)
                 .ifPresent(member -> arrays.computeIfPresent(member.arrayId(), (array, jobs) -> {
@@ -125,8 +126,8 @@ public final class HeldJobIndex {
     }
 
     /**
-     * The tracked and held jobs of this pool that must end before the job is released, apart from its array's limit. If
-     * there are none and it waits for no other pool, admission is about to release or cancel it.
+     * The submitted and held jobs of this pool that must end before the job is released, leaving aside its array's
+     * limit. If there are none and it waits for no other pool, admission is about to release or cancel it.
      */
     public Set<String> awaitedBy(JobHeld job) {
         Set<String> awaited = new LinkedHashSet<>();
@@ -141,19 +142,22 @@ public final class HeldJobIndex {
         return awaited;
     }
 
-    /** An array's job that is not known here has ended, unless it is behind held ones. Those then stand in for it. */
+    /**
+     * An array's job that is unknown here has either ended or not been announced yet. In the second case there are held
+     * jobs before it, and waiting for those stands in for waiting for it.
+     */
     private List<String> heldBefore(JobArray.Member member) {
         return jobsOf(member.arrayId()).headMap(member.index()).values().stream()
                 .filter(held::containsKey)
                 .toList();
     }
 
-    /** The array's tracked jobs, queued or started, which are those that count towards its {@code maxRunning}. */
+    /** The array's jobs that are queued or running, which are those that count towards its {@code maxRunning}. */
     public List<String> releasedOf(String arrayId) {
         return jobsOf(arrayId).values().stream().filter(isTracked).toList();
     }
 
-    /** How many of the array's jobs are held or tracked. */
+    /** How many of the array's jobs are held, queued or running. */
     public int sizeOf(String arrayId) {
         return jobsOf(arrayId).size();
     }
@@ -161,5 +165,4 @@ public final class HeldJobIndex {
     private NavigableMap<Integer, String> jobsOf(String arrayId) {
         return arrays.getOrDefault(arrayId, Collections.emptyNavigableMap());
     }
-
-    }
+}

@@ -1,9 +1,9 @@
 package dev.weft.allocator.pool.records;
 
-import dev.weft.allocator.pool.hosts.HostRecord;
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostUnregistered;
@@ -24,9 +24,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** A pool's hosts in the order of their ids, and what must be stored of them or sent about them. */
+/**
+ * A pool's hosts in the order of their ids, with the versions of their assignment sets and the messages that are due
+ * about them.
+ */
 public final class HostRegistry {
-    /** More sets than a host can have left unread where it was before. */
+    /** More than the number of sets that can still be on their way to a host from its previous pool. */
     private static final long UNREAD_SETS = 1_000_000;
 
     private final String pool;
@@ -41,12 +44,14 @@ public final class HostRegistry {
     private final List<String> removed = new ArrayList<>();
     private final List<Message> dismissals = new ArrayList<>();
 
-    /** The highest set that dismissed a host. One that comes back may have yet to read it, and would ignore a lower one. */
+    /**
+     * The highest version of an empty set that was sent to a deleted host. If that host registers again it may still
+     * read that set, and would then ignore lower versions, so new hosts start above this.
+     */
     private SetVersion lastDismissal;
 
-    
-
-    public HostRegistry(String pool, long epoch, RestoreState restore, List<HostRecord> stored, SetVersion lastDismissal) {
+    public HostRegistry(
+            String pool, long epoch, RestoreState restore, List<HostRecord> stored, SetVersion lastDismissal) {
         this.lastDismissal = lastDismissal;
         this.pool = pool;
         this.epoch = epoch + restore.epochOffset();
@@ -68,15 +73,15 @@ public final class HostRegistry {
         }
         SetVersion applied = report.applied();
         boolean isNew = applied.equals(SetVersion.NONE);
-        // It may have yet to read sets from another pool, and none of those must pass for one of this pool's.
+        // Sets from its previous pool may still reach it, so this pool's versions start far above those.
         SetVersion past = isNew ? applied : new SetVersion(applied.epoch(), applied.version() + UNREAD_SETS);
         TrackedHost host = enter(HostRecord.of(report, id).with(Collections.max(List.of(lastDismissal, past))));
         if (isNew || !restore.isUnconfirmed()) {
             host.setRecord(host.record().withHistoryTakenUp(restore.restoredAt()));
         }
         if (!isNew) {
- host.observed().markBehind();
-}
+            host.observed().markBehind();
+        }
         toRegister.add(host.name());
         sendSet(host);
         return host;
@@ -92,7 +97,7 @@ public final class HostRegistry {
                 || record.gpus().size() != before.gpus().size()
                 || !Objects.equals(record.gpuModel(), before.gpuModel())) {
             toRegister.add(record.name());
-            // A registration is ordered by the set that goes with it.
+            // Admission tells the later of two registrations by its set version, so each needs a new one.
             sendSet(host);
         }
     }
@@ -112,7 +117,7 @@ public final class HostRegistry {
         Stream.of(changed, toRegister, setsToSend).forEach(names -> names.remove(name));
     }
 
-    /** Has the host's whole set sent with the next write, and returns the version that it will carry. */
+    /** Sends the host's whole set with the next write, and returns the version that it will have. */
     SetVersion sendSet(TrackedHost host) {
         if (setsToSend.add(host.name())) {
             host.setRecord(host.record().with(host.record().version().next(epoch)));
@@ -122,8 +127,15 @@ public final class HostRegistry {
         return host.record().version();
     }
 
-    /** Returns the records that have changed since the last call, and adds the sets and registrations to {@code messages}. */
-    List<HostRecord> takeChanged(Function<String, TrackedJob> jobs, Function<String, List<String>> awaitedCheckpoints, List<Message> messages) { messages.addAll(dismissals);
+    /**
+     * Returns the records that have changed since the last call, and adds the sets and registrations to {@code
+     * messages}.
+     */
+    List<HostRecord> takeChanged(
+            Function<String, TrackedJob> jobs,
+            Function<String, List<String>> awaitedCheckpoints,
+            List<Message> messages) {
+        messages.addAll(dismissals);
         for (String name : changed) {
             TrackedHost host = get(name);
             HostRecord record = host.record();
@@ -132,7 +144,8 @@ public final class HostRegistry {
                         name,
                         record.executor().journalId(),
                         record.version(),
-                        host.attempts().stream().map(attempt -> jobs.apply(attempt.jobId()).assignmentFor(name))
+                        host.attempts().stream()
+                                .map(attempt -> jobs.apply(attempt.jobId()).assignmentFor(name))
                                 .toList(),
                         awaitedCheckpoints.apply(name),
                         restore.owesHistory(host) ? host.observed().history().lastKey() : null));
@@ -141,7 +154,8 @@ public final class HostRegistry {
                 messages.add(record.registration(pool));
             }
         }
-        List<HostRecord> records = changed.stream().map(name -> get(name).record()).toList();
+        List<HostRecord> records =
+                changed.stream().map(name -> get(name).record()).toList();
         Stream.of(changed, toRegister, setsToSend, dismissals).forEach(Collection::clear);
         return records;
     }
@@ -168,6 +182,7 @@ public final class HostRegistry {
         return requireNonNull(byId.get(id));
     }
 
-    public Collection<TrackedHost> all() { return Collections.unmodifiableCollection(byId.values());
+    public Collection<TrackedHost> all() {
+        return Collections.unmodifiableCollection(byId.values());
     }
 }

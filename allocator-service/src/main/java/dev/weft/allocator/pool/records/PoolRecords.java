@@ -1,23 +1,23 @@
 package dev.weft.allocator.pool.records;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.allocator.pool.jobs.RetryRules;
 import dev.weft.allocator.pool.jobs.TrackedJob;
-import java.util.Collections;
-import dev.weft.contracts.bus.JobHeld;
-import dev.weft.contracts.bus.SetVersion;
-import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
+import dev.weft.contracts.bus.SetVersion;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -25,11 +25,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
- * The one owner of a pool's jobs, hosts and rules. Every change to them is made here, which updates the hosts' assignment
- * sets, notes what must be stored and sent, and tells the listeners.
+ * The one owner of a pool's jobs, hosts and rules. Every change to them is made here, which updates the hosts'
+ * assignment sets, notes what must be stored and sent, and tells the listeners.
  */
 public final class PoolRecords implements RecordReader {
     private final String pool;
@@ -119,8 +120,8 @@ public final class PoolRecords implements RecordReader {
     }
 
     /**
-     * Replaces the records of jobs that may have moved on by several attempts. All of them give up their GPUs first, since
-     * each may now run on GPUs that another had.
+     * Replaces the records of jobs that may have moved on by several attempts. All of them give up their GPUs first,
+     * since each may now run on GPUs that another had.
      */
     public void replaceAll(List<TrackedJob> replacements) {
         replacements.forEach(job -> listeners.forEach(listener -> listener.jobWithdrawn(job)));
@@ -158,7 +159,8 @@ public final class PoolRecords implements RecordReader {
                 notifyChanged(host);
             }
         }
-        boolean instructionsChanged = job.stop() != before.stop() || !saveSchedule(job).equals(saveSchedule(before));
+        boolean instructionsChanged =
+                job.stop() != before.stop() || !saveSchedule(job).equals(saveSchedule(before));
         wanted.forEach((name, attempt) -> {
             TrackedHost host = hosts.get(name);
             if (host.assign(attempt) || instructionsChanged) {
@@ -173,7 +175,9 @@ public final class PoolRecords implements RecordReader {
         LaunchedAttempt launch = job.launch();
         if (launch != null) {
             var id = new AttemptId(job.id(), launch.number());
-            launch.members().stream().filter(member -> member.end() == null).forEach(member -> attempts.put(member.host(), id));
+            launch.members().stream()
+                    .filter(member -> member.end() == null)
+                    .forEach(member -> attempts.put(member.host(), id));
         }
         return attempts;
     }
@@ -209,7 +213,8 @@ public final class PoolRecords implements RecordReader {
         hosts.remove(host, moved);
         listeners.forEach(listener -> listener.hostRemoved(host));
         if (!moved) {
-            cooperativeJobs().forEach(job -> checkpoints.afterDeleting(host, job).ifPresent(this::update));
+            cooperativeJobs()
+                    .forEach(job -> checkpoints.afterDeleting(host, job).ifPresent(this::update));
         }
         checkpoints.removeHost(host);
         reminders.removeHost(host);
@@ -233,7 +238,10 @@ public final class PoolRecords implements RecordReader {
         }
     }
 
-    /** Call this before a cycle. However many hosts have changed since the last, each job's checkpoint is looked at once. */
+    /**
+     * Call this before a cycle. However many hosts have changed since the last, each job's checkpoint is looked at
+     * once.
+     */
     public void refreshCheckpoints() {
         if (checkpoints.takeHostsChanged()) {
             cooperativeJobs().forEach(this::notifyChanged);
@@ -272,8 +280,12 @@ public final class PoolRecords implements RecordReader {
         var changes = new RecordChanges(
                 hosts.takeRemoved(),
                 changedHosts,
-                changedJobs.values().stream().filter(job -> newJobs.contains(job.id())).toList(),
-                changedJobs.values().stream().filter(job -> !newJobs.contains(job.id())).toList(),
+                changedJobs.values().stream()
+                        .filter(job -> newJobs.contains(job.id()))
+                        .toList(),
+                changedJobs.values().stream()
+                        .filter(job -> !newJobs.contains(job.id()))
+                        .toList(),
                 changedHolds.stream().flatMap(id -> held.find(id).stream()).toList(),
                 changedHolds.stream().filter(id -> held.find(id).isEmpty()).toList());
         changedJobs.clear();

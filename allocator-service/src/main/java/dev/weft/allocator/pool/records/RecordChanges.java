@@ -20,6 +20,7 @@ public record RecordChanges(
         List<JobHeld> heldJobs,
         List<String> endedHolds) {
     public boolean isEmpty() {
-        return Stream.of(removedHosts, hosts, newJobs, updatedJobs, heldJobs, endedHolds).allMatch(List::isEmpty);
+        return Stream.of(removedHosts, hosts, newJobs, updatedJobs, heldJobs, endedHolds)
+                .allMatch(List::isEmpty);
     }
 }

@@ -1,9 +1,9 @@
 package dev.weft.allocator.pool.records;
 
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.contracts.bus.PoolRules;
 import java.util.Collection;
 import java.util.Optional;
-import dev.weft.contracts.bus.PoolRules;
 
 /** Read access to a pool's records, for code that must not change them: the scheduler's view, and the API's queries. */
 public interface RecordReader {

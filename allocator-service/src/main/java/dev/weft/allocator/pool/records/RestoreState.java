@@ -1,14 +1,17 @@
 package dev.weft.allocator.pool.records;
 
-import dev.weft.allocator.pool.hosts.HostRecord;
-import dev.weft.allocator.pool.jobs.TrackedJob;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.api.RestorePoint;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** What a pool holds back because its stack was restored from a backup, and so does not know what has happened since. */
+/**
+ * Says which hosts and jobs must wait after a restore from a backup, because the pool does not know what has happened
+ * since.
+ */
 public final class RestoreState {
     private @Nullable RestorePoint point;
 
@@ -22,10 +25,10 @@ public final class RestoreState {
     }
 
     public boolean wasRestored() {
-return point != null;
-}
+        return point != null;
+    }
 
-public boolean isUnconfirmed() {
+    public boolean isUnconfirmed() {
         return point != null && !point.confirmed();
     }
 
@@ -33,27 +36,39 @@ public boolean isUnconfirmed() {
         point = new RestorePoint(point().backupTakenAt(), point().restoredAt(), true);
     }
 
-    /** Is added to a leader's epoch, which puts its sets above all that were written between the backup and the restore. */
+    /**
+     * Added to a leader's epoch, so that its assignment sets have higher versions than any that were written between
+     * the backup and the restore.
+     */
     long epochOffset() {
         return point == null ? 0 : point.restoredAt().getEpochSecond();
     }
 
-    /** What {@link HostRecord#historyTakenUp} is once a host has nothing more to tell. */
+    /** The value of {@link HostRecord#historyTakenUp} for a host whose history has been replayed. */
     public @Nullable Instant restoredAt() {
         return point == null ? null : point.restoredAt();
     }
 
-    /** Such a host is sent no assignments, since it would stop the work that the backup does not know. */
+    /**
+     * Whether the host's history has yet to be replayed. It is sent no assignments until then, since it would stop any
+     * work that the backup does not list.
+     */
     public boolean owesHistory(TrackedHost host) {
         return point != null && !point.restoredAt().equals(host.record().historyTakenUp());
     }
 
-    /** A joined host's credential may have been revoked since the backup. */
+    /**
+     * Whether the host must get no new work. A joined host waits for an admin's confirmation, since its token may have
+     * been revoked after the backup.
+     */
     public boolean blocks(TrackedHost host) {
         return owesHistory(host) || (isUnconfirmed() && host.isJoined());
     }
 
-    /** A job from before the restore may have run, or been cancelled, where no host can tell of it. */
+    /**
+     * Whether the job must not start. One from before the restore may have run, or been cancelled, without any host
+     * knowing. One that is known only from a host's history never starts again.
+     */
     public boolean holds(TrackedJob job) {
         return job.submission().wasFound()
                 || (isUnconfirmed()

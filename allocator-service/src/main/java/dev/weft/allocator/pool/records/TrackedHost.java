@@ -5,22 +5,24 @@ import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.hosts.HostUpkeep;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.allocator.pool.jobs.TrackedJob;
-import dev.weft.scheduling.pool.Block;
-import java.util.Collection;
-import java.util.Collections;
-import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.contracts.jobs.Isolation;
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Resources;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** A host of the pool: its stored record, the attempts that are assigned to it, and what this leader has observed of it. */
+/**
+ * A host of the pool: its stored record, the attempts that are assigned to it, and what this leader has observed of it.
+ */
 public final class TrackedHost {
     private HostRecord record;
 
@@ -75,11 +77,14 @@ public final class TrackedHost {
     public Block.Part gpusHeldBy(TrackedJob job, LaunchedAttempt.Member member) {
         return new Block.Part(
                 id(),
-                job.spec().isolation() == Isolation.EXCLUSIVE ? Block.firstGpus(record.gpus().size()) : record.mask(member.gpus()));
+                job.spec().isolation() == Isolation.EXCLUSIVE
+                        ? Block.firstGpus(record.gpus().size())
+                        : record.mask(member.gpus()));
     }
 
     /**
-     * The host as the scheduler sees it. A GPU is out of use while it is faulty, or runs work that is no longer assigned.
+     * The host as the scheduler sees it. A GPU is out of use while it is faulty, or runs work that is no longer
+     * assigned.
      *
      * @param blocked whether a restore keeps all new work off the host
      */
@@ -92,7 +97,8 @@ public final class TrackedHost {
         if (report != null) {
             report.gpus().stream().filter(gpu -> gpu.fault() != null).forEach(gpu -> usable.remove(gpu.uuid()));
             report.attempts().stream()
-                    .filter(work -> work.end() == null && !work.id().equals(attempts.get(work.id().jobId())))
+                    .filter(work -> work.end() == null
+                            && !work.id().equals(attempts.get(work.id().jobId())))
                     .forEach(work -> work.gpus().forEach(usable::remove));
         }
         HostUpkeep.Drain drain = record.upkeep().drain();

@@ -1,28 +1,27 @@
 package dev.weft.allocator.pool.restore;
 
-import dev.weft.allocator.pool.jobs.CheckpointTiming;
-import dev.weft.allocator.pool.hosts.HostRecord;
-import dev.weft.allocator.pool.jobs.LaunchedAttempt;
-import dev.weft.allocator.pool.records.PoolRecords;
-import dev.weft.allocator.pool.jobs.RetryRules;
-import dev.weft.allocator.pool.records.TrackedHost;
-import dev.weft.allocator.pool.jobs.TrackedJob;
-import dev.weft.scheduling.pool.Block;
-import java.util.stream.Collectors;
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.jobs.CheckpointTiming;
+import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.RetryRules;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.records.PoolRecords;
+import dev.weft.allocator.pool.records.TrackedHost;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptHistory.Part;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.scheduling.pool.Block;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -30,13 +29,14 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Carries a restored pool's jobs forward through the attempts that some of its hosts remember. */
+/** Brings a restored pool's jobs up to date by replaying the attempts that some of its hosts have reported. */
 final class HistoryReplay {
     private final PoolRecords records;
     private final Instant now;
-    private final Set<String> told = new HashSet<>();
+    private final Set<String> reportingHosts = new HashSet<>();
 
     /** By job, then by the attempt's number, and then by host. */
     private final Map<String, NavigableMap<Integer, Map<String, Part>>> parts = new TreeMap<>();
@@ -48,9 +48,10 @@ final class HistoryReplay {
         this.records = records;
         this.now = now;
         for (TrackedHost host : hosts) {
-            told.add(host.name());
+            reportingHosts.add(host.name());
             host.attempts().forEach(attempt -> attemptsOf(attempt.jobId()));
-            host.observed().history()
+            host.observed()
+                    .history()
                     .parts()
                     .forEach(part -> attemptsOf(part.id().jobId())
                             .computeIfAbsent(part.id().number(), number -> new TreeMap<>())
@@ -59,7 +60,7 @@ final class HistoryReplay {
         // A part that has ended keeps its GPUs until the others have, and its host may have used them since.
         records.jobs().stream()
                 .filter(job -> job.launch() != null
-                        && !Collections.disjoint(told, job.launch().hosts()))
+                        && !Collections.disjoint(reportingHosts, job.launch().hosts()))
                 .forEach(job -> attemptsOf(job.id()));
     }
 
@@ -67,11 +68,11 @@ final class HistoryReplay {
         return parts.computeIfAbsent(job, id -> new TreeMap<>());
     }
 
-    void takeUp() {
+    void apply() {
         List<TrackedJob> changed = new ArrayList<>();
         for (String id : parts.keySet()) {
             records.findJob(id)
-                    .ifPresent(job -> Optional.of(carriedForward(job))
+                    .ifPresent(job -> Optional.of(replayed(job))
                             .filter(next -> !next.equals(job))
                             .ifPresent(changed::add));
         }
@@ -96,14 +97,13 @@ final class HistoryReplay {
         }
     }
 
-    private TrackedJob carriedForward(TrackedJob stored) {
+    private TrackedJob replayed(TrackedJob stored) {
         NavigableMap<Integer, Map<String, Part>> attempts = attemptsOf(stored.id());
         TrackedJob job = stored;
         LaunchedAttempt launch = stored.launch();
         if (launch != null) {
-            Map<String, Part> told = attempts.getOrDefault(launch.number(), Map.of());
-            job = with(job, launch, told);
-            if (launch.members().stream().anyMatch(member -> member.end() == null && isCurrent(member))) {
+            job = with(job, launch, attempts.getOrDefault(launch.number(), Map.of()));
+            if (launch.members().stream().anyMatch(member -> member.end() == null && isOnReplayedHost(member))) {
                 return job;
             }
         }
@@ -118,15 +118,18 @@ final class HistoryReplay {
         return job;
     }
 
-    /** Whether it is on a host that this stack is already in step with. No memory outranks that. */
-    private boolean isCurrent(LaunchedAttempt.Member member) {
+    /**
+     * Whether its host's history has been replayed already. The records are then up to date for that host, and no other
+     * host's history overrides them.
+     */
+    private boolean isOnReplayedHost(LaunchedAttempt.Member member) {
         return records.hosts()
                 .find(member.host())
                 .filter(host -> !records.restore().owesHistory(host))
                 .isPresent();
     }
 
-    /** The attempt as it was assigned. One on several hosts has them whole. */
+    /** Rebuilds the attempt as it was assigned. An attempt on several hosts has all the GPUs of each. */
     private LaunchedAttempt launchOf(Part part, TrackedJob job) {
         AssignmentSet.Assignment assignment = part.assignment();
         List<LaunchedAttempt.Member> members = new ArrayList<>();
@@ -138,22 +141,23 @@ final class HistoryReplay {
             SetVersion set = host == null ? SetVersion.NONE : records.sendSet(host);
             var member = new LaunchedAttempt.Member(name, gpus, set, null, null, null, null, null);
             members.add(
-                    host == null || isCurrent(member)
+                    host == null || isOnReplayedHost(member)
                             ? member.lost(now, "the restored stack cannot account for it", null)
                                     .withoutHost(now)
                             : member);
         }
-        Instant start = credible(requireNonNullElse(part.work().startedAt(), now), job);
+        Instant start = believableTime(requireNonNullElse(part.work().startedAt(), now), job);
         return CheckpointTiming.adjust(
-                new LaunchedAttempt(part.id().number(), start, assignment.rendezvous(), null, null, members, null), job);
+                new LaunchedAttempt(part.id().number(), start, assignment.rendezvous(), null, null, members, null),
+                job);
     }
 
     private TrackedJob with(TrackedJob job, LaunchedAttempt launch, Map<String, Part> byHost) {
         LaunchedAttempt known = launch;
         for (LaunchedAttempt.Member member : launch.members()) {
-            if (told.contains(member.host()) && member.hostLeftAt() == null) {
+            if (reportingHosts.contains(member.host()) && member.hostLeftAt() == null) {
                 LaunchedAttempt.Member now =
-                        member.end() != null ? member : asTold(member, byHost.get(member.host()), job, launch);
+                        member.end() != null ? member : asReported(member, byHost.get(member.host()), job, launch);
                 known = known.with(now.end() == null ? now : now.withoutHost(this.now));
             }
         }
@@ -165,44 +169,55 @@ final class HistoryReplay {
         return cancelled ? next.cancelled() : next;
     }
 
-    private LaunchedAttempt.Member asTold(LaunchedAttempt.Member member, @Nullable Part part, TrackedJob job, LaunchedAttempt launch) {
+    private LaunchedAttempt.Member asReported(
+            LaunchedAttempt.Member member, @Nullable Part part, TrackedJob job, LaunchedAttempt launch) {
         HostReport.Work work = part != null
                 ? part.work()
                 : records.hosts()
-                        .get(member.host()).observed().work(new AttemptId(job.id(), launch.number()))
+                        .get(member.host())
+                        .observed()
+                        .work(new AttemptId(job.id(), launch.number()))
                         .orElse(null);
         if (work == null) {
             return member.startedAt() == null
                     ? member.ended(HostReport.End.undoneByRestore(now), null)
                     : member.lost(lastKnown(launch), "the host has no record of it since the restore", null);
         }
-        LaunchedAttempt.Member seen = member.on(work.gpus()).after(work, time -> credible(time.plus(member.skew(work)), job));
+        LaunchedAttempt.Member seen =
+                member.on(work.gpus()).after(work, time -> believableTime(time.plus(member.skew(work)), job));
         HostReport.End end = seen.end();
         return part != null && part.writtenOff() && (end == null || end.outcome() == Outcome.CANCELLED)
                 ? seen.lost(end == null ? now : end.at(), "it was given up before the restore", null)
                 : seen;
     }
 
-    /** Nothing is charged for the time between the backup and the restore. */
+    /**
+     * The latest time at which the attempt is known to have run, so that the time between the backup and the restore is
+     * not billed.
+     */
     private Instant lastKnown(LaunchedAttempt launch) {
         return Collections.max(List.of(
                 records.restore().point().backupTakenAt(),
                 requireNonNullElse(launch.attempt().startedAt(), launch.assignedAt())));
     }
 
-    private Instant credible(Instant reported, TrackedJob job) {
-        Instant earliest = Collections.min(
-                List.of(job.submission().submittedAt(), records.restore().point().backupTakenAt()));
-        return reported.isBefore(earliest.minus(HostRecord.MAX_CLOCK_SKEW)) || reported.isAfter(now.plus(HostRecord.MAX_CLOCK_SKEW))
+    private Instant believableTime(Instant reported, TrackedJob job) {
+        Instant earliest = Collections.min(List.of(
+                job.submission().submittedAt(), records.restore().point().backupTakenAt()));
+        return reported.isBefore(earliest.minus(HostRecord.MAX_CLOCK_SKEW))
+                        || reported.isAfter(now.plus(HostRecord.MAX_CLOCK_SKEW))
                 ? now
                 : reported;
     }
 
     private boolean spansSilentHosts(TrackedJob job) {
-        return job.launch() != null && !told.containsAll(job.launch().hosts());
+        return job.launch() != null && !reportingHosts.containsAll(job.launch().hosts());
     }
 
-    /** A part on a silent host is taken up only if the backup has nothing else on its GPUs. */
+    /**
+     * Ends as lost each part whose GPUs another attempt holds. That can happen on a silent host, for which the backup
+     * still lists earlier work.
+     */
     private TrackedJob withoutClashes(TrackedJob job) {
         LaunchedAttempt launch = job.launch();
         if (launch == null || launch.hasEnded()) {
@@ -210,7 +225,7 @@ final class HistoryReplay {
         }
         for (LaunchedAttempt.Member member : launch.holders()) {
             Block.Part part = records.hosts().get(member.host()).gpusHeldBy(job, member);
-if ((occupiedGpus.getOrDefault(part.host(), 0L) & part.gpus()) != 0) {
+            if ((occupiedGpus.getOrDefault(part.host(), 0L) & part.gpus()) != 0) {
                 launch = launch.with(member.lost(now, "the restored stack has other work on its GPUs", null)
                         .withoutHost(now));
             }

@@ -1,15 +1,13 @@
 package dev.weft.allocator.pool.restore;
 
-import dev.weft.allocator.pool.hosts.HostRecord;
-import dev.weft.allocator.pool.records.PoolRecords;
-import dev.weft.allocator.pool.hosts.ReportedHistory;
-import dev.weft.allocator.pool.records.RestoreState;
-import dev.weft.allocator.pool.services.ServiceManager;
-import dev.weft.allocator.pool.records.TrackedHost;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.allocator.pool.hosts.HostRecord;
+import dev.weft.allocator.pool.hosts.ReportedHistory;
+import dev.weft.allocator.pool.records.PoolRecords;
+import dev.weft.allocator.pool.records.RestoreState;
+import dev.weft.allocator.pool.records.TrackedHost;
+import dev.weft.allocator.pool.services.ServiceManager;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.AttemptHistory;
 import dev.weft.contracts.bus.AttemptHistory.Part;
@@ -28,15 +26,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * After a restore, asks each host what it has run, and takes that up once all have told. A job's attempts lie on several
- * hosts, so no one host's word is enough. Only an admin's confirmation ends the wait for a host that is silent.
+ * After a restore, asks each host for the attempts that it has run, and replays them once all hosts have answered. One
+ * host's answer is not enough, because a job's attempts may have run on several. A silent host is waited for until an
+ * admin confirms the restore.
  */
 public final class RestoreRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(RestoreRecovery.class);
 
-private final PoolRecords records;
+    private final PoolRecords records;
     private final RestoreState restore;
     private final ServiceManager services;
     private final InstantSource clock;
@@ -46,38 +47,48 @@ private final PoolRecords records;
 
     private final Set<String> askedOfAdmission = new HashSet<>();
 
-    /** Whether a job that was found may be left without the attempt that it was found by. */
-    private boolean sweepDue = true;
+    /**
+     * A job that is known only from a host's history cannot be started. This is set while one may be left without an
+     * attempt, and must then be cancelled.
+     */
+    private boolean foundJobsNeedCheck = true;
 
     public RestoreRecovery(PoolRecords records, ServiceManager services, InstantSource clock) {
         this.records = records;
         this.restore = records.restore();
         this.services = services;
         this.clock = clock;
-        owing().forEach(records::sendSet);
+        hostsOwingHistory().forEach(records::sendSet);
     }
 
-    private List<TrackedHost> owing() {
-        return restore.wasRestored() ? records.hosts().all().stream().filter(restore::owesHistory).toList() : List.of();
+    private List<TrackedHost> hostsOwingHistory() {
+        return restore.wasRestored()
+                ? records.hosts().all().stream().filter(restore::owesHistory).toList()
+                : List.of();
     }
 
     /** Takes the page in the host's report, if it is the one that was asked for, and asks for the next. */
-    public void hear(TrackedHost host, HostReport report) {
-        ReportedHistory told = host.observed().history();
+    public void receiveHistory(TrackedHost host, HostReport report) {
+        ReportedHistory history = host.observed().history();
         AttemptHistory page = report.history();
-        if (told.isClosed()) {
+        if (history.isClosed()) {
             return;
         }
         if (page == null && report.applied().equals(host.record().version())) {
-            // An executor that keeps no history takes the question for a set.
-            told.close();
-        } else if (page != null && page.after().equals(told.lastKey())) {
-            page.parts().stream().filter(part -> isOwn(host, part)).forEach(part -> take(told, part));
-            if (page.parts().isEmpty()) { told.close(); } else if (told.isTooLong()) {
-LOG.warn("host {} remembers more than {} attempts, and the rest are not read", host.name(), ReportedHistory.MAX_PARTS);
-told.close();
+            // An older executor that keeps no history applies the request as an ordinary set.
+            history.close();
+        } else if (page != null && page.after().equals(history.lastKey())) {
+            page.parts().stream().filter(part -> isOwn(host, part)).forEach(part -> keepIfRelevant(history, part));
+            if (page.parts().isEmpty()) {
+                history.close();
+            } else if (history.isTooLong()) {
+                LOG.warn(
+                        "host {} remembers more than {} attempts, and the rest are not read",
+                        host.name(),
+                        ReportedHistory.MAX_PARTS);
+                history.close();
             } else {
-                told.continueAfter(page.parts().get(page.parts().size() - 1).id());
+                history.continueAfter(page.parts().get(page.parts().size() - 1).id());
                 records.sendSet(host);
             }
             host.observed().madeProgress();
@@ -92,20 +103,23 @@ told.close();
                 && Long.bitCount(host.record().mask(gpus)) == Math.max(1, gpus.size());
     }
 
-    private void take(ReportedHistory told, Part part) {
+    private void keepIfRelevant(ReportedHistory history, Part part) {
         String id = part.id().jobId();
         HostReport.End end = part.work().end();
         boolean inPool = records.findJob(id).isPresent();
-        if (inPool || end == null || end.at().isAfter(earliestNews())) {
-            told.add(part);
+        if (inPool || end == null || end.at().isAfter(earliestRelevantEnd())) {
+            history.add(part);
             if (!inPool && ReplicaId.parse(id).isEmpty() && part.assignment().submitter() != null) {
                 unknownJobs.putIfAbsent(id, part);
             }
         }
     }
 
-    /** What ended before this, by its host's clock, and is not in the pool, was over at the backup or was another stack's. */
-    private Instant earliestNews() {
+    /**
+     * An attempt of an unknown job that ended before this time is ignored: it was over before the backup, or belongs to
+     * another stack.
+     */
+    private Instant earliestRelevantEnd() {
         return restore.point().backupTakenAt().minus(HostRecord.MAX_CLOCK_SKEW);
     }
 
@@ -114,7 +128,7 @@ told.close();
         return Set.copyOf(unknownJobs.keySet());
     }
 
-    /** Of the {@link #unknownJobs}, these have ended. Admission is asked for the rest. */
+    /** Takes note of which {@link #unknownJobs} have ended, and asks admission to submit the others. */
     public void haveEnded(Set<String> ids) {
         unknownJobs.keySet().removeAll(ids);
         unknownJobs.forEach((id, part) -> {
@@ -134,41 +148,51 @@ told.close();
     }
 
     public void submitted(JobSubmitted job) {
-        sweepDue |= job.wasFound();
+        foundJobsNeedCheck |= job.wasFound();
     }
 
-    /** Whether a host that answers has yet to be heard out. Nothing is placed meanwhile, since it may be running there. */
+    /**
+     * Whether a reachable host's history has yet to be replayed. No work is placed meanwhile, since a job that looks
+     * queued may be running there.
+     */
     public boolean isUnderWay() {
-        return owing().stream().anyMatch(host -> host.record().reachable() && !host.observed().isBehind());
+        return hostsOwingHistory().stream()
+                .anyMatch(host -> host.record().reachable() && !host.observed().isBehind());
     }
 
     public boolean blocksAllWork() {
         Collection<TrackedHost> hosts = records.hosts().all();
-        return isUnderWay() || (restore.wasRestored() && !hosts.isEmpty() && hosts.stream().allMatch(restore::blocks));
+        return isUnderWay()
+                || (restore.wasRestored() && !hosts.isEmpty() && hosts.stream().allMatch(restore::blocks));
     }
 
     /** Call this before a cycle. */
     public void step() {
-        List<TrackedHost> owing = owing();
-        List<TrackedHost> told =
-                owing.stream().filter(host -> host.observed().history().isClosed()).toList();
-        if (!told.isEmpty() && unknownJobs().isEmpty() && waitedFor().isEmpty()) {
-            takeUp(told);
-        } else if (owing.isEmpty() && sweepDue) {
-            sweepDue = false;
+        List<TrackedHost> owing = hostsOwingHistory();
+        List<TrackedHost> answered = owing.stream()
+                .filter(host -> host.observed().history().isClosed())
+                .toList();
+        if (!answered.isEmpty() && unknownJobs().isEmpty() && waitedFor().isEmpty()) {
+            replay(answered);
+        } else if (owing.isEmpty() && foundJobsNeedCheck) {
+            foundJobsNeedCheck = false;
             List.copyOf(records.jobs()).stream()
                     .filter(job -> job.submission().wasFound() && job.launch() == null)
                     .forEach(job -> records.update(job.cancelled()));
         }
     }
 
-    /** The hosts that have yet to tell, including those that joined after the backup and shared an attempt with another. */
+    /**
+     * The hosts whose history is still missing. That includes hosts that joined after the backup, and are known only
+     * because they shared an attempt with another.
+     */
     private List<String> waitedFor() {
-        Stream<String> peers = owing().stream()
+        Stream<String> peers = hostsOwingHistory().stream()
                 .flatMap(host -> host.observed().history().peers().stream())
                 .filter(peer ->
                         restore.isUnconfirmed() && records.hosts().find(peer).isEmpty());
-        return Stream.concat(owing().stream().filter(this::isWaitedFor).map(TrackedHost::name), peers)
+        return Stream.concat(
+                        hostsOwingHistory().stream().filter(this::isWaitedFor).map(TrackedHost::name), peers)
                 .distinct()
                 .toList();
     }
@@ -176,14 +200,18 @@ told.close();
     private boolean isWaitedFor(TrackedHost host) {
         ReportedHistory history = host.observed().history();
         if (history.isClosed()) {
-            // Without the rest of the history, a job that has run would be taken for one that has not. Only an admin may risk that.
+            // Without the rest of the history, a job that has run would be taken for one that has not. Only an admin
+            // may risk that.
             return history.isTooLong() && restore.isUnconfirmed();
-        } else if (host.record().contact() == HostRecord.Contact.LOST) { return false; }
-        return restore.isUnconfirmed() || (host.record().reachable() && !host.observed().isBehind());
+        } else if (host.record().contact() == HostRecord.Contact.LOST) {
+            return false;
+        }
+        return restore.isUnconfirmed()
+                || (host.record().reachable() && !host.observed().isBehind());
     }
 
-    private void takeUp(List<TrackedHost> told) {
-        told.stream()
+    private void replay(List<TrackedHost> answered) {
+        answered.stream()
                 .flatMap(host -> host.observed().history().parts().stream())
                 .flatMap(part -> ReplicaId.parse(part.id().jobId()).map(id -> Map.entry(id, part)).stream())
                 .sorted(Comparator.comparingLong(replica -> replica.getKey().serial()))
@@ -192,16 +220,16 @@ told.close();
                         replica.getValue().work().end() == null
                                 ? replica.getValue().assignment().spec()
                                 : null));
-        new HistoryReplay(records, told, clock.instant()).takeUp();
-        for (TrackedHost host : told) {
+        new HistoryReplay(records, answered, clock.instant()).apply();
+        for (TrackedHost host : answered) {
             host.observed().clearHistory();
             records.update(host, host.record().withHistoryTakenUp(restore.restoredAt()));
             records.sendSet(host);
         }
     }
 
-    /** What a job or a host is waiting for, in words. */
-    public String waitsFor() {
+    /** The message for a job or a host that the restore holds back. */
+    public String waitMessage() {
         List<String> silent = waitedFor();
         String hosts = silent.size() > 3 ? silent.size() + " hosts" : String.join(", ", silent);
         String command = "'" + RestorePoint.CONFIRM_COMMAND + "'";

@@ -18,14 +18,14 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Works out which held jobs the scheduler can plan for, and on what each is released. The scheduler takes a job that it
- * does not have to have ended, so a job that waits for one that is left out is left out too.
+ * Works out which held jobs the scheduler can plan for, and which jobs must end before each is released. The scheduler
+ * assumes that a job it does not know has ended, so when a job is left out, all that wait for it are left out too.
  */
 final class ReleaseConditions {
     /** These two bound a cycle's time, since it reads all that each held job waits for. */
-    private static final int NEXT_OF_ARRAY = 8;
+    private static final int MAX_PER_ARRAY = 8;
 
-    private static final int MOST_AWAITED = 256;
+    private static final int MAX_AWAITED = 256;
 
     private final HeldJobIndex held;
 
@@ -36,7 +36,10 @@ final class ReleaseConditions {
         this.held = held;
     }
 
-    /** Oldest first. {@code isScheduled} says whether the scheduler has a job that is not held: it has none that backs off. */
+    /**
+     * The held jobs to plan for, oldest first. {@code isScheduled} says whether the scheduler knows a submitted job,
+     * which it does not while that job backs off.
+     */
     static Map<JobId, Change.JobHeld> plannable(HeldJobIndex held, Predicate<JobId> isScheduled) {
         var releases = new ReleaseConditions(held);
         Map<JobId, Change.JobHeld> plannable = new LinkedHashMap<>();
@@ -75,25 +78,25 @@ final class ReleaseConditions {
         }
         List<String> next = nextOfArrays.computeIfAbsent(array.id(), id -> new ArrayList<>());
         Integer limit = array.maxRunning();
-        if (next.size() == NEXT_OF_ARRAY
-                || (limit != null && limit > MOST_AWAITED && held.sizeOf(array.id()) > MOST_AWAITED)) {
+        if (next.size() == MAX_PER_ARRAY
+                || (limit != null && limit > MAX_AWAITED && held.sizeOf(array.id()) > MAX_AWAITED)) {
             return Optional.empty();
         }
         List<String> ahead = new ArrayList<>(limit == null ? List.of() : held.releasedOf(array.id()));
         ahead.addAll(next);
         next.add(job.jobId());
-        // The jobs ahead have the same dependencies, so a job that waits for one of them has waited for those.
+        // The array's earlier jobs have the same dependencies, so waiting for one of them covers those too.
         return limit != null && ahead.size() >= limit
                 ? Optional.of(release(job, ahead, limit - 1))
                 : afterDependencies(job);
     }
 
     private Optional<Change.JobHeld> afterDependencies(JobHeld job) {
-        if (job.after().stream().mapToLong(held::sizeOf).sum() > MOST_AWAITED) {
+        if (job.after().stream().mapToLong(held::sizeOf).sum() > MAX_AWAITED) {
             return Optional.empty();
         }
         Set<String> awaited = held.awaitedBy(job);
-        return awaited.size() > MOST_AWAITED ? Optional.empty() : Optional.of(release(job, awaited, 0));
+        return awaited.size() > MAX_AWAITED ? Optional.empty() : Optional.of(release(job, awaited, 0));
     }
 
     private Change.JobHeld release(JobHeld job, Collection<String> after, int spare) {

@@ -1,15 +1,14 @@
 package dev.weft.allocator.pool.scheduler;
 
-import dev.weft.allocator.pool.records.HeldJobIndex;
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.allocator.pool.jobs.JobHistory;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.records.HeldJobIndex;
 import dev.weft.allocator.pool.records.RecordListener;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.allocator.pool.records.TrackedHost;
-import dev.weft.allocator.pool.jobs.TrackedJob;
-import dev.weft.scheduling.pool.Service;
-import static java.util.Objects.requireNonNull;
-
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
@@ -26,6 +25,7 @@ import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.Service;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -38,19 +38,28 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Keeps the scheduler's state in step with a pool's jobs and hosts. */
+/**
+ * The scheduler's state of a pool, derived from the pool's records and updated with each change to them. All that it
+ * holds beyond the records is the scheduler's own memory: its claims, promises and plan, and recent usage.
+ */
 public final class SchedulerView implements RecordListener {
     /** After this long a job takes a host on which its launch failed, rather than wait longer for another. */
     public static final Duration AVOID_FOR = Duration.ofMinutes(10);
 
-    /** Replicas begin to leave a host this long before its drain: time for a slow successor to start, and for replies to end. */
-    private static final Duration REPLICAS_NOTICE = Duration.ofMinutes(20);
+    /**
+     * Replicas begin to leave a host this long before its drain: time for a slow successor to start, and for replies to
+     * end.
+     */
+    private static final Duration REPLICA_DRAIN_LEAD_TIME = Duration.ofMinutes(20);
 
     private final RecordReader records;
     private final InstantSource clock;
     private final PoolState state;
 
-    /** Queued jobs that are backing off, avoiding hosts or held since a restore. No change of the job marks the end of that. */
+    /**
+     * Queued jobs that are backing off, avoiding hosts or held since a restore. No change of the job marks the end of
+     * that.
+     */
     private final Map<String, TrackedJob> jobsToRecheck = new LinkedHashMap<>();
 
     private final Map<Integer, Host> shownHosts = new HashMap<>();
@@ -65,11 +74,16 @@ public final class SchedulerView implements RecordListener {
         state = new PoolState(clock, null);
     }
 
-    /** Builds the view of a pool that was just loaded. Jobs that were submitted at the same time keep the order of the list. */
+    /**
+     * Builds the view of a pool that was just loaded. Jobs that were submitted at the same time keep the order of the
+     * list.
+     */
     public void load(List<TrackedJob> storedJobs, Memory memory) {
         showRules();
         records.hosts().all().forEach(this::hostChanged);
-        storedJobs.stream().sorted(Comparator.comparing(job -> job.submission().submittedAt())).forEach(this::jobChanged);
+        storedJobs.stream()
+                .sorted(Comparator.comparing(job -> job.submission().submittedAt()))
+                .forEach(this::jobChanged);
         showHeldJobs();
         state.restore(memory);
     }
@@ -87,7 +101,7 @@ public final class SchedulerView implements RecordListener {
     }
 
     private void showRules() {
-PoolRules rules = records.rules();
+        PoolRules rules = records.rules();
         apply(new Change.LargeJobHostsChanged(rules.largeJobHosts()));
         for (PoolRules.Share share : rules.queues()) {
             apply(new Change.QueueChanged(new Queue(
@@ -133,7 +147,10 @@ PoolRules rules = records.rules();
         apply(new Change.JobLeft(new JobId(job.id())));
     }
 
-    /** A job that was released has been shown as queued by now, so it keeps the GPUs that were claimed for it while it was held. */
+    /**
+     * A job that was released has been shown as queued by now, so it keeps the GPUs that were claimed for it while it
+     * was held.
+     */
     private void showHeldJobs() {
         HeldJobIndex held = records.held();
         if (held.changeCount() == shownHeldChanges && !backOffsChanged) {
@@ -166,7 +183,8 @@ PoolRules rules = records.rules();
                 .sorted(Comparator.comparingInt(Block.Part::host))
                 .toList());
         Run run = state.inventory().run(id);
-        // An attempt's block shrinks when one of its hosts is removed. It keeps the rest until the other hosts have stopped it.
+        // An attempt's block shrinks when one of its hosts is removed. It keeps the rest until the other hosts have
+        // stopped it.
         if (run == null || !run.block().equals(block)) {
             if (state.backlog().place(id) == null) {
                 apply(new Change.JobQueued(scheduled));
@@ -218,14 +236,17 @@ PoolRules rules = records.rules();
         }
     }
 
-    /** For a replica, the hosts whose drain is near, unless no other could hold it. */
+    /**
+     * The hosts that a replica should avoid because they are about to be drained. Empty for a job, and if no other host
+     * could hold the replica.
+     */
     public Set<String> hostsToLeave(TrackedJob job) {
         if (ReplicaId.parse(job.id()).isEmpty()) {
             return Set.of();
         }
         Instant now = clock.instant();
         Set<String> draining = state.inventory().hosts().stream()
-                .filter(host -> !host.isDrained(now) && host.isDrained(now.plus(REPLICAS_NOTICE)))
+                .filter(host -> !host.isDrained(now) && host.isDrained(now.plus(REPLICA_DRAIN_LEAD_TIME)))
                 .map(Host::name)
                 .collect(Collectors.toSet());
         return draining.isEmpty() || couldRun(job.forScheduler(draining)) ? draining : Set.of();
@@ -285,7 +306,7 @@ PoolRules rules = records.rules();
         return taken;
     }
 
-    /** How often the pool has changed, other than in what is planned for it. */
+    /** Counts the changes to the state, other than to its plan. */
     public long changeCount() {
         return changeCount;
     }

@@ -8,7 +8,10 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Feeds a service's {@link Scaler}, and keeps what the next leader needs in order to do so again. */
+/**
+ * Gives a service's {@link Scaler} its measured load and its forecast, and restores it from the service's record for a
+ * new leader.
+ */
 final class Autoscaler {
     private final Scaler scaler;
     private Load unit;
@@ -21,12 +24,12 @@ final class Autoscaler {
     }
 
     static Autoscaler resumed(ServiceRecord stored, Instant now) {
-        var sizer = new Autoscaler(stored.course().target());
-        stored.starts().forEach(sizer.scaler::started);
-        Optional.ofNullable(stored.forecast()).ifPresent(sizer::expect);
-        sizer.scaler.shortfall().restore(stored.shortfall());
-        sizer.scaler.resume(now, stored.wanted());
-        return sizer;
+        var autoscaler = new Autoscaler(stored.course().target());
+        stored.starts().forEach(autoscaler.scaler::started);
+        Optional.ofNullable(stored.forecast()).ifPresent(autoscaler::setForecast);
+        autoscaler.scaler.shortfall().restore(stored.shortfall());
+        autoscaler.scaler.resume(now, stored.wanted());
+        return autoscaler;
     }
 
     void resize(ServiceVersion version) {
@@ -40,7 +43,7 @@ final class Autoscaler {
         }
     }
 
-    void expect(DemandForecast next) {
+    void setForecast(DemandForecast next) {
         if (next.load() == unit && (forecast == null || !next.madeAt().isBefore(forecast.madeAt()))) {
             scaler.forecast(new Curve(next.from(), next.step(), next.p50(), next.p95(), next.seenADay()));
             forecast = next;

@@ -1,11 +1,11 @@
 package dev.weft.allocator.pool.services;
 
-import dev.weft.allocator.pool.jobs.LaunchedAttempt;
-import dev.weft.allocator.pool.records.TrackedHost;
-import dev.weft.contracts.bus.HostReport;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.records.TrackedHost;
 import dev.weft.contracts.bus.DemandForecast;
+import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.ServiceEndpoints;
@@ -24,20 +24,23 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One service under its pool's leader. */
+/** Manages one service: checks its replicas' health, orders and retires them, and publishes their endpoints. */
 final class ManagedService {
-    /** A replica that fails its health checks gets no requests at once, but this long to recover before it is replaced. */
+    /**
+     * A replica that fails its health checks stops getting requests at once, but has this long to recover before it is
+     * replaced.
+     */
     static final Duration RECOVERY_TIME = Duration.ofMinutes(1);
 
     private final ReplicaJobs jobs;
     private final long epoch;
-    private final Instant ledSince;
+    private final Instant leaderSince;
     private final RecentTraffic traffic;
     private final Map<String, ReplicaRecord> replicas = new LinkedHashMap<>();
     private long revision;
     private boolean deleted;
-    private RolloutState course;
-    private Autoscaler sizer;
+    private RolloutState rollout;
+    private Autoscaler autoscaler;
     private long ordered;
     private int wanted;
     private ServiceEndpoints endpoints;
@@ -45,13 +48,13 @@ final class ManagedService {
     ManagedService(ServiceRecord stored, ReplicaJobs jobs, long epoch, Instant now) {
         this.jobs = jobs;
         this.epoch = epoch;
-        ledSince = now;
+        leaderSince = now;
         traffic = new RecentTraffic(now, !stored.replicas().isEmpty());
-        stored.replicas().forEach(this::keep);
+        stored.replicas().forEach(this::putReplica);
         revision = stored.revision();
         deleted = stored.deleted();
-        course = stored.course();
-        sizer = Autoscaler.resumed(stored, now);
+        rollout = stored.course();
+        autoscaler = Autoscaler.resumed(stored, now);
         ordered = stored.ordered();
         wanted = stored.wanted();
         endpoints = stored.endpoints();
@@ -60,11 +63,11 @@ final class ManagedService {
     void define(ServiceDefined next) {
         if (next.revision() > revision) {
             if (deleted) {
-                course = RolloutState.of(next);
-                sizer = new Autoscaler(course.target());
+                rollout = RolloutState.of(next);
+                autoscaler = new Autoscaler(rollout.target());
             } else {
-                course = course.towards(next);
-                sizer.resize(course.target());
+                rollout = rollout.withTarget(next);
+                autoscaler.resize(rollout.target());
             }
             revision = next.revision();
             deleted = false;
@@ -76,194 +79,216 @@ final class ManagedService {
             revision = deletion.revision();
             deleted = true;
             wanted = 0;
-            sizer = new Autoscaler(course.target());
-            members().stream().filter(member -> !member.isLeaving()).forEach(member -> retire(member, now));
+            autoscaler = new Autoscaler(rollout.target());
+            observeReplicas().stream()
+                    .filter(observed -> !observed.isLeaving())
+                    .forEach(observed -> retire(observed, now));
         }
     }
 
-    /** A replica that was ordered after the backup serves on if it runs what the service should, and is else left to be stopped. */
+    /**
+     * Adopts a replica that was ordered after the restored backup, if it runs the target version. Otherwise its host
+     * will stop it.
+     */
     void found(ReplicaId id, @Nullable JobSpec running) {
         if (id.serial() > ordered) {
             ordered = id.serial();
-            ServiceVersion target = course.target();
+            ServiceVersion target = rollout.target();
             if (!deleted && target.spec().replica(id.service()).equals(running)) {
                 jobs.order(id, target.defined());
-                keep(new ReplicaRecord(id.toString(), target.generation(), null, null, null));
+                putReplica(new ReplicaRecord(id.toString(), target.generation(), null, null, null));
             }
         }
     }
 
-    /** Only a leader that has {@code heardAllHosts} knows enough to start or stop anything. */
-    void step(Map<String, ReplicaJobs.Failure> failures, boolean heardAllHosts, Instant now) {
-        boolean justFreed = forgetTheEnded(failures, now);
-        if (heardAllHosts) {
-            members().stream().filter(member -> !member.isLeaving()).forEach(member -> checkHealth(member, now));
-            members().stream()
-                    .filter(member ->
-                            !member.isLeaving() && jobs.recall(member.id()).isPresent())
-                    .forEach(member -> retire(member, now));
+    /**
+     * Replicas are started and stopped only once {@code allHostsReported}, since a new leader does not know their state
+     * before that.
+     */
+    void step(Map<String, ReplicaJobs.Failure> failures, boolean allHostsReported, Instant now) {
+        boolean justFreed = removeEnded(failures, now);
+        if (allHostsReported) {
+            observeReplicas().stream()
+                    .filter(observed -> !observed.isLeaving())
+                    .forEach(observed -> checkHealth(observed, now));
+            observeReplicas().stream()
+                    .filter(observed ->
+                            !observed.isLeaving() && jobs.recall(observed.id()).isPresent())
+                    .forEach(observed -> retire(observed, now));
             if (!deleted) {
                 resize(justFreed, now);
             }
-            members().stream()
-                    .filter(member -> member.is(State.DRAINING) && hasDrained(member, now))
-                    .forEach(member -> jobs.stop(member.id()));
+            observeReplicas().stream()
+                    .filter(observed -> observed.is(State.DRAINING) && hasDrained(observed, now))
+                    .forEach(observed -> jobs.stop(observed.id()));
         }
         if (deleted) {
             jobs.endReservation(endpoints.service());
         } else {
-            jobs.reserve(room(now));
+            jobs.reserve(reservation(now));
         }
-        route();
+        updateEndpoints();
     }
 
-    RolloutState.Credit credit(Instant now) {
-        return isServing() ? RolloutState.Credit.FULL : course.credit(now);
+    RolloutState.Allowance allowance(Instant now) {
+        return isServing() ? RolloutState.Allowance.FULL : rollout.allowance(now);
     }
 
     private boolean isServing() {
         return replicas.keySet().stream()
-                .flatMap(id -> members(List.of(id)).stream())
-                .anyMatch(member -> member.is(State.READY) || member.mayStillServe());
+                .flatMap(id -> observeReplicas(List.of(id)).stream())
+                .anyMatch(observed -> observed.is(State.READY) || observed.mayStillServe());
     }
 
-    /** The wanted replicas that it may order. */
+    /** How many of the wanted replicas it may order. */
     int allowed(Instant now) {
-        if (credit(now) == RolloutState.Credit.FULL) {
+        if (allowance(now) == RolloutState.Allowance.FULL) {
             return wanted;
         }
         return Math.min(
                 wanted,
-                course.failedStarts() == null
-                        ? Math.max(1, course.target().spec().minReplicas())
+                rollout.failedStarts() == null
+                        ? Math.max(1, rollout.target().spec().minReplicas())
                         : 1);
     }
 
-    /** What the scheduler is to keep for it, which is never more than it could use. */
-    Service room(Instant now) {
-        RolloutState.Credit credit = credit(now);
-        boolean failing = credit == RolloutState.Credit.FAILING;
-        DemandForecast forecast = sizer.forecast();
-        boolean hasHistory = course.failedStarts() == null && forecast != null && forecast.seenADay();
-        Service room = credit == RolloutState.Credit.FULL || hasHistory
-                ? sizer.scaler().room(now)
-                : sizer.scaler()
+    /** The GPUs that the scheduler should reserve for it, which are never more than it could use. */
+    Service reservation(Instant now) {
+        RolloutState.Allowance allowance = allowance(now);
+        boolean failing = allowance == RolloutState.Allowance.FAILING;
+        DemandForecast forecast = autoscaler.forecast();
+        boolean hasHistory = rollout.failedStarts() == null && forecast != null && forecast.seenADay();
+        Service reservation = allowance == RolloutState.Allowance.FULL || hasHistory
+                ? autoscaler.scaler().room(now)
+                : autoscaler
+                        .scaler()
                         .roomFor(
-                                (int) members().stream()
-                                        .filter(member -> !member.isLeaving() && !(failing && member.is(State.QUEUED)))
+                                (int) observeReplicas().stream()
+                                        .filter(observed ->
+                                                !observed.isLeaving() && !(failing && observed.is(State.QUEUED)))
                                         .count(),
                                 failing);
-        return room.atMost(jobs.mostReplicas(course.target().defined()));
+        return reservation.atMost(jobs.maxReplicas(rollout.target().defined()));
     }
 
-    /** Says whether any has ended. */
-    private boolean forgetTheEnded(Map<String, ReplicaJobs.Failure> failures, Instant now) {
+    /** Counts the failures, drops the replicas that have ended, and returns whether there were any. */
+    private boolean removeEnded(Map<String, ReplicaJobs.Failure> failures, Instant now) {
         for (ReplicaRecord replica : replicas.values()) {
             ReplicaJobs.Failure failure = failures.get(replica.id());
             if (failure != null && replica.drain() == null) {
-                course = course.failed(replica, failure, now);
+                rollout = rollout.failed(replica, failure, now);
             }
         }
         return replicas.values().removeIf(replica -> jobs.observe(replica).isEmpty());
     }
 
-    private void checkHealth(ObservedReplica member, Instant now) {
-        TrackedHost host = member.host();
-        HostReport.Health health = member.health().orElse(null);
-        Instant startedAt = member.part().map(LaunchedAttempt.Member::startedAt).orElse(null);
+    private void checkHealth(ObservedReplica observed, Instant now) {
+        TrackedHost host = observed.host();
+        HostReport.Health health = observed.health().orElse(null);
+        Instant startedAt =
+                observed.part().map(LaunchedAttempt.Member::startedAt).orElse(null);
         // Timeouts run up to the host's latest report, because the time since then says nothing about the replica.
         Instant reportedAt = host == null ? null : host.observed().lastSeen();
         if (host == null || health == null || startedAt == null || reportedAt == null) {
             return;
         }
-        Instant assignedAt = requireNonNull(member.job().launch()).assignedAt();
-        ReplicaRecord replica = member.replica();
+        Instant assignedAt = requireNonNull(observed.job().launch()).assignedAt();
+        ReplicaRecord replica = observed.replica();
         String failure = health.failure();
-        Duration timeout = course.target().spec().startupTimeout();
+        Duration timeout = rollout.target().spec().startupTimeout();
         if (failure == null) {
-            // A start that an earlier leader should have seen is not measured, since that would count its absence.
-            if (replica.readyAt() == null && !assignedAt.isBefore(ledSince)) {
-                sizer.scaler().started(Duration.between(assignedAt, now));
+            // The start time is measured only if this leader saw all of it. Otherwise it would include the time without
+            // a leader.
+            if (replica.readyAt() == null && !assignedAt.isBefore(leaderSince)) {
+                autoscaler.scaler().started(Duration.between(assignedAt, now));
             }
-            keep(replica.healthy(now));
-        } else if (replica.readyAt() == null
-                && reportedAt.isAfter(startedAt.plus(timeout))) {
+            putReplica(replica.healthy(now));
+        } else if (replica.readyAt() == null && reportedAt.isAfter(startedAt.plus(timeout))) {
             giveUp(
-                    member,
+                    observed,
                     new Reason(
                             "startup_timeout", "not ready within " + timeout + " on " + host.name() + ": " + failure),
                     now);
         } else if (replica.failingSince() != null
                 && reportedAt.isAfter(replica.failingSince().plus(RECOVERY_TIME))) {
             giveUp(
-                    member,
+                    observed,
                     new Reason("unhealthy", "unhealthy for " + RECOVERY_TIME + " on " + host.name() + ": " + failure),
                     now);
         } else {
-            keep(replica.failing(now));
+            putReplica(replica.failing(now));
         }
     }
 
-    private void giveUp(ObservedReplica member, Reason reason, Instant now) {
-        course = course.failed(member.replica(), new ReplicaJobs.Failure(reason, true), now);
-        retire(member, now);
+    private void giveUp(ObservedReplica observed, Reason reason, Instant now) {
+        rollout = rollout.failed(observed.replica(), new ReplicaJobs.Failure(reason, true), now);
+        retire(observed, now);
     }
 
     private void resize(boolean justFreed, Instant now) {
-        wanted = sizer.wanted(traffic, now);
-        List<ObservedReplica> members = members(jobs.inRetirementOrder(List.copyOf(replicas.keySet())));
+        wanted = autoscaler.wanted(traffic, now);
+        List<ObservedReplica> current = observeReplicas(jobs.inRetirementOrder(List.copyOf(replicas.keySet())));
         List<ObservedReplica> kept =
-                members.stream().filter(member -> !member.isLeaving()).toList();
-        int waiting =
-                (int) kept.stream().filter(member -> member.is(State.QUEUED)).count();
+                current.stream().filter(observed -> !observed.isLeaving()).toList();
+        int waiting = (int)
+                kept.stream().filter(observed -> observed.is(State.QUEUED)).count();
         if (isServing()) {
-            course = course.serving();
+            rollout = rollout.serving();
         }
-        if (credit(now) == RolloutState.Credit.FULL) {
-            sizer.scaler().served(now, kept.size() - waiting, waiting);
+        if (allowance(now) == RolloutState.Allowance.FULL) {
+            autoscaler.scaler().served(now, kept.size() - waiting, waiting);
         }
-        if (course.halt() == null
-                && kept.stream().allMatch(member -> course.isTarget(member.replica()))
-                && kept.stream().anyMatch(member -> member.is(State.READY))) {
-            course = course.arrived();
+        if (rollout.halt() == null
+                && kept.stream().allMatch(observed -> rollout.isTarget(observed.replica()))
+                && kept.stream().anyMatch(observed -> observed.is(State.READY))) {
+            rollout = rollout.completed();
         }
-        var moves = new ScalingStep(
-                course, allowed(now), members, () -> sizer.scaler().swap(now), jobs::fitsOnlyInPlaceOf, justFreed, now);
-        moves.retired().forEach(member -> retire(member, now));
-        for (ServiceVersion version : moves.orders()) {
+        var scaling = new ScalingStep(
+                rollout,
+                allowed(now),
+                current,
+                () -> autoscaler.scaler().swap(now),
+                jobs::fitsOnlyInPlaceOf,
+                justFreed,
+                now);
+        scaling.retired().forEach(observed -> retire(observed, now));
+        for (ServiceVersion version : scaling.orders()) {
             var id = new ReplicaId(endpoints.service(), version.defined().revision(), ++ordered);
             jobs.order(id, version.defined());
-            keep(new ReplicaRecord(id.toString(), version.generation(), null, null, null));
+            putReplica(new ReplicaRecord(id.toString(), version.generation(), null, null, null));
         }
     }
 
-    /** One that was never ready has had no request. */
-    private void retire(ObservedReplica member, Instant now) {
-        if (member.replica().readyAt() == null) {
-            jobs.stop(member.id());
+    /** Starts the replica's drain. One that was never ready has no requests to finish, and is stopped at once. */
+    private void retire(ObservedReplica observed, Instant now) {
+        if (observed.replica().readyAt() == null) {
+            jobs.stop(observed.id());
         } else {
-            keep(member.replica()
+            putReplica(observed.replica()
                     .with(new ReplicaRecord.Drain(now, endpoints.version().next(epoch))));
         }
     }
 
-    private boolean hasDrained(ObservedReplica member, Instant now) {
-        ReplicaRecord.Drain drain = requireNonNull(member.replica().drain());
-        Instant since = Collections.max(List.of(drain.since(), ledSince));
-        Duration timeout = course.target().spec().drainTimeout();
-        return traffic.hasLeft(member.id(), drain.version(), now)
+    private boolean hasDrained(ObservedReplica observed, Instant now) {
+        ReplicaRecord.Drain drain = requireNonNull(observed.replica().drain());
+        Instant since = Collections.max(List.of(drain.since(), leaderSince));
+        Duration timeout = rollout.target().spec().drainTimeout();
+        return traffic.hasDrained(observed.id(), drain.version(), now)
                 || now.isAfter(since.plus(timeout))
-                || jobs.recall(member.id())
+                || jobs.recall(observed.id())
                         .filter(within -> now.isAfter(drain.since().plus(within)))
                         .isPresent();
     }
 
-    /** A deleted service exists until it has drained, so that the gateways go on reporting its open requests. */
-    private void route() {
-        List<ObservedReplica> members = members();
-        List<Endpoint> reachable = endpointsOf(members, member -> member.is(State.READY));
-        List<Endpoint> ready = reachable.isEmpty() ? endpointsOf(members, ObservedReplica::mayStillServe) : reachable;
-        List<Endpoint> draining = endpointsOf(members, member -> member.is(State.DRAINING));
+    /**
+     * Updates the endpoints that gateways route by. A deleted service is listed until it has drained, so that they go
+     * on reporting its open requests.
+     */
+    private void updateEndpoints() {
+        List<ObservedReplica> current = observeReplicas();
+        List<Endpoint> reachable = endpointsOf(current, observed -> observed.is(State.READY));
+        List<Endpoint> ready = reachable.isEmpty() ? endpointsOf(current, ObservedReplica::mayStillServe) : reachable;
+        List<Endpoint> draining = endpointsOf(current, observed -> observed.is(State.DRAINING));
         boolean exists = !deleted || !draining.isEmpty();
         if (exists != endpoints.exists()
                 || !ready.equals(endpoints.ready())
@@ -273,26 +298,25 @@ final class ManagedService {
         }
     }
 
-    private static List<Endpoint> endpointsOf(List<ObservedReplica> members, Predicate<ObservedReplica> condition) {
-        return members.stream()
+    private static List<Endpoint> endpointsOf(List<ObservedReplica> current, Predicate<ObservedReplica> condition) {
+        return current.stream()
                 .filter(condition)
-                .map(member -> member.endpoint().orElseThrow())
+                .map(observed -> observed.endpoint().orElseThrow())
                 .toList();
     }
 
-    private void keep(ReplicaRecord replica) {
+    private void putReplica(ReplicaRecord replica) {
         replicas.put(replica.id(), replica);
     }
 
     /** Oldest first. */
-    List<ObservedReplica> members() {
-        return members(List.copyOf(replicas.keySet()));
+    List<ObservedReplica> observeReplicas() {
+        return observeReplicas(List.copyOf(replicas.keySet()));
     }
 
-    private List<ObservedReplica> members(List<String> ids) {
+    private List<ObservedReplica> observeReplicas(List<String> ids) {
         return ids.stream()
-                .flatMap(id ->
-                        jobs.observe(requireNonNull(replicas.get(id))).stream())
+                .flatMap(id -> jobs.observe(requireNonNull(replicas.get(id))).stream())
                 .toList();
     }
 
@@ -300,21 +324,21 @@ final class ManagedService {
         return traffic;
     }
 
-    Autoscaler sizer() {
-        return sizer;
+    Autoscaler autoscaler() {
+        return autoscaler;
     }
 
     ServiceRecord record() {
         return new ServiceRecord(
                 revision,
                 deleted,
-                course,
+                rollout,
                 ordered,
                 wanted,
                 List.copyOf(replicas.values()),
-                sizer.scaler().starts(),
-                sizer.forecast(),
+                autoscaler.scaler().starts(),
+                autoscaler.forecast(),
                 endpoints,
-                sizer.scaler().shortfall().periods());
+                autoscaler.scaler().shortfall().periods());
     }
 }

@@ -2,17 +2,15 @@ package dev.weft.allocator.pool.services;
 
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
-import dev.weft.allocator.pool.records.TrackedHost;
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.records.TrackedHost;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
-import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.weft.contracts.bus.ServiceEndpoints;
-import static java.util.Objects.requireNonNull;
-
 import dev.weft.contracts.services.ReplicaView.State;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A replica at one moment: its record, the job that runs it, and that job's host.
@@ -21,7 +19,8 @@ import dev.weft.contracts.services.ReplicaView.State;
  * @param promised whether spot jobs are being stopped to make room for it
  * @param hostDraining also true shortly before a drain falls due, if the replica could run elsewhere
  */
-record ObservedReplica(ReplicaRecord replica, TrackedJob job, @Nullable TrackedHost host, boolean promised, boolean hostDraining) {
+record ObservedReplica(
+        ReplicaRecord replica, TrackedJob job, @Nullable TrackedHost host, boolean promised, boolean hostDraining) {
     String id() {
         return replica.id();
     }
@@ -37,7 +36,8 @@ record ObservedReplica(ReplicaRecord replica, TrackedJob job, @Nullable TrackedH
 
     Optional<ServiceEndpoints.Endpoint> endpoint() {
         return Optional.ofNullable(job.launch())
-                .map(launch -> new ServiceEndpoints.Endpoint(id(), launch.rendezvous().address(), launch.rendezvous().port()));
+                .map(launch -> new ServiceEndpoints.Endpoint(
+                        id(), launch.rendezvous().address(), launch.rendezvous().port()));
     }
 
     /** The result of its latest health check, if its host has reported one. */
@@ -48,7 +48,9 @@ record ObservedReplica(ReplicaRecord replica, TrackedJob job, @Nullable TrackedH
                 : host.observed().work(new AttemptId(id(), launch.number())).map(HostReport.Work::health);
     }
 
-    /** A host that is only cut off by its gateway's outage counts as reachable, so that its replicas are not replaced. */
+    /**
+     * A host that is only cut off by its gateway's outage counts as reachable, so that its replicas are not replaced.
+     */
     boolean isOnReachableHost() {
         return host != null && (host.record().reachable() || host.record().contact() == HostRecord.Contact.CUT_OFF);
     }
@@ -72,7 +74,7 @@ record ObservedReplica(ReplicaRecord replica, TrackedJob job, @Nullable TrackedH
         return state() == state;
     }
 
-    boolean isComing() {
+    boolean isQueuedOrStarting() {
         return is(State.QUEUED) || is(State.STARTING);
     }
 
@@ -85,7 +87,7 @@ record ObservedReplica(ReplicaRecord replica, TrackedJob job, @Nullable TrackedH
         return host != null && (hostDraining || !isOnReachableHost());
     }
 
-    /** Whether it was serving when its host fell silent. It still is, if only the executor is down. */
+    /** Whether it was serving when its host fell silent. If only the executor is down, it still is. */
     boolean mayStillServe() {
         return is(State.UNREACHABLE) && replica.readyAt() != null && replica.failingSince() == null;
     }

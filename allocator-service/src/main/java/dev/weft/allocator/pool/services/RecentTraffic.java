@@ -12,41 +12,47 @@ import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.stream.Stream;
 
-/** What a service's gateways and load balancers have lately counted. It is not stored: their next counts restore it. */
+/**
+ * The recent request counts from a service's gateways and load balancers. They are not stored, since new ones soon
+ * arrive.
+ */
 final class RecentTraffic {
-    /** The load is a mean over this long, so that noise orders no replica. */
+    /** The load is a mean over this long, so that a brief spike does not start a replica. */
     private static final Duration WINDOW = Duration.ofSeconds(30);
 
-    /** Unless the mean over this shorter time differs from it by more than {@link #NOISE}, which shows a step. */
-    private static final Duration LATELY = Duration.ofSeconds(10);
+    /**
+     * The mean over this shorter time is used instead if the two differ by more than {@link #NOISE}, which shows a real
+     * change of load.
+     */
+    private static final Duration SHORT_WINDOW = Duration.ofSeconds(10);
 
     private static final double NOISE = 0.2;
 
     /** A source is gone once it has been silent for two of its spans and this much more. */
     private static final Duration SILENCE = Duration.ofSeconds(10);
 
-    /** A new leader has heard every gateway that has open requests after this long. */
-    private static final Duration ROLL_CALL = Duration.ofSeconds(5);
+    /** After this long, a new leader has had a count from every gateway that has open requests. */
+    private static final Duration ALL_SOURCES_REPORT_WITHIN = Duration.ofSeconds(5);
 
     private final Map<String, Source> sources = new HashMap<>();
     private final Instant knowsAllFrom;
 
     private static final class Source {
         private final Deque<TrafficCounted> counts = new ArrayDeque<>();
-        private Instant heardAt = Instant.EPOCH;
+        private Instant reportedAt = Instant.EPOCH;
 
         TrafficCounted latest() {
             return counts.getLast();
         }
 
         boolean isSilent(Instant now) {
-            return now.isAfter(heardAt.plus(latest().span().multipliedBy(2)).plus(SILENCE));
+            return now.isAfter(reportedAt.plus(latest().span().multipliedBy(2)).plus(SILENCE));
         }
 
         double load(Load unit) {
-            double steady = mean(unit, WINDOW);
-            double lately = mean(unit, LATELY);
-            return Math.abs(lately - steady) > NOISE * steady ? lately : steady;
+            double longMean = mean(unit, WINDOW);
+            double shortMean = mean(unit, SHORT_WINDOW);
+            return Math.abs(shortMean - longMean) > NOISE * longMean ? shortMean : longMean;
         }
 
         /** Each count weighs as much as the part of the window that it covers. */
@@ -68,9 +74,12 @@ final class RecentTraffic {
         }
     }
 
-    /** {@code inherited} says that an earlier leader may have heard of sources that this one has not. */
+    /**
+     * {@code inherited} is true if the service had replicas under an earlier leader, so that gateways unknown to this
+     * one may have requests open.
+     */
     RecentTraffic(Instant now, boolean inherited) {
-        knowsAllFrom = inherited ? now.plus(ROLL_CALL) : now;
+        knowsAllFrom = inherited ? now.plus(ALL_SOURCES_REPORT_WITHIN) : now;
     }
 
     private static Instant end(TrafficCounted count) {
@@ -88,30 +97,30 @@ final class RecentTraffic {
             source.counts.removeIf(old -> !old.from().isBefore(count.from())
                     || !end(old).isAfter(end(count).minus(WINDOW)));
             source.counts.add(count);
-            source.heardAt = now;
+            source.reportedAt = now;
         }
     }
 
-    /** Empty while no source is heard, which says nothing about the load. */
+    /** Empty while no source reports, since silence does not mean that the load is zero. */
     OptionalDouble load(Load unit, Instant now) {
-        return heard(now).mapToDouble(source -> source.load(unit)).reduce(Double::sum);
+        return reportingSources(now).mapToDouble(source -> source.load(unit)).reduce(Double::sum);
     }
 
     /**
-     * Whether no request is open on the replica, and none can reach it any more. That is never known beside a load balancer
-     * of the user's, nor while a gateway that had a request open there is silent.
+     * Whether no request is open on the replica, and every gateway has stopped routing to it. That cannot be known
+     * while a user's own load balancer reports, nor while a gateway that had a request open there is silent.
      */
-    boolean hasLeft(String replica, SetVersion drainedIn, Instant now) {
+    boolean hasDrained(String replica, SetVersion drainedIn, Instant now) {
         return !now.isBefore(knowsAllFrom)
-                && heard(now).findAny().isPresent()
-                && heard(now)
+                && reportingSources(now).findAny().isPresent()
+                && reportingSources(now)
                         .map(source -> source.latest().endpointsVersion())
                         .allMatch(version -> version != null && !version.isBefore(drainedIn))
                 && sources.values().stream()
                         .allMatch(source -> source.latest().open().getOrDefault(replica, 0) == 0);
     }
 
-    private Stream<Source> heard(Instant now) {
+    private Stream<Source> reportingSources(Instant now) {
         return sources.values().stream().filter(source -> !source.isSilent(now));
     }
 }

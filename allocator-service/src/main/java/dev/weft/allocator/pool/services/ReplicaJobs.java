@@ -1,16 +1,15 @@
 package dev.weft.allocator.pool.services;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.allocator.pool.hosts.HostUpkeep;
 import dev.weft.allocator.pool.jobs.JobReasons;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.records.PoolRecords;
 import dev.weft.allocator.pool.records.RecordListener;
-import dev.weft.allocator.pool.scheduler.SchedulerView;
 import dev.weft.allocator.pool.records.TrackedHost;
-import dev.weft.allocator.pool.jobs.TrackedJob;
-import java.util.HashMap;
-import static java.util.Objects.requireNonNull;
-
+import dev.weft.allocator.pool.scheduler.SchedulerView;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -24,12 +23,15 @@ import dev.weft.scheduling.services.ReplicaLimits;
 import dev.weft.scheduling.services.Retirement;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Runs each replica as a job of the ledger that has one attempt, so that it is placed, watched and recovered as jobs are. */
+/**
+ * Runs each replica as a job with one attempt, so that it is placed, monitored and recovered by the same code as jobs.
+ */
 public final class ReplicaJobs implements RecordListener {
     private final PoolRecords records;
     private final SchedulerView view;
@@ -73,12 +75,15 @@ public final class ReplicaJobs implements RecordListener {
         return records.findJob(replica.id()).map(job -> {
             LaunchedAttempt launch = job.launch();
             if (launch == null) {
-                boolean promised = view.state().planned().promises().stream().anyMatch(promise -> promise.job().value().equals(replica.id()));
+                boolean promised = view.state().planned().promises().stream()
+                        .anyMatch(promise -> promise.job().value().equals(replica.id()));
                 return new ObservedReplica(replica, job, null, promised, false);
             }
             TrackedHost host = records.hosts().get(launch.members().get(0).host());
             HostUpkeep.Drain drain = host.record().upkeep().drain();
-            boolean hostDraining = drain != null && (!clock.instant().isBefore(drain.at()) || view.hostsToLeave(job).contains(host.name()));
+            boolean hostDraining = drain != null
+                    && (!clock.instant().isBefore(drain.at())
+                            || view.hostsToLeave(job).contains(host.name()));
             return new ObservedReplica(replica, job, host, false, hostDraining);
         });
     }
@@ -99,7 +104,8 @@ public final class ReplicaJobs implements RecordListener {
 
     private static Failure failure(TrackedJob replica) {
         LaunchedAttempt launch = requireNonNull(replica.launch());
-        LaunchedAttempt.Member member = launch.culprit().orElse(launch.members().get(0));
+        LaunchedAttempt.Member member =
+                launch.failedMember().orElse(launch.members().get(0));
         HostReport.End end = requireNonNull(member.end());
         return new Failure(
                 JobReasons.ofFailure(launch, replica.spec())
@@ -118,7 +124,7 @@ public final class ReplicaJobs implements RecordListener {
     }
 
     /** How many replicas of this version the pool's hosts and the queue's cap could hold. */
-    int mostReplicas(ServiceDefined version) {
+    int maxReplicas(ServiceDefined version) {
         TrackedJob any = job(new ReplicaId(version.service(), version.revision(), 0), version);
         return ReplicaLimits.most(view.state(), any.forScheduler(Set.of()), clock.instant());
     }

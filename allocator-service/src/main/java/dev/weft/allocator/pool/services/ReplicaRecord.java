@@ -19,7 +19,7 @@ public record ReplicaRecord(
         @Nullable Instant failingSince,
         @Nullable Drain drain) {
 
-    /** {@code version} is that of the first endpoints that send it no request. */
+    /** {@code version} is that of the first list of endpoints in which the replica is no longer ready. */
     public record Drain(Instant since, SetVersion version) {}
 
     ReplicaRecord healthy(Instant now) {

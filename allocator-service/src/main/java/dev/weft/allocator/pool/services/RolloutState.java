@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool.services;
 
-import dev.weft.allocator.backoff.BackOff;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.allocator.backoff.BackOff;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.jobs.Reason;
 import java.time.Duration;
@@ -12,9 +12,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which spec a service's replicas are to run, and how that has gone. Stored as JSON.
+ * Which version a service's replicas should run, and how its rollout has gone. Stored as JSON.
  *
- * @param proven the last version that all its replicas ran. It fills in while the target is on trial, or has failed.
+ * @param proven the last version whose rollout completed. Its replicas make up the numbers until one of the target is
+ *     ready, and after the target has failed.
  * @param halt why the rollout of the target has stopped
  * @param failedStarts null unless a replica has failed before it was ready, and none has served since
  */
@@ -26,23 +27,29 @@ public record RolloutState(
         @Nullable FailedStarts failedStarts) {
     private static final BackOff BACK_OFF = new BackOff(Duration.ofSeconds(1), Duration.ofMinutes(2));
 
-    /** A failure this long after the last one's pause is the first of a new row. */
-    private static final Duration FORGIVEN_AFTER = Duration.ofMinutes(10);
+    /** A failure this long after the previous back-off ended is counted as a first failure again. */
+    private static final Duration RESET_FAILURES_AFTER = Duration.ofMinutes(10);
 
     /** After this many failed starts in a row, a service is failing. */
-    private static final int MOST_FAILED_STARTS = 3;
+    private static final int MAX_FAILED_STARTS = 3;
 
-    /** One that has served first keeps its room for this long, so that jobs do not take it during a short outage. */
-    private static final Duration OUTAGE = Duration.ofHours(1);
+    /**
+     * A service that has worked before counts as failing only after this long, so that jobs do not take its GPUs during
+     * a short outage.
+     */
+    private static final Duration OUTAGE_GRACE = Duration.ofHours(1);
 
     /** Replicas that were launched together count as one. */
     public record FailedStarts(int count, Instant since) {}
 
-    /** What a service may ask of its pool. */
-    enum Credit {
-        /** The replicas and the room that its load calls for. */
+    /** How many GPUs a service may use and reserve. */
+    enum Allowance {
+        /** As many as its load calls for. */
         FULL,
-        /** None of its replicas has been ready yet. It has its minimum, or one after a failure. Only uploaded history keeps room for more. */
+        /**
+         * None of its replicas has been ready yet. It gets its minimum of replicas, or one after a failure. More GPUs
+         * are reserved only if traffic history was uploaded for it.
+         */
         UNPROVEN,
         /** Its replicas keep failing to start. It has one, on GPUs that jobs leave free. */
         FAILING
@@ -55,8 +62,8 @@ public record RolloutState(
         return new RolloutState(new ServiceVersion(first.revision(), first), null, null, null, null);
     }
 
-    /** Any new revision gives a failed target another try. */
-    RolloutState towards(ServiceDefined next) {
+    /** The state after a new definition, which also gives a failed rollout another try. */
+    RolloutState withTarget(ServiceDefined next) {
         long generation = Stream.concat(Stream.of(target), Stream.ofNullable(proven))
                 .filter(known -> known.launchesAs(next))
                 .map(ServiceVersion::generation)
@@ -74,7 +81,7 @@ public record RolloutState(
         return Optional.ofNullable(proven).filter(earlier -> earlier.generation() != target.generation());
     }
 
-    RolloutState arrived() {
+    RolloutState completed() {
         return new RolloutState(target, target, null, setback, failedStarts);
     }
 
@@ -82,17 +89,20 @@ public record RolloutState(
         return new RolloutState(target, proven, halt, setback, null);
     }
 
-    /** For a service that has no ready replica. */
-    Credit credit(Instant now) {
+    /** The allowance of a service that has no ready replica. */
+    Allowance allowance(Instant now) {
         if (failedStarts != null
-                && failedStarts.count() >= MOST_FAILED_STARTS
-                && (proven == null || now.isAfter(failedStarts.since().plus(OUTAGE)))) {
-            return Credit.FAILING;
+                && failedStarts.count() >= MAX_FAILED_STARTS
+                && (proven == null || now.isAfter(failedStarts.since().plus(OUTAGE_GRACE)))) {
+            return Allowance.FAILING;
         }
-        return proven == null ? Credit.UNPROVEN : Credit.FULL;
+        return proven == null ? Allowance.UNPROVEN : Allowance.FULL;
     }
 
-    /** Replicas that fail during a pause were launched together, and count as one failure. */
+    /**
+     * The state after a replica has failed. Replicas that fail during a back-off were launched together, and count as
+     * one failure.
+     */
     RolloutState failed(ReplicaRecord replica, ReplicaJobs.Failure failure, Instant now) {
         var reason = new Reason(
                 failure.reason().code(),
@@ -102,8 +112,9 @@ public record RolloutState(
         } else if (isPaused(now)) {
             return this;
         }
-        int failures =
-                setback == null || now.isAfter(setback.notBefore().plus(FORGIVEN_AFTER)) ? 1 : setback.failures() + 1;
+        int failures = setback == null || now.isAfter(setback.notBefore().plus(RESET_FAILURES_AFTER))
+                ? 1
+                : setback.failures() + 1;
         FailedStarts starts = failedStarts;
         if (replica.readyAt() == null) {
             starts = starts == null ? new FailedStarts(1, now) : new FailedStarts(starts.count() + 1, starts.since());
@@ -116,7 +127,7 @@ public record RolloutState(
         return setback != null && now.isBefore(setback.notBefore());
     }
 
-    /** The failure that still tells something about a replica that was ordered at {@code time}. */
+    /** The latest failure, if it is recent enough to explain a replica that was ordered at {@code time}. */
     Optional<Reason> failureBefore(Instant time) {
         return Optional.ofNullable(setback)
                 .filter(last -> time.isBefore(last.notBefore().plus(BACK_OFF.longest())))

@@ -11,55 +11,55 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
- * Decides which replicas to order and which to retire. A ready replica goes only when the rest are enough, and one that is
- * loading is never stopped for being one too many.
+ * Decides, for one cycle, which replicas of a service to order and which to retire. A ready replica is retired only
+ * when the rest are enough, and one that is starting is never stopped merely for being surplus.
  */
 final class ScalingStep {
-    /** The scheduler has found room for a replica by then, if there is any. */
+    /** A replica that is still queued after this long is taken to have found no free GPUs. */
     private static final Duration NO_ROOM_AFTER = Duration.ofSeconds(5);
 
-    private final RolloutState course;
+    private final RolloutState rollout;
     private final int wanted;
     private final List<ObservedReplica> all;
-    private final BooleanSupplier maySwap;
+    private final BooleanSupplier takeSwapIfAllowed;
     private final Instant now;
 
-    /** Those that are not leaving, nor chosen to, in the order in which the pool would like them to go. */
+    /** The replicas that are not being retired, with those first whose GPUs are most useful to the pool. */
     private final List<ObservedReplica> kept;
 
     private final List<ObservedReplica> retired = new ArrayList<>();
     private final List<ServiceVersion> orders = new ArrayList<>();
 
     /**
-     * @param maySwap counts a swap, if the cap allows one
+     * @param takeSwapIfAllowed says whether {@code maxSwap} allows one more start or stop, and if so counts it
      * @param onlyInPlaceOf see {@link ReplicaJobs#fitsOnlyInPlaceOf}
-     * @param justFreed whether a replica has ended whose GPUs the scheduler has yet to offer
+     * @param justFreed whether a replica has just ended, so that the scheduler has yet to reuse its GPUs
      */
     ScalingStep(
-            RolloutState course,
+            RolloutState rollout,
             int wanted,
-            List<ObservedReplica> members,
-            BooleanSupplier maySwap,
+            List<ObservedReplica> current,
+            BooleanSupplier takeSwapIfAllowed,
             BiPredicate<String, String> onlyInPlaceOf,
             boolean justFreed,
             Instant now) {
-        this.course = course;
+        this.rollout = rollout;
         this.wanted = wanted;
-        this.all = members;
-        this.maySwap = maySwap;
+        this.all = current;
+        this.takeSwapIfAllowed = takeSwapIfAllowed;
         this.now = now;
         kept = new ArrayList<>(
-                members.stream().filter(member -> !member.isLeaving()).toList());
-        retireTheUseless();
-        retireTheReplaced();
-        retireTheSurplus();
+                current.stream().filter(observed -> !observed.isLeaving()).toList());
+        retireUnneededPending();
+        retireReplaced();
+        retireSurplus();
         if (!justFreed) {
-            makeRoomForTheRollout();
-            makeRoomUnderTheCap(onlyInPlaceOf);
+            makeRoomForRollout();
+            makeRoomUnderCap(onlyInPlaceOf);
         }
-        if (!course.isPaused(now)) {
-            orderTheMissing();
-            orderTheNextOfTheRollout();
+        if (!rollout.isPaused(now)) {
+            orderMissing();
+            orderNextOfRollout();
         }
     }
 
@@ -71,149 +71,169 @@ final class ScalingStep {
         return orders;
     }
 
-    private void retireTheUseless() {
-        those(member -> member.isComing() && (member.isDisplaced() || !isWorthStarting(member)))
+    private void retireUnneededPending() {
+        keptWhere(observed -> observed.isQueuedOrStarting() && (observed.isDisplaced() || !isWorthStarting(observed)))
                 .forEach(this::retire);
         int surplus = staying() - wanted - (isRolling() ? 1 : 0);
-        for (ObservedReplica queued : outdatedFirst(member -> member.is(State.QUEUED))) {
+        for (ObservedReplica queued : outdatedFirst(observed -> observed.is(State.QUEUED))) {
             if (surplus-- > 0) {
                 retire(queued);
             }
         }
     }
 
-    private boolean isWorthStarting(ObservedReplica member) {
-        return isOutdated(member)
-                ? course.fallback()
+    private boolean isWorthStarting(ObservedReplica observed) {
+        return isOutdated(observed)
+                ? rollout.fallback()
                         .filter(version ->
-                                version.generation() == member.replica().generation())
+                                version.generation() == observed.replica().generation())
                         .isPresent()
-                : course.halt() == null;
+                : rollout.halt() == null;
     }
 
-    /** Of those that serve nobody: the ones on silent hosts, and the outdated ones that a new one has overtaken. */
-    private void retireTheReplaced() {
+    /**
+     * Retires replicas that are not ready and have been replaced: those on silent or draining hosts, and outdated ones.
+     */
+    private void retireReplaced() {
         if (ready() >= wanted) {
-            those(member -> member.isDisplaced() && !member.is(State.READY)).forEach(this::retire);
+            keptWhere(observed -> observed.isDisplaced() && !observed.is(State.READY))
+                    .forEach(this::retire);
         }
         if (isRolling()) {
-            those(member -> isOutdated(member) && !member.isDisplaced() && !member.is(State.READY)).stream()
-                    .limit(Math.max(0, staying() - those(this::isNewAndComing).size() - wanted))
+            keptWhere(observed -> isOutdated(observed) && !observed.isDisplaced() && !observed.is(State.READY)).stream()
+                    .limit(Math.max(
+                            0, staying() - keptWhere(this::isNewAndPending).size() - wanted))
                     .forEach(this::retire);
         }
     }
 
-    private void retireTheSurplus() {
-        List<ObservedReplica> serving = new ArrayList<>(outdatedFirst(member -> member.is(State.READY)));
-        serving.sort(Comparator.comparing(member -> !member.isDisplaced()));
-        for (int next = 0; next < serving.size() - wanted && maySwap.getAsBoolean(); next++) {
+    private void retireSurplus() {
+        List<ObservedReplica> serving = new ArrayList<>(outdatedFirst(observed -> observed.is(State.READY)));
+        serving.sort(Comparator.comparing(observed -> !observed.isDisplaced()));
+        for (int next = 0; next < serving.size() - wanted && takeSwapIfAllowed.getAsBoolean(); next++) {
             retire(serving.get(next));
         }
     }
 
-    /** In a full pool an old replica goes before its successor comes, but never the last that serves. */
-    private void makeRoomForTheRollout() {
-        List<ObservedReplica> coming = those(this::isNewAndComing);
+    /**
+     * If the pool is full, retires an old replica before its successor has started, but never the last one that is
+     * ready.
+     */
+    private void makeRoomForRollout() {
+        List<ObservedReplica> coming = keptWhere(this::isNewAndPending);
         if (isRolling()
                 && isSettled()
                 && ready() > 1
                 && !coming.isEmpty()
-                && coming.stream().allMatch(member -> findsNoRoom(member, now))) {
-            those(member -> isOutdated(member) && member.is(State.READY) && !member.isDisplaced()).stream()
+                && coming.stream().allMatch(observed -> findsNoRoom(observed, now))) {
+            keptWhere(observed -> isOutdated(observed) && observed.is(State.READY) && !observed.isDisplaced()).stream()
                     .findFirst()
-                    .filter(old -> maySwap.getAsBoolean())
+                    .filter(old -> takeSwapIfAllowed.getAsBoolean())
                     .ifPresent(this::retire);
         }
     }
 
-    /** Where replicas fill their queue's cap no wait would help, so one goes before its successor, but never the last that serves. */
-    private void makeRoomUnderTheCap(BiPredicate<String, String> onlyInPlaceOf) {
+    /**
+     * If replicas fill their queue's cap, waiting cannot help. So one is retired before its successor has started, but
+     * never the last one that is ready.
+     */
+    private void makeRoomUnderCap(BiPredicate<String, String> onlyInPlaceOf) {
         if (ready() <= 1
                 || !retired.isEmpty()
                 || all.stream()
-                        .anyMatch(member -> member.is(State.STARTING)
-                                || (member.isLeaving()
-                                        && member.isOnReachableHost()))) {
+                        .anyMatch(observed -> observed.is(State.STARTING)
+                                || (observed.isLeaving() && observed.isOnReachableHost()))) {
             return;
         }
-        those(member -> findsNoRoom(member, now)).stream()
+        keptWhere(observed -> findsNoRoom(observed, now)).stream()
                 .limit(1)
-                .flatMap(next -> those(old -> old.is(State.READY)
+                .flatMap(next -> keptWhere(old -> old.is(State.READY)
                                 && (old.isDisplaced() || (isRolling() && isOutdated(old) && !isOutdated(next)))
                                 && onlyInPlaceOf.test(next.id(), old.id()))
                         .stream())
                 .findFirst()
-                .filter(old -> maySwap.getAsBoolean())
+                .filter(old -> takeSwapIfAllowed.getAsBoolean())
                 .ifPresent(this::retire);
     }
 
-    static boolean findsNoRoom(ObservedReplica member, Instant now) {
-        return member.is(State.QUEUED)
-                && !member.promised()
-                && now.isAfter(member.orderedAt().plus(NO_ROOM_AFTER));
+    static boolean findsNoRoom(ObservedReplica observed, Instant now) {
+        return observed.is(State.QUEUED)
+                && !observed.promised()
+                && now.isAfter(observed.orderedAt().plus(NO_ROOM_AFTER));
     }
 
-    /** Until a replica of the target has been ready, only one is risked, and the version before makes up the rest. */
-    private void orderTheMissing() {
-        boolean passed = !those(
-                        member -> !isOutdated(member) && member.replica().readyAt() != null)
+    /**
+     * Until a replica of the target version has been ready, only one is tried, and the rest are ordered in the previous
+     * version.
+     */
+    private void orderMissing() {
+        boolean passed = !keptWhere(
+                        observed -> !isOutdated(observed) && observed.replica().readyAt() != null)
                 .isEmpty();
-        for (int missing = wanted - staying(); missing > 0 && maySwap.getAsBoolean(); missing--) {
-            boolean holdBack = course.halt() != null || (!passed && isTrying());
-            orders.add(course.fallback().filter(version -> holdBack).orElse(course.target()));
+        for (int missing = wanted - staying(); missing > 0 && takeSwapIfAllowed.getAsBoolean(); missing--) {
+            boolean holdBack = rollout.halt() != null || (!passed && isTargetPending());
+            orders.add(rollout.fallback().filter(version -> holdBack).orElse(rollout.target()));
         }
     }
 
-    private void orderTheNextOfTheRollout() {
-        if (isRolling() && isSettled() && !isTrying() && wanted > 0 && staying() == wanted && maySwap.getAsBoolean()) {
-            orders.add(course.target());
+    private void orderNextOfRollout() {
+        if (isRolling()
+                && isSettled()
+                && !isTargetPending()
+                && wanted > 0
+                && staying() == wanted
+                && takeSwapIfAllowed.getAsBoolean()) {
+            orders.add(rollout.target());
         }
     }
 
     private boolean isRolling() {
-        return course.halt() == null
-                && !those(member -> isOutdated(member) && !member.isDisplaced()).isEmpty();
+        return rollout.halt() == null
+                && !keptWhere(observed -> isOutdated(observed) && !observed.isDisplaced())
+                        .isEmpty();
     }
 
-    private boolean isTrying() {
-        return orders.contains(course.target()) || !those(this::isNewAndComing).isEmpty();
+    private boolean isTargetPending() {
+        return orders.contains(rollout.target())
+                || !keptWhere(this::isNewAndPending).isEmpty();
     }
 
     /** Whether the rollout's last step is over. A replica on a silent host cannot be waited for. */
     private boolean isSettled() {
         return retired.isEmpty()
-                && all.stream().noneMatch(member -> member.isLeaving() && isOutdated(member) && !member.isDisplaced());
+                && all.stream()
+                        .noneMatch(observed -> observed.isLeaving() && isOutdated(observed) && !observed.isDisplaced());
     }
 
-    private boolean isOutdated(ObservedReplica member) {
-        return !course.isTarget(member.replica());
+    private boolean isOutdated(ObservedReplica observed) {
+        return !rollout.isTarget(observed.replica());
     }
 
-    private boolean isNewAndComing(ObservedReplica member) {
-        return member.isComing() && !isOutdated(member);
+    private boolean isNewAndPending(ObservedReplica observed) {
+        return observed.isQueuedOrStarting() && !isOutdated(observed);
     }
 
     private int staying() {
-        return those(member -> !member.isDisplaced()).size() + orders.size();
+        return keptWhere(observed -> !observed.isDisplaced()).size() + orders.size();
     }
 
     private int ready() {
-        return those(member -> member.is(State.READY)).size();
+        return keptWhere(observed -> observed.is(State.READY)).size();
     }
 
-    /** After a failed rollout it is the new ones that go first. */
+    /** Outdated replicas come first, except after a failed rollout, when the new ones do. */
     private List<ObservedReplica> outdatedFirst(Predicate<ObservedReplica> condition) {
-        return those(condition).stream()
-                .sorted(Comparator.comparing(member -> isOutdated(member) == (course.halt() != null)))
+        return keptWhere(condition).stream()
+                .sorted(Comparator.comparing(observed -> isOutdated(observed) == (rollout.halt() != null)))
                 .toList();
     }
 
-    private List<ObservedReplica> those(Predicate<ObservedReplica> condition) {
+    private List<ObservedReplica> keptWhere(Predicate<ObservedReplica> condition) {
         return kept.stream().filter(condition).toList();
     }
 
-    private void retire(ObservedReplica member) {
-        kept.remove(member);
-        retired.add(member);
+    private void retire(ObservedReplica observed) {
+        kept.remove(observed);
+        retired.add(observed);
     }
 }

@@ -19,29 +19,32 @@ final class ServiceGrid {
         ServiceRecord record = service.record();
         ServiceVersion target = record.course().target();
         int width = record.deleted() ? 0 : target.spec().gpusPerReplica();
-        Service room = service.room(start);
+        Service reservation = service.reservation(start);
         List<Integer> demand = new ArrayList<>();
         List<Integer> reserved = new ArrayList<>();
         for (int index = 0; index < steps; index++) {
             Instant from = start.plus(step.multipliedBy(index));
             int expected = expectedReplicas(record, from, from.plus(step));
             demand.add(width * (index == 0 ? Math.max(expected, record.wanted()) : expected));
-            reserved.add(record.deleted() ? 0 : room.gpusDuring(start, from.plus(step)));
+            reserved.add(record.deleted() ? 0 : reservation.gpusDuring(start, from.plus(step)));
         }
         return new GridView.Service(
                 record.name(),
                 target.spec().gpusPerReplica(),
                 target.spec().strict(),
-                service.members().stream()
-                        .map(member ->
-                                new GridView.Replica(member.id(), member.state(), gpusOf.apply(member.id()), null))
+                service.observeReplicas().stream()
+                        .map(observed -> new GridView.Replica(
+                                observed.id(), observed.state(), gpusOf.apply(observed.id()), null))
                         .toList(),
                 List.of(),
                 demand,
                 reserved);
     }
 
-    /** For the highest median in the interval. Where there is no forecast, things stay as they are. */
+    /**
+     * The replicas that the highest median forecast in the interval needs, or the present number where there is no
+     * forecast.
+     */
     private static int expectedReplicas(ServiceRecord record, Instant from, Instant to) {
         DemandForecast forecast = record.forecast();
         if (forecast == null) {

@@ -11,8 +11,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A service's load at one moment beside its replicas, all in GPUs. A load is not rounded up to whole replicas, nor capped
- * by {@code maxReplicas}.
+ * A service's load and its replicas at one moment, for metrics, all in GPUs. A load is not rounded up to whole
+ * replicas, nor capped by {@code maxReplicas}.
  *
  * @param demand null until the load has been measured
  * @param p50 the forecast for this moment, or null if none covers it
@@ -32,12 +32,12 @@ public record ServiceLoad(
         Optional<DemandForecast> forecast = Optional.ofNullable(record.forecast());
         Function<Function<DemandForecast, List<Double>>, Optional<Double>> expected = level ->
                 forecast.flatMap(made -> at(level.apply(made), made, now)).map(load -> load * gpusPerLoad);
-        long ready = service.members().stream()
-                .filter(member -> member.is(ReplicaView.State.READY))
+        long ready = service.observeReplicas().stream()
+                .filter(observed -> observed.is(ReplicaView.State.READY))
                 .count();
         return new ServiceLoad(
                 record.name(),
-                Optional.ofNullable(service.sizer().load())
+                Optional.ofNullable(service.autoscaler().load())
                         .map(load -> load * gpusPerLoad)
                         .orElse(null),
                 expected.apply(DemandForecast::p50).orElse(null),
@@ -46,7 +46,7 @@ public record ServiceLoad(
                 (int) ready * sizing.gpusPerReplica());
     }
 
-    /** A curve that begins with the next step stands for the present too. */
+    /** The forecast load for the present. If the forecast starts in the future, its first step is used. */
     private static Optional<Double> at(List<Double> loads, DemandForecast forecast, Instant now) {
         long step = Math.max(
                 0,

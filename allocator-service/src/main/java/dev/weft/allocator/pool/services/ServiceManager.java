@@ -25,7 +25,10 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A pool's services. It hears their messages one by one, and {@link #step} then acts once for all of them. */
+/**
+ * Manages a pool's services. Their messages are passed to it one by one, and {@link #step} then acts once for all of
+ * them.
+ */
 public final class ServiceManager {
     private final ReplicaJobs jobs;
     private final long epoch;
@@ -46,8 +49,11 @@ public final class ServiceManager {
         }
     }
 
-    /** Ignores a message that is not about a service. Counts and forecasts that come before their service are soon repeated. */
-    public void hear(Message message) {
+    /**
+     * Ignores a message that is not about a service. Traffic counts and forecasts for an unknown service are dropped
+     * too, since their senders soon send new ones.
+     */
+    public void handle(Message message) {
         Instant now = clock.instant();
         if (message instanceof ServiceDefined defined) {
             byName.computeIfAbsent(defined.service(), name -> new ManagedService(first(defined), jobs, epoch, now))
@@ -57,12 +63,12 @@ public final class ServiceManager {
         } else if (message instanceof TrafficCounted count) {
             find(count.service()).ifPresent(service -> service.traffic().add(count, now));
         } else if (message instanceof DemandForecast forecast) {
-            find(forecast.service()).ifPresent(service -> service.sizer().expect(forecast));
+            find(forecast.service()).ifPresent(service -> service.autoscaler().setForecast(forecast));
         }
     }
 
     /**
-     * A host remembers the replica from before a restore.
+     * Tells the service of a replica that a host reported in its history after a restore.
      *
      * @param running what it runs, unless it has ended
      */
@@ -77,11 +83,11 @@ public final class ServiceManager {
                 defined.revision(), false, RolloutState.of(defined), 0, 0, List.of(), List.of(), null, none, List.of());
     }
 
-    public Changes step(boolean heardAllHosts) {
+    public Changes step(boolean allHostsReported) {
         Map<String, ReplicaJobs.Failure> failures = jobs.takeFailures();
         var changes = new Changes(new ArrayList<>(), new ArrayList<>());
         for (ManagedService service : byName.values()) {
-            service.step(failures, heardAllHosts, clock.instant());
+            service.step(failures, allHostsReported, clock.instant());
             ServiceRecord record = service.record();
             ServiceRecord before = stored.put(record.name(), record);
             if (!record.equals(before)) {
@@ -107,17 +113,20 @@ public final class ServiceManager {
                 .toList();
     }
 
-    /** With a figure for each of {@code steps} from {@code start}. A deleted service shows while it has replicas. */
+    /**
+     * The services for the grid, with figures for {@code steps} steps from {@code start}. A deleted service is shown
+     * while it has replicas.
+     */
     public List<GridView.Service> inGrid(
             Instant start, Duration step, int steps, Function<String, List<Integer>> gpusOf) {
         return byName.values().stream()
-                .filter(service ->
-                        !service.record().deleted() || !service.members().isEmpty())
+                .filter(service -> !service.record().deleted()
+                        || !service.observeReplicas().isEmpty())
                 .map(service -> ServiceGrid.of(service, start, step, steps, gpusOf))
                 .toList();
     }
 
-    public List<ServiceLoad> coverage() {
+    public List<ServiceLoad> loads() {
         return byName.values().stream()
                 .filter(service -> !service.record().deleted())
                 .map(service -> ServiceLoad.of(service, clock.instant()))

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param ordered how many replicas it has ever had
  * @param starts how long the latest replicas took until they were ready
  * @param endpoints as last published
- * @param shortfall what lending has lately cost it
+ * @param shortfall its recent shortfall of replicas, caused by lending its GPUs to jobs
  */
 public record ServiceRecord(
         long revision,

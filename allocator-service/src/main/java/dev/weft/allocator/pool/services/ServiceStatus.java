@@ -1,8 +1,8 @@
 package dev.weft.allocator.pool.services;
 
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
-import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.ReplicaId;
 import dev.weft.contracts.services.ReplicaView;
@@ -16,22 +16,22 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Words how a service and its replicas stand. */
+/** A service and its replicas as the API shows them, with the reasons for whatever is not ready. */
 final class ServiceStatus {
     private final ServiceRecord record;
-    private final RolloutState course;
-    private final Autoscaler sizer;
-    private final List<ObservedReplica> members;
+    private final RolloutState rollout;
+    private final Autoscaler autoscaler;
+    private final List<ObservedReplica> current;
     private final Instant now;
     private final String limit;
 
     ServiceStatus(ManagedService service, Instant now) {
         this.now = now;
         record = service.record();
-        course = record.course();
-        sizer = service.sizer();
-        members = service.members();
-        if (service.credit(now) == RolloutState.Credit.FAILING) {
+        rollout = record.course();
+        autoscaler = service.autoscaler();
+        current = service.observeReplicas();
+        if (service.allowance(now) == RolloutState.Allowance.FAILING) {
             limit =
                     "its starts keep failing, so it tries one at a time, after all jobs, until one is ready or it is put again; ";
         } else {
@@ -43,68 +43,70 @@ final class ServiceStatus {
 
     ServiceNow now(Function<String, Optional<Reason>> whyNotRunning) {
         List<ReplicaView> replicas =
-                members.stream().map(member -> view(member, whyNotRunning)).toList();
+                current.stream().map(observed -> view(observed, whyNotRunning)).toList();
         return new ServiceNow(
                 record.name(),
                 record.revision(),
                 record.wanted(),
-                sizer.load(),
-                sizer.scaler().startTime(),
+                autoscaler.load(),
+                autoscaler.scaler().startTime(),
                 replicas,
                 rollout(),
                 shortfall(replicas));
     }
 
-    private ReplicaView view(ObservedReplica member, Function<String, Optional<Reason>> whyNotRunning) {
-        Optional<LaunchedAttempt.Member> part = member.part();
+    private ReplicaView view(ObservedReplica observed, Function<String, Optional<Reason>> whyNotRunning) {
+        Optional<LaunchedAttempt.Member> part = observed.part();
         return new ReplicaView(
-                member.id(),
-                member.state(),
-                ReplicaId.parse(member.id()).orElseThrow().revision(),
-                course.isTarget(member.replica()),
+                observed.id(),
+                observed.state(),
+                ReplicaId.parse(observed.id()).orElseThrow().revision(),
+                rollout.isTarget(observed.replica()),
                 part.map(LaunchedAttempt.Member::host).orElse(null),
                 part.map(LaunchedAttempt.Member::gpus).orElse(List.of()),
-                member.endpoint().map(ServiceEndpoints.Endpoint::url).orElse(null),
+                observed.endpoint().map(ServiceEndpoints.Endpoint::url).orElse(null),
                 part.map(LaunchedAttempt.Member::startedAt).orElse(null),
-                member.replica().readyAt(),
-                reason(member, whyNotRunning));
+                observed.replica().readyAt(),
+                reason(observed, whyNotRunning));
     }
 
-    private static @Nullable Reason reason(ObservedReplica member, Function<String, Optional<Reason>> whyNotRunning) {
-        Optional<String> failure = member.health()
-                .map(HostReport.Health::failure);
-        return switch (member.state()) {
+    private static @Nullable Reason reason(ObservedReplica observed, Function<String, Optional<Reason>> whyNotRunning) {
+        Optional<String> failure = observed.health().map(HostReport.Health::failure);
+        return switch (observed.state()) {
             case READY, DRAINING, STOPPING -> null;
             case QUEUED ->
-                whyNotRunning.apply(member.id()).orElse(new Reason("pending", "on its way through the scheduler"));
+                whyNotRunning.apply(observed.id()).orElse(new Reason("pending", "on its way through the scheduler"));
             case STARTING ->
                 whyNotRunning
-                        .apply(member.id())
+                        .apply(observed.id())
                         .orElse(new Reason(
                                 "starting",
-                                "starting on " + member.part().orElseThrow().host()
+                                "starting on " + observed.part().orElseThrow().host()
                                         + failure.map(met -> ", where " + met).orElse("")));
             case UNHEALTHY -> new Reason("unhealthy", failure.orElse("failing its health checks"));
             case UNREACHABLE ->
-                new Reason("host_unreachable", "host " + member.part().orElseThrow().host() + " is silent");
+                new Reason(
+                        "host_unreachable",
+                        "host " + observed.part().orElseThrow().host() + " is silent");
         };
     }
 
     private Rollout rollout() {
-        int outdated = (int) members.stream()
-                .filter(member -> !course.isTarget(member.replica()))
+        int outdated = (int) current.stream()
+                .filter(observed -> !rollout.isTarget(observed.replica()))
                 .count();
-        if (course.halt() != null) {
-            return new Rollout(Rollout.State.FAILED, outdated, course.halt());
+        if (rollout.halt() != null) {
+            return new Rollout(Rollout.State.FAILED, outdated, rollout.halt());
         }
-        boolean onTrial = course.fallback().isPresent() && record.wanted() > 0;
-        if (outdated == 0 && !onTrial) {
+        boolean targetUnproven = rollout.fallback().isPresent() && record.wanted() > 0;
+        if (outdated == 0 && !targetUnproven) {
             return new Rollout(Rollout.State.COMPLETE, 0, null);
         }
         boolean stuck = ready() == 1
-                && members.stream().noneMatch(ObservedReplica::isLeaving)
-                && members.stream()
-                        .anyMatch(member -> course.isTarget(member.replica()) && ScalingStep.findsNoRoom(member, now));
+                && current.stream().noneMatch(ObservedReplica::isLeaving)
+                && current.stream()
+                        .anyMatch(observed ->
+                                rollout.isTarget(observed.replica()) && ScalingStep.findsNoRoom(observed, now));
         return new Rollout(
                 Rollout.State.ROLLING,
                 outdated,
@@ -120,8 +122,8 @@ final class ServiceStatus {
             return null;
         }
         String count = ready() + " of " + record.wanted() + " replicas are ready; " + limit;
-        RolloutState.Setback setback = course.setback();
-        if (setback != null && course.isPaused(now)) {
+        RolloutState.Setback setback = rollout.setback();
+        if (setback != null && rollout.isPaused(now)) {
             long seconds = Duration.between(now, setback.notBefore()).toSeconds() + 1;
             return new Reason(
                     "backing_off", count + setback.reason().message() + "; the next may start in " + seconds + " s");
@@ -129,21 +131,21 @@ final class ServiceStatus {
         for (int index = 0; index < replicas.size(); index++) {
             Reason reason = replicas.get(index).reason();
             if (reason != null) {
-                ObservedReplica member = members.get(index);
-                String before = course.failureBefore(member.orderedAt())
-                        .filter(failure -> member.isComing())
+                ObservedReplica observed = current.get(index);
+                String before = rollout.failureBefore(observed.orderedAt())
+                        .filter(failure -> observed.isQueuedOrStarting())
                         .map(failure -> " (before it, " + failure.message() + ")")
                         .orElse("");
-                return new Reason(reason.code(), count + "replica " + member.id() + ": " + reason.message() + before);
+                return new Reason(reason.code(), count + "replica " + observed.id() + ": " + reason.message() + before);
             }
         }
-        Integer cap = course.target().spec().maxSwap();
+        Integer cap = rollout.target().spec().maxSwap();
         return cap == null
                 ? new Reason("pending", count + "the rest are about to be ordered")
                 : new Reason("swap_cap", count + "maxSwap lets it gain and give up " + cap + " GPUs a minute");
     }
 
     private long ready() {
-        return members.stream().filter(member -> member.is(State.READY)).count();
+        return current.stream().filter(observed -> observed.is(State.READY)).count();
     }
 }

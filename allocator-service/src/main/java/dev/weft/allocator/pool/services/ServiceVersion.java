@@ -16,7 +16,7 @@ import java.util.Objects;
  */
 public record ServiceVersion(long generation, ServiceDefined defined) {
 
-    /** The time within which {@code maxSwap} counts. */
+    /** The period to which {@code maxSwap} applies. */
     private static final Duration SWAP_PERIOD = Duration.ofMinutes(1);
 
     ServiceSpec spec() {

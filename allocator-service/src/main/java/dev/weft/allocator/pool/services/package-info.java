@@ -1,2 +1,4 @@
-/** Keeps each service's replicas at the number and the spec that it wants, and says where its requests may go. */
+/**
+ * Scales each service's replicas, rolls out its new versions, and publishes the endpoints that its requests may go to.
+ */
 package dev.weft.allocator.pool.services;

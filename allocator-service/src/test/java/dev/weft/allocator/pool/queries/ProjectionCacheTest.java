@@ -1,13 +1,12 @@
 package dev.weft.allocator.pool.queries;
 
-import dev.weft.allocator.pool.TestPool;
-import java.util.ArrayList;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.allocator.pool.TestPool;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ProjectionCacheTest {
@@ -23,18 +22,17 @@ class ProjectionCacheTest {
         PoolSnapshot first = pool.queries().snapshot();
         PoolSnapshot second = pool.submit("job", 1).queries().snapshot();
 
-        assertThat(projections.near(first, Duration.ZERO)).isEmpty();
+        assertThat(projections.await(first, Duration.ZERO)).isEmpty();
         started.remove(0).run();
-        assertThat(projections.near(second, Duration.ZERO).map(ProjectionCache.Made::of))
+        assertThat(projections.await(second, Duration.ZERO).map(ProjectionCache.Entry::of))
                 .contains(first);
         assertThat(started).isEmpty();
 
         now[0] = now[0].plusSeconds(2);
-        assertThat(projections.near(second, Duration.ZERO).map(ProjectionCache.Made::of))
+        assertThat(projections.await(second, Duration.ZERO).map(ProjectionCache.Entry::of))
                 .contains(first);
         now[0] = now[0].plusSeconds(5);
-        assertThat(projections.near(second, Duration.ZERO)).isEmpty();
+        assertThat(projections.await(second, Duration.ZERO)).isEmpty();
         assertThat(started).hasSize(1);
     }
-
 }

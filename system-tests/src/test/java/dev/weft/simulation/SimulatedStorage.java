@@ -6,7 +6,7 @@ import java.util.HashSet;
 import java.util.Set;
 
 /** Stands in for a checkpoint folder, which is one host's or is shared by several. */
-final class Storage {
+final class SimulatedStorage {
     final String id;
     final Set<String> savedJobs = new HashSet<>();
     final Set<Marker> markers = new HashSet<>();
@@ -14,7 +14,7 @@ final class Storage {
     /** A file that one host leaves for the others. */
     record Marker(AttemptId attempt, String host, JobFolders.Mark mark) {}
 
-    Storage(String id) {
+    SimulatedStorage(String id) {
         this.id = id;
     }
 

@@ -3,7 +3,7 @@ package dev.weft.simulation;
 import java.util.function.Supplier;
 
 /** What must hold whatever the faults. */
-enum Promise {
+enum Invariant {
     ONE_OWNER_FOR_EACH_GPU,
     NO_ATTEMPT_STARTS_TWICE,
     NO_CAP_IS_PASSED,
@@ -19,7 +19,7 @@ enum Promise {
     static final class Broken extends Error {
         private static final long serialVersionUID = 1;
 
-        Broken(Promise promise, String detail, Throwable cause) {
+        Broken(Invariant promise, String detail, Throwable cause) {
             super(promise + ": " + detail, cause);
         }
     }

@@ -1,6 +1,7 @@
 package dev.weft.simulation;
 
 import static dev.weft.contracts.api.Names.DEFAULT_POOL;
+import static dev.weft.simulation.SimulatedWorld.SECOND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.admission.spec.ServiceReader;
@@ -27,18 +28,18 @@ import java.util.List;
 import java.util.Map;
 import org.springframework.util.function.ThrowingFunction;
 
-/** The workload: users and an admin, who go through admission, and a forecast service that guesses. */
-final class Users {
+/** The workload: users and an admin, who go through admission, and a forecast service that makes random estimates. */
+final class SimulatedUsers {
     private static final String CAPPED = "capped";
     private static final String GUARANTEED = "guaranteed";
     private static final String SERVICE = "chat";
-    private static final long TIME_TO_NOTICE = 130 * World.SECOND;
+    private static final long TIME_TO_NOTICE = 130 * SECOND;
 
-    private final World world;
-    private final Bus bus;
-    private final Admission admission;
-    private final Referee referee;
-    private final List<Host> hosts;
+    private final SimulatedWorld world;
+    private final SimulatedKafka bus;
+    private final SimulatedAdmission admission;
+    private final InvariantChecker checker;
+    private final List<SimulatedHost> hosts;
     private final Clock clock;
     private final int cap;
     private final boolean serving;
@@ -48,21 +49,27 @@ final class Users {
     private long serviceRevision;
     private Instant latestSubmission = Instant.EPOCH;
 
-    Users(World world, Bus bus, Admission admission, Referee referee, List<Host> hosts, Clock clock) {
+    SimulatedUsers(
+            SimulatedWorld world,
+            SimulatedKafka bus,
+            SimulatedAdmission admission,
+            InvariantChecker checker,
+            List<SimulatedHost> hosts,
+            Clock clock) {
         this.world = world;
         this.bus = bus;
         this.admission = admission;
-        this.referee = referee;
+        this.checker = checker;
         this.hosts = hosts;
         this.clock = clock;
-        cap = world.oneOf(List.of(Host.GPUS, Host.GPUS + 2, 2 * Host.GPUS));
+        cap = world.oneOf(List.of(SimulatedHost.GPUS, SimulatedHost.GPUS + 2, 2 * SimulatedHost.GPUS));
         serving = world.chance(0.4);
         serviceQueue = world.oneOf(List.of("default", CAPPED, GUARANTEED));
         hasTraffic = serving && world.chance(0.4);
     }
 
-    void arrive() {
-        referee.capped(CAPPED, cap);
+    void start() {
+        checker.capped(CAPPED, cap);
         Duration soon = Duration.ofSeconds(world.oneOf(List.of(0, 30)));
         admission.order(new PoolRules(
                 DEFAULT_POOL,
@@ -71,14 +78,14 @@ final class Users {
                 0,
                 List.of(
                         new PoolRules.Share(CAPPED, 0, cap, null, 1, Duration.ZERO, true),
-                        new PoolRules.Share(GUARANTEED, Host.GPUS, null, null, 2, soon, world.chance(0.5)))));
+                        new PoolRules.Share(GUARANTEED, SimulatedHost.GPUS, null, null, 2, soon, world.chance(0.5)))));
         if (serving) {
             defineService();
         }
     }
 
     boolean hasUntouchedService() {
-        return serving && !referee.mayReplicasGo();
+        return serving && !checker.areReplicaStopsAllowed();
     }
 
     Instant latestSubmission() {
@@ -93,46 +100,48 @@ final class Users {
             admission.cancel(world.oneOf(jobs));
         }
         if (world.chance(0.03)) {
-            tend(world.oneOf(hosts));
+            drainResumeOrDelete(world.oneOf(hosts));
         }
         if (serving && world.chance(0.02)) {
-            referee.replicasMayGo();
+            checker.allowReplicaStops();
             defineService();
         }
         if (hasTraffic && bus.isUp()) {
-            referee.replicasMayGo();
+            checker.allowReplicaStops();
             Duration span = Duration.ofSeconds(1);
-            long requests = world.now() / (20 * World.SECOND) % 2 == 0 ? world.between(0, 8) : world.between(15, 40);
+            long requests = world.now() / (20 * SECOND) % 2 == 0 ? world.between(0, 8) : world.between(15, 40);
             bus.append(new TrafficCounted(
                     DEFAULT_POOL, SERVICE, "balancer", clock.instant().minus(span), span, requests, 1, null, Map.of()));
         }
     }
 
-    /** Gives back what could keep a job waiting for ever. */
-    void leave() {
+    /** Resumes the drained hosts and deletes the service, since either could keep a job waiting for ever. */
+    void windDown() {
         List<Message> orders = new ArrayList<>();
         hosts.forEach(host -> orders.add(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.RESUME)));
         if (serviceRevision > 0) {
             orders.add(new ServiceDeleted(DEFAULT_POOL, SERVICE, ++serviceRevision));
         }
-        referee.replicasMayGo();
-        orders.forEach(this::insist);
+        checker.allowReplicaStops();
+        orders.forEach(this::sendUntilStored);
         world.after(TIME_TO_NOTICE, this::giveUpWhatIsGone);
     }
 
-    /** The stack waits for a word where it could only guess: on a host that is gone, and on a checkpoint that is. */
+    /** Does what Weft leaves to people: deletes the hosts that are gone, and cancels the jobs whose checkpoint is. */
     private void giveUpWhatIsGone() {
         // The allocator ignores the deletion of a host that it hears.
-        hosts.forEach(host -> insist(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.DELETE)));
-        List<String> gone =
-                hosts.stream().filter(host -> !host.isUp()).map(Host::name).toList();
-        jobs.stream().filter(job -> referee.mayBeUnableToResume(job, gone)).forEach(admission::cancel);
+        hosts.forEach(host -> sendUntilStored(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.DELETE)));
+        List<String> gone = hosts.stream()
+                .filter(host -> !host.isUp())
+                .map(SimulatedHost::name)
+                .toList();
+        jobs.stream().filter(job -> checker.mayBeUnableToResume(job, gone)).forEach(admission::cancel);
         world.after(TIME_TO_NOTICE, this::giveUpWhatIsGone);
     }
 
-    private void insist(Message order) {
+    private void sendUntilStored(Message order) {
         if (!admission.order(order)) {
-            world.after(World.SECOND, () -> insist(order));
+            world.after(SECOND, () -> sendUntilStored(order));
         }
     }
 
@@ -152,21 +161,21 @@ final class Users {
         }
         if (world.chance(0.5)) {
             double gpuHours = world.between(1, 100) / 1000.0;
-            var guess = new Estimate(gpuHours, 2 * gpuHours, Estimate.Basis.NAME_HISTORY);
-            world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, guess, null, 0L)));
+            var estimate = new Estimate(gpuHours, 2 * gpuHours, Estimate.Basis.NAME_HISTORY);
+            world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, estimate, null, 0L)));
         }
     }
 
     private Map<String, Object> job() {
         String queue = world.oneOf(List.of("default", CAPPED, GUARANTEED));
         if (queue.equals(GUARANTEED) && !serviceQueue.equals(GUARANTEED)) {
-            referee.replicasMayGo();
+            checker.allowReplicaStops();
         }
-        int widest = queue.equals(CAPPED) && cap < 2 * Host.GPUS ? Host.GPUS : 2 * Host.GPUS;
+        int widest = queue.equals(CAPPED) && cap < 2 * SimulatedHost.GPUS ? SimulatedHost.GPUS : 2 * SimulatedHost.GPUS;
         Map<String, Object> job = new HashMap<>();
         job.put("command", List.of("train"));
         job.put("queue", queue);
-        job.put("gpus", world.oneOf(List.of(1, 2, 3, Host.GPUS, widest, Map.of("min", 1, "max", widest))));
+        job.put("gpus", world.oneOf(List.of(1, 2, 3, SimulatedHost.GPUS, widest, Map.of("min", 1, "max", widest))));
         job.put("priority", world.between(1, 10));
         job.put("retries", world.between(0, 2));
         if (world.chance(0.45)) {
@@ -179,11 +188,11 @@ final class Users {
         return job;
     }
 
-    private void tend(Host host) {
+    private void drainResumeOrDelete(SimulatedHost host) {
         if (!host.isConnected()) {
             admission.order(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.DELETE));
         } else if (world.chance(0.7)) {
-            referee.replicasMayGo();
+            checker.allowReplicaStops();
             admission.order(new HostOrder(
                     DEFAULT_POOL,
                     host.name(),

@@ -15,18 +15,22 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Stands in for a host's checkpoint files, and for the jobs that answer them: most do, within seconds. */
-final class Folders implements JobFolders {
+/**
+ * Stands in for a host's checkpoint folder, and for the jobs that are asked to save there. Most of them do so within
+ * seconds.
+ */
+final class SimulatedJobFolders implements JobFolders {
     private static final Launch.Places NOWHERE = new Launch.Places(Path.of(""), Path.of(""), Path.of(""));
 
-    private final World world;
+    private final SimulatedWorld world;
     private final String host;
     private final Clock clock;
-    private final Storage storage;
-    private final Processes processes;
+    private final SimulatedStorage storage;
+    private final SimulatedDriver processes;
     private final Map<AttemptId, Instant> answers = new HashMap<>();
 
-    Folders(World world, String host, Clock clock, Storage storage, Processes processes) {
+    SimulatedJobFolders(
+            SimulatedWorld world, String host, Clock clock, SimulatedStorage storage, SimulatedDriver processes) {
         this.world = world;
         this.host = host;
         this.clock = clock;
@@ -34,7 +38,10 @@ final class Folders implements JobFolders {
         this.processes = processes;
     }
 
-    /** Unlike a real host it launches what it has no checkpoint for, so that the allocator alone must prevent that. */
+    /**
+     * Unlike a real host, it launches a job even if the checkpoint is missing, so that the allocator alone must prevent
+     * that.
+     */
     @Override
     public Launch.Places prepare(Assignment assignment, Secrets.Values secrets) {
         return NOWHERE;
@@ -71,13 +78,14 @@ final class Folders implements JobFolders {
 
     @Override
     public void mark(Assignment assignment, Mark mark) {
-        storage.markers.add(new Storage.Marker(assignment.id(), host, mark));
+        storage.markers.add(new SimulatedStorage.Marker(assignment.id(), host, mark));
     }
 
     @Override
     public boolean markedByAll(Assignment assignment, Mark mark) {
         return assignment.hosts().size() == 1
                 || assignment.hosts().stream()
-                        .allMatch(peer -> storage.markers.contains(new Storage.Marker(assignment.id(), peer, mark)));
+                        .allMatch(peer ->
+                                storage.markers.contains(new SimulatedStorage.Marker(assignment.id(), peer, mark)));
     }
 }

@@ -19,23 +19,32 @@ import java.util.Map;
 import java.util.Set;
 import org.springframework.boot.health.contributor.Status;
 
-/** Stands in for a driver and its processes, which outlive an executor. It tells the referee what really runs. */
-final class Processes implements Driver {
-    private static final double ODDS_OF_FAILURE = 0.15;
+/**
+ * Stands in for a driver and its processes, which outlive an executor. It tells the {@link InvariantChecker} what
+ * really runs.
+ */
+final class SimulatedDriver implements Driver {
+    private static final double FAILURE_PROBABILITY = 0.15;
 
-    private final World world;
-    private final Referee referee;
+    private final SimulatedWorld world;
+    private final InvariantChecker checker;
     private final String host;
     private final Clock clock;
-    private final Disk disk;
+    private final SimulatedJournal disk;
     private final Runnable onChange;
     private final Map<AttemptId, Status> records = new LinkedHashMap<>();
     private final Map<AttemptId, Assignment> launched = new HashMap<>();
     private final Set<AttemptId> stopping = new HashSet<>();
 
-    Processes(World world, Referee referee, String host, Clock clock, Disk disk, Runnable onChange) {
+    SimulatedDriver(
+            SimulatedWorld world,
+            InvariantChecker checker,
+            String host,
+            Clock clock,
+            SimulatedJournal disk,
+            Runnable onChange) {
         this.world = world;
-        this.referee = referee;
+        this.checker = checker;
         this.host = host;
         this.clock = clock;
         this.disk = disk;
@@ -55,7 +64,7 @@ final class Processes implements Driver {
     @Override
     public void start(Launch launch) {
         AttemptId id = launch.assignment().id();
-        if (world.strikes(Fault.FAILED_LAUNCH, host)) {
+        if (world.injects(Fault.FAILED_LAUNCH, host)) {
             withdraw(
                     id,
                     new End(clock.instant(), Outcome.LAUNCH_FAILED, null, "no", world.oneOf(List.of(Blame.values()))));
@@ -68,11 +77,11 @@ final class Processes implements Driver {
         AttemptId id = work.id();
         records.put(id, new Running(clock.instant(), HostReport.HEARTBEAT));
         launched.put(id, work);
-        referee.started(host, work, clock.instant());
+        checker.started(host, work, clock.instant());
         if (work.spec().cooperates() && world.chance(0.4)) {
             world.after(world.seconds(0, 8), () -> save(id));
         }
-        Outcome outcome = world.chance(ODDS_OF_FAILURE) ? Outcome.FAILED : Outcome.SUCCEEDED;
+        Outcome outcome = world.chance(FAILURE_PROBABILITY) ? Outcome.FAILED : Outcome.SUCCEEDED;
         if (work.serving() == null || outcome == Outcome.FAILED) {
             world.after(world.chance(0.2) ? world.latency() : world.seconds(1, 20), () -> exit(id, outcome));
         }
@@ -86,7 +95,7 @@ final class Processes implements Driver {
     boolean save(AttemptId id) {
         boolean running = status(id) instanceof Running;
         if (running) {
-            referee.saved(host, launched.get(id));
+            checker.saved(host, launched.get(id));
         }
         return running;
     }
@@ -94,7 +103,7 @@ final class Processes implements Driver {
     @Override
     public void stop(AttemptId id, Outcome outcome) {
         if (status(id) instanceof Running && stopping.add(id)) {
-            referee.stopping(host, id, outcome);
+            checker.stopping(host, id, outcome);
             world.after(world.seconds(0, 4), () -> exit(id, outcome));
         }
     }
@@ -121,16 +130,19 @@ final class Processes implements Driver {
 
     private void conclude(AttemptId id, Ended ended) {
         records.put(id, ended);
-        referee.ended(host, id, ended.end());
+        checker.ended(host, id, ended.end());
     }
 
     void losePower() {
         List.copyOf(records.keySet()).forEach(id -> exit(id, Outcome.LOST));
     }
 
-    /** As the retention of logs would, but as early as it ever could. A restore needs the records. */
+    /**
+     * Drops the records of ended attempts as early as the retention of logs ever could. They are kept if a restore may
+     * need them.
+     */
     void forgetEnded() {
-        if (!world.mayYetMatter(Fault.RESTORE)) {
+        if (!world.isEnabledOrInjected(Fault.RESTORE)) {
             records.entrySet().removeIf(record -> record.getValue() instanceof Ended && !disk.lists(record.getKey()));
         }
     }

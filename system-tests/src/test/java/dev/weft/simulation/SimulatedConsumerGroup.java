@@ -1,5 +1,7 @@
 package dev.weft.simulation;
 
+import static dev.weft.simulation.SimulatedWorld.SECOND;
+
 import dev.weft.contracts.api.Names;
 import dev.weft.platform.bus.Partitions;
 import dev.weft.platform.inbox.FencedException;
@@ -14,18 +16,19 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.springframework.dao.DataAccessResourceFailureException;
 
 /** Stands in for Kafka's group and an inbox's thread: it gives the pool's partition to one instance after another. */
-final class ConsumerGroup implements Backups.Part {
-    private static final long SESSION_TIMEOUT = 6 * World.SECOND;
+final class SimulatedConsumerGroup implements BackupAndRestore.Restorable {
+    private static final long SESSION_TIMEOUT = 6 * SECOND;
 
-    private final World world;
-    private final Bus bus;
-    private final Database database;
+    private final SimulatedWorld world;
+    private final SimulatedKafka bus;
+    private final SimulatedDatabase database;
     private final Subscription subscription;
-    private final Map<String, Bus.Log> logs = new LinkedHashMap<>();
+    private final Map<String, SimulatedKafka.Log> logs = new LinkedHashMap<>();
     private final List<Instance> instances = new ArrayList<>();
     private Instance holder;
 
-    ConsumerGroup(World world, Bus bus, Database database, Subscription subscription) {
+    SimulatedConsumerGroup(
+            SimulatedWorld world, SimulatedKafka bus, SimulatedDatabase database, Subscription subscription) {
         this.world = world;
         this.bus = bus;
         this.database = database;
@@ -58,7 +61,7 @@ final class ConsumerGroup implements Backups.Part {
     private void elect() {
         holder = new Instance(holder == null ? 1 : holder.number + 1);
         instances.add(holder);
-        world.note(() -> holder.name + " is given the partition");
+        world.trace(() -> holder.name + " is given the partition");
         world.after(world.latency(), holder::tick);
     }
 
@@ -83,13 +86,13 @@ final class ConsumerGroup implements Backups.Part {
                     subscription,
                     database,
                     record -> logs.get(record.topic()).read(record),
-                    ConsumerGroup.this::end);
+                    SimulatedConsumerGroup.this::end);
         }
 
         void tick() {
             if (!gone) {
                 poll(true);
-                world.after(world.between(World.SECOND * 3 / 4, World.SECOND), this::tick);
+                world.after(world.between(SECOND * 3 / 4, SECOND), this::tick);
             }
         }
 
@@ -109,7 +112,7 @@ final class ConsumerGroup implements Backups.Part {
             }
             List<ConsumerRecord<String, String>> batch = fetch();
             boolean aboutToWrite = !batch.isEmpty() || !partition.isOpen();
-            if (aboutToWrite && world.strikes(Fault.PAUSED_LEADER, name)) {
+            if (aboutToWrite && world.injects(Fault.PAUSED_LEADER, name)) {
                 sleepBefore(() -> handle(batch, tick));
             } else {
                 handle(batch, tick);
@@ -125,7 +128,10 @@ final class ConsumerGroup implements Backups.Part {
             return batch;
         }
 
-        /** One that wakes deposed goes on leading until its next heartbeat is answered. */
+        /**
+         * Pauses the process. If it is deposed meanwhile, it still acts as the leader after it wakes, until its next
+         * heartbeat is answered.
+         */
         private void sleepBefore(Runnable work) {
             asleep = true;
             long time = world.seconds(1, 25);
@@ -134,7 +140,7 @@ final class ConsumerGroup implements Backups.Part {
                 world.after(time + world.seconds(0, 3), () -> gone = true);
             }
             world.after(time, () -> {
-                world.note(() -> name + " wakes");
+                world.trace(() -> name + " wakes");
                 asleep = false;
                 work.run();
             });
@@ -145,7 +151,7 @@ final class ConsumerGroup implements Backups.Part {
                 return;
             }
             if (!batch.isEmpty()) {
-                world.note(() -> name + " handles "
+                world.trace(() -> name + " handles "
                         + batch.stream()
                                 .map(record -> record.topic() + "@" + record.offset())
                                 .toList());
@@ -157,8 +163,8 @@ final class ConsumerGroup implements Backups.Part {
                 }
             } catch (DataAccessResourceFailureException outage) {
                 partition.suspend();
-            } catch (FencedException | Crash end) {
-                world.note(() -> name + (end instanceof Crash ? " has crashed" : " is fenced"));
+            } catch (FencedException | SimulatedCrash end) {
+                world.trace(() -> name + (end instanceof SimulatedCrash ? " has crashed" : " is fenced"));
                 gone = true;
                 world.after(world.between(0, SESSION_TIMEOUT), this::handOver);
             }

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /** What really became of one attempt on its hosts. The times are by the hosts' own clocks. */
-final class Truth {
+final class ActualAttempt {
     final Assignment assignment;
     final long assignedAt;
 
@@ -25,36 +25,36 @@ final class Truth {
     final Set<String> journalledBy = new HashSet<>();
     final Set<Integer> startedRanks = new HashSet<>();
 
-    /** How the allocator said that it ended; null until it has. */
-    Attempt verdict;
+    /** The attempt as the allocator reported its end; null until it has. */
+    Attempt reportedEnd;
 
-    boolean hadExcuseAtVerdict;
+    boolean mayBeReportedWrongly;
 
-    /** Whether it was assigned before a restore, and had no verdict in the backup. */
+    /** Whether it was assigned before a restore, and had not ended according to the backup. */
     boolean beforeRestore;
 
     boolean writtenOffBeforeRestore;
 
-    /** Whether a set has asked it to make way. */
+    /** Whether a set has told its host to preempt it. */
     boolean preempted;
 
-    /** Whether it was assigned after the backup, and the restored stack has not spoken of it. */
+    /** Whether it was assigned after the backup, and the restored stack has not mentioned it yet. */
     boolean forgotten;
 
-    Truth(Assignment assignment, long assignedAt) {
+    ActualAttempt(Assignment assignment, long assignedAt) {
         this.assignment = assignment;
         this.assignedAt = assignedAt;
     }
 
-    boolean isCovered(Excuses excuses) {
+    boolean isOnHostThatMayBeWrittenOff(WriteOffRules writeOffs) {
         return journals.entrySet().stream()
-                .anyMatch(part -> excuses.cover(part.getKey(), assignedAt, part.getValue(), beforeRestore));
+                .anyMatch(part -> writeOffs.allowWriteOff(part.getKey(), assignedAt, part.getValue(), beforeRestore));
     }
 
     /** A cooperative job that exits with 0 while it is being stopped may be taken for preempted. */
     boolean succeeded() {
-        return verdict != null
-                ? verdict.outcome() == Outcome.SUCCEEDED
+        return reportedEnd != null
+                ? reportedEnd.outcome() == Outcome.SUCCEEDED
                 : !assignment.spec().cooperates() && endedAs(Outcome.SUCCEEDED);
     }
 

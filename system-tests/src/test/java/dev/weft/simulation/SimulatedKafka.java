@@ -12,13 +12,13 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Stands in for Kafka: a log for each topic, and for each host's sets. There is no order between logs. */
-final class Bus implements Backups.Part {
-    private final World world;
+final class SimulatedKafka implements BackupAndRestore.Restorable {
+    private final SimulatedWorld world;
     private final Map<String, Log> logs = new LinkedHashMap<>();
     private final Uptime uptime;
     private int restores;
 
-    Bus(World world) {
+    SimulatedKafka(SimulatedWorld world) {
         this.world = world;
         uptime = new Uptime(world);
     }
@@ -34,7 +34,7 @@ final class Bus implements Backups.Part {
 
     void append(Message message) {
         Log log = log(message.topic(), message.key());
-        world.note(() -> log.name + "@" + log.end() + " " + Json.write(message));
+        world.trace(() -> log.name + "@" + log.end() + " " + Json.write(message));
         log.records.add(new ConsumerRecord<>(
                 message.topic().topicName(), Partitions.of(message.key()), log.end(), message.key(), ""));
         log.messages.add(world.stored(message, Message.class));
@@ -65,7 +65,7 @@ final class Bus implements Backups.Part {
         };
     }
 
-    /** An offset holds only until this changes. */
+    /** How many restores there have been. Each invalidates the readers' offsets. */
     int restores() {
         return restores;
     }
@@ -89,7 +89,7 @@ final class Bus implements Backups.Part {
             readers.add(reader);
         }
 
-        /** It takes records meanwhile, but gives none out. */
+        /** For this long the log accepts records, but delivers none. */
         void stall(long time) {
             stalledUntil = world.now() + time;
         }

@@ -1,5 +1,7 @@
 package dev.weft.simulation;
 
+import static dev.weft.simulation.SimulatedWorld.SECOND;
+
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
@@ -16,37 +18,46 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** A machine with GPUs, on which one executor after another follows its sets and reports. */
-final class Host {
+final class SimulatedHost {
     static final int GPUS = 4;
 
-    /** The longest that a report may take to land after it was given up on. */
-    static final long LATEST_REPORT = 4 * World.SECOND;
+    /** The longest that a late report may take to arrive. */
+    static final long MAX_REPORT_DELAY = 4 * SECOND;
 
     private static final Machine MACHINE = new Machine(List.of(0), 1 << 30, Map.of());
     private static final Duration CHECKPOINT_GRACE = Duration.ofSeconds(5);
 
-    private final World world;
-    private final Bus bus;
-    private final Referee referee;
+    private final SimulatedWorld world;
+    private final SimulatedKafka bus;
+    private final InvariantChecker checker;
     private final String name;
     private final List<String> gpus;
-    private final World.WallClock clock;
-    private final Gateway gateway;
-    private final Storage shared;
-    private final Bus.Log sets;
-    private Folders folders;
-    private Disk disk;
-    private Processes processes;
+    private final SimulatedWorld.WallClock clock;
+    private final SimulatedGateway gateway;
+    private final SimulatedStorage shared;
+    private final SimulatedKafka.Log sets;
+    private SimulatedJobFolders folders;
+    private SimulatedJournal disk;
+    private SimulatedDriver processes;
     private Executor executor;
     private long cutOffUntil;
 
-    /** {@code gateway} is null for a host that talks to the bus itself, and {@code shared} for one that saves to its own disk. */
-    Host(World world, Bus bus, Gateway gateway, Referee referee, String name, Storage shared) {
+    /**
+     * {@code gateway} is null for a host that talks to the bus itself, and {@code shared} for one that saves to its own
+     * disk.
+     */
+    SimulatedHost(
+            SimulatedWorld world,
+            SimulatedKafka bus,
+            SimulatedGateway gateway,
+            InvariantChecker checker,
+            String name,
+            SimulatedStorage shared) {
         this.gateway = gateway;
         this.shared = shared;
         this.world = world;
         this.bus = bus;
-        this.referee = referee;
+        this.checker = checker;
         this.name = name;
         gpus = IntStream.range(0, GPUS).mapToObj(gpu -> name + "-" + gpu).toList();
         clock = world.new WallClock();
@@ -61,11 +72,11 @@ final class Host {
         return name;
     }
 
-    World.WallClock clock() {
+    SimulatedWorld.WallClock clock() {
         return clock;
     }
 
-    Disk disk() {
+    SimulatedJournal disk() {
         return disk;
     }
 
@@ -91,16 +102,16 @@ final class Host {
     }
 
     void install() {
-        disk = new Disk(world, name, id -> referee.journalled(name, id));
-        processes = new Processes(world, referee, name, clock, disk, this::wake);
-        Storage storage = shared != null ? shared : new Storage(name + "-" + disk.journalId());
-        folders = new Folders(world, name, clock, storage, processes);
-        referee.installed(name, disk.journalId(), storage);
+        disk = new SimulatedJournal(world, name, id -> checker.journalled(name, id));
+        processes = new SimulatedDriver(world, checker, name, clock, disk, this::wake);
+        SimulatedStorage storage = shared != null ? shared : new SimulatedStorage(name + "-" + disk.journalId());
+        folders = new SimulatedJobFolders(world, name, clock, storage, processes);
+        checker.installed(name, disk.journalId(), storage);
     }
 
     void restartAfter(long time) {
         world.after(time, () -> {
-            world.note(() -> name + " starts its executor");
+            world.trace(() -> name + " starts its executor");
             executor = new Executor();
             executor.heartbeat();
         });
@@ -112,7 +123,7 @@ final class Host {
         }
     }
 
-    /** What a crash loses. */
+    /** An executor's process, with all the state that a crash loses. */
     private final class Executor {
         private final Reconciler reconciler = new Reconciler(
                 new Launcher(name, MACHINE, Secrets.NONE, folders), disk, processes, CHECKPOINT_GRACE, clock);
@@ -152,7 +163,7 @@ final class Host {
             }
             try {
                 follower.step(gpus);
-            } catch (Crash crash) {
+            } catch (SimulatedCrash crash) {
                 executor = null;
                 restartAfter(world.seconds(0, 15));
                 return;
@@ -204,23 +215,23 @@ final class Host {
                                 : part)
                         .toList(),
                 folders.storage(),
-                isJoined() ? Gateway.NAME : null,
+                isJoined() ? SimulatedGateway.NAME : null,
                 work.history());
     }
 
     private void send(HostReport report) {
-        boolean late = world.strikes(Fault.LATE_REPORT, name);
-        if (late || world.strikes(Fault.REPEATED_REPORT, name)) {
-            world.after(world.between(1, LATEST_REPORT), () -> land(report));
+        boolean late = world.injects(Fault.LATE_REPORT, name);
+        if (late || world.injects(Fault.REPEATED_REPORT, name)) {
+            world.after(world.between(1, MAX_REPORT_DELAY), () -> deliver(report));
         }
-        if (!late && !world.strikes(Fault.LOST_REPORT, name)) {
-            land(report);
+        if (!late && !world.injects(Fault.LOST_REPORT, name)) {
+            deliver(report);
         }
     }
 
-    private void land(HostReport report) {
+    private void deliver(HostReport report) {
         if (bus.isUp() && (gateway == null || gateway.isUp())) {
-            referee.excuses().heard(name);
+            checker.writeOffs().reported(name);
             bus.append(report);
         }
     }

@@ -1,10 +1,10 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.allocator.pool.records.HeldJobIndex;
-import dev.weft.allocator.pool.queries.PoolSample;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.weft.allocator.pool.queries.PoolSample;
+import dev.weft.allocator.pool.records.HeldJobIndex;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.JobNow;
 import dev.weft.contracts.bus.JobHeld;
@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class HeldJobsTest {
+class HeldJobPlanningTest {
     private static final JobArray SWEEP = new JobArray("sweep", 100, 2, null, null);
 
     private final TestPool pool = new TestPool();
@@ -64,7 +64,7 @@ class HeldJobsTest {
     @Test
     void anArrayStandsForItsJobsThatHaveNotEnded() {
         pool.submit("sweep_8", 1).submit("sweep_9", 1).hold(inSweep(11)).hold(inSweep(10));
-        pool.hold(after("report", "sweep")).takeOver().hear(host.report());
+        pool.hold(after("report", "sweep")).takeOver().receive(host.report());
         assertThat(awaitedBy("report")).containsExactly("sweep_8", "sweep_9", "sweep_10", "sweep_11");
 
         host.apply().end("sweep_8", Outcome.SUCCEEDED, 0);
@@ -92,7 +92,7 @@ class HeldJobsTest {
         pool.submit("low", "'priority': 2, 'timeLimit': 'PT12H'");
 
         host.apply().end("first", Outcome.SUCCEEDED, 0);
-        pool.takeOver().hear(host.report());
+        pool.takeOver().receive(host.report());
         assertThat(pool.assigned("a")).isEmpty();
         assertThat(pool.grid().queued()).isEqualTo(1);
 
@@ -166,7 +166,8 @@ class HeldJobsTest {
     }
 
     private List<String> planned() {
-        return pool.queries()
+        return pool
+                .queries()
                 .now(pool.pool.held().all().stream().map(JobHeld::jobId).toList())
                 .get()
                 .stream()

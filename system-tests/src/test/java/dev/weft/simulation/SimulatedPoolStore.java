@@ -1,12 +1,12 @@
 package dev.weft.simulation;
 
-import dev.weft.allocator.store.EarlyNews;
-import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.PoolWrites;
-import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.store.StoredPools;
+import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.services.ServiceRecord;
+import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.Message;
@@ -25,8 +25,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Stands in for the allocator's tables, for one pool. */
-final class PoolTables implements StoredPools, Backups.Part {
-    private final World world;
+final class SimulatedPoolStore implements StoredPools, BackupAndRestore.Restorable {
+    private final SimulatedWorld world;
     private final Consumer<List<Message>> outbox;
     private final Map<String, HostRecord> hosts = new TreeMap<>();
     private final Set<String> jobIds = new HashSet<>();
@@ -37,7 +37,7 @@ final class PoolTables implements StoredPools, Backups.Part {
     private PoolWrites poolRow;
     private RestorePoint restore;
 
-    PoolTables(World world, Consumer<List<Message>> outbox) {
+    SimulatedPoolStore(SimulatedWorld world, Consumer<List<Message>> outbox) {
         this.world = world;
         this.outbox = outbox;
     }
@@ -64,7 +64,7 @@ final class PoolTables implements StoredPools, Backups.Part {
         PoolWrites savedRow = poolRow;
         Set<String> savedIds = Set.copyOf(jobIds);
         List<Runnable> tables = Stream.of(hosts, unendedJobs, heldJobs, services, earlyNews)
-                .map(PoolTables::saveTable)
+                .map(SimulatedPoolStore::saveTable)
                 .toList();
         return () -> {
             poolRow = savedRow;

@@ -17,25 +17,26 @@ import java.util.List;
 import java.util.Map;
 import org.springframework.dao.DataAccessResourceFailureException;
 
-/** Admission's job rows and usage ledger, fed by its users and by the allocator's decisions. */
-final class Admission implements Backups.Part {
-    private final Database database;
-    private final Referee referee;
+/** Admission's job rows and usage ledger, updated by users' requests and by the allocator's decisions. */
+final class SimulatedAdmission implements BackupAndRestore.Restorable {
+    private final SimulatedDatabase database;
+    private final InvariantChecker checker;
     private final JobTable table = new JobTable();
     private final HoldTable ledger = new HoldTable();
     private final Holds holds = ledger.holds();
 
-    /** As they were accepted. */
+    /** The jobs as they were when they were accepted. */
     private final Map<String, JobView> jobs = new LinkedHashMap<>();
 
-    Admission(Database database, Referee referee) {
+    SimulatedAdmission(SimulatedDatabase database, InvariantChecker checker) {
         this.database = database;
-        this.referee = referee;
+        this.checker = checker;
     }
 
     @Override
     public Runnable save() {
-        List<Runnable> tables = List.of(table.save(), PoolTables.saveTable(jobs), PoolTables.saveTable(ledger.rows()));
+        List<Runnable> tables =
+                List.of(table.save(), SimulatedPoolStore.saveTable(jobs), SimulatedPoolStore.saveTable(ledger.rows()));
         return () -> tables.forEach(Runnable::run);
     }
 
@@ -57,7 +58,7 @@ final class Admission implements Backups.Part {
                 holds.record(change);
             }
         }
-        referee.audit(ledger.rows(), false);
+        checker.checkLedger(ledger.rows(), false);
     }
 
     void submit(JobSubmitted job) {
@@ -73,13 +74,16 @@ final class Admission implements Backups.Part {
     void cancel(String id) {
         request(() -> {
             if (jobs.containsKey(id) && table.requestCancel(id)) {
-                referee.cancelled(id);
+                checker.cancelled(id);
                 database.send(List.of(new JobCancelled(jobs.get(id).pool(), id)));
             }
         });
     }
 
-    /** Returns whether its sender is told that it was stored. */
+    /**
+     * Sends a message through the outbox. Returns false if the request failed, in which case it may or may not have
+     * been stored.
+     */
     boolean order(Message message) {
         return request(() -> database.send(List.of(message)));
     }
@@ -88,7 +92,7 @@ final class Admission implements Backups.Part {
         try {
             database.inTransaction(writes);
             return true;
-        } catch (Crash | DataAccessResourceFailureException noAnswer) {
+        } catch (SimulatedCrash | DataAccessResourceFailureException noAnswer) {
             return false;
         }
     }

@@ -4,14 +4,14 @@ import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.GatewayHeartbeat;
 
 /** Stands in for the gateway, as joined hosts and the allocator see it. */
-final class Gateway {
+final class SimulatedGateway {
     static final String NAME = "gateway";
 
-    private final World world;
-    private final Bus bus;
+    private final SimulatedWorld world;
+    private final SimulatedKafka bus;
     private final Uptime uptime;
 
-    Gateway(World world, Bus bus) {
+    SimulatedGateway(SimulatedWorld world, SimulatedKafka bus) {
         this.world = world;
         this.bus = bus;
         uptime = new Uptime(world);
@@ -25,10 +25,10 @@ final class Gateway {
         uptime.stopFor(time);
     }
 
-    void beat() {
+    void sendHeartbeat() {
         if (isUp() && bus.isUp()) {
             bus.append(new GatewayHeartbeat(Names.DEFAULT_POOL, NAME));
         }
-        world.after(GatewayHeartbeat.EVERY.toMillis(), this::beat);
+        world.after(GatewayHeartbeat.EVERY.toMillis(), this::sendHeartbeat);
     }
 }

@@ -16,27 +16,30 @@ import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 
 /** A second copy of Weft's classes, from whose bytecode some checks are removed as they load. */
-final class Mutant extends ClassLoader {
-    /** In the methods of {@code type} whose names contain {@code method}, each {@code call} gives {@code answer}. */
-    record Cut(Class<?> type, String method, String call, boolean answer) {}
+final class MutatingClassLoader extends ClassLoader {
+    /**
+     * In the methods of {@code type} whose names contain {@code method}, each call of the method {@code call} returns
+     * {@code answer}.
+     */
+    record RemovedCheck(Class<?> type, String method, String call, boolean answer) {}
 
-    private final List<Cut> cuts;
-    private final Set<Cut> made = new HashSet<>();
+    private final List<RemovedCheck> checks;
+    private final Set<RemovedCheck> removed = new HashSet<>();
 
-    private Mutant(List<Cut> cuts) {
-        super(Mutant.class.getClassLoader());
-        this.cuts = cuts;
+    private MutatingClassLoader(List<RemovedCheck> checks) {
+        super(MutatingClassLoader.class.getClassLoader());
+        this.checks = checks;
     }
 
     @SuppressWarnings("unchecked")
-    static LongFunction<Optional<String>> with(Cut... cuts) throws ReflectiveOperationException {
-        var mutant = new Mutant(List.of(cuts));
-        for (Cut cut : cuts) {
-            mutant.loadClass(cut.type().getName());
+    static LongFunction<Optional<String>> with(RemovedCheck... checks) throws ReflectiveOperationException {
+        var mutant = new MutatingClassLoader(List.of(checks));
+        for (RemovedCheck check : checks) {
+            mutant.loadClass(check.type().getName());
         }
-        assertThat(mutant.made).as("the checks that were found").containsExactlyInAnyOrder(cuts);
+        assertThat(mutant.removed).as("the checks that were found").containsExactlyInAnyOrder(checks);
         return (LongFunction<Optional<String>>)
-                mutant.loadClass(Verdict.class.getName()).getConstructor().newInstance();
+                mutant.loadClass(SeedRunner.class.getName()).getConstructor().newInstance();
     }
 
     @Override
@@ -50,8 +53,8 @@ final class Mutant extends ClassLoader {
         }
         try (InputStream file = getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
             byte[] code = file.readAllBytes();
-            for (Cut cut : cuts) {
-                code = cut.type().getName().equals(name) ? apply(cut, code) : code;
+            for (RemovedCheck check : checks) {
+                code = check.type().getName().equals(name) ? apply(check, code) : code;
             }
             return defineClass(name, code, 0, code.length);
         } catch (IOException unreadable) {
@@ -59,34 +62,34 @@ final class Mutant extends ClassLoader {
         }
     }
 
-    private byte[] apply(Cut cut, byte[] code) {
+    private byte[] apply(RemovedCheck check, byte[] code) {
         var writer = new ClassWriter(0);
         var visitor = new ClassVisitor(Opcodes.ASM9, writer) {
             @Override
             public MethodVisitor visitMethod(int access, String name, String type, String generic, String[] thrown) {
                 MethodVisitor method = super.visitMethod(access, name, type, generic, thrown);
-                return name.contains(cut.method()) ? new Overruler(cut, method) : method;
+                return name.contains(check.method()) ? new ResultReplacer(check, method) : method;
             }
         };
         new ClassReader(code).accept(visitor, 0);
         return writer.toByteArray();
     }
 
-    private final class Overruler extends MethodVisitor {
-        private final Cut cut;
+    private final class ResultReplacer extends MethodVisitor {
+        private final RemovedCheck check;
 
-        Overruler(Cut cut, MethodVisitor method) {
+        ResultReplacer(RemovedCheck check, MethodVisitor method) {
             super(Opcodes.ASM9, method);
-            this.cut = cut;
+            this.check = check;
         }
 
         @Override
         public void visitMethodInsn(int opcode, String owner, String name, String type, boolean isInterface) {
             super.visitMethodInsn(opcode, owner, name, type, isInterface);
-            if (name.equals(cut.call())) {
+            if (name.equals(check.call())) {
                 super.visitInsn(Opcodes.POP);
-                super.visitInsn(cut.answer() ? Opcodes.ICONST_1 : Opcodes.ICONST_0);
-                made.add(cut);
+                super.visitInsn(check.answer() ? Opcodes.ICONST_1 : Opcodes.ICONST_0);
+                removed.add(check);
             }
         }
     }

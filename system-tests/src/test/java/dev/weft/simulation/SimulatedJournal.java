@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Stands in for a host's journal file. */
-final class Disk implements Journal {
+final class SimulatedJournal implements Journal {
     /** The one failure that an executor is expected to log. */
     static final class Full extends UncheckedIOException {
         private static final long serialVersionUID = 1;
@@ -22,14 +22,14 @@ final class Disk implements Journal {
         }
     }
 
-    private final World world;
+    private final SimulatedWorld world;
     private final String host;
     private final Consumer<AttemptId> onEntry;
     private final Map<AttemptId, Entry> archive = new HashMap<>();
     private Contents contents;
     private long refusingUntil;
 
-    Disk(World world, String host, Consumer<AttemptId> onEntry) {
+    SimulatedJournal(SimulatedWorld world, String host, Consumer<AttemptId> onEntry) {
         this.onEntry = onEntry;
         this.world = world;
         this.host = host;
@@ -55,7 +55,7 @@ final class Disk implements Journal {
 
     @Override
     public void write(Contents next) {
-        if (world.now() < refusingUntil || world.strikes(Fault.FULL_DISK, host)) {
+        if (world.now() < refusingUntil || world.injects(Fault.FULL_DISK, host)) {
             throw new Full();
         }
         commit(() -> {
@@ -84,14 +84,14 @@ final class Disk implements Journal {
 
     /** The executor may crash on either side of a durable change. */
     void commit(Runnable change) {
-        riskCrash();
+        maybeCrash();
         change.run();
-        riskCrash();
+        maybeCrash();
     }
 
-    private void riskCrash() {
-        if (world.strikes(Fault.EXECUTOR_CRASH, host)) {
-            throw new Crash();
+    private void maybeCrash() {
+        if (world.injects(Fault.EXECUTOR_CRASH, host)) {
+            throw new SimulatedCrash();
         }
     }
 }

@@ -11,12 +11,12 @@ import java.util.Map;
 import org.springframework.dao.DataAccessResourceFailureException;
 
 /**
- * Stands in for one service's PostgreSQL schema and its outbox's relay. A transaction is all or nothing, so a mishap
+ * Stands in for one service's PostgreSQL schema and its outbox's relay. A transaction is all or nothing, so a failure
  * comes either before its writes or after its commit, and its caller cannot tell which.
  */
-final class Database implements Positions, Backups.Part {
-    private final World world;
-    private final Bus bus;
+final class SimulatedDatabase implements Positions, BackupAndRestore.Restorable {
+    private final SimulatedWorld world;
+    private final SimulatedKafka bus;
     private final String service;
     private final Map<String, Long> offsets = new HashMap<>();
     private final List<Message> outbox = new ArrayList<>();
@@ -24,7 +24,7 @@ final class Database implements Positions, Backups.Part {
     private long downUntil;
     private boolean relayDue;
 
-    Database(World world, Bus bus, String service) {
+    SimulatedDatabase(SimulatedWorld world, SimulatedKafka bus, String service) {
         this.world = world;
         this.bus = bus;
         this.service = service;
@@ -61,22 +61,22 @@ final class Database implements Positions, Backups.Part {
 
     @Override
     public Map<String, Long> offsets(int partition) {
-        riskMishap();
+        maybeFail();
         return Map.copyOf(offsets);
     }
 
     @Override
     public void inTransaction(Runnable work) {
-        riskMishap();
+        maybeFail();
         work.run();
-        riskMishap();
+        maybeFail();
     }
 
-    private void riskMishap() {
-        if (world.strikes(Fault.SERVICE_CRASH, service)) {
-            throw new Crash();
+    private void maybeFail() {
+        if (world.injects(Fault.SERVICE_CRASH, service)) {
+            throw new SimulatedCrash();
         }
-        if (world.now() < downUntil || world.strikes(Fault.LOST_CONNECTION, service)) {
+        if (world.now() < downUntil || world.injects(Fault.LOST_CONNECTION, service)) {
             throw new DataAccessResourceFailureException("no connection");
         }
     }
@@ -108,11 +108,14 @@ final class Database implements Positions, Backups.Part {
         }
     }
 
-    /** After a send without an answer, or a crash before the deletion, any of the rows may have arrived. All go again. */
+    /**
+     * Sends the outbox to Kafka. After an unacknowledged send, or a crash before the rows are deleted, any of them may
+     * have arrived, and all are sent again.
+     */
     private void relay() {
         relayDue = false;
         if (bus.isUp() && world.now() >= downUntil) {
-            if (world.strikes(Fault.UNACKNOWLEDGED_SEND, service)) {
+            if (world.injects(Fault.UNACKNOWLEDGED_SEND, service)) {
                 double arriving = world.oneOf(List.of(0.0, 0.5, 1.0));
                 outbox.stream().filter(row -> world.chance(arriving)).forEach(this::append);
             } else {
@@ -124,7 +127,7 @@ final class Database implements Positions, Backups.Part {
     }
 
     private void append(Message row) {
-        if (!(row instanceof AssignmentSet && world.strikes(Fault.LOST_SET, row.key()))) {
+        if (!(row instanceof AssignmentSet && world.injects(Fault.LOST_SET, row.key()))) {
             bus.append(row);
         }
     }

@@ -15,14 +15,14 @@ import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** The one source of time, order and chance. Times and delays are milliseconds of true time. */
-final class World {
+/** The simulation's clock, event queue and random numbers. Times and delays are milliseconds of true time. */
+final class SimulatedWorld {
     static final long SECOND = 1000;
 
     private static final Instant START = Instant.parse("2030-01-01T11:59:00Z");
 
-    /** JSON takes as long as all the rest together. */
-    private static final int ONE_IN_SO_MANY_USES_JSON = 10;
+    /** Only some seeds pass their values through JSON, since that doubles the time of a run. */
+    private static final int JSON_EVERY_NTH_SEED = 10;
 
     private record Event(long at, long order, Runnable action) {}
 
@@ -31,16 +31,16 @@ final class World {
     private final SplittableRandom random;
     private final Consumer<String> trace;
     private final Set<Fault> possible = EnumSet.noneOf(Fault.class);
-    private final Set<Fault> struck = EnumSet.noneOf(Fault.class);
+    private final Set<Fault> injected = EnumSet.noneOf(Fault.class);
     private final boolean throughJson;
     private long now;
     private long scheduled;
 
     /** {@code trace} may be null. */
-    World(long seed, Consumer<String> trace) {
+    SimulatedWorld(long seed, Consumer<String> trace) {
         this.random = new SplittableRandom(seed);
         this.trace = trace;
-        throughJson = seed % ONE_IN_SO_MANY_USES_JSON == 0;
+        throughJson = seed % JSON_EVERY_NTH_SEED == 0;
     }
 
     long now() {
@@ -61,36 +61,39 @@ final class World {
         now = end;
     }
 
-    /** With all of them at once little work would get done, and the rare orders of events would never come up. */
+    /**
+     * Switches on about half of the faults. With all at once little work would get done, and rare orders of events
+     * would never come up.
+     */
     void startFaults() {
         EnumSet.allOf(Fault.class).stream().filter(fault -> chance(0.5)).forEach(possible::add);
-        note(() -> "faults start: " + possible);
+        trace(() -> "faults start: " + possible);
     }
 
     void stopFaults() {
         possible.clear();
-        note(() -> "faults stop");
+        trace(() -> "faults stop");
     }
 
-    boolean strikes(Fault fault, String victim) {
-        if (!possible.contains(fault) || !chance(fault.odds)) {
+    boolean injects(Fault fault, String target) {
+        if (!possible.contains(fault) || !chance(fault.probability)) {
             return false;
         }
-        struck.add(fault);
-        note(() -> fault + " strikes " + victim);
+        injected.add(fault);
+        trace(() -> fault + " at " + target);
         return true;
     }
 
-    boolean mayYetMatter(Fault fault) {
-        return possible.contains(fault) || struck.contains(fault);
+    boolean isEnabledOrInjected(Fault fault) {
+        return possible.contains(fault) || injected.contains(fault);
     }
 
-    Set<Fault> struck() {
-        return struck;
+    Set<Fault> injected() {
+        return injected;
     }
 
-    boolean chance(double odds) {
-        return random.nextDouble() < odds;
+    boolean chance(double probability) {
+        return random.nextDouble() < probability;
     }
 
     /** Both ends are included. */
@@ -102,7 +105,7 @@ final class World {
         return between(least * SECOND, most * SECOND);
     }
 
-    /** That of a hop that nothing holds up. */
+    /** The delay of a message when nothing is wrong. */
     long latency() {
         return between(1, 150);
     }
@@ -116,7 +119,7 @@ final class World {
         return throughJson ? Json.read(Json.write(value), type) : value;
     }
 
-    void note(Supplier<String> line) {
+    void trace(Supplier<String> line) {
         if (trace != null) {
             trace.accept(String.format(Locale.ROOT, "%9.3f %s", now / (double) SECOND, line.get()));
         }
