@@ -57,7 +57,7 @@ class HeldJobsIT {
         assertThat(awaitHeld(second).after()).containsExactly(first);
 
         admin.send("PUT", "/v1/jobs/" + second + "/priority", "{\"priority\": 8}");
-        patiently().until(() -> awaitHeld(second).job().spec().priority() == 8);
+        patiently().until(() -> awaitHeld(second).job().spec().policy().priority() == 8);
         Files.createFile(gate);
 
         var submittedAt = admin.awaitEnd(second).submittedAt();

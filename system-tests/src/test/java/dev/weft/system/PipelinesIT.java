@@ -155,7 +155,7 @@ class PipelinesIT {
 
         weft(0, "priority", id, "8");
         assertThat(Stream.of("_1", "_2", "_999")
-                        .map(index -> api.get(id + index).spec().priority()))
+                        .map(index -> api.get(id + index).spec().policy().priority()))
                 .containsExactly(5, 8, 8);
         api.cancel(id);
 
@@ -200,7 +200,7 @@ class PipelinesIT {
                 admin.send("PUT", "/v1/jobs/" + raised + "/priority", "{\"priority\": 10}"), 422, "priority_too_high");
         assertRefused(admin.send("PUT", "/v1/jobs/" + blocker + "/priority", "{\"priority\": 2}"), 409, "not_queued");
         weft(0, "priority", raised, "9");
-        assertThat(api.submit(asked, "raised").spec().priority()).isEqualTo(9);
+        assertThat(api.submit(asked, "raised").spec().policy().priority()).isEqualTo(9);
         admin.awaitJob(
                 older,
                 job -> job.expectedStart() != null

@@ -135,7 +135,7 @@ class SharingIT {
         assertThat(ann.send("DELETE", "/v1/services/one", "").statusCode()).isEqualTo(204);
 
         String first = ann.submit(until(gates.resolve("open")), "queue", "lab", "gpus", 2);
-        assertThat(ann.awaitRunning(first).spec().timeLimit()).isEqualTo(Duration.ofHours(1));
+        assertThat(ann.awaitRunning(first).spec().policy().timeLimit()).isEqualTo(Duration.ofHours(1));
         JsonNode told =
                 patiently().until(() -> json(dryRun(ann, "'queue': 'lab'")), run -> run.hasNonNull("expectedStart"));
         assertThat(told.at("/reason/code").asString()).isEqualTo("queue_cap");

@@ -196,7 +196,7 @@ class ThreatModelIT {
         assertThat(ann.awaitEnd(id).user()).isEqualTo("ann");
 
         for (Caller other : List.of(caller("bob", Role.USER), caller("vic", Role.VIEWER), caller("ann", Role.VIEWER))) {
-            assertThat(other.client().get(id).spec().env()).isEmpty();
+            assertThat(other.client().get(id).spec().launch().env()).isEmpty();
             assertThat(other.get("/v1/jobs").body()).contains(id).doesNotContain("for-ann-alone");
             assertThat(other.get("/v1/jobs/" + id + "/logs").statusCode()).isEqualTo(403);
             assertThat(other.post("/v1/jobs/" + id + "/cancel", "", "X-Weft-Role", "admin", "X-Weft-User", "ann")
@@ -204,7 +204,7 @@ class ThreatModelIT {
                     .isEqualTo(403);
         }
         for (Caller allowed : List.of(ann, admin)) {
-            assertThat(allowed.client().get(id).spec().env()).containsEntry("KEY", "for-ann-alone");
+            assertThat(allowed.client().get(id).spec().launch().env()).containsEntry("KEY", "for-ann-alone");
             assertThat(allowed.client().logs(id)).isEqualTo("mine\n");
             assertThat(allowed.post("/v1/jobs/" + id + "/cancel", "").statusCode())
                     .isEqualTo(200);

@@ -1,6 +1,6 @@
 package dev.weft.allocator.metrics;
 
-import dev.weft.allocator.pool.Census;
+import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
 import dev.weft.scheduling.pool.Block;
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** How full a pool is, what its work is worth, and how its free GPUs lie. */
+/** The metrics of how full a pool is, the priority of its work, and how fragmented its free GPUs are. */
 final class PoolReadings {
     private static final Metric GPUS =
             new Metric("weft_pool_gpus", "GPUs that are held by work, free for it, or unavailable");
@@ -32,10 +32,10 @@ final class PoolReadings {
 
     private PoolReadings() {}
 
-    static void addTo(Readings readings, Census census) {
-        Labels pool = Labels.of("pool", census.pool());
+    static void addTo(Readings readings, PoolSample sample) {
+        Labels pool = Labels.of("pool", sample.pool());
         Map<Integer, Long> heldByHost = new HashMap<>();
-        census.runs()
+        sample.runs()
                 .forEach(run -> run.block()
                         .parts()
                         .forEach(part -> heldByHost.merge(part.host(), part.gpus(), (some, more) -> some | more)));
@@ -44,10 +44,10 @@ final class PoolReadings {
         readings.add(SCATTERED, pool, 0);
         readings.add(FREE_HOSTS, pool, 0);
         Stream.of("held", "free", "unavailable").forEach(state -> readings.add(GPUS, pool.add("state", state), 0));
-        for (Host host : census.floor()) {
+        for (Host host : sample.schedulerHosts()) {
             int gpus = host.gpus();
             long held = heldByHost.getOrDefault(host.id(), 0L);
-            long free = host.working(census.at()).gpus() & ~held;
+            long free = host.working(sample.at()).gpus() & ~held;
             int heldOrFree = Long.bitCount(free | held);
             readings.add(GPUS, pool.add("state", "held"), Long.bitCount(held));
             readings.add(GPUS, pool.add("state", "free"), Long.bitCount(free));
@@ -61,15 +61,15 @@ final class PoolReadings {
             largestBlock = Math.max(largestBlock, longestRun(free));
         }
         readings.add(LARGEST_BLOCK, pool, largestBlock);
-        addWorth(readings, pool, census, inUse);
+        addUtilization(readings, pool, sample, inUse);
     }
 
-    private static void addWorth(Readings readings, Labels pool, Census census, int gpusInUse) {
-        List<Run> jobs = census.runs().stream()
+    private static void addUtilization(Readings readings, Labels pool, PoolSample sample, int gpusInUse) {
+        List<Run> jobs = sample.runs().stream()
                 .filter(run -> run.job().tenure() != Tenure.REPLICA)
                 .toList();
-        int peak = census.services().stream()
-                .mapToInt(service -> service.gpusDuring(census.at(), Instant.MAX))
+        int peak = sample.services().stream()
+                .mapToInt(service -> service.gpusDuring(sample.at(), Instant.MAX))
                 .sum();
         int heldByJobs = jobs.stream().mapToInt(run -> run.block().width()).sum();
         readings.add(
@@ -82,7 +82,7 @@ final class PoolReadings {
         readings.add(WON, pool, Math.max(0, heldByJobs - Math.max(0, gpusInUse - peak)));
     }
 
-    /** Each step shortens every run of ones by one. */
+    /** The length of the longest run of one bits. Each step of the loop shortens every run by one. */
     private static int longestRun(long bits) {
         int length = 0;
         for (long left = bits; left != 0; left &= left << 1) {

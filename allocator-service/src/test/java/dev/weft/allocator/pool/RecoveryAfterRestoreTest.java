@@ -2,7 +2,7 @@ package dev.weft.allocator.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.TestPool.Executor;
+import dev.weft.allocator.pool.hosts.ReportedHistory;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -16,9 +16,9 @@ import org.junit.jupiter.api.Test;
 
 class RecoveryAfterRestoreTest {
     private final TestPool pool = new TestPool();
-    private final Executor a = pool.new Executor("a", 1);
+    private final TestHost a = pool.addHost("a", 1);
 
-    private void finish(Executor host, String job, Outcome outcome) {
+    private void finish(TestHost host, String job, Outcome outcome) {
         host.apply().end(job, outcome, outcome == Outcome.SUCCEEDED ? 0 : 1);
         pool.pass(Duration.ofMinutes(1));
         host.apply();
@@ -33,7 +33,7 @@ class RecoveryAfterRestoreTest {
         finish(a, "ran", Outcome.SUCCEEDED);
         restore.run();
 
-        a.tellHistory().apply();
+        a.sendHistory().apply();
         assertThat(pool.state("ended")).isEqualTo(JobState.FAILED);
         assertThat(pool.state("ran")).isEqualTo(JobState.SUCCEEDED);
         assertThat(pool.state("runs")).isEqualTo(JobState.RUNNING);
@@ -41,7 +41,7 @@ class RecoveryAfterRestoreTest {
 
         finish(a, "runs", Outcome.SUCCEEDED);
         assertThat(pool.live("never").reason().message()).contains("weft confirm-restore");
-        assertThat(pool.takeOver().hear(a.report()).assigned("a")).isEmpty();
+        assertThat(pool.takeOver().receive(a.report()).assigned("a")).isEmpty();
         assertThat(pool.confirmRestore().assigned("a")).containsExactly("never");
     }
 
@@ -56,7 +56,7 @@ class RecoveryAfterRestoreTest {
         }
         restore.run();
 
-        a.tellHistory();
+        a.sendHistory();
         assertThat(Message.among(pool.sent, JobChanged.class).stream()
                         .filter(change -> change.jobId().equals("flaky"))
                         .flatMap(change -> change.attempts().stream())
@@ -74,12 +74,12 @@ class RecoveryAfterRestoreTest {
         a.apply();
         restore.run();
 
-        a.tellHistory();
+        a.sendHistory();
         pool.pool.recovery().haveEnded(Set.of());
         JobSubmitted found =
                 Message.among(pool.cycle().sent, JobFound.class).get(0).job();
         assertThat(found.user()).isEqualTo("u");
-        assertThat(found.spec().secretNames()).isEmpty();
+        assertThat(found.spec().launch().secretNames()).isEmpty();
         pool.pool.submit(found);
         assertThat(pool.cycle().confirmRestore().state("later")).isEqualTo(JobState.RUNNING);
 
@@ -89,7 +89,7 @@ class RecoveryAfterRestoreTest {
 
     @Test
     void aSilentHostIsWaitedForUntilAnAdminConfirmsAndIsHeardOutWhenItReturns() {
-        Executor b = pool.new Executor("b", 1);
+        TestHost b = pool.addHost("b", 1);
         pool.submit("on-a", 1).submit("on-b", 1);
         a.apply();
         b.apply();
@@ -98,21 +98,37 @@ class RecoveryAfterRestoreTest {
         finish(b, "on-b", Outcome.SUCCEEDED);
         restore.run();
 
-        pool.listen(Duration.ofHours(1));
-        a.tellHistory();
+        pool.passSilently(Duration.ofHours(1));
+        a.sendHistory();
         assertThat(pool.state("on-b")).isEqualTo(JobState.RUNNING);
         assertThat(pool.host("a").reason()).contains("waits to hear what has run on b");
         assertThat(pool.confirmRestore().state("on-a")).isEqualTo(JobState.SUCCEEDED);
 
-        b.tellHistory();
+        b.sendHistory();
         assertThat(pool.state("on-b")).isEqualTo(JobState.SUCCEEDED);
+    }
+
+    @Test
+    void aHostWhoseHistoryIsTooLongToReadIsWaitedForUntilAnAdminConfirms() {
+        pool.submit("ended", 1).submit("unread", 1);
+        a.apply();
+        Runnable restore = pool.backUp();
+        finish(a, "ended", Outcome.SUCCEEDED);
+        finish(a, "unread", Outcome.SUCCEEDED);
+        restore.run();
+
+        a.sendLongHistory(ReportedHistory.MAX_PARTS);
+
+        assertThat(pool.state("ended")).isEqualTo(JobState.RUNNING);
+        assertThat(pool.live("unread").reason().message()).contains("waits to hear what has run on a");
+        assertThat(pool.confirmRestore().state("ended")).isEqualTo(JobState.SUCCEEDED);
     }
 
     @Test
     void aJoinedHostGetsNoNewWorkUntilAnAdminConfirms() {
         a.gateway = "gateway";
-        pool.hear(a.report()).backUp().run();
-        a.tellHistory().apply();
+        pool.receive(a.report()).backUp().run();
+        a.sendHistory().apply();
 
         assertThat(pool.submit("new", 1).assigned("a")).isEmpty();
         assertThat(pool.live("new").reason().code()).isEqualTo("restored");

@@ -24,18 +24,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The service {@code chat} in a pool, with its hosts and its gateway played a second at a time. A replica's command says
- * how it behaves: {@code crash} exits, {@code hang} is never ready, and any other is ready after {@link #startTime}.
+ * The service {@code chat} in a pool, with its hosts and its gateway played a second at a time. A replica's command
+ * says how it behaves: {@code crash} exits, {@code hang} is never ready, and any other is ready after {@link
+ * #startTime}.
  */
 final class TestService {
     final TestPool pool = new TestPool();
-    final Map<String, TestPool.Executor> hosts = new TreeMap<>();
+    final Map<String, TestHost> hosts = new TreeMap<>();
     final Set<String> silentHosts = new HashSet<>();
     final Set<String> sick = new HashSet<>();
 
@@ -56,7 +56,7 @@ final class TestService {
     private long revision;
 
     TestService(int hostCount, int gpus) {
-        IntStream.range(0, hostCount).forEach(index -> hosts.put("h" + index, pool.new Executor("h" + index, gpus)));
+        IntStream.range(0, hostCount).forEach(index -> hosts.put("h" + index, pool.addHost("h" + index, gpus)));
     }
 
     /** {@code fields} differ from the defaults, as JSON with single quotes. */
@@ -76,7 +76,7 @@ final class TestService {
     }
 
     TestService tell(Message message) {
-        pool.pool.services().hear(message);
+        pool.pool.services().handle(message);
         pool.cycle();
         return this;
     }
@@ -90,7 +90,7 @@ final class TestService {
     TestService run(int seconds) {
         for (int second = 0; second < seconds; second++) {
             Instant from = pool.now();
-            pool.pass(Duration.ofSeconds(1)).listen(Duration.ofSeconds(1));
+            pool.pass(Duration.ofSeconds(1)).passSilently(Duration.ofSeconds(1));
             hosts.keySet().stream().filter(name -> !silentHosts.contains(name)).forEach(this::work);
             readEndpoints();
             if (gatewayIsUp) {
@@ -112,12 +112,12 @@ final class TestService {
     }
 
     private void work(String name) {
-        TestPool.Executor host = hosts.get(name);
+        TestHost host = hosts.get(name);
         List<Assignment> attempts = pool.set(name).attempts();
         host.apply();
         for (Assignment attempt : attempts) {
             String id = attempt.id().jobId();
-            String command = attempt.spec().command().get(0);
+            String command = attempt.spec().launch().command().get(0);
             if (attempt.stop() != null || command.equals("crash")) {
                 host.change(
                         id,
@@ -147,7 +147,7 @@ final class TestService {
     }
 
     ServiceNow now() {
-        return pool.pool.views().services(List.of("chat")).get(0);
+        return pool.queries().services(List.of("chat")).get(0);
     }
 
     List<ReplicaView> replicas(State state) {

@@ -2,7 +2,7 @@ package dev.weft.allocator.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.allocator.pool.JobForecast;
+import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.stack.servers.EmbeddedPostgres;

@@ -1,0 +1,333 @@
+package dev.weft.allocator.pool.queries;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.allocator.pool.jobs.JobHistory;
+import dev.weft.allocator.pool.jobs.JobReasons;
+import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.records.RecordReader;
+import dev.weft.allocator.pool.restore.RestoreRecovery;
+import dev.weft.allocator.pool.services.ServiceManager;
+import dev.weft.contracts.api.GridView;
+import dev.weft.contracts.api.HostView;
+import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.Reason;
+import dev.weft.contracts.services.ServiceNow;
+import dev.weft.scheduling.outlook.Obstacles;
+import dev.weft.scheduling.outlook.Projection;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Run;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers the API's questions about a pool. Call its methods between cycles. Those that need slow work return a
+ * supplier, which uses a {@link PoolSnapshot} and may be called while cycles go on.
+ */
+public final class PoolQueries {
+    private static final Duration MAX_SNAPSHOT_AGE = Duration.ofSeconds(1);
+
+    /**
+     * How long a read waits for a projection. It may wait twice, which is still within admission's and the gateway's
+     * timeouts.
+     */
+    private static final Duration JOB_TIMEOUT = Duration.ofMillis(500);
+
+    private static final Duration GRID_TIMEOUT = Duration.ofSeconds(5);
+
+    /** With more waiting jobs than this, a read uses a recent projection rather than wait for a new one. */
+    private static final int LONG_QUEUE = 2000;
+
+    /**
+     * With more waiting jobs than this, even a rough projection takes too long, and a read gives no expected starts
+     * until a full one is ready.
+     */
+    private static final int MAX_ROUGH_PROJECTION = 20_000;
+
+    private final RecordReader records;
+    private final PoolState state;
+    private final RecentAttempts recentAttempts;
+    private final HostMonitor monitor;
+    private final RestoreRecovery recovery;
+    private final ServiceManager services;
+    private final InstantSource clock;
+    private final ProjectionCache projections;
+    private @Nullable QueueHeadSnapshot head;
+    private @Nullable PoolSnapshot snapshot;
+    private long snapshots;
+
+    public PoolQueries(
+            RecordReader records,
+            PoolState state,
+            RecentAttempts recentAttempts,
+            HostMonitor monitor,
+            RestoreRecovery recovery,
+            ServiceManager services,
+            InstantSource clock) {
+        this.services = services;
+        this.records = records;
+        this.state = state;
+        this.recentAttempts = recentAttempts;
+        this.monitor = monitor;
+        this.recovery = recovery;
+        this.clock = clock;
+        projections = new ProjectionCache(clock, task -> {
+            var thread = new Thread(task, "weft-projection");
+            thread.setDaemon(true);
+            thread.start();
+        });
+    }
+
+    public void invalidate() {
+        head = null;
+    }
+
+    private QueueHeadSnapshot head() {
+        Instant now = clock.instant();
+        if (head == null || now.isAfter(head.at().plus(MAX_SNAPSHOT_AGE))) {
+            head = new QueueHeadSnapshot(state, now);
+            snapshot = null;
+        }
+        return head;
+    }
+
+    PoolSnapshot snapshot() {
+        QueueHeadSnapshot current = head();
+        if (snapshot == null) {
+            snapshot = new PoolSnapshot(records, state, ++snapshots, current);
+        }
+        return snapshot;
+    }
+
+    /** Leaves out the jobs that have ended, are held and not planned for, or are not this pool's. */
+    public Supplier<List<JobNow>> now(Collection<String> jobIds) {
+        return now(jobIds, true);
+    }
+
+    /** A replica's reason needs no projection, so this is quick. */
+    public List<ServiceNow> services(Collection<String> names) {
+        return services.now(
+                names,
+                replica ->
+                        now(List.of(replica), false).get().stream().findFirst().map(JobNow::reason));
+    }
+
+    private Supplier<List<JobNow>> now(Collection<String> jobIds, boolean withStarts) {
+        List<JobNow> known = new ArrayList<>();
+        List<Waiting> waiting = new ArrayList<>();
+        boolean restoring = recovery.blocksAllWork();
+        var restored = new Reason("restored", recovery.waitMessage());
+
+        jobIds.stream().flatMap(id -> records.findJob(id).stream()).forEach(job -> {
+            JobHistory.Setback setback = job.history().setback();
+            Line.Place place = state.backlog().place(new JobId(job.id()));
+            if (job.launch() != null) {
+                known.add(running(job));
+            } else if (records.restore().holds(job) || restoring) {
+                known.add(new JobNow(job.id(), JobState.QUEUED, restored, null, null, null, null));
+            } else if (place == null) {
+                Reason reason = JobReasons.backingOff(requireNonNull(setback), clock.instant());
+                known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
+            } else {
+                String loss = job.history().checkpointLoss() == null
+                        ? ""
+                        : "; it " + job.history().checkpointLoss();
+                waiting.add(new Waiting(
+                        place, setback == null ? "" : " (" + JobReasons.lastFailure(setback) + loss + ")", false));
+            }
+        });
+        jobIds.stream()
+                .filter(id -> records.held().find(id).isPresent())
+                .flatMap(id -> QueueHeadSnapshot.place(new JobId(id), state).stream())
+                .forEach(place -> waiting.add(new Waiting(place, "", true)));
+        if (waiting.isEmpty()) {
+            return () -> known;
+        }
+        QueueHeadSnapshot taken = head();
+        boolean recovering = !monitor.haveAllReported();
+        Supplier<Starts> projection = withStarts ? starts() : () -> job -> Optional.empty();
+        return () -> {
+            Starts starts = projection.get();
+            return Stream.concat(known.stream(), waiting.stream().map(job -> job.explain(taken, starts, recovering)))
+                    .toList();
+        };
+    }
+
+    private interface Starts {
+        Optional<Projection.Start> of(Waiting job);
+    }
+
+    private Supplier<Starts> starts() {
+        Optional<Projection> recent =
+                state.backlog().size() > LONG_QUEUE ? projections.recent(this::snapshot) : Optional.empty();
+        if (recent.isPresent()) {
+            return () -> job -> recent.get().start(job.place(), !job.held());
+        }
+        PoolSnapshot taken = snapshot();
+        if (state.backlog().size() > MAX_ROUGH_PROJECTION) {
+            projections.startInBackground(taken);
+            return () -> job -> Optional.empty();
+        }
+        return () -> starts(taken);
+    }
+
+    /** A job that was submitted after the projection was made gets its start from a rough one. */
+    private Starts starts(PoolSnapshot taken) {
+        Optional<ProjectionCache.Entry> projection = projections.await(taken, JOB_TIMEOUT);
+        boolean current =
+                projection.filter(entry -> !entry.of().isBefore(taken)).isPresent();
+        return job -> projection
+                .flatMap(entry -> entry.projection().start(job.place(), false))
+                .or(() -> current ? Optional.empty() : taken.rough().start(job.place(), false));
+    }
+
+    /**
+     * A waiting job. {@code lastFailure} is appended to its reason. A {@code held} job gets no reason here, since
+     * admission gives it.
+     */
+    private record Waiting(Line.Place place, String lastFailure, boolean held) {
+        JobNow explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
+            Reason reason = held
+                    ? null
+                    : taken.obstacle(place)
+                            .map(obstacle -> JobReasons.of(obstacle, lastFailure))
+                            .orElse(recovering ? JobReasons.RECOVERING : null);
+            return queued(place.job().id(), reason, starts.of(this), taken.at());
+        }
+    }
+
+    /** A start that has passed since it was projected is taken to be {@code now}. */
+    private static JobNow queued(JobId id, @Nullable Reason reason, Optional<Projection.Start> start, Instant now) {
+        UnaryOperator<Instant> notPast = time -> time.isBefore(now) ? now : time;
+        return new JobNow(
+                id.value(),
+                JobState.QUEUED,
+                reason,
+                start.map(Projection.Start::expected).map(notPast).orElse(null),
+                start.map(Projection.Start::latest).map(notPast).orElse(null),
+                null,
+                null);
+    }
+
+    /** What would become of a job that arrived now. It has no reason if it would start at once. */
+    public Supplier<JobNow> dryRun(JobSubmitted submission, JobForecast forecast) {
+        Job job = TrackedJob.of(submission, null).with(forecast).forScheduler(Set.of());
+        PoolSnapshot taken = snapshot();
+        return () -> {
+            PoolState trial = taken.afterSubmitting(job);
+            Line.Place place = trial.backlog().place(job.id());
+            if (place == null) {
+                return new JobNow(
+                        submission.jobId(),
+                        JobState.QUEUED,
+                        null,
+                        submission.submittedAt(),
+                        submission.submittedAt(),
+                        null,
+                        null);
+            }
+            boolean quick = projections
+                    .await(taken, JOB_TIMEOUT)
+                    .filter(entry -> !entry.isSlow())
+                    .isPresent();
+            Reason reason = new Obstacles(trial)
+                    .of(job)
+                    .map(obstacle -> JobReasons.of(obstacle, ""))
+                    .orElse(null);
+            Projection projection = quick ? new Projection(trial) : Projection.rough(trial);
+            return queued(job.id(), reason, projection.start(place, false), taken.at());
+        };
+    }
+
+    private JobNow running(TrackedJob job) {
+        LaunchedAttempt launch = requireNonNull(job.launch());
+        var id = new AttemptId(job.id(), launch.number());
+        Function<String, Optional<HostReport.Work>> workOn = name ->
+                records.hosts().find(name).flatMap(host -> host.observed().work(id));
+        Optional<Reason> preparing = launch.members().stream()
+                .filter(member -> job.state() == JobState.STARTING && member.startedAt() == null)
+                .flatMap(member -> workOn
+                        .apply(member.host())
+                        .map(HostReport.Work::progress)
+                        .map(progress -> new Reason("preparing", progress + " on " + member.host()))
+                        .stream())
+                .findFirst();
+        Run run = state.inventory().run(new JobId(job.id()));
+        return new JobNow(
+                job.id(),
+                job.state(),
+                preparing
+                        .or(() -> Optional.ofNullable(JobReasons.of(job)))
+                        .or(() -> silentHostOf(launch))
+                        .orElse(null),
+                null,
+                null,
+                run == null ? null : run.expectedEnd(clock.instant()),
+                launch.attempt(workOn.andThen(work -> work.map(HostReport.Work::telemetry))));
+    }
+
+    private Optional<Reason> silentHostOf(LaunchedAttempt launch) {
+        return launch.members().stream()
+                .filter(member -> member.end() == null)
+                .map(member -> records.hosts().get(member.host()))
+                .flatMap(host -> host
+                        .record()
+                        .whyWorkIsKept()
+                        .map(why -> new Reason("host_silent", host.name() + " is silent: " + why))
+                        .stream())
+                .findFirst();
+    }
+
+    public Supplier<GridView> grid(GridQuery query) {
+        PoolSnapshot taken = snapshot();
+        List<GridView.Service> served = services.inGrid(taken.at(), query.step(), Projection.ROWS, this::gpusOf);
+        Supplier<List<GridView.Ended>> past = recentAttempts.within(query.past(), taken.at(), records.hosts());
+        return () -> projections
+                .await(taken, GRID_TIMEOUT)
+                .map(entry -> entry.of().grid(entry.projection(), query, served, past.get()))
+                .orElseGet(() -> taken.grid(taken.rough(), query, served, past.get()));
+    }
+
+    private List<Integer> gpusOf(String replica) {
+        Run run = state.inventory().run(new JobId(replica));
+        return run == null ? List.of() : state.inventory().sizes().numbers(run.block());
+    }
+
+    public List<HostView> hosts() {
+        String restoreReason = recovery.waitMessage();
+        return records.hosts().all().stream()
+                .map(host -> HostViews.of(host, records, state, restoreReason, clock.instant()))
+                .toList();
+    }
+
+    public PoolSample sample() {
+        return PoolSample.of(records, state, hosts(), services.loads(), clock.instant());
+    }
+
+    public Optional<HostView> host(String name) {
+        return records.hosts()
+                .find(name)
+                .map(host -> HostViews.of(host, records, state, recovery.waitMessage(), clock.instant()));
+    }
+}
