@@ -15,8 +15,8 @@ final class JobRowParser {
             List.of(JobColumn.SUBMIT, JobColumn.START, JobColumn.END, JobColumn.DURATION, JobColumn.GPUS);
 
     private static final Pattern SUCCEEDED =
-            Pattern.compile("(?i)|(completed?|succeeded|success|pass|passed|finished|done)\\+?");
-    private static final Pattern FAILED = Pattern.compile("(?i)(fail(ed)?|error|out_of_me(mory)?)\\+?");
+            Pattern.compile("(?i)|(completed?|succeeded|success|pass|passed|finished|done)[+.]?");
+    private static final Pattern FAILED = Pattern.compile("(?i)(fail(ed)?|error|out_of_me(mory)?)[+.]?");
     private static final Pattern TOTAL = Pattern.compile("(?i)((grand |sub)?totals?|sum|average):?");
     private static final Pattern UNDER_WAY = Pattern.compile("(?i)(running|suspended)\\b.*");
 

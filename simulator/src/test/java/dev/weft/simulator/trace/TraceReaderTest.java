@@ -55,6 +55,7 @@ class TraceReaderTest {
                 CLEAN.replace(
                         "id,submit_s,duration_s,gpus,user,state", "job_id,arrival_time,runtime,num_gpus,owner,status"),
                 CLEAN.replace("1200", "0:20:00"),
+                CLEAN.replace("COMPLETED", "Completed.").replace("FAILED", "Failed."),
                 CLEAN.replace("1200", "19m 60 s"),
                 CLEAN.replace("duration_s", "duration_minutes").replace("1200", "20"),
                 dated("2025-09-13T23:59:45", "2025-09-14T00:00:15"),
