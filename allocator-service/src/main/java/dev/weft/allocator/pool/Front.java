@@ -51,14 +51,7 @@ final class Front {
     }
 
     synchronized Optional<Line.Place> place(JobId id) {
-        return place(id, state);
-    }
-
-    /** Of a job that is queued, or held and planned for. */
-    static Optional<Line.Place> place(JobId id, PoolState pool) {
-        return Optional.ofNullable(pool.backlog().place(id))
-                .or(() -> Optional.ofNullable(pool.held().get(id))
-                        .map(held -> Line.Place.of(held.job(), held.job().priority(), Long.MAX_VALUE, pool.policy())));
+        return state.place(id);
     }
 
     synchronized HostSizes sizes() {

@@ -142,7 +142,7 @@ public final class PoolViews {
         });
         jobIds.stream()
                 .filter(id -> ledger.held().find(id).isPresent())
-                .flatMap(id -> Front.place(new JobId(id), ledger.state()).stream())
+                .flatMap(id -> ledger.state().place(new JobId(id)).stream())
                 .forEach(place -> inLine.add(new Waiting(place, "", true)));
         if (inLine.isEmpty()) {
             return () -> known;

@@ -8,13 +8,13 @@ import java.time.Duration;
  * @param own that of this JVM, which holds Kafka, the clients and the hosts
  */
 record CpuTime(Duration services, Duration postgres, Duration own) {
-    static CpuTime now(Node node) {
+    static CpuTime now(ServicesJvm jvm) {
         Duration postgres = ProcessHandle.current()
                 .descendants()
-                .filter(process -> !process.equals(node.handle()))
+                .filter(process -> !process.equals(jvm.handle()))
                 .map(CpuTime::of)
                 .reduce(Duration.ZERO, Duration::plus);
-        return new CpuTime(of(node.handle()), postgres, of(ProcessHandle.current()));
+        return new CpuTime(of(jvm.handle()), postgres, of(ProcessHandle.current()));
     }
 
     private static Duration of(ProcessHandle process) {

@@ -49,15 +49,15 @@ public final class LoadBenchmark implements Callable<Integer> {
         Duration time = Duration.ofSeconds(seconds);
         for (Part part : parts) {
             System.out.println("\n" + part);
-            try (var site = new Site()) {
+            try (var stack = new BenchmarkStack()) {
                 Table figures = switch (part) {
-                    case submissions -> new Throughput(site, time).measure();
-                    case latency -> new Latency(site, time, percent).measure();
-                    case history -> new LongHistory(site, percent).measure();
-                    case takeover -> new Takeover(site).measure();
+                    case submissions -> new ThroughputBenchmark(stack, time).measure();
+                    case latency -> new LatencyBenchmark(stack, time, percent).measure();
+                    case history -> new HistoryBenchmark(stack, percent).measure();
+                    case takeover -> new TakeoverBenchmark(stack).measure();
                 };
                 figures.print(new PrintWriter(System.out, true, StandardCharsets.UTF_8));
-                site.discardFiles();
+                stack.discardFiles();
             }
         }
         return CommandLine.ExitCode.OK;

@@ -7,9 +7,11 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 
-/** A yardstick for the fast planner: CP-SAT as it comes, on the exact model, with no hint and no prices. */
+/**
+ * A baseline for the fast planner: CP-SAT with its default settings on the exact model, with no hint and no pruning.
+ */
 public final class ColdSolve {
-    /** In terms of constraints: enough for 64 GPUs and 50 jobs over 24 steps, in a few gigabytes. */
+    /** The most terms in the model's constraints: enough for 64 GPUs and 50 jobs over 24 steps, in a few gigabytes. */
     private static final long MAX_TERMS = 4_000_000;
     /** In points: half of a score's last decimal. */
     private static final double ROUNDING = 0.005;
@@ -21,15 +23,15 @@ public final class ColdSolve {
         return exactModel(problem).isPresent();
     }
 
-    /** The solver's time to its first plan of that objective, not counting the writing of the model. */
+    /** How long the solver takes to find a plan with this objective, not counting the time to build the model. */
     public static Optional<Duration> timeToReach(Problem problem, double objective, Duration limit, int workers) {
-        Formula formula = exactModel(problem).orElseThrow().formula();
+        ModelBuilder builder = exactModel(problem).orElseThrow().builder();
         CpSolver solver = Solvers.solver(limit, workers);
         AtomicReference<Duration> reached = new AtomicReference<>();
-        solver.solve(formula.model(), new CpSolverSolutionCallback() {
+        solver.solve(builder.model(), new CpSolverSolutionCallback() {
             @Override
             public void onSolutionCallback() {
-                if (formula.points(objectiveValue()) >= objective - ROUNDING) {
+                if (builder.points(objectiveValue()) >= objective - ROUNDING) {
                     reached.compareAndSet(null, Duration.ofNanos((long) (wallTime() * 1e9)));
                     stopSearch();
                 }
@@ -40,12 +42,12 @@ public final class ColdSolve {
 
     private static Optional<GridModel> exactModel(Problem problem) {
         OrTools.require();
-        Instance instance = new Instance(problem);
-        Formula formula = new Formula(instance, false, MAX_TERMS, () -> false);
+        ProblemInstance instance = new ProblemInstance(problem);
+        ModelBuilder builder = new ModelBuilder(instance, false, MAX_TERMS, () -> false);
         try {
-            return Optional.of(
-                    new GridModel(instance, Grain.GPU, Scope.everything(instance, instance::options), formula, null));
-        } catch (Formula.Abandoned tooLarge) {
+            return Optional.of(new GridModel(
+                    instance, Granularity.GPU, ModelScope.everything(instance, instance::options), builder, null));
+        } catch (ModelBuilder.Abandoned tooLarge) {
             return Optional.empty();
         }
     }

@@ -20,11 +20,11 @@ import java.util.concurrent.atomic.AtomicReference;
 public final class FullPlanner {
     public static final Duration DEFAULT_TIME_LIMIT = Duration.ofSeconds(10);
 
-    /** The most of the time left that goes on prices, which only a very large problem needs. */
+    /** The largest share of the time that may go to the Lagrangian bound. Only a very large problem needs that much. */
     private static final double PRICING_SHARE = 0.3;
-    /** Before any model is written: the better the plan, the fewer options a model needs. */
+    /** Fast planner runs before the first model is built: the better the plan, the more options can be pruned. */
     private static final int FIRST_RERUNS = 4;
-    /** In milliseconds. */
+    /** In milliseconds: how often the solvers are told to stop, once time is up. */
     private static final int STOP_AGAIN_AFTER = 5;
 
     private final Duration timeLimit;
@@ -61,15 +61,15 @@ public final class FullPlanner {
     }
 
     private BoundedPlan search(Problem problem, Plan start, long deadline) {
-        Instance instance = new Instance(problem);
-        Best best = new Best(problem, start);
+        ProblemInstance instance = new ProblemInstance(problem);
+        Incumbent best = new Incumbent(problem, start);
         long pricesDue = deadline - (long) (Math.max(0, deadline - System.nanoTime()) * (1 - PRICING_SHARE));
-        Prices prices = Prices.settle(
+        LagrangianBound prices = LagrangianBound.compute(
                 instance,
                 best.objective(),
                 () -> System.nanoTime() - pricesDue > 0
                         || Thread.currentThread().isInterrupted());
-        best.prove(prices.bound());
+        best.tightenBound(prices.bound());
 
         Solvers solvers = new Solvers(instance, deadline);
         CountDownLatch running = new CountDownLatch(workers);
@@ -98,19 +98,20 @@ public final class FullPlanner {
         return best.result();
     }
 
-    private static void work(int worker, Instance instance, Prices prices, Best best, Solvers solvers) {
+    private static void work(
+            int worker, ProblemInstance instance, LagrangianBound prices, Incumbent best, Solvers solvers) {
         Random random = new Random(worker);
-        Reruns reruns = new Reruns(instance.problem(), best, solvers, random);
-        Placer placer = new Placer(reruns, best, solvers);
+        FastPlannerRuns fastRuns = new FastPlannerRuns(instance.problem(), best, solvers, random);
+        SolutionRefiner refiner = new SolutionRefiner(fastRuns, best, solvers);
         if (worker == 0) {
             for (int run = 0; run < FIRST_RERUNS && !best.isOptimal(); run++) {
-                reruns.from(Suggestion.from(best.plan()));
+                fastRuns.from(Suggestion.from(best.plan()));
             }
-            new Descent(instance, prices, best, solvers, placer).run();
+            new CoarseToFineSearch(instance, prices, best, solvers, refiner).run();
         }
-        Neighbourhoods neighbourhoods = new Neighbourhoods(instance, prices, best, solvers, placer, random);
+        NeighbourhoodSearch neighbourhoods = new NeighbourhoodSearch(instance, prices, best, solvers, refiner, random);
         while (!best.isOptimal() && !solvers.timeIsUp()) {
-            reruns.from(Suggestion.from(best.plan()));
+            fastRuns.from(Suggestion.from(best.plan()));
             neighbourhoods.tryOne();
         }
     }

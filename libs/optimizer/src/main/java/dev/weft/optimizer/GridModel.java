@@ -13,58 +13,63 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rules and the objective for one scope, at one grain. */
+/** The CP-SAT model of one {@link ModelScope} at one {@link Granularity}: the planning rules and the objective. */
 final class GridModel {
-    private final Instance instance;
-    private final Grain grain;
-    private final Scope scope;
-    private final Formula formula;
-    private final Occupancy occupancy;
+    private final ProblemInstance instance;
+    private final Granularity granularity;
+    private final ModelScope scope;
+    private final ModelBuilder builder;
+    private final TakenGpus takenGpus;
     private final LinearExprBuilder overhang = LinearExpr.newBuilder();
     private final List<JobModel> jobs = new ArrayList<>();
     private final List<ServiceModel> services = new ArrayList<>();
 
     /** The search starts from {@code hint}, which must lie within the scope. */
-    GridModel(Instance instance, Grain grain, Scope scope, Formula formula, @Nullable Plan hint)
-            throws Formula.Abandoned {
+    GridModel(
+            ProblemInstance instance,
+            Granularity granularity,
+            ModelScope scope,
+            ModelBuilder builder,
+            @Nullable Plan hint)
+            throws ModelBuilder.Abandoned {
         this.instance = instance;
-        this.grain = grain;
+        this.granularity = granularity;
         this.scope = scope;
-        this.formula = formula;
-        occupancy = new Occupancy(instance, scope.hosts(), scope.settled());
+        this.builder = builder;
+        takenGpus = new TakenGpus(instance, scope.hosts(), scope.fixedJobs());
         Map<String, Plan.Placement> placements = new HashMap<>();
         Map<String, List<List<Integer>>> holdings = new HashMap<>();
         if (hint != null) {
             hint.jobs().forEach(placed -> placements.put(placed.job(), placed));
             hint.services().forEach(holding -> holdings.put(holding.service(), holding.gpusByStep()));
         }
-        for (Scope.Choice choice : scope.choices()) {
+        for (ModelScope.Choice choice : scope.choices()) {
             jobs.add(new JobModel(this, choice, placements.get(choice.job().id())));
         }
         List<List<Integer>> nothing = Collections.nCopies(instance.steps(), List.of());
         for (ServiceDemand service : instance.problem().services()) {
-            Scope.Leeway leeway = scope.services().get(services.size());
-            services.add(new ServiceModel(this, service, leeway, holdings.getOrDefault(service.id(), nothing)));
+            ModelScope.ServiceScope serviceScope = scope.services().get(services.size());
+            services.add(new ServiceModel(this, service, serviceScope, holdings.getOrDefault(service.id(), nothing)));
         }
-        formula.model().addLessOrEqual(overhang, instance.overhangRoomBeside(scope.settled()));
-        formula.earn(instance.value(scope.settled()));
-        formula.finish(occupancy);
+        builder.model().addLessOrEqual(overhang, instance.overhangRoomBeside(scope.fixedJobs()));
+        builder.addToObjective(instance.value(scope.fixedJobs()));
+        builder.finish(takenGpus);
     }
 
-    Instance instance() {
+    ProblemInstance instance() {
         return instance;
     }
 
-    Grain grain() {
-        return grain;
+    Granularity granularity() {
+        return granularity;
     }
 
-    Formula formula() {
-        return formula;
+    ModelBuilder builder() {
+        return builder;
     }
 
-    Occupancy occupancy() {
-        return occupancy;
+    TakenGpus takenGpus() {
+        return takenGpus;
     }
 
     /** The GPUs that the scope's jobs hold past the horizon. */
@@ -72,19 +77,19 @@ final class GridModel {
         return overhang;
     }
 
-    /** A scope that asks only where, at a finer grain, the solution's jobs and services go. */
-    Scope pinned(CpSolver solved) {
-        return new Scope(
+    /** A scope that fixes the solution's starts and widths, so that a finer model has only to choose the GPUs. */
+    ModelScope pinned(CpSolver solved) {
+        return new ModelScope(
                 scope.hosts(),
-                scope.settled(),
+                scope.fixedJobs(),
                 jobs.stream().flatMap(job -> job.pinned(solved).stream()).toList(),
                 services.stream().map(service -> service.pinned(solved)).toList());
     }
 
-    /** Only at the finest grain. */
+    /** Only at {@link Granularity#GPU}. */
     Plan plan(CpSolver solved) {
         return new Plan(
-                Stream.concat(scope.settled().stream(), jobs.stream().flatMap(job -> job.placement(solved).stream()))
+                Stream.concat(scope.fixedJobs().stream(), jobs.stream().flatMap(job -> job.placement(solved).stream()))
                         .toList(),
                 services.stream().map(service -> service.holding(solved)).toList());
     }

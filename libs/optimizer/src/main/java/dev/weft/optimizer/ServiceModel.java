@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One service's part of a model: how many GPUs it holds in each zone at each step, under rules 2 and 4. */
+/** One service's part of a model: how many GPUs it holds in each zone at each step, within its range and swap limit. */
 final class ServiceModel {
     /** The GPUs held in one zone at one step: at most {@code max}, and {@code hint} in the hinted plan. */
     private record Count(LinearArgument gpus, int max, int hint) {
@@ -23,29 +23,29 @@ final class ServiceModel {
     }
 
     private final GridModel grid;
-    private final Formula formula;
+    private final ModelBuilder builder;
     private final ServiceDemand service;
-    private final Scope.Leeway leeway;
-    private final List<Grain.Zone> zones;
+    private final ModelScope.ServiceScope serviceScope;
+    private final List<Granularity.Zone> zones;
     private final List<List<Count>> countsByStep = new ArrayList<>();
 
-    ServiceModel(GridModel grid, ServiceDemand service, Scope.Leeway leeway, List<List<Integer>> hint)
-            throws Formula.Abandoned {
+    ServiceModel(GridModel grid, ServiceDemand service, ModelScope.ServiceScope serviceScope, List<List<Integer>> hint)
+            throws ModelBuilder.Abandoned {
         this.grid = grid;
         this.service = service;
-        this.leeway = leeway;
-        formula = grid.formula();
-        Hosts hosts = grid.instance().hosts();
-        zones = grid.grain().zonesOn(hosts, leeway.hosts());
+        this.serviceScope = serviceScope;
+        builder = grid.builder();
+        HostLayout hosts = grid.instance().hosts();
+        zones = grid.granularity().zonesOn(hosts, serviceScope.hosts());
         List<Count> before = zones.stream()
                 .map(zone -> Count.fixed(zone.countAmong(service.running())))
                 .toList();
         List<Integer> elsewhereBefore = service.running().stream()
-                .filter(gpu -> !leeway.hosts().get(hosts.of(gpu)))
+                .filter(gpu -> !serviceScope.hosts().get(hosts.of(gpu)))
                 .toList();
         for (int step = 0; step < grid.instance().steps(); step++) {
             List<Count> counts = counts(step, hint.get(step));
-            List<Integer> elsewhere = leeway.elsewhere().get(step);
+            List<Integer> elsewhere = serviceScope.elsewhere().get(step);
             limitSize(counts, elsewhere.size(), step);
             if (step > 0 || !service.running().isEmpty()) {
                 limitSwaps(before, counts, service.maxSwap() - differing(elsewhereBefore, elsewhere));
@@ -56,41 +56,41 @@ final class ServiceModel {
         }
     }
 
-    private List<Count> counts(int step, List<Integer> hinted) throws Formula.Abandoned {
+    private List<Count> counts(int step, List<Integer> hinted) throws ModelBuilder.Abandoned {
         List<Count> counts = new ArrayList<>();
-        for (Grain.Zone zone : zones) {
-            int max = Math.min(service.maxGpus(), grid.occupancy().freeAmong(zone.firstGpu(), zone.size(), step));
+        for (Granularity.Zone zone : zones) {
+            int max = Math.min(service.maxGpus(), grid.takenGpus().freeAmong(zone.firstGpu(), zone.size(), step));
             if (max == 0) {
-                formula.spend(1);
+                builder.countTerms(1);
                 counts.add(Count.fixed(0));
                 continue;
             }
             int hint = zone.countAmong(hinted);
-            IntVar gpus = formula.upTo(max, hint);
-            formula.load(zone, step, step + 1, gpus, 1);
+            IntVar gpus = builder.newInteger(max, hint);
+            builder.addLoad(zone, step, step + 1, gpus, 1);
             counts.add(new Count(gpus, max, hint));
         }
         return counts;
     }
 
-    private void limitSize(List<Count> counts, int elsewhere, int step) throws Formula.Abandoned {
+    private void limitSize(List<Count> counts, int elsewhere, int step) throws ModelBuilder.Abandoned {
         LinearExprBuilder size = LinearExpr.newBuilder().add(elsewhere);
         counts.forEach(count -> size.add(count.gpus()));
-        formula.model()
+        builder.model()
                 .addLinearConstraint(
-                        size, Math.max(service.minGpus(), leeway.atLeast().get(step)), service.maxGpus());
+                        size, Math.max(service.minGpus(), serviceScope.atLeast().get(step)), service.maxGpus());
         int demand = service.demand().get(step);
         int meetable = Math.min(
                 Math.min(demand, service.maxGpus()), grid.instance().hosts().gpus());
         int hinted = elsewhere + counts.stream().mapToInt(Count::hint).sum();
-        IntVar shortfall = formula.upTo(meetable, Math.max(0, meetable - hinted));
-        formula.model().addGreaterOrEqual(size.add(shortfall), meetable);
+        IntVar shortfall = builder.newInteger(meetable, Math.max(0, meetable - hinted));
+        builder.model().addGreaterOrEqual(size.add(shortfall), meetable);
         double price = grid.instance().problem().shortfallPrice();
-        formula.earn(shortfall, -price);
-        formula.earn(-price * (demand - meetable));
+        builder.addToObjective(shortfall, -price);
+        builder.addToObjective(-price * (demand - meetable));
     }
 
-    private void limitSwaps(List<Count> before, List<Count> after, int allowed) throws Formula.Abandoned {
+    private void limitSwaps(List<Count> before, List<Count> after, int allowed) throws ModelBuilder.Abandoned {
         LinearExprBuilder swaps = LinearExpr.newBuilder();
         for (int zone = 0; zone < zones.size(); zone++) {
             Count from = before.get(zone);
@@ -99,17 +99,17 @@ final class ServiceModel {
                 swaps.add(from.gpus()).add(to.gpus());
                 continue;
             }
-            IntVar gain = formula.upTo(to.max(), Math.max(0, to.hint() - from.hint()));
-            formula.model()
+            IntVar gain = builder.newInteger(to.max(), Math.max(0, to.hint() - from.hint()));
+            builder.model()
                     .addLessOrEqual(
                             to.gpus(), LinearExpr.newBuilder().add(from.gpus()).add(gain));
-            IntVar loss = formula.upTo(from.max(), Math.max(0, from.hint() - to.hint()));
-            formula.model()
+            IntVar loss = builder.newInteger(from.max(), Math.max(0, from.hint() - to.hint()));
+            builder.model()
                     .addLessOrEqual(
                             from.gpus(), LinearExpr.newBuilder().add(to.gpus()).add(loss));
             swaps.add(gain).add(loss);
         }
-        formula.model().addLessOrEqual(swaps, allowed);
+        builder.model().addLessOrEqual(swaps, allowed);
     }
 
     private static int differing(List<Integer> some, List<Integer> others) {
@@ -119,8 +119,11 @@ final class ServiceModel {
         return differing.cardinality();
     }
 
-    /** The service held to the demand that it meets in the solution and, if the model knew them, to its hosts. */
-    Scope.Leeway pinned(CpSolver solved) {
+    /**
+     * The service's scope, fixed to the demand that the solution meets, and to its hosts if the model tells hosts
+     * apart.
+     */
+    ModelScope.ServiceScope pinned(CpSolver solved) {
         List<Integer> met = IntStream.range(0, countsByStep.size())
                 .mapToObj(step -> Math.min(service.demand().get(step), size(solved, step)))
                 .toList();
@@ -128,26 +131,26 @@ final class ServiceModel {
                 .boxed()
                 .flatMap(step -> firstGpusOfZonesUsed(solved, step))
                 .toList();
-        BitSet where = grid.grain() == Grain.POOL
-                ? leeway.hosts()
+        BitSet where = grid.granularity() == Granularity.POOL
+                ? serviceScope.hosts()
                 : grid.instance().hosts().of(used);
-        return new Scope.Leeway(where, leeway.elsewhere(), met);
+        return new ModelScope.ServiceScope(where, serviceScope.elsewhere(), met);
     }
 
     private int size(CpSolver solved, int step) {
-        return leeway.elsewhere().get(step).size()
+        return serviceScope.elsewhere().get(step).size()
                 + countsByStep.get(step).stream()
                         .mapToInt(count -> (int) solved.value(count.gpus()))
                         .sum();
     }
 
-    /** Only at the finest grain. */
+    /** Only at {@link Granularity#GPU}. */
     Plan.ServiceHolding holding(CpSolver solved) {
         return new Plan.ServiceHolding(
                 service.id(),
                 IntStream.range(0, countsByStep.size())
                         .mapToObj(step -> Stream.concat(
-                                        firstGpusOfZonesUsed(solved, step), leeway.elsewhere().get(step).stream())
+                                        firstGpusOfZonesUsed(solved, step), serviceScope.elsewhere().get(step).stream())
                                 .sorted()
                                 .toList())
                         .toList());

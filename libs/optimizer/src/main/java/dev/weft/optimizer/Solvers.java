@@ -10,22 +10,25 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and solves the models of one search, each on its caller's thread, and none past the deadline. */
+/** Builds and solves the models of one search, each on its caller's thread, and stops them all at the deadline. */
 final class Solvers {
-    /** In terms of constraints. A larger model takes CP-SAT seconds and hundreds of megabytes just to read. */
+    /**
+     * The most terms in a model's constraints. A larger model takes CP-SAT seconds and hundreds of megabytes just to
+     * read.
+     */
     private static final long MAX_TERMS = 500_000;
 
     /** A solution, and whether it is the best of its model. */
     record Solved(GridModel model, CpSolver solver, boolean optimal) {
         double objective() {
-            return model.formula().points(solver.objectiveValue());
+            return model.builder().points(solver.objectiveValue());
         }
 
         double bound() {
-            return model.formula().points(solver.bestObjectiveBound());
+            return model.builder().points(solver.bestObjectiveBound());
         }
 
-        Scope pinned() {
+        ModelScope pinned() {
             return model.pinned(solver);
         }
 
@@ -34,12 +37,12 @@ final class Solvers {
         }
     }
 
-    private final Instance instance;
+    private final ProblemInstance instance;
     private final long deadline;
     private final Set<CpSolver> busy = ConcurrentHashMap.newKeySet();
     private volatile boolean stopped;
 
-    Solvers(Instance instance, long deadline) {
+    Solvers(ProblemInstance instance, long deadline) {
         this.instance = instance;
         this.deadline = deadline;
     }
@@ -59,20 +62,25 @@ final class Solvers {
     }
 
     /** Empty if the model is too large, has no solution, or gave none in time. */
-    Optional<Solved> solve(Grain grain, Scope scope, @Nullable Plan hint, Tactic tactic, Duration limit) {
+    Optional<Solved> solve(
+            Granularity granularity, ModelScope scope, @Nullable Plan hint, SolverMode mode, Duration limit) {
         GridModel model;
         try {
             model = new GridModel(
-                    instance, grain, scope, new Formula(instance, hint != null, MAX_TERMS, this::timeIsUp), hint);
-        } catch (Formula.Abandoned tooMuch) {
+                    instance,
+                    granularity,
+                    scope,
+                    new ModelBuilder(instance, hint != null, MAX_TERMS, this::timeIsUp),
+                    hint);
+        } catch (ModelBuilder.Abandoned tooMuch) {
             return Optional.empty();
         }
         CpSolver solver = solver(limit.compareTo(timeLeft()) < 0 ? limit : timeLeft(), 1);
-        tactic.tune(solver.getParameters());
+        mode.tune(solver.getParameters());
         busy.add(solver);
         CpSolverStatus status;
         try {
-            status = solver.solve(model.formula().model());
+            status = solver.solve(model.builder().model());
         } finally {
             busy.remove(solver);
         }
@@ -88,7 +96,7 @@ final class Solvers {
         CpSolver solver = new CpSolver();
         SatParameters.Builder parameters = solver.getParameters();
         parameters.setMaxTimeInSeconds(limit.toNanos() / 1e9).setNumWorkers(workers);
-        // Otherwise CP-SAT takes Ctrl-C from the JVM.
+        // Otherwise CP-SAT replaces the JVM's handler of Ctrl-C.
         parameters.setCatchSigintSignal(false);
         return solver;
     }

@@ -10,7 +10,7 @@ public final class FatalErrors {
 
     private FatalErrors() {}
 
-    /** Logs whatever no thread catches, and gives {@code end} the cause of a fatal error, in words. */
+    /** Logs every uncaught failure. If it is fatal, also calls {@code end} with a description of the cause. */
     public static void reportTo(Consumer<String> end) {
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
             try {
@@ -26,7 +26,10 @@ public final class FatalErrors {
         });
     }
 
-    /** For a service that has a process to itself, which Compose or systemd starts again. */
+    /**
+     * Halts the JVM on a fatal error, for Compose or systemd to restart it. It does nothing if a handler is already
+     * set, as in {@code weft up}.
+     */
     static void exitUnlessReported() {
         if (Thread.getDefaultUncaughtExceptionHandler() == null) {
             reportTo(cause -> {

@@ -2,7 +2,7 @@ package dev.weft.platform;
 
 import org.springframework.boot.health.contributor.Health;
 
-/** The one form in which a part says that it is not healthy. */
+/** Builds the health status of a component that is down, in the same form for all. */
 public final class Unhealthy {
     private Unhealthy() {}
 

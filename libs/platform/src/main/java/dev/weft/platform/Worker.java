@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,10 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.SmartLifecycle;
 
-/** A background thread that starts and stops with its service, and outlasts any exception of a round. */
+/**
+ * A background thread that starts and stops with its service. It calls {@link #round} in a loop, and tries again after
+ * any exception.
+ */
 public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBinder {
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
@@ -33,11 +37,12 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
     private final Thread thread;
     private final CountDownLatch stopping = new CountDownLatch(1);
 
-    private final Pace pace = new Pace();
+    private final Semaphore wakeUps = new Semaphore(0);
+    private final BatchPacer pacer = new BatchPacer();
     private volatile long lastRoundNanos = System.nanoTime();
     private volatile @Nullable String lastTrouble;
 
-    /** Its type tells {@link FatalErrors} that the service cannot do without it. */
+    /** Its type tells {@link FatalErrors} that the thread's death must end the process. */
     static final class WorkerThread extends Thread {
         WorkerThread(Runnable loop, String name) {
             super(loop, name);
@@ -51,10 +56,22 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
     /** Does one round of work, and waits briefly if there is none. */
     protected abstract void round() throws InterruptedException, ExecutionException;
 
-    /** Called from another thread, to cut a round's wait short. */
-    protected abstract void wake();
+    /**
+     * Called from another thread to end a round's wait. A worker that waits on anything but {@link #awaitWake}
+     * overrides it.
+     */
+    protected void wake() {
+        wakeUps.release();
+    }
 
-    /** What kept the round that has just ended from doing all its work, in words that anyone may read. */
+    /** Waits until {@link #wake} is called or the time is up, and returns whether it was woken. */
+    protected final boolean awaitWake(Duration limit) throws InterruptedException {
+        boolean woken = wakeUps.tryAcquire(limit.toNanos(), TimeUnit.NANOSECONDS);
+        wakeUps.drainPermits();
+        return woken;
+    }
+
+    /** Why the last round could not do all its work, or null. It is shown in the public health check. */
     protected @Nullable String trouble() {
         return null;
     }
@@ -67,9 +84,9 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
     /** Called on the worker's thread after the last round. */
     protected void finish() {}
 
-    /** Lets work gather after a batch that was not full, as its {@link Pace} says. */
+    /** Pauses after a batch that was not full, so that the next one is larger. See {@link BatchPacer}. */
     protected final void restAfter(int records, long startNanos) throws InterruptedException {
-        Duration rest = pace.restAfter(records, startNanos, System.nanoTime());
+        Duration rest = pacer.restAfter(records, startNanos, System.nanoTime());
         var unused = stopping.await(rest.toNanos(), TimeUnit.NANOSECONDS);
     }
 
@@ -129,7 +146,7 @@ public abstract class Worker implements SmartLifecycle, HealthIndicator, MeterBi
                 .register(meters);
     }
 
-    /** Health is public, so this quotes nothing of the failure. */
+    /** A fixed phrase for the kind of failure. Health is public, so it quotes nothing of the failure itself. */
     protected static String describe(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof SQLException sql && DISK_FULL.equals(sql.getSQLState())) {

@@ -1,2 +1,2 @@
-/** What every service starts from. */
+/** What every service shares: its start-up, background threads and health. */
 package dev.weft.platform;

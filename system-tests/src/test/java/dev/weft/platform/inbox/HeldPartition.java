@@ -22,7 +22,7 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.internals.KafkaFutureImpl;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Lets the simulation drive a {@link Partition}, with its {@link Fence} and {@link Backlog}, as an {@link Inbox} does. */
+/** Lets the simulation drive a {@link Partition}, with its {@link Fence} and {@link CatchUpCheck}, as an {@link Inbox} does. */
 public final class HeldPartition {
     private final Cursor cursor = new Cursor();
     private final Partition partition;
@@ -40,7 +40,7 @@ public final class HeldPartition {
                 .toList();
         // The outbox would take dead letters, and fails if there is one.
         var outbox = new Outbox(new JdbcTemplate(), () -> {});
-        var backlog = new Backlog(() -> admin(topics, ends));
+        var backlog = new CatchUpCheck(() -> admin(topics, ends));
         partition = new Partition(
                 new Partition.Context(
                         service,

@@ -11,7 +11,10 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.filter.OncePerRequestFilter;
 
-/** Guards an inner port. Without a token it tells only whether the service is up. */
+/**
+ * Requires the internal token on a port behind the gateway. Only the health check is open to all, and the metrics to
+ * their own token.
+ */
 public final class InnerCheck extends OncePerRequestFilter {
     private static final String HEALTH = "/actuator/health";
 

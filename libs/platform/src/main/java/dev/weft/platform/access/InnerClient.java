@@ -8,7 +8,10 @@ import java.net.http.HttpResponse.BodyHandler;
 import java.time.Duration;
 import org.springframework.http.HttpHeaders;
 
-/** Calls inner ports with their token. It follows no redirect and uses no proxy, so the token goes nowhere else. */
+/**
+ * Calls other services' internal ports with their token. It follows no redirect and uses no proxy, so the token goes
+ * nowhere else.
+ */
 public final class InnerClient {
     private static final HttpClient HTTP = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)

@@ -6,7 +6,9 @@ import java.util.Optional;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.http.HttpHeaders;
 
-/** What opens the ports behind the gateway. Every service imports it, and none starts without the token's file. */
+/**
+ * The tokens for the ports behind the gateway. Every service imports this, and none starts without the token's file.
+ */
 public final class InnerTokens {
     private final FileToken services;
     private final FileToken hosts;
@@ -22,17 +24,20 @@ public final class InnerTokens {
                 : Optional.of(FileToken.readFrom("weft.metrics-token-file", metricsFile));
     }
 
-    /** Opens admission, forecast and the allocator, which believe what its holder says of a user. */
+    /** Grants access to admission, forecast and the allocator. They trust its holder to say which user is calling. */
     public FileToken services() {
         return services;
     }
 
-    /** Opens hosts' ports alone. It goes to the address that a host last reported, where a stranger may listen by now. */
+    /**
+     * Grants access only to executors' ports. It is a separate token because it is sent to the address that a host last
+     * reported, where someone else may be listening by now.
+     */
     public FileToken hosts() {
         return hosts;
     }
 
-    /** Whether the request asks for the metrics, with the token that opens nothing else. */
+    /** Whether the request asks for the metrics and carries the metrics token, which grants nothing else. */
     public boolean isScrape(HttpServletRequest request) {
         return request.getRequestURI().equals(MetricsPage.PATH)
                 && metrics.filter(token -> token.isIn(request.getHeader(HttpHeaders.AUTHORIZATION)))

@@ -6,8 +6,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * The SHA-256 of a gateway's public key. It travels as the tail of a token, so that whoever is handed a token can tell
- * the real gateway before showing it. The tail is no secret, and the gateway ignores it.
+ * The SHA-256 of a gateway's public key. It is appended to tokens, so that a client can recognise the real gateway
+ * before it sends its token. The pin is not secret, and the gateway ignores it.
  */
 public record Pin(String hex) {
     private static final String MARK = ".pin-";
@@ -23,7 +23,10 @@ public record Pin(String hex) {
         return TAIL.matcher(token).results().findFirst().map(tail -> new Pin(tail.group(1)));
     }
 
-    /** A token with a pin is for a stack that serves HTTPS, so plain HTTP to another machine is a slip that would give it away. */
+    /**
+     * Whether the URL would send a pinned token to another machine unencrypted. A pin means that the stack serves
+     * HTTPS, so such a URL is a mistake.
+     */
     public static boolean wouldBeExposed(String token, URI url) {
         return in(token).isPresent()
                 && "http".equalsIgnoreCase(url.getScheme())

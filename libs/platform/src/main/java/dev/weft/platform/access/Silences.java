@@ -4,7 +4,10 @@ import com.github.mizosoft.methanol.MoreBodyHandlers;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandler;
 
-/** The JDK's client times a request only up to the reply's headers, and waits for ever on a peer that dies after them. */
+/**
+ * Adds a read timeout to the JDK's HTTP client. Its own timeout ends at the reply's headers, so it waits for ever on a
+ * peer that dies after sending them.
+ */
 public final class Silences {
     private Silences() {}
 

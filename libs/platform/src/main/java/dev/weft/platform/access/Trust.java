@@ -20,8 +20,9 @@ import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whom a client takes for the gateway: the holder of the key that its token pins, under any name; or else a server
- * whose name an authority vouches for. The authorities are those in {@code $WEFT_CA_FILE}, or else the JDK's.
+ * Decides whether a TLS server is the gateway. It accepts the key that the client's token pins, under any host name,
+ * and otherwise a certificate for the right name from a trusted authority. The authorities are those in
+ * {@code $WEFT_CA_FILE}, or else the JDK's.
  */
 public final class Trust extends X509ExtendedTrustManager {
     private static final String VARIABLE = "WEFT_CA_FILE";
@@ -87,7 +88,9 @@ public final class Trust extends X509ExtendedTrustManager {
         return new X509Certificate[0];
     }
 
-    /** The handshake proves that the server holds the key of the chain's first certificate, and of no other. */
+    /**
+     * Only the first certificate is compared with the pin, because the handshake proves possession of that key alone.
+     */
     private void check(X509Certificate[] chain, Check usual) throws CertificateException {
         if (pin.equals(Optional.of(Pin.of(chain[0])))) {
             return;

@@ -22,19 +22,23 @@ public class BusSetup {
     public static final Duration RETENTION = Duration.ofDays(30);
 
     /**
-     * No record is read again this long after it was first written: one may wait in an outbox for as long as a consumer
-     * may be down, and its copy then stays on the topic for as long again. What recognises a repeat is kept until then.
+     * A record is never delivered later than this after it was first written: it may wait in an outbox for
+     * {@link #RETENTION}, and then stay on its topic for as long again. Whatever detects duplicates must be kept this
+     * long.
      */
     public static final Duration REPEATS_END = RETENTION.multipliedBy(2);
 
-    /** The record that says that a host or service is gone is followed by a tombstone, and must be read before that erases it. */
+    /**
+     * Compaction waits this long. The deletion of a host or service is followed by a tombstone, and consumers must read
+     * the deletion before the tombstone erases it.
+     */
     private static final Duration FLEET_UNCOMPACTED = Duration.ofDays(7);
 
     // Only a closed segment expires or is compacted. A segment must hold the largest record.
     private static final Duration SEGMENT_AGE = Duration.ofHours(6);
     private static final int SEGMENT_BYTES = 32 * 1024 * 1024;
 
-    /** Only the records of release 0.1.0 are this large. A larger message is now sent as {@link RecordParts}. */
+    /** Only records that release 0.1.0 wrote can be this large. Large messages are sent as {@link RecordParts}. */
     public static final int MAX_RECORD_BYTES = 20 * 1024 * 1024;
 
     @Bean

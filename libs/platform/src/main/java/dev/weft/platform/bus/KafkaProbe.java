@@ -3,20 +3,17 @@ package dev.weft.platform.bus;
 import dev.weft.platform.Worker;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps asking whether Kafka answers, for the service's health. A consumer cannot tell: it only reads nothing. */
+/** Polls Kafka for the service's health check. A consumer cannot detect an outage, because it just receives nothing. */
 final class KafkaProbe extends Worker {
     private static final Duration INTERVAL = Duration.ofSeconds(2);
     private static final Duration ANSWER_LIMIT = Duration.ofSeconds(5);
 
     private final Supplier<Admin> connect;
-    private final Semaphore woken = new Semaphore(0);
     private volatile @Nullable Admin admin;
 
     KafkaProbe(Supplier<Admin> connect) {
@@ -26,7 +23,7 @@ final class KafkaProbe extends Worker {
 
     @Override
     protected void round() throws InterruptedException, ExecutionException {
-        if (woken.tryAcquire(INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
+        if (awaitWake(INTERVAL)) {
             return;
         }
         Admin client = admin == null ? connect.get() : admin;
@@ -38,7 +35,7 @@ final class KafkaProbe extends Worker {
 
     @Override
     protected void wake() {
-        woken.release();
+        super.wake();
         finish();
     }
 

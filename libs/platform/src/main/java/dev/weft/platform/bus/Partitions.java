@@ -4,7 +4,7 @@ import dev.weft.contracts.bus.Topic;
 import java.nio.charset.StandardCharsets;
 import org.apache.kafka.common.utils.Utils;
 
-/** Where a key's records go. */
+/** Maps a key to its Kafka partition. */
 public final class Partitions {
     private Partitions() {}
 

@@ -13,7 +13,10 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 public final class Reassembler {
     private static final Pattern HEAD = Pattern.compile(RecordParts.PREFIX + "(\\w+) (\\d{1,6}) (\\d{1,6})\n");
 
-    /** A message whose next part has not come within so many records was cut off, and its sender sends it again. */
+    /**
+     * A message is dropped if its next part does not come within this many records. Its send was cut off, and the
+     * sender repeats it.
+     */
     private static final int MAX_GAP_RECORDS = 1000;
 
     private record PartedMessage(String topic, int partition, String digest) {
@@ -35,7 +38,7 @@ public final class Reassembler {
 
     private final Map<PartedMessage, Unfinished> unfinished = new HashMap<>();
 
-    /** The record itself, or for a last part the whole message in its place, or for any other part nothing. */
+    /** Returns an ordinary record as it is, the whole message for a last part, and nothing for any other part. */
     public Optional<ConsumerRecord<String, String>> take(ConsumerRecord<String, String> record) {
         unfinished
                 .entrySet()
@@ -68,7 +71,10 @@ public final class Reassembler {
                 record.topic(), record.partition(), record.offset(), record.key(), String.join("", message.pieces)));
     }
 
-    /** Where a successor must begin if {@code taken} was the last record: after it, unless a message is half read. */
+    /**
+     * The offset to commit after {@code taken}: the next one, or that of the first part of a message that is still
+     * incomplete.
+     */
     public long resumeOffset(ConsumerRecord<String, String> taken) {
         long offset = taken.offset() + 1;
         for (Map.Entry<PartedMessage, Unfinished> message : unfinished.entrySet()) {

@@ -11,11 +11,11 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import tools.jackson.core.JacksonException;
 
-/** Reads what Kafka delivers. */
+/** Parses Kafka records into messages. */
 public final class Records {
     private Records() {}
 
-    /** Returns the record's message or, if it holds none that belongs there, a {@link DeadLetter} to send on. */
+    /** Returns the record's message, or a {@link DeadLetter} if it is unreadable or has the wrong topic or key. */
     public static Message read(String consumer, ConsumerRecord<String, String> record) {
         try {
             Message message = record.value() == null ? null : Json.read(record.value(), Message.class);
@@ -31,7 +31,10 @@ public final class Records {
         }
     }
 
-    /** Without parsing it. Weft writes the kind first; a record that is written otherwise is not recognised. */
+    /**
+     * Checks the kind without parsing the JSON. It relies on Weft writing the kind first, and is false for other
+     * layouts.
+     */
     public static boolean isOfKind(ConsumerRecord<String, String> record, String kind) {
         return record.value() != null && record.value().startsWith("{\"kind\":\"" + kind + "\"");
     }

@@ -1,2 +1,2 @@
-/** The topics, and reading a record from them. */
+/** Creates the Kafka topics, and converts between messages and records. */
 package dev.weft.platform.bus;

@@ -4,7 +4,10 @@ import java.util.Map;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Lets only a partition's latest epoch write, and commits its offsets with what it writes. */
+/**
+ * Keeps an instance that has lost a partition from writing. Each new holder raises the partition's epoch, and a commit
+ * succeeds only under the latest epoch. The consumed offsets are saved in the same transaction.
+ */
 public final class Fence {
     private final Positions positions;
 

@@ -61,7 +61,7 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
             JdbcTemplate jdbc) {
         super(service + "-inbox");
         consumer = consumers.createConsumer(service, service, null, settings(instance));
-        var backlog = new Backlog(() -> Admin.create(admin.getConfigurationProperties()));
+        var backlog = new CatchUpCheck(() -> Admin.create(admin.getConfigurationProperties()));
         context = new Partition.Context(
                 service,
                 subscription,
@@ -164,7 +164,7 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
 
     private static void open(Partition partition) {
         partition.open();
-        partition.loadSetAside();
+        partition.loadRetries();
     }
 
     @Override
@@ -188,7 +188,7 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
     public void onPartitionsRevoked(Collection<TopicPartition> revoked) {
         held.values().forEach(Partition::close);
         held.clear();
-        context.backlog().forget();
+        context.catchUpCheck().forget();
     }
 
     @Override
@@ -204,7 +204,7 @@ public final class Inbox extends Worker implements ConsumerRebalanceListener {
 
     @Override
     protected void finish() {
-        context.backlog().close();
+        context.catchUpCheck().close();
         consumer.close(CloseOptions.timeout(CLOSE_TIMEOUT));
     }
 }

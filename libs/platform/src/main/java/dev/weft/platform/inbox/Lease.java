@@ -19,6 +19,6 @@ public interface Lease {
     /** Keeps a message that cannot be handled yet, from the next commit on. It is handed over again after a pause. */
     void postpone(Message message);
 
-    /** Whether Kafka has just confirmed that everything it held a moment ago has been handled. */
+    /** Whether Kafka has just confirmed that every record up to a moment ago has been handled. */
     boolean caughtUp();
 }

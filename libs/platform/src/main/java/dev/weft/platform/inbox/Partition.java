@@ -31,21 +31,32 @@ import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.TransactionException;
 
-/** One partition number of the subscribed topics, while this instance holds it. */
+/**
+ * Delivers the records of one partition number, across all subscribed topics, to its {@link Handler} while this
+ * instance holds it. After a failure it goes back to the last commit, and isolates the record at fault.
+ */
 final class Partition implements Lease {
     private static final Logger LOG = LoggerFactory.getLogger(Partition.class);
 
-    /** Records that changed nothing are committed this seldom, which bounds what a successor reads again. */
+    /**
+     * Offsets are committed after this many records even if nothing was written, which bounds what a successor rereads.
+     */
     private static final int MAX_UNCOMMITTED_RECORDS = 1000;
 
-    /** The most messages that were set aside to try in one tick, so that the new ones do not wait. */
+    /** The most stored messages that are retried in one tick, so that new messages are not held up. */
     private static final int MAX_RETRIES_AT_ONCE = 50;
 
-    /** A host whose report was given up would send the like at each heartbeat, and each would cost two rollbacks. */
+    /**
+     * After a host's report has become a dead letter, its reports are skipped for this long. Each heartbeat would
+     * probably fail in the same way, and cost two rollbacks.
+     */
     private static final Duration REPORTS_SKIPPED_FOR = Duration.ofSeconds(10);
 
-    /** The classes of SQL state that a record's own content causes: bad data, a broken constraint, a passed limit, a trigger. */
-    private static final List<String> RECORDS_FAULTS = List.of("21", "22", "23", "54", "P0");
+    /**
+     * The SQL state classes that a record's own content causes: bad data, a broken constraint, an exceeded limit or a
+     * trigger. Any other state counts as an outage.
+     */
+    private static final List<String> RECORD_FAULT_STATES = List.of("21", "22", "23", "54", "P0");
 
     /** What all of an inbox's partitions use. */
     record Context(
@@ -56,7 +67,7 @@ final class Partition implements Lease {
             Fence fence,
             Outbox outbox,
             JdbcTemplate jdbc,
-            Backlog backlog,
+            CatchUpCheck catchUpCheck,
             InboxMeters meters) {}
 
     private final Context context;
@@ -70,7 +81,7 @@ final class Partition implements Lease {
     private final Map<String, String> faults = new HashMap<>();
     private final Map<String, Long> skippedHostsUntilNanos = new HashMap<>();
     private final Reassembler reassembler = new Reassembler();
-    private final SetAside setAside;
+    private final RetryStore retries;
     private boolean retrying;
     private int uncommittedRecords;
     private long epoch;
@@ -80,11 +91,14 @@ final class Partition implements Lease {
         this.context = context;
         this.number = number;
         this.topics = topics;
-        this.setAside = new SetAside(context.jdbc(), number);
+        this.retries = new RetryStore(context.jdbc(), number);
         context.consumer().pause(topics);
     }
 
-    /** Loads the handler if there is none. Only the first time raises the epoch, so a deposed holder cannot come back. */
+    /**
+     * Creates the handler if there is none, and seeks to the committed offsets. Only the first call raises the epoch,
+     * so a holder that has been fenced out cannot take the partition back.
+     */
     void open() {
         if (handler != null) {
             return;
@@ -115,7 +129,7 @@ final class Partition implements Lease {
         uncommittedRecords = 0;
         deadLetters.clear();
         reassembler.clear();
-        setAside.rollBack();
+        retries.rollBack();
         retrying = false;
     }
 
@@ -137,27 +151,29 @@ final class Partition implements Lease {
         requireNonNull(handler).tick();
     }
 
-    void loadSetAside() {
-        setAside.load();
+    void loadRetries() {
+        retries.load();
     }
 
-    /** Hands over the messages that were set aside and are due, each alone. */
+    /** Retries the stored messages that are due, one at a time. */
     void retry() {
         for (int count = 0; count < MAX_RETRIES_AT_ONCE; count++) {
-            SetAside.Retry due = setAside.takeDue().orElse(null);
+            RetryStore.Retry due = retries.takeDue().orElse(null);
             if (due == null) {
                 return;
             }
             retrying = true;
             handle(List.of(Json.read(due.payload(), Message.class)));
-            if (setAside.hasUnwritten()) {
+            if (retries.hasUnwritten()) {
                 commit(() -> {});
             }
             retrying = false;
         }
     }
 
-    /** A failure while this holds was that of a message that had been set aside, which holds up no other. */
+    /**
+     * Whether a stored message is being retried. Its failure holds up no other message, and so does not affect health.
+     */
     boolean isRetrying() {
         return retrying;
     }
@@ -176,10 +192,10 @@ final class Partition implements Lease {
         try {
             handle(messages);
         } catch (RuntimeException failure) {
-            blame(records, failure);
+            recordFailure(records, failure);
             throw failure;
         }
-        if (!deadLetters.isEmpty() || setAside.hasUnwritten() || uncommittedRecords >= MAX_UNCOMMITTED_RECORDS) {
+        if (!deadLetters.isEmpty() || retries.hasUnwritten() || uncommittedRecords >= MAX_UNCOMMITTED_RECORDS) {
             commit(() -> {});
         }
         if (!suspects.isEmpty()) {
@@ -190,7 +206,10 @@ final class Partition implements Lease {
         }
     }
 
-    /** A handler that fails is dropped with all its state, so even an overflow of the stack leaves nothing broken. */
+    /**
+     * A stack overflow is treated as an ordinary failure. That is safe because a failed handler is dropped with all its
+     * state.
+     */
     private void handle(List<Message> messages) {
         try {
             requireNonNull(handler).handle(messages);
@@ -209,32 +228,35 @@ final class Partition implements Lease {
         Message message = context.reader().apply(record);
         String fault = faults.isEmpty() ? null : faults.get(Records.source(record));
         if (fault != null) {
-            giveUp(Records.deadLetter(context.service(), record, fault));
-            setAside.add(message);
+            addDeadLetter(Records.deadLetter(context.service(), record, fault));
+            retries.add(message);
             if (message instanceof HostReport report) {
                 skippedHostsUntilNanos.put(report.host(), System.nanoTime() + REPORTS_SKIPPED_FOR.toNanos());
             }
             return Optional.empty();
         }
         if (message instanceof DeadLetter letter && !record.topic().equals(Topic.DEAD_LETTERS.topicName())) {
-            giveUp(letter);
+            addDeadLetter(letter);
             return Optional.empty();
         }
         skippedHostsUntilNanos.values().removeIf(until -> System.nanoTime() - until > 0);
         if (message instanceof HostReport report && skippedHostsUntilNanos.containsKey(report.host())) {
             return Optional.empty();
         }
-        setAside.overtakeBy(message);
+        retries.dropSupersededBy(message);
         return Optional.of(message);
     }
 
-    private void giveUp(DeadLetter letter) {
+    private void addDeadLetter(DeadLetter letter) {
         LOG.warn("{} is a dead letter: {}", letter.source(), letter.error());
         deadLetters.add(letter);
     }
 
-    /** A record is given up only after it has failed twice, the second time alone. */
-    private void blame(List<ConsumerRecord<String, String>> records, RuntimeException failure) {
+    /**
+     * A record becomes a dead letter only after it has failed twice, the second time alone. An outage counts against no
+     * record.
+     */
+    private void recordFailure(List<ConsumerRecord<String, String>> records, RuntimeException failure) {
         if (failure instanceof FencedException || isOutage(failure)) {
             return;
         }
@@ -249,7 +271,7 @@ final class Partition implements Lease {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof SQLException sql) {
                 String state = requireNonNullElse(sql.getSQLState(), "");
-                return RECORDS_FAULTS.stream().noneMatch(state::startsWith);
+                return RECORD_FAULT_STATES.stream().noneMatch(state::startsWith);
             }
         }
         return failure instanceof TransactionException || failure instanceof DataAccessResourceFailureException;
@@ -268,13 +290,13 @@ final class Partition implements Lease {
     @Override
     public void commit(Runnable writes) {
         context.fence().commit(number, epoch, uncommittedOffsets, () -> {
-            // First, since the writes may ask what has been set aside.
-            setAside.write();
+            // This comes first, since the handler's writes may query the set_aside table.
+            retries.write();
             writes.run();
             context.outbox().add(deadLetters);
             deadLetters.forEach(context.subscription().givenUp());
         });
-        setAside.committed();
+        retries.committed();
         context.meters().countDeadLetters(deadLetters.size());
         uncommittedOffsets.clear();
         uncommittedRecords = 0;
@@ -283,7 +305,7 @@ final class Partition implements Lease {
 
     @Override
     public void postpone(Message message) {
-        setAside.add(message);
+        retries.add(message);
     }
 
     @Override
@@ -294,6 +316,6 @@ final class Partition implements Lease {
         } catch (org.apache.kafka.common.errors.TimeoutException stillSeeking) {
             return false;
         }
-        return context.backlog().reached(positions);
+        return context.catchUpCheck().reached(positions);
     }
 }

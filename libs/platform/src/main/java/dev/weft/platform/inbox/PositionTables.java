@@ -19,8 +19,8 @@ final class PositionTables implements Positions {
     }
 
     /**
-     * The epoch is at least the time in seconds, so that it still passes the epochs on the hosts' disks after the
-     * database is restored from a backup.
+     * The epoch is at least the Unix time in seconds. After the database is restored from a backup, it is then still
+     * higher than the epochs that hosts have stored.
      */
     @Override
     public long raiseEpoch(int partition) {

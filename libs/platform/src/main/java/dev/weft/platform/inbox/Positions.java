@@ -2,7 +2,7 @@ package dev.weft.platform.inbox;
 
 import java.util.Map;
 
-/** Where a service stands in each partition: its epoch and its offsets, kept in the same database as its state. */
+/** Stores a service's epoch and offsets for each partition, in the same database as its state. */
 public interface Positions {
     /** Returns the new epoch, which is higher than any before it. */
     long raiseEpoch(int partition);

@@ -10,8 +10,8 @@ import java.util.function.Function;
  * What a service consumes. It declares one of these as a bean.
  *
  * @param handlers makes the handler for a partition that this instance has taken, from the stored state
- * @param givenUp runs for each dead letter, last in the transaction that sets it aside
- * @param unread the kinds of message that it has no use for, and that are too many to parse for nothing
+ * @param givenUp runs for each dead letter, at the end of the transaction that records it
+ * @param unread kinds of message that are skipped without parsing, because they are frequent and of no use here
  */
 public record Subscription(
         List<Topic> topics, Function<Lease, Handler> handlers, Consumer<DeadLetter> givenUp, List<String> unread) {

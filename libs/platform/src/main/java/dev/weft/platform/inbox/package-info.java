@@ -1,2 +1,4 @@
-/** Feeds a service its partitions, with offsets kept beside its state and one fenced writer for each. */
+/**
+ * Delivers Kafka messages to a service, with offsets stored beside its state and one fenced writer for each partition.
+ */
 package dev.weft.platform.inbox;

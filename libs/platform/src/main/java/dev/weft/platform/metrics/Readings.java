@@ -12,8 +12,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one scrape found. Unlike a meter, a reading is not remembered, so the series of a host, queue or service end when
- * it is deleted.
+ * The values collected for one scrape. Unlike Micrometer's meters they are not remembered, so the series of a host,
+ * queue or service end when it is deleted.
  */
 public final class Readings {
     private static final String COUNTER_SUFFIX = "_total";
@@ -23,7 +23,7 @@ public final class Readings {
 
     private final Map<Metric, Map<Labels, Double>> series = new HashMap<>();
 
-    /** Readings with the same labels are summed. An unknown value is left out, since zero would be a lie. */
+    /** Values with the same labels are summed. A null value is left out, so that unknown is not shown as zero. */
     public void add(Metric metric, Labels labels, @Nullable Number value) {
         if (value != null) {
             series.computeIfAbsent(metric, first -> new HashMap<>()).merge(labels, value.doubleValue(), Double::sum);

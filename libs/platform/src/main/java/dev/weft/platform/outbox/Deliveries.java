@@ -18,8 +18,9 @@ import org.slf4j.LoggerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
 
 /**
- * The rows that are on their way to Kafka. A lane, which is a topic and a key, has one delivery at a time, and that is
- * confirmed or repeated as a whole. So a lane that Kafka does not take keeps its order, and holds up no other.
+ * Tracks the outbox rows that are on their way to Kafka. Rows with the same topic and key form a lane. A lane has one
+ * delivery in flight at a time, which is confirmed or repeated as a whole. So a lane that Kafka refuses keeps its
+ * order, and holds up no other lane.
  */
 final class Deliveries {
     private static final Logger LOG = LoggerFactory.getLogger(Deliveries.class);
@@ -27,7 +28,7 @@ final class Deliveries {
     /** How long a batch waits for its slowest lane. */
     private static final Duration CONFIRMATION_WAIT = Duration.ofSeconds(1);
 
-    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(2);
+    private static final Duration RESEND_PAUSE = Duration.ofSeconds(2);
 
     /** A send may block for seconds, and the relay's transaction must not outlast its limit. */
     private static final Duration SENDING_LIMIT = Duration.ofSeconds(3);
@@ -38,14 +39,17 @@ final class Deliveries {
         }
 
         boolean isDueAgain() {
-            return sent.isCompletedExceptionally() && System.nanoTime() - startNanos > PAUSE_AFTER_FAILURE.toNanos();
+            return sent.isCompletedExceptionally() && System.nanoTime() - startNanos > RESEND_PAUSE.toNanos();
         }
     }
 
     private final KafkaTemplate<String, String> kafka;
     private final Map<String, Delivery> byLane = new HashMap<>();
 
-    /** For each host whose latest set had parts, how many of them have keys of their own. */
+    /**
+     * For each host whose latest assignments were split, how many parts have keys of their own. Those need tombstones
+     * when a later message has fewer parts.
+     */
     private final Map<String, Integer> keyedParts = new HashMap<>();
 
     Deliveries(KafkaTemplate<String, String> kafka) {
@@ -54,7 +58,10 @@ final class Deliveries {
         kafka.setProducerListener(null);
     }
 
-    /** The lanes that must be given no rows now. One whose pause is over is not among them, and starts afresh. */
+    /**
+     * The lanes that must be given no rows now. A failed lane is left out once its pause is over, so its rows are sent
+     * again.
+     */
     String[] busyLanes() {
         byLane.values().removeIf(Delivery::isDueAgain);
         return byLane.keySet().toArray(String[]::new);

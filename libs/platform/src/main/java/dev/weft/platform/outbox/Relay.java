@@ -7,26 +7,27 @@ import dev.weft.platform.Worker;
 import dev.weft.platform.bus.RecordParts;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Moves the outbox to Kafka. It deletes what it sent, because following a rising id would skip rows that commit late.
+ * Moves the outbox's rows to Kafka. It deletes the rows that it has sent, because remembering the last id would skip
+ * rows that commit late.
  */
 public final class Relay extends Worker {
     private static final int BATCH_ROWS = 500;
 
-    /** A batch ends with the row that passes this, so that it fits the heap and the producer's buffer. */
+    /** A batch ends with the row that takes it past this size, so that it fits the heap and the producer's buffer. */
     private static final int BATCH_BYTES = 4 * 1024 * 1024;
 
     /** How soon it notices rows that it was not woken for: another instance's, or those left by a crash. */
     private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
 
-    /** A host needs only its latest set, so a large one is neither read nor sent once a later one waits behind it. */
+    /**
+     * A host needs only its latest assignments, so a large message is neither read nor sent if a later one follows it.
+     */
     private static final String NEXT_BATCH =
             """
             with candidate as materialized (
@@ -46,7 +47,6 @@ public final class Relay extends Worker {
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
     private final Deliveries deliveries;
-    private final Semaphore work = new Semaphore(1);
 
     public Relay(
             String service, JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
@@ -54,17 +54,18 @@ public final class Relay extends Worker {
         this.jdbc = jdbc;
         this.transactions = transactions;
         this.deliveries = new Deliveries(kafka);
+        // Rows that were left before a restart are sent at once.
+        wake();
     }
 
     @Override
     public void wake() {
-        work.release();
+        super.wake();
     }
 
     @Override
     protected void round() throws InterruptedException {
-        var unused = work.tryAcquire(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
-        work.drainPermits();
+        awaitWake(POLL_INTERVAL);
         long start = System.nanoTime();
         int sent = requireNonNull(transactions.execute(status -> isTheOnlyRelay() ? relayBatch() : 0));
         if (sent > 0) {
@@ -82,14 +83,17 @@ public final class Relay extends Worker {
         return true;
     }
 
-    /** Also spares this transaction its fsync: a deletion that is lost only repeats a message. */
+    /**
+     * Takes the lock that lets one instance relay at a time. It also turns off this transaction's fsync, since a lost
+     * deletion only repeats a message.
+     */
     private boolean isTheOnlyRelay() {
         return Boolean.TRUE.equals(jdbc.queryForObject(
                 "select pg_try_advisory_xact_lock('outbox'::regclass::oid::bigint), set_config('synchronous_commit', 'off', true)",
                 (row, number) -> row.getBoolean(1)));
     }
 
-    /** Returns the number of rows after which it may rest: none if more are waiting. */
+    /** Returns how many rows it sent, or 0 if more are waiting, so that the caller does not pause. */
     private int relayBatch() {
         delete(deliveries.takeConfirmed());
         record Selected(OutboxRow row, int candidates) {}

@@ -10,7 +10,10 @@ import java.time.Duration;
 public record Expiry(String table, String expired, Duration kept) {
     private static final Duration LEAST = Duration.ofHours(1);
 
-    /** Returns a setting's value. One without a unit counts as milliseconds, and would empty its table. */
+    /**
+     * Returns {@code kept} if it is at least an hour. A setting with no unit is read as milliseconds, and would empty
+     * its table.
+     */
     public static Duration checked(String setting, Duration kept) {
         if (kept.compareTo(LEAST) < 0) {
             throw new IllegalArgumentException(setting + " must be at least 1h");

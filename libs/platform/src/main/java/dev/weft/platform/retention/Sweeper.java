@@ -5,23 +5,23 @@ import java.sql.Timestamp;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Deletes expired rows in short transactions, which wait for no writer. Copies of a service may sweep side by side. */
 public final class Sweeper extends Worker {
     private static final int BATCH_ROWS = 1000;
 
-    /** Also the wait before the first sweep, so that after a long stop the repeats in the outboxes are recognised first. */
+    /**
+     * Also the wait before the first sweep. After a long stop, duplicates still in the outboxes are then detected
+     * before the rows that detect them are deleted.
+     */
     private static final Duration INTERVAL = Duration.ofMinutes(10);
 
-    /** A round that took all of the interval would look like a stuck thread in the metrics. */
+    /** The interval is waited out in rounds of this length, since one long round would look like a stuck thread. */
     private static final Duration ROUND = Duration.ofSeconds(1);
 
     private final JdbcTemplate jdbc;
     private final List<Expiry> expiries;
-    private final Semaphore woken = new Semaphore(0);
     private long dueNanos = System.nanoTime() + INTERVAL.toNanos();
 
     public Sweeper(String service, JdbcTemplate jdbc, List<Expiry> expiries) {
@@ -45,14 +45,9 @@ public final class Sweeper extends Worker {
     @Override
     protected void round() throws InterruptedException {
         if (System.nanoTime() - dueNanos < 0) {
-            var unused = woken.tryAcquire(ROUND.toMillis(), TimeUnit.MILLISECONDS);
+            awaitWake(ROUND);
         } else if (!sweep(Instant.now())) {
             dueNanos = System.nanoTime() + INTERVAL.toNanos();
         }
-    }
-
-    @Override
-    protected void wake() {
-        woken.release();
     }
 }

@@ -12,6 +12,7 @@ import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.reservations.FitCheck;
@@ -27,14 +28,16 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each queue's senior wide job, the oldest of the highest band, a claim while it is blocked. */
+/**
+ * Keeps wide jobs from starving, as a backfill reservation does in Slurm. In each queue, the senior job that needs more
+ * than one GPU (the oldest in the highest priority band) gets a {@link Claim} on a block while it cannot start.
+ */
 public final class Claims {
     private final Draft draft;
     private final FitCheck check;
-    private final Set<JobId> aimed = new HashSet<>();
+    private final Set<JobId> blockChosenFor = new HashSet<>();
     private @Nullable GpuSet replicas;
 
     public Claims(Draft draft, FitCheck check) {
@@ -42,7 +45,10 @@ public final class Claims {
         this.check = check;
     }
 
-    /** A senior job that fits now, or that the plan is sure of, makes no claim. Nor does a queue that is over its share. */
+    /**
+     * Brings every queue's claim up to date. No new claim is made for a job that fits now or has a firm start in the
+     * plan, nor in a queue that has had more than its fair share.
+     */
     public void renew() {
         replicas = null;
         Map<String, Line.Place> seniors = seniors();
@@ -57,42 +63,46 @@ public final class Claims {
             Claim claim = draft.claims().get(queue);
             PlannedStart planned = draft.plan().get(job.id());
             boolean wanted = claim != null
-                    || (!check.shares().isOver(queue)
+                    || (!check.shares().isOverShare(queue)
                             && (planned == null || !planned.firm())
                             && (isHeld(senior) || check.check(job) instanceof Verdict.Obstacle));
-            // While nothing can start, a claim need not move.
+            // With no free GPU and no spot job to preempt, nothing can start, so the search for a better block is
+            // skipped.
             boolean stays = claim != null
                     && draft.freeCount() == 0
                     && !draft.pool().inventory().hasSpotRuns();
             if (wanted
                     && !stays
-                    && (aimed.add(job.id())
+                    && (blockChosenFor.add(job.id())
                             || (claim != null
                                     && !claimable(job, draft.working()).contains(claim.block())))) {
-                draft.claim(queue, aim(senior, claim));
+                draft.claim(queue, makeClaim(senior, claim));
             }
         });
     }
 
-    /** A claimant gives way only to a higher band, or it would lose what it has collected to each older job that is stopped. */
+    /**
+     * The job that should hold each queue's claim. The present holder loses it only to a job of higher rank: otherwise
+     * each older job that is preempted and queued again would take the GPUs that it has collected.
+     */
     private Map<String, Line.Place> seniors() {
         Map<String, Line.Place> seniors = new TreeMap<>();
         Consumer<Line.Place> offer =
                 place -> seniors.merge(place.job().queue(), place, (one, other) -> isSenior(one, other) ? one : other);
-        Predicate<Line.Place> mightWin = place ->
+        Predicate<Line.Place> mightBeSenior = place ->
                 isWide(place.job()) && isSenior(place, seniors.get(place.job().queue()));
         for (Line line : draft.pool().backlog().lines()) {
-            if (mightWin.test(line.bySeniority().iterator().next())) {
+            if (mightBeSenior.test(line.bySeniority().iterator().next())) {
                 line.bySeniority().stream()
                         .filter(place -> draft.isWaiting(place.job().id()))
-                        .limit(draft.policy().lookahead())
+                        .limit(SchedulerTuning.LOOKAHEAD_JOBS)
                         .filter(this::mayClaim)
                         .findFirst()
                         .ifPresent(offer);
             }
         }
-        draft.pool().held().coming().values().stream()
-                .filter(mightWin)
+        draft.pool().held().releasedSoon().values().stream()
+                .filter(mightBeSenior)
                 .filter(this::mayClaim)
                 .forEach(offer);
         for (Claim claim : draft.claims().values()) {
@@ -109,12 +119,15 @@ public final class Claims {
                 || (rank(one) != rank(other) ? rank(one) > rank(other) : Line.BY_SENIORITY.compare(one, other) < 0);
     }
 
-    /** By band, and within one a queued job before a held one. A job at its user's cap has the claim only if no other wants it. */
+    /**
+     * Higher is more senior. Jobs rank by band, and within a band a queued job ranks above a held one. A job whose user
+     * is at their cap ranks below all others.
+     */
     private int rank(Line.Place place) {
         return 2 * place.band() - (isHeld(place) ? 1 : 0) + (draft.isAtUserCap(place.job()) ? Integer.MIN_VALUE : 0);
     }
 
-    /** Whether the job may have to collect GPUs, because a single free one is not enough. */
+    /** Whether the job needs several GPUs at once, so that narrower jobs could keep taking them as they fall free. */
     private static boolean isWide(Job job) {
         return job.tenure() != Tenure.REPLICA
                 && (job.needs().exclusive() || job.gpus().min() > 1);
@@ -125,32 +138,34 @@ public final class Claims {
     }
 
     private boolean mayClaim(Line.Place place) {
-        int width = check.leastWidth(place.job());
+        int width = check.minWidth(place.job());
         return width > 0
-                && draft.packing(place.job(), width)
+                && draft.blockFinder(place.job(), width)
                         .fullest(claimable(place.job(), draft.working()), host -> 0)
                         .filter(block -> block.width() == width
                                 || (block.width() <= check.caps().roomWhenIdle(place.job())
-                                        && check.evenWhenIdle(place.job(), width, block.width())
+                                        && check.refusalWhenIdle(place.job(), width, block.width())
                                                 .isEmpty()))
                         .isPresent();
     }
 
-    /** A replica has no end to wait for. */
+    /**
+     * Removes from {@code gpus} the hosts that cannot run the job, and the GPUs of replicas, which have no end to wait
+     * for.
+     */
     private GpuSet claimable(Job job, GpuSet gpus) {
         if (replicas == null) {
             replicas = new GpuSet(draft.sizes());
-            for (Run run : Stream.concat(draft.pool().inventory().runs().stream(), draft.started().stream())
-                    .toList()) {
+            for (Run run : draft.runsAndStarts().toList()) {
                 replicas.add(run.job().tenure() == Tenure.REPLICA && !draft.isStopping(run) ? run.block() : Block.NONE);
             }
         }
         return check.placement().onSuitableHosts(job.needs(), gpus.remove(replicas));
     }
 
-    private Claim aim(Line.Place place, @Nullable Claim earlier) {
+    private Claim makeClaim(Line.Place place, @Nullable Claim earlier) {
         Job job = place.job();
-        int width = check.leastWidth(job);
+        int width = check.minWidth(job);
         Set<JobId> borrowers = earlier == null
                 ? Set.of()
                 : earlier.borrowers().stream()
@@ -162,10 +177,10 @@ public final class Claims {
         draft.claims().values().stream()
                 .filter(other -> !other.job().equals(job.id()))
                 .forEach(other -> unclaimed.remove(other.block()));
-        GpuSet open = check.openTo(job, width, unclaimed);
+        GpuSet open = check.availableTo(job, width, unclaimed);
         Block block = check.caps().room(job) < width && !isHeld(place)
                 ? Block.NONE
-                : soonest(job, width, open).orElse(Block.NONE);
+                : soonestFreeBlock(job, width, open).orElse(Block.NONE);
         if (earlier != null
                 && block.width() > 0
                 && earlier.block().width() > 0
@@ -173,12 +188,15 @@ public final class Claims {
                 && !isBetter(block, earlier.block())) {
             block = earlier.block();
         }
-        return new Claim(job.id(), block, since(place, width, earlier), borrowers);
+        return new Claim(job.id(), block, bindsSameBandFrom(place, width, earlier), borrowers);
     }
 
-    /** The block that is likely to be free first. It takes all it can of the jobs that it must wait for anyway, which leaves most open meanwhile. */
-    public Optional<Block> soonest(Job job, int width, GpuSet open) {
-        Packing packing = draft.packing(job, width);
+    /**
+     * The block among {@code open} that is likely to be free first. If the job must wait for certain runs anyway, the
+     * block uses as many of their GPUs as it can, which leaves more of the free GPUs to other jobs meanwhile.
+     */
+    public Optional<Block> soonestFreeBlock(Job job, int width, GpuSet open) {
+        Packing packing = draft.blockFinder(job, width);
         return packing.cheapest(open, this::hoursUntilFree).map(first -> {
             var awaited = new GpuSet(draft.sizes());
             draft.runsOn(first).forEach(run -> awaited.add(run.block()));
@@ -188,21 +206,28 @@ public final class Claims {
         });
     }
 
-    /** The last of several uncertain ends comes later than any one of them is likely to, so each adds to it by its spread. */
+    /**
+     * The median time until the last run on these GPUs ends, plus a penalty for each run's uncertainty. The penalty is
+     * there because the maximum of several uncertain ends tends to be later than any one of their medians.
+     */
     private double hoursUntilFree(Block.Part part) {
         double last = 0;
-        double doubt = 0;
+        double uncertainty = 0;
         for (Run run : draft.runsOn(part.host())) {
             if (run.block().overlaps(part)) {
                 double hours = draft.hoursLeft(run);
                 last = Math.max(last, hours);
-                doubt += hours * Math.min(1, run.job().work().spread());
+                uncertainty += hours * Math.min(1, run.job().work().spread());
             }
         }
-        return last + doubt;
+        return last + uncertainty;
     }
 
-    /** Predictions are often wrong, so a claim moves to where it has more GPUs to wait for only if it waits for the same jobs there. */
+    /**
+     * Whether to move a claim to {@code other}, which must be predicted to be free no later. Predictions are often
+     * wrong, so a move that gives up free GPUs is made only if the claim then waits for the same multi-host jobs as
+     * before.
+     */
     private boolean isBetter(Block other, Block claimed) {
         GpuSet free = draft.free();
         ToDoubleFunction<Block> hours = block ->
@@ -216,10 +241,11 @@ public final class Claims {
     }
 
     /**
-     * When a claimant starts, the smaller jobs of its band get a rest from the next claim. Without it, a backlog of wide
-     * jobs would pass the claim along, and hold the narrow ones back for good.
+     * When the claim begins to hold back smaller jobs of its own band. After the queue's previous claimant has started
+     * there is a cooldown, in proportion to how long that claim held them back. Without it, a backlog of wide jobs
+     * would pass the claim from one to the next and starve the narrow jobs.
      */
-    private Instant since(Line.Place place, int width, @Nullable Claim earlier) {
+    private Instant bindsSameBandFrom(Line.Place place, int width, @Nullable Claim earlier) {
         Instant now = draft.now();
         Instant since = earlier == null ? now : earlier.since();
         for (Claim last : earlier == null ? draft.pool().planned().claims() : List.<Claim>of()) {
@@ -228,10 +254,11 @@ public final class Claims {
                 double heldBack = draft.isWaiting(last.job()) ? 0 : Times.hours(last.since(), now);
                 since = last.since().isAfter(now)
                         ? last.since()
-                        : now.plusSeconds((long) (heldBack * draft.policy().rest() * Times.SECONDS_PER_HOUR));
+                        : now.plusSeconds(
+                                (long) (heldBack * SchedulerTuning.CLAIM_COOLDOWN_FACTOR * Times.SECONDS_PER_HOUR));
             }
         }
-        boolean overdue = Times.hours(place.job().waited(now)) >= draft.pool().patienceHours();
-        return since.isAfter(now) && (overdue || draft.isVast(width, 1)) ? now : since;
+        boolean overdue = Times.hours(place.job().waited(now)) >= draft.pool().ageingPeriodHours();
+        return since.isAfter(now) && (overdue || draft.isVeryWide(width, 1)) ? now : since;
     }
 }

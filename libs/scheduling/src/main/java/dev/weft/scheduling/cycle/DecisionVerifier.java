@@ -36,12 +36,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Checks a cycle's decisions by the pool's own state, with none of the code that made them: the blocks, the caps, and the
- * reservations. Of a reservation that takes a risk, it refuses what is sure to break it.
+ * Checks a cycle's decisions against the pool's state: the blocks, the caps and the reservations. It shares no code
+ * with what made the decisions, so that a fault there is not repeated here. Where a reservation accepts some risk, it
+ * refuses only a start that is certain to break it.
  */
 final class DecisionVerifier {
-    /** A run is sure to be there until this quantile of its length. */
-    private static final double SURE = 1e-4;
+    /** A run is treated as certain to last until this quantile of its run time. */
+    private static final double CERTAIN_QUANTILE = 1e-4;
 
     private final PoolState pool;
     private final Instant now;
@@ -85,7 +86,10 @@ final class DecisionVerifier {
         }
     }
 
-    /** The starts go to the planner's verifier as a grid of one step. Parts of a GPU are added up apart. */
+    /**
+     * Reuses the planners' verifier, by passing the starts as a plan of one step. That verifier allows one owner for
+     * each GPU, so jobs that share a GPU are checked here, by adding up their fractions.
+     */
     private void checkBlocks(Collection<Run> started, Collection<Promise> promises) {
         HostSizes sizes = pool.inventory().sizes();
         var barred = new GpuSet(sizes);
@@ -155,6 +159,10 @@ final class DecisionVerifier {
                 "passes its user's cap");
     }
 
+    /**
+     * Fails if, at a drain, a guarantee's deadline or a service's peak, the run would hold GPUs that are needed then.
+     * Each time is checked twice: by time limits alone for strict owners, and by estimates for all.
+     */
     private void checkReservations(Run run) {
         Job job = run.job();
         Queue queue = pool.queue(job.queue());
@@ -162,7 +170,7 @@ final class DecisionVerifier {
                 pool.queueUsage().held(job.queue()) + held.getOrDefault(job.queue(), 0) <= queue.guaranteedGpus();
         for (Block.Part part : run.block().parts()) {
             Instant drainAt = pool.inventory().host(part.host()).drainAt();
-            require(drainAt == null || !isThere(run, drainAt, true), job, "may outlast its host's drain");
+            require(drainAt == null || !isStillRunning(run, drainAt, true), job, "may outlast its host's drain");
         }
         runs.add(run);
         for (boolean strict : List.of(true, false)) {
@@ -178,7 +186,7 @@ final class DecisionVerifier {
                             owed.stream().map(other -> now.plus(other.reclaimWithin())),
                             served.stream()
                                     .map(service -> peaks.computeIfAbsent(service.name(), name -> nextPeak(service))))
-                    .filter(time -> isThere(run, time, strict))
+                    .filter(time -> isStillRunning(run, time, strict))
                     .forEach(time -> {
                         Map<String, Integer> byQueue = heldAt.computeIfAbsent(time, key -> heldAt(time, strict));
                         int slack = strict ? 0 : 1;
@@ -236,17 +244,20 @@ final class DecisionVerifier {
     private void count(Run run, Instant time, boolean strict, Map<String, Integer> byQueue) {
         if (run.job().tenure() == Tenure.ON_DEMAND
                 && !pool.stopping().contains(run.job().id())
-                && isThere(run, time, strict)) {
+                && isStillRunning(run, time, strict)) {
             byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);
         }
     }
 
-    /** With {@code strict}, whether its time limit lets it be there, and else whether it is sure to be. */
-    private boolean isThere(Run run, Instant time, boolean strict) {
+    /**
+     * With {@code strict}, whether the run's time limit lets it last until {@code time}. Otherwise, whether it is
+     * certain to by its estimate.
+     */
+    private boolean isStillRunning(Run run, Instant time, boolean strict) {
         Duration limit = run.job().timeLimit();
         return strict
                 ? limit == null || run.startedAt().plus(limit).toEpochMilli() > time.toEpochMilli() + 1
-                : run.hoursLeft(now, SURE) > Times.hours(now, time.plusSeconds(1));
+                : run.hoursLeft(now, CERTAIN_QUANTILE) > Times.hours(now, time.plusSeconds(1));
     }
 
     private static void require(boolean holds, Job job, String otherwise) {

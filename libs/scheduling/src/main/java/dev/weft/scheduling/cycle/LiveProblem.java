@@ -34,19 +34,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** A live pool as the planner's problem: its services, the front of its order, and holds for all else. It keeps nothing of the pool. */
+/**
+ * Translates a live pool into a planner's {@link Problem}: its services, the first waiting jobs, and a {@link Hold} for
+ * every GPU that is busy or out of use. It keeps no reference to the pool, so another thread may use it.
+ */
 public final class LiveProblem {
     private static final int STEPS = 24;
     private static final double DECAY_PER_STEP = 0.97;
 
-    /** A step is an hour, or so many halvings of one that the longest job of the front still fits in this many. */
+    /** A step starts as an hour, and is halved for as long as the longest planned job still fits in this many steps. */
     private static final int STEPS_OF_LONGEST = 12;
 
-    private static final int MOST_HALVINGS = 12;
+    private static final int MAX_HALVINGS = 12;
 
-    /** A service's budget is kept by its margin, so the planner is never to trade its demand away. */
+    /**
+     * High enough that the planner never leaves demand unmet to run a job. A service's shortfall budget is already used
+     * in the safety margin of its demand.
+     */
     private static final double SHORTFALL_WEIGHT = 1000;
 
     private final Instant now;
@@ -58,13 +63,13 @@ public final class LiveProblem {
     LiveProblem(Draft draft, FitCheck check, List<Line.Place> front) {
         now = draft.now();
         sizes = draft.sizes();
-        Horizon horizon = draft.pool().horizon().orElseGet(() -> suiting(front));
+        Horizon horizon = draft.pool().horizon().orElseGet(() -> horizonFor(front));
         step = horizon.step();
         steps = (int) Math.max(1, Duration.between(now, horizon.end()).dividedBy(step));
         List<Hold> holds = new ArrayList<>();
         GpuSet open = draft.unpromised();
-        var lasting = check.placement().hostsWhere(host -> true).remove(draft.working());
-        holds.add(new Hold(sizes.numbers(lasting.toBlock()), 0, steps + 1));
+        var keptPastHorizon = check.placement().hostsWhere(host -> true).remove(draft.working());
+        holds.add(new Hold(sizes.numbers(keptPastHorizon.toBlock()), 0, steps + 1));
         for (Host host : draft.pool().inventory().hosts()) {
             if (host.drainAt() != null) {
                 holds.add(new Hold(
@@ -76,8 +81,7 @@ public final class LiveProblem {
         }
         Map<String, GpuSet> serving = new HashMap<>();
         draft.pool().services().forEach(service -> serving.put(service.name(), new GpuSet(sizes)));
-        for (Run run : Stream.concat(draft.pool().inventory().runs().stream(), draft.bookings().stream())
-                .toList()) {
+        for (Run run : draft.runsAndBookings().toList()) {
             GpuSet ofService = run.job().tenure() == Tenure.REPLICA
                     ? serving.get(run.job().owner().user())
                     : null;
@@ -86,7 +90,7 @@ public final class LiveProblem {
             } else {
                 int end = Math.max(1, steps(draft.hoursLeft(run)));
                 holds.add(new Hold(sizes.numbers(run.block()), 0, end));
-                lasting.add(end > steps && run.job().tenure() == Tenure.ON_DEMAND ? run.block() : Block.NONE);
+                keptPastHorizon.add(end > steps && run.job().tenure() == Tenure.ON_DEMAND ? run.block() : Block.NONE);
             }
         }
         int laterPeaks = 0;
@@ -107,20 +111,22 @@ public final class LiveProblem {
                 services,
                 demands(front, draft, check),
                 holds,
-                laterPeaks + lasting.count());
+                laterPeaks + keptPastHorizon.count());
     }
 
-    private Horizon suiting(List<Line.Place> front) {
+    private Horizon horizonFor(List<Line.Place> front) {
         double longest = front.stream()
                 .mapToDouble(place -> place.job().hoursLeft(place.job().gpus().min(), 0, Work.MEDIAN))
                 .max()
                 .orElse(STEPS);
-        int halvings = Math.max(0, Math.min(MOST_HALVINGS, Math.getExponent(STEPS_OF_LONGEST / longest)));
+        int halvings = Math.max(0, Math.min(MAX_HALVINGS, Math.getExponent(STEPS_OF_LONGEST / longest)));
         Duration length = Times.ofHours(1.0 / (1 << halvings));
         return new Horizon(length, now.plus(length.multipliedBy(STEPS)), DECAY_PER_STEP);
     }
 
-    /** Only its scaler stops a replica, so at first it has at least those that run or wait. */
+    /**
+     * At step 0 the demand covers at least the replicas that run or wait, because only a service's scaler removes one.
+     */
     private ServiceDemand demand(Service service, GpuSet running, Draft draft, FitCheck check) {
         int ordered = running.count();
         for (Line line : draft.pool().backlog().lines()) {
@@ -136,12 +142,15 @@ public final class LiveProblem {
         }
         int swap = (int) Math.min(
                 sizes.total(), Math.ceil(service.swapsPerHour() * Times.hours(step) - 1e-6) * service.gpusPerReplica());
-        // No job's id begins with a space.
+        // The space keeps a service's id apart from every job's.
         return new ServiceDemand(
                 " " + service.name(), 0, sizes.total(), swap, demand, sizes.numbers(running.toBlock()));
     }
 
-    /** A job is worth its band, and at least what any job after it is, so that the planner's first draft keeps the order. */
+    /**
+     * A job's priority in the problem is its band, raised to that of any job after it. Priorities then never rise along
+     * the list, so the planner's first schedule keeps the fair-share order.
+     */
     private List<JobDemand> demands(List<Line.Place> front, Draft draft, FitCheck check) {
         var demands = new JobDemand[front.size()];
         int band = 1;
@@ -155,29 +164,29 @@ public final class LiveProblem {
                     Math.min(
                             job.gpus().max(),
                             earliest > 0 ? sizes.total() : check.caps().room(job)));
-            GpuRange gpus =
-                    job.needs().exclusive() ? GpuRange.exactly(draft.mostHeld(job, least)) : new GpuRange(least, most);
-            // Unless the steps are fixed, GPUs are used again as soon as they are free. So a job of less than a step
-            // wastes
-            // none of it, and is still the quicker for being wide.
+            GpuRange gpus = job.needs().exclusive()
+                    ? GpuRange.exactly(draft.maxGpusHeld(job, least))
+                    : new GpuRange(least, most);
+            // A live pool reuses GPUs as soon as they are free, and not at the next step. So a job shorter than a step
+            // is rounded up to fill one at its widest: otherwise the planner would see no gain in running it wider. A
+            // scenario with fixed steps needs no such correction.
             int widest =
                     IntStream.of(gpus.widths()).filter(sizes::canHold).max().orElse(least);
             double gpuHours = Math.max(
                     gpus.min() * job.hoursLeft(least, 0, Work.MEDIAN),
                     draft.pool().horizon().isPresent() ? 0 : widest * Times.hours(step));
-            Claim claim = draft.claims().get(job.queue());
+            Claim claim = draft.claimOf(job);
             int due = claim != null
-                            && claim.job().equals(job.id())
                             && !claim.since().isAfter(now)
-                            && !check.shares().isOver(job.owner())
-                    ? steps(check.hoursUntilWhole(claim))
+                            && !check.shares().isOverShare(job.owner())
+                    ? steps(check.hoursUntilFree(claim))
                     : JobDemand.NOT_DUE;
             demands[index] = new JobDemand(job.id().value(), band, gpuHours, gpus, earliest, due, List.of());
         }
         return List.of(demands);
     }
 
-    /** Rounded up, and cut to one step past the horizon: what lies beyond is all the same to the planner. */
+    /** Rounded up, and capped at one step past the horizon, since the planner treats all later times alike. */
     private int steps(double hours) {
         return (int) Math.min(steps + 1, Math.ceil(hours / Times.hours(step) - 1e-6));
     }
@@ -190,7 +199,7 @@ public final class LiveProblem {
         return problem;
     }
 
-    /** A plan's starts in the pool's own terms, the earliest first. None is firm yet. */
+    /** Translates a plan's starts back into times and blocks, the earliest first. None is marked firm. */
     public List<PlannedStart> starts(Plan plan) {
         return plan.jobs().stream()
                 .sorted(Comparator.comparingInt(Plan.Placement::startStep))

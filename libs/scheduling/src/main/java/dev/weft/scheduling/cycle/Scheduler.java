@@ -4,39 +4,42 @@ import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.reservations.FitCheck;
 import dev.weft.scheduling.spot.Preemption;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * The one scheduler, of the allocator, of replay and of {@code weft plan --policy live} alike. It decides, and the caller
- * applies its decisions to the {@link PoolState}.
+ * The entry to the live scheduler, which the allocator, replay and {@code weft plan --policy live} all use. It only
+ * decides: the caller applies the decisions to the {@link PoolState}.
  */
 public final class Scheduler {
     private Scheduler() {}
 
-    /** Throws if the verifier finds a decision illegal, so that nothing of that cycle is acted on. */
+    /** Runs one cycle. Throws if the verifier finds an illegal decision, so that none of the cycle is acted on. */
     public static List<Change.Decision> decide(PoolState pool) {
         var draft = new Draft(pool, pool.advance());
         var check = new FitCheck(draft);
         var preemption = new Preemption(draft, check);
-        var starts = new Starts(draft, check, preemption);
+        var starter = new JobStarter(draft, check, preemption);
         preemption.leaveDrainedHosts();
-        starts.keepPromises();
-        starts.inTurn(Planning.of(draft, check));
+        starter.startPromisedJobs();
+        starter.startWaitingJobs(CyclePlan.of(draft, check));
         DecisionVerifier.check(draft);
         return draft.decisions();
     }
 
-    /** What a slower planner could work on: nothing unless several jobs wait whose lengths are known well enough to search on. */
+    /**
+     * A problem for the slower, full planner. Empty unless at least two waiting jobs have estimates narrow enough for a
+     * search to be of use.
+     */
     public static Optional<LiveProblem> problem(PoolState pool) {
         var draft = new Draft(pool, pool.advance());
         var check = new FitCheck(draft);
-        List<Line.Place> front = Planning.front(draft, check);
+        List<Line.Place> front = CyclePlan.front(draft, check);
         return front.stream()
-                                .filter(place -> place.job().work().spread()
-                                        < pool.policy().wideSpread())
+                                .filter(place -> place.job().work().spread() < SchedulerTuning.WIDE_SPREAD)
                                 .count()
                         > 1
                 ? Optional.of(new LiveProblem(draft, check, front))

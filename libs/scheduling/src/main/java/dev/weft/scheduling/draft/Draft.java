@@ -14,10 +14,10 @@ import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
-import dev.weft.scheduling.pool.Policy;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Work;
 import java.time.Instant;
@@ -32,12 +32,17 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A cycle's working copy of a pool: what it has decided so far, and which GPUs that leaves. */
+/**
+ * The decisions that a cycle has made so far, and the state of the pool that they would give. The {@link PoolState}
+ * itself is not changed.
+ */
 public final class Draft {
     private final PoolState pool;
     private final Instant now;
 
-    /** The GPUs that can take work, busy or not, and those of them that are neither held nor promised. */
+    /**
+     * The GPUs that can take work, whether busy or not. {@code free} has those that are neither in use nor promised.
+     */
     private final GpuSet working;
 
     private final GpuSet free;
@@ -51,12 +56,12 @@ public final class Draft {
 
     private final List<Run> replicaBookings = new ArrayList<>();
 
-    /** By queue and by owner. */
+    /** The GPUs that this cycle's starts and promises add, keyed by queue name and by {@link Owner}. */
     private final Map<Object, Integer> gained = new HashMap<>();
 
     private int freeCount;
     private int version;
-    private int released;
+    private int claimReleases;
 
     public Draft(PoolState pool, Instant now) {
         this.pool = pool;
@@ -71,19 +76,25 @@ public final class Draft {
                 .filter(promise -> working.contains(promise.block()))
                 .filter(promise -> pool.backlog().place(promise.job()) != null
                         || pool.inventory().run(promise.job()) != null)
-                .filter(promise -> suits(promise.job(), promise.block()))
+                .filter(promise -> isStillSuitable(promise.job(), promise.block()))
                 .forEach(this::promise);
-        promises.values().forEach(promise -> pool.recalled(promise).forEach(run -> stop(run, "for a guarantee")));
+        promises.values()
+                .forEach(promise -> pool.recalledReplicas(promise).forEach(run -> stop(run, "for a guarantee")));
         for (Claim claim : before.claims()) {
-            if (isWaiting(claim.job()) && working.contains(claim.block()) && suits(claim.job(), claim.block())) {
+            if (isWaiting(claim.job())
+                    && working.contains(claim.block())
+                    && isStillSuitable(claim.job(), claim.block())) {
                 claims.put(job(claim.job()).queue(), claim);
             }
         }
-        follow(before.plan());
+        replacePlan(before.plan());
     }
 
-    /** Since a block was kept for the job, the job may have saved elsewhere or come to avoid a host, or a host may have changed. */
-    private boolean suits(JobId id, Block block) {
+    /**
+     * Whether a block from an earlier cycle is still of use to the job. Since then the job may have saved a checkpoint
+     * elsewhere or excluded a host, or a host may have changed.
+     */
+    private boolean isStillSuitable(JobId id, Block block) {
         Needs needs = job(id).needs();
         return pool.inventory().canResume(needs, block)
                 && block.parts().stream()
@@ -107,14 +118,14 @@ public final class Draft {
                         .add(run));
     }
 
-    /** Holds a block for a job that is waiting, or that is being moved. */
+    /** Sets a block aside for a job that waits for others to stop, or that is being moved. */
     public void promise(Promise promise) {
         Job job = job(promise.job());
         promises.put(job.id(), promise);
         book(new Run(job, promise.block(), promise.width(), now, job.priority()));
     }
 
-    /** The job waits like any other from the next cycle on. */
+    /** The job's GPUs stay booked for the rest of this cycle. From the next one on, it waits like any other. */
     public void revoke(Promise promise) {
         promises.remove(promise.job());
         version++;
@@ -131,7 +142,7 @@ public final class Draft {
                 gained.merge(job.owner(), run.block().width(), Integer::sum);
             }
         }
-        released += claims.values().removeIf(claim -> claim.job().equals(job.id())) ? 1 : 0;
+        claimReleases += claims.values().removeIf(claim -> claim.job().equals(job.id())) ? 1 : 0;
         plan.remove(job.id());
         take(run.block());
     }
@@ -146,29 +157,28 @@ public final class Draft {
         version++;
     }
 
-    /** Replaces the queue's claim. */
+    /** Replaces the queue's claim, or removes it if {@code claim} is null. */
     public void claim(String queue, @Nullable Claim claim) {
         Claim before = claim == null ? claims.remove(queue) : claims.put(queue, claim);
         version += Objects.equals(claim, before) ? 0 : 1;
-        released += before != null && (claim == null || !claim.block().equals(before.block())) ? 1 : 0;
+        claimReleases += before != null && (claim == null || !claim.block().equals(before.block())) ? 1 : 0;
     }
 
-    /** How often a claim has let go of GPUs, which jobs that have had their turn might then use. */
-    public int released() {
-        return released;
+    /** How often a claim has released GPUs in this cycle. If it rises, jobs that were refused earlier may now fit. */
+    public int claimReleases() {
+        return claimReleases;
     }
 
-    /** Replaces the plan. */
-    public void follow(List<PlannedStart> starts) {
+    public void replacePlan(List<PlannedStart> starts) {
         plan.clear();
         starts.stream().filter(start -> isWaiting(start.job())).forEach(start -> plan.put(start.job(), start));
         version++;
     }
 
-    /** Of a job that is queued, or whose release is in sight. */
+    /** Null unless the job is queued, or is held and waits only for running jobs. */
     public Line.@Nullable Place place(JobId id) {
         Line.Place place = pool.backlog().place(id);
-        return place != null ? place : pool.held().coming().get(id);
+        return place != null ? place : pool.held().releasedSoon().get(id);
     }
 
     /** A job that is queued, held or running. */
@@ -179,7 +189,7 @@ public final class Draft {
                 : requireNonNull(pool.inventory().run(id), id.value()).job();
     }
 
-    /** It has a place, and nothing is settled for it yet. */
+    /** Whether the job is waiting, and has been neither started nor promised a block. */
     public boolean isWaiting(JobId id) {
         return !started.containsKey(id) && !promises.containsKey(id) && place(id) != null;
     }
@@ -203,8 +213,8 @@ public final class Draft {
         return pool.userUsage().held(owner) + gained.getOrDefault(owner, 0);
     }
 
-    /** What the queue holds once the work that is stopping for good has gone. */
-    public int keeps(String queue) {
+    /** The GPUs that the queue will hold once its stopping runs have left. A run that is being moved still counts. */
+    public int heldAfterStops(String queue) {
         return held(queue)
                 - leaving()
                         .filter(run -> run.job().queue().equals(queue))
@@ -212,7 +222,7 @@ public final class Draft {
                         .sum();
     }
 
-    /** The runs that are stopping, and not just to be moved. */
+    /** The runs that are stopping, except those that are being moved. */
     public Stream<Run> leaving() {
         return Stream.concat(pool.stopping().stream(), stopped.keySet().stream())
                 .distinct()
@@ -229,31 +239,45 @@ public final class Draft {
 
     /** Whether the job would run within its queue's guarantee. */
     public boolean isGuaranteed(Job job, int width) {
-        return held(job.queue()) + mostHeld(job, width)
+        return held(job.queue()) + maxGpusHeld(job, width)
                 <= pool.queue(job.queue()).guaranteedGpus();
     }
 
-    /** The GPUs that the job may come to hold if it runs at this width. */
-    public int mostHeld(Job job, int width) {
+    /** The most GPUs that the job could hold at this width. An exclusive job may get the largest host. */
+    public int maxGpusHeld(Job job, int width) {
         return job.needs().exclusive() ? Math.max(width, sizes().largest()) : width;
     }
 
-    /** Whether only the end of its own user's jobs can let the job start. */
+    /** Whether its user's cap leaves no room for the job. */
     public boolean isAtUserCap(Job job) {
         return held(job.owner()) + job.gpus().min() > pool.queue(job.queue()).maxGpusPerUser();
     }
 
     /** Whether the job takes a whole host or more. */
     public boolean isLarge(Job job, int width) {
-        return mostHeld(job, width) >= sizes().largest();
+        return maxGpusHeld(job, width) >= sizes().largest();
     }
 
-    /** Whether a block spans hosts and this many times {@link Policy#vastShare} of the pool, and so is dear to collect. */
-    public boolean isVast(int width, int times) {
-        return width > sizes().largest() && width > times * policy().vastShare() * sizes().total();
+    /**
+     * Whether a block of this width needs several hosts and more than {@code times} ×
+     * {@link SchedulerTuning#VERY_WIDE_SHARE} of the pool. Collecting such a block keeps many GPUs idle for a long
+     * time.
+     */
+    public boolean isVeryWide(int width, int times) {
+        return width > sizes().largest() && width > times * SchedulerTuning.VERY_WIDE_SHARE * sizes().total();
     }
 
-    /** The runs on a host, with those that this cycle starts. Not to be changed. */
+    /** The runs that hold GPUs, including those that this cycle starts. */
+    public Stream<Run> runsAndStarts() {
+        return Stream.concat(pool.inventory().runs().stream(), started.values().stream());
+    }
+
+    /** The runs from before this cycle, and its {@link #bookings}. */
+    public Stream<Run> runsAndBookings() {
+        return Stream.concat(pool.inventory().runs().stream(), bookings.stream());
+    }
+
+    /** The runs on a host, including those that this cycle starts. The caller must not change the list. */
     public List<Run> runsOn(int host) {
         List<Run> withStarted = startedOn.isEmpty() ? null : startedOn.get(host);
         return withStarted != null ? withStarted : pool.inventory().runsOn(host);
@@ -269,7 +293,7 @@ public final class Draft {
         return List.copyOf(runs.values());
     }
 
-    /** The running jobs that a held job waits for. */
+    /** The running jobs that a held job depends on. */
     public Stream<Run> awaitedBy(JobId id) {
         return Stream.ofNullable(pool.held().get(id))
                 .flatMap(held -> held.after().stream())
@@ -277,12 +301,19 @@ public final class Draft {
                 .filter(Objects::nonNull);
     }
 
-    /** The jobs, other than replicas, that this cycle has so far found starting or promised, in that order. */
+    /** How many of {@code gpus} a job must find beyond those of the running jobs that it depends on. */
+    public int beyondAwaited(Job job, int gpus) {
+        return Math.max(
+                0,
+                gpus - awaitedBy(job.id()).mapToInt(run -> run.block().width()).sum());
+    }
+
+    /** The jobs, other than replicas, that have been started or promised a block in this draft, in that order. */
     public List<Run> bookings() {
         return Collections.unmodifiableList(bookings);
     }
 
-    /** The median. */
+    /** The median estimate, or zero for a run that is stopping. */
     public double hoursLeft(Run run) {
         return isStopping(run) ? 0 : run.hoursLeft(now, Work.MEDIAN);
     }
@@ -306,7 +337,7 @@ public final class Draft {
         return freeCount;
     }
 
-    /** Rises with every change, for what is worked out from the draft and kept. */
+    /** Rises with every change, so that what is computed from the draft can be cached. */
     public int version() {
         return version;
     }
@@ -324,11 +355,17 @@ public final class Draft {
         return Collections.unmodifiableMap(claims);
     }
 
+    /** Null unless the job holds its queue's claim. */
+    public @Nullable Claim claimOf(Job job) {
+        Claim claim = claims.get(job.queue());
+        return claim != null && claim.job().equals(job.id()) ? claim : null;
+    }
+
     public Map<JobId, PlannedStart> plan() {
         return Collections.unmodifiableMap(plan);
     }
 
-    /** Whether the plan firmly puts the job off. */
+    /** Whether the plan firmly starts the job later, so that it must not start now. */
     public boolean isDeferred(JobId id) {
         PlannedStart start = plan.get(id);
         return start != null && start.firm() && start.at().isAfter(now);
@@ -338,15 +375,11 @@ public final class Draft {
         return pool;
     }
 
-    public Policy policy() {
-        return pool.policy();
-    }
-
     public HostSizes sizes() {
         return pool.inventory().sizes();
     }
 
-    public Packing packing(Job job, int width) {
+    public Packing blockFinder(Job job, int width) {
         return new Packing(
                 sizes(), width, job.needs().exclusive(), pool.inventory().requiredBy(job.needs()));
     }
@@ -358,7 +391,7 @@ public final class Draft {
     public List<Change.Decision> decisions() {
         List<Change.Decision> decisions = new ArrayList<>();
         started.forEach((id, run) -> decisions.add(new Change.JobStarted(id, run.block(), run.width(), now)));
-        // A replica is drained by its service, which sees the promise on its GPUs.
+        // A replica gets no stop decision: its service sees the promise on its GPUs, and drains it.
         stopped.entrySet().stream()
                 .filter(stop -> job(stop.getKey()).tenure() != Tenure.REPLICA)
                 .forEach(stop -> decisions.add(new Change.JobStopped(stop.getKey(), stop.getValue())));

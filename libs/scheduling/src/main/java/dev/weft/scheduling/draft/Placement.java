@@ -18,13 +18,16 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Where a job goes: filters leave the hosts that could take it, and scores choose among the fullest of those. */
+/**
+ * Chooses a job's GPUs. Filters remove the hosts that cannot take it, the fullest remaining hosts win, and penalties
+ * break the tie among those.
+ */
 public final class Placement {
-    /** Outweighs any difference in ends: a host of spot jobs alone can be cleared at any time. */
-    private static final double OTHER_TENURE = 100;
+    /** Outweighs any penalty for end times, because a host that runs only spot jobs can be cleared at any time. */
+    private static final double MIXED_CLASS_PENALTY = 100;
 
-    /** As a share of the job's length: ends that are nearer than this are all alike. */
-    private static final double SOON = 0.01;
+    /** As a share of the job's run time. Runs that end sooner than this all count as ending now. */
+    private static final double SAME_END_TOLERANCE = 0.01;
 
     private final Draft draft;
     private final Map<Needs, GpuSet> unsuitable = new HashMap<>();
@@ -34,12 +37,12 @@ public final class Placement {
         this.draft = draft;
     }
 
-    /** A filter: takes out the hosts that could never run the job. */
+    /** Removes from {@code gpus} the hosts that could never run the job. */
     public GpuSet onSuitableHosts(Needs needs, GpuSet gpus) {
         return gpus.remove(unsuitable.computeIfAbsent(needs, key -> hostsWhere(host -> !needs.accepts(host))));
     }
 
-    /** A filter: also takes out the hosts that have too few cores or too little memory left. */
+    /** Removes from {@code gpus} the unsuitable hosts, and those that have too few cores or too little memory left. */
     public GpuSet withCoresAndMemory(Needs needs, GpuSet gpus) {
         return needs.resources().equals(Resources.NONE)
                 ? onSuitableHosts(needs, gpus)
@@ -76,25 +79,25 @@ public final class Placement {
         return narrowest.computeIfAbsent(job.needs(), needs -> {
             GpuSet working = onSuitableHosts(needs, draft.working());
             return IntStream.of(needs.gpus().widths())
-                    .filter(width -> draft.packing(job, width).fits(working))
+                    .filter(width -> draft.blockFinder(job, width).fits(working))
                     .findFirst();
         });
     }
 
-    /** The fewest GPUs that the job holds at this width, which for an exclusive one is the smallest host that fits. */
-    public int leastHeld(Job job, int width) {
+    /** The fewest GPUs that the job could hold at this width. An exclusive job holds the smallest host that fits. */
+    public int minGpusHeld(Job job, int width) {
         return job.needs().exclusive()
-                ? draft.packing(job, width)
+                ? draft.blockFinder(job, width)
                         .fullest(onSuitableHosts(job.needs(), draft.working()), host -> 0)
                         .map(Block::width)
                         .orElse(width)
                 : width;
     }
 
-    /** For a part of a GPU: the fullest GPU that its user's other parts leave room on. */
-    public Optional<Block> besideFractions(Job job, GpuSet gpus) {
+    /** For a job that uses a fraction of a GPU: the fullest GPU that its user's other such jobs leave enough of. */
+    public Optional<Block> sharedGpuWithRoom(Job job, GpuSet gpus) {
         Map<Block, Double> used = new LinkedHashMap<>();
-        Stream.concat(draft.pool().inventory().runs().stream(), draft.started().stream())
+        draft.runsAndStarts()
                 .filter(run -> run.job().needs().gpuFraction() < 1
                         && run.job().owner().equals(job.owner())
                         && gpus.contains(run.block()))
@@ -105,27 +108,30 @@ public final class Placement {
                 .map(Map.Entry::getKey);
     }
 
-    /** The best block among these GPUs. A large job suits the hosts that are {@code setAside} for it best. */
-    public Optional<Block> best(Job job, int width, GpuSet gpus, Block setAside) {
-        return draft.packing(job, width).fullest(gpus, host -> {
+    /** The best block among {@code gpus}. A large job prefers the hosts that are set aside for large jobs. */
+    public Optional<Block> best(Job job, int width, GpuSet gpus, Block largeJobHosts) {
+        return draft.blockFinder(job, width).fullest(gpus, host -> {
             List<Run> runs = draft.runsOn(host);
             return runs.isEmpty()
-                    ? (draft.isLarge(job, width) && setAside.overlaps(new Block.Part(host, -1L)) ? -1 : 0)
-                    : otherTenure(job, runs) + endsApart(job, width, runs);
+                    ? (draft.isLarge(job, width) && largeJobHosts.overlaps(new Block.Part(host, -1L)) ? -1 : 0)
+                    : mixedClassPenalty(job, runs) + endTimePenalty(job, width, runs);
         });
     }
 
-    /** A score: work of one class belongs together. */
-    private static double otherTenure(Job job, List<Run> runs) {
-        return runs.stream().allMatch(run -> run.job().tenure() == job.tenure()) ? 0 : OTHER_TENURE;
+    /** Keeps spot jobs, on-demand jobs and replicas on separate hosts. */
+    private static double mixedClassPenalty(Job job, List<Run> runs) {
+        return runs.stream().allMatch(run -> run.job().tenure() == job.tenure()) ? 0 : MIXED_CLASS_PENALTY;
     }
 
-    /** A score: work that ends together frees whole hosts. It is how far apart the ends are, as a ratio. */
-    private double endsApart(Job job, int width, List<Run> runs) {
+    /**
+     * Favours a host whose runs end when the job does, so that the whole host falls free at once. It is the absolute
+     * logarithm of the ratio of the two remaining times.
+     */
+    private double endTimePenalty(Job job, int width, List<Run> runs) {
         double last = 0;
         for (Run run : runs) {
             last = Math.max(last, draft.hoursLeft(run));
         }
-        return Math.abs(Math.log(last / job.hoursLeft(width, 0, Work.MEDIAN) + SOON));
+        return Math.abs(Math.log(last / job.hoursLeft(width, 0, Work.MEDIAN) + SAME_END_TOLERANCE));
     }
 }

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 
-/** Phrases that reasons share. */
+/** Formats the counts, names and times in the reasons that users read. */
 public final class Words {
     private static final int MAX_NAMES = 3;
     private static final int MINUTES_IN_WORDS = 120;
@@ -36,7 +36,7 @@ public final class Words {
                 .toList());
     }
 
-    /** Down to what {@link #time} can say. */
+    /** Rounds down to the unit in which {@link #time} prints it. */
     public static Duration rounded(Duration time) {
         if (time.toMinutes() >= MINUTES_IN_WORDS) {
             return Duration.ofHours(time.toHours());

@@ -1,2 +1,2 @@
-/** A cycle's working copy of a pool, and where in it a job is best placed. */
+/** The decisions that a cycle has made so far, and the choice of GPUs for a job. */
 package dev.weft.scheduling.draft;

@@ -5,7 +5,7 @@ import dev.weft.scheduling.model.Problem;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A job that is still to be placed, with its shapes worked out. */
+/** A job that the planner may place, with the shapes (width and length) in which it can run. */
 final class Candidate {
     private final JobDemand job;
     private final int earliest;
@@ -19,11 +19,8 @@ final class Candidate {
         idealReward = rewards.of(shapes[0], earliest);
     }
 
-    /**
-     * The jobs that could run, highest priority first: a job's priority is the value of each GPU-step that it works.
-     * Ties stay as listed.
-     */
-    static Candidate[] allOf(Problem problem, Rewards rewards, Racks racks) {
+    /** The jobs that could run within the horizon, highest priority first. Ties keep the problem's order. */
+    static Candidate[] allOf(Problem problem, Rewards rewards, HostGroups groups) {
         List<Candidate> candidates = new ArrayList<>(problem.jobs().size());
         List<Shape> shapes = new ArrayList<>();
         for (JobDemand job : problem.jobs()) {
@@ -33,7 +30,7 @@ final class Candidate {
             shapes.clear();
             int[] widths = job.gpus().widths();
             for (int i = widths.length - 1; i >= 0; i--) {
-                if (racks.canHold(widths[i])) {
+                if (groups.canHold(widths[i])) {
                     shapes.add(rewards.shape(job, widths[i]));
                 }
             }
@@ -49,7 +46,7 @@ final class Candidate {
         return job;
     }
 
-    /** In GPU-steps, at its narrowest. */
+    /** In GPU-steps, at its narrowest width. */
     double work() {
         Shape narrowest = shapes[shapes.length - 1];
         return (double) narrowest.width() * narrowest.length();
@@ -64,7 +61,7 @@ final class Candidate {
         return shapes;
     }
 
-    /** What it would earn with the cluster to itself. */
+    /** What it would earn at its widest and earliest, with the cluster to itself. */
     double idealReward() {
         return idealReward;
     }

@@ -15,24 +15,32 @@ import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
- * Plans the whole horizon. Every step of its search is a legal plan, and its effort is a count of moves, so the same
- * problem always gives the same plan. It keeps no state between calls.
+ * Plans the whole horizon in milliseconds. It lays out the services ({@link FixedWork}), computes a price for a GPU at
+ * each step ({@link PriceSolver}), builds greedy schedules ({@link InitialSchedules}) and improves the best of them
+ * ({@link LocalSearch}).
+ *
+ *
+ * <p>Every schedule on the way is legal. Effort is counted in moves and not in time, so the same problem always gives
+ * the same plan. It keeps no state between calls.
  */
 public final class FastPlanner implements Planner {
-    /** As a share of the bound. Where there is no search, a draft this good is not compared with a second one. */
+    /** Without a search, a priced schedule that reaches this share of the upper bound is taken with no second try. */
     private static final double NEAR_THE_BOUND = 0.97;
 
-    /** In points of the objective: more than the rounding of a score can hide. */
+    /** In points of the objective. It is more than the rounding of a {@link Score} can hide. */
     private static final double SCORE_ROUNDING = 0.02;
 
-    /** In GPUs. A job's wait costs as much as putting off this much of its work, so that of equal plans the shorter waits win. */
+    /**
+     * In GPUs: each step that a job waits costs as much as delaying this many of its GPUs by a step. Of two plans of
+     * equal value, the one with shorter waits then wins.
+     */
     private static final double WAIT_PRICE = 0.5;
 
-    private final Function<Setting, Effort> efforts;
+    private final Function<PreparedProblem, SearchEffort> efforts;
 
     /** With an effort that suits the size of each problem. */
     public FastPlanner() {
-        efforts = Effort::suiting;
+        efforts = SearchEffort::forProblem;
     }
 
     /** Tries {@code moves} changes. With fewer than 32, jobs are placed once, by priority and then as listed. */
@@ -40,7 +48,7 @@ public final class FastPlanner implements Planner {
         if (moves < 0) {
             throw new IllegalArgumentException("moves must not be negative: " + moves);
         }
-        efforts = setting -> Effort.of(setting, moves);
+        efforts = prepared -> SearchEffort.of(prepared, moves);
     }
 
     /** Throws {@link NoPlanException} if the services' minimums or the inherited work cannot be honoured. */
@@ -49,86 +57,95 @@ public final class FastPlanner implements Planner {
         return plan(problem, List.of());
     }
 
-    /** Also searches from an earlier plan. The result is never worse than without it. */
+    /**
+     * Also searches from the {@code start} that an earlier plan suggests. The result is never worse than without it.
+     */
     public Plan plan(Problem problem, List<Suggestion> start) {
-        Setting setting = new Setting(problem, true);
-        Effort effort = efforts.apply(setting);
-        Ground ground = new Ground(setting, setting.peaks());
-        if (setting.jobs().length == 0) {
-            return noWorseThanFifo(problem, new Schedule(ground));
+        PreparedProblem prepared = new PreparedProblem(problem, true);
+        SearchEffort effort = efforts.apply(prepared);
+        FixedWork fixedWork = new FixedWork(prepared, prepared.peaks());
+        if (prepared.jobs().length == 0) {
+            return noWorseThanFifo(problem, new JobSchedule(fixedWork));
         }
-        Market market = ground.market();
-        Outlook outlook = market.outlookAt(
+        PriceSolver priceSolver = fixedWork.priceSolver();
+        RelaxedSolution relaxed = priceSolver.solutionAt(
                 effort.rounds() == 0
-                        ? Prices.none(setting.rewards())
-                        : market.settle(effort.rounds(), effort.bidders()));
-        Schedule best = bestDraft(ground, outlook, effort);
+                        ? StepPrices.none(prepared.rewards())
+                        : priceSolver.solve(effort.rounds(), effort.bidders()));
+        JobSchedule best = bestInitialSchedule(fixedWork, relaxed, effort);
         if (effort.searches()) {
-            Search.improve(best, outlook, effort.moves());
-            best = Shaving.whereItPays(best, outlook, effort.moves());
-            best.closeUp();
+            LocalSearch.improve(best, relaxed, effort.moves());
+            best = PeakShaving.improve(best, relaxed, effort.moves());
+            best.fillGaps();
         }
         if (!start.isEmpty()) {
-            Schedule suggested = Drafts.bySuggestions(ground, start);
-            Search.improve(suggested, outlook, effort.searches() ? effort.moves() : 0);
-            suggested.closeUp();
+            JobSchedule suggested = InitialSchedules.bySuggestions(fixedWork, start);
+            LocalSearch.improve(suggested, relaxed, effort.searches() ? effort.moves() : 0);
+            suggested.fillGaps();
             best = suggested.beats(best) ? suggested : best;
         }
         return effort.isNone() ? best.plan() : noWorseThanFifo(problem, best);
     }
 
-    /** {@code reordered} unless the plan just takes the jobs by priority and then as listed. */
+    /** {@code reordered} is false if the plan just takes the jobs in order of priority. */
     public record Improvement(Plan plan, boolean reordered) {}
 
     /**
-     * For a live pool, whose run times are estimates. It searches from the best of the jobs' order, the prices and the last
-     * plan, with the less effort the more the estimates are in doubt. The order stands unless it is clearly beaten, since
-     * a search on predictions lengthens the queue. Services are never shaved, and no job that one host could hold is split.
+     * Plans a live pool, whose run times are estimates. The search starts from the best of three schedules: by
+     * priority, by the prices, and by the {@code last} plan. It gets less effort the more uncertain the estimates are.
      *
-     * @param doubt the share of a change in a job's value that may be error
+     *
+     * <p>The priority order is kept unless the result clearly beats it, because optimizing for wrong predictions
+     * lengthens the queue. Unlike {@link #plan}, it never gives up a service's peak for a job, and never splits a job
+     * that one host could hold.
+     *
+     * @param relativeError for each job, the standard error of a change in its value, as a share of that change
      */
-    public Improvement improve(Problem problem, List<Suggestion> last, ToDoubleFunction<JobDemand> doubt) {
-        Setting setting = new Setting(problem, false);
-        Ground ground = new Ground(setting, setting.peaks());
-        Schedule inOrder = Drafts.byPriority(ground);
-        double[] doubts = Stream.of(setting.jobs())
-                .mapToDouble(job -> doubt.applyAsDouble(job.job()))
+    public Improvement improve(Problem problem, List<Suggestion> last, ToDoubleFunction<JobDemand> relativeError) {
+        PreparedProblem prepared = new PreparedProblem(problem, false);
+        FixedWork fixedWork = new FixedWork(prepared, prepared.peaks());
+        JobSchedule inOrder = InitialSchedules.byPriority(fixedWork);
+        double[] relativeErrors = Stream.of(prepared.jobs())
+                .mapToDouble(job -> relativeError.applyAsDouble(job.job()))
                 .toArray();
-        double sureness = 1 - DoubleStream.of(doubts).average().orElse(1);
-        if (sureness <= 0 || !Schedule.beats(setting.idealValue(), inOrder.value())) {
+        double confidence = 1 - DoubleStream.of(relativeErrors).average().orElse(1);
+        if (confidence <= 0 || !JobSchedule.beats(prepared.idealValue(), inOrder.value())) {
             return new Improvement(inOrder.plan(), false);
         }
-        Effort effort = efforts.apply(setting).scaled(sureness * sureness);
-        Market market = ground.market();
-        Outlook outlook = market.outlookAt(market.settle(effort.rounds(), effort.bidders()));
-        Schedule best = new Schedule(ground);
+        SearchEffort effort = efforts.apply(prepared).scaled(confidence * confidence);
+        PriceSolver priceSolver = fixedWork.priceSolver();
+        RelaxedSolution relaxed = priceSolver.solutionAt(priceSolver.solve(effort.rounds(), effort.bidders()));
+        JobSchedule best = new JobSchedule(fixedWork);
         best.setTo(inOrder);
-        for (Schedule draft : last.isEmpty()
-                ? List.of(Drafts.byBids(ground, outlook))
-                : List.of(Drafts.bySuggestions(ground, last), Drafts.byBids(ground, outlook))) {
-            best = draft.beats(best) ? draft : best;
+        for (JobSchedule initial : last.isEmpty()
+                ? List.of(InitialSchedules.byBids(fixedWork, relaxed))
+                : List.of(
+                        InitialSchedules.bySuggestions(fixedWork, last), InitialSchedules.byBids(fixedWork, relaxed))) {
+            best = initial.beats(best) ? initial : best;
         }
-        Search.improve(best, outlook, effort.searches() ? effort.moves() : 0);
-        best.closeUp();
-        boolean reordered = best.clearlyBeats(inOrder, doubts, WAIT_PRICE * (1 - problem.decay()));
+        LocalSearch.improve(best, relaxed, effort.searches() ? effort.moves() : 0);
+        best.fillGaps();
+        boolean reordered = best.clearlyBeats(inOrder, relativeErrors, WAIT_PRICE * (1 - problem.decay()));
         return new Improvement((reordered ? best : inOrder).plan(), reordered);
     }
 
-    /** A tie goes to the draft that keeps the jobs' order. */
-    private static Schedule bestDraft(Ground ground, Outlook outlook, Effort effort) {
+    /** A tie goes to the schedule that keeps the priority order. */
+    private static JobSchedule bestInitialSchedule(FixedWork fixedWork, RelaxedSolution relaxed, SearchEffort effort) {
         if (effort.rounds() == 0) {
-            return Drafts.byPriority(ground);
+            return InitialSchedules.byPriority(fixedWork);
         }
-        Schedule priced = Drafts.byBids(ground, outlook);
-        if (effort.moves() == 0 && priced.value() >= NEAR_THE_BOUND * outlook.bound()) {
+        JobSchedule priced = InitialSchedules.byBids(fixedWork, relaxed);
+        if (effort.moves() == 0 && priced.value() >= NEAR_THE_BOUND * relaxed.bound()) {
             return priced;
         }
-        Schedule plain = Drafts.byPriority(ground);
+        JobSchedule plain = InitialSchedules.byPriority(fixedWork);
         return priced.beats(plain) ? priced : plain;
     }
 
-    /** A bounded search can miss an arrival order that happens to pack well. */
-    private static Plan noWorseThanFifo(Problem problem, Schedule schedule) {
+    /**
+     * A limited search can lose to FIFO where the arrival order happens to pack well, so FIFO's plan is compared too.
+     */
+    private static Plan noWorseThanFifo(Problem problem, JobSchedule schedule) {
         Plan plan = schedule.plan();
         if (FifoPlanner.whyUndefined(problem).isPresent()) {
             return plan;

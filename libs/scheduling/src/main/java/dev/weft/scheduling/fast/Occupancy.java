@@ -4,109 +4,113 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Which GPUs are free: a mask for each rack and step. */
+/** Which GPUs are free: a mask for each host group and step. */
 final class Occupancy {
-    /** A hold that begins past the horizon. Any other that a job could meet there also covers the last step. */
-    private record LateHold(int from, int rack, long gpus) {}
+    /**
+     * A hold that begins past the horizon. One that begins earlier and reaches past it needs no record, since it also
+     * covers the last step.
+     */
+    private record LateHold(int from, int group, long gpus) {}
 
-    private final Racks racks;
+    private final HostGroups groups;
     private final int steps;
-    /** A rack's steps lie side by side, since a search runs along them. */
+    /** Indexed by group and then by step, because a search scans one group's steps in a row. */
     private final long[] free;
 
     private final List<LateHold> lateHolds;
 
-    Occupancy(Racks racks, int steps) {
-        this(racks, steps, new long[racks.count() * steps], new ArrayList<>());
-        for (int rack = 0; rack < racks.count(); rack++) {
-            Arrays.fill(free, rack * steps, (rack + 1) * steps, racks.get(rack).gpus());
+    Occupancy(HostGroups groups, int steps) {
+        this(groups, steps, new long[groups.count() * steps], new ArrayList<>());
+        for (int group = 0; group < groups.count(); group++) {
+            Arrays.fill(
+                    free, group * steps, (group + 1) * steps, groups.get(group).gpus());
         }
     }
 
-    private Occupancy(Racks racks, int steps, long[] free, List<LateHold> lateHolds) {
-        this.racks = racks;
+    private Occupancy(HostGroups groups, int steps, long[] free, List<LateHold> lateHolds) {
+        this.groups = groups;
         this.steps = steps;
         this.free = free;
         this.lateHolds = lateHolds;
     }
 
     Occupancy copy() {
-        return new Occupancy(racks, steps, free.clone(), new ArrayList<>(lateHolds));
+        return new Occupancy(groups, steps, free.clone(), new ArrayList<>(lateHolds));
     }
 
-    /** {@code other} has the same holds. */
+    /** {@code other} must have the same holds. */
     void setTo(Occupancy other) {
         System.arraycopy(other.free, 0, free, 0, free.length);
     }
 
-    Racks racks() {
-        return racks;
+    HostGroups groups() {
+        return groups;
     }
 
     int steps() {
         return steps;
     }
 
-    /** Takes GPUs for good, whether or not they are free. */
+    /** Takes GPUs permanently, whether or not they are free. */
     void reserve(List<Integer> gpus, int start, int end) {
-        Block block = end <= Math.max(0, start) ? null : racks.blockOf(gpus);
+        GroupBlock block = end <= Math.max(0, start) ? null : groups.blockOf(gpus);
         if (block != null && start < steps) {
             take(block, Math.max(0, start), end);
             return;
         }
-        for (Block part = block; part != null; part = part.rest()) {
-            lateHolds.add(new LateHold(start, part.rack(), part.gpus()));
+        for (GroupBlock part = block; part != null; part = part.rest()) {
+            lateHolds.add(new LateHold(start, part.group(), part.gpus()));
         }
     }
 
-    void take(Block block, int start, int end) {
-        for (Block part = block; part != null; part = part.rest()) {
-            int row = part.rack() * steps;
+    void take(GroupBlock block, int start, int end) {
+        for (GroupBlock part = block; part != null; part = part.rest()) {
+            int row = part.group() * steps;
             for (int step = Math.min(end, steps) - 1; step >= start; step--) {
                 free[row + step] &= ~part.gpus();
             }
         }
     }
 
-    void release(Block block, int start, int end) {
-        for (Block part = block; part != null; part = part.rest()) {
-            int row = part.rack() * steps;
+    void release(GroupBlock block, int start, int end) {
+        for (GroupBlock part = block; part != null; part = part.rest()) {
+            int row = part.group() * steps;
             for (int step = Math.min(end, steps) - 1; step >= start; step--) {
                 free[row + step] |= part.gpus();
             }
         }
     }
 
-    void flip(int rack, int step, long gpus) {
-        free[rack * steps + step] ^= gpus;
+    void flip(int group, int step, long gpus) {
+        free[group * steps + step] ^= gpus;
     }
 
-    long freeAt(int rack, int step) {
-        return free[rack * steps + step];
+    long freeAt(int group, int step) {
+        return free[group * steps + step];
     }
 
     /** The GPUs that no hold needs between the horizon and {@code end}. */
-    long freePastHorizon(int rack, int end) {
+    long freePastHorizon(int group, int end) {
         long gpus = -1L;
         for (int i = 0; i < lateHolds.size(); i++) {
             LateHold hold = lateHolds.get(i);
-            gpus &= hold.rack == rack && hold.from < end ? ~hold.gpus : -1L;
+            gpus &= hold.group == group && hold.from < end ? ~hold.gpus : -1L;
         }
         return gpus;
     }
 
-    long freeThroughout(int rack, int start, int end) {
-        long gpus = freePastHorizon(rack, end);
+    long freeThroughout(int group, int start, int end) {
+        long gpus = freePastHorizon(group, end);
         for (int step = Math.min(end, steps) - 1; step >= start && gpus != 0; step--) {
-            gpus &= freeAt(rack, step);
+            gpus &= freeAt(group, step);
         }
         return gpus;
     }
 
     int countFreeAt(int step) {
         int count = 0;
-        for (int rack = 0; rack < racks.count(); rack++) {
-            count += Long.bitCount(freeAt(rack, step));
+        for (int group = 0; group < groups.count(); group++) {
+            count += Long.bitCount(freeAt(group, step));
         }
         return count;
     }

@@ -3,7 +3,7 @@ package dev.weft.scheduling.fast;
 import dev.weft.scheduling.model.JobDemand;
 import dev.weft.scheduling.model.Problem;
 
-/** What a job earns from a shape and a start, in constant time. */
+/** Computes in constant time what a job adds to the objective, for a given shape and start. */
 final class Rewards {
     private final Problem problem;
     private final int steps;
@@ -31,7 +31,7 @@ final class Rewards {
         return decayAt[step];
     }
 
-    /** Only a job's last step can be part idle. */
+    /** Every step of a job does full work except the last, which may be partly idle. */
     Shape shape(JobDemand job, int width) {
         int length = problem.length(job, width);
         int fullSteps = Math.min(length - 1, steps);
@@ -46,7 +46,7 @@ final class Rewards {
                 job.priority() * problem.work(job));
     }
 
-    /** {@code start} is within the horizon. */
+    /** {@code start} must be within the horizon. */
     double of(Shape shape, int start) {
         return (start <= shape.dueStep() ? shape.bonus() : 0)
                 + decayAt[start]

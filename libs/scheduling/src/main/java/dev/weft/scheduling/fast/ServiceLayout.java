@@ -14,25 +14,25 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Which GPUs the services hold. They all grow along one line of GPUs and shrink back along it, so that what they lend
- * to jobs stays in one piece.
+ * Which GPUs the services hold at each step. They all take GPUs in one fixed order and release them in reverse, so that
+ * the GPUs left for jobs stay contiguous.
  *
  * @param shortfall the GPU-steps of demand that are not met
  */
 record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
-    /** Reserves the services' GPUs where the holds and the inherited jobs are already. */
-    static ServiceLayout reserve(Problem problem, int[] ceilings, Occupancy occupancy) {
+    /** Reserves the services' GPUs in {@code occupancy}, which must already have the holds and the running jobs. */
+    static ServiceLayout reserve(Problem problem, int[] demandCaps, Occupancy occupancy) {
         return problem.services().isEmpty()
                 ? new ServiceLayout(List.of(), 0)
-                : new Builder(problem, occupancy).build(ceilings);
+                : new Builder(problem, occupancy).build(demandCaps);
     }
 
-    /** Its sets of GPUs hold places on the line, not GPU numbers. */
+    /** Its bit sets are indexed by position in the growth order, and not by GPU number. */
     private static final class Builder {
         private final Problem problem;
         private final List<ServiceDemand> services;
         private final Occupancy occupancy;
-        private final int[] line;
+        private final int[] growthOrder;
         private final BitSet[] opening;
         private final BitSet[] held;
         private final BitSet spare = new BitSet();
@@ -41,13 +41,13 @@ record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
             this.problem = problem;
             this.occupancy = occupancy;
             services = problem.services();
-            line = growthLine(problem);
-            int[] placeOf = new int[line.length];
+            growthOrder = growthOrder(problem);
+            int[] positionOf = new int[growthOrder.length];
             opening = emptySets(problem.steps() + 1);
             int[] openFrom = openFrom();
-            for (int place = 0; place < line.length; place++) {
-                placeOf[line[place]] = place;
-                opening[openFrom[line[place]]].set(place);
+            for (int position = 0; position < growthOrder.length; position++) {
+                positionOf[growthOrder[position]] = position;
+                opening[openFrom[growthOrder[position]]].set(position);
             }
             held = emptySets(services.size());
             for (int service = 0; service < held.length; service++) {
@@ -57,14 +57,17 @@ record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
                                 "No plan: service '" + services.get(service).id() + "' runs on GPU " + gpu
                                         + ", which is held for other work");
                     }
-                    held[service].set(placeOf[gpu]);
+                    held[service].set(positionOf[gpu]);
                 }
             }
         }
 
-        /** For each GPU, the step from which nothing else needs it. A service on it is then never forced off. */
+        /**
+         * For each GPU, the step from which no hold or running job needs it. A service takes it no earlier, and so is
+         * never forced off it.
+         */
         private int[] openFrom() {
-            int[] from = new int[line.length];
+            int[] from = new int[growthOrder.length];
             problem.jobs()
                     .forEach(job -> job.running()
                             .forEach(gpu -> from[gpu] = Math.min(
@@ -79,13 +82,13 @@ record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
             return from;
         }
 
-        ServiceLayout build(int[] ceilings) {
+        ServiceLayout build(int[] demandCaps) {
             int[] capacity = new int[problem.steps()];
             Arrays.setAll(capacity, step -> opening[step].cardinality());
             for (int step = 1; step < capacity.length; step++) {
                 capacity[step] += capacity[step - 1];
             }
-            ServiceSizes sizes = new ServiceSizes(services, ceilings, capacity);
+            ServiceSizes sizes = new ServiceSizes(services, demandCaps, capacity);
             Arrays.stream(held).forEach(opening[0]::andNot);
             List<List<List<Integer>>> gpus = services.stream()
                     .<List<List<Integer>>>map(service -> new ArrayList<>())
@@ -110,7 +113,7 @@ record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
             return new ServiceLayout(List.copyOf(holdings), shortfall);
         }
 
-        /** All give up before any gains, so that a GPU can pass between services within a step. */
+        /** All services shrink before any grows, so that a GPU can pass from one to another within a step. */
         private void resize(ServiceSizes sizes, int step) {
             spare.or(opening[step]);
             for (int service = 0; service < held.length; service++) {
@@ -125,15 +128,15 @@ record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
             }
         }
 
-        private static void move(int place, BitSet from, BitSet to) {
-            from.clear(place);
-            to.set(place);
+        private static void move(int position, BitSet from, BitSet to) {
+            from.clear(position);
+            to.set(position);
         }
 
-        private List<Integer> gpusOf(BitSet places) {
-            BitSet gpus = new BitSet(line.length);
-            for (int place = places.nextSetBit(0); place >= 0; place = places.nextSetBit(place + 1)) {
-                gpus.set(line[place]);
+        private List<Integer> gpusOf(BitSet positions) {
+            BitSet gpus = new BitSet(growthOrder.length);
+            for (int position = positions.nextSetBit(0); position >= 0; position = positions.nextSetBit(position + 1)) {
+                gpus.set(growthOrder[position]);
             }
             List<Integer> sorted = new ArrayList<>(gpus.cardinality());
             for (int gpu = gpus.nextSetBit(0); gpu >= 0; gpu = gpus.nextSetBit(gpu + 1)) {
@@ -148,10 +151,11 @@ record ServiceLayout(List<Plan.ServiceHolding> holdings, long shortfall) {
     }
 
     /**
-     * Every GPU, in the order in which services take them: the hosts that they run on, then the small hosts, then the
-     * last ones, since jobs fill from the first. On a host they begin at the end nearer to what they have.
+     * Every GPU, in the order in which services take them: first the hosts that they already run on, then the small
+     * hosts, then the last ones, since jobs fill the pool from the first. Within a host, the order begins at the end
+     * that is nearer to the GPUs that services already have.
      */
-    private static int[] growthLine(Problem problem) {
+    private static int[] growthOrder(Problem problem) {
         BitSet serving = new BitSet();
         problem.services().forEach(service -> service.running().forEach(serving::set));
         List<Host> hosts = new ArrayList<>();

@@ -5,50 +5,54 @@ import java.util.List;
 import java.util.function.IntConsumer;
 
 /**
- * Moves the services out of a job's way, on a pool of one rack. Their sizes stay, and so their swaps do: only the
- * choice of GPUs changes. A service gains the GPU that jobs leave alone longest, and gives up the one they need first.
+ * Moves the services out of a job's way, on a pool of one host group. Each keeps its size at every step, and so stays
+ * within its swap limit: only the choice of GPUs changes. A growing service takes the GPU that jobs leave free longest,
+ * and a shrinking one releases the GPU that jobs need first.
  */
 final class ServiceShift {
     private final int steps;
     private final long[] inherited;
-    /** By step, the GPUs that no hold or inherited job needs from then on. */
+    /** For each step, the GPUs that no hold or running job needs from then on. */
     private final long[] open;
 
-    // The shift in progress.
-    private Schedule schedule;
+    // The state of the current call of makeRoom.
+    private JobSchedule schedule;
     private Slot slot = Slot.NONE;
-    private Tenancy before;
+    private ServiceMasks before;
     private final long[] held;
 
-    /** @param fixedWork a schedule with no new job and no service */
-    ServiceShift(Schedule fixedWork) {
-        List<ServiceDemand> services = fixedWork.ground().setting().problem().services();
-        steps = fixedWork.ground().setting().steps();
+    /**
+     * @param empty a schedule with no waiting job placed and the services removed
+     */
+    ServiceShift(JobSchedule empty) {
+        List<ServiceDemand> services = empty.fixedWork().prepared().problem().services();
+        steps = empty.fixedWork().prepared().steps();
         inherited = new long[services.size()];
         for (int service = 0; service < inherited.length; service++) {
-            inherited[service] = Masks.of(services.get(service).running());
+            inherited[service] = GpuMasks.of(services.get(service).running());
         }
         open = new long[steps];
         long gpus = -1L;
         for (int step = steps - 1; step >= 0; step--) {
-            gpus &= fixedWork.freeAt(step);
+            gpus &= empty.freeAt(step);
             open[step] = gpus;
         }
-        schedule = fixedWork;
-        before = fixedWork.tenancy();
+        schedule = empty;
+        before = empty.serviceMasks();
         held = new long[inherited.length];
     }
 
     /**
-     * Frees {@code slot}, which no job is in. A job that stands in a service's way goes to {@code evict}, which lifts it.
-     * False if the services cannot leave in time, and then the schedule is of no further use.
+     * Moves the services out of {@code slot}, which no job may be in. A job in a service's way is passed to
+     * {@code evict}, which must remove it. Returns false if the services cannot leave in time, and the schedule must
+     * then be discarded.
      */
-    boolean makeRoom(Schedule schedule, Slot slot, IntConsumer evict) {
+    boolean makeRoom(JobSchedule schedule, Slot slot, IntConsumer evict) {
         this.schedule = schedule;
         this.slot = slot;
-        before = schedule.tenancy();
-        Tenancy after = new Tenancy(held.length, steps);
-        schedule.vacate();
+        before = schedule.serviceMasks();
+        ServiceMasks after = new ServiceMasks(held.length, steps);
+        schedule.removeServices();
         System.arraycopy(inherited, 0, held, 0, held.length);
         for (int step = 0; step < steps; step++) {
             long all = shrink(step);
@@ -70,11 +74,11 @@ final class ServiceShift {
                 after.give(service, step, held[service]);
             }
         }
-        schedule.settle(after);
+        schedule.placeServices(after);
         return true;
     }
 
-    /** All give up before any gains, so that a GPU can pass between services. Returns the GPUs that they keep. */
+    /** Shrinks every service before any grows, so that a GPU can pass between them. Returns the GPUs that they keep. */
     private long shrink(int step) {
         long all = 0;
         for (int service = 0; service < held.length; service++) {
@@ -98,24 +102,27 @@ final class ServiceShift {
                 break;
             }
         }
-        options = Masks.prefer(options, ~before.at(service, now));
-        return Long.lowestOneBit(Masks.prefer(options, ~Masks.inner(held[service])));
+        options = GpuMasks.prefer(options, ~before.at(service, now));
+        return Long.lowestOneBit(GpuMasks.prefer(options, ~GpuMasks.inner(held[service])));
     }
 
-    /** No GPU if there is none. The slot's own GPUs are for a service that will give them back in time. */
+    /**
+     * The GPU that a growing service takes, or 0 if there is none. It gets one of the slot's GPUs only if it will
+     * shrink enough to release that before the slot starts.
+     */
     private long toGain(int service, int now, long unheld, long all) {
         long options = unheld;
         if (now < slot.start()) {
             long inSlot = slot.block().gpus();
             options = inSlot(service) < before.dropsAfter(service, now, slot.start())
-                    ? Masks.prefer(options, inSlot & schedule.freeThroughout(now, slot.start()))
+                    ? GpuMasks.prefer(options, inSlot & schedule.freeThroughout(now, slot.start()))
                     : options & ~inSlot;
         }
         options = (options & schedule.freeAt(now)) == 0
                 ? schedule.ofCheapestJob(options, now)
                 : freeLongest(options, now);
-        options = Masks.prefer(options, before.at(service, now));
-        return Long.highestOneBit(Masks.prefer(options, (all << 1) | (all >>> 1)));
+        options = GpuMasks.prefer(options, before.at(service, now));
+        return Long.highestOneBit(GpuMasks.prefer(options, (all << 1) | (all >>> 1)));
     }
 
     private long freeLongest(long gpus, int now) {
@@ -123,7 +130,7 @@ final class ServiceShift {
         for (int step = now; step < steps && (longest & schedule.freeAt(step)) != 0; step++) {
             longest &= schedule.freeAt(step);
         }
-        return now < slot.start() ? Masks.prefer(longest, ~slot.block().gpus()) : longest;
+        return now < slot.start() ? GpuMasks.prefer(longest, ~slot.block().gpus()) : longest;
     }
 
     private int inSlot(int service) {

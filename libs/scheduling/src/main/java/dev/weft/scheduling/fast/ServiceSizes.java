@@ -5,19 +5,19 @@ import dev.weft.scheduling.model.ServiceDemand;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 
-/** How many GPUs each service holds at each step. Within a step a service only gains or only gives up. */
+/** How many GPUs each service holds at each step, within its range and its swap limit. */
 final class ServiceSizes {
     private final List<ServiceDemand> services;
-    private final int[] ceilings;
+    private final int[] demandCaps;
     private final int[][] sizes;
 
     /**
-     * @param ceilings for each service, the most demand that it tries to meet; no less than its minimum
-     * @param capacity the GPUs open to services at each step, which never falls
+     * @param demandCaps for each service, the most demand that it tries to meet; at least its minimum
+     * @param capacity the GPUs open to services at each step, which must never fall
      */
-    ServiceSizes(List<ServiceDemand> services, int[] ceilings, int[] capacity) {
+    ServiceSizes(List<ServiceDemand> services, int[] demandCaps, int[] capacity) {
         this.services = services;
-        this.ceilings = ceilings;
+        this.demandCaps = demandCaps;
         sizes = new int[services.size()][capacity.length];
         int[][] goals = new int[services.size()][];
         for (int service = 0; service < goals.length; service++) {
@@ -35,7 +35,10 @@ final class ServiceSizes {
         return sizes[service][step];
     }
 
-    /** Takes back early growth that came to nothing: leaves the least sizes that meet the same demand. */
+    /**
+     * Lowers the sizes to the smallest that meet the same demand. That undoes early growth towards a peak that the
+     * service could not reach after all.
+     */
     private static void trim(ServiceDemand service, int[] sizes) {
         int before = service.running().size();
         for (int step = 0; step < sizes.length; step++) {
@@ -47,7 +50,7 @@ final class ServiceSizes {
         }
     }
 
-    /** The demand curve, raised wherever the swap cap means that growth must begin early. */
+    /** The demand at each step, raised wherever the swap limit means that growth must begin early. */
     private int[] goals(int service, int steps) {
         int[] goals = new int[steps];
         int next = 0;
@@ -60,10 +63,12 @@ final class ServiceSizes {
     }
 
     private int wanted(int service, int step) {
-        return Math.min(ceilings[service], services.get(service).wantedAt(step));
+        return Math.min(demandCaps[service], services.get(service).wantedAt(step));
     }
 
-    /** First what the rules demand, then the demand of this step, then growth for later ones. */
+    /**
+     * Divides a step's capacity: first each service's minimum, then this step's demand, then growth for later steps.
+     */
     private void share(int step, int capacity, int[][] goals) {
         long needed = 0;
         for (int service = 0; service < sizes.length; service++) {

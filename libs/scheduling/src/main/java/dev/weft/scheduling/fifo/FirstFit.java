@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Finds the first block among free GPUs, with no thought for what it leaves. */
+/** Finds the first block among free GPUs, regardless of the fragmentation that it causes. */
 final class FirstFit {
     private final List<Integer> sizes;
     private final int[] firstGpu;
@@ -28,7 +28,7 @@ final class FirstFit {
         largestHost = sizes.isEmpty() ? 0 : Collections.max(sizes);
     }
 
-    /** The block of the widest of {@code widths}, which rise, that fits. */
+    /** A block of the widest width that fits. {@code widths} must be in rising order. */
     Optional<List<Integer>> widest(BitSet free, int[] widths) {
         for (int i = widths.length - 1; i >= 0; i--) {
             int width = widths[i];
@@ -58,7 +58,7 @@ final class FirstFit {
         return Optional.empty();
     }
 
-    /** A subset sum over the idle hosts, in which the first way found to reach each total stands. */
+    /** A subset sum over the idle hosts, which keeps the first way found to reach each total. */
     private Optional<List<Integer>> onWholeHosts(BitSet free, int width) {
         BitSet reached = new BitSet();
         reached.set(0);

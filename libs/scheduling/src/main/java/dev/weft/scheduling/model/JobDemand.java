@@ -7,8 +7,9 @@ import java.util.List;
  *
  * @param priority what a GPU-step of its work is worth at step 0
  * @param gpuHours the work left
- * @param dueStep a start that it has been promised: the fast planner counts its value twice if it keeps to that
- * @param running the GPUs that it inherits; empty if it has not started
+ * @param dueStep the step by which its claim should let it start. The fast planner adds the job's value again as a
+ *     bonus if it starts by then
+ * @param running the GPUs that it already runs on ("inherits"); empty if it has not started
  */
 public record JobDemand(
         String id,

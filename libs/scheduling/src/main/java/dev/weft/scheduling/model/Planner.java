@@ -1,6 +1,6 @@
 package dev.weft.scheduling.model;
 
-/** A policy. The same problem always gives the same plan. */
+/** A scheduling policy. The same problem always gives the same plan. */
 public interface Planner {
     Plan plan(Problem problem);
 }

@@ -3,12 +3,13 @@ package dev.weft.scheduling.model;
 import java.util.List;
 
 /**
- * What a planner is asked. GPUs are numbered from 0 across the hosts.
+ * The input of a planner. GPUs are numbered from 0 across the hosts.
  *
  * @param hosts each host's GPU count
+ * @param decay the factor by which each step of delay multiplies the value of work
  * @param jobs in order of precedence, which breaks ties; for {@code fifo} it is the order of arrival
  * @param holds GPUs that the planner must leave alone for a time. Scenarios have none.
- * @param keptPastHorizon GPUs that new jobs may not keep past the horizon, beyond those for the peaks within it
+ * @param keptPastHorizon GPUs that must stay free of new jobs past the horizon, in addition to the services' peaks
  */
 public record Problem(
         List<Integer> hosts,
@@ -61,7 +62,7 @@ public record Problem(
         return (int) Math.min(MAX_LENGTH, Math.max(1, Math.ceil(work(job) / width - ROUNDING_SLACK)));
     }
 
-    /** The GPUs that jobs may hold past the horizon, where every service's peak comes again. */
+    /** How many GPUs jobs may hold past the horizon. Every service is assumed to need its peak again then. */
     public int overhangRoom() {
         return (int) Math.max(
                 0,

@@ -1,2 +1,2 @@
-/** Whose turn it is: the order of waiting jobs across queues and users. */
+/** The fair-share order of waiting jobs, across queues and users. */
 package dev.weft.scheduling.order;

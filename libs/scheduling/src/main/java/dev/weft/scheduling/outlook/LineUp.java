@@ -1,8 +1,8 @@
 package dev.weft.scheduling.outlook;
 
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.order.Shares;
-import dev.weft.scheduling.order.Turns;
+import dev.weft.scheduling.order.FairShares;
+import dev.weft.scheduling.order.JobOrder;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.GpuSet;
@@ -16,6 +16,7 @@ import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.pool.Work;
@@ -34,56 +35,61 @@ import java.util.PriorityQueue;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
- * Lines the waiting jobs up in their order, each on the GPUs that fall free first, with every run time at one quantile.
- * It mostly counts GPUs, and so is quick enough for a queue of any length. It goes only as far as it is asked.
+ * Estimates start times by list scheduling: in order, each waiting job takes the GPUs that fall free first, with every
+ * run time at a fixed quantile. It mostly counts GPUs and does not place them, so it is quick enough for a queue of any
+ * length. It goes only as far down the queue as it is asked to.
  */
 public final class LineUp {
-    /** The quantiles of {@link #latest}: for the running jobs, and for those in line, whose errors partly cancel. */
-    private static final double LATE = 0.9;
+    /** The run-time quantiles of {@link #latest}. That of waiting jobs is lower, because their errors partly cancel. */
+    private static final double LATEST_QUANTILE = 0.9;
 
-    private static final double LATE_IN_LINE = 0.75;
+    private static final double LATEST_QUANTILE_OF_WAITING = 0.75;
 
-    /** In turnovers. Even a job that is next in line can be passed for about this long. */
+    /**
+     * In turnovers. It is added to every wait before the allowance for future arrivals, since those can overtake even
+     * the next job in the order.
+     */
     private static final double SHORTEST_WAIT = 0.2;
 
     private static final int CHARGES_PER_DOUBLING = 32;
 
     private final Draft draft;
     private final FitCheck check;
-    private final Shares shares;
-    private final Turns turns;
-    private final double level;
+    private final FairShares shares;
+    private final JobOrder order;
+    private final double quantile;
     private final Map<JobId, Double> starts = new HashMap<>();
     private final Map<Line.Kind, List<Line.Place>> lines = new HashMap<>();
     private final Map<JobId, Double> ends = new HashMap<>();
     private final Map<Needs, Double> firstBlocks = new HashMap<>();
 
-    /** When each GPU that the pool, a queue or a user may have falls free, in hours from now. */
-    private final Map<Object, PriorityQueue<Double>> slots = new HashMap<>();
+    /** For the pool and for each capped queue and user: when each GPU that it may use falls free, in hours from now. */
+    private final Map<Object, PriorityQueue<Double>> freeTimes = new HashMap<>();
 
     private final int batchGpus;
 
     /** By queue, its services' peaks together. */
     private final Map<String, Integer> peaks = new HashMap<>();
 
-    private final Map<Line.Kind, Shape> shapes = new HashMap<>();
+    private final Map<Line.Kind, JobProfile> profiles = new HashMap<>();
     private final Map<Owner, Integer> uncharged = new HashMap<>();
 
-    /** The held jobs that have yet to be tried ahead of a lower band, the most urgent first. */
+    /**
+     * The held jobs that have yet to be scheduled, highest priority first. Each goes before the jobs of a lower band.
+     */
     private final Deque<Job> held;
 
     private int chargeAt;
     private boolean complete;
 
-    private LineUp(PoolState pool, double level) {
-        this.level = level;
+    private LineUp(PoolState pool, double quantile) {
+        this.quantile = quantile;
         draft = new Draft(pool, pool.advance());
         check = new FitCheck(draft);
         shares = check.newShares();
-        turns = new Turns(draft, shares);
+        order = new JobOrder(draft, shares);
         held = pool.held().all().stream()
                 .map(Change.JobHeld::job)
                 .sorted(Comparator.comparingInt(job -> -job.priority()))
@@ -104,29 +110,29 @@ public final class LineUp {
         return Math.max(0, queue.guaranteedGpus() - peaks.getOrDefault(queue.name(), 0));
     }
 
-    /** The pool must not change while it is asked. */
+    /** Median estimates. The pool must not change while the result is in use. */
     public static LineUp likely(PoolState pool) {
         return new LineUp(pool, Work.MEDIAN);
     }
 
-    /** The starts that nine jobs in ten have had by then. */
+    /** Pessimistic estimates: about nine jobs in ten start by then. */
     public static LineUp latest(PoolState pool) {
-        return new LineUp(pool, LATE);
+        return new LineUp(pool, LATEST_QUANTILE);
     }
 
-    /** Nothing for a job that the pool, as it is, could never start. */
+    /** Empty for a job that could never start in the pool as it is. */
     public synchronized Optional<Instant> start(JobId job) {
         Promise promise = draft.promises().get(job);
         if (promise != null) {
-            // It waits only for spot jobs to save, which may take them longer than it did.
+            // The job waits only for spot jobs to save. The pessimistic estimate doubles their last save time.
             double saving = draft.runsOn(promise.block()).stream()
                     .mapToDouble(run -> Times.hours(run.job().past().saveTime()))
                     .max()
                     .orElse(0);
-            return Optional.of(draft.now().plus(Times.ofHours(level == LATE ? 2 * saving : saving)));
+            return Optional.of(draft.now().plus(Times.ofHours(quantile == LATEST_QUANTILE ? 2 * saving : saving)));
         }
         while (!starts.containsKey(job) && !complete) {
-            Line.Place place = turns.next();
+            Line.Place place = order.next();
             complete = place == null;
             if (place == null) {
                 draft.pool().held().all().stream().map(Change.JobHeld::job).forEach(this::add);
@@ -143,7 +149,10 @@ public final class LineUp {
         return Optional.ofNullable(starts.get(job)).map(hours -> draft.now().plus(Times.ofHours(hours)));
     }
 
-    /** The job itself, or if it has come since, its neighbour in line if it has one. */
+    /**
+     * The job itself if it has an estimate. For a job that arrived after this estimator was made, the job next to it in
+     * the same line, if there is one.
+     */
     synchronized JobId nearest(Line.Place place) {
         List<Line.Place> line = start(place.job().id()).isPresent() ? null : lines.get(Line.Kind.of(place.job()));
         if (line == null) {
@@ -155,12 +164,17 @@ public final class LineUp {
                 .id();
     }
 
-    /** What twins have in common: the GPUs that one takes of each limit, for how long, and when a block is first free. */
-    private record Shape(
+    /**
+     * What identical jobs have in common, and is computed once for them.
+     *
+     * @param firstBlock the hours until the running jobs first leave a block of its width
+     * @param limits the free times of the pool and of each cap that it counts towards
+     */
+    private record JobProfile(
             Work work, double done, int width, double length, double firstBlock, List<PriorityQueue<Double>> limits) {}
 
-    private Shape shape(Job job) {
-        int width = check.leastWidth(job);
+    private JobProfile profile(Job job) {
+        int width = check.minWidth(job);
         Queue queue = draft.pool().queue(job.queue());
         int others = draft.pool().queues().stream()
                 .filter(other -> !other.name().equals(queue.name()))
@@ -169,63 +183,63 @@ public final class LineUp {
         int ofQueue = Math.min(
                 queue.maxGpus() - peaks.getOrDefault(queue.name(), 0),
                 job.tenure().isSpot() ? batchGpus : Math.max(guaranteedToJobs(queue), batchGpus - others));
-        List<PriorityQueue<Double>> limits = new ArrayList<>(List.of(slots(this, batchGpus, any -> true)));
+        List<PriorityQueue<Double>> limits = new ArrayList<>(List.of(freeTimes(this, batchGpus, any -> true)));
         if (ofQueue < batchGpus) {
-            limits.add(slots(job.queue(), ofQueue, other -> other.queue().equals(job.queue())));
+            limits.add(freeTimes(job.queue(), ofQueue, other -> other.queue().equals(job.queue())));
         }
         if (queue.maxGpusPerUser() < ofQueue) {
-            limits.add(slots(
+            limits.add(freeTimes(
                     job.owner(), queue.maxGpusPerUser(), other -> other.owner().equals(job.owner())));
         }
-        double length = job.hoursLeft(Math.max(1, width), 0, Math.min(level, LATE_IN_LINE));
+        double length = job.hoursLeft(Math.max(1, width), 0, Math.min(quantile, LATEST_QUANTILE_OF_WAITING));
         boolean anyGpu = width == 0 || (width == 1 && draft.freeCount() == 0);
-        return new Shape(
+        return new JobProfile(
                 job.work(),
                 job.past().gpuHoursDone(),
-                width == 0 ? 0 : draft.mostHeld(job, width),
+                width == 0 ? 0 : draft.maxGpusHeld(job, width),
                 length,
                 anyGpu ? 0 : firstBlock(job, width),
                 limits);
     }
 
     private void add(Job job) {
-        Shape shape = shapes.compute(
+        JobProfile profile = profiles.compute(
                 Line.Kind.of(job),
                 (kind, last) -> last != null
                                 && last.work().equals(job.work())
                                 && last.done() == job.past().gpuHoursDone()
                         ? last
-                        : shape(job));
+                        : profile(job));
         double hours = draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends);
-        if (starts.containsKey(job.id()) || shape.width() == 0 || hours == Double.POSITIVE_INFINITY) {
+        if (starts.containsKey(job.id()) || profile.width() == 0 || hours == Double.POSITIVE_INFINITY) {
             return;
         }
-        int[] taken = new int[shape.limits().size()];
+        int[] taken = new int[profile.limits().size()];
         for (int limit = 0; limit < taken.length; limit++) {
-            for (PriorityQueue<Double> free = shape.limits().get(limit);
-                    taken[limit] < shape.width() && !free.isEmpty();
+            for (PriorityQueue<Double> free = profile.limits().get(limit);
+                    taken[limit] < profile.width() && !free.isEmpty();
                     taken[limit]++) {
                 hours = Math.max(hours, free.remove());
             }
         }
         for (int limit = 0; limit < taken.length; limit++) {
-            shape.limits().get(limit).addAll(Collections.nCopies(taken[limit], hours + shape.length()));
+            profile.limits().get(limit).addAll(Collections.nCopies(taken[limit], hours + profile.length()));
         }
         PlannedStart planned = draft.plan().get(job.id());
         hours = Math.max(
-                Math.max(hours, shape.firstBlock()),
+                Math.max(hours, profile.firstBlock()),
                 planned != null && planned.firm() ? Times.hours(draft.now(), planned.at()) : 0);
-        ends.put(job.id(), hours + shape.length());
-        // Where spot jobs run, those that are yet to come mostly make room for themselves.
-        if (level == LATE && !draft.pool().inventory().hasSpotRuns()) {
-            hours += draft.policy().passing()
+        ends.put(job.id(), hours + profile.length());
+        // Allows for future arrivals that overtake the job. Where spot jobs run, those mostly preempt them instead.
+        if (quantile == LATEST_QUANTILE && !draft.pool().inventory().hasSpotRuns()) {
+            hours += SchedulerTuning.OVERTAKING_ALLOWANCE
                     * (hours + SHORTEST_WAIT * draft.pool().turnoverHours());
         }
         starts.put(job.id(), hours);
-        charge(job, shape.width());
+        charge(job, profile.width());
     }
 
-    /** Each charge sorts the users anew, so far back in the line they are charged several turns at a time. */
+    /** Each charge sorts the users again, so far down the queue the charges of several jobs are applied together. */
     private void charge(Job job, int gpus) {
         uncharged.merge(job.owner(), gpus, Integer::sum);
         if (starts.size() >= chargeAt) {
@@ -235,11 +249,14 @@ public final class LineUp {
         }
     }
 
-    /** Where more are held than {@code size}, the first to fall free are of no use. */
-    private PriorityQueue<Double> slots(Object key, int size, Predicate<Job> counts) {
-        return slots.computeIfAbsent(key, any -> {
+    /**
+     * If more than {@code size} GPUs are in use, the first to fall free only bring the usage down to the limit, and are
+     * dropped.
+     */
+    private PriorityQueue<Double> freeTimes(Object key, int size, Predicate<Job> counts) {
+        return freeTimes.computeIfAbsent(key, any -> {
             List<Double> ends = new ArrayList<>();
-            Stream.concat(draft.pool().inventory().runs().stream(), draft.bookings().stream())
+            draft.runsAndBookings()
                     .filter(run -> run.job().tenure() != Tenure.REPLICA && counts.test(run.job()))
                     .forEach(run -> ends.addAll(Collections.nCopies(run.block().width(), hoursLeft(run))));
             ends.addAll(Collections.nCopies(Math.max(0, Math.max(1, size) - ends.size()), 0.0));
@@ -251,7 +268,7 @@ public final class LineUp {
         });
     }
 
-    /** When the running work first leaves a block for the job. */
+    /** The hours until the running jobs first leave a block for the job. */
     private double firstBlock(Job job, int width) {
         return firstBlocks.computeIfAbsent(job.needs(), needs -> {
             ToDoubleFunction<Block.Part> hours = part -> {
@@ -261,8 +278,8 @@ public final class LineUp {
                 }
                 return last;
             };
-            GpuSet open = check.openTo(job, width, check.placement().onSuitableHosts(needs, draft.working()));
-            return draft.packing(job, width).cheapest(open, hours).stream()
+            GpuSet open = check.availableTo(job, width, check.placement().onSuitableHosts(needs, draft.working()));
+            return draft.blockFinder(job, width).cheapest(open, hours).stream()
                     .flatMap(block -> block.parts().stream())
                     .mapToDouble(hours)
                     .max()
@@ -270,12 +287,15 @@ public final class LineUp {
         });
     }
 
-    /** A replica may be gone within a day, and a job that saves may be stopped before its end. */
+    /**
+     * A replica is assumed to stay for a day. A spot job that saves gets a lower quantile, since it may be preempted.
+     */
     private double hoursLeft(Run run) {
         Tenure tenure = run.job().tenure();
         if (draft.isStopping(run) || tenure == Tenure.REPLICA) {
             return draft.isStopping(run) ? 0 : Projection.ROWS;
         }
-        return run.hoursLeft(draft.now(), tenure == Tenure.SPOT_SAVING ? Math.min(level, LATE_IN_LINE) : level);
+        return run.hoursLeft(
+                draft.now(), tenure == Tenure.SPOT_SAVING ? Math.min(quantile, LATEST_QUANTILE_OF_WAITING) : quantile);
     }
 }

@@ -22,35 +22,41 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Says why jobs wait, in the words of the {@link FitCheck} that holds them back. It holds until the pool next changes. */
+/**
+ * Explains to users why their jobs wait, using the same {@link FitCheck} that holds them back. An instance is valid
+ * until the pool next changes.
+ */
 public final class Obstacles {
-    /** A time limit is advised for this share of the time that there is, so that it still holds when the job is sent again. */
+    /**
+     * The advised time limit is this share of the time available, so that it still fits when the job is resubmitted.
+     */
     private static final double ADVISED_SHARE = 0.95;
 
     private final Draft draft;
     private final FitCheck check;
-    private final MissingBlocks missing;
-    private final Map<String, String> turns = new HashMap<>();
+    private final NoBlockReasons noBlock;
+    private final Map<String, String> nextUserByQueue = new HashMap<>();
 
     public Obstacles(PoolState pool) {
         draft = new Draft(pool, pool.advance());
         check = new FitCheck(draft);
-        missing = new MissingBlocks(draft, check);
+        noBlock = new NoBlockReasons(draft, check);
     }
 
-    /** Nothing, if the job can start now. */
+    /** Empty if the job can start now. */
     public Optional<Verdict.Obstacle> of(Job job) {
         Promise promise = draft.promises().get(job.id());
         if (promise != null) {
             int gpus = promise.block().width();
             List<Run> runs =
-                    draft.runsOn(promise.block()).isEmpty() && !check.caps().isClear(job, gpus)
-                            ? check.caps().awaited(job)
+                    draft.runsOn(promise.block()).isEmpty() && !check.caps().hasRoomNow(job, gpus)
+                            ? check.caps().awaitedRuns(job)
                             : draft.runsOn(promise.block());
-            // Work that comes first may have taken its room under a cap. The next cycle then revokes the promise.
+            // Nothing is left to wait for if other work has taken its room under a cap. The next cycle revokes the
+            // promise.
             return runs.isEmpty()
                     ? check.caps().refusal(job, 0)
-                    : worded(
+                    : reason(
                             Verdict.Kind.MAKING_ROOM,
                             "%s %s held for it on %s, and it starts when %s %s stopped"
                                     .formatted(
@@ -61,38 +67,40 @@ public final class Obstacles {
                                             runs.size() == 1 ? "has" : "have"));
         }
         if (draft.pool().inventory().hosts().isEmpty()) {
-            return worded(Verdict.Kind.NO_HOSTS, "the pool has no hosts yet");
+            return reason(Verdict.Kind.NO_HOSTS, "the pool has no hosts yet");
         }
         if (!(check.check(job) instanceof Verdict.Obstacle refusal)) {
             return draft.isDeferred(job.id())
-                    ? worded(
+                    ? reason(
                             Verdict.Kind.PLANNED,
                             planned(requireNonNull(draft.plan().get(job.id()))))
                     : Optional.empty();
         }
         int[] widths = job.gpus().widths();
         int width = check.couldStart(job)
-                ? check.leastWidth(job)
+                ? check.minWidth(job)
                 : check.placement()
                         .narrowest(job)
                         .orElse(IntStream.of(widths)
                                 .filter(draft.sizes()::canHold)
                                 .findFirst()
                                 .orElse(widths[0]));
-        Verdict.Obstacle found = missing.neverHere(job, width)
-                .or(() -> check.evenWhenIdle(job, width)
+        Verdict.Obstacle found = noBlock.whyNeverFits(job, width)
+                .or(() -> check.refusalWhenIdle(job, width)
                         .map(idle -> new Verdict.Obstacle(
                                 idle.kind(), () -> "it does not fit even in an idle pool: " + idle.message())))
                 .or(() -> refusal.kind() != Verdict.Kind.HOSTS_FULL
                         ? Optional.of(refusal)
-                        : draft.pool().inventory().hasSpotRuns() ? check.byCounts(job, width, width) : Optional.empty())
-                .orElseGet(() -> missing.notNow(job, width));
-        found = CheckpointWaits.explain(job.needs().checkpoint(), found);
+                        : draft.pool().inventory().hasSpotRuns()
+                                ? check.refusalByCounts(job, width, width)
+                                : Optional.empty())
+                .orElseGet(() -> noBlock.whyNoneIsFree(job, width));
+        found = CheckpointReasons.explain(job.needs().checkpoint(), found);
         String needs = "needs " + Words.gpus(width) + (job.needs().exclusive() ? " and the whole host" : "");
-        return worded(found.kind(), needs + "; " + found.message() + advice(job) + turn(job, found.kind()));
+        return reason(found.kind(), needs + "; " + found.message() + advice(job) + nextUserClause(job, found.kind()));
     }
 
-    private static Optional<Verdict.Obstacle> worded(Verdict.Kind kind, String message) {
+    private static Optional<Verdict.Obstacle> reason(Verdict.Kind kind, String message) {
         return Optional.of(new Verdict.Obstacle(kind, () -> message));
     }
 
@@ -103,7 +111,10 @@ public final class Obstacles {
                         .formatted(Words.time(Times.between(draft.now(), start.at())), Words.gpus(start.width()));
     }
 
-    /** The longest time limit with which the same check lets the job start, however long it is then expected to run. */
+    /**
+     * If the free GPUs are reserved, says how the job could borrow them: as a spot job, or with the longest time limit
+     * that the check accepts whatever the job's estimate.
+     */
     private String advice(Job job) {
         if (job.tenure() != Tenure.ON_DEMAND
                 || !check.hasFreeBlock(job, job.gpus().min())
@@ -122,12 +133,12 @@ public final class Obstacles {
                         .orElse("");
     }
 
-    /** Whose turn it is, where several users of the job's queue wait for the same GPUs. */
-    private String turn(Job job, Verdict.Kind kind) {
+    /** Names the user who goes next, if several users of the job's queue are waiting. */
+    private String nextUserClause(Job job, Verdict.Kind kind) {
         if (kind != Verdict.Kind.QUEUE_CAP && kind != Verdict.Kind.HOSTS_FULL) {
             return "";
         }
-        return turns.computeIfAbsent(job.queue(), queue -> {
+        return nextUserByQueue.computeIfAbsent(job.queue(), queue -> {
             List<Line.Place> firsts = draft.pool().backlog().lines().stream()
                     .map(Line::first)
                     .filter(first -> first.job().queue().equals(queue)

@@ -10,6 +10,7 @@ import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
@@ -30,30 +31,32 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is likely to happen: the scheduler itself, with its planner, run forward on a copy of the pool in which every
- * prediction comes true, services follow their forecasts, and nothing more arrives.
+ * Predicts what will run where, by running the real scheduler forward on a copy of the pool. In that copy every job
+ * takes its median time, services follow their forecasts, and no new job arrives.
  */
 public final class Projection {
     /** The rows of {@link #grid}, and the hours for which services are followed. */
     public static final int ROWS = 24;
 
-    /** Bounds the work. Jobs that have not started by then are only {@linkplain LineUp lined up}. */
-    private static final int MOST_CYCLES = 256;
+    /**
+     * Bounds the work. Jobs that have not started after this many cycles get the cheaper estimate of {@link LineUp}.
+     */
+    private static final int MAX_CYCLES = 256;
 
-    private static final Duration SCALING = Duration.ofMinutes(20);
+    private static final Duration SCALING_INTERVAL = Duration.ofMinutes(20);
 
-    /** A job on GPUs, numbered across the hosts, for an interval whose future is a prediction. */
+    /** One run of a job on some GPUs, which are numbered across the hosts. Times in the future are predictions. */
     public record Stay(JobId job, boolean running, List<Integer> gpus, Instant start, Instant end) {}
 
-    private record Leaving(
+    private record ExpectedEnd(
             Run run, int stay, Instant at, @Nullable Instant stoppedAt) {}
 
     private final Instant from;
     private final PoolState copy;
     private final List<Stay> stays = new ArrayList<>();
-    private final Map<JobId, Leaving> leaving = new HashMap<>();
-    private final NavigableSet<Leaving> byTime =
-            new TreeSet<>(Comparator.comparing(Leaving::at).thenComparingInt(Leaving::stay));
+    private final Map<JobId, ExpectedEnd> expectedEnds = new HashMap<>();
+    private final NavigableSet<ExpectedEnd> byTime =
+            new TreeSet<>(Comparator.comparing(ExpectedEnd::at).thenComparingInt(ExpectedEnd::stay));
     private final Map<JobId, Instant> starts = new HashMap<>();
     private final LineUp likely;
     private final LineUp latest;
@@ -63,21 +66,21 @@ public final class Projection {
 
     /** The pool must not change afterwards. */
     public Projection(PoolState pool) {
-        this(pool, MOST_CYCLES);
+        this(pool, MAX_CYCLES);
     }
 
-    /** Runs no cycle, and only lines the waiting jobs up. */
+    /** Simulates no cycle, and takes all start times from {@link LineUp}. */
     public static Projection rough(PoolState pool) {
         return new Projection(pool, 0);
     }
 
-    private Projection(PoolState pool, int mostCycles) {
+    private Projection(PoolState pool, int maxCycles) {
         from = pool.advance();
         now = from;
         linedUpFrom = from;
         likely = LineUp.likely(pool);
         latest = LineUp.latest(pool);
-        copy = pool.copy(() -> this.now, mostCycles);
+        copy = pool.copy(() -> this.now, maxCycles);
         for (Run run : pool.inventory().runs()) {
             begin(run, true);
             if (pool.stopping().contains(run.job().id())) {
@@ -87,8 +90,8 @@ public final class Projection {
                                 && !pool.ending().contains(run.job().id()));
             }
         }
-        Instant scaling = pool.services().isEmpty() ? Instant.MAX : from.plus(SCALING);
-        for (int cycles = 0; cycles < mostCycles; ) {
+        Instant scaling = pool.services().isEmpty() ? Instant.MAX : from.plus(SCALING_INTERVAL);
+        for (int cycles = 0; cycles < maxCycles; ) {
             decide();
             boolean waits = copy.backlog().size() + copy.held().all().size() > 0 && !byTime.isEmpty();
             if (!waits && scaling.equals(Instant.MAX)) {
@@ -103,14 +106,14 @@ public final class Projection {
             }
             if (now.equals(scaling)) {
                 copy.services().forEach(this::scale);
-                scaling = now.isBefore(from.plus(Duration.ofHours(ROWS))) ? now.plus(SCALING) : Instant.MAX;
+                scaling = now.isBefore(from.plus(Duration.ofHours(ROWS))) ? now.plus(SCALING_INTERVAL) : Instant.MAX;
             } else {
                 cycles += waits ? 1 : 0;
             }
         }
     }
 
-    /** A held job is released as soon as its wait is over. */
+    /** Runs one cycle. Held jobs are released as soon as their dependencies have ended. */
     private void decide() {
         copy.held().all().stream()
                 .filter(held -> copy.held().hoursToRelease(held.job().id(), copy, now) == 0)
@@ -127,7 +130,7 @@ public final class Projection {
             }
         }
         copy.planned().promises().stream()
-                .flatMap(promise -> copy.recalled(promise).stream())
+                .flatMap(promise -> copy.recalledReplicas(promise).stream())
                 .map(run -> run.job().id())
                 .distinct()
                 .filter(replica -> !copy.stopping().contains(replica))
@@ -138,7 +141,7 @@ public final class Projection {
                 });
     }
 
-    /** A replica that is only planned has an id of revision 0. */
+    /** Adds or removes replicas to follow the forecast. Simulated replicas get ids of revision 0. */
     private void scale(Service service) {
         List<JobId> replicas = Stream.concat(
                         copy.inventory().runs().stream().map(Run::job),
@@ -149,8 +152,8 @@ public final class Projection {
                 .filter(job -> job.isReplicaOf(service))
                 .map(Job::id)
                 .toList();
-        // The last of several needs is the peak of any day, and no forecast.
-        int wanted = (int) Math.ceil(service.during(now, now.plus(SCALING)).stream()
+        // The last of several needs is the daily peak beyond the forecast, and so is not followed.
+        int wanted = (int) Math.ceil(service.during(now, now.plus(SCALING_INTERVAL)).stream()
                 .filter(need -> service.needs().size() == 1
                         || service.needs().indexOf(need) < service.needs().size() - 1)
                 .mapToDouble(Service.Need::replicas)
@@ -166,45 +169,45 @@ public final class Projection {
                     now)));
         }
         for (JobId surplus : Retirement.inOrder(replicas, copy).subList(0, Math.max(0, replicas.size() - wanted))) {
-            Optional.ofNullable(leaving.remove(surplus)).ifPresent(replica -> endStay(replica, now));
+            Optional.ofNullable(expectedEnds.remove(surplus)).ifPresent(replica -> endStay(replica, now));
             copy.apply(new Change.JobLeft(surplus));
         }
     }
 
-    /** A replica stays until its service shrinks. */
+    /** A replica gets no expected end, since it runs until its service shrinks. */
     private void begin(Run run, boolean running) {
         Instant end = run.expectedEnd(now);
         stays.add(
                 new Stay(run.job().id(), running, copy.inventory().sizes().numbers(run.block()), run.startedAt(), end));
-        expect(new Leaving(run, stays.size() - 1, end, null));
+        expect(new ExpectedEnd(run, stays.size() - 1, end, null));
     }
 
     private void stop(JobId id, boolean comesBack) {
-        Leaving before = requireNonNull(leaving.get(id));
+        ExpectedEnd before = requireNonNull(expectedEnds.get(id));
         byTime.remove(before);
         Job job = before.run().job();
         Instant end = now.plus(job.tenure() == Tenure.SPOT_SAVING ? job.past().saveTime() : Duration.ofSeconds(1));
         endStay(before, end);
-        expect(new Leaving(before.run(), before.stay(), end, comesBack ? now : null));
+        expect(new ExpectedEnd(before.run(), before.stay(), end, comesBack ? now : null));
     }
 
-    private void endStay(Leaving run, Instant end) {
+    private void endStay(ExpectedEnd run, Instant end) {
         byTime.remove(run);
         Stay stay = stays.get(run.stay());
         stays.set(run.stay(), new Stay(stay.job(), stay.running(), stay.gpus(), stay.start(), end));
     }
 
-    private void expect(Leaving next) {
-        leaving.put(next.run().job().id(), next);
+    private void expect(ExpectedEnd next) {
+        expectedEnds.put(next.run().job().id(), next);
         if (next.run().job().tenure() != Tenure.REPLICA
                 || copy.stopping().contains(next.run().job().id())) {
             byTime.add(next);
         }
     }
 
-    private void leave(Leaving next) {
+    private void leave(ExpectedEnd next) {
         byTime.remove(next);
-        leaving.remove(next.run().job().id());
+        expectedEnds.remove(next.run().job().id());
         copy.apply(
                 next.stoppedAt() == null
                         ? new Change.JobLeft(next.run().job().id())
@@ -215,7 +218,7 @@ public final class Projection {
         return from;
     }
 
-    /** The running jobs, and then the rest by their start. A spot job that is to be stopped has several. */
+    /** Those of the running jobs, and then the others by start time. A spot job that will be preempted has several. */
     public List<Stay> stays() {
         return Collections.unmodifiableList(stays);
     }
@@ -223,7 +226,10 @@ public final class Projection {
     /** When a job is likely to start, and by when it is 90% likely to have. */
     public record Start(Instant expected, Instant latest) {}
 
-    /** Nothing for a job that the pool, as it is, could never start. One that has come since takes its neighbour's, if {@code orNeighbours}. */
+    /**
+     * Empty for a job that could never start in the pool as it is. With {@code orNeighbours}, a job that arrived after
+     * the projection was made gets the start of the job next to it in its line.
+     */
     public Optional<Start> start(Line.Place place, boolean orNeighbours) {
         JobId id = orNeighbours ? likely.nearest(place) : place.job().id();
         return Optional.ofNullable(starts.get(id))
@@ -231,15 +237,20 @@ public final class Projection {
                 .map(expected -> new Start(expected, latestStart(id, expected)));
     }
 
-    /** The line-up knows nothing of the widths that the plan picks, and so can be too hopeful. */
+    /**
+     * At least a fixed share later than the expected start, because {@link LineUp} ignores the widths that the plan
+     * picks and can be too optimistic.
+     */
     private Instant latestStart(JobId id, Instant expected) {
-        Instant least = expected.plus(Times.ofHours(copy.policy().passing() * Times.hours(from, expected)));
+        Instant least =
+                expected.plus(Times.ofHours(SchedulerTuning.OVERTAKING_ALLOWANCE * Times.hours(from, expected)));
         return latest.start(id).filter(least::isBefore).orElse(least);
     }
 
     /**
-     * Draws the stays as rows from now, with a job's id or null for each GPU. A job is in a row on its whole block or not
-     * at all, so one that shares a step with the job before it shows from the next.
+     * Draws the stays as rows of {@code step} from now, with a job's id or null for each GPU. A job appears in a row on
+     * its whole block or not at all, so one that starts during a step that another job ends in appears from the next
+     * row.
      */
     public List<List<@Nullable String>> grid(Duration step) {
         @Nullable String[][] grid = new String[ROWS][copy.inventory().sizes().total()];

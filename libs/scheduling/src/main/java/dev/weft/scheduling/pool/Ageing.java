@@ -10,35 +10,42 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * A job ages while jobs that came after it have the pool. One that waits only for earlier jobs does not, so a long
- * backlog never turns the order into first come, first served. An age is counted in the pool's patience.
+ * Raises the priority of jobs that are being overtaken. A job ages only by the share of GPU time that goes to jobs
+ * submitted after it. One that waits only for earlier jobs does not age, so a long backlog never turns the order into
+ * first come, first served. Ages are counted in {@linkplain PoolState#ageingPeriodHours ageing periods}.
  */
 final class Ageing {
-    /** Ages are brought up to date this many times in a patience, since that takes a pass over the queue. */
+    /** Ages are updated only this many times in an ageing period, since each update visits every waiting job. */
     private static final int SWEEPS = 32;
 
-    /** A job that comes with a wait and no stored raise is taken to have been passed for this share of it. */
+    /**
+     * A job that has waited but has no recorded age, as after a restart, is assumed to have been overtaken for this
+     * share of its wait.
+     */
     private static final double USUAL_SHARE = 0.5;
 
     private record Use(Instant submittedAt, double gpuHours) {}
 
     private final Map<JobId, Double> ages = new HashMap<>();
     private final List<Use> uses = new ArrayList<>();
-    private Instant swept;
+    private Instant lastSweep;
 
     Ageing(Instant now) {
-        swept = now;
+        lastSweep = now;
     }
 
-    /** The job's priority, raised by its age. There is no top, so every job comes first in the end. */
-    int band(Job job, Policy policy) {
+    /**
+     * The job's band: its priority, raised by its age. There is no upper limit, so every job comes first in the end.
+     */
+    int band(Job job) {
         double age = ages.getOrDefault(job.id(), 0.0);
-        return job.priority() + (age < 1 ? 0 : 1 + (int) Math.min(1e6, (age - 1) / policy.laterRaises()));
+        return job.priority()
+                + (age < 1 ? 0 : 1 + (int) Math.min(1e6, (age - 1) / SchedulerTuning.FURTHER_RAISE_PERIODS));
     }
 
     void count(Run run, Instant now) {
         if (run.job().tenure() != Tenure.REPLICA) {
-            double hours = Math.min(run.hoursRun(now), Times.hours(swept, now));
+            double hours = Math.min(run.hoursRun(now), Times.hours(lastSweep, now));
             uses.add(new Use(run.job().submittedAt(), hours * run.width()));
         }
     }
@@ -47,18 +54,18 @@ final class Ageing {
         ages.remove(job);
     }
 
-    /** Gives the job the least age that has raised it as far as this. */
-    void raise(Line.Place place, Policy policy) {
+    /** Restores an age from a band: gives the job the lowest age that reaches the band of {@code place}. */
+    void raise(Line.Place place) {
         int raises = place.band() - place.job().priority();
-        ages.put(place.job().id(), raises == 0 ? 0 : 1 + (raises - 0.999) * policy.laterRaises());
+        ages.put(place.job().id(), raises == 0 ? 0 : 1 + (raises - 0.999) * SchedulerTuning.FURTHER_RAISE_PERIODS);
     }
 
-    boolean isDue(Instant now, double patienceHours) {
-        return Times.hours(swept, now) * SWEEPS >= patienceHours;
+    boolean isDue(Instant now, double periodHours) {
+        return Times.hours(lastSweep, now) * SWEEPS >= periodHours;
     }
 
-    /** Ages the waiting jobs by the later jobs' share of the GPU time since the last sweep. */
-    void sweep(Collection<Line.Place> waiting, Collection<Run> runs, Instant now, double patienceHours) {
+    /** Ages each waiting job by the share of GPU time since the last sweep that went to jobs submitted after it. */
+    void sweep(Collection<Line.Place> waiting, Collection<Run> runs, Instant now, double periodHours) {
         runs.forEach(run -> count(run, now));
         NavigableMap<Instant, Double> usedFrom = new TreeMap<>();
         uses.forEach(use -> usedFrom.merge(use.submittedAt(), use.gpuHours(), Double::sum));
@@ -72,13 +79,12 @@ final class Ageing {
             var later = usedFrom.higherEntry(job.submittedAt());
             double waited = Times.hours(job.waited(now));
             double hours =
-                    Math.min(Times.hours(swept, now), Times.hours(job.past().queuedAt(), now));
-            double age = ages.getOrDefault(job.id(), Math.min(1, USUAL_SHARE * (waited - hours) / patienceHours));
+                    Math.min(Times.hours(lastSweep, now), Times.hours(job.past().queuedAt(), now));
+            double age = ages.getOrDefault(job.id(), Math.min(1, USUAL_SHARE * (waited - hours) / periodHours));
             ages.put(
-                    job.id(),
-                    age + (later == null || total == 0 ? 0 : later.getValue() / total * hours / patienceHours));
+                    job.id(), age + (later == null || total == 0 ? 0 : later.getValue() / total * hours / periodHours));
         }
         uses.clear();
-        swept = now;
+        lastSweep = now;
     }
 }

@@ -12,13 +12,13 @@ public final class Backlog {
     private final Map<Line.Kind, Line> lines = new LinkedHashMap<>();
     private long arrivals;
 
-    /** A job that is there already keeps its turn of arrival. */
-    void put(Job job, int band, Policy policy) {
+    /** A job that is already waiting keeps its arrival number. */
+    void put(Job job, int band) {
         Line.Place before = places.get(job.id());
         if (before != null) {
             unlist(before);
         }
-        var place = Line.Place.of(job, band, before == null ? arrivals++ : before.arrival(), policy);
+        var place = Line.Place.of(job, band, before == null ? arrivals++ : before.arrival());
         places.put(job.id(), place);
         lines.computeIfAbsent(Line.Kind.of(job), kind -> new Line()).add(place);
     }

@@ -4,7 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
 
-/** A few GPUs of a pool, host by host in rising order. It is stored as JSON. {@link GpuSet} is for working with many. */
+/**
+ * The GPUs of one job or reservation, as one part for each host, in rising order of host id. It is stored as JSON. Use
+ * {@link GpuSet} for set operations over a whole pool.
+ */
 public record Block(List<Part> parts) {
     /** The GPUs on one host, which is given by its id, as a bit for each. */
     public record Part(int host, long gpus) {

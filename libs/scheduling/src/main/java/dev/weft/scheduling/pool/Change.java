@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Something that happened to a pool, or that the scheduler decided for it. */
 public sealed interface Change {
-    /** A host was registered, or is no longer as it was. */
+    /** A host was registered, or has changed. */
     record HostChanged(Host host) implements Change {}
 
     /** A host that has no work has left the pool. */
@@ -25,25 +25,28 @@ public sealed interface Change {
     /** A job joins the queue. If it was running, it gives up its block, and keeps any promise of another. */
     record JobQueued(Job job) implements Change {}
 
-    /** A job will be queued once no more than {@code spare} of the jobs in {@code after} are left in the pool. */
+    /**
+     * A job waits for the jobs in {@code after}. It will be queued once at most {@code spare} of them are left in the
+     * pool.
+     */
     record JobHeld(Job job, List<JobId> after, int spare) implements Change {}
 
-    /** A job has another estimate, priority or save time. */
+    /** A job's estimate, priority or save time has changed. */
     record JobRevised(Job job) implements Change {}
 
-    /** A running job is ending for a cause of its own, such as a cancellation. */
+    /** A running job is ending for a reason other than preemption, such as a cancellation. */
     record JobEnding(JobId job) implements Change {}
 
     /** A job left the queue, or ended and gave up its block. */
     record JobLeft(JobId job) implements Change {}
 
-    /** A slower planner's starts, for the next cycle to begin from as far as they still fit. */
+    /** The full planner's result. The next cycle's search starts from as much of it as still fits. */
     record PlanSuggested(List<PlannedStart> plan) implements Change {}
 
     /** The changes that the scheduler makes. */
     sealed interface Decision extends Change {}
 
-    /** Also ends the job's claim and its promise. It uses the first {@code width} GPUs of the block. */
+    /** A job starts on the first {@code width} GPUs of the block. Its claim and its promise end. */
     record JobStarted(JobId job, Block block, int width, Instant at) implements Decision {}
 
     /** A spot job is to be stopped and queued again. {@code cause} completes "stopped …" for its owner. */

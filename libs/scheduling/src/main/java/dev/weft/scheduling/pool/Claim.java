@@ -5,11 +5,11 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * GPUs that are kept for a blocked job as they fall free. It is stored as JSON.
+ * A reservation for a blocked wide job, which collects its block's GPUs as they fall free. It is stored as JSON.
  *
- * @param block where it is likely to start; empty while it waits for room under a cap
- * @param since when it began, or will begin, to hold back the smaller jobs of its own band too
- * @param borrowers the jobs that were let onto its GPUs meanwhile
+ * @param block where the job is likely to start; empty while it waits for room under a cap
+ * @param since when the claim began, or will begin, to hold back smaller jobs of the same band too
+ * @param borrowers the jobs that were backfilled onto its GPUs meanwhile
  */
 public record Claim(JobId job, Block block, Instant since, Set<JobId> borrowers) {
     public Claim lentTo(JobId borrower) {

@@ -3,7 +3,7 @@ package dev.weft.scheduling.pool;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** Any of a pool's GPUs, as a mask for each host's id, so that a whole host takes one operation. Mutable. */
+/** A mutable set of a pool's GPUs. It has a bit mask for each host id, so that a whole host takes one operation. */
 public final class GpuSet {
     private final long[] masks;
 

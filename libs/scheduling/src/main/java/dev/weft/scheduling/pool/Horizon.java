@@ -3,5 +3,8 @@ package dev.weft.scheduling.pool;
 import java.time.Duration;
 import java.time.Instant;
 
-/** The planner's steps: how long one is, when the last ends, and what a step's delay leaves of the value of work. */
+/**
+ * The planner's time steps: their length, when the last one ends, and the factor by which each step of delay multiplies
+ * the value of work.
+ */
 public record Horizon(Duration step, Instant end, double decay) {}

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A registered host.
  *
- * @param id a small number that is its own for as long as it is in the pool
+ * @param id a small number, unique among the pool's present hosts
  * @param usable a bit for each GPU that may be given work
- * @param reachable an unreachable host gets nothing new, and keeps what it has
- * @param traits what it offers that not every host does
- * @param drainAt when it goes out of use, if it is to
+ * @param reachable an unreachable host gets no new work, and keeps what it has
+ * @param traits the features that a job may require of it, such as a driver
+ * @param drainAt when it goes out of use, if a drain is scheduled
  */
 public record Host(
         int id,

@@ -59,7 +59,7 @@ public final class HostSizes {
         return numbers;
     }
 
-    /** The other way round, from rising numbers. */
+    /** The inverse of {@link #numbers}. The numbers must be in rising order. */
     public Block block(List<Integer> numbers) {
         List<Block.Part> parts = new ArrayList<>();
         int host = 0;

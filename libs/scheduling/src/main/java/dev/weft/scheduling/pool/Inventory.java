@@ -87,7 +87,9 @@ public final class Inventory {
                         .toList());
     }
 
-    /** Whether the job could read its checkpoint from the block. An empty block, as of a claim that waits, passes. */
+    /**
+     * Whether the job could read its checkpoint on the block's hosts. True for an empty block, which a claim may have.
+     */
     public boolean canResume(Needs needs, Block block) {
         CheckpointHosts checkpoint = needs.checkpoint();
         return checkpoint == null
@@ -107,7 +109,7 @@ public final class Inventory {
         return sizes;
     }
 
-    /** Not to be changed. A wrapper that saw to that would cost a cycle's innermost loops dear. */
+    /** The caller must not change the list. It is not wrapped, because a cycle's innermost loops call this. */
     public List<Run> runsOn(int host) {
         return runsByHost.get(host);
     }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A job or a replica, as the scheduler sees it.
  *
  * @param timeLimit enforced on each attempt
- * @param failedOn the names of the hosts where it has failed, which it takes last
+ * @param failedOn the names of the hosts where it has failed, which it uses only if no other has room
  */
 public record Job(
         JobId id,
@@ -63,23 +63,28 @@ public record Job(
         return needs.gpus();
     }
 
-    /** All the time that it has spent in the queue, if it is still there {@code now}. */
+    /** Its total time in the queue over all attempts, assuming that it is still waiting at {@code now}. */
     public Duration waited(Instant now) {
         return now.isAfter(past.queuedAt()) ? past.waited().plus(Times.between(past.queuedAt(), now)) : past.waited();
     }
 
-    /** The hours that an attempt on {@code width} GPUs, which has run for {@code ran}, has left at that quantile. */
-    public double hoursLeft(int width, double ran, double level) {
-        double hours = work.left(past.gpuHoursDone() + ran * width, level) / width;
+    /** A quantile of the hours left to an attempt that has run on {@code width} GPUs for {@code ran} hours. */
+    public double hoursLeft(int width, double ran, double quantile) {
+        double hours = work.left(past.gpuHoursDone() + ran * width, quantile) / width;
         return Math.max(Times.INSTANT_HOURS, Math.min(hours, limitHours() - ran));
     }
 
-    /** The chance that such an attempt is still there after {@code hours} more. With {@code strict}, only its limit counts. */
-    public double outlasts(int width, double ran, double hours, boolean strict) {
+    /**
+     * The chance that such an attempt is still running after {@code hours} more. With {@code strict} the estimate is
+     * ignored, and the chance is 1 unless the time limit ends the attempt by then.
+     */
+    public double chanceOfOutlasting(int width, double ran, double hours, boolean strict) {
         if (limitHours() - ran <= hours + Times.INSTANT_HOURS) {
             return 0;
         }
-        return strict ? 1 : work.exceeds(past.gpuHoursDone() + ran * width, (hours + Times.INSTANT_HOURS) * width);
+        return strict
+                ? 1
+                : work.chanceOfNeedingMore(past.gpuHoursDone() + ran * width, (hours + Times.INSTANT_HOURS) * width);
     }
 
     private double limitHours() {

@@ -1,6 +1,6 @@
 package dev.weft.scheduling.pool;
 
-/** Names a job. */
+/** The id of a job or a replica. */
 public record JobId(String value) implements Comparable<JobId> {
     @Override
     public int compareTo(JobId other) {

@@ -9,7 +9,10 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The waiting jobs of one owner that ask for the same thing. If one of them finds no free block, none does. */
+/**
+ * The waiting jobs of one owner that make the same request. If one of them finds no free block, none does, so the
+ * scheduler can skip them together.
+ */
 public final class Line {
     private static final Comparator<Place> BY_AGE = Comparator.<Place, Instant>comparing(
                     place -> place.job().submittedAt())
@@ -20,18 +23,29 @@ public final class Line {
             ? Double.compare(one.gpuHours(), other.gpuHours())
             : BY_AGE.compare(one, other);
 
-    /** The order of one user's jobs. */
+    /** The order of one user's jobs: the highest band first, and then {@link #BY_WORK}. */
     public static final Comparator<Place> IN_ORDER = (one, other) ->
             one.band() != other.band() ? Integer.compare(other.band(), one.band()) : BY_WORK.compare(one, other);
 
     public static final Comparator<Place> BY_SENIORITY = (one, other) ->
             one.band() != other.band() ? Integer.compare(other.band(), one.band()) : BY_AGE.compare(one, other);
 
-    /** A waiting job, with what it is ordered by. {@code arrival} breaks the last ties. */
+    /**
+     * A waiting job, with the keys that order it.
+     *
+     * @param band its priority, raised by {@link Ageing}
+     * @param gpuHours its predicted GPU time
+     * @param arrival a sequence number that breaks the last ties
+     */
     public record Place(Job job, int band, double gpuHours, long arrival) {
-        public static Place of(Job job, int band, long arrival, Policy policy) {
+        static Place of(Job job, int band, long arrival) {
             int width = job.gpus().min();
-            return new Place(job, band, width * job.hoursLeft(width, 0, policy.orderLevel()), arrival);
+            return new Place(job, band, width * job.hoursLeft(width, 0, SchedulerTuning.ORDER_QUANTILE), arrival);
+        }
+
+        /** A held job has not aged, and has yet to arrive. */
+        static Place ofHeld(Job job) {
+            return of(job, job.priority(), Long.MAX_VALUE);
         }
 
         /** Whether waiting has raised it above its priority. */
@@ -74,8 +88,8 @@ public final class Line {
         return inOrder.higher(place);
     }
 
-    /** The next job that is not its twin in band and predicted time. So an array of any size costs one try. */
-    public @Nullable Place afterTwinsOf(Place place) {
+    /** The next job that differs in band or predicted GPU time. A job array of any size is thus skipped in one call. */
+    public @Nullable Place afterIdenticalJobs(Place place) {
         return after(new Place(place.job(), place.band(), Math.nextUp(place.gpuHours()), Long.MIN_VALUE));
     }
 

@@ -5,11 +5,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a scheduler must store, beside the hosts and the jobs, to carry on after a restart. It is stored as JSON.
+ * What must be stored, besides the hosts and the jobs, for the scheduler to carry on after a restart. It is stored as
+ * JSON.
  *
- * @param usage by queue
- * @param users by queue, and then by user
- * @param raises by job, the bands that waiting has won the senior jobs of each line
+ * @param usage the fair-share usage, by queue
+ * @param users the same by queue, and then by user
+ * @param raises by job, how many bands ageing has raised it; only for the most senior jobs of each line
  */
 public record Memory(
         List<Claim> claims,

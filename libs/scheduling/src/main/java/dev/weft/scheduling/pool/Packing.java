@@ -8,10 +8,10 @@ import java.util.function.IntToDoubleFunction;
 import java.util.function.ToDoubleFunction;
 
 /**
- * Finds blocks of one shape among given GPUs. A job that one of the pool's hosts could hold is never split. A wider job
- * takes whole hosts, and so does an exclusive one.
+ * Finds a block of one width among given GPUs. A job that one of the pool's hosts could hold is never split. A wider
+ * job takes whole hosts, and so does an exclusive one.
  *
- * @param required whole hosts that every block must include, which only a block of several hosts can
+ * @param required whole hosts that the block must include. If there are any, only a block of several hosts is found
  */
 public record Packing(HostSizes sizes, int width, boolean exclusive, Block required) {
     public Packing(HostSizes sizes, int width, boolean exclusive) {
@@ -22,7 +22,7 @@ public record Packing(HostSizes sizes, int width, boolean exclusive, Block requi
         return fullest(gpus, host -> 0).isPresent();
     }
 
-    /** A block on the fullest host that has one, and among those on the one with the least {@code mismatch}. */
+    /** A block on the fullest host that has one. Among equally full hosts, the lowest {@code mismatch} wins. */
     public Optional<Block> fullest(GpuSet gpus, IntToDoubleFunction mismatch) {
         if (width > sizes.largest() || !required.parts().isEmpty()) {
             return gpus.count() < width
@@ -33,7 +33,7 @@ public record Packing(HostSizes sizes, int width, boolean exclusive, Block requi
         List<Integer> fullest = new ArrayList<>();
         for (int host = 0; host < sizes.hosts(); host++) {
             int count = Long.bitCount(gpus.mask(host));
-            if (count >= width && count <= fewest && starts(host, gpus) != 0) {
+            if (count >= width && count <= fewest && blockStarts(host, gpus) != 0) {
                 if (count < fewest) {
                     fullest.clear();
                 }
@@ -48,10 +48,10 @@ public record Packing(HostSizes sizes, int width, boolean exclusive, Block requi
             best = score < least ? host : best;
             least = Math.min(least, score);
         }
-        return best < 0 ? Optional.empty() : Optional.of(Block.of(window(best, bestStart(starts(best, gpus)))));
+        return best < 0 ? Optional.empty() : Optional.of(Block.of(window(best, bestStart(blockStarts(best, gpus)))));
     }
 
-    /** The block that costs least, where an infinite cost rules GPUs out. Of equal ones it is aligned, if any is. */
+    /** The block that costs least; an infinite cost rules GPUs out. Among equal costs, an aligned block wins. */
     public Optional<Block> cheapest(GpuSet gpus, ToDoubleFunction<Block.Part> cost) {
         if (!required.parts().isEmpty()) {
             return aroundRequired(gpus, cost);
@@ -62,7 +62,7 @@ public record Packing(HostSizes sizes, int width, boolean exclusive, Block requi
         double least = Double.POSITIVE_INFINITY;
         boolean aligned = true;
         for (int host = 0; host < sizes.hosts(); host++) {
-            for (long left = starts(host, gpus); left != 0; left &= left - 1) {
+            for (long left = blockStarts(host, gpus); left != 0; left &= left - 1) {
                 int start = Long.numberOfTrailingZeros(left);
                 double price = cost.applyAsDouble(window(host, start));
                 if (price < least || (price == least && !aligned && start % width == 0)) {
@@ -92,25 +92,25 @@ public record Packing(HostSizes sizes, int width, boolean exclusive, Block requi
     }
 
     /** A bit for each GPU of the host at which a block could begin. */
-    private long starts(int host, GpuSet among) {
+    private long blockStarts(int host, GpuSet among) {
         long gpus = among.mask(host);
         if (exclusive) {
             return sizes.of(host) >= width && Long.bitCount(gpus) == sizes.of(host) ? 1 : 0;
         }
-        long starts = gpus;
-        for (int length = 1; length < width && starts != 0; length++) {
-            starts &= gpus >>> length;
+        long blockStarts = gpus;
+        for (int length = 1; length < width && blockStarts != 0; length++) {
+            blockStarts &= gpus >>> length;
         }
-        return starts;
+        return blockStarts;
     }
 
-    private int bestStart(long starts) {
-        for (long left = starts; left != 0; left &= left - 1) {
+    private int bestStart(long blockStarts) {
+        for (long left = blockStarts; left != 0; left &= left - 1) {
             if (Long.numberOfTrailingZeros(left) % width == 0) {
                 return Long.numberOfTrailingZeros(left);
             }
         }
-        return Long.numberOfTrailingZeros(starts);
+        return Long.numberOfTrailingZeros(blockStarts);
     }
 
     private Block.Part window(int host, int start) {

@@ -25,11 +25,10 @@ import org.jspecify.annotations.Nullable;
 /** All that the scheduler knows of a pool. Only {@link #apply} and the passing of time change it. Not thread-safe. */
 public final class PoolState {
     private final InstantSource clock;
-    private final Policy policy = Policy.DEFAULT;
     private final @Nullable Horizon horizon;
     private final Inventory inventory = new Inventory();
     private final Backlog backlog = new Backlog();
-    private final HeldJobs held = new HeldJobs();
+    private final DependentJobs held = new DependentJobs();
     private final Ageing ageing;
     private final Usage<String> queueUsage = new Usage<>();
     private final Usage<Owner> userUsage = new Usage<>();
@@ -119,7 +118,7 @@ public final class PoolState {
     }
 
     void enqueue(Job job) {
-        backlog.put(job, ageing.band(job, policy), policy);
+        backlog.put(job, ageing.band(job));
     }
 
     void leaveQueue(JobId id) {
@@ -150,7 +149,7 @@ public final class PoolState {
         }
     }
 
-    /** A replica counts for its queue, and for none of that queue's users. */
+    /** A replica is charged to its queue, and to none of the queue's users. */
     private void charge(Job job, int gpus) {
         queueUsage.hold(job.queue(), gpus, clock.instant());
         if (job.tenure() != Tenure.REPLICA) {
@@ -171,15 +170,15 @@ public final class PoolState {
     /** Reads the clock, and brings the ages, the shares and the held jobs up to that time. */
     public Instant advance() {
         Instant now = clock.instant();
-        if (turnover.gpus() == 0 || ageing.isDue(now, patienceHours())) {
+        if (turnover.gpus() == 0 || ageing.isDue(now, ageingPeriodHours())) {
             turnoverHours = turnover.hours(inventory.runs(), now);
-            queueUsage.fade(policy.shareHalfLife() * turnoverHours, now);
-            userUsage.fade(policy.shareHalfLife() * turnoverHours, now);
+            queueUsage.setHalfLife(SchedulerTuning.USAGE_HALF_LIFE_TURNOVERS * turnoverHours, now);
+            userUsage.setHalfLife(SchedulerTuning.USAGE_HALF_LIFE_TURNOVERS * turnoverHours, now);
         }
-        if (ageing.isDue(now, patienceHours())) {
-            ageing.sweep(backlog.byArrival(), inventory.runs(), now, patienceHours());
+        if (ageing.isDue(now, ageingPeriodHours())) {
+            ageing.sweep(backlog.byArrival(), inventory.runs(), now, ageingPeriodHours());
             backlog.byArrival().stream()
-                    .filter(place -> place.band() != ageing.band(place.job(), policy))
+                    .filter(place -> place.band() != ageing.band(place.job()))
                     .toList()
                     .forEach(place -> enqueue(place.job()));
         }
@@ -187,7 +186,10 @@ public final class PoolState {
         return now;
     }
 
-    /** A pool to try things on, with the first {@code depth} waiting jobs of each line and those that hold anything. */
+    /**
+     * A copy for simulation. Of the waiting jobs it has the first {@code depth} of each line, and all that have a
+     * claim, a promise or a planned start.
+     */
     public PoolState copy(InstantSource otherClock, int depth) {
         var copy = new PoolState(otherClock, horizon);
         inventory.hosts().forEach(copy.inventory::put);
@@ -217,9 +219,9 @@ public final class PoolState {
         return copy;
     }
 
-    /** Queues a job in the band that it has reached elsewhere, as in the pool that this is a copy of. */
+    /** Queues a job with the band that it has reached in another state, such as the original of this copy. */
     public void adopt(Line.Place place) {
-        ageing.raise(place, policy);
+        ageing.raise(place);
         enqueue(place.job());
     }
 
@@ -231,7 +233,7 @@ public final class PoolState {
                         .put(owner.user(), mark));
         Map<String, Integer> raises = new HashMap<>();
         backlog.lines().stream()
-                .flatMap(line -> line.bySeniority().stream().limit(policy.lookahead()))
+                .flatMap(line -> line.bySeniority().stream().limit(SchedulerTuning.LOOKAHEAD_JOBS))
                 .filter(Line.Place::isRaised)
                 .forEach(place -> raises.put(
                         place.job().id().value(), place.band() - place.job().priority()));
@@ -239,7 +241,10 @@ public final class PoolState {
                 List.copyOf(claims), List.copyOf(promises), Map.copyOf(queueUsage.marks()), users, turnover, raises);
     }
 
-    /** Call this once the hosts and the jobs are back. One that is not, as in a back-off, loses what it held. */
+    /**
+     * Call this after the hosts and jobs have been applied. A job that is absent, as during a retry's back-off, loses
+     * its claim and its promise.
+     */
     public void restore(Memory memory) {
         memory.claims().stream().filter(claim -> has(claim.job())).forEach(claims::add);
         memory.promises().stream().filter(promise -> has(promise.job())).forEach(promises::add);
@@ -250,28 +255,32 @@ public final class PoolState {
         turnover = requireNonNullElse(memory.turnover(), Turnover.NONE);
         requireNonNullElse(memory.raises(), Map.<String, Integer>of())
                 .forEach((id, raises) -> Optional.ofNullable(backlog.place(new JobId(id)))
-                        .ifPresent(place -> adopt(
-                                Line.Place.of(place.job(), place.job().priority() + raises, place.arrival(), policy))));
+                        .ifPresent(place ->
+                                adopt(Line.Place.of(place.job(), place.job().priority() + raises, place.arrival()))));
     }
 
     private boolean has(JobId id) {
         return backlog.place(id) != null || inventory.run(id) != null || held.get(id) != null;
     }
 
-    public Policy policy() {
-        return policy;
+    /** The place of a queued job, or the one that a held job would have if it were released now. */
+    public Optional<Line.Place> place(JobId id) {
+        return Optional.ofNullable(backlog.place(id))
+                .or(() -> Optional.ofNullable(held.get(id)).map(waits -> Line.Place.ofHeld(waits.job())));
     }
 
     public Optional<Horizon> horizon() {
         return Optional.ofNullable(horizon);
     }
 
+    /** See {@link Turnover}. */
     public double turnoverHours() {
         return turnoverHours;
     }
 
-    public double patienceHours() {
-        return policy.patience() * turnoverHours;
+    /** How long later jobs must overtake a waiting job before it is first raised by a band. */
+    public double ageingPeriodHours() {
+        return SchedulerTuning.AGEING_PERIOD_TURNOVERS * turnoverHours;
     }
 
     public Inventory inventory() {
@@ -282,7 +291,7 @@ public final class PoolState {
         return backlog;
     }
 
-    public HeldJobs held() {
+    public DependentJobs held() {
         return held;
     }
 
@@ -319,8 +328,8 @@ public final class PoolState {
         return service != null && service.failing();
     }
 
-    /** The replicas on a promised block, which are to leave it for another queue's guarantee. */
-    public List<Run> recalled(Promise promise) {
+    /** The replicas on a promised block. They must leave it, because it is part of another queue's guarantee. */
+    public List<Run> recalledReplicas(Promise promise) {
         return promise.block().parts().stream()
                 .flatMap(part -> inventory.runsOn(part.host()).stream())
                 .filter(run ->
@@ -333,7 +342,7 @@ public final class PoolState {
         return Collections.unmodifiableSet(stopping);
     }
 
-    /** Those of the stopping jobs that will not be back. */
+    /** Those of the stopping jobs that will not be queued again. */
     public Set<JobId> ending() {
         return Collections.unmodifiableSet(ending);
     }
@@ -342,8 +351,10 @@ public final class PoolState {
         return new Change.Planned(List.copyOf(claims), List.copyOf(promises), List.copyOf(plan));
     }
 
-    /** What the next plan starts from. */
-    public List<PlannedStart> startingPoint() {
+    /**
+     * The plan from which the next search starts: the full planner's if it has suggested one, or else the last cycle's.
+     */
+    public List<PlannedStart> initialPlan() {
         return suggested.isEmpty() ? List.copyOf(plan) : suggested;
     }
 

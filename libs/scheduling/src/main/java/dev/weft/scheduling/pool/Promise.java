@@ -1,4 +1,7 @@
 package dev.weft.scheduling.pool;
 
-/** A block that a job will start on, at {@code width}, once the jobs that are stopping have left it or the job has. */
+/**
+ * A block that is set aside for a job. The job starts there, at {@code width}, once the preempted jobs have left the
+ * block, or once it has itself been moved or released.
+ */
 public record Promise(JobId job, Block block, int width) {}

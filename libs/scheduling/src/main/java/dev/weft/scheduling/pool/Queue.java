@@ -7,9 +7,9 @@ import java.time.Duration;
  *
  * @param maxGpus the most that its jobs and replicas may hold at once
  * @param maxGpusPerUser the same for the jobs of each of its users
- * @param weight its share of contended GPUs over time, beside the other queues' weights
- * @param reclaimWithin how soon the idle part of its guarantee must come back, if it is lent
- * @param strict whether that loan needs a time limit, rather than an estimate
+ * @param weight its share of contended GPUs over time, relative to the other queues' weights
+ * @param reclaimWithin how soon other queues must return the idle part of its guarantee that they borrow
+ * @param strict whether a borrower needs a time limit for that, or may rely on its estimate
  */
 public record Queue(
         String name,

@@ -6,16 +6,16 @@ import java.time.Instant;
  * A job that holds a block.
  *
  * @param width how many of the block's GPUs it uses: all, unless it is exclusive
- * @param band the one that it had reached when it started, and keeps
+ * @param band its priority after ageing, as it was when the job started
  */
 public record Run(Job job, Block block, int width, Instant startedAt, int band) {
     public double hoursRun(Instant now) {
         return Times.hours(startedAt, now);
     }
 
-    /** Until the block is free, at that quantile: always some. */
-    public double hoursLeft(Instant now, double level) {
-        return job.hoursLeft(width, hoursRun(now), level);
+    /** A quantile of the hours until the block is free. Always above zero. */
+    public double hoursLeft(Instant now, double quantile) {
+        return job.hoursLeft(width, hoursRun(now), quantile);
     }
 
     public Instant expectedEnd(Instant now) {

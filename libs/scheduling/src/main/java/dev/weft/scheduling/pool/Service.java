@@ -4,11 +4,12 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * The replicas that a service will want, whose GPUs jobs may only borrow. The replicas come to the pool as jobs do.
+ * A service's future demand for replicas. Jobs may use those GPUs only if they are likely to return them in time. The
+ * replicas themselves are queued as {@link Job}s.
  *
- * @param needs in order of time. Each holds until the next, and the last is its peak, since every day has one
- * @param risk the chance of finding too few GPUs that it accepts; at none, a borrower needs a time limit
- * @param swapsPerHour the most replicas that it gains and gives up in an hour
+ * @param needs in order of time, each valid until the next. The last is the daily peak, and has no end
+ * @param risk the chance of finding too few GPUs that it accepts. At zero, a borrower needs a time limit
+ * @param swapsPerHour the most replicas that it adds and removes in an hour
  * @param failing whether its replicas keep failing to start. They then take only the GPUs that jobs leave free
  */
 public record Service(
@@ -19,10 +20,13 @@ public record Service(
         double risk,
         double swapsPerHour,
         boolean failing) {
-    /** From {@code at} it is likely to want this many, with that deviation. At no risk it may want one deviation more, and no more. */
+    /**
+     * From {@code at}, the service is likely to want {@code replicas}, with that standard deviation. For a service of
+     * zero risk, {@code deviation} is instead the whole margin to keep above {@code replicas}.
+     */
     public record Need(Instant at, double replicas, double deviation) {}
 
-    /** The GPUs that cover a need, but for the risk. */
+    /** The GPUs that are enough for the need, except with the chance {@link #risk}. */
     public int gpus(Need need) {
         double margin = need.deviation() * deviations(risk);
         return gpusPerReplica * (int) Math.ceil(need.replicas() + margin - 1e-6);
@@ -45,10 +49,10 @@ public record Service(
 
     /** The margin, in deviations, that is kept at this risk. */
     public static double deviations(double risk) {
-        return risk == 0 ? 1 : Chances.deviations(risk);
+        return risk == 0 ? 1 : LogisticDistribution.deviations(risk);
     }
 
-    /** The same, with no need or margin beyond this many replicas. */
+    /** A copy in which no need, with its margin, exceeds this many replicas. */
     public Service atMost(int replicas) {
         List<Need> within = needs.stream()
                 .map(need -> new Need(

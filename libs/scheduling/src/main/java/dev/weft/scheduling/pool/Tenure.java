@@ -1,6 +1,6 @@
 package dev.weft.scheduling.pool;
 
-/** How firmly work holds its GPUs. */
+/** Whether work can be preempted, and what it then loses. */
 public enum Tenure {
     /** A job that is never stopped for other work. */
     ON_DEMAND,

@@ -12,13 +12,13 @@ public final class Times {
     public static final double INSTANT_HOURS = 0.1 / MILLIS_PER_HOUR;
 
     /** Keeps a wild estimate within what an {@link Instant} can add. */
-    private static final double MOST_HOURS = 1e6;
+    private static final double MAX_HOURS = 1e6;
 
     private Times() {}
 
     /** At least a millisecond. */
     public static Duration ofHours(double hours) {
-        return Duration.ofMillis(Math.max(1, Math.round(Math.min(hours, MOST_HOURS) * MILLIS_PER_HOUR)));
+        return Duration.ofMillis(Math.max(1, Math.round(Math.min(hours, MAX_HOURS) * MILLIS_PER_HOUR)));
     }
 
     public static double hours(Duration time) {
@@ -30,7 +30,7 @@ public final class Times {
         return Math.max(0, to.toEpochMilli() - from.toEpochMilli()) / MILLIS_PER_HOUR;
     }
 
-    /** {@link Duration#between} without its nanoseconds, which cost a tenth of a replay's time. */
+    /** {@link Duration#between} to the millisecond. The JDK's nanosecond arithmetic took a tenth of a replay's time. */
     public static Duration between(Instant from, Instant to) {
         return Duration.ofMillis(to.toEpochMilli() - from.toEpochMilli());
     }

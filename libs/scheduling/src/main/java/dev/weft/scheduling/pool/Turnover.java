@@ -4,24 +4,28 @@ import java.time.Instant;
 import java.util.Collection;
 
 /**
- * How long a job holds a GPU in this pool, on average: the unit of all the scheduler's times. So a pool of two-minute
- * jobs is as fair as one of two-day jobs. These are fading sums over the jobs that ended, and are stored as JSON.
+ * The mean time for which a job holds a GPU in this pool. The scheduler counts its time constants in this unit, so that
+ * it treats a pool of two-minute jobs as fairly as one of two-day jobs. The components are exponentially decaying sums
+ * over the jobs that have ended, and are stored as JSON.
  */
 public record Turnover(double gpuHours, double gpus) {
     static final Turnover NONE = new Turnover(0, 0);
 
-    /** The sums reach back over about this many times the pool's GPUs. */
-    private static final double POOLFULS = 32;
+    /** The sums decay by a factor of e each time that jobs with this many times the pool's GPUs have ended. */
+    private static final double MEMORY_IN_POOL_SIZES = 32;
 
-    /** Below this, a job's length is mostly its launch. */
-    private static final double LEAST_HOURS = 1.0 / 60;
+    /** The lower limit. A shorter job's time is mostly its launch. */
+    private static final double MIN_HOURS = 1.0 / 60;
 
     Turnover after(int width, double hours, int poolGpus) {
-        double kept = Math.exp(-width / (POOLFULS * poolGpus));
+        double kept = Math.exp(-width / (MEMORY_IN_POOL_SIZES * poolGpus));
         return new Turnover(gpuHours * kept + width * hours, gpus * kept + width);
     }
 
-    /** The running jobs count with their likely lengths, so that a new pool, or a new kind of work, shows at once. */
+    /**
+     * Running jobs count with their time so far. While few jobs have ended, their predicted remainder counts too, so
+     * that a new pool has a sensible figure at once.
+     */
     double hours(Collection<Run> runs, Instant now) {
         double allHours = gpuHours;
         double allGpus = gpus;
@@ -32,6 +36,6 @@ public record Turnover(double gpuHours, double gpus) {
                 allGpus += run.width();
             }
         }
-        return Math.max(LEAST_HOURS, allGpus == 0 ? 0 : allHours / allGpus);
+        return Math.max(MIN_HOURS, allGpus == 0 ? 0 : allHours / allGpus);
     }
 }

@@ -5,12 +5,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The GPU time of each queue, or of each user in a queue, with old use counting less and less. */
+/** The GPU time of each queue, or of each user in a queue, with exponential decay, as in Slurm's fair share. */
 public final class Usage<K> {
-    /** A mark that has faded for this many half-lives is dropped. */
+    /** The record of an owner that has been idle for this many half-lives is dropped. */
     private static final double FORGOTTEN_AFTER = 20;
 
-    /** {@code gpuHours} had been used by {@code at}. Stored as JSON. */
+    /** The decayed usage as it was at {@code at}. Stored as JSON. */
     public record Mark(double gpuHours, Instant at) {}
 
     private final Map<K, Mark> marks = new LinkedHashMap<>();
@@ -38,14 +38,14 @@ public final class Usage<K> {
         held.merge(key, more, (before, added) -> before + added == 0 ? null : before + added);
     }
 
-    void fade(double hours, Instant now) {
+    void setHalfLife(double hours, Instant now) {
         halfLifeHours = hours;
         marks.entrySet()
                 .removeIf(mark ->
                         held(mark.getKey()) == 0 && Times.hours(mark.getValue().at(), now) > FORGOTTEN_AFTER * hours);
     }
 
-    /** These change when a job starts or ends, and not as time passes. */
+    /** They change only when a job starts or ends, so the passing of time causes no write to the database. */
     Map<K, Mark> marks() {
         return marks;
     }

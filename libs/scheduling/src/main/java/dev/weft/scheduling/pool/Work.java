@@ -6,13 +6,14 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job's GPU-hours as a survival curve: all that the scheduler ever knows of how long it runs. An exact figure is the
- * narrowest case. The curve is kept as a table that is read along straight lines, since a cycle reads it for every run.
+ * The distribution of a job's GPU-hours, which is all that the scheduler knows of how long it runs. An exact figure is
+ * a distribution of zero width. It is kept as a table of the survival function, read by linear interpolation, because a
+ * cycle reads it for every run.
  */
 public final class Work {
     public static final double MEDIAN = 0.5;
 
-    /** A curve's points stand at odds that triple, and the fourth is the median. The table has this many for each. */
+    /** The input has 9 quantiles, of which the fourth is the median. The table has this many entries for each. */
     private static final int KNOTS_PER_POINT = 4;
 
     private static final int POINTS = 9;
@@ -26,13 +27,15 @@ public final class Work {
     /** A normal distribution's p10 and p90 lie this many deviations apart. */
     private static final double P10_TO_P90 = 2.563;
 
-    /** A replica has no end. The scheduler is told one that lies beyond every plan. */
+    /** For a replica, which has no end: an estimate that lies beyond every plan. */
     public static final Work ENDLESS = of(1e7, 1e7);
 
     private final double[] gpuHours = new double[LAST + 1];
     private final double spread;
 
-    /** @param curve the GPU-hours that it stays under at odds of 1:27, 1:9, and so on by threes up to 243:1 */
+    /**
+     * @param curve quantiles of the GPU-hours, at odds of 1:27, 1:9, and so on by factors of three up to 243:1
+     */
     public Work(List<Double> curve) {
         double[] points = curve.stream()
                 .mapToDouble(point -> Math.max(point, Times.INSTANT_HOURS))
@@ -55,32 +58,37 @@ public final class Work {
                 .toList());
     }
 
-    /** The deviation of its logarithm: 0 for an exact figure, and about 0.5 where the p90 is twice the median. */
+    /** The standard deviation of its logarithm: 0 for an exact figure, and about 0.5 if the p90 is twice the median. */
     public double spread() {
         return spread;
     }
 
-    /** The chance that a job which has come as far as {@code done} needs over {@code more}. */
-    public double exceeds(double done, double more) {
+    /**
+     * The chance that a job which has used {@code done} GPU-hours without ending needs over {@code more} further ones.
+     */
+    public double chanceOfNeedingMore(double done, double more) {
         double ratio = done / (done + more);
         return isOutlasted(done) ? ratio * ratio : survival(done + more) / survival(done);
     }
 
-    /** What such a job has left, at that quantile. */
-    public double left(double done, double level) {
+    /** A quantile of the GPU-hours left to a job that has used {@code done} without ending. */
+    public double left(double done, double quantile) {
         if (isOutlasted(done)) {
-            return done * (1 / Math.sqrt(1 - level) - 1);
+            return done * (1 / Math.sqrt(1 - quantile) - 1);
         }
-        double goal = survival(done) * (1 - level);
+        double goal = survival(done) * (1 - quantile);
         int knot = 0;
         while (SURVIVAL[knot + 1] > goal) {
             knot++;
         }
-        double way = (SURVIVAL[knot] - goal) / (SURVIVAL[knot] - SURVIVAL[knot + 1]);
-        return gpuHours[knot] + way * (gpuHours[knot + 1] - gpuHours[knot]) - done;
+        double fraction = (SURVIVAL[knot] - goal) / (SURVIVAL[knot] - SURVIVAL[knot + 1]);
+        return gpuHours[knot] + fraction * (gpuHours[knot + 1] - gpuHours[knot]) - done;
     }
 
-    /** The curve was wrong, and all that is known is how far the job has come. A Pareto tail goes on from there. */
+    /**
+     * Whether the job has run past the end of its distribution. The estimate was then wrong, and the rest of its time
+     * is predicted by a Pareto tail from {@code done} alone.
+     */
     public boolean isOutlasted(double done) {
         return done >= gpuHours[LAST];
     }
@@ -93,8 +101,8 @@ public final class Work {
         for (int stride = Integer.highestOneBit(LAST); stride > 0; stride /= 2) {
             knot += knot + stride < LAST && gpuHours[knot + stride] <= work ? stride : 0;
         }
-        double way = (work - gpuHours[knot]) / (gpuHours[knot + 1] - gpuHours[knot]);
-        return SURVIVAL[knot] + way * (SURVIVAL[knot + 1] - SURVIVAL[knot]);
+        double fraction = (work - gpuHours[knot]) / (gpuHours[knot + 1] - gpuHours[knot]);
+        return SURVIVAL[knot] + fraction * (SURVIVAL[knot + 1] - SURVIVAL[knot]);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.weft.scheduling.reservations;
 
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
@@ -11,16 +12,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The caps of a job's queue and of its user. A replica counts towards the first alone. */
+/** Enforces the GPU caps of a job's queue and of its user. A replica counts only towards its queue's cap. */
 public final class Caps {
-    /** GPUs under the caps that are kept for a job or a replica that comes first. */
-    record Kept(Job job, int gpus) {}
+    /** Room under the caps that is kept for a job or a replica that goes first. */
+    private record KeptRoom(Job job, int gpus) {}
 
-    private record Cap(Verdict.Kind kind, String holder, int most, int held, Predicate<Job> counts) {
+    private record Cap(Verdict.Kind kind, String holder, int limit, int held, Predicate<Job> counts) {
         int gpusOf(Stream<Run> runs) {
             return runs.filter(run -> counts.test(run.job()))
                     .mapToInt(run -> run.block().width())
@@ -29,13 +29,13 @@ public final class Caps {
     }
 
     private final Draft draft;
-    private final Function<Job, List<Kept>> keptFrom;
+    private final FitCheck check;
     private final Map<String, Integer> replicaGpus = new HashMap<>();
     private int version = -1;
 
-    Caps(Draft draft, Function<Job, List<Kept>> keptFrom) {
+    Caps(Draft draft, FitCheck check) {
         this.draft = draft;
-        this.keptFrom = keptFrom;
+        this.check = check;
     }
 
     private List<Cap> of(Job job) {
@@ -60,20 +60,20 @@ public final class Caps {
         return caps;
     }
 
-    /** The GPUs that the job may still take. */
+    /** How many more GPUs the job's caps allow now. */
     public int room(Job job) {
         int room = Queue.NO_CAP;
         for (Cap cap : of(job)) {
-            room = Math.min(room, cap.most() - cap.held());
+            room = Math.min(room, cap.limit() - cap.held());
         }
         return room;
     }
 
-    /** The GPUs that it could take once all jobs have ended. A replica has no end to wait for. */
+    /** How many GPUs its caps would allow once all jobs have ended. Replicas still count, since they do not end. */
     public int roomWhenIdle(Job job) {
         int room = Queue.NO_CAP;
         for (Cap cap : of(job)) {
-            room = Math.min(room, cap.most() - ofReplicas(cap));
+            room = Math.min(room, cap.limit() - ofReplicas(cap));
         }
         return room;
     }
@@ -93,10 +93,10 @@ public final class Caps {
 
     public Optional<Verdict.Obstacle> refusal(Job job, int gpus) {
         for (Cap cap : of(job)) {
-            if (cap.held() + gpus > cap.most()) {
+            if (cap.held() + gpus > cap.limit()) {
                 return Optional.of(obstacle(cap, ""));
             }
-            Optional<Kept> kept = kept(job, cap).filter(first -> cap.held() + gpus + first.gpus() > cap.most());
+            Optional<KeptRoom> kept = kept(job, cap).filter(first -> cap.held() + gpus + first.gpus() > cap.limit());
             if (kept.isPresent()) {
                 return Optional.of(obstacle(
                         cap,
@@ -107,10 +107,43 @@ public final class Caps {
         return Optional.empty();
     }
 
-    private Optional<Kept> kept(Job job, Cap cap) {
-        return keptFrom.apply(job).stream()
+    private Optional<KeptRoom> kept(Job job, Cap cap) {
+        return keptFrom(job).stream()
                 .filter(first -> cap.counts().test(first.job()))
-                .max(Comparator.comparingInt(Kept::gpus));
+                .max(Comparator.comparingInt(KeptRoom::gpus));
+    }
+
+    /**
+     * A claimant's room under the caps is kept from the jobs that its claim binds. The room for the next waiting
+     * replicas is kept from on-demand jobs.
+     */
+    private List<KeptRoom> keptFrom(Job job) {
+        List<KeptRoom> kept = new ArrayList<>();
+        Claim claim = draft.claims().get(job.queue());
+        if (job.tenure() != Tenure.REPLICA
+                && claim != null
+                && !draft.isDeferred(claim.job())
+                && check.binds(claim, job)
+                && isCollecting(claim)) {
+            Job claimant = draft.job(claim.job());
+            kept.add(new KeptRoom(claimant, draft.beyondAwaited(claimant, check.minWidth(claimant))));
+        }
+        if (job.tenure() == Tenure.ON_DEMAND) {
+            check.nextReplicas()
+                    .filter(replica -> !draft.pool().isFailing(replica) && check.couldStart(replica))
+                    .forEach(replica ->
+                            kept.add(new KeptRoom(replica, replica.gpus().min())));
+        }
+        return kept;
+    }
+
+    /**
+     * Whether waiting can help the claimant. With no block and no running job, only a service keeps it out, and may do
+     * so for ever.
+     */
+    private boolean isCollecting(Claim claim) {
+        return claim.block().width() > 0
+                || draft.runsAndStarts().anyMatch(run -> run.job().tenure() != Tenure.REPLICA);
     }
 
     private Verdict.Obstacle obstacle(Cap cap, String more) {
@@ -120,58 +153,62 @@ public final class Caps {
                         .formatted(
                                 cap.holder(),
                                 cap.held(),
-                                cap.most(),
+                                cap.limit(),
                                 ofReplicas(cap) == 0 ? "" : ", " + ofReplicas(cap) + " of them in replicas",
                                 more));
     }
 
     /**
-     * The runs that must stop for the job to have {@code gpus} under its caps: those that are {@code going} anyway, and as few more as will do. Empty if the {@code candidates}, cheapest first, are not enough, or if the room would go to another.
+     * The runs that must stop for the job to have {@code gpus} under its caps: those {@code alreadyChosen}, and as few
+     * more of the {@code candidates} (cheapest first) as will do. Empty if the candidates are not enough, or if the
+     * freed room is kept for another job.
      */
-    public Optional<List<Run>> victims(Job job, int gpus, List<Run> going, Stream<Run> candidates) {
+    public Optional<List<Run>> victims(Job job, int gpus, List<Run> alreadyChosen, Stream<Run> candidates) {
         if (refusal(job, gpus).isEmpty()) {
-            return Optional.of(going);
+            return Optional.of(alreadyChosen);
         } else if (of(job).stream().anyMatch(cap -> kept(job, cap).isPresent())) {
             return Optional.empty();
         }
-        List<Run> victims = new ArrayList<>(going);
-        candidates.filter(run -> !going.contains(run)).forEachOrdered(run -> {
-            if (passed(job, gpus, victims).anyMatch(cap -> cap.counts().test(run.job()))) {
+        List<Run> victims = new ArrayList<>(alreadyChosen);
+        candidates.filter(run -> !alreadyChosen.contains(run)).forEachOrdered(run -> {
+            if (exceededCaps(job, gpus, victims).anyMatch(cap -> cap.counts().test(run.job()))) {
                 victims.add(run);
             }
         });
-        // A wide victim can make the cheaper ones before it needless.
-        for (int index = victims.size() - 1; index >= going.size(); index--) {
+        // A wide victim can make the cheaper ones that were chosen before it unnecessary.
+        for (int index = victims.size() - 1; index >= alreadyChosen.size(); index--) {
             Run spared = victims.remove(index);
-            if (passed(job, gpus, victims).findAny().isPresent()) {
+            if (exceededCaps(job, gpus, victims).findAny().isPresent()) {
                 victims.add(index, spared);
             }
         }
-        return passed(job, gpus, victims).findAny().isPresent() ? Optional.empty() : Optional.of(victims);
+        return exceededCaps(job, gpus, victims).findAny().isPresent() ? Optional.empty() : Optional.of(victims);
     }
 
-    private Stream<Cap> passed(Job job, int gpus, List<Run> victims) {
+    private Stream<Cap> exceededCaps(Job job, int gpus, List<Run> victims) {
         return of(job).stream()
-                .filter(cap -> cap.held() + gpus - cap.gpusOf(Stream.concat(leaving(), victims.stream())) > cap.most());
+                .filter(cap ->
+                        cap.held() + gpus - cap.gpusOf(Stream.concat(leaving(), victims.stream())) > cap.limit());
     }
 
-    /** A run on a silent host may take any time to leave. */
+    /** Leaves out the runs on hosts that are out of use, since an unreachable host may take any time to stop one. */
     private Stream<Run> leaving() {
         return draft.leaving().filter(run -> draft.working().contains(run.block()));
     }
 
-    /** Whether a job that was promised {@code gpus} can take them now, beside the work that really runs. */
-    public boolean isClear(Job job, int gpus) {
-        return of(job).stream()
-                .allMatch(cap -> gpus
-                                + cap.gpusOf(Stream.concat(
-                                        draft.pool().inventory().runs().stream(), draft.started().stream()))
-                        <= cap.most());
+    /**
+     * Whether a job that was promised {@code gpus} stays within its caps if it starts now. Stopping runs count, and
+     * other promises do not.
+     */
+    public boolean hasRoomNow(Job job, int gpus) {
+        return of(job).stream().allMatch(cap -> gpus + cap.gpusOf(draft.runsAndStarts()) <= cap.limit());
     }
 
-    /** The runs that are leaving room under its caps for a job with a promise. None, if that will not be enough. */
-    public List<Run> awaited(Job job) {
-        return passed(job, 0, List.of()).findAny().isPresent()
+    /**
+     * The stopping runs whose room under the caps a promised job waits for. Empty if their leaving will not be enough.
+     */
+    public List<Run> awaitedRuns(Job job) {
+        return exceededCaps(job, 0, List.of()).findAny().isPresent()
                 ? List.of()
                 : leaving().filter(run -> run.job().queue().equals(job.queue())).toList();
     }

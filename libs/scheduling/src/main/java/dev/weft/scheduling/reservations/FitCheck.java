@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.Placement;
-import dev.weft.scheduling.order.Shares;
+import dev.weft.scheduling.order.FairShares;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
@@ -13,7 +13,6 @@ import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.Promise;
-import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Tenure;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,45 +22,46 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The one check of whether a job may start now, and where: its caps, the reserved places, and the reserved amounts. */
+/**
+ * Decides whether a job may start now, and on which GPUs. It checks three things: the {@link Caps}; reservations of an
+ * amount, which any GPUs can meet ({@link ReservedAmounts}); and reservations of particular blocks. A refusal carries
+ * the reason that the user reads.
+ */
 public final class FitCheck {
     private static final Verdict.Obstacle NO_BLOCK =
             new Verdict.Obstacle(Verdict.Kind.HOSTS_FULL, () -> "no block is free");
 
     private final Draft draft;
     private final Placement placement;
-    private final Shares shares;
-    private final List<Reservation> amounts;
-    private List<Reservation> fixedPlaces;
-    private final Block setAside;
+    private final FairShares shares;
+    private final ReservedAmounts amounts;
+    private List<Reservation> fixedBlocks;
+    private final Block largeJobHosts;
     private final Caps caps;
     private final ReplicaLoans loans;
     private final List<Line> replicaLines;
 
-    /** By queue, the timelines that bind its jobs: with the running work on them, and as they would be in an idle pool. */
-    private final Map<String, List<Timeline>> busy = new HashMap<>();
-
-    private final Map<String, List<Timeline>> idle = new HashMap<>();
-
-    /** What follows from the draft as it was at {@code version}. A long line of like jobs thus costs one search. */
+    /**
+     * Caches that are valid while the draft is at {@code version}, so that a long line of similar jobs costs one
+     * search.
+     */
     private final Map<Needs, Integer> widestFree = new HashMap<>();
 
     private final Map<Claim, Reservation> claims = new LinkedHashMap<>();
-    private final List<Reservation> places = new ArrayList<>();
+    private final List<Reservation> blockReservations = new ArrayList<>();
     private int version = -1;
 
     public FitCheck(Draft draft) {
         this.draft = draft;
         placement = new Placement(draft);
-        amounts = Reservations.ofAmounts(draft);
-        fixedPlaces = Reservations.ofFixedPlaces(draft);
-        setAside = draft.pool().largeJobHosts() == 0 ? Block.NONE : Reservations.largeJobHosts(draft);
-        caps = new Caps(draft, this::keptUnderCaps);
+        amounts = new ReservedAmounts(draft);
+        fixedBlocks = Reservations.ofFixedBlocks(draft);
+        largeJobHosts = draft.pool().largeJobHosts() == 0 ? Block.NONE : Reservations.largeJobHosts(draft);
+        caps = new Caps(draft, this);
         loans = new ReplicaLoans(draft, this::couldStart);
         replicaLines = draft.pool().backlog().lines().stream()
                 .filter(line -> line.first().job().tenure() == Tenure.REPLICA)
@@ -69,12 +69,15 @@ public final class FitCheck {
         shares = newShares();
     }
 
-    /** Shares of the caller's own, to look ahead with. */
-    public Shares newShares() {
-        return new Shares(draft, this::couldStart);
+    /** A new instance, to which the caller may charge starts that it only simulates. */
+    public FairShares newShares() {
+        return new FairShares(draft, this::couldStart);
     }
 
-    /** A fit at the widest of the job's widths up to {@code widest}, on the {@code planned} GPUs if it can be, or else why the narrowest has none. */
+    /**
+     * Tries the job's widths from {@code widest} down, and prefers the {@code planned} GPUs. Returns the first fit, or
+     * else the reason why the narrowest width has none.
+     */
     public Verdict check(Job job, int widest, Block planned) {
         Verdict verdict = NO_BLOCK;
         int[] widths = job.gpus().widths();
@@ -94,27 +97,27 @@ public final class FitCheck {
     private Verdict checkWidth(Job job, int width, Block planned) {
         Optional<Verdict.Obstacle> capped = caps.refusal(job, width);
         Optional<Block> shared = job.needs().gpuFraction() < 1
-                ? placement.besideFractions(
-                        job, openTo(job, width, placement.withCoresAndMemory(job.needs(), draft.unpromised())))
+                ? placement.sharedGpuWithRoom(
+                        job, availableTo(job, width, placement.withCoresAndMemory(job.needs(), draft.unpromised())))
                 : Optional.empty();
         if (capped.isPresent() || (shared.isEmpty() && !hasFreeBlock(job, width))) {
             return capped.orElse(NO_BLOCK);
         }
-        Optional<Verdict.Obstacle> reserved = byAmounts(job, width, width);
+        Optional<Verdict.Obstacle> reserved = refusalByAmounts(job, width, width);
         if (reserved.isPresent()) {
             return reserved.get();
         }
         GpuSet free = placement.withCoresAndMemory(job.needs(), draft.free());
         Block block = shared.or(() -> placeAmong(free, job, width, planned)).orElse(null);
         if (block == null) {
-            return byPlaces(job, width, free);
+            return refusalByBlocks(job, width, free);
         }
         Optional<Verdict.Obstacle> whole =
-                block.width() == width ? Optional.empty() : byCounts(job, width, block.width());
+                block.width() == width ? Optional.empty() : refusalByCounts(job, width, block.width());
         return whole.isPresent() ? whole.get() : new Verdict.Fit(block, width);
     }
 
-    /** Whether the free GPUs hold a block for the job, whoever they are kept for. */
+    /** Whether the free GPUs contain a block for the job, ignoring reservations. */
     public boolean hasFreeBlock(Job job, int width) {
         refresh();
         return width <= draft.freeCount()
@@ -122,53 +125,56 @@ public final class FitCheck {
                         <= widestFree.computeIfAbsent(job.needs(), needs -> {
                             GpuSet free = placement.withCoresAndMemory(needs, draft.free());
                             return IntStream.of(needs.gpus().widths())
-                                    .filter(any -> draft.packing(job, any).fits(free))
+                                    .filter(any -> draft.blockFinder(job, any).fits(free))
                                     .max()
                                     .orElse(0);
                         });
     }
 
-    /** The best block for the job among these GPUs. It borrows, or returns to where it failed, only if it must. */
+    /**
+     * The best block for the job among {@code gpus}. In order of preference: the planned GPUs, unreserved GPUs,
+     * reserved GPUs that it may borrow, and last the hosts where it has failed.
+     */
     public Optional<Block> placeAmong(GpuSet gpus, Job job, int width, Block planned) {
         GpuSet failed = placement.failedOn(job);
-        Function<GpuSet, Optional<Block>> best = among -> placement.best(job, width, among, setAside);
-        GpuSet open = openTo(job, width, gpus);
-        GpuSet unkept = unkept(job, width, open).remove(failed);
+        Function<GpuSet, Optional<Block>> best = among -> placement.best(job, width, among, largeJobHosts);
+        GpuSet open = availableTo(job, width, gpus);
+        GpuSet unreserved = unreserved(job, width, open).remove(failed);
         return (planned.width() == 0
                         ? Optional.<Block>empty()
                         : best.apply(open.copy().remove(failed).retain(planned)))
-                .or(() -> best.apply(unkept))
-                .or(() -> open.count() == unkept.count()
+                .or(() -> best.apply(unreserved))
+                .or(() -> open.count() == unreserved.count()
                         ? Optional.empty()
                         : best.apply(open.copy().remove(failed)).or(() -> best.apply(open)));
     }
 
-    /** These GPUs, less those that the job would have to borrow. */
-    public GpuSet unkept(Job job, int width, GpuSet gpus) {
-        return without(gpus, kept -> kept.terms().risk(job, width) < Reservation.UNBOUND);
+    /** A copy of {@code gpus} without the reserved blocks that apply to the job. */
+    public GpuSet unreserved(Job job, int width, GpuSet gpus) {
+        return without(gpus, kept -> kept.acceptedRisk().from(job, width) < Reservation.NOT_BINDING);
     }
 
-    /** These GPUs, less those that the job would have to borrow and may not. */
-    public GpuSet openTo(Job job, int width, GpuSet gpus) {
+    /** A copy of {@code gpus} without the reserved blocks that the job may not borrow. */
+    public GpuSet availableTo(Job job, int width, GpuSet gpus) {
         return without(gpus, kept -> kept.refuses(job, width));
     }
 
     private GpuSet without(GpuSet gpus, Predicate<Reservation> test) {
         refresh();
         GpuSet left = gpus.copy();
-        for (Reservation kept : places) {
-            if (left.count(kept.place()) > 0 && test.test(kept)) {
-                left.remove(kept.place());
+        for (Reservation kept : blockReservations) {
+            if (left.count(kept.block()) > 0 && test.test(kept)) {
+                left.remove(kept.block());
             }
         }
         return left;
     }
 
-    private Verdict.Obstacle byPlaces(Job job, int width, GpuSet free) {
+    private Verdict.Obstacle refusalByBlocks(Job job, int width, GpuSet free) {
         GpuSet left = free.copy();
-        for (Reservation kept : places) {
-            if (kept.refuses(job, width) && !draft.packing(job, width).fits(left.remove(kept.place()))) {
-                int count = free.count(kept.place());
+        for (Reservation kept : blockReservations) {
+            if (kept.refuses(job, width) && !draft.blockFinder(job, width).fits(left.remove(kept.block()))) {
+                int count = free.count(kept.block());
                 return new Verdict.Obstacle(
                         kept.kind(),
                         () -> "%d of the %d free %s kept for %s"
@@ -178,40 +184,15 @@ public final class FitCheck {
         return NO_BLOCK;
     }
 
-    /** What keeps the job, run at {@code width}, from holding {@code gpus} more, wherever they are. */
-    public Optional<Verdict.Obstacle> byCounts(Job job, int width, int gpus) {
-        return caps.refusal(job, gpus).or(() -> byAmounts(job, width, gpus));
+    /**
+     * Why the caps or the reserved amounts keep the job from taking {@code gpus} GPUs, if they do. Its run time is that
+     * at {@code width}, which is less than {@code gpus} only for an exclusive job.
+     */
+    public Optional<Verdict.Obstacle> refusalByCounts(Job job, int width, int gpus) {
+        return caps.refusal(job, gpus).or(() -> refusalByAmounts(job, width, gpus));
     }
 
-    /** A claim keeps room under the caps from the jobs that come after it, and the next replica from on-demand jobs. */
-    private List<Caps.Kept> keptUnderCaps(Job job) {
-        List<Caps.Kept> kept = new ArrayList<>();
-        Claim claim = draft.claims().get(job.queue());
-        if (job.tenure() != Tenure.REPLICA
-                && claim != null
-                && !draft.isDeferred(claim.job())
-                && binds(claim, job)
-                && isCollecting(claim)) {
-            Job claimant = draft.job(claim.job());
-            kept.add(new Caps.Kept(claimant, beyondAwaited(claimant, leastWidth(claimant))));
-        }
-        if (job.tenure() == Tenure.ON_DEMAND) {
-            nextReplicas()
-                    .filter(replica -> !draft.pool().isFailing(replica) && couldStart(replica))
-                    .forEach(replica ->
-                            kept.add(new Caps.Kept(replica, replica.gpus().min())));
-        }
-        return kept;
-    }
-
-    /** With no block to claim and no job to wait for, only a service keeps the claimant out, and perhaps for good. */
-    private boolean isCollecting(Claim claim) {
-        return claim.block().width() > 0
-                || Stream.concat(draft.pool().inventory().runs().stream(), draft.started().stream())
-                        .anyMatch(run -> run.job().tenure() != Tenure.REPLICA);
-    }
-
-    /** The first waiting replica of each kind. */
+    /** The first waiting replica of each line. */
     public Stream<Job> nextReplicas() {
         return replicaLines.stream()
                 .flatMap(line -> line.bySeniority().stream()
@@ -220,8 +201,12 @@ public final class FitCheck {
                         .limit(1));
     }
 
-    /** A claim also keeps its count beside the services and the guarantees. Of two claimants only the senior does, or each could wait for ever. */
-    public Optional<Verdict.Obstacle> byAmounts(Job job, int width, int gpus) {
+    /**
+     * Why the amounts reserved for services and guarantees keep the job from taking {@code gpus} GPUs, if they do. GPUs
+     * that are claimed ahead of the job count as taken. Between two claimants only the senior's GPUs do, or each
+     * could wait for the other for ever.
+     */
+    public Optional<Verdict.Obstacle> refusalByAmounts(Job job, int width, int gpus) {
         if (job.tenure() == Tenure.REPLICA) {
             return loans.refusal(job, gpus);
         } else if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
@@ -238,148 +223,97 @@ public final class FitCheck {
                     && claim.getValue().refuses(job, width)) {
                 claimed.put(
                         claimant.job(),
-                        beyondAwaited(claimant.job(), claim.getKey().block().width()));
+                        draft.beyondAwaited(
+                                claimant.job(), claim.getKey().block().width()));
             }
         }
-        return first(
-                timelines(job), timeline -> timeline.refusal(job, width, gpus, claimed, draft.isGuaranteed(job, gpus)));
+        return amounts.refusal(job, width, gpus, claimed, draft.isGuaranteed(job, gpus));
     }
 
-    private static Optional<Verdict.Obstacle> first(
-            List<Timeline> timelines, Function<Timeline, Optional<Verdict.Obstacle>> refusal) {
-        for (Timeline timeline : timelines) {
-            Optional<Verdict.Obstacle> obstacle = refusal.apply(timeline);
-            if (obstacle.isPresent()) {
-                return obstacle;
-            }
-        }
-        return Optional.empty();
-    }
-
-    /** A held job can have the GPUs of those that it waits for. */
-    private int beyondAwaited(Job claimant, int gpus) {
-        return Math.max(
-                0,
-                gpus
-                        - draft.awaitedBy(claimant.id())
-                                .mapToInt(run -> run.block().width())
-                                .sum());
-    }
-
-    /** A job that was promised a block on its time limit may have got it too late for a drain or a strict owner. */
+    /**
+     * Whether a job that was promised a block because of its time limit would still end before a drain or a strict
+     * reservation. Clearing the block may have taken too long.
+     */
     public boolean isStillInTime(Job job, Promise promise) {
-        return job.tenure() != Tenure.ON_DEMAND
-                || job.timeLimit() == null
-                || (fixedPlaces.stream()
-                                .noneMatch(kept -> kept.terms().risk(job, promise.width()) == 0
-                                        && kept.place().overlaps(promise.block())
-                                        && kept.refuses(job, promise.width()))
-                        && (amounts.isEmpty()
-                                || first(
-                                                timelines(job),
-                                                timeline -> timeline.refusal(
-                                                        job,
-                                                        promise.width(),
-                                                        0,
-                                                        Map.of(),
-                                                        draft.held(job.queue())
-                                                                <= draft.pool()
-                                                                        .queue(job.queue())
-                                                                        .guaranteedGpus()))
-                                        .isEmpty()));
-    }
-
-    private List<Timeline> timelines(Job job) {
-        List<Timeline> timelines = timelines(job, busy, Timeline::withRuns);
-        timelines.forEach(Timeline::withBookings);
-        return timelines;
-    }
-
-    /** That of the pool, which all queues have in common, and that of the job's cap if its queue has services. */
-    private List<Timeline> timelines(Job job, Map<String, List<Timeline>> known, UnaryOperator<Timeline> fill) {
-        List<Timeline> timelines = known.get(job.queue());
-        if (timelines == null) {
-            Timeline pool = known.isEmpty()
-                    ? fill.apply(new Timeline(draft, amounts, job, null))
-                    : known.values().iterator().next().get(0);
-            Queue queue = draft.pool().queue(job.queue());
-            List<Reservation> own = amounts.stream()
-                    .filter(kept -> kept.kind() == Verdict.Kind.SERVICE_PEAK
-                            && Reservations.queueOf(kept, draft).equals(queue))
-                    .toList();
-            timelines = own.isEmpty() || queue.maxGpus() == Queue.NO_CAP
-                    ? List.of(pool)
-                    : List.of(pool, fill.apply(new Timeline(draft, own, job, queue)));
-            known.put(job.queue(), timelines);
+        if (job.tenure() != Tenure.ON_DEMAND || job.timeLimit() == null) {
+            return true;
         }
-        return timelines;
+        boolean guaranteed =
+                draft.held(job.queue()) <= draft.pool().queue(job.queue()).guaranteedGpus();
+        return fixedBlocks.stream()
+                        .noneMatch(kept -> kept.acceptedRisk().from(job, promise.width()) == 0
+                                && kept.block().overlaps(promise.block())
+                                && kept.refuses(job, promise.width()))
+                && (amounts.isEmpty()
+                        || amounts.refusal(job, promise.width(), 0, Map.of(), guaranteed)
+                                .isEmpty());
     }
 
-    /** Present for a job that is too long and too wide to fit beside the services and the guarantees, even in an idle pool. */
-    public Optional<Verdict.Obstacle> evenWhenIdle(Job job, int width) {
-        return evenWhenIdle(job, width, placement.leastHeld(job, width));
+    /**
+     * Why the job is too long and too wide to fit beside the services and guarantees even in an idle pool, if it is.
+     */
+    public Optional<Verdict.Obstacle> refusalWhenIdle(Job job, int width) {
+        return refusalWhenIdle(job, width, placement.minGpusHeld(job, width));
     }
 
-    public Optional<Verdict.Obstacle> evenWhenIdle(Job job, int width, int gpus) {
+    public Optional<Verdict.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
         if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
             return Optional.empty();
         }
-        return first(
-                timelines(job, idle, UnaryOperator.identity()),
-                timeline -> timeline.refusal(
-                        job,
-                        width,
-                        gpus,
-                        Map.of(),
-                        gpus <= draft.pool().queue(job.queue()).guaranteedGpus()));
+        return amounts.refusalWhenIdle(job, width, gpus);
     }
 
-    /** Whether other jobs' ends are all that it waits for. */
+    /** Whether the job could start once the running jobs have ended. */
     public boolean couldStart(Job job) {
-        return leastWidth(job) > 0;
+        return minWidth(job) > 0;
     }
 
-    /** The narrowest width at which the job could start in an idle pool, or 0. A wider run is shorter, and may fit before a peak. */
-    public int leastWidth(Job job) {
+    /**
+     * The narrowest width at which the job could start in an idle pool, or 0 if there is none. It can be above the
+     * job's minimum, since a wider run is shorter and may end before a service's peak.
+     */
+    public int minWidth(Job job) {
         int cap = caps.roomWhenIdle(job);
         int narrowest = placement.narrowest(job).orElse(Integer.MAX_VALUE);
         for (int width : job.gpus().widths()) {
             if (width >= narrowest
-                    && placement.leastHeld(job, width) <= cap
+                    && placement.minGpusHeld(job, width) <= cap
                     && draft.sizes().canHold(width)
-                    && evenWhenIdle(job, width).isEmpty()) {
+                    && refusalWhenIdle(job, width).isEmpty()) {
                 return width;
             }
         }
         return 0;
     }
 
-    /** The times at which something that is reserved falls due, in hours from now. */
+    /** The times at which reservations fall due, in hours from now. */
     public DoubleStream dueTimes(Job job) {
         refresh();
         return DoubleStream.concat(
-                timelines(job).stream().flatMapToDouble(Timeline::hours),
-                places.stream().mapToDouble(Reservation::hours));
+                amounts.dueHours(job), blockReservations.stream().mapToDouble(Reservation::hours));
     }
 
     public boolean binds(Claim claim, Job job) {
         return Reservations.binds(claim, job, job.gpus().min(), draft, shares);
     }
 
-    public double hoursUntilWhole(Claim claim) {
-        return Reservations.hoursUntilWhole(claim, draft);
+    public double hoursUntilFree(Claim claim) {
+        return Reservations.hoursUntilFree(claim, draft);
     }
 
-    /** The blocks that are kept for coming replicas depend on where other work is. Says whether they have moved. */
-    public boolean renewPlaces() {
-        List<Block> before = fixedPlaces.stream().map(Reservation::place).toList();
-        fixedPlaces = Reservations.ofFixedPlaces(draft);
+    /**
+     * Chooses the blocks for future replicas again, since they depend on where other work has started. Returns whether
+     * any has moved.
+     */
+    public boolean renewFixedBlocks() {
+        List<Block> before = fixedBlocks.stream().map(Reservation::block).toList();
+        fixedBlocks = Reservations.ofFixedBlocks(draft);
         version = -1;
-        return !fixedPlaces.stream().map(Reservation::place).toList().equals(before);
+        return !fixedBlocks.stream().map(Reservation::block).toList().equals(before);
     }
 
-    /** Notes the job as a borrower of the claims that it has been let onto. */
-    public void noteBorrowing(Job job, Block block) {
+    /** Records the job as a borrower of each claim whose GPUs it takes. */
+    public void recordBorrower(Job job, Block block) {
         for (var claim : List.copyOf(draft.claims().entrySet())) {
             if (claim.getValue().block().overlaps(block) && binds(claim.getValue(), job)) {
                 draft.claim(claim.getKey(), claim.getValue().lentTo(job.id()));
@@ -387,23 +321,25 @@ public final class FitCheck {
         }
     }
 
-    /** A firm plan for a claimant takes the place of its claim. */
+    /**
+     * Rebuilds the caches if the draft has changed. A claimant's firm planned start is reserved instead of its claim.
+     */
     private void refresh() {
         if (version != draft.version()) {
             version = draft.version();
             widestFree.clear();
             claims.clear();
-            places.clear();
+            blockReservations.clear();
             for (Claim claim : draft.claims().values()) {
                 PlannedStart start = draft.plan().get(claim.job());
                 if (start == null || !start.firm()) {
-                    places.add(claims.computeIfAbsent(claim, key -> Reservations.of(claim, draft, shares)));
+                    blockReservations.add(claims.computeIfAbsent(claim, key -> Reservations.of(claim, draft, shares)));
                 }
             }
-            places.addAll(fixedPlaces);
+            blockReservations.addAll(fixedBlocks);
             draft.plan().values().stream()
                     .filter(start -> draft.isDeferred(start.job()))
-                    .forEach(start -> places.add(Reservations.of(start, draft)));
+                    .forEach(start -> blockReservations.add(Reservations.of(start, draft)));
         }
     }
 
@@ -419,12 +355,11 @@ public final class FitCheck {
         return placement;
     }
 
-    public Shares shares() {
+    public FairShares shares() {
         return shares;
     }
 
-    /** The hosts for large jobs. */
-    public Block setAside() {
-        return setAside;
+    public Block largeJobHosts() {
+        return largeJobHosts;
     }
 }

@@ -6,6 +6,7 @@ import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import java.util.HashMap;
@@ -13,7 +14,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Replicas may borrow other queues' idle guarantees, since their services can give them back. This says when they must. */
+/**
+ * Decides when replicas must return GPUs to another queue. They may borrow that queue's idle guarantee, because a
+ * service can be shrunk on demand.
+ */
 public final class ReplicaLoans {
     private final Draft draft;
     private final Predicate<Job> couldStart;
@@ -23,23 +27,25 @@ public final class ReplicaLoans {
         this.couldStart = couldStart;
     }
 
-    /** Present if the replica would borrow GPUs that their owner is waiting for. */
+    /** Refuses a replica that would borrow GPUs which the guarantee's owner has work waiting for. */
     Optional<Verdict.Obstacle> refusal(Job replica, int gpus) {
         for (Queue owner : draft.pool().queues()) {
-            int asked = owner.name().equals(replica.queue()) || draft.isGuaranteed(replica, gpus) ? 0 : asked(owner);
-            if (asked > 0 && isOverdrawn(owner, asked + gpus)) {
+            int requestedOfGuarantee = owner.name().equals(replica.queue()) || draft.isGuaranteed(replica, gpus)
+                    ? 0
+                    : requestedOfGuarantee(owner);
+            if (requestedOfGuarantee > 0 && needsReplicasToLeave(owner, requestedOfGuarantee + gpus)) {
                 return Optional.of(new Verdict.Obstacle(
                         Verdict.Kind.GUARANTEED,
                         () ->
                                 "queue %s waits for %d of its guarantee, which goes before replicas beyond that of queue %s"
-                                        .formatted(owner.name(), asked, replica.queue())));
+                                        .formatted(owner.name(), requestedOfGuarantee, replica.queue())));
             }
         }
         return Optional.empty();
     }
 
-    /** The part of its guarantee that the queue has work waiting for. */
-    private int asked(Queue owner) {
+    /** How much of the queue's unused guarantee its waiting work could use. */
+    private int requestedOfGuarantee(Queue owner) {
         int unused = owner.guaranteedGpus() - draft.held(owner.name());
         if (unused <= 0) {
             return 0;
@@ -48,7 +54,7 @@ public final class ReplicaLoans {
                 unused,
                 draft.pool().backlog().lines().stream()
                         .filter(line -> line.first().job().queue().equals(owner.name())
-                                && isOwed(line.first().job()))
+                                && isWithinGuarantee(line.first().job()))
                         .flatMap(line -> line.bySeniority().stream()
                                 .map(Line.Place::job)
                                 .filter(job -> draft.isWaiting(job.id()))
@@ -57,14 +63,17 @@ public final class ReplicaLoans {
                         .sum());
     }
 
-    private boolean isOwed(Job job) {
+    private boolean isWithinGuarantee(Job job) {
         return draft.isGuaranteed(job, job.gpus().min())
                 && (job.tenure() == Tenure.REPLICA ? !draft.pool().isFailing(job) : !draft.isAtUserCap(job))
                 && couldStart.test(job);
     }
 
-    /** Whether the owner would lack {@code gpus} even after its {@code reclaimWithin}, unless replicas leave. */
-    public boolean isOverdrawn(Queue owner, int gpus) {
+    /**
+     * Whether the owner would still lack {@code gpus} after its {@code reclaimWithin}, if spot jobs were preempted and
+     * short jobs had ended but all replicas stayed.
+     */
+    public boolean needsReplicasToLeave(Queue owner, int gpus) {
         GpuSet working = draft.working();
         Map<String, Integer> held = new HashMap<>();
         Map<String, Integer> lasting = new HashMap<>();
@@ -84,15 +93,15 @@ public final class ReplicaLoans {
         return taken + gpus > working.count();
     }
 
-    /** Whether the run is an on-demand job that will be gone as soon as the owner asks of its borrowers. */
+    /** Whether the run is an on-demand job that is likely enough to end within the owner's {@code reclaimWithin}. */
     public boolean endsInTime(Run run, Queue owner) {
         return run.job().tenure() == Tenure.ON_DEMAND
                 && run.job()
-                                .outlasts(
+                                .chanceOfOutlasting(
                                         run.width(),
                                         run.hoursRun(draft.now()),
                                         Times.hours(owner.reclaimWithin()),
                                         owner.strict())
-                        <= draft.policy().risk();
+                        <= SchedulerTuning.DEFAULT_RISK;
     }
 }

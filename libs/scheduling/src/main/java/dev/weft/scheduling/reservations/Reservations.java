@@ -3,7 +3,7 @@ package dev.weft.scheduling.reservations;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.order.Shares;
+import dev.weft.scheduling.order.FairShares;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
@@ -12,9 +12,9 @@ import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
-import dev.weft.scheduling.pool.Policy;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
@@ -24,14 +24,17 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Makes a reservation for each owner: services, guarantees, drains, large jobs, blocked jobs and planned starts. */
+/** Builds the reservations of services, guarantees, drains, large jobs, claims and firm planned starts. */
 final class Reservations {
-    /** What the pool's {@code largeJobHosts} means: they are lent to jobs that should be gone this soon. */
+    /** The hosts set aside for large jobs are lent to smaller jobs that should end within this many hours. */
     private static final double LARGE_JOB_HOURS = 1;
 
     private Reservations() {}
 
-    /** Those that any GPUs will meet: the services, and then the guarantees. */
+    /**
+     * The reservations that any GPUs can meet. The services come before the guarantees, which {@link CapacityTimeline}
+     * relies on.
+     */
     static List<Reservation> ofAmounts(Draft draft) {
         List<Reservation> all = new ArrayList<>();
         for (Service service : draft.pool().services()) {
@@ -53,18 +56,20 @@ final class Reservations {
                         queue.name(),
                         Block.NONE,
                         List.of(amount),
-                        (job, gpus) -> queue.strict() ? 0 : draft.policy().risk()));
+                        (job, gpus) -> queue.strict() ? 0 : SchedulerTuning.DEFAULT_RISK));
             }
         }
         return all;
     }
 
-    /** The places that stay as they are for a whole cycle. */
-    static List<Reservation> ofFixedPlaces(Draft draft) {
+    /**
+     * The reserved blocks that do not depend on claims or the plan: drains, hosts for large jobs, and future replicas.
+     */
+    static List<Reservation> ofFixedBlocks(Draft draft) {
         List<Reservation> all = new ArrayList<>();
         for (Host host : draft.pool().inventory().hosts()) {
             if (host.drainAt() != null && !host.isDrained(draft.now())) {
-                all.add(Reservation.ofPlace(
+                all.add(Reservation.ofBlock(
                         Verdict.Kind.DRAINING,
                         host.name(),
                         Block.of(host.whole()),
@@ -73,24 +78,23 @@ final class Reservations {
             }
         }
         if (draft.pool().largeJobHosts() > 0) {
-            all.add(Reservation.ofPlace(
+            all.add(Reservation.ofBlock(
                     Verdict.Kind.LARGE_JOB_HOSTS,
                     "",
                     largeJobHosts(draft),
                     LARGE_JOB_HOURS,
-                    (job, width) -> draft.isLarge(job, width)
-                            ? Reservation.UNBOUND
-                            : draft.policy().risk()));
+                    (job, width) ->
+                            draft.isLarge(job, width) ? Reservation.NOT_BINDING : SchedulerTuning.DEFAULT_RISK));
         }
-        GpuSet unkept = draft.working();
+        GpuSet unreserved = draft.working();
         draft.pool().services().stream()
                 .filter(service -> service.gpusPerReplica() > 1)
                 .sorted(Comparator.comparingInt(service -> -service.gpusPerReplica()))
-                .forEach(service -> keepBlocks(service, unkept, draft, all));
+                .forEach(service -> reserveReplicaBlocks(service, unreserved, draft, all));
         return all;
     }
 
-    /** The largest hosts, and of those the last. */
+    /** The largest hosts; among hosts of one size, those with the highest ids. */
     static Block largeJobHosts(Draft draft) {
         var gpus = new GpuSet(draft.sizes());
         draft.pool().inventory().hosts().stream()
@@ -103,29 +107,30 @@ final class Reservations {
     }
 
     /**
-     * An amount would not do for replicas of several GPUs: a few scattered jobs can leave many GPUs free and no block. So
-     * each rise also keeps blocks, among the GPUs that will be free by then, and from the last hosts since jobs fill the first.
+     * Reserves whole blocks for each rise in the demand of a service whose replicas need several GPUs. An amount alone
+     * would not do, since a few scattered jobs can leave many GPUs free and no block. The blocks are chosen among the
+     * GPUs that will be free by then, from the last hosts, because jobs fill the pool from the first.
      */
-    private static void keepBlocks(Service service, GpuSet unkept, Draft draft, List<Reservation> all) {
+    private static void reserveReplicaBlocks(Service service, GpuSet unreserved, Draft draft, List<Reservation> all) {
         int width = service.gpusPerReplica();
         List<Run> runs = Stream.of(draft.pool().inventory().runs(), draft.bookings(), draft.started())
                 .flatMap(Collection::stream)
                 .toList();
         int kept = 0;
         for (Run run : runs) {
-            if (run.job().isReplicaOf(service) && unkept.contains(run.block())) {
-                unkept.remove(run.block());
+            if (run.job().isReplicaOf(service) && unreserved.contains(run.block())) {
+                unreserved.remove(run.block());
                 kept += width;
             }
         }
         for (Service.Need need : service.needs()) {
             if (service.gpus(need) > kept) {
                 double hours = Times.hours(draft.now(), need.at());
-                GpuSet free = unkept.copy();
+                GpuSet free = unreserved.copy();
                 runs.stream()
                         .filter(run -> !run.job().tenure().isSpot()
                                 && run.job()
-                                                .outlasts(
+                                                .chanceOfOutlasting(
                                                         run.width(),
                                                         run.hoursRun(draft.now()),
                                                         hours,
@@ -139,8 +144,8 @@ final class Reservations {
                     chosen.add(block);
                     free.remove(block);
                 }
-                unkept.remove(chosen);
-                all.add(Reservation.ofPlace(
+                unreserved.remove(chosen);
+                all.add(Reservation.ofBlock(
                         Verdict.Kind.SERVICE_PEAK,
                         service.name(),
                         chosen.toBlock(),
@@ -150,17 +155,17 @@ final class Reservations {
         }
     }
 
-    /** A service's blocks keep no other queue from its guarantee. */
+    /** A service's blocks never keep another queue from using its guarantee. */
     private static double riskOfBlocks(Service service, Job job, int width, Draft draft) {
         if (job.isReplicaOf(service)) {
-            return Reservation.UNBOUND;
+            return Reservation.NOT_BINDING;
         } else if (job.queue().equals(service.queue()) || !draft.isGuaranteed(job, width)) {
             return service.risk();
         }
-        return job.tenure().isSpot() ? Reservation.UNBOUND : Reservation.LAST_RESORT;
+        return job.tenure().isSpot() ? Reservation.NOT_BINDING : Reservation.LAST_RESORT;
     }
 
-    /** The queue that a reservation of an amount counts for. */
+    /** The queue whose guarantee or service the reservation is for. */
     static Queue queueOf(Reservation amount, Draft draft) {
         return draft.pool()
                 .queue(
@@ -171,36 +176,40 @@ final class Reservations {
     }
 
     static Reservation of(PlannedStart start, Draft draft) {
-        return Reservation.ofPlace(
+        return Reservation.ofBlock(
                 Verdict.Kind.CLAIMED,
                 start.job().value(),
                 start.block(),
                 Times.hours(draft.now(), start.at()),
-                (job, width) -> job.id().equals(start.job())
-                        ? Reservation.UNBOUND
-                        : draft.policy().risk());
+                (job, width) -> job.id().equals(start.job()) ? Reservation.NOT_BINDING : SchedulerTuning.DEFAULT_RISK);
     }
 
-    static Reservation of(Claim claim, Draft draft, Shares shares) {
+    static Reservation of(Claim claim, Draft draft, FairShares shares) {
         Line.Place claimant = requireNonNull(draft.place(claim.job()));
-        Policy policy = draft.policy();
-        boolean strict = draft.isVast(claim.block().width(), 2);
-        return Reservation.ofPlace(
+        boolean strict = draft.isVeryWide(claim.block().width(), 2);
+        return Reservation.ofBlock(
                 Verdict.Kind.CLAIMED,
                 claim.job().value(),
                 claim.block(),
-                hoursUntilWhole(claim, draft),
+                hoursUntilFree(claim, draft),
                 (job, width) -> !binds(claim, job, width, draft, shares)
-                        ? Reservation.UNBOUND
-                        : strict ? 0 : job.priority() < claimant.job().priority() ? policy.risk() : policy.peerRisk());
+                        ? Reservation.NOT_BINDING
+                        : strict
+                                ? 0
+                                : job.priority() < claimant.job().priority()
+                                        ? SchedulerTuning.DEFAULT_RISK
+                                        : SchedulerTuning.PEER_RISK);
     }
 
-    /** Borrowers do not count, or each could make room for the next. A job of unknown length may end at any time. */
-    static double hoursUntilWhole(Claim claim, Draft draft) {
+    /**
+     * When the claimant should be able to start. Borrowers are ignored, or each would push the time back and let in the
+     * next. A run with a very uncertain estimate is trusted to go on only for as long again as it has run.
+     */
+    static double hoursUntilFree(Claim claim, Draft draft) {
         double hours = draft.pool().held().hoursToRelease(claim.job(), draft.pool(), draft.now());
         for (Run run : draft.runsOn(claim.block())) {
             if (!claim.borrowers().contains(run.job().id())) {
-                boolean unknown = run.job().work().spread() > draft.policy().wideSpread();
+                boolean unknown = run.job().work().spread() > SchedulerTuning.WIDE_SPREAD;
                 hours = Math.max(
                         hours, Math.min(draft.hoursLeft(run), unknown ? run.hoursRun(draft.now()) : Double.MAX_VALUE));
             }
@@ -208,8 +217,11 @@ final class Reservations {
         return hours;
     }
 
-    /** Whether the job comes after the claimant. One that is being moved has no place in the order, and does. */
-    static boolean binds(Claim claim, Job job, int width, Draft draft, Shares shares) {
+    /**
+     * Whether the claim holds the job back, which it does if the job comes after the claimant in the order. A job that
+     * is being moved has no place in the order, and is always held back.
+     */
+    static boolean binds(Claim claim, Job job, int width, Draft draft, FairShares shares) {
         Line.Place mine = draft.place(job.id());
         Line.Place theirs = requireNonNull(draft.place(claim.job()));
         Job claimant = theirs.job();
@@ -222,17 +234,18 @@ final class Reservations {
         } else if (!job.queue().equals(claimant.queue())) {
             return draft.isGuaranteed(claimant, claim.block().width()) || !draft.isGuaranteed(job, width);
         }
-        boolean over = shares.isOver(claimant.owner());
-        // Once raised, even an over-share claimant keeps its GPUs from newcomers, and in the end from all.
+        boolean over = shares.isOverShare(claimant.owner());
+        // Keeps a user who is over their share from starving: once ageing has raised their claimant, its claim holds
+        // back jobs that have waited less than a turnover, and after an ageing period all jobs.
         boolean overdue = theirs.isRaised()
                 && (Times.hours(job.waited(draft.now())) < draft.pool().turnoverHours()
                         || Times.hours(claim.since(), draft.now())
-                                >= draft.pool().patienceHours());
-        if (claim.since().isAfter(draft.now()) || (over != shares.isOver(job.owner()) && !(over && overdue))) {
+                                >= draft.pool().ageingPeriodHours());
+        if (claim.since().isAfter(draft.now()) || (over != shares.isOverShare(job.owner()) && !(over && overdue))) {
             return shares.compare(mine, theirs) > 0;
         }
-        // The block that an over-share user's claim collects may go to another user, so it binds that user's older jobs
-        // too.
+        // The claim of a user who is over their share also holds back that user's older jobs. They would otherwise take
+        // GPUs that should go to another user.
         boolean ownJob = job.owner().equals(claimant.owner()) && !job.id().equals(claim.job());
         return (over && ownJob) ? mine.band() <= theirs.band() : Line.BY_SENIORITY.compare(mine, theirs) > 0;
     }

@@ -3,12 +3,12 @@ package dev.weft.scheduling.reservations;
 import dev.weft.scheduling.pool.Block;
 import java.util.function.Supplier;
 
-/** What a check says of a job: a fit, or a reason. */
+/** The result of checking a job: where it fits, or why it does not. */
 public sealed interface Verdict {
     /** A block, and how many of its GPUs the job uses. */
     record Fit(Block block, int width) implements Verdict {}
 
-    /** What keeps a job from starting. Most are never read, so it is worded only when it is. */
+    /** Why a job cannot start. The message is built lazily, since most are never read. */
     record Obstacle(Kind kind, Supplier<String> words) implements Verdict {
         public String message() {
             return words.get();

@@ -1,2 +1,2 @@
-/** What GPUs are kept for, and the one check of whether a job may have them meanwhile. */
+/** Reserves GPUs for later needs, and checks whether a job may start beside those reservations and under its caps. */
 package dev.weft.scheduling.reservations;

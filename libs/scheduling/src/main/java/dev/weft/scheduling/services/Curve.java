@@ -5,9 +5,9 @@ import java.time.Instant;
 import java.util.List;
 
 /**
- * A forecast: for each {@code step} from {@code from}, a service's median load, and the load that it stays under 19 times in 20.
+ * A forecast of a service's load: its median and 95th percentile for each {@code step} after {@code from}.
  *
- * @param seenADay whether a whole day of traffic lies behind it
+ * @param seenADay whether it is based on at least a whole day of traffic
  */
 public record Curve(Instant from, Duration step, List<Double> p50, List<Double> p95, boolean seenADay) {
     public static final Curve NONE = new Curve(Instant.EPOCH, Duration.ofDays(1), List.of(), List.of(), false);

@@ -16,7 +16,7 @@ import java.util.Optional;
 public final class ReplicaLimits {
     private ReplicaLimits() {}
 
-    /** How many like this one could run at once, on the hosts that suit it and under its queue's cap. */
+    /** How many replicas like this one could run at once, on the hosts that suit it and under its queue's cap. */
     public static int most(PoolState pool, Job replica, Instant now) {
         int width = replica.gpus().min();
         return Math.min(
@@ -37,7 +37,10 @@ public final class ReplicaLimits {
                 .min(Duration::compareTo);
     }
 
-    /** Whether replicas fill the queue's cap, so that no job's end would let the {@code queued} one start, and that of {@code running} would. */
+    /**
+     * Whether the {@code queued} replica can start only if the {@code running} one stops first: replicas fill the
+     * queue's cap, so no job's end would make room for it.
+     */
     public static boolean fitsOnlyInPlaceOf(PoolState pool, JobId queued, JobId running, Instant now) {
         Line.Place place = pool.backlog().place(queued);
         Run old = pool.inventory().run(running);
@@ -62,7 +65,9 @@ public final class ReplicaLimits {
                 && new Packing(pool.inventory().sizes(), next.gpus().min(), false).fits(open);
     }
 
-    /** What the replicas of its queue hold, but for those that other services have for a time, as during their own updates. */
+    /**
+     * The GPUs that the queue's replicas hold, without other services' temporary extras, such as those of a rollout.
+     */
     private static int lastingGpus(PoolState pool, Job replica, Instant now) {
         int gpus = 0;
         for (Service service : pool.services()) {

@@ -4,11 +4,12 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a service's owner has said about its size.
+ * The settings that size a service.
  *
  * @param loadPerReplica what one replica can take, in the unit of the service's load
- * @param maxSwap the most GPUs that it gains and gives up in a {@code swapPeriod}; absent for no limit
- * @param shortfallBudget the share of its demand that lending may leave unmet; none for a strict service
+ * @param maxSwap the most GPUs that it gains and gives up in a {@code swapPeriod}; null for no limit
+ * @param shortfallBudget the share of its demand that may go unmet because its GPUs were lent; zero for a strict
+ *     service
  */
 public record Sizing(
         String queue,
@@ -20,7 +21,7 @@ public record Sizing(
         Duration swapPeriod,
         double shortfallBudget) {
 
-    /** Less than this share of a replica's load is noise in a forecast, and no cause to keep one. */
+    /** Less than this share of a replica's load is noise in a forecast, and does not justify another replica. */
     private static final double NEGLIGIBLE = 1e-3;
 
     public int replicasFor(double load) {

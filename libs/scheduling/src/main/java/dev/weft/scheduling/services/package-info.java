@@ -1,2 +1,2 @@
-/** Turns a service's measured and forecast load into the replicas to have now, and the room to keep for later. */
+/** Turns a service's measured and forecast load into the replicas to run now, and the GPUs to reserve for later. */
 package dev.weft.scheduling.services;

@@ -7,7 +7,7 @@ import java.util.List;
 
 /** How often a job should save. */
 public final class CheckpointInterval {
-    /** The mean run time between interruptions of one host's work, until the job's own record says otherwise. */
+    /** The assumed mean time between interruptions of a job on one host. The job's own history then corrects it. */
     private static final double SPOT_HOURS = 6;
 
     private static final double ON_DEMAND_HOURS = 72;

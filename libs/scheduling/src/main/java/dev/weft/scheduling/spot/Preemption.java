@@ -10,6 +10,7 @@ import dev.weft.scheduling.pool.Owner;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.reservations.FitCheck;
@@ -26,37 +27,44 @@ import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
-/** Makes room for a blocked job. Nothing is stopped until a whole block has been found, which is then promised to it. */
+/**
+ * Frees GPUs for a blocked job by moving or preempting other work. Nothing is stopped until a whole block has been
+ * found, and that block is then promised to the job.
+ */
 public final class Preemption {
-    /** How many blocks are tried for one job, when the first turn out not to work. */
+    /**
+     * How many blocks are tried for one job. A block fails if one of its runs turns out to be protected or unmovable.
+     */
     private static final int TRIES = 8;
 
-    /** Small beside what any stop loses, so that it only breaks ties. */
+    /** Small beside the work that any preemption loses, so that it only breaks ties. */
     private static final double TIE_GPU_HOURS = 1e-3;
 
-    /** Large beside what any stop loses, so that a replica goes only where spot jobs are not enough. */
+    /**
+     * Large beside the work that any preemption loses, so that a replica is recalled only if spot jobs are not enough.
+     */
     private static final double REPLICA_GPU_HOURS = 1e9;
 
     private final Draft draft;
     private final FitCheck check;
     private final List<Run> spotRuns = new ArrayList<>();
 
-    /** The GPUs of the other runs. */
-    private final GpuSet firm;
+    /** The GPUs of the runs that are not spot jobs. Left empty if no spot job runs. */
+    private final GpuSet nonSpotGpus;
 
     private final IdentityHashMap<Run, Double> gpuHoursLeft = new IdentityHashMap<>();
 
     public Preemption(Draft draft, FitCheck check) {
         this.draft = draft;
         this.check = check;
-        firm = new GpuSet(draft.sizes());
+        nonSpotGpus = new GpuSet(draft.sizes());
         for (Run run : draft.pool().inventory().hasSpotRuns()
                 ? draft.pool().inventory().runs()
                 : List.<Run>of()) {
             if (run.job().tenure().isSpot()) {
                 spotRuns.add(run);
             } else {
-                firm.add(run.block());
+                nonSpotGpus.add(run.block());
             }
         }
     }
@@ -72,43 +80,49 @@ public final class Preemption {
         }
     }
 
-    /** Moving is tried before stopping, since nobody then has to wait. Says whether room is being made. */
+    /**
+     * Returns whether the job has been promised a block. It tries GPUs that are being vacated anyway, then moving spot
+     * jobs, then preempting them, and last recalling replicas.
+     */
     public boolean makeRoom(Line.Place place) {
         Job job = place.job();
-        boolean owed = draft.isGuaranteed(job, job.gpus().min());
-        int width = (spotRuns.isEmpty() && !owed) || draft.pool().isFailing(job) ? 0 : check.leastWidth(job);
-        if (width == 0 || check.byAmounts(job, width, width).isPresent()) {
+        boolean guaranteed = draft.isGuaranteed(job, job.gpus().min());
+        int width = (spotRuns.isEmpty() && !guaranteed) || draft.pool().isFailing(job) ? 0 : check.minWidth(job);
+        if (width == 0 || check.refusalByAmounts(job, width, width).isPresent()) {
             return false;
         }
-        var victims = new Victims(place, width, draft, check, gpuHoursLeft);
+        var victims = new PreemptionRules(place, width, draft, check, gpuHoursLeft);
         return (!spotRuns.isEmpty() && fromSpotJobs(job, width, victims))
                 || (draft.isGuaranteed(job, width) && fromReplicas(job, width, victims));
     }
 
-    private boolean fromSpotJobs(Job job, int width, Victims victims) {
+    private boolean fromSpotJobs(Job job, int width, PreemptionRules victims) {
         GpuSet unpromised = check.placement()
-                .withCoresAndMemory(job.needs(), draft.unpromised().remove(firm));
+                .withCoresAndMemory(job.needs(), draft.unpromised().remove(nonSpotGpus));
         draft.started().forEach(run -> unpromised.remove(run.block()));
-        // A spot job borrows only what is idle: on kept GPUs it could be stopped in turn, and the stop would be in
-        // vain.
-        GpuSet open =
-                job.tenure().isSpot() ? check.unkept(job, width, unpromised) : check.openTo(job, width, unpromised);
-        if (!draft.packing(job, width).fits(open)) {
+        // A spot job preempts only on unreserved GPUs. On reserved ones it could soon be preempted itself, and the
+        // first preemption would be wasted.
+        GpuSet open = job.tenure().isSpot()
+                ? check.unreserved(job, width, unpromised)
+                : check.availableTo(job, width, unpromised);
+        if (!draft.blockFinder(job, width).fits(open)) {
             return false;
         }
-        return (draft.isAnyStopping() && take(job, width, open, run -> false))
+        return (draft.isAnyStopping() && preempt(job, width, open, run -> false))
                 || move(job, width, open)
-                || take(job, width, open, victims::mayStop)
+                || preempt(job, width, open, victims::mayStop)
                 || (job.tenure() == Tenure.REPLICA
-                        && take(
+                        && preempt(
                                 job,
                                 width,
                                 open,
                                 run -> run.job().queue().equals(job.queue()) || victims.mayStop(run)));
     }
 
-    /** Stops the spot jobs on a block, and those of the job's own queue that keep it at a cap. */
-    private boolean take(Job job, int width, GpuSet open, Predicate<Run> mayStop) {
+    /**
+     * Preempts the spot jobs on a block, and any more of the job's own queue that must go to make room under its caps.
+     */
+    private boolean preempt(Job job, int width, GpuSet open, Predicate<Run> mayStop) {
         BiFunction<Integer, List<Run>, Optional<List<Run>>> underCaps = (gpus, going) -> check.caps()
                 .victims(
                         job,
@@ -120,22 +134,23 @@ public final class Preemption {
                                         && draft.working().contains(run.block())
                                         && mayStop.test(run))
                                 .sorted(Comparator.comparingDouble(this::workLost)));
-        List<Run> goAnyway = underCaps.apply(width, List.of()).orElse(null);
-        return goAnyway != null
-                && clear(
+        List<Run> stoppedForCaps = underCaps.apply(width, List.of()).orElse(null);
+        return stoppedForCaps != null
+                && clearCheapestBlock(
                         job,
                         width,
                         clearable(open, mayStop),
-                        run -> goAnyway.contains(run) ? 0 : workLost(run),
+                        run -> stoppedForCaps.contains(run) ? 0 : workLost(run),
                         gpus -> underCaps.apply(gpus, List.of()).isPresent(),
                         (block, runs) ->
                                 stop(underCaps.apply(block.width(), runs).orElseThrow(), job));
     }
 
     /**
-     * Takes a guarantee back from other queues' replicas, if the jobs that borrowed it will not return enough in time, or if the replicas leave no block at all.
+     * Takes the job's guarantee back from other queues' replicas. It does so only if the jobs that borrowed the
+     * guarantee will not return enough in time, or if the replicas leave no block at all.
      */
-    private boolean fromReplicas(Job job, int width, Victims victims) {
+    private boolean fromReplicas(Job job, int width, PreemptionRules victims) {
         Queue owner = draft.pool().queue(job.queue());
         List<Run> replicas = draft.staying()
                 .filter(run -> run.job().tenure() == Tenure.REPLICA)
@@ -145,10 +160,11 @@ public final class Preemption {
         GpuSet beside = check.placement().onSuitableHosts(job.needs(), draft.working());
         replicas.forEach(run -> beside.remove(run.block()));
         if (replicas.stream().noneMatch(borrows)
-                || (draft.packing(job, width).fits(beside) && !check.loans().isOverdrawn(owner, width))) {
+                || (draft.blockFinder(job, width).fits(beside) && !check.loans().needsReplicasToLeave(owner, width))) {
             return false;
         }
-        GpuSet within = check.openTo(job, width, check.placement().withCoresAndMemory(job.needs(), draft.unpromised()));
+        GpuSet within =
+                check.availableTo(job, width, check.placement().withCoresAndMemory(job.needs(), draft.unpromised()));
         draft.started().forEach(run -> within.remove(run.block()));
         draft.staying()
                 .filter(run -> run.job().tenure() == Tenure.ON_DEMAND
@@ -158,7 +174,7 @@ public final class Preemption {
         // The largest service gives first, so that a small one keeps its last replica.
         Map<Owner, Long> sizes =
                 replicas.stream().collect(Collectors.groupingBy(run -> run.job().owner(), Collectors.counting()));
-        return clear(
+        return clearCheapestBlock(
                 job,
                 width,
                 within,
@@ -174,7 +190,7 @@ public final class Preemption {
                         job));
     }
 
-    /** Stops them all, or names one that must stay. */
+    /** Stops all the victims, or stops none and returns one that its queue's guarantee protects. */
     private Optional<Run> stop(List<Run> victims, Job job) {
         Optional<Run> guaranteed = firstGuaranteed(victims, job);
         if (guaranteed.isEmpty()) {
@@ -183,14 +199,14 @@ public final class Preemption {
         return guaranteed;
     }
 
-    /** Another queue's work is stopped only while it is above its guarantee. */
+    /** The first victim that must stay, because its queue would already be down to its guarantee. */
     private Optional<Run> firstGuaranteed(List<Run> victims, Job job) {
         Map<String, Integer> keeps = new HashMap<>();
         for (Run run : victims) {
             String queue = run.job().queue();
             int guarantee = draft.pool().queue(queue).guaranteedGpus();
             if (guarantee > 0 && !queue.equals(job.queue())) {
-                int before = keeps.computeIfAbsent(queue, draft::keeps);
+                int before = keeps.computeIfAbsent(queue, draft::heldAfterStops);
                 if (before <= guarantee) {
                     return Optional.of(run);
                 }
@@ -200,7 +216,7 @@ public final class Preemption {
         return Optional.empty();
     }
 
-    /** Makes a block whole by moving the fewest jobs, each to a place that is free now. */
+    /** Frees a block by moving the fewest spot jobs, each to GPUs that are free now. */
     private boolean move(Job job, int width, GpuSet open) {
         if (draft.freeCount() < width) {
             return false;
@@ -210,9 +226,9 @@ public final class Preemption {
                 run -> run.block().width() < Math.max(width, draft.sizes().largest())
                         && (run.job().tenure() == Tenure.SPOT_SAVING
                                 || run.hoursRun(draft.now())
-                                        <= draft.policy().mostLostByAMove()
+                                        <= SchedulerTuning.MAX_LOSS_BY_MOVE_TURNOVERS
                                                 * draft.pool().turnoverHours()));
-        return clear(
+        return clearCheapestBlock(
                 job,
                 width,
                 within,
@@ -220,7 +236,7 @@ public final class Preemption {
                 gpus -> check.caps().refusal(job, gpus).isEmpty(),
                 (block, movers) -> {
                     GpuSet free = draft.free().remove(block);
-                    List<Promise> places = new ArrayList<>();
+                    List<Promise> destinations = new ArrayList<>();
                     for (Run run : movers) {
                         Optional<Block> place = check.placeAmong(
                                 check.placement().withCoresAndMemory(run.job().needs(), free.copy()),
@@ -231,16 +247,19 @@ public final class Preemption {
                             return Optional.of(run);
                         }
                         free.remove(place.get());
-                        places.add(new Promise(run.job().id(), place.get(), run.width()));
+                        destinations.add(new Promise(run.job().id(), place.get(), run.width()));
                     }
                     movers.forEach(run -> draft.stop(run, "to move it out of the way of " + job.id()));
-                    places.forEach(this::promise);
+                    destinations.forEach(this::promise);
                     return Optional.empty();
                 });
     }
 
-    /** Tries the cheapest blocks in turn. {@code evict} is given the runs on one, widest first, and stops them all or names one that must stay. */
-    private boolean clear(
+    /**
+     * Tries blocks from the cheapest on, and promises the job the first that can be cleared. {@code evict} gets a
+     * block's runs, widest first. It either stops them all, or returns one that must stay.
+     */
+    private boolean clearCheapestBlock(
             Job job,
             int width,
             GpuSet within,
@@ -248,12 +267,12 @@ public final class Preemption {
             IntPredicate capsAllow,
             BiFunction<Block, List<Run>, Optional<Run>> evict) {
         for (int tries = 0; tries < TRIES; tries++) {
-            Block block = draft.packing(job, width)
+            Block block = draft.blockFinder(job, width)
                     .cheapest(within, part -> costOf(part, cost))
                     .orElse(null);
             if (block == null
                     || !capsAllow.test(block.width())
-                    || check.byAmounts(job, width, block.width()).isPresent()) {
+                    || check.refusalByAmounts(job, width, block.width()).isPresent()) {
                 return false;
             }
             Optional<Run> stays = evict.apply(
@@ -272,7 +291,7 @@ public final class Preemption {
     }
 
     private void promise(Promise promise) {
-        check.noteBorrowing(draft.job(promise.job()), promise.block());
+        check.recordBorrower(draft.job(promise.job()), promise.block());
         draft.promise(promise);
     }
 
@@ -284,7 +303,7 @@ public final class Preemption {
         return cost;
     }
 
-    /** The open GPUs, less those of the spot jobs that are to stay. */
+    /** A copy of {@code open} without the GPUs of the spot jobs that may not be stopped. */
     private GpuSet clearable(GpuSet open, Predicate<Run> mayGo) {
         GpuSet gpus = open.copy();
         for (Run run : spotRuns) {
@@ -296,8 +315,8 @@ public final class Preemption {
     }
 
     /**
-     * In GPU-hours: saving and restoring, or all that a job which cannot save has done. Of jobs that would lose the
-     * same, the one of the lowest band goes, and then the one with most still to do.
+     * The GPU-hours that a preemption wastes: a save and a restore, or the whole run of a job that cannot save. Ties go
+     * against the lowest band, and then against the job with the most work left.
      */
     private double workLost(Run run) {
         double hours = run.job().tenure() == Tenure.SPOT_SAVING

@@ -1,2 +1,2 @@
-/** Stops and moves spot jobs, and recalls replicas that borrow a guarantee, for work that then starts. */
+/** Frees GPUs for waiting work, by preempting or moving spot jobs and by recalling replicas that borrow a guarantee. */
 package dev.weft.scheduling.spot;

@@ -1,6 +1,6 @@
 package dev.weft.scheduling.verify;
 
-/** What a legal plan obeys. */
+/** The rules that a legal plan obeys. */
 public enum Rule {
     ONE_OWNER("rule 1 (a GPU has one known owner in a step)"),
     RANGE("rule 2 (work stays within its range and keeps what it inherits)"),

@@ -20,7 +20,7 @@ public final class Verifier {
     private final Problem problem;
     private final BitSet hostEdges = new BitSet();
     private final int gpus;
-    private final Ledger ledger;
+    private final GpuOwners owners;
     private long inheritedOverhang;
     private long newOverhang;
 
@@ -33,7 +33,7 @@ public final class Verifier {
             hostEdges.set(edge);
         }
         gpus = edge;
-        ledger = new Ledger(gpus);
+        owners = new GpuOwners(gpus);
     }
 
     /** Throws {@link IllegalPlanException}, naming the first rule that the plan breaks. */
@@ -82,7 +82,7 @@ public final class Verifier {
         double steps = job.gpuHours() * 60 / problem.stepMinutes() / width;
         long end = start + (long) Math.min(1 << 30, Math.max(1, Math.ceil(steps - 1e-9)));
         for (int gpu : placed.gpus()) {
-            ledger.enter(job.id(), gpu, start, end);
+            owners.add(job.id(), gpu, start, end);
         }
         if (end > problem.steps() && inherited) {
             inheritedOverhang += width;
@@ -110,7 +110,7 @@ public final class Verifier {
         }
     }
 
-    /** One run within a host, or runs that all begin and end where hosts do. */
+    /** Whether the GPUs are consecutive within one host, or are whole hosts. */
     private boolean isBlock(BitSet block) {
         int first = block.nextSetBit(0);
         if (block.length() <= hostEdges.nextSetBit(first + 1)) {
@@ -161,12 +161,12 @@ public final class Verifier {
                 if (held.get(gpu)) {
                     heldSince[gpu] = step;
                 } else {
-                    ledger.enter(id, gpu, heldSince[gpu], step);
+                    owners.add(id, gpu, heldSince[gpu], step);
                 }
             }
             before = held;
         }
-        before.stream().forEach(gpu -> ledger.enter(id, gpu, heldSince[gpu], problem.steps()));
+        before.stream().forEach(gpu -> owners.add(id, gpu, heldSince[gpu], problem.steps()));
     }
 
     private void checkOverhang() {
@@ -181,7 +181,7 @@ public final class Verifier {
 
     private void checkHold(Hold hold) {
         for (int gpu : hold.gpus()) {
-            Optional<String> owner = ledger.ownerDuring(gpu, hold.fromStep(), hold.toStep());
+            Optional<String> owner = owners.ownerDuring(gpu, hold.fromStep(), hold.toStep());
             if (owner.isPresent()) {
                 throw Rule.HOLD.broken(owner.get() + " takes GPU " + gpu + ", held from step " + hold.fromStep()
                         + " until step " + hold.toStep());

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Each lender has the only 8 GPUs to lend for an hour. */
+/** Each kind of reservation covers the pool's only 8 GPUs, and falls due in an hour. */
 class BorrowingTest {
     private static final Duration HOUR = Duration.ofHours(1);
 

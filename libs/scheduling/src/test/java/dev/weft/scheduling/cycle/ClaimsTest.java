@@ -67,10 +67,10 @@ class ClaimsTest {
     @Test
     void aJobThatCanNeverFitBesideAGuaranteeHoldsNoOtherBack() {
         var cluster =
-                hosts(4, 4, 4).queue("owed", 4, 12, 1).submit(job("vast", 12)).submit(job("small", 1));
+                hosts(4, 4, 4).queue("owed", 4, 12, 1).submit(job("wide", 12)).submit(job("small", 1));
 
         assertThat(cluster.running()).containsExactly("small");
-        assertThat(cluster.reason("vast"))
+        assertThat(cluster.reason("wide"))
                 .contains("even in an idle pool: the pool's 12 must leave 4 for the guarantee of queue owed");
     }
 
@@ -166,7 +166,7 @@ class ClaimsTest {
 
     @Test
     void aClaimOnMuchOfThePoolNeverTrustsAnEstimate() {
-        var cluster = hosts(8, 8).submit(job("long", 1).minutes(600)).submit(job("vast", 16));
+        var cluster = hosts(8, 8).submit(job("long", 1).minutes(600)).submit(job("wide", 16));
         cluster.submit(job("estimated", 1).minutes(5), job("limited", 1).limitMinutes(5));
         assertThat(cluster.running()).containsExactly("long", "limited");
     }

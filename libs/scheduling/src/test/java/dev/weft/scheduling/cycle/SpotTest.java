@@ -197,9 +197,9 @@ class SpotTest {
     @Test
     void aJobOnMuchOfThePoolIsNotStoppedForAShorterOne() {
         var narrow = hosts(8).submit(job("long", 8).spot().minutes(600)).pass(Duration.ofHours(1));
-        var vast = hosts(8, 8).submit(job("long", 16).spot().minutes(600)).pass(Duration.ofHours(1));
+        var veryWide = hosts(8, 8).submit(job("long", 16).spot().minutes(600)).pass(Duration.ofHours(1));
 
         assertThat(narrow.submit(job("brief", 8).minutes(5)).stops).containsExactly("long");
-        assertThat(vast.submit(job("brief", 8).minutes(5)).stops).isEmpty();
+        assertThat(veryWide.submit(job("brief", 8).minutes(5)).stops).isEmpty();
     }
 }

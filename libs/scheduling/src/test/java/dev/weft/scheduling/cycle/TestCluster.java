@@ -261,7 +261,7 @@ final class TestCluster {
     /** The replicas that their services are to drain. */
     String[] recalled() {
         return pool.planned().promises().stream()
-                .flatMap(promise -> pool.recalled(promise).stream())
+                .flatMap(promise -> pool.recalledReplicas(promise).stream())
                 .map(run -> run.job().id().value())
                 .distinct()
                 .toArray(String[]::new);
@@ -298,7 +298,8 @@ final class TestCluster {
         return projection()
                 .start(
                         requireNonNullElse(
-                                pool.backlog().place(job), pool.held().coming().get(job)),
+                                pool.backlog().place(job),
+                                pool.held().releasedSoon().get(job)),
                         false);
     }
 

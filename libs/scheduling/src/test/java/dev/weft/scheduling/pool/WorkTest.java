@@ -13,7 +13,8 @@ class WorkTest {
 
         assertThat(work.spread()).isZero();
         assertThat(List.of(work.left(1, 0.01), work.left(1, 0.99))).containsOnly(3.0);
-        assertThat(List.of(work.exceeds(1, 2.999), work.exceeds(1, 3))).containsExactly(1.0, 0.0);
+        assertThat(List.of(work.chanceOfNeedingMore(1, 2.999), work.chanceOfNeedingMore(1, 3)))
+                .containsExactly(1.0, 0.0);
     }
 
     @Test
@@ -21,7 +22,7 @@ class WorkTest {
         Work work = Work.of(2, 8);
 
         assertThat(work.left(0, 0.5)).isCloseTo(2, within(1e-9));
-        assertThat(work.exceeds(0, 8)).isCloseTo(0.1, within(1e-9));
+        assertThat(work.chanceOfNeedingMore(0, 8)).isCloseTo(0.1, within(1e-9));
     }
 
     @Test
@@ -34,7 +35,7 @@ class WorkTest {
     void aJobThatHasOutlastedItsCurveIsExpectedToGoOn() {
         Work work = Work.of(1, 1);
 
-        assertThat(work.exceeds(10, work.left(10, 0.5))).isCloseTo(0.5, within(1e-9));
+        assertThat(work.chanceOfNeedingMore(10, work.left(10, 0.5))).isCloseTo(0.5, within(1e-9));
         assertThat(work.left(10, 0.5)).isGreaterThan(4);
     }
 }
