@@ -159,7 +159,7 @@ public final class PoolQueries {
         });
         jobIds.stream()
                 .filter(id -> records.held().find(id).isPresent())
-                .flatMap(id -> QueueHeadSnapshot.place(new JobId(id), state).stream())
+                .flatMap(id -> state.place(new JobId(id)).stream())
                 .forEach(place -> waiting.add(new Waiting(place, "", true)));
         if (waiting.isEmpty()) {
             return () -> known;

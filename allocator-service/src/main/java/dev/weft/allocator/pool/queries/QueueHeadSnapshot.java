@@ -57,17 +57,7 @@ final class QueueHeadSnapshot {
     }
 
     synchronized Optional<Line.Place> place(JobId id) {
-        return place(id, state);
-    }
-
-    /**
-     * The job's place in the queue. A held job that is planned for gets the place that it would have if it were
-     * released now.
-     */
-    static Optional<Line.Place> place(JobId id, PoolState pool) {
-        return Optional.ofNullable(pool.backlog().place(id))
-                .or(() -> Optional.ofNullable(pool.held().get(id))
-                        .map(held -> Line.Place.of(held.job(), held.job().priority(), Long.MAX_VALUE, pool.policy())));
+        return state.place(id);
     }
 
     synchronized HostSizes sizes() {
