@@ -2,13 +2,13 @@ package dev.weft.admission;
 
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.jobs.FoundJobs;
-import dev.weft.admission.jobs.Jobs;
-import dev.weft.admission.queues.Sharing;
-import dev.weft.admission.resync.Restatement;
+import dev.weft.admission.jobs.StoredJobs;
+import dev.weft.admission.queues.SharingUpdates;
 import dev.weft.admission.resync.Resync;
-import dev.weft.admission.services.Definitions;
-import dev.weft.admission.services.Replicas;
-import dev.weft.admission.usage.Holds;
+import dev.weft.admission.resync.StateResender;
+import dev.weft.admission.services.ServiceUpdates;
+import dev.weft.admission.services.StoredReplicas;
+import dev.weft.admission.usage.UsageLedger;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
@@ -18,7 +18,7 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.Topic;
-import dev.weft.platform.Services;
+import dev.weft.platform.ServiceApplications;
 import dev.weft.platform.StoreSetup;
 import dev.weft.platform.inbox.Subscription;
 import java.util.List;
@@ -32,7 +32,7 @@ import org.springframework.context.annotation.Import;
 @Import(StoreSetup.class)
 public class AdmissionApplication {
     public static SpringApplicationBuilder application() {
-        return Services.application(AdmissionApplication.class, "admission");
+        return ServiceApplications.application(AdmissionApplication.class, "admission");
     }
 
     public static void main(String[] args) {
@@ -41,15 +41,15 @@ public class AdmissionApplication {
 
     @Bean
     Subscription subscription(
-            Definitions services,
-            Replicas replicas,
-            Jobs jobs,
+            ServiceUpdates services,
+            StoredReplicas replicas,
+            StoredJobs jobs,
             FoundJobs found,
             Fleet fleet,
-            Sharing sharing,
-            Holds holds,
+            SharingUpdates sharing,
+            UsageLedger holds,
             Resync resync,
-            Restatement resender) {
+            StateResender resender) {
         return new Subscription(
                 List.of(Topic.DECISIONS, Topic.FORECASTS, Topic.FLEET, Topic.DEAD_LETTERS),
                 lease -> batch -> lease.commit(() -> {
@@ -63,7 +63,12 @@ public class AdmissionApplication {
     }
 
     private static void record(
-            Message message, Definitions services, Replicas replicas, Fleet fleet, Sharing sharing, Holds holds) {
+            Message message,
+            ServiceUpdates services,
+            StoredReplicas replicas,
+            Fleet fleet,
+            SharingUpdates sharing,
+            UsageLedger holds) {
         if (message instanceof ReplicaChanged change) {
             holds.record(change);
             replicas.record(change);

@@ -9,7 +9,7 @@ import dev.weft.allocator.store.LeaderAddresses;
 import dev.weft.allocator.store.PoolStore;
 import dev.weft.allocator.store.StatusAnswers;
 import dev.weft.contracts.bus.Topic;
-import dev.weft.platform.Services;
+import dev.weft.platform.ServiceApplications;
 import dev.weft.platform.StoreSetup;
 import dev.weft.platform.inbox.Subscription;
 import java.time.Duration;
@@ -26,7 +26,7 @@ import org.springframework.context.annotation.Import;
 @Import(StoreSetup.class)
 public class AllocatorApplication {
     public static SpringApplicationBuilder application() {
-        return Services.application(AllocatorApplication.class, "allocator");
+        return ServiceApplications.application(AllocatorApplication.class, "allocator");
     }
 
     public static void main(String[] args) {

@@ -1,6 +1,6 @@
 package dev.weft.gateway;
 
-import dev.weft.platform.Services;
+import dev.weft.platform.ServiceApplications;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.WebSetup;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -14,7 +14,7 @@ import org.springframework.context.annotation.Import;
 @EnableConfigurationProperties(GatewaySettings.class)
 public class GatewayApplication {
     public static SpringApplicationBuilder application() {
-        return Services.application(GatewayApplication.class, "gateway");
+        return ServiceApplications.application(GatewayApplication.class, "gateway");
     }
 
     public static void main(String[] args) {

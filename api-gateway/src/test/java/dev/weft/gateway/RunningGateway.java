@@ -1,8 +1,8 @@
 package dev.weft.gateway;
 
 import dev.weft.contracts.bus.Message;
-import dev.weft.gateway.proxy.Directory;
 import dev.weft.gateway.proxy.Publisher;
+import dev.weft.gateway.proxy.ServiceDirectory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -33,7 +33,7 @@ final class RunningGateway {
     static final InnerService ALLOCATOR;
     static final int PORT;
     static final int MAX_PROXIED = Integer.getInteger(ProxyBenchmark.LIMIT_PROPERTY, 8);
-    static final Directory DIRECTORY;
+    static final ServiceDirectory DIRECTORY;
     static final BlockingQueue<Message> PUBLISHED = new LinkedBlockingQueue<>();
 
     static {
@@ -41,7 +41,7 @@ final class RunningGateway {
             ADMISSION = new InnerService();
             ALLOCATOR = new InnerService();
             var gateway = start();
-            DIRECTORY = gateway.getBean(Directory.class);
+            DIRECTORY = gateway.getBean(ServiceDirectory.class);
             DIRECTORY.caughtUp();
             PORT = gateway.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
 

@@ -1,9 +1,9 @@
 package dev.weft.cli;
 
-import dev.weft.client.apply.ApplyCommand;
 import dev.weft.client.access.AuditCommand;
 import dev.weft.client.access.SecretCommand;
 import dev.weft.client.access.TokenCommand;
+import dev.weft.client.apply.ApplyCommand;
 import dev.weft.client.console.RootCommand;
 import dev.weft.client.fleet.ConfirmRestoreCommand;
 import dev.weft.client.fleet.DrainCommand;

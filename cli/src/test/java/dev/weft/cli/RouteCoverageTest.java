@@ -2,26 +2,19 @@ package dev.weft.cli;
 
 import static dev.weft.client.command.ScriptedStack.job;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.springframework.core.annotation.AnnotatedElementUtils.findMergedAnnotation;
 
 import dev.weft.client.api.WaitBudget;
 import dev.weft.client.command.ScriptedStack;
 import dev.weft.gateway.description.ApiDocument;
 import java.io.IOException;
-import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.context.annotation.ClassPathScanningCandidateComponentProvider;
 import org.springframework.util.AntPathMatcher;
-import org.springframework.util.ClassUtils;
-import org.springframework.web.bind.annotation.RequestMapping;
 
 /** Every operation of the OpenAPI document is called by some command. */
 class RouteCoverageTest {
@@ -102,6 +95,9 @@ class RouteCoverageTest {
 
     /** The proxy is left out: it is a service's own API, for that service's clients. */
     private static List<String> routes() {
-        return ApiDocument.routes().stream().map(route -> route.method() + " " + route.path()).filter(route -> !route.contains("/proxy/")).toList();
+        return ApiDocument.routes().stream()
+                .map(route -> route.method() + " " + route.path())
+                .filter(route -> !route.contains("/proxy/"))
+                .toList();
     }
 }

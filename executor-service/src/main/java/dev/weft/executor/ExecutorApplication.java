@@ -1,6 +1,6 @@
 package dev.weft.executor;
 
-import dev.weft.platform.Services;
+import dev.weft.platform.ServiceApplications;
 import dev.weft.platform.access.InnerCheck;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.WebSetup;
@@ -14,7 +14,7 @@ import org.springframework.context.annotation.Import;
 @Import({WebSetup.class, InnerTokens.class})
 public class ExecutorApplication {
     public static SpringApplicationBuilder application() {
-        return Services.application(ExecutorApplication.class, "executor");
+        return ServiceApplications.application(ExecutorApplication.class, "executor");
     }
 
     public static void main(String[] args) {

@@ -9,7 +9,7 @@ import dev.weft.executor.gpus.NvidiaSmi;
 import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.logs.DiskCleaner;
 import dev.weft.executor.process.Supervisor;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -61,7 +61,7 @@ class ExecutorSetup {
             ContainerSettings engine,
             ExecutorFolders data,
             Supervisor supervisor,
-            Secrets secrets)
+            SecretSource secrets)
             throws IOException {
         Containers containers = Containers.open(data, engine, settings.stopGrace(), System.getenv());
         ManagedHosts hosts = new ManagedHosts(data, supervisor, containers, secrets, settings.forHosts());

@@ -8,11 +8,11 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.ExecutorLock;
 import dev.weft.executor.hosts.ManagedHost;
 import dev.weft.executor.process.ProcessSettings;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -34,10 +34,10 @@ class IsolationTest extends OnOneHost {
                 .env("OUT", folder.resolve("seen").toString())
                 .secret("TOKEN")
                 .secret("CUDA_VISIBLE_DEVICES");
-        executor.secrets(new Secrets.NotYet("fetching"));
+        executor.secrets(new SecretSource.NotYet("fetching"));
         executor.assign(job.wanted());
         assertThat(executor.work(job).orElseThrow().progress()).isEqualTo("fetching");
-        executor.secrets(new Secrets.Values(Map.of("TOKEN", value, "CUDA_VISIBLE_DEVICES", "all"), null));
+        executor.secrets(new SecretSource.Values(Map.of("TOKEN", value, "CUDA_VISIBLE_DEVICES", "all"), null));
         executor.printedPid(job);
 
         assertThat(folder.resolve("seen")).hasContent(value);
@@ -59,7 +59,7 @@ class IsolationTest extends OnOneHost {
 
     @Test
     void aMissingSecretFailsTheLaunch() {
-        executor.secrets(new Secrets.Missing("no secret hf"));
+        executor.secrets(new SecretSource.Missing("no secret hf"));
         assertThat(executor.run(TestJob.command("job", "true").secret("TOKEN")))
                 .extracting(End::outcome, End::detail, End::blame)
                 .containsExactly(Outcome.LAUNCH_FAILED, "no secret hf", Blame.JOB);
@@ -76,7 +76,7 @@ class IsolationTest extends OnOneHost {
                 .env("JOURNAL", executor.data().journal("host-1").toString())
                 .as(STRANGER);
         End end = executor.run(job);
-        if (Account.isRoot()) {
+        if (CurrentAccount.isRoot()) {
             assertThat(executor.log(job)).isEqualTo("54321\n54322 54323\n");
             assertThat(end.outcome()).isEqualTo(Outcome.SUCCEEDED);
         } else {

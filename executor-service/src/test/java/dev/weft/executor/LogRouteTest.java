@@ -9,7 +9,6 @@ import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.executor.hosts.ManagedHost;
 import dev.weft.executor.hosts.ManagedHosts;
-import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -115,6 +114,11 @@ class LogRouteTest {
         URI uri = URI.create("http://127.0.0.1:" + service.getEnvironment().getProperty("local.server.port")
                 + "/internal/logs/" + path);
         String token = service.getBean(InnerTokens.class).hosts().authorization();
-return HttpClient.newHttpClient().send(HttpRequest.newBuilder(uri).header("Authorization", token).build(), HttpResponse.BodyHandlers.ofString(ISO_8859_1));
+        return HttpClient.newHttpClient()
+                .send(
+                        HttpRequest.newBuilder(uri)
+                                .header("Authorization", token)
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString(ISO_8859_1));
     }
 }

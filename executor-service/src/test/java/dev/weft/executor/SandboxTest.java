@@ -11,8 +11,8 @@ import dev.weft.contracts.exec.ExecRequest;
 import dev.weft.contracts.jobs.GpuIds;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.disk.Account;
 import dev.weft.executor.disk.CheckpointStore;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.DiskJobFolders;
 import dev.weft.executor.process.ProcessDriver;
 import dev.weft.executor.process.ProcessExec;
@@ -20,9 +20,9 @@ import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import dev.weft.executor.work.ResourceShare;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -49,7 +49,7 @@ class SandboxTest extends OnOneHost {
 
     @BeforeEach
     void needsNamespaces() throws Exception {
-        String[] trial = Account.isRoot()
+        String[] trial = CurrentAccount.isRoot()
                 ? new String[] {"unshare", "-mpf", "--mount-proc", "true"}
                 : new String[] {"unshare", "-Urmpf", "--mount-proc", "unshare", "--map-user=1", "true"};
         assumeTrue(new ProcessBuilder(trial).start().waitFor() == 0, "needs namespaces");
@@ -164,15 +164,15 @@ class SandboxTest extends OnOneHost {
                         "echo $CUDA_VISIBLE_DEVICES $WEFT_GPU_UUIDS; grep GPU /dev/nvidia[0-9]*; find /dev -type b")
                 .on(1, 2)
                 .gpuIds(GpuIds.INDEX);
-        Launch.Places places = new DiskJobFolders(executor.data(), new CheckpointStore(executor.data()), "host-1")
-                .prepare(job.wanted(), Secrets.Values.EMPTY);
+        LaunchPlan.Places places = new DiskJobFolders(executor.data(), new CheckpointStore(executor.data()), "host-1")
+                .prepare(job.wanted(), SecretSource.Values.EMPTY);
 
-        driver.start(new Launch(
+        driver.start(new LaunchPlan(
                 "host-1",
                 job.wanted(),
                 List.of(1, 2),
                 new ResourceShare(List.of(0, 1), 1),
-                Secrets.Values.EMPTY,
+                SecretSource.Values.EMPTY,
                 places));
 
         eventually(() -> driver.status(job.id()) instanceof Driver.Ended);
@@ -191,7 +191,7 @@ class SandboxTest extends OnOneHost {
         for (TestJob refused : List.of(
                 TestJob.command("plain", "true").of("ann"),
                 TestJob.command("unknown", "true").of(null),
-                TestJob.command("same-uid", "true").of("ann").as(new RunAs(Account.uid(), List.of())))) {
+                TestJob.command("same-uid", "true").of("ann").as(new RunAs(CurrentAccount.uid(), List.of())))) {
             End end = executor.run(refused);
             assertThat(end)
                     .extracting(End::outcome, End::blame)

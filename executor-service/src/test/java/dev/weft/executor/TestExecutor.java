@@ -14,7 +14,7 @@ import dev.weft.executor.hosts.ManagedHost;
 import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -39,7 +39,7 @@ public final class TestExecutor implements AutoCloseable {
     private long version;
     private int hostCount = 1;
     private ProcessSettings processes = new ProcessSettings(true, GRACE, Long.MAX_VALUE);
-    private volatile Secrets.Answer secrets = Secrets.Values.EMPTY;
+    private volatile SecretSource.Answer secrets = SecretSource.Values.EMPTY;
 
     public TestExecutor(Path root) throws IOException {
         data = new ExecutorFolders(Files.createDirectories(root));
@@ -82,7 +82,7 @@ public final class TestExecutor implements AutoCloseable {
         return supervisor.whyNoSandbox().isEmpty();
     }
 
-    public void secrets(Secrets.Answer answer) {
+    public void secrets(SecretSource.Answer answer) {
         secrets = answer;
     }
 

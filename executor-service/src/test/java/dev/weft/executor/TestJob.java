@@ -1,8 +1,5 @@
 package dev.weft.executor;
 
-import dev.weft.contracts.jobs.LaunchSpec;
-import dev.weft.contracts.jobs.PolicySpec;
-import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
@@ -15,7 +12,10 @@ import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobType;
+import dev.weft.contracts.jobs.LaunchSpec;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.jobs.PolicySpec;
+import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.jobs.Submitter;
 import dev.weft.executor.gpus.PretendGpus;
@@ -165,7 +165,12 @@ public final class TestJob {
     }
 
     private JobSpec spec() {
-        return new JobSpec("test", JobType.TRAINING, "default", Map.of(), Map.of(),
+        return new JobSpec(
+                "test",
+                JobType.TRAINING,
+                "default",
+                Map.of(),
+                Map.of(),
                 new LaunchSpec(null, null, command, workdir, env, secretEnv, List.of(), gpuIds),
                 new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null),
                 new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0));

@@ -4,7 +4,7 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.forecast.hours.JobForecasts;
 import dev.weft.forecast.traffic.TrafficForecasts;
-import dev.weft.platform.Services;
+import dev.weft.platform.ServiceApplications;
 import dev.weft.platform.StoreSetup;
 import dev.weft.platform.inbox.Subscription;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Import;
 @Import(StoreSetup.class)
 public class ForecastApplication {
     public static SpringApplicationBuilder application() {
-        return Services.application(ForecastApplication.class, "forecast");
+        return ServiceApplications.application(ForecastApplication.class, "forecast");
     }
 
     public static void main(String[] args) {

@@ -2,7 +2,7 @@ package dev.weft.simulation;
 
 import dev.weft.admission.jobs.JobTable;
 import dev.weft.admission.usage.HoldTable;
-import dev.weft.admission.usage.Holds;
+import dev.weft.admission.usage.UsageLedger;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobFound;
@@ -23,7 +23,7 @@ final class SimulatedAdmission implements BackupAndRestore.Restorable {
     private final InvariantChecker checker;
     private final JobTable table = new JobTable();
     private final HoldTable ledger = new HoldTable();
-    private final Holds holds = ledger.holds();
+    private final UsageLedger holds = ledger.holds();
 
     /** The jobs as they were when they were accepted. */
     private final Map<String, JobView> jobs = new LinkedHashMap<>();

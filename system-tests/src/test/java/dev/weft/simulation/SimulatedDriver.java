@@ -8,7 +8,7 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.HashMap;
@@ -62,7 +62,7 @@ final class SimulatedDriver implements Driver {
     }
 
     @Override
-    public void start(Launch launch) {
+    public void start(LaunchPlan launch) {
         AttemptId id = launch.assignment().id();
         if (world.injects(Fault.FAILED_LAUNCH, host)) {
             withdraw(

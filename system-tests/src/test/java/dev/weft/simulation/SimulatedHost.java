@@ -6,11 +6,11 @@ import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.Topic;
-import dev.weft.executor.work.Follower;
-import dev.weft.executor.work.Launcher;
-import dev.weft.executor.work.Machine;
+import dev.weft.executor.work.AssignmentFollower;
+import dev.weft.executor.work.HostResources;
+import dev.weft.executor.work.LaunchPreparer;
 import dev.weft.executor.work.Reconciler;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ final class SimulatedHost {
     /** The longest that a late report may take to arrive. */
     static final long MAX_REPORT_DELAY = 4 * SECOND;
 
-    private static final Machine MACHINE = new Machine(List.of(0), 1 << 30, Map.of());
+    private static final HostResources MACHINE = new HostResources(List.of(0), 1 << 30, Map.of());
     private static final Duration CHECKPOINT_GRACE = Duration.ofSeconds(5);
 
     private final SimulatedWorld world;
@@ -126,8 +126,12 @@ final class SimulatedHost {
     /** An executor's process, with all the state that a crash loses. */
     private final class Executor {
         private final Reconciler reconciler = new Reconciler(
-                new Launcher(name, MACHINE, Secrets.NONE, folders), disk, processes, CHECKPOINT_GRACE, clock);
-        private final Follower follower = new Follower(name, reconciler);
+                new LaunchPreparer(name, MACHINE, SecretSource.NONE, folders),
+                disk,
+                processes,
+                CHECKPOINT_GRACE,
+                clock);
+        private final AssignmentFollower follower = new AssignmentFollower(name, reconciler);
 
         /** Compaction may have left only the last record. */
         private long offset = world.chance(0.5) ? Math.max(0, sets.end() - 1) : 0;

@@ -1,27 +1,27 @@
 package dev.weft.simulation;
 
-import org.yaml.snakeyaml.error.Mark;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.CheckpointFiles;
 import dev.weft.contracts.bus.CheckpointFiles.Presence;
 import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.executor.work.JobFolders;
-import dev.weft.executor.work.Launch;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.LaunchPlan;
+import dev.weft.executor.work.SecretSource;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.yaml.snakeyaml.error.Mark;
 
 /**
  * Stands in for a host's checkpoint folder, and for the jobs that are asked to save there. Most of them do so within
  * seconds.
  */
 final class SimulatedJobFolders implements JobFolders {
-    private static final Launch.Places NOWHERE = new Launch.Places(Path.of(""), Path.of(""), Path.of(""));
+    private static final LaunchPlan.Places NOWHERE = new LaunchPlan.Places(Path.of(""), Path.of(""), Path.of(""));
 
     private final SimulatedWorld world;
     private final String host;
@@ -44,7 +44,7 @@ final class SimulatedJobFolders implements JobFolders {
      * that.
      */
     @Override
-    public Launch.Places prepare(Assignment assignment, Secrets.Values secrets) {
+    public LaunchPlan.Places prepare(Assignment assignment, SecretSource.Values secrets) {
         return NOWHERE;
     }
 

@@ -5,7 +5,7 @@ import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.services.ServiceRecord;
-import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.store.EarlyMessages;
 import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.JobHeld;
@@ -33,7 +33,7 @@ final class SimulatedPoolStore implements StoredPools, BackupAndRestore.Restorab
     private final Map<String, TrackedJob> unendedJobs = new TreeMap<>();
     private final Map<String, JobHeld> heldJobs = new TreeMap<>();
     private final Map<String, ServiceRecord> services = new TreeMap<>();
-    private final Map<String, EarlyNews> earlyNews = new HashMap<>();
+    private final Map<String, EarlyMessages> earlyNews = new HashMap<>();
     private PoolWrites poolRow;
     private RestorePoint restore;
 
@@ -100,18 +100,18 @@ final class SimulatedPoolStore implements StoredPools, BackupAndRestore.Restorab
     }
 
     @Override
-    public List<EarlyNews> earlyNews(Collection<String> ids) {
+    public List<EarlyMessages> earlyNews(Collection<String> ids) {
         return ids.stream().map(earlyNews::get).filter(Objects::nonNull).toList();
     }
 
     @Override
-    public void keep(List<EarlyNews> news) {
+    public void keep(List<EarlyMessages> news) {
         news.stream()
                 .filter(early -> !jobIds.contains(early.jobId()))
                 .forEach(early -> earlyNews.merge(
                         early.jobId(),
                         early,
-                        (old, next) -> new EarlyNews(
+                        (old, next) -> new EarlyMessages(
                                 old.jobId(),
                                 old.cancelled() || next.cancelled(),
                                 next.forecast() == null
@@ -123,7 +123,7 @@ final class SimulatedPoolStore implements StoredPools, BackupAndRestore.Restorab
     }
 
     @Override
-    public void forget(List<EarlyNews> used) {
+    public void forget(List<EarlyMessages> used) {
         used.forEach(early -> earlyNews.remove(early.jobId()));
     }
 

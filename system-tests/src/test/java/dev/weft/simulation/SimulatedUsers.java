@@ -1,12 +1,9 @@
 package dev.weft.simulation;
 
-import dev.weft.contracts.jobs.JobRequest;
-import dev.weft.contracts.api.Names;
-import dev.weft.contracts.services.ServiceRequest;
 import static dev.weft.contracts.api.Names.DEFAULT_POOL;
 import static dev.weft.simulation.SimulatedWorld.SECOND;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -16,9 +13,9 @@ import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.jobs.Estimate;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.json.Json;
-import java.io.ByteArrayInputStream;
-import java.io.InputStream;
+import dev.weft.contracts.services.ServiceRequest;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,7 +24,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.springframework.util.function.ThrowingFunction;
 
 /** The workload: users and an admin, who go through admission, and a forecast service that makes random estimates. */
 final class SimulatedUsers {
@@ -156,7 +152,8 @@ final class SimulatedUsers {
                 "user",
                 null,
                 clock.instant(),
-                JobRequest.read(Json.MAPPER.valueToTree(job()), Names.DEFAULT_QUEUE).spec()));
+                JobRequest.read(Json.MAPPER.valueToTree(job()), Names.DEFAULT_QUEUE)
+                        .spec()));
         if (world.chance(0.1)) {
             world.after(world.latency(), () -> admission.cancel(id));
         }
@@ -225,7 +222,7 @@ final class SimulatedUsers {
                 ++serviceRevision,
                 "user",
                 null,
-                ServiceRequest.read(Json.MAPPER.valueToTree(spec), Names.DEFAULT_QUEUE).spec()));
+                ServiceRequest.read(Json.MAPPER.valueToTree(spec), Names.DEFAULT_QUEUE)
+                        .spec()));
     }
-
 }

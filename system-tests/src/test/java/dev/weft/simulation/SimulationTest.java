@@ -6,7 +6,7 @@ import dev.weft.allocator.pool.monitoring.HostMonitor;
 import dev.weft.allocator.pool.records.CheckpointTracker;
 import dev.weft.allocator.pool.records.RestoreState;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.executor.work.Follower;
+import dev.weft.executor.work.AssignmentFollower;
 import dev.weft.executor.work.Reconciler;
 import dev.weft.platform.inbox.Fence;
 import dev.weft.simulation.MutatingClassLoader.RemovedCheck;
@@ -86,7 +86,7 @@ class SimulationTest {
     @Test
     void itIsCaughtIfAHostAppliesAnOlderSet() throws Exception {
         assertCaught(MutatingClassLoader.with(
-                new RemovedCheck(Follower.class, "offer", "isBefore", true),
+                new RemovedCheck(AssignmentFollower.class, "offer", "isBefore", true),
                 new RemovedCheck(Reconciler.class, "apply", "isBefore", true)));
     }
 

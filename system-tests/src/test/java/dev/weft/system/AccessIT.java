@@ -6,11 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.access.AuditRecord;
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -168,9 +168,9 @@ class AccessIT {
                         "NAMES",
                         "admin.token join.token secrets.key lock logs executor/lock executor/hosts")));
 
-        assertThat(Disk.filesHolding(Pin.strip(cat.token()), folder.resolve("data")))
+        assertThat(Disk.filesHolding(PublicKeyPin.strip(cat.token()), folder.resolve("data")))
                 .isEmpty();
-        if (Account.isRoot()) {
+        if (CurrentAccount.isRoot()) {
             assertThat(cat.client().logs(job.id())).isEqualTo("61234\n7 8\nwrites\n");
         } else {
             assertThat(job.reason().message()).contains("cannot run a process as uid 61234");

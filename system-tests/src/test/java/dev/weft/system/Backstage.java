@@ -2,7 +2,7 @@ package dev.weft.system;
 
 import static dev.weft.system.Caller.patiently;
 
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -21,8 +21,8 @@ final class Backstage implements AutoCloseable {
 
     Backstage(LocalStack stack) throws IOException {
         var settings = new Properties();
-        settings.load(
-                new StringReader(Files.readString(new DataFolder(stack.folder().resolve("data")).serversFile())));
+        settings.load(new StringReader(
+                Files.readString(new StackDataFolder(stack.folder().resolve("data")).serversFile())));
         var servers = new Servers(
                 settings.getProperty("weft.kafka"),
                 Files.readString(Path.of(settings.getProperty("weft.kafka-config-file"))),

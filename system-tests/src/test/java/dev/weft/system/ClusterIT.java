@@ -10,7 +10,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.access.HostProtocol;
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
@@ -176,8 +176,10 @@ class ClusterIT {
     void eachMistakeInJoiningGetsOneLine() throws Exception {
         String token = Files.readString(joinToken).strip();
         Path wrong = Files.writeString(
-                folder.resolve("wrong.token"), Pin.in(token).orElseThrow().onto("not-a-token"));
-        Path elsewhere = Files.writeString(folder.resolve("elsewhere.token"), new Pin("0".repeat(64)).onto(token));
+                folder.resolve("wrong.token"),
+                PublicKeyPin.in(token).orElseThrow().onto("not-a-token"));
+        Path elsewhere =
+                Files.writeString(folder.resolve("elsewhere.token"), new PublicKeyPin("0".repeat(64)).onto(token));
         try (ReservedPort closed = ReservedPort.any()) {
             Map<String, Jvm> tries = Map.of(
                     "the name a is in use",
@@ -209,7 +211,7 @@ class ClusterIT {
 
         assertThat(admin.url()).hasScheme("http").hasHost("127.0.0.1");
         assertThat(new WeftClient(URI.create(secureUrl()), token).hosts()).hasSize(2);
-        assertThatThrownBy(() -> new WeftClient(URI.create(secureUrl()), Pin.strip(token)).hosts())
+        assertThatThrownBy(() -> new WeftClient(URI.create(secureUrl()), PublicKeyPin.strip(token)).hosts())
                 .hasMessageContaining("the token pins no key");
     }
 

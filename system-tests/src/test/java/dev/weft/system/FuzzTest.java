@@ -7,7 +7,7 @@ import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.json.Durations;
 import dev.weft.executor.gpus.NvidiaSmiTable;
 import dev.weft.simulator.replay.Cluster;
-import dev.weft.simulator.report.Outcome;
+import dev.weft.simulator.report.ReplayOutcome;
 import dev.weft.simulator.trace.ReadOptions;
 import dev.weft.simulator.trace.Trace;
 import dev.weft.simulator.trace.TraceJob;
@@ -81,7 +81,7 @@ class FuzzTest {
         assertThat(trace.jobs()).extracting(TraceJob::id).isNotEmpty().doesNotHaveDuplicates();
         assertThat(trace.jobs()).extracting(TraceJob::submit).isSorted();
         assertThat(trace.jobs()).allMatch(job -> job.submit() >= 0 && job.duration() > 0 && job.gpus() > 0);
-        Outcome.actual(trace, new Cluster(4, 8, 0))
+        ReplayOutcome.actual(trace, new Cluster(4, 8, 0))
                 .ifPresent(actual -> assertThat(actual.delays().getMin()).isNotNegative());
     }
 

@@ -78,7 +78,9 @@ class JobsIT {
             assertThat(attempt.exitCode()).isEqualTo(exitCode(i));
             assertThat(attempt.gpus())
                     .doesNotHaveDuplicates()
-                    .hasSizeBetween(job.spec().resources().gpus().min(), job.spec().resources().gpus().max());
+                    .hasSizeBetween(
+                            job.spec().resources().gpus().min(),
+                            job.spec().resources().gpus().max());
             String log = user.client().logs(job.id());
             assertThat(log).contains(job.id() + " has", "warned");
             assertThat(Pattern.compile("GPU-\\S+").matcher(log).results().map(uuid -> uuid.group()))

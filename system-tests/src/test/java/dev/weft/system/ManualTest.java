@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.weft.cli.Weft;
-import dev.weft.client.apply.Checks;
+import dev.weft.client.apply.DocumentChecks;
 import dev.weft.client.documents.Document;
 import dev.weft.client.documents.Documents;
 import java.io.IOException;
@@ -73,7 +73,7 @@ class ManualTest {
                 Documents.in(Jvm.ROOT.resolve("examples/vllm/service.json")).get(0);
         service.fields().put("kind", "service").put("name", "qwen");
 
-        Checks.check(List.of(service));
+        DocumentChecks.check(List.of(service));
     }
 
     private synchronized void check(List<String> words) throws IOException {

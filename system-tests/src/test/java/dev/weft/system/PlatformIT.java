@@ -9,7 +9,7 @@ import dev.weft.platform.Worker;
 import dev.weft.platform.inbox.Fence;
 import dev.weft.platform.inbox.FencedException;
 import dev.weft.platform.outbox.Outbox;
-import dev.weft.platform.outbox.Relay;
+import dev.weft.platform.outbox.OutboxRelay;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +85,7 @@ class PlatformIT {
     void theRelaySendsARowThatCommitsLateAndNoneThatRollsBack() {
         var producers = new DefaultKafkaProducerFactory<>(
                 servers.kafkaClient(), new StringSerializer(), new StringSerializer());
-        var relay = new Relay("test", jdbc, transactions, new KafkaTemplate<>(producers));
+        var relay = new OutboxRelay("test", jdbc, transactions, new KafkaTemplate<>(producers));
         var outbox = new Outbox(jdbc, relay::wake);
         var bus = new Bus(servers);
         relay.start();

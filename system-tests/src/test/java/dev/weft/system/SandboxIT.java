@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -70,7 +70,7 @@ class SandboxIT {
 
     @BeforeAll
     static void join(LocalStack shared) throws Exception {
-        assumeTrue(Account.isRoot(), "needs root");
+        assumeTrue(CurrentAccount.isRoot(), "needs root");
         List<String> asOrdinary =
                 List.of("setpriv", "--reuid=" + ORDINARY_UID, "--regid=" + ORDINARY_UID, "--clear-groups");
         var trial = new ArrayList<>(asOrdinary);

@@ -9,13 +9,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.weft.client.command.WeftClient;
 import dev.weft.contracts.access.HostProtocol;
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.join.Gateway;
+import dev.weft.executor.join.GatewayClient;
 import dev.weft.platform.access.ServerLogins;
 import java.io.IOException;
 import java.net.URI;
@@ -77,16 +77,17 @@ class ThreatModelIT {
     @Test
     void someoneOnTheNetworkCannotReadWhatPassesBetweenTheGatewayAndUsersOrHosts() throws Exception {
         String mark = "mark-" + UUID.randomUUID();
-        String credential =
-                Pin.in(admin.token()).orElseThrow().onto(joined("overheard").token());
+        String credential = PublicKeyPin.in(admin.token())
+                .orElseThrow()
+                .onto(joined("overheard").token());
         try (var secure = new Wiretap(https);
                 var plain = new Wiretap(admin.url())) {
             for (Wiretap wire : List.of(secure, plain)) {
                 new Caller(wire.url(), admin.token()).submit("echo " + mark);
-                assertThat(Gateway.connect(wire.url(), credential).self()).isPresent();
+                assertThat(GatewayClient.connect(wire.url(), credential).self()).isPresent();
             }
 
-            String[] secrets = {mark, Pin.strip(admin.token()), Pin.strip(credential)};
+            String[] secrets = {mark, PublicKeyPin.strip(admin.token()), PublicKeyPin.strip(credential)};
             assertThat(secure.heard.toString()).isNotEmpty().doesNotContain(secrets);
             assertThat(plain.heard.toString())
                     .as("the same tap reads the loopback port")
@@ -103,7 +104,7 @@ class ThreatModelIT {
             assertThatThrownBy(() -> new WeftClient(wire.url(), admin.token()).logs(id))
                     .hasMessageContaining("lost the connection");
         }
-        assertThatThrownBy(() -> new WeftClient(https, new Pin("0".repeat(64)).onto(admin.token())).hosts())
+        assertThatThrownBy(() -> new WeftClient(https, new PublicKeyPin("0".repeat(64)).onto(admin.token())).hosts())
                 .hasMessageContaining("the token pins another key");
     }
 
@@ -333,7 +334,9 @@ class ThreatModelIT {
                     "X-Plain",
                     "passes");
 
-            assertThat(reply.body()).contains("passes").doesNotContain(Pin.strip(client.token()), "session=mine");
+            assertThat(reply.body())
+                    .contains("passes")
+                    .doesNotContain(PublicKeyPin.strip(client.token()), "session=mine");
             assertThat(reply.headers().allValues("Content-Security-Policy")).contains("sandbox");
             assertThat(reply.headers().allValues("Set-Cookie")).isEmpty();
         } finally {
@@ -424,7 +427,7 @@ class ThreatModelIT {
     }
 
     private String secret(String file) throws IOException {
-        return Pin.strip(Files.readString(data.resolve(file)).strip());
+        return PublicKeyPin.strip(Files.readString(data.resolve(file)).strip());
     }
 
     /** Those of the stack's own process, from the kernel's tables: local address, state, and the socket's inode. */

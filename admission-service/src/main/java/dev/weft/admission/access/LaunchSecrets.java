@@ -1,8 +1,8 @@
 package dev.weft.admission.access;
 
-import dev.weft.admission.jobs.Jobs;
+import dev.weft.admission.jobs.StoredJobs;
 import dev.weft.admission.secrets.SecretBindings;
-import dev.weft.admission.services.Replicas;
+import dev.weft.admission.services.StoredReplicas;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.ReplicaChanged;
@@ -21,11 +21,11 @@ import org.springframework.web.bind.annotation.RestController;
 /** Gives a host the secrets of an attempt, for as long as that attempt is its to run. */
 @RestController
 class LaunchSecrets {
-    private final Jobs jobs;
-    private final Replicas replicas;
+    private final StoredJobs jobs;
+    private final StoredReplicas replicas;
     private final SecretBindings secrets;
 
-    LaunchSecrets(Jobs jobs, Replicas replicas, SecretBindings secrets) {
+    LaunchSecrets(StoredJobs jobs, StoredReplicas replicas, SecretBindings secrets) {
         this.replicas = replicas;
         this.jobs = jobs;
         this.secrets = secrets;

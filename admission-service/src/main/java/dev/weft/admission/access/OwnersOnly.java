@@ -1,6 +1,6 @@
 package dev.weft.admission.access;
 
-import dev.weft.admission.jobs.Jobs;
+import dev.weft.admission.jobs.StoredJobs;
 import dev.weft.contracts.access.Role;
 import dev.weft.platform.web.Caller;
 import jakarta.servlet.http.HttpServletRequest;
@@ -17,9 +17,9 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 class OwnersOnly implements HandlerInterceptor, WebMvcConfigurer {
     private static final String BELOW_A_JOB = "/v1/jobs/{id}/";
 
-    private final Jobs jobs;
+    private final StoredJobs jobs;
 
-    OwnersOnly(Jobs jobs) {
+    OwnersOnly(StoredJobs jobs) {
         this.jobs = jobs;
     }
 

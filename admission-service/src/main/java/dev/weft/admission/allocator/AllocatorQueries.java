@@ -2,13 +2,13 @@ package dev.weft.admission.allocator;
 
 import dev.weft.contracts.api.EstimateQuery;
 import dev.weft.contracts.api.HostView;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.bus.JobSubmitted;
-import dev.weft.contracts.services.ServiceNow;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.contracts.sharing.DryRun;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
-import dev.weft.platform.web.Copies;
+import dev.weft.platform.web.FailoverUrls;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Comparator;
@@ -37,22 +37,22 @@ public class AllocatorQueries {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
     private final Routes routes;
-    private final Copies allocators;
+    private final FailoverUrls allocators;
     private final URI forecast;
 
     /** The first argument of each is the service's address. */
     interface Routes {
         @PostExchange("/internal/jobs")
-        List<JobNow> jobs(UriBuilderFactory allocator, @RequestBody List<String> ids);
+        List<LiveJobStatus> jobs(UriBuilderFactory allocator, @RequestBody List<String> ids);
 
         @PostExchange("/internal/services")
-        List<ServiceNow> services(UriBuilderFactory allocator, @RequestBody List<String> names);
+        List<LiveServiceStatus> services(UriBuilderFactory allocator, @RequestBody List<String> names);
 
         @GetExchange("/v1/hosts/{name}")
         HostView host(UriBuilderFactory allocator, @PathVariable String name);
 
         @PostExchange("/internal/dry-runs")
-        JobNow dryRun(UriBuilderFactory allocator, @RequestBody DryRun.Question question);
+        LiveJobStatus dryRun(UriBuilderFactory allocator, @RequestBody DryRun.Question question);
 
         @PostExchange(EstimateQuery.PATH)
         EstimateQuery.Answer estimate(UriBuilderFactory forecast, @RequestBody EstimateQuery question);
@@ -63,31 +63,31 @@ public class AllocatorQueries {
             @Value("${weft.admission.allocator-url}") List<URI> allocators,
             @Value("${weft.admission.forecast-url}") URI forecast) {
         this.routes = InnerClient.create(Routes.class, tokens.services(), TIMEOUT);
-        this.allocators = new Copies(allocators);
+        this.allocators = new FailoverUrls(allocators);
         this.forecast = forecast;
     }
 
     /** By id, and without the jobs that it does not have. */
-    public Optional<Map<String, JobNow>> jobs(List<String> ids) {
+    public Optional<Map<String, LiveJobStatus>> jobs(List<String> ids) {
         return askAllocator(allocator -> routes.jobs(allocator, ids))
-                .map(jobs -> jobs.stream().collect(Collectors.toMap(JobNow::jobId, job -> job)));
+                .map(jobs -> jobs.stream().collect(Collectors.toMap(LiveJobStatus::jobId, job -> job)));
     }
 
     /** By name, and without the services that it does not have. */
-    public Optional<Map<String, ServiceNow>> services(List<String> names) {
+    public Optional<Map<String, LiveServiceStatus>> services(List<String> names) {
         return askAllocator(allocator -> routes.services(allocator, names))
                 .map(services -> services.stream()
                         .collect(Collectors.toMap(
-                                ServiceNow::name,
+                                LiveServiceStatus::name,
                                 service -> service,
-                                BinaryOperator.maxBy(Comparator.comparingLong(ServiceNow::revision)))));
+                                BinaryOperator.maxBy(Comparator.comparingLong(LiveServiceStatus::revision)))));
     }
 
     public Optional<HostView> host(String name) {
         return askAllocator(allocator -> routes.host(allocator, name));
     }
 
-    public Optional<JobNow> dryRun(DryRun.Question question) {
+    public Optional<LiveJobStatus> dryRun(DryRun.Question question) {
         return askAllocator(allocator -> routes.dryRun(allocator, question));
     }
 

@@ -7,8 +7,8 @@ import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
-import dev.weft.platform.web.CallerWatch;
 import dev.weft.platform.web.FairLimit;
+import dev.weft.platform.web.HangUpDetector;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -65,7 +65,7 @@ public class EventFeed {
         long from = startingPoint(after);
         FairLimit.Slot slot = streams.take(Caller.of(request), LogProtocol.TOO_MANY_FOLLOWERS, "streams of events");
         try (slot;
-                var watch = new CallerWatch(request)) {
+                var watch = new HangUpDetector(request)) {
             response.setContentType("text/event-stream;charset=UTF-8");
             response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
             stream(from, wanted, watch, response.getOutputStream());
@@ -84,7 +84,7 @@ public class EventFeed {
         return after == null ? kept.latest() : after;
     }
 
-    private void stream(long from, Predicate<JobEvent> wanted, CallerWatch watch, OutputStream out)
+    private void stream(long from, Predicate<JobEvent> wanted, HangUpDetector watch, OutputStream out)
             throws IOException, InterruptedException {
         long position = from;
         Instant end = Instant.now().plus(LONGEST_STREAM);

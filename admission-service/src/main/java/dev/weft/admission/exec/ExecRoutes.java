@@ -3,7 +3,7 @@ package dev.weft.admission.exec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.admission.jobs.Jobs;
+import dev.weft.admission.jobs.StoredJobs;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.exec.ExecInput;
 import dev.weft.contracts.exec.ExecRequest;
@@ -32,10 +32,10 @@ import org.springframework.web.bind.annotation.RestController;
 class ExecRoutes {
     private static final String ON_A_HOST = HostProtocol.QUERY_ROOT + "exec/";
 
-    private final Jobs jobs;
+    private final StoredJobs jobs;
     private final HostCalls hosts;
 
-    ExecRoutes(Jobs jobs, HostCalls hosts) {
+    ExecRoutes(StoredJobs jobs, HostCalls hosts) {
         this.jobs = jobs;
         this.hosts = hosts;
     }

@@ -13,7 +13,7 @@ import org.springframework.stereotype.Component;
 
 /**
  * Tells the allocator about held jobs, so that it can plan for them. The transaction that holds or changes a job only
- * marks it; {@link Sequel} announces the marked jobs, in the same thread that releases jobs.
+ * marks it; {@link DependencyReleaser} announces the marked jobs, in the same thread that releases jobs.
  */
 @Component
 class HoldAnnouncer {

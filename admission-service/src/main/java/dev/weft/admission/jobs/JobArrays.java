@@ -123,7 +123,8 @@ class JobArrays {
      * start it at once.
      */
     private int releasable(JobArray array) {
-        JobFilter.Sql unended = JobFilter.inArray(array.id(), Jobs.UNENDED).sql(false);
+        JobFilter.Sql unended =
+                JobFilter.inArray(array.id(), StoredJobs.UNENDED).sql(false);
         int out = requireNonNull(jdbc.queryForObject(
                 "select count(*) from job where not held and " + unended.conditions(),
                 Integer.class,
@@ -147,7 +148,7 @@ class JobArrays {
                         .toList();
     }
 
-    private Tally countStates(JobArray array) {
+    private ArrayStateCounts countStates(JobArray array) {
         Map<JobState, Integer> counts = new EnumMap<>(JobState.class);
         jdbc.query(
                 "select state, count(*) from job where array_id = ? group by state",
@@ -155,6 +156,6 @@ class JobArrays {
                     counts.put(JobState.valueOf(row.getString(1)), row.getInt(2));
                 },
                 array.id());
-        return new Tally(counts);
+        return new ArrayStateCounts(counts);
     }
 }

@@ -33,16 +33,16 @@ import org.springframework.web.bind.annotation.RestController;
 class JobRoutes {
     private final Submissions submissions;
     private final Dependencies dependencies;
-    private final Jobs jobs;
-    private final Orders orders;
+    private final StoredJobs jobs;
+    private final JobUpdates orders;
     private final LiveStatus reasons;
     private final EventFeed feed;
 
     JobRoutes(
             Submissions submissions,
             Dependencies dependencies,
-            Jobs jobs,
-            Orders orders,
+            StoredJobs jobs,
+            JobUpdates orders,
             LiveStatus reasons,
             EventFeed feed) {
         this.submissions = submissions;

@@ -215,7 +215,7 @@ class JobRow {
     }
 
     /** Brings a head up to date with its jobs. */
-    void record(Tally jobs) {
+    void record(ArrayStateCounts jobs) {
         arrayInfo = Json.write(requireNonNull(array()).with(jobs.byName()));
         if (jobs.haveEnded()) {
             state = jobs.result(cancelRequested);

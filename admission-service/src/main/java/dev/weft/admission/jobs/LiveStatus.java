@@ -2,7 +2,7 @@ package dev.weft.admission.jobs;
 
 import dev.weft.admission.allocator.AllocatorQueries;
 import dev.weft.contracts.api.EstimateQuery;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
@@ -78,15 +78,16 @@ class LiveStatus {
         if (unended.isEmpty()) {
             return jobs;
         }
-        Optional<Map<String, JobNow>> answers = allocator.jobs(unended);
+        Optional<Map<String, LiveJobStatus>> answers = allocator.jobs(unended);
         return jobs.stream()
                 .map(job -> isTrackedByAllocator(job) ? explain(job, answers) : job)
                 .toList();
     }
 
     /** The allocator may be a step ahead of what is stored here. Its answer is then about another state, and is not used. */
-    private static JobView explain(JobView job, Optional<Map<String, JobNow>> answers) {
-        Optional<JobNow> answer = answers.map(byId -> byId.get(job.id())).filter(now -> now.state() == job.state());
+    private static JobView explain(JobView job, Optional<Map<String, LiveJobStatus>> answers) {
+        Optional<LiveJobStatus> answer =
+                answers.map(byId -> byId.get(job.id())).filter(now -> now.state() == job.state());
         if (job.state() != JobState.QUEUED) {
             return answer.map(now -> with(job, now.reason(), null, now)).orElse(job);
         } else if (HeldReasons.isHeld(job)) {
@@ -94,13 +95,13 @@ class LiveStatus {
         }
         return with(
                 job,
-                answer.map(JobNow::reason).orElse(answers.isPresent() ? PENDING : UNAVAILABLE),
+                answer.map(LiveJobStatus::reason).orElse(answers.isPresent() ? PENDING : UNAVAILABLE),
                 answer.orElse(null),
                 null);
     }
 
     private static JobView with(
-            JobView job, @Nullable Reason reason, @Nullable JobNow waiting, @Nullable JobNow underWay) {
+            JobView job, @Nullable Reason reason, @Nullable LiveJobStatus waiting, @Nullable LiveJobStatus underWay) {
         Attempt live = underWay == null ? null : underWay.attempt();
         return new JobView(
                 job.id(),

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.fleet.Fleet;
-import dev.weft.admission.queues.Limits;
-import dev.weft.admission.queues.Queues;
+import dev.weft.admission.queues.QueueLimits;
+import dev.weft.admission.queues.QueueTable;
 import dev.weft.admission.secrets.SecretBindings;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -46,7 +46,7 @@ class Submissions {
     private final JobRows rows;
     private final EntityManager entities;
     private final Fleet fleet;
-    private final Queues queues;
+    private final QueueTable queues;
     private final SecretBindings secrets;
     private final Dependencies dependencies;
     private final JobArrays arrays;
@@ -54,7 +54,7 @@ class Submissions {
     private final Outbox outbox;
     private final TransactionTemplate transactions;
 
-    private final Convoy<Request> groupCommit = new Convoy<>(this::acceptTogether);
+    private final GroupCommit<Request> groupCommit = new GroupCommit<>(this::acceptTogether);
 
     record Receipt(JobView job, boolean isNew) {}
 
@@ -83,7 +83,7 @@ class Submissions {
             JobRows rows,
             EntityManager entities,
             Fleet fleet,
-            Queues queues,
+            QueueTable queues,
             SecretBindings secrets,
             Dependencies dependencies,
             JobArrays arrays,
@@ -195,7 +195,7 @@ class Submissions {
         String name = asked.spec().queue();
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         secrets.check(asked.spec(), caller.user());
-        JobSpec spec = Limits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
+        JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());
         }

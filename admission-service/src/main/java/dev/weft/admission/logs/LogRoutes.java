@@ -1,17 +1,17 @@
 package dev.weft.admission.logs;
 
 import dev.weft.admission.fleet.Fleet;
-import dev.weft.admission.jobs.Jobs;
-import dev.weft.admission.services.Definitions;
-import dev.weft.admission.services.Replicas;
+import dev.weft.admission.jobs.StoredJobs;
+import dev.weft.admission.services.ServiceUpdates;
+import dev.weft.admission.services.StoredReplicas;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
-import dev.weft.platform.web.CallerWatch;
 import dev.weft.platform.web.FairLimit;
+import dev.weft.platform.web.HangUpDetector;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -40,14 +40,14 @@ class LogRoutes {
      */
     private static final int PROMPT_FOLLOWERS = 20;
 
-    private final Jobs jobs;
-    private final Definitions services;
-    private final Replicas replicas;
+    private final StoredJobs jobs;
+    private final ServiceUpdates services;
+    private final StoredReplicas replicas;
     private final Fleet fleet;
     private final RestClient http;
     private final FairLimit readers = new FairLimit(MAX_READERS);
 
-    LogRoutes(Jobs jobs, Definitions services, Replicas replicas, Fleet fleet, InnerTokens tokens) {
+    LogRoutes(StoredJobs jobs, ServiceUpdates services, StoredReplicas replicas, Fleet fleet, InnerTokens tokens) {
         this.services = services;
         this.replicas = replicas;
         this.jobs = jobs;
@@ -71,7 +71,7 @@ class LogRoutes {
                     "is_array",
                     id + " is an array; name one of its jobs, such as " + id + "_0");
         }
-        var stream = new LogStream(jobs, id, attempt, host, chosen -> logsOf(id, chosen, host));
+        var stream = new JobLogs(jobs, id, attempt, host, chosen -> logsOf(id, chosen, host));
         position(request).ifPresent(stream::resumeAt);
         send(stream, follow, request, response);
     }
@@ -113,7 +113,7 @@ class LogRoutes {
         Caller caller = Caller.of(request);
         FairLimit.Slot slot = readers.take(caller, LogProtocol.TOO_MANY_FOLLOWERS, "logs");
         try (slot;
-                var watch = new CallerWatch(request)) {
+                var watch = new HangUpDetector(request)) {
             var out = new LogReply(response, source, request.getHeader(LogProtocol.FROM_HEADER) != null);
             while (source.copyTo(out, follow)) {
                 out.flush();

@@ -3,7 +3,7 @@ package dev.weft.admission.queues;
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.PoolServices.Ceiling;
 import dev.weft.contracts.sharing.QueueView;
-import dev.weft.scheduling.draft.Words;
+import dev.weft.scheduling.draft.ReasonText;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -15,11 +15,11 @@ import org.springframework.stereotype.Component;
 /** Words the warning for a pool or queue whose guarantees and services together may ask for more GPUs than it has. */
 @Component
 public class Overbooking {
-    private final Queues queues;
+    private final QueueTable queues;
     private final PoolServices services;
     private final Fleet fleet;
 
-    Overbooking(Queues queues, PoolServices services, Fleet fleet) {
+    Overbooking(QueueTable queues, PoolServices services, Fleet fleet) {
         this.queues = queues;
         this.services = services;
         this.fleet = fleet;
@@ -60,7 +60,7 @@ public class Overbooking {
     private static String ofPool(String pool, int gpus, long guaranteed, long beyond, List<Ceiling> borrowers) {
         var words =
                 new StringBuilder("Pool %s is overbooked: it has %s, and its guarantees and services may ask for %d."
-                        .formatted(pool, Words.gpus(gpus), guaranteed + beyond));
+                        .formatted(pool, ReasonText.gpus(gpus), guaranteed + beyond));
         if (guaranteed > gpus) {
             words.append(
                     " The guarantees alone add up to %d, so the queue that asks last will wait.".formatted(guaranteed));
@@ -75,7 +75,7 @@ public class Overbooking {
 
     /** The largest first. */
     private static String names(List<Ceiling> services) {
-        return Words.some(services.stream()
+        return ReasonText.some(services.stream()
                 .sorted(Comparator.comparingInt(Ceiling::gpus).reversed())
                 .map(Ceiling::service)
                 .toList());

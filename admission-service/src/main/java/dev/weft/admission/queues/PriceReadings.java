@@ -17,9 +17,9 @@ import org.springframework.stereotype.Component;
 class PriceReadings implements MultiCollector {
     private static final Metric PRICE = new Metric("weft_pool_gpu_second_price", "What a GPU costs for a second");
 
-    private final Pools pools;
+    private final PoolTable pools;
 
-    PriceReadings(Pools pools) {
+    PriceReadings(PoolTable pools) {
         this.pools = pools;
     }
 

@@ -24,11 +24,11 @@ import org.springframework.web.bind.annotation.RestController;
 /** Put, read, list and delete queues and pools. */
 @RestController
 class SharingRoutes {
-    private final Sharing sharing;
-    private final Queues queues;
-    private final Pools pools;
+    private final SharingUpdates sharing;
+    private final QueueTable queues;
+    private final PoolTable pools;
 
-    SharingRoutes(Sharing sharing, Queues queues, Pools pools) {
+    SharingRoutes(SharingUpdates sharing, QueueTable queues, PoolTable pools) {
         this.sharing = sharing;
         this.queues = queues;
         this.pools = pools;
@@ -43,7 +43,9 @@ class SharingRoutes {
     @GetMapping("/v1/queues/{name}")
     QueueView queue(@PathVariable String name, HttpServletRequest request) {
         return new QueueView(
-                name, queues.find(checked(name, request)).orElseThrow(() -> Sharing.missing("queue", name)), null);
+                name,
+                queues.find(checked(name, request)).orElseThrow(() -> SharingUpdates.missing("queue", name)),
+                null);
     }
 
     @GetMapping("/v1/queues")
@@ -68,7 +70,7 @@ class SharingRoutes {
 
     @GetMapping("/v1/pools/{name}")
     PoolView pool(@PathVariable String name, HttpServletRequest request) {
-        return pools.find(checked(name, request)).orElseThrow(() -> Sharing.missing("pool", name));
+        return pools.find(checked(name, request)).orElseThrow(() -> SharingUpdates.missing("pool", name));
     }
 
     @GetMapping("/v1/pools")

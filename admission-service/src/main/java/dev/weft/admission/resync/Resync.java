@@ -12,8 +12,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
@@ -31,13 +29,12 @@ public class Resync extends Worker {
     /** The other topics hold reports, sets and forecasts, which are renewed anyway. */
     private static final List<Topic> STATE_TOPICS = List.of(Topic.SUBMISSIONS, Topic.DECISIONS, Topic.FLEET);
 
-    private final Restatement resender;
+    private final StateResender resender;
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
-    private final Semaphore woken = new Semaphore(0);
     private Duration pause = FIRST_PAUSE;
 
-    Resync(Restatement resender, JdbcTemplate jdbc, TransactionTemplate transactions) {
+    Resync(StateResender resender, JdbcTemplate jdbc, TransactionTemplate transactions) {
         super("admission-resync");
         this.resender = resender;
         this.jdbc = jdbc;
@@ -74,7 +71,7 @@ public class Resync extends Worker {
 
     @Override
     protected void round() throws InterruptedException {
-        if (woken.tryAcquire(pause.toMillis(), TimeUnit.MILLISECONDS)) {
+        if (awaitWake(pause)) {
             return;
         }
         boolean wasDue = Boolean.TRUE.equals(transactions.execute(status -> {
@@ -85,10 +82,5 @@ public class Resync extends Worker {
             return due;
         }));
         pause = wasDue ? Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE)) : FIRST_PAUSE;
-    }
-
-    @Override
-    protected void wake() {
-        woken.release();
     }
 }

@@ -25,9 +25,9 @@ import org.springframework.stereotype.Service;
 @Service
 public class SecretBindings {
     private final JdbcTemplate jdbc;
-    private final Secrets secrets;
+    private final StoredSecrets secrets;
 
-    SecretBindings(JdbcTemplate jdbc, Secrets secrets) {
+    SecretBindings(JdbcTemplate jdbc, StoredSecrets secrets) {
         this.jdbc = jdbc;
         this.secrets = secrets;
     }

@@ -25,9 +25,9 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/v1/secrets")
 class SecretRoutes {
 
-    private final Secrets secrets;
+    private final StoredSecrets secrets;
 
-    SecretRoutes(Secrets secrets) {
+    SecretRoutes(StoredSecrets secrets) {
         this.secrets = secrets;
     }
 

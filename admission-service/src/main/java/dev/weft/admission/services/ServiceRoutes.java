@@ -26,11 +26,11 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/v1/services")
 class ServiceRoutes {
-    private final Definitions definitions;
+    private final ServiceUpdates definitions;
     private final ServiceRows rows;
     private final ServiceViews views;
 
-    ServiceRoutes(Definitions definitions, ServiceRows rows, ServiceViews views) {
+    ServiceRoutes(ServiceUpdates definitions, ServiceRows rows, ServiceViews views) {
         this.definitions = definitions;
         this.rows = rows;
         this.views = views;
@@ -60,7 +60,7 @@ class ServiceRoutes {
         QueryRules.allowOnly(request);
         Row row = rows.find(name)
                 .filter(found -> found.definition() != null)
-                .orElseThrow(() -> Definitions.noSuchService(name));
+                .orElseThrow(() -> ServiceUpdates.noSuchService(name));
         return views.of(List.of(row)).get(0);
     }
 
@@ -84,7 +84,7 @@ class ServiceRoutes {
     private String defaultQueue(String name, Caller caller) {
         return rows.find(name)
                 .map(Row::definition)
-                .map(Definition::current)
+                .map(StoredService::current)
                 .filter(stored -> !stored.user().equals(caller.user()))
                 .map(stored -> stored.spec().queue())
                 .orElse(caller.defaultQueue());

@@ -3,7 +3,7 @@ package dev.weft.admission.services;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.admission.queues.PoolServices;
-import dev.weft.admission.queues.QueueTenant;
+import dev.weft.admission.queues.QueueContents;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.json.Json;
 import java.util.List;
@@ -14,14 +14,14 @@ import org.springframework.stereotype.Component;
 
 /** The stored services. */
 @Component
-class ServiceRows implements QueueTenant, PoolServices {
+class ServiceRows implements QueueContents, PoolServices {
     private final JdbcTemplate jdbc;
 
     /** {@code definition} is null once the service is deleted, and {@code endpoints} until the allocator has told any. */
     record Row(
             String name,
             long revision,
-            @Nullable Definition definition,
+            @Nullable StoredService definition,
             @Nullable ServiceEndpoints endpoints) {}
 
     ServiceRows(JdbcTemplate jdbc) {
@@ -50,7 +50,7 @@ class ServiceRows implements QueueTenant, PoolServices {
     }
 
     void save(Row row) {
-        Optional<Definition> definition = Optional.ofNullable(row.definition());
+        Optional<StoredService> definition = Optional.ofNullable(row.definition());
         jdbc.update(
                 "update service set revision = ?, queue = ?, definition = ?, endpoints = ? where name = ?",
                 row.revision(),
@@ -80,7 +80,7 @@ class ServiceRows implements QueueTenant, PoolServices {
                 (row, number) -> new Row(
                         row.getString(1),
                         row.getLong(2),
-                        read(row.getString(3), Definition.class),
+                        read(row.getString(3), StoredService.class),
                         read(row.getString(4), ServiceEndpoints.class)),
                 values);
     }

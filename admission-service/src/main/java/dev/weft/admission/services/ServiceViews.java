@@ -8,7 +8,7 @@ import dev.weft.admission.services.ServiceRows.Row;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.jobs.Reason;
-import dev.weft.contracts.services.ServiceNow;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.contracts.services.ServiceView;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +47,7 @@ class ServiceViews {
         if (rows.isEmpty()) {
             return List.of();
         }
-        Optional<Map<String, ServiceNow>> answers =
+        Optional<Map<String, LiveServiceStatus>> answers =
                 allocator.services(rows.stream().map(Row::name).toList());
         return rows.stream()
                 .map(row -> view(
@@ -61,8 +61,9 @@ class ServiceViews {
     /**
      * The endpoints are the ones that the gateways route by, so a replica that is counted as ready here can be called.
      */
-    private static ServiceView view(Row row, Optional<ServiceNow> now, Reason unanswered, @Nullable String warning) {
-        Definition definition = requireNonNull(row.definition());
+    private static ServiceView view(
+            Row row, Optional<LiveServiceStatus> now, Reason unanswered, @Nullable String warning) {
+        StoredService definition = requireNonNull(row.definition());
         ServiceDefined defined = definition.current();
         List<String> endpoints = Stream.ofNullable(row.endpoints())
                 .flatMap(known -> known.ready().stream())
@@ -77,11 +78,11 @@ class ServiceViews {
                 definition.updatedAt(),
                 endpoints.size(),
                 endpoints,
-                now.map(ServiceNow::wantedReplicas).orElse(null),
-                now.map(ServiceNow::currentLoad).orElse(null),
-                now.map(ServiceNow::startTime).orElse(null),
-                now.map(ServiceNow::replicas).orElse(List.of()),
-                now.map(ServiceNow::rollout).orElse(null),
+                now.map(LiveServiceStatus::wantedReplicas).orElse(null),
+                now.map(LiveServiceStatus::currentLoad).orElse(null),
+                now.map(LiveServiceStatus::startTime).orElse(null),
+                now.map(LiveServiceStatus::replicas).orElse(List.of()),
+                now.map(LiveServiceStatus::rollout).orElse(null),
                 now.isPresent() ? now.get().reason() : unanswered,
                 warning);
     }

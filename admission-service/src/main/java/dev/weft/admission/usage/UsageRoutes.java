@@ -24,14 +24,14 @@ class UsageRoutes {
     private static final int MAX_CSV_ROWS = 200_000;
     private static final int CSV_DECIMALS = 6;
 
-    private final Reports reports;
+    private final UsageReports reports;
 
     private enum Format implements WireName {
         JSON,
         CSV
     }
 
-    UsageRoutes(Reports reports) {
+    UsageRoutes(UsageReports reports) {
         this.reports = reports;
     }
 

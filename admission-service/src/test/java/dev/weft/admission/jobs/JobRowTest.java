@@ -100,11 +100,11 @@ class JobRowTest {
     @Test
     void anArrayEndsOnlyWithItsLastJobAndFailsIfOneDid() {
         row.join(new JobArray("j", 3, null, null, null));
-        row.record(new Tally(Map.of(JobState.QUEUED, 2, JobState.CANCELLED, 1)));
+        row.record(new ArrayStateCounts(Map.of(JobState.QUEUED, 2, JobState.CANCELLED, 1)));
         assertThat(row.state()).isEqualTo(JobState.QUEUED);
-        row.record(new Tally(Map.of(JobState.QUEUED, 1, JobState.FAILED, 1, JobState.CANCELLED, 1)));
+        row.record(new ArrayStateCounts(Map.of(JobState.QUEUED, 1, JobState.FAILED, 1, JobState.CANCELLED, 1)));
         assertThat(row.state()).isEqualTo(JobState.RUNNING);
-        row.record(new Tally(Map.of(JobState.SUCCEEDED, 1, JobState.FAILED, 1, JobState.CANCELLED, 1)));
+        row.record(new ArrayStateCounts(Map.of(JobState.SUCCEEDED, 1, JobState.FAILED, 1, JobState.CANCELLED, 1)));
         assertThat(row.state()).isEqualTo(JobState.FAILED);
         assertThat(row.reason().message()).isEqualTo("of its 3 jobs: 1 succeeded, 1 failed, 1 cancelled");
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.weft.admission.allocator.AllocatorQueries;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobRequest;
@@ -74,8 +74,8 @@ class LiveStatusTest {
     void aHeldJobKeepsItsReasonAndHasTheAllocatorsStartsIfItAnswers(int status) throws IOException {
         Instant expected = Instant.EPOCH.plusSeconds(60);
         Instant latest = Instant.EPOCH.plusSeconds(90);
-        byte[] reply = Json.MAPPER.writeValueAsBytes(
-                List.of(new JobNow("j", JobState.QUEUED, new Reason("hosts_full", ""), expected, latest, null, null)));
+        byte[] reply = Json.MAPPER.writeValueAsBytes(List.of(
+                new LiveJobStatus("j", JobState.QUEUED, new Reason("hosts_full", ""), expected, latest, null, null)));
         HttpServer allocator = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         allocator.createContext("/internal/jobs", call -> {
             call.getResponseHeaders().set("Content-Type", "application/json");

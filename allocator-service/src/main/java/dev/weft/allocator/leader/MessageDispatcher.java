@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.allocator.pool.Pool;
 import dev.weft.allocator.pool.jobs.JobForecast;
-import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.store.EarlyMessages;
 import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.bus.GatewayHeartbeat;
 import dev.weft.contracts.bus.HostOrder;
@@ -26,13 +26,13 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Passes one batch of messages to their pools. Topics have no order between them, so it also handles {@link EarlyNews}.
+ * Passes one batch of messages to their pools. Topics have no order between them, so it also handles {@link EarlyMessages}.
  */
 final class MessageDispatcher {
     private final PartitionPools pools;
     private final StoredPools store;
-    private final List<EarlyNews> used = new ArrayList<>();
-    private final List<EarlyNews> early = new ArrayList<>();
+    private final List<EarlyMessages> used = new ArrayList<>();
+    private final List<EarlyMessages> early = new ArrayList<>();
 
     MessageDispatcher(PartitionPools pools, StoredPools store) {
         this.pools = pools;
@@ -57,10 +57,10 @@ final class MessageDispatcher {
                 pool.apply(change);
             } else if (message instanceof JobCancelled cancel) {
                 pool.cancelHeld(cancel.jobId());
-                applyOrKeep(pool, new EarlyNews(cancel.jobId(), true, null));
+                applyOrKeep(pool, new EarlyMessages(cancel.jobId(), true, null));
             } else if (message instanceof JobEstimated estimated) {
                 var forecast = new JobForecast(estimated.estimate(), estimated.curve(), estimated.revision());
-                applyOrKeep(pool, new EarlyNews(estimated.jobId(), false, forecast));
+                applyOrKeep(pool, new EarlyMessages(estimated.jobId(), false, forecast));
             } else {
                 pool.services().handle(message);
             }
@@ -77,9 +77,9 @@ final class MessageDispatcher {
         }
         List<String> ids = announced.stream().map(JobHeld::jobId).toList();
         Set<String> endedHolds = new HashSet<>(store.known(ids));
-        Map<String, EarlyNews> stored =
-                store.earlyNews(ids).stream().collect(Collectors.toMap(EarlyNews::jobId, news -> news));
-        stored.values().stream().filter(EarlyNews::cancelled).forEach(news -> endedHolds.add(news.jobId()));
+        Map<String, EarlyMessages> stored =
+                store.earlyNews(ids).stream().collect(Collectors.toMap(EarlyMessages::jobId, news -> news));
+        stored.values().stream().filter(EarlyMessages::cancelled).forEach(news -> endedHolds.add(news.jobId()));
         for (JobHeld job : announced) {
             if (!endedHolds.contains(job.jobId())) {
                 Pool pool = pools.get(job.key());
@@ -102,13 +102,13 @@ final class MessageDispatcher {
         }
         submissions.keySet().removeAll(store.known(submissions.keySet()));
         submissions.values().forEach(submission -> pools.get(submission.pool()).submit(submission));
-        List<EarlyNews> stored = store.earlyNews(submissions.keySet());
+        List<EarlyMessages> stored = store.earlyNews(submissions.keySet());
         stored.forEach(news -> news.applyTo(
                 pools.get(requireNonNull(submissions.get(news.jobId())).pool())));
         used.addAll(stored);
     }
 
-    private void applyOrKeep(Pool pool, EarlyNews news) {
+    private void applyOrKeep(Pool pool, EarlyMessages news) {
         boolean has = pool.has(news.jobId());
         news.applyTo(pool);
         if (!has) {

@@ -3,7 +3,7 @@ package dev.weft.allocator.leader;
 import dev.weft.allocator.pool.Pool;
 import dev.weft.allocator.pool.PoolWrites;
 import dev.weft.allocator.pool.StoredPool;
-import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.store.EarlyMessages;
 import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.RestorePoint;
@@ -63,7 +63,7 @@ final class PartitionPools {
     }
 
     private void openOrPause(StoredPool stored) {
-        List<EarlyNews> ofHeld = stored.held().isEmpty()
+        List<EarlyMessages> ofHeld = stored.held().isEmpty()
                 ? List.of()
                 : store.earlyNews(stored.held().stream().map(JobHeld::jobId).toList());
         try {
@@ -135,7 +135,9 @@ final class PartitionPools {
             Set<String> unknown = pool.recovery().unknownJobs();
             if (!unknown.isEmpty()) {
                 Set<String> ended = new HashSet<>(store.known(unknown));
-                store.earlyNews(unknown).stream().filter(EarlyNews::cancelled).forEach(news -> ended.add(news.jobId()));
+                store.earlyNews(unknown).stream()
+                        .filter(EarlyMessages::cancelled)
+                        .forEach(news -> ended.add(news.jobId()));
                 pool.recovery().haveEnded(ended);
             }
         }

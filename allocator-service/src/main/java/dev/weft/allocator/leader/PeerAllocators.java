@@ -1,9 +1,5 @@
 package dev.weft.allocator.leader;
 
-import org.springframework.web.client.HttpClientErrorException;
-import org.springframework.http.HttpMethod;
-import org.springframework.web.client.RestClient;
-import org.springframework.web.client.RestClientException;
 import dev.weft.allocator.store.LeaderAddresses;
 import dev.weft.contracts.api.ApiProblem;
 import dev.weft.contracts.bus.Topic;
@@ -13,10 +9,7 @@ import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.bus.Partitions;
 import dev.weft.platform.web.ApiException;
 import jakarta.servlet.http.HttpServletRequest;
-import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -27,12 +20,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.MediaType;
-import org.springframework.stereotype.Component;
-import tools.jackson.core.JacksonException;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.stereotype.Component;
+import org.springframework.web.client.HttpClientErrorException;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
 
 /**
  * Forwards a query to the allocators that lead the other partitions, so that any allocator can answer for every pool.
@@ -66,7 +60,8 @@ class PeerAllocators {
     /**
      * Repeats the request, with its {@code body} if it has one, to the pool's leader. Empty if that is this allocator.
      */
-    <T> Optional<T> askLeader(String pool, HttpServletRequest request, @Nullable Object body, ParameterizedTypeReference<T> type) {
+    <T> Optional<T> askLeader(
+            String pool, HttpServletRequest request, @Nullable Object body, ParameterizedTypeReference<T> type) {
         String query = request.getQueryString() == null ? "" : "?" + request.getQueryString();
         return byAllocator(IntStream.of(Partitions.of(pool)), own(request), request).entrySet().stream()
                 .findFirst()
@@ -97,7 +92,11 @@ class PeerAllocators {
                         partition -> Optional.ofNullable(urls.get(partition)).orElseThrow(Leaders::leaderless)));
     }
 
-    private <T> T ask(Map.Entry<URI, List<Integer>> peer, String path, @Nullable Object body, ParameterizedTypeReference<T> type) {
+    private <T> T ask(
+            Map.Entry<URI, List<Integer>> peer,
+            String path,
+            @Nullable Object body,
+            ParameterizedTypeReference<T> type) {
         RestClient.RequestBodySpec question = http.method(body == null ? HttpMethod.GET : HttpMethod.POST)
                 .uri(peer.getKey().resolve(path))
                 .header(PARTITIONS_HEADER, Json.write(peer.getValue()));

@@ -5,10 +5,10 @@ import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.Page;
-import dev.weft.contracts.services.ServiceNow;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.contracts.sharing.DryRun;
 import dev.weft.platform.bus.Partitions;
 import dev.weft.platform.web.ApiException;
@@ -23,6 +23,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -30,7 +31,6 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.core.ParameterizedTypeReference;
 
 /** Serves the grid, the hosts, and the live status of jobs and services, for the pools of every allocator. */
 @RestController
@@ -111,7 +111,11 @@ class PoolRoutes {
                         leaders.ask(own, (pool, queries) -> queries.hosts()).stream(),
                         peers
                                 .askOthers(
-                                        own, request, "/internal/hosts", null, new ParameterizedTypeReference<List<HostView>>() {})
+                                        own,
+                                        request,
+                                        "/internal/hosts",
+                                        null,
+                                        new ParameterizedTypeReference<List<HostView>>() {})
                                 .stream())
                 .sorted(Comparator.comparing(HostView::pool))
                 .toList();
@@ -133,7 +137,7 @@ class PoolRoutes {
     }
 
     @PostMapping("/internal/services")
-    List<ServiceNow> services(@RequestBody Set<String> names, HttpServletRequest request) {
+    List<LiveServiceStatus> services(@RequestBody Set<String> names, HttpServletRequest request) {
         // A service that has moved may be in two pools, so all are asked.
         Set<Integer> own = peers.own(request);
         return Stream.concat(
@@ -144,28 +148,29 @@ class PoolRoutes {
                                         request,
                                         "/internal/services",
                                         names,
-                                        new ParameterizedTypeReference<List<ServiceNow>>() {})
+                                        new ParameterizedTypeReference<List<LiveServiceStatus>>() {})
                                 .stream())
                 .toList();
     }
 
     @PostMapping("/internal/jobs")
-    List<JobNow> now(@RequestBody Set<String> jobIds, HttpServletRequest request) {
+    List<LiveJobStatus> now(@RequestBody Set<String> jobIds, HttpServletRequest request) {
         Set<Integer> own = peers.own(request);
-        List<JobNow> found = new ArrayList<>();
-        leaders.<Supplier<List<JobNow>>>ask(own, (name, queries) -> List.of(queries.now(jobIds)))
+        List<LiveJobStatus> found = new ArrayList<>();
+        leaders.<Supplier<List<LiveJobStatus>>>ask(own, (name, queries) -> List.of(queries.now(jobIds)))
                 .forEach(answer -> found.addAll(answer.get()));
         if (found.size() < jobIds.size()) {
-            found.addAll(peers.askOthers(own, request, "/internal/jobs", jobIds, new ParameterizedTypeReference<List<JobNow>>() {}));
+            found.addAll(peers.askOthers(
+                    own, request, "/internal/jobs", jobIds, new ParameterizedTypeReference<List<LiveJobStatus>>() {}));
         }
         return found;
     }
 
     @PostMapping("/internal/dry-runs")
-    JobNow dryRun(@RequestBody DryRun.Question question, HttpServletRequest request) {
+    LiveJobStatus dryRun(@RequestBody DryRun.Question question, HttpServletRequest request) {
         String pool = question.job().pool();
         var forecast = new JobForecast(question.estimate(), question.curve(), 0);
-        return peers.askLeader(pool, request, question, new ParameterizedTypeReference<JobNow>() {})
+        return peers.askLeader(pool, request, question, new ParameterizedTypeReference<LiveJobStatus>() {})
                 .orElseGet(() -> askOne(pool, queries -> queries.dryRun(question.job(), forecast))
                         .get());
     }

@@ -5,8 +5,8 @@ import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Tenure;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.time.Instant;
 import java.util.HashMap;
@@ -66,7 +66,7 @@ final class PoolReadings {
 
     private static void addUtilization(Readings readings, Labels pool, PoolSample sample, int gpusInUse) {
         List<Run> jobs = sample.runs().stream()
-                .filter(run -> run.job().tenure() != Tenure.REPLICA)
+                .filter(run -> run.job().preemptionClass() != PreemptionClass.REPLICA)
                 .toList();
         int peak = sample.services().stream()
                 .mapToInt(service -> service.gpusDuring(sample.at(), Instant.MAX))

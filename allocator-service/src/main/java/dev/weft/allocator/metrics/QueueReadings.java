@@ -5,10 +5,10 @@ import dev.weft.contracts.sharing.UsageReport.UseClass;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.platform.metrics.Readings.Metric;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.WaitingLine;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.time.Duration;
 import java.util.List;
@@ -44,8 +44,8 @@ final class QueueReadings {
         Map<String, List<PoolSample.Queued>> waiting = sample.queued().stream()
                 .collect(Collectors.groupingBy(queued -> queued.job().queue()));
         Map<String, Integer> replicaGpus = sample.waiting().stream()
-                .map(Line.Place::job)
-                .filter(job -> job.tenure() == Tenure.REPLICA)
+                .map(WaitingLine.Place::job)
+                .filter(job -> job.preemptionClass() == PreemptionClass.REPLICA)
                 .collect(Collectors.toMap(Job::queue, job -> job.gpus().min(), Integer::sum));
         for (Queue queue : sample.queues()) {
             Labels labels = Labels.of("pool", sample.pool(), "queue", queue.name());
@@ -67,17 +67,18 @@ final class QueueReadings {
                 JOBS,
                 queue.add("state", "running"),
                 runs.stream()
-                        .filter(run -> run.job().tenure() != Tenure.REPLICA)
+                        .filter(run -> run.job().preemptionClass() != PreemptionClass.REPLICA)
                         .count());
-        Stream.of(Tenure.values()).forEach(tenure -> readings.add(HELD, queue.add("class", classOf(tenure)), 0));
+        Stream.of(PreemptionClass.values())
+                .forEach(preemptionClass -> readings.add(HELD, queue.add("class", classOf(preemptionClass)), 0));
         runs.forEach(run -> readings.add(
                 HELD,
-                queue.add("class", classOf(run.job().tenure())),
+                queue.add("class", classOf(run.job().preemptionClass())),
                 run.block().width()));
     }
 
-    private static String classOf(Tenure tenure) {
-        return switch (tenure) {
+    private static String classOf(PreemptionClass preemptionClass) {
+        return switch (preemptionClass) {
             case ON_DEMAND -> UseClass.ON_DEMAND.wireName();
             case SPOT_SAVING, SPOT_RESTARTING -> UseClass.SPOT.wireName();
             case REPLICA -> UseClass.SERVICE.wireName();

@@ -23,8 +23,8 @@ import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.Memory;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -62,7 +62,7 @@ public final class Pool {
     private final PlanRefinement refinement;
     private boolean planDue = true;
     private Instant lastPlanned = Instant.EPOCH;
-    private Memory storedMemory;
+    private StoredSchedulerState storedMemory;
     private long storedRulesRevision;
 
     /** {@code restorePoint} is null for a stack that was never restored. */
@@ -191,7 +191,7 @@ public final class Pool {
         List<Message> messages = new ArrayList<>();
         RecordChanges changes = records.takeChanges(messages);
         messages.addAll(serviceChanges.messages());
-        Memory memory = view.state().memory();
+        StoredSchedulerState memory = view.state().memory();
         PoolRules rules = records.rules();
         boolean poolRowChanged = !memory.equals(storedMemory)
                 || rules.revision() != storedRulesRevision

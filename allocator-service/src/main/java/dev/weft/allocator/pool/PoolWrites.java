@@ -5,7 +5,7 @@ import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
-import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.util.List;
 
 /**
@@ -16,7 +16,7 @@ import java.util.List;
 public record PoolWrites(
         String pool,
         boolean poolRowChanged,
-        Memory memory,
+        StoredSchedulerState memory,
         PoolRules rules,
         SetVersion lastDismissal,
         RecordChanges records,

@@ -6,7 +6,7 @@ import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.SetVersion;
-import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.util.List;
 
 /**
@@ -20,11 +20,18 @@ public record StoredPool(
         List<TrackedJob> jobs,
         List<JobHeld> held,
         List<ServiceRecord> services,
-        Memory memory,
+        StoredSchedulerState memory,
         PoolRules rules,
         SetVersion lastDismissal) {
     public static StoredPool empty(String name) {
         return new StoredPool(
-                name, List.of(), List.of(), List.of(), List.of(), Memory.NONE, PoolRules.none(name), SetVersion.NONE);
+                name,
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                StoredSchedulerState.NONE,
+                PoolRules.none(name),
+                SetVersion.NONE);
     }
 }

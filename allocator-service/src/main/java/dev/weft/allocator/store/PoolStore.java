@@ -17,7 +17,7 @@ import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.outbox.Outbox;
-import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
@@ -75,7 +75,7 @@ public class PoolStore implements StoredPools {
                         "select document from service where pool = ?",
                         (row, number) -> Json.read(row.getString(1), ServiceRecord.class),
                         pool.name),
-                Json.read(pool.memory, Memory.class),
+                Json.read(pool.memory, StoredSchedulerState.class),
                 Json.read(pool.rules, PoolRules.class),
                 Json.read(pool.farewell, SetVersion.class));
     }
@@ -92,10 +92,10 @@ public class PoolStore implements StoredPools {
     }
 
     @Override
-    public List<EarlyNews> earlyNews(Collection<String> jobIds) {
+    public List<EarlyMessages> earlyNews(Collection<String> jobIds) {
         return jdbc.query(
                 "select job_id, cancelled, estimate, estimate_curve, estimate_revision from early_news where job_id = any (?)",
-                (row, number) -> new EarlyNews(
+                (row, number) -> new EarlyMessages(
                         row.getString(1),
                         row.getBoolean(2),
                         row.getString(3) == null
@@ -110,7 +110,7 @@ public class PoolStore implements StoredPools {
     }
 
     @Override
-    public void keep(List<EarlyNews> news) {
+    public void keep(List<EarlyMessages> news) {
         batch("""
                 insert into early_news (job_id, cancelled, estimate, estimate_curve, estimate_revision)
                 select ?, ?, ?, ?, ? where not exists (select from job where id = ?)
@@ -124,7 +124,7 @@ public class PoolStore implements StoredPools {
                         order by estimate is null, revision desc, turn desc limit 1)""", news, PoolStore::columns);
     }
 
-    private static @Nullable Object[] columns(EarlyNews news) {
+    private static @Nullable Object[] columns(EarlyMessages news) {
         JobForecast forecast = news.forecast();
         return new @Nullable Object[] {
             news.jobId(),
@@ -137,7 +137,7 @@ public class PoolStore implements StoredPools {
     }
 
     @Override
-    public void forget(List<EarlyNews> used) {
+    public void forget(List<EarlyMessages> used) {
         batch("delete from early_news where job_id = ?", used, early -> new Object[] {early.jobId()});
     }
 

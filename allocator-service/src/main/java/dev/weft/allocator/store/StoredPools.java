@@ -17,12 +17,12 @@ public interface StoredPools {
     /** Those of the jobs that have already been submitted, whether or not they have ended. */
     Set<String> known(Collection<String> jobIds);
 
-    List<EarlyNews> earlyNews(Collection<String> jobIds);
+    List<EarlyMessages> earlyNews(Collection<String> jobIds);
 
     /** News of a job that has already ended is dropped, so call this after {@link #save}. */
-    void keep(List<EarlyNews> news);
+    void keep(List<EarlyMessages> news);
 
-    void forget(List<EarlyNews> used);
+    void forget(List<EarlyMessages> used);
 
     /** Stores a cycle's writes. {@code isNew} says that the pool has never been stored. */
     void save(PoolWrites writes, int partition, boolean isNew);

@@ -6,7 +6,7 @@ import dev.weft.allocator.pool.CycleListener;
 import dev.weft.allocator.pool.PoolWrites;
 import dev.weft.allocator.pool.StoredPool;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
-import dev.weft.allocator.store.EarlyNews;
+import dev.weft.allocator.store.EarlyMessages;
 import dev.weft.allocator.store.StoredPools;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.Message;
@@ -75,15 +75,15 @@ class FailingPoolTest implements StoredPools, Lease {
     }
 
     @Override
-    public List<EarlyNews> earlyNews(Collection<String> jobIds) {
+    public List<EarlyMessages> earlyNews(Collection<String> jobIds) {
         return List.of();
     }
 
     @Override
-    public void keep(List<EarlyNews> news) {}
+    public void keep(List<EarlyMessages> news) {}
 
     @Override
-    public void forget(List<EarlyNews> used) {}
+    public void forget(List<EarlyMessages> used) {}
 
     @Override
     public void save(PoolWrites writes, int partition, boolean isNew) {

@@ -6,17 +6,17 @@ import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.platform.metrics.Readings;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WorkEstimate;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import java.time.Instant;
 import java.util.HashMap;
@@ -42,7 +42,7 @@ class PoolReadingsTest {
 
         Map<String, Double> seen = read(
                 TWO_HOSTS,
-                List.of(run(Tenure.REPLICA, 10, 0, 0b11), run(Tenure.SPOT_SAVING, 3, 1, 0xFF)),
+                List.of(run(PreemptionClass.REPLICA, 10, 0, 0b11), run(PreemptionClass.SPOT_SAVING, 3, 1, 0xFF)),
                 List.of(peakOfTwelve));
 
         assertThat(seen)
@@ -57,7 +57,7 @@ class PoolReadingsTest {
 
         Map<String, Double> seen = read(
                 List.of(Host.healthy(0, "a", 8), silent),
-                List.of(run(Tenure.ON_DEMAND, 5, 0, 0b1100), run(Tenure.ON_DEMAND, 5, 2, 0b1)),
+                List.of(run(PreemptionClass.ON_DEMAND, 5, 0, 0b1100), run(PreemptionClass.ON_DEMAND, 5, 2, 0b1)),
                 List.of());
 
         assertThat(seen)
@@ -70,19 +70,19 @@ class PoolReadingsTest {
                 .containsEntry("weft_pool_won_gpus", 0.0);
     }
 
-    private static Run run(Tenure tenure, int priority, int host, long gpus) {
+    private static Run run(PreemptionClass preemptionClass, int priority, int host, long gpus) {
         int width = Long.bitCount(gpus);
         var needs = Needs.of(GpuRange.exactly(width));
         var job = new Job(
                 new JobId("job"),
-                new Owner("default", "ann"),
+                new JobOwner("default", "ann"),
                 priority,
-                tenure,
+                preemptionClass,
                 needs,
                 NOW,
-                Work.of(1, 1),
+                WorkEstimate.of(1, 1),
                 null,
-                Past.none(NOW),
+                EarlierAttempts.none(NOW),
                 Set.of());
         return new Run(job, Block.of(new Block.Part(host, gpus)), width, NOW, priority);
     }

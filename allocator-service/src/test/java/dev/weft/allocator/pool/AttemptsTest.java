@@ -16,7 +16,7 @@ import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.Telemetry;
 import dev.weft.contracts.json.Json;
-import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -204,7 +204,8 @@ class AttemptsTest {
         a.end("spot", Outcome.PREEMPTED, 143);
         assertThat(pool.assigned("a")).containsExactly("urgent");
         assertThat(pool.latest("spot").detail()).contains("urgent");
-        Past past = pool.takeOver().stored("spot").forScheduler(Set.of()).past();
+        EarlierAttempts past =
+                pool.takeOver().stored("spot").forScheduler(Set.of()).past();
         assertThat(past.waited()).isEqualTo(Duration.ofSeconds(3601));
         assertThat(past.gpuHoursDone()).isCloseTo(2, within(0.01));
         assertThat(past.saveTime()).isEqualTo(Duration.ofSeconds(7));

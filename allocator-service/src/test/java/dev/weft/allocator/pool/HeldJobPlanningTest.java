@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.weft.allocator.pool.queries.PoolSample;
 import dev.weft.allocator.pool.records.HeldJobIndex;
 import dev.weft.contracts.api.GridView;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.Outcome;
@@ -116,7 +116,7 @@ class HeldJobPlanningTest {
         pool.submit("first", 1).hold(after("second", "first")).hold(after("third", "second"));
         pool.estimate("first", 1).estimate("second", 2);
 
-        JobNow third = pool.live("third");
+        LiveJobStatus third = pool.live("third");
 
         assertThat(third.expectedStart())
                 .isCloseTo(pool.now().plus(Duration.ofHours(3)), within(1, ChronoUnit.MINUTES));
@@ -172,7 +172,7 @@ class HeldJobPlanningTest {
                 .get()
                 .stream()
                 .filter(job -> job.expectedStart() != null)
-                .map(JobNow::jobId)
+                .map(LiveJobStatus::jobId)
                 .toList();
     }
 

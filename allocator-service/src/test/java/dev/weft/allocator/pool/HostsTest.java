@@ -14,7 +14,7 @@ import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
-import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -292,7 +292,7 @@ class HostsTest {
                 .submit("running", 1);
         others.forEach(TestHost::apply);
         pool.submit("promised", "'gpus': 2, 'priority': 9").submit("claimant", 2);
-        Memory before = pool.memory();
+        StoredSchedulerState before = pool.memory();
         assertThat(before.claims()).hasSize(1);
         assertThat(before.promises()).hasSize(1);
 

@@ -10,7 +10,7 @@ import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.services.Load;
 import dev.weft.contracts.services.ReplicaView.State;
-import dev.weft.scheduling.services.Shortfall;
+import dev.weft.scheduling.services.ShortfallHistory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -219,7 +219,7 @@ class ScalingTest {
         assertThat(chat.put("serve", "").run(590).pool.service("chat").shortfall())
                 .isEmpty();
 
-        List<Shortfall.Period> stored = chat.run(20).pool.service("chat").shortfall();
+        List<ShortfallHistory.Period> stored = chat.run(20).pool.service("chat").shortfall();
         assertThat(stored)
                 .singleElement()
                 .satisfies(period -> assertThat(period.unmet() / period.asked()).isBetween(0.49, 0.51));

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.queries.GridQuery;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.jobs.Estimate;
@@ -13,7 +13,7 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
 import dev.weft.scheduling.pool.Claim;
-import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -103,9 +103,9 @@ class SharingTest {
         JobSubmitted wide = pool.submission("wide", "'gpus': 4");
 
         assertThat(dryRun(narrow))
-                .isEqualTo(new JobNow(
+                .isEqualTo(new LiveJobStatus(
                         "narrow", JobState.QUEUED, null, narrow.submittedAt(), narrow.submittedAt(), null, null));
-        JobNow told = dryRun(wide);
+        LiveJobStatus told = dryRun(wide);
 
         assertThat(pool.cycle().lastWrites.isEmpty()).isTrue();
         assertThat(told.reason().message()).contains("needs 4 GPUs", "running");
@@ -114,7 +114,7 @@ class SharingTest {
         assertThat(pool.cycle().live("wide")).isEqualTo(told);
     }
 
-    private JobNow dryRun(JobSubmitted job) {
+    private LiveJobStatus dryRun(JobSubmitted job) {
         return pool.queries()
                 .dryRun(job, new JobForecast(Estimate.fallback(job.spec()), null, 0))
                 .get();
@@ -128,7 +128,7 @@ class SharingTest {
 
         pool.cancel("j9999");
 
-        List<JobNow> waiting = answer.get().stream()
+        List<LiveJobStatus> waiting = answer.get().stream()
                 .filter(job -> job.state() == JobState.QUEUED)
                 .toList();
         assertThat(waiting)
@@ -207,7 +207,7 @@ class SharingTest {
 
         restart();
 
-        JobNow waiting = pool.live("waiting");
+        LiveJobStatus waiting = pool.live("waiting");
         assertThat(waiting.expectedStart())
                 .isCloseTo(Instant.EPOCH.plus(Duration.ofHours(1)), within(1, ChronoUnit.MINUTES));
         assertThat(waiting.latestStart()).isAfter(Instant.EPOCH.plus(Duration.ofHours(5)));
@@ -241,7 +241,7 @@ class SharingTest {
                      "kept": {"parts": [{"host": 0, "gpus": 255}]}, "since": "1970-01-01T00:00:00Z", "borrowers": []}],
          "promises": [], "usage": {"default": {"gpuHours": 7.0, "at": "1970-01-01T00:00:02Z"}}}""";
 
-        pool.takeOver(Json.read(stored, Memory.class));
+        pool.takeOver(Json.read(stored, StoredSchedulerState.class));
         host.apply();
 
         assertThat(pool.submit("narrow", "'gpuHours': 1000")

@@ -9,7 +9,7 @@ import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.allocator.pool.services.ServiceRecord;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.api.RestorePoint;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostOrder;
@@ -26,7 +26,7 @@ import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
-import dev.weft.scheduling.pool.Memory;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ public final class TestPool {
     private final Map<String, TrackedJob> storedJobs = new HashMap<>();
     private final Map<String, JobHeld> storedHeld = new HashMap<>();
     private final Map<String, ServiceRecord> storedServices = new HashMap<>();
-    private Memory storedMemory = Memory.NONE;
+    private StoredSchedulerState storedMemory = StoredSchedulerState.NONE;
     private PoolRules storedRules = PoolRules.none("p");
     private SetVersion storedDismissal = SetVersion.NONE;
     private final Map<String, AssignmentSet> sets = new HashMap<>();
@@ -94,7 +94,7 @@ public final class TestPool {
         var jobs = Map.copyOf(storedJobs);
         var services = Map.copyOf(storedServices);
         var known = Map.copyOf(statuses);
-        Memory memory = storedMemory;
+        StoredSchedulerState memory = storedMemory;
         return () -> {
             Stream.of(storedHosts, storedJobs, storedServices, statuses).forEach(Map::clear);
             storedHosts.putAll(hosts);
@@ -153,12 +153,12 @@ public final class TestPool {
         return storedServices.get(name);
     }
 
-    Memory memory() {
+    StoredSchedulerState memory() {
         return storedMemory;
     }
 
     /** A new leader finds this memory stored. */
-    TestPool takeOver(Memory stored) {
+    TestPool takeOver(StoredSchedulerState stored) {
         storedMemory = stored;
         return takeOver();
     }
@@ -208,7 +208,7 @@ public final class TestPool {
         return pool.queries().host(name).orElseThrow();
     }
 
-    JobNow live(String id) {
+    LiveJobStatus live(String id) {
         return pool.queries().now(List.of(id)).get().get(0);
     }
 

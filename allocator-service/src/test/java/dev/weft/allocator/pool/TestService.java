@@ -11,9 +11,9 @@ import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.contracts.services.ReplicaView;
 import dev.weft.contracts.services.ReplicaView.State;
-import dev.weft.contracts.services.ServiceNow;
 import dev.weft.contracts.services.ServiceSpec;
 import java.time.Duration;
 import java.time.Instant;
@@ -146,7 +146,7 @@ final class TestService {
         pool.sent.clear();
     }
 
-    ServiceNow now() {
+    LiveServiceStatus now() {
         return pool.queries().services(List.of("chat")).get(0);
     }
 

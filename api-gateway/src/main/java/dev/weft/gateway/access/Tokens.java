@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.NewToken;
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.access.TokenView;
@@ -23,8 +23,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
@@ -44,9 +42,8 @@ public class Tokens extends Worker {
             + RestorePoint.CONFIRM_COMMAND + "'";
 
     private final SecureRandom random = new SecureRandom();
-    private final Semaphore woken = new Semaphore(0);
     private final TokenStore store;
-    private final Optional<Pin> pin;
+    private final Optional<PublicKeyPin> pin;
     private final AdminToken admin;
     private final Map<String, SignIn> signInsByHash = new ConcurrentHashMap<>();
     private volatile Map<String, TokenView> byHash = Map.of();
@@ -165,14 +162,9 @@ public class Tokens extends Worker {
 
     @Override
     protected void round() throws InterruptedException {
-        if (!woken.tryAcquire(REFRESH.toMillis(), TimeUnit.MILLISECONDS)) {
+        if (!awaitWake(REFRESH)) {
             refresh();
         }
-    }
-
-    @Override
-    protected void wake() {
-        woken.release();
     }
 
     /** One at a time, so that an older read never replaces a newer one. */
@@ -196,6 +188,6 @@ public class Tokens extends Worker {
     }
 
     private static String hash(String text) {
-        return Sha256.hex(Pin.strip(text).getBytes(UTF_8));
+        return Sha256.hex(PublicKeyPin.strip(text).getBytes(UTF_8));
     }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.gateway.access.TokenCheck;
 import dev.weft.platform.web.ApiException;
-import dev.weft.platform.web.CallerWatch;
+import dev.weft.platform.web.HangUpDetector;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -58,7 +58,7 @@ final class ForwardedCall implements AutoCloseable {
     private final HttpServletResponse response;
     private final Duration maxSilence;
     private final ProxyExchange exchange;
-    private final CallerWatch caller;
+    private final HangUpDetector caller;
     private volatile Cancellable inner = () -> false;
     private volatile boolean callerLeft;
     private @Nullable Future<?> watching;
@@ -74,7 +74,7 @@ final class ForwardedCall implements AutoCloseable {
         this.request = request;
         this.response = response;
         this.maxSilence = maxSilence;
-        caller = new CallerWatch(request);
+        caller = new HangUpDetector(request);
         var requests = new HttpComponentsClientHttpRequestFactory(http) {
             @Override
             protected void postProcessHttpRequest(ClassicHttpRequest made) {

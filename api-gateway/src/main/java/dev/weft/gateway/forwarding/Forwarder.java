@@ -9,7 +9,7 @@ import dev.weft.gateway.access.TokenCheck;
 import dev.weft.platform.access.FileToken;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
-import dev.weft.platform.web.Copies;
+import dev.weft.platform.web.FailoverUrls;
 import dev.weft.platform.web.FairLimit;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -48,7 +48,7 @@ public class Forwarder implements AutoCloseable {
     /** Left alone, the kernel grows it to many megabytes for each reader that has paused, out of memory that all sockets share. */
     private static final int RECEIVE_BUFFER_BYTES = 256 * 1024;
 
-    private final Map<Upstream, Copies> urls = new EnumMap<>(Upstream.class);
+    private final Map<Upstream, FailoverUrls> urls = new EnumMap<>(Upstream.class);
     private final ScheduledExecutorService watchdog =
             Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("weft-streams-"));
     private final FairLimit requests = new FairLimit(MAX_REQUESTS);
@@ -118,7 +118,7 @@ public class Forwarder implements AutoCloseable {
             Duration maxSilence,
             @Nullable ScheduledExecutorService watcher)
             throws IOException {
-        Copies copies = requireNonNull(urls.get(upstream));
+        FailoverUrls copies = requireNonNull(urls.get(upstream));
         URI url = copies.current();
         InnerRequest inner = InnerRequest.of(request, url, token);
         try (var call = new ForwardedCall(http, upstream, request, response, maxSilence)) {

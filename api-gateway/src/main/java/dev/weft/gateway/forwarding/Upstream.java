@@ -3,7 +3,7 @@ package dev.weft.gateway.forwarding;
 import dev.weft.contracts.json.WireName;
 import dev.weft.gateway.GatewaySettings;
 import dev.weft.platform.web.ApiException;
-import dev.weft.platform.web.Copies;
+import dev.weft.platform.web.FailoverUrls;
 import java.net.URI;
 import java.util.List;
 
@@ -14,7 +14,7 @@ public enum Upstream implements WireName {
     FORECAST;
 
     /** Refuses a setting that is no plain HTTP address. */
-    public Copies urls(GatewaySettings settings) {
+    public FailoverUrls urls(GatewaySettings settings) {
         List<URI> urls = switch (this) {
             case ADMISSION -> List.of(settings.admissionUrl());
             case ALLOCATOR -> settings.allocatorUrl();
@@ -26,7 +26,7 @@ public enum Upstream implements WireName {
                         "weft.gateway." + wireName() + "-url must be http://HOST:PORT, not " + url);
             }
         }
-        return new Copies(urls);
+        return new FailoverUrls(urls);
     }
 
     public ApiException unavailable(String trouble) {

@@ -33,16 +33,16 @@ class JoinRoutes {
     private static final Pattern CREDENTIAL = Pattern.compile("\\p{Graph}{64,256}");
 
     private final Tokens tokens;
-    private final Optional<Sets> sets;
+    private final Optional<AssignmentSetCache> sets;
 
-    JoinRoutes(Tokens tokens, Optional<Sets> sets) {
+    JoinRoutes(Tokens tokens, Optional<AssignmentSetCache> sets) {
         this.tokens = tokens;
         this.sets = sets;
     }
 
     @PostMapping(HostProtocol.JOIN)
     Member join(HttpServletRequest request) throws IOException, InterruptedException {
-        Sets known = sets.orElseThrow(JoinRoutes::notListening);
+        AssignmentSetCache known = sets.orElseThrow(JoinRoutes::notListening);
         ObjectNode body = Bodies.object(request, MAX_BODY_KIB);
         var host = new Application(
                 text(body, "host", HostProtocol.NAME),

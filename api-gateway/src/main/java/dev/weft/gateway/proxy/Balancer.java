@@ -22,13 +22,13 @@ final class Balancer {
 
     private final Map<String, Integer> open = new HashMap<>();
     private final Map<Endpoint, Long> skippedUntilNanos = new HashMap<>();
-    private final Tally counter;
+    private final TrafficCounter counter;
     private ServiceEndpoints endpoints;
     private int turn;
 
     Balancer(ServiceEndpoints endpoints, Instant now) {
         this.endpoints = endpoints;
-        counter = new Tally(now);
+        counter = new TrafficCounter(now);
     }
 
     /**

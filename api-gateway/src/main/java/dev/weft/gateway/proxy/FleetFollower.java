@@ -23,10 +23,10 @@ final class FleetFollower extends Worker {
             .toList();
 
     private final Consumer<String, String> fleet;
-    private final Directory directory;
+    private final ServiceDirectory directory;
     private final Reassembler reassembler = new Reassembler();
 
-    FleetFollower(Consumer<String, String> fleet, Directory directory) {
+    FleetFollower(Consumer<String, String> fleet, ServiceDirectory directory) {
         super("weft-fleet");
         this.fleet = fleet;
         this.directory = directory;

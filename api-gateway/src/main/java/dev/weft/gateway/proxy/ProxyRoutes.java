@@ -37,12 +37,12 @@ class ProxyRoutes {
      */
     private static final int HELD_PER_FREE = 9;
 
-    private final Directory directory;
+    private final ServiceDirectory directory;
     private final ReplicaConnections connections;
     private final ProxySettings settings;
     private final FairLimit slots;
 
-    ProxyRoutes(Directory directory, ReplicaConnections connections, ProxySettings settings) {
+    ProxyRoutes(ServiceDirectory directory, ReplicaConnections connections, ProxySettings settings) {
         this.directory = directory;
         this.connections = connections;
         this.settings = settings;
@@ -52,7 +52,7 @@ class ProxyRoutes {
     @RequestMapping(ROUTE)
     void proxy(@PathVariable("name") String name, HttpServletRequest request, HttpServletResponse response)
             throws IOException {
-        var exchange = new Exchange(request, response);
+        var exchange = new ProxiedRequest(request, response);
         Optional<FairLimit.Slot> slot = slots.take(TokenCheck.caller(request));
         try {
             count(name, exchange, slot.isPresent());
@@ -72,7 +72,7 @@ class ProxyRoutes {
     }
 
     /** A request that is turned away counts too: it is demand, and it wakes a service that has no replica. */
-    private void count(String name, Exchange exchange, boolean hasSlot) throws IOException, InterruptedException {
+    private void count(String name, ProxiedRequest exchange, boolean hasSlot) throws IOException, InterruptedException {
         Balancer service = directory.find(name);
         service.begin();
         try {
@@ -88,7 +88,8 @@ class ProxyRoutes {
         }
     }
 
-    private void route(String name, Balancer service, Exchange exchange) throws IOException, InterruptedException {
+    private void route(String name, Balancer service, ProxiedRequest exchange)
+            throws IOException, InterruptedException {
         long deadline = System.nanoTime() + settings.replicaWait().toNanos();
         boolean forwarded = false;
         while (!forwarded) {
@@ -104,7 +105,7 @@ class ProxyRoutes {
     }
 
     /** Returns false only if nothing was sent, so no request is ever acted on twice. */
-    private boolean tryReplica(Balancer service, Endpoint replica, Exchange exchange)
+    private boolean tryReplica(Balancer service, Endpoint replica, ProxiedRequest exchange)
             throws IOException, InterruptedException {
         PoolEntry<InetSocketAddress, ReplicaConnection> leased;
         try {

@@ -32,7 +32,7 @@ class ProxySetup {
         }
 
         @Bean
-        FleetFollower fleetFollower(ConsumerFactory<String, String> consumers, Directory directory) {
+        FleetFollower fleetFollower(ConsumerFactory<String, String> consumers, ServiceDirectory directory) {
             return new FleetFollower(consumers.createConsumer(), directory);
         }
     }

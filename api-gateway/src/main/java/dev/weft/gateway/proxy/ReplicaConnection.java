@@ -1,6 +1,6 @@
 package dev.weft.gateway.proxy;
 
-import dev.weft.platform.web.CallerWatch;
+import dev.weft.platform.web.HangUpDetector;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,7 +44,7 @@ final class ReplicaConnection extends DefaultBHttpClientConnection {
 
     private final SocketChannel channel;
 
-    private @Nullable CallerWatch watch;
+    private @Nullable HangUpDetector watch;
     private Duration maxSilence = Duration.ZERO;
 
     private ReplicaConnection(SocketChannel channel) {
@@ -102,7 +102,8 @@ final class ReplicaConnection extends DefaultBHttpClientConnection {
     }
 
     /** Returns at the end of the reply's head. Reads end once the caller has hung up, or after {@code timeout} of silence. */
-    ClassicHttpResponse receive(String method, CallerWatch caller, Duration timeout) throws IOException, HttpException {
+    ClassicHttpResponse receive(String method, HangUpDetector caller, Duration timeout)
+            throws IOException, HttpException {
         watch = caller;
         maxSilence = timeout;
         if (channel.supportedOptions().contains(ExtendedSocketOptions.TCP_QUICKACK)) {

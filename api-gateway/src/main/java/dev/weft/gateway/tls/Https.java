@@ -2,7 +2,7 @@ package dev.weft.gateway.tls;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -20,16 +20,17 @@ import org.springframework.stereotype.Component;
 @EnableConfigurationProperties(TlsSettings.class)
 public class Https implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
     private final TlsSettings settings;
-    private final Optional<Identity> identity;
+    private final Optional<ServerCertificate> identity;
 
     Https(TlsSettings settings) {
         this.settings = settings;
         this.identity = Optional.ofNullable(settings.certificateFile())
-                .map(file -> Identity.read(Path.of(file), Path.of(requireNonNullElse(settings.keyFile(), file))));
+                .map(file ->
+                        ServerCertificate.read(Path.of(file), Path.of(requireNonNullElse(settings.keyFile(), file))));
     }
 
-    public Optional<Pin> pin() {
-        return identity.map(Identity::pin);
+    public Optional<PublicKeyPin> pin() {
+        return identity.map(ServerCertificate::pin);
     }
 
     /** It has no order, so it runs after Spring Boot has put the {@code server.tomcat} settings into customizers. */
@@ -45,12 +46,12 @@ public class Https implements WebServerFactoryCustomizer<TomcatServletWebServerF
         }
     }
 
-    private Connector connector(InetAddress address, Identity identity) {
+    private Connector connector(InetAddress address, ServerCertificate identity) {
         var host = new SSLHostConfig();
         host.setProtocols("TLSv1.2+TLSv1.3");
         var certificate = new SSLHostConfigCertificate(host, SSLHostConfigCertificate.Type.UNDEFINED);
         certificate.setCertificateKeystore(identity.store());
-        certificate.setCertificateKeyPassword(Identity.STORE_PASSWORD);
+        certificate.setCertificateKeyPassword(ServerCertificate.STORE_PASSWORD);
         host.addCertificate(certificate);
 
         var protocol = new Http11NioProtocol();

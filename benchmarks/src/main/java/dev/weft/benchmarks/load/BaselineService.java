@@ -1,7 +1,7 @@
 package dev.weft.benchmarks.load;
 
-import dev.weft.platform.Services;
-import dev.weft.platform.outbox.Relay;
+import dev.weft.platform.ServiceApplications;
+import dev.weft.platform.outbox.OutboxRelay;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -25,7 +25,7 @@ class BaselineService {
     static final String TOPIC = "bare";
 
     static SpringApplicationBuilder application() {
-        return Services.application(BaselineService.class, "bare").properties("weft.schema=bare");
+        return ServiceApplications.application(BaselineService.class, "bare").properties("weft.schema=bare");
     }
 
     @Bean
@@ -34,16 +34,16 @@ class BaselineService {
     }
 
     @Bean
-    Relay relay(JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
-        return new Relay(TOPIC, jdbc, transactions, kafka);
+    OutboxRelay relay(JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
+        return new OutboxRelay(TOPIC, jdbc, transactions, kafka);
     }
 
     @RestController
     static class Route {
         private final JdbcTemplate jdbc;
-        private final Relay relay;
+        private final OutboxRelay relay;
 
-        Route(JdbcTemplate jdbc, Relay relay) {
+        Route(JdbcTemplate jdbc, OutboxRelay relay) {
             this.jdbc = jdbc;
             this.relay = relay;
         }

@@ -3,7 +3,7 @@ package dev.weft.client.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.client.api.ApiFailure.Kind;
-import dev.weft.contracts.access.Trust;
+import dev.weft.contracts.access.GatewayTrustManager;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
@@ -171,7 +171,7 @@ final class HttpTransport {
     /** All calls share one factory, because the JDK reuses a connection only for the same factory. */
     private synchronized SSLSocketFactory tls() {
         if (tls == null) {
-            tls = Trust.of(token).getSocketFactory();
+            tls = GatewayTrustManager.of(token).getSocketFactory();
         }
         return tls;
     }

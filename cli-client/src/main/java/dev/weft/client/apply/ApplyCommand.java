@@ -73,7 +73,7 @@ public final class ApplyCommand extends ClientCommand {
         SubmitCommand.checkKey(key);
         List<Document> found =
                 places.stream().flatMap(place -> Documents.in(place).stream()).toList();
-        Checks.check(found);
+        DocumentChecks.check(found);
         documents = found.stream().sorted(Comparator.comparing(Document::kind)).toList();
     }
 

@@ -4,9 +4,9 @@ import dev.weft.client.api.Api;
 import dev.weft.client.api.ApiFailure;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.LocalStacks;
-import dev.weft.contracts.access.Pin;
+import dev.weft.client.local.StackDataFolder;
+import dev.weft.contracts.access.PublicKeyPin;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -28,17 +28,17 @@ public sealed interface Endpoint {
         }
         URI address = address(url);
         String token = token(environment.getOrDefault("WEFT_TOKEN", "").strip());
-        if (Pin.wouldBeExposed(token, address)) {
+        if (PublicKeyPin.wouldBeExposed(token, address)) {
             throw CommandException.badInput(
                     "WEFT_URL must begin with https://, or the token would cross the network in clear");
         }
         return new Remote(new Api(address, token));
     }
 
-    record Local(DataFolder folder) implements Endpoint {
+    record Local(StackDataFolder folder) implements Endpoint {
         @Override
         public Api api() {
-            DataFolder.Running stack = folder.running()
+            StackDataFolder.Running stack = folder.running()
                     .orElseThrow(() -> new ApiFailure(ApiFailure.Kind.UNREACHABLE, "no stack is running on " + folder));
             return new Api(stack.url(), folder.token());
         }

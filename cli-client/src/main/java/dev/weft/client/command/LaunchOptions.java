@@ -63,8 +63,8 @@ public final class LaunchOptions {
         if (!command.isEmpty()) {
             command.forEach(body.putArray("command")::add);
         }
-        Pairs.addTo(body, "env", env, "--env NAME=VALUE");
-        Pairs.addTo(body, "secretEnv", secretEnv, "--secret-env NAME=SECRET");
+        KeyValueOptions.addTo(body, "env", env, "--env NAME=VALUE");
+        KeyValueOptions.addTo(body, "secretEnv", secretEnv, "--secret-env NAME=SECRET");
         if (!mounts.isEmpty()) {
             ArrayNode list = body.putArray("mounts");
             mounts.forEach(mount -> addMount(list, mount, stackIsLocal));

@@ -1,10 +1,10 @@
 package dev.weft.client.documents;
 
 import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.json.WireName;
+import dev.weft.contracts.services.ServiceRequest;
 import dev.weft.contracts.sharing.PoolSpec;
 import dev.weft.contracts.sharing.QueueSpec;
-import dev.weft.contracts.services.ServiceRequest;
-import dev.weft.contracts.json.WireName;
 
 /** What a document describes. Each may refer to those before it, so they are applied in this order. */
 public enum Kind implements WireName {

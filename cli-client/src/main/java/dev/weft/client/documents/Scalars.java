@@ -1,14 +1,13 @@
 package dev.weft.client.documents;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
 import dev.weft.contracts.schema.WireField;
 import dev.weft.contracts.schema.WireType;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 
@@ -25,9 +24,14 @@ final class Scalars {
     private Scalars() {}
 
     static JsonNode typed(String word, String path) {
-        List<WireType> types = Stream.of(Kind.values()).flatMap(kind -> typesAlong(kind.request(), path).stream()).toList();
+        List<WireType> types = Stream.of(Kind.values())
+                .flatMap(kind -> typesAlong(kind.request(), path).stream())
+                .toList();
         // An entry of a list or a map of strings is text, even if it is empty or the word null.
-        if (types.stream().anyMatch(type -> !type.arguments().isEmpty() && type.element().isText()) && path.matches("(?s).*[.\\[].*")) {
+        if (types.stream()
+                        .anyMatch(type ->
+                                !type.arguments().isEmpty() && type.element().isText())
+                && path.matches("(?s).*[.\\[].*")) {
             return JSON.stringNode(word);
         }
         boolean isText = types.stream().anyMatch(WireType::isText);
@@ -46,7 +50,11 @@ final class Scalars {
         List<WireType> types = new ArrayList<>();
         Class<?> record = request;
         for (String step : path.replaceAll("\\[\\d+]", "").split("\\.", -1)) {
-            Optional<WireField> field = record.isRecord() ? WireField.allOf(record).stream().filter(known -> known.name().equals(step)).findFirst() : Optional.empty();
+            Optional<WireField> field = record.isRecord()
+                    ? WireField.allOf(record).stream()
+                            .filter(known -> known.name().equals(step))
+                            .findFirst()
+                    : Optional.empty();
             if (field.isEmpty()) {
                 break;
             }

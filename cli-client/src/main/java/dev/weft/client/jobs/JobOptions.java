@@ -1,7 +1,7 @@
 package dev.weft.client.jobs;
 
+import dev.weft.client.command.KeyValueOptions;
 import dev.weft.client.command.LaunchOptions;
-import dev.weft.client.command.Pairs;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
 import dev.weft.client.documents.Documents;
@@ -173,20 +173,20 @@ final class JobOptions {
                 .put("grace", checkpointGrace)
                 .removeNulls();
         if (!checkpoint.isEmpty()) {
-            Pairs.objectIn(job, "checkpoint").setAll(checkpoint);
+            KeyValueOptions.objectIn(job, "checkpoint").setAll(checkpoint);
         }
         ObjectNode array = job.objectNode()
                 .put("count", count)
                 .put("maxRunning", maxRunning)
                 .removeNulls();
         if (!array.isEmpty()) {
-            Pairs.objectIn(job, "array").setAll(array);
+            KeyValueOptions.objectIn(job, "array").setAll(array);
         }
         if (!after.isEmpty()) {
             after.forEach(job.putArray("after")::add);
         }
-        Pairs.addTo(job, "features", features, "--feature NAME=VALUE", Pairs::numberOrText);
-        Pairs.addTo(job, "labels", labels, "--label KEY=VALUE");
+        KeyValueOptions.addTo(job, "features", features, "--feature NAME=VALUE", KeyValueOptions::numberOrText);
+        KeyValueOptions.addTo(job, "labels", labels, "--label KEY=VALUE");
         launch.addTo(job, command, stackIsLocal);
         return job;
     }

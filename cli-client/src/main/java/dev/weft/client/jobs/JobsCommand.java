@@ -71,7 +71,9 @@ public final class JobsCommand extends ClientCommand {
                     job.spec().name(),
                     job.user(),
                     job.state().wireName(),
-                    latest == null ? job.spec().resources().gpus() : latest.gpus().size(),
+                    latest == null
+                            ? job.spec().resources().gpus()
+                            : latest.gpus().size(),
                     job.spec().policy().priority(),
                     DisplayFormat.span(Duration.between(job.submittedAt(), now)),
                     runTime(latest, now),

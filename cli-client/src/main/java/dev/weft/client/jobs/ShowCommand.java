@@ -102,13 +102,19 @@ public final class ShowCommand extends ClientCommand {
         }
         spec.launch().env().forEach((name, value) -> table.row("Env", name + "=" + value));
         spec.launch().secretEnv().forEach((name, secret) -> table.row("Env", name + " from the secret " + secret));
-        spec.launch().mounts()
+        spec.launch()
+                .mounts()
                 .forEach(mount -> table.row(
                         "Mount", mount.source() + " at " + mount.target() + (mount.readOnly() ? ", read-only" : "")));
         spec.labels().forEach((key, value) -> table.row("Label", key + "=" + value));
         spec.features().forEach((name, value) -> table.row("Feature", name + "=" + value));
-        table.row("Type", spec.type().wireName() + ", " + spec.policy().jobClass().wireName())
-                .row("GPUs", spec.resources().gpus() + (spec.resources().isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""))
+        table.row(
+                        "Type",
+                        spec.type().wireName() + ", " + spec.policy().jobClass().wireName())
+                .row(
+                        "GPUs",
+                        spec.resources().gpus()
+                                + (spec.resources().isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""))
                 .row("Priority", spec.policy().priority());
         if (spec.policy().checkpoint() != null) {
             table.row("Checkpoint", spec.policy().checkpoint().mode().wireName());

@@ -29,9 +29,9 @@ public final class LocalStacks {
      * The folder of the stack that a command should talk to. That is the one named by {@code data} or {@code
      * $WEFT_DATA}, if any. Otherwise it is the default stack if that runs, or else the only stack that runs.
      */
-    public static DataFolder find(@Nullable Path data) {
-        DataFolder folder = DataFolder.orDefault(data);
-        if (data == null && UserFolders.variable(DataFolder.VARIABLE).isEmpty()) {
+    public static StackDataFolder find(@Nullable Path data) {
+        StackDataFolder folder = StackDataFolder.orDefault(data);
+        if (data == null && UserFolders.variable(StackDataFolder.VARIABLE).isEmpty()) {
             return ofThisUser().prefer(folder);
         }
         if (folder.running().isEmpty()) {
@@ -40,11 +40,11 @@ public final class LocalStacks {
         return folder;
     }
 
-    DataFolder prefer(DataFolder preferred) {
+    StackDataFolder prefer(StackDataFolder preferred) {
         if (isOursAndRunning(preferred)) {
             return preferred;
         }
-        List<DataFolder> running = running();
+        List<StackDataFolder> running = running();
         return switch (running.size()) {
             case 0 ->
                 throw CommandException.failed("no local stack is running: start one with 'weft up',"
@@ -53,16 +53,18 @@ public final class LocalStacks {
             default ->
                 throw CommandException.badInput(
                         "several local stacks are running: choose one with --data or WEFT_DATA: "
-                                + running.stream().map(DataFolder::toString).collect(joining(", ")));
+                                + running.stream()
+                                        .map(StackDataFolder::toString)
+                                        .collect(joining(", ")));
         };
     }
 
-    public List<DataFolder> running() {
+    public List<StackDataFolder> running() {
         try (Stream<Path> entries = Files.list(links)) {
             return entries.flatMap(LocalStacks::follow)
                     .filter(LocalStacks::isOursAndRunning)
                     .distinct()
-                    .sorted(Comparator.comparing(DataFolder::path))
+                    .sorted(Comparator.comparing(StackDataFolder::path))
                     .toList();
         } catch (IOException noLinks) {
             return List.of();
@@ -70,7 +72,7 @@ public final class LocalStacks {
     }
 
     /** Lets commands find the stack without being told its folder. */
-    public void register(DataFolder folder) {
+    public void register(StackDataFolder folder) {
         try {
             PrivateFiles.createFolder(links);
             Files.deleteIfExists(linkTo(folder));
@@ -80,7 +82,7 @@ public final class LocalStacks {
         }
     }
 
-    public void unregister(DataFolder folder) {
+    public void unregister(StackDataFolder folder) {
         try {
             Files.deleteIfExists(linkTo(folder));
         } catch (IOException unwritable) {
@@ -88,18 +90,18 @@ public final class LocalStacks {
         }
     }
 
-    private Path linkTo(DataFolder folder) {
+    private Path linkTo(StackDataFolder folder) {
         return links.resolve(
                 UUID.nameUUIDFromBytes(folder.toString().getBytes(UTF_8)).toString());
     }
 
-    private static boolean isOursAndRunning(DataFolder folder) {
+    private static boolean isOursAndRunning(StackDataFolder folder) {
         return Files.isReadable(folder.runningFile()) && folder.running().isPresent();
     }
 
-    private static Stream<DataFolder> follow(Path link) {
+    private static Stream<StackDataFolder> follow(Path link) {
         try {
-            return Stream.of(new DataFolder(link.toRealPath()));
+            return Stream.of(new StackDataFolder(link.toRealPath()));
         } catch (IOException removed) {
             return Stream.empty();
         }

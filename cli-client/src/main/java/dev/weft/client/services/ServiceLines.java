@@ -45,7 +45,10 @@ final class ServiceLines {
                         service.name() + ", revision " + service.revision() + " of "
                                 + DisplayFormat.moment(service.updatedAt()))
                 .row("Owner", service.user() + ", in the queue " + spec.queue())
-                .row("Runs", (spec.launch().image() == null ? "" : spec.launch().image() + " ") + DisplayFormat.command(spec.launch().command()))
+                .row(
+                        "Runs",
+                        (spec.launch().image() == null ? "" : spec.launch().image() + " ")
+                                + DisplayFormat.command(spec.launch().command()))
                 .row("Proxy", "/v1/services/" + service.name() + "/proxy/")
                 .row(
                         "Replicas",

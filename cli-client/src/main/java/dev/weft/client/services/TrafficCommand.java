@@ -6,7 +6,7 @@ import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Output;
-import dev.weft.client.console.Zones;
+import dev.weft.client.console.TimeZoneOption;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.input.InputFile;
 import dev.weft.contracts.json.Json;
@@ -86,7 +86,7 @@ public final class TrafficCommand extends ClientCommand {
             throw CommandException.badInput("give either a file of history or --requests");
         }
         if (file != null) {
-            zone = Zones.named(zone).getId();
+            zone = TimeZoneOption.named(zone).getId();
             try {
                 history = InputFile.read(file, TrafficRow.MAX_FILE_MEBIBYTES);
             } catch (BadInputException refusal) {

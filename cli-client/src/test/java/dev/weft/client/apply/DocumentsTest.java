@@ -140,7 +140,7 @@ class DocumentsTest {
 
     private List<Document> read(String name, String text) throws IOException {
         List<Document> documents = Documents.in(Files.writeString(folder.resolve(name), text));
-        Checks.check(documents);
+        DocumentChecks.check(documents);
         return documents;
     }
 }

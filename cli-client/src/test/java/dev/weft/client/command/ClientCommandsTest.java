@@ -9,9 +9,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weft.client.command.ScriptedStack.Request;
 import dev.weft.client.command.ScriptedStack.Run;
 import dev.weft.client.console.CommandException;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
 import dev.weft.client.local.ProcessId;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.jobs.JobView;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -134,9 +134,9 @@ class ClientCommandsTest {
 
     @Test
     void aLocalStackThatDoesNotListenYetIsSaidToBeStarting(@TempDir Path data) throws IOException {
-        var folder = new DataFolder(data);
+        var folder = new StackDataFolder(data);
         stack.stop();
-        folder.recordRunning(new DataFolder.Running(stack.url(), ProcessId.current()));
+        folder.recordRunning(new StackDataFolder.Running(stack.url(), ProcessId.current()));
         PrivateFiles.secret(folder.tokenFile());
         Run run = stack.weft("jobs", "--data", data.toString());
 

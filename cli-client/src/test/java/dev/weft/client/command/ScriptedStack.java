@@ -1,6 +1,5 @@
 package dev.weft.client.command;
 
-import dev.weft.client.apply.ApplyCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -8,6 +7,7 @@ import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import dev.weft.client.access.AuditCommand;
 import dev.weft.client.access.SecretCommand;
+import dev.weft.client.apply.ApplyCommand;
 import dev.weft.client.console.RootCommand;
 import dev.weft.client.fleet.GridCommand;
 import dev.weft.client.fleet.HostsCommand;
@@ -64,7 +64,7 @@ public final class ScriptedStack implements AfterEachCallback {
         this(() -> RootCommand.with(List.of(
                 SubmitCommand.class,
                 RunCommand.class,
-ApplyCommand.class,
+                ApplyCommand.class,
                 JobsCommand.class,
                 ShowCommand.class,
                 LogsCommand.class,

@@ -26,7 +26,7 @@ class LocalStacksTest {
     @Test
     void theDefaultStackWinsWhenItRuns() throws IOException {
         running("other");
-        DataFolder usual = running("default");
+        StackDataFolder usual = running("default");
 
         assertThat(stacks.prefer(usual)).isEqualTo(usual);
         assertThat(usual.url()).isEqualTo(URL);
@@ -34,7 +34,7 @@ class LocalStacksTest {
 
     @Test
     void theOnlyRunningStackStandsInForTheDefault() throws IOException {
-        DataFolder only = running("only");
+        StackDataFolder only = running("only");
         recorded("ended", new ProcessId(ProcessId.current().pid(), "an earlier process with this pid"));
 
         assertThat(stacks.prefer(folder("default"))).isEqualTo(only);
@@ -42,8 +42,8 @@ class LocalStacksTest {
 
     @Test
     void ofTwoOthersNeitherIsGuessed() throws IOException {
-        DataFolder one = running("one");
-        DataFolder two = running("two");
+        StackDataFolder one = running("one");
+        StackDataFolder two = running("two");
 
         assertThatThrownBy(() -> stacks.prefer(folder("default")))
                 .hasMessageContainingAll("--data", one.toString(), two.toString());
@@ -57,8 +57,8 @@ class LocalStacksTest {
 
     @Test
     void aCopiedFolderIsNotTakenForTheRunningOne() throws IOException {
-        DataFolder original = running("original");
-        DataFolder copy = folder("copy");
+        StackDataFolder original = running("original");
+        StackDataFolder copy = folder("copy");
         Files.createDirectory(copy.path());
         Files.copy(original.runningFile(), copy.runningFile());
 
@@ -69,24 +69,24 @@ class LocalStacksTest {
     void aHomeThatCannotBeWrittenDoesNotStopAStack() throws IOException {
         Files.createFile(home.resolve("links"));
 
-        DataFolder named = running("named");
+        StackDataFolder named = running("named");
 
         assertThat(stacks.running()).isEmpty();
         assertThat(LocalStacks.find(named.path())).isEqualTo(named);
     }
 
-    private DataFolder folder(String name) {
-        return new DataFolder(home.resolve(name));
+    private StackDataFolder folder(String name) {
+        return new StackDataFolder(home.resolve(name));
     }
 
-    private DataFolder running(String name) throws IOException {
+    private StackDataFolder running(String name) throws IOException {
         return recorded(name, ProcessId.current());
     }
 
-    private DataFolder recorded(String name, ProcessId process) throws IOException {
-        DataFolder folder = folder(name);
+    private StackDataFolder recorded(String name, ProcessId process) throws IOException {
+        StackDataFolder folder = folder(name);
         Files.createDirectory(folder.path());
-        folder.recordRunning(new DataFolder.Running(URL, process));
+        folder.recordRunning(new StackDataFolder.Running(URL, process));
         stacks.register(folder);
         return folder;
     }

@@ -1,10 +1,10 @@
 package dev.weft.offline.forecast;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.console.Destination;
 import dev.weft.client.console.Output;
+import dev.weft.client.console.OutputFile;
 import dev.weft.client.console.Table;
-import dev.weft.client.console.Zones;
+import dev.weft.client.console.TimeZoneOption;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.services.TrafficRow;
 import dev.weft.contracts.services.TrafficScore;
@@ -63,8 +63,8 @@ public final class ForecastCommand implements Runnable {
 
     @Override
     public void run() {
-        ZoneId timeZone = Zones.named(zone);
-        Optional<Destination> out = Optional.ofNullable(outFile).map(path -> new Destination("forecasts", path));
+        ZoneId timeZone = TimeZoneOption.named(zone);
+        Optional<OutputFile> out = Optional.ofNullable(outFile).map(path -> new OutputFile("forecasts", path));
         out.ifPresent(to -> to.checkIsNot(file, "the traffic itself"));
         try {
             TrafficHistory traffic = TrafficReader.read(file, timeZone, values);

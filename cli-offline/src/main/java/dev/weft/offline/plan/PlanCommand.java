@@ -2,8 +2,8 @@ package dev.weft.offline.plan;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.weft.client.console.CommandException;
-import dev.weft.client.console.Destination;
 import dev.weft.client.console.Output;
+import dev.weft.client.console.OutputFile;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.optimizer.BoundedPlan;
 import dev.weft.scheduling.fifo.FifoPlanner;
@@ -64,7 +64,7 @@ public final class PlanCommand implements Runnable {
         }
         try {
             Scenario scenario = ScenarioReader.read(file);
-            Destination picture = svg == null ? null : new Destination("picture", svg);
+            OutputFile picture = svg == null ? null : new OutputFile("picture", svg);
             if (picture != null) {
                 picture.checkIsNot(file, "the scenario itself");
             }
@@ -74,7 +74,7 @@ public final class PlanCommand implements Runnable {
         }
     }
 
-    private void show(Scenario scenario, PlanPolicy.Result result, @Nullable Destination picture) {
+    private void show(Scenario scenario, PlanPolicy.Result result, @Nullable OutputFile picture) {
         Problem problem = scenario.problem();
         if (picture != null) {
             picture.write(out -> out.write(report(scenario, result).svg()));

@@ -2,9 +2,9 @@ package dev.weft.offline.replay;
 
 import dev.weft.simulator.replay.Cluster;
 import dev.weft.simulator.replay.Demand;
-import dev.weft.simulator.replay.Policy;
+import dev.weft.simulator.replay.ReplayPolicy;
 import dev.weft.simulator.replay.ReplayScore;
-import dev.weft.simulator.report.Outcome;
+import dev.weft.simulator.report.ReplayOutcome;
 import dev.weft.simulator.trace.Trace;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.Optional;
 /** A replay beside its baselines and the real waits, in the words that the table and the report share. */
 final class Findings {
     /** One line of the table, and one colour in the plots. The key is a policy's name, or {@code actual}. */
-    record Entry(String key, String meaning, Outcome outcome) {
+    record Entry(String key, String meaning, ReplayOutcome outcome) {
         List<String> scores() {
             ReplayScore score = outcome.score();
             var scores = new ArrayList<>(List.of(
@@ -35,15 +35,15 @@ final class Findings {
 
     private final Trace trace;
     private final Cluster cluster;
-    private final Optional<Outcome> actual;
+    private final Optional<ReplayOutcome> actual;
     private final List<Entry> entries = new ArrayList<>();
 
-    Findings(Trace trace, Cluster cluster, Map<Policy, Outcome> replays) {
+    Findings(Trace trace, Cluster cluster, Map<ReplayPolicy, ReplayOutcome> replays) {
         this.trace = trace;
         this.cluster = cluster;
         replays.forEach((policy, outcome) -> entries.add(new Entry(name(policy), meaning(policy), outcome)));
         // The real waits were had without the service.
-        actual = cluster.service() == null ? Outcome.actual(trace, cluster) : Optional.empty();
+        actual = cluster.service() == null ? ReplayOutcome.actual(trace, cluster) : Optional.empty();
         actual.ifPresent(outcome -> entries.add(new Entry("actual", "the waits that these jobs really had", outcome)));
     }
 
@@ -105,11 +105,11 @@ final class Findings {
         return notes;
     }
 
-    static String name(Policy policy) {
+    static String name(ReplayPolicy policy) {
         return policy.name().toLowerCase(Locale.ROOT);
     }
 
-    private static String meaning(Policy policy) {
+    private static String meaning(ReplayPolicy policy) {
         return switch (policy) {
             case FAST -> "Weft, told no durations";
             case FIFO -> "strictly in the order of arrival";

@@ -3,8 +3,8 @@ package dev.weft.offline.replay;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.offline.svg.Svg;
-import dev.weft.simulator.report.Outcome;
-import dev.weft.simulator.report.Timeline;
+import dev.weft.simulator.report.CountOverTime;
+import dev.weft.simulator.report.ReplayOutcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -55,11 +55,11 @@ final class Plots {
         figure(
                 "Jobs waiting",
                 "A stopped spot job waits again until it resumes.",
-                title -> overTime(title, "jobs", Outcome::jobsWaiting));
+                title -> overTime(title, "jobs", ReplayOutcome::jobsWaiting));
         figure(
                 "GPUs held by jobs",
                 "The replay starts from an empty cluster.",
-                title -> overTime(title, "GPUs", Outcome::gpusInUse));
+                title -> overTime(title, "GPUs", ReplayOutcome::gpusInUse));
     }
 
     private void figure(String title, String hint, Consumer<String> chart) {
@@ -105,7 +105,7 @@ final class Plots {
                                 .toList());
     }
 
-    private void overTime(String title, String unit, Function<Outcome, Timeline> timeline) {
+    private void overTime(String title, String unit, Function<ReplayOutcome, CountOverTime> timeline) {
         long lastStart = entries.stream()
                 .mapToLong(entry -> entry.outcome().lastStart())
                 .max()
@@ -126,7 +126,7 @@ final class Plots {
                 .lines(title, (inDays ? "days" : "hours") + " from the first submission", ticks);
     }
 
-    private Chart chart(String unit, Function<Outcome, List<Double>> values) {
+    private Chart chart(String unit, Function<ReplayOutcome, List<Double>> values) {
         return new Chart(
                 page,
                 unit,

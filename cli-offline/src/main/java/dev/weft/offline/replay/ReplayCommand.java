@@ -1,16 +1,16 @@
 package dev.weft.offline.replay;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.console.Destination;
 import dev.weft.client.console.HostShape;
 import dev.weft.client.console.Output;
-import dev.weft.client.console.Zones;
+import dev.weft.client.console.OutputFile;
+import dev.weft.client.console.TimeZoneOption;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.simulator.replay.Cluster;
-import dev.weft.simulator.replay.Policy;
+import dev.weft.simulator.replay.ReplayPolicy;
+import dev.weft.simulator.replay.ReplaySchedule;
 import dev.weft.simulator.replay.ReplayScore;
-import dev.weft.simulator.replay.Schedule;
-import dev.weft.simulator.report.Outcome;
+import dev.weft.simulator.report.ReplayOutcome;
 import dev.weft.simulator.trace.ReadOptions;
 import dev.weft.simulator.trace.Trace;
 import dev.weft.simulator.trace.TraceReader;
@@ -50,7 +50,7 @@ public final class ReplayCommand implements Runnable {
             defaultValue = "fast",
             description = "One of: fast (Weft), fifo, backfill, or with --service daily (backfill that reserves each"
                     + " day's peak). Default: ${DEFAULT-VALUE}.")
-    private Policy policy;
+    private ReplayPolicy policy;
 
     @Option(
             names = "--spot",
@@ -108,15 +108,15 @@ public final class ReplayCommand implements Runnable {
         if (spotPercent < 0 || spotPercent > 100) {
             throw CommandException.badInput("--spot must be from 0 to 100, not " + spotPercent);
         }
-        if (policy == Policy.DAILY && service == null) {
+        if (policy == ReplayPolicy.DAILY && service == null) {
             throw CommandException.badInput("--policy daily reserves a service's peaks, so it needs --service");
         }
         if (values != null && service == null) {
             throw CommandException.badInput("--values describes a service's traffic file, so it needs --service");
         }
         lending.check(service != null);
-        Optional<Destination> scheduleTo = destination("schedule", scheduleFile);
-        Optional<Destination> reportTo = destination("report", reportFile);
+        Optional<OutputFile> scheduleTo = destination("schedule", scheduleFile);
+        Optional<OutputFile> reportTo = destination("report", reportFile);
         scheduleTo.ifPresent(other -> reportTo.ifPresent(to -> to.checkIsNot(other.file(), "the schedule")));
         Optional<ServiceOption> served = Optional.ofNullable(service).map(ServiceOption::parse);
         served.ifPresent(option -> Stream.of(scheduleTo, reportTo)
@@ -126,46 +126,47 @@ public final class ReplayCommand implements Runnable {
                 shape.hosts(),
                 shape.gpusPerHost(),
                 spotPercent,
-                served.map(option -> option.read(Zones.named(zone), values, shape.hosts() * shape.gpusPerHost()))
+                served.map(option ->
+                                option.read(TimeZoneOption.named(zone), values, shape.hosts() * shape.gpusPerHost()))
                         .map(lending::applyTo)
                         .orElse(null));
         try {
-            Trace trace =
-                    TraceReader.read(file, new ReadOptions(partitions, Zones.named(zone), columns, cluster.gpus()));
-            Schedule schedule = replay(trace, cluster, policy);
+            Trace trace = TraceReader.read(
+                    file, new ReadOptions(partitions, TimeZoneOption.named(zone), columns, cluster.gpus()));
+            ReplaySchedule schedule = replay(trace, cluster, policy);
             scheduleTo.ifPresent(to -> to.write(schedule::writeCsv));
             // The scores alone need no baselines.
             Optional<Findings> findings =
                     output.isJson() && reportTo.isEmpty() ? Optional.empty() : Optional.of(compare(trace, schedule));
             reportTo.ifPresent(to -> to.write(out -> out.write(Report.html(source(), findings.orElseThrow()))));
-            output.print(ReplayScore.of(schedule), out -> Summary.print(findings.orElseThrow(), out));
+            output.print(ReplayScore.of(schedule), out -> ReplaySummary.print(findings.orElseThrow(), out));
             if (output.isJson()) {
-                Summary.printReading(trace, trace.notes(), output.err());
+                ReplaySummary.printReading(trace, trace.notes(), output.err());
             }
         } catch (BadInputException refusal) {
             throw CommandException.badFile(file, refusal);
         }
     }
 
-    private Findings compare(Trace trace, Schedule chosen) {
-        Map<Policy, Outcome> replays = new EnumMap<>(Map.of(policy, new Outcome(chosen)));
-        List<Policy> baselines = service == null
-                ? List.of(Policy.FIFO, Policy.BACKFILL)
-                : List.of(Policy.FIFO, Policy.BACKFILL, Policy.DAILY);
-        for (Policy baseline : baselines) {
-            replays.computeIfAbsent(baseline, other -> new Outcome(replay(trace, chosen.cluster(), other)));
+    private Findings compare(Trace trace, ReplaySchedule chosen) {
+        Map<ReplayPolicy, ReplayOutcome> replays = new EnumMap<>(Map.of(policy, new ReplayOutcome(chosen)));
+        List<ReplayPolicy> baselines = service == null
+                ? List.of(ReplayPolicy.FIFO, ReplayPolicy.BACKFILL)
+                : List.of(ReplayPolicy.FIFO, ReplayPolicy.BACKFILL, ReplayPolicy.DAILY);
+        for (ReplayPolicy baseline : baselines) {
+            replays.computeIfAbsent(baseline, other -> new ReplayOutcome(replay(trace, chosen.cluster(), other)));
         }
         return new Findings(trace, chosen.cluster(), replays);
     }
 
-    private Schedule replay(Trace trace, Cluster cluster, Policy chosen) {
+    private ReplaySchedule replay(Trace trace, Cluster cluster, ReplayPolicy chosen) {
         try (var progress = new Progress(Findings.name(chosen), trace.jobs().size(), output.err(), output.colour())) {
             return chosen.replay(trace.jobs(), cluster, progress);
         }
     }
 
-    private Optional<Destination> destination(String what, @Nullable Path target) {
-        Optional<Destination> destination = Optional.ofNullable(target).map(path -> new Destination(what, path));
+    private Optional<OutputFile> destination(String what, @Nullable Path target) {
+        Optional<OutputFile> destination = Optional.ofNullable(target).map(path -> new OutputFile(what, path));
         destination.ifPresent(to -> to.checkIsNot(file, "the trace itself"));
         return destination;
     }

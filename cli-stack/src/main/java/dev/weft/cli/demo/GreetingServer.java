@@ -1,21 +1,20 @@
 package dev.weft.cli.demo;
 
-import java.util.stream.Collectors;
-import java.io.File;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpServer;
+import java.io.File;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Stands in for a model server. It needs only the JDK, and writes each reply a word at a time. */
 public final class GreetingServer {
@@ -25,22 +24,22 @@ public final class GreetingServer {
 
     /** The command of a replica that greets with this word, for hosts on this machine that are reached at {@code address}. */
     public static List<String> command(String address, String greeting) {
-        // The jar that the command was started with keeps its name from one release to the next, and this class's own does not.
+        // The jar that the command was started with keeps its name from one release to the next, and this class's own
+        // does not.
         String classes = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .map(entry -> Path.of(entry).toAbsolutePath().toString())
                 .collect(Collectors.joining(File.pathSeparator));
         return List.of(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                    "-Xmx32m",
-                    "-XX:+UseSerialGC",
-                    "-XX:TieredStopAtLevel=1",
-                    "-cp",
-                    classes,
-                    GreetingServer.class.getName(),
-                    address,
-                    "$WEFT_PORT",
-                    greeting);
-        
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx32m",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                classes,
+                GreetingServer.class.getName(),
+                address,
+                "$WEFT_PORT",
+                greeting);
     }
 
     /** Takes an address, a port and a greeting. */

@@ -3,10 +3,10 @@ package dev.weft.stack.backup;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.console.Destination;
+import dev.weft.client.console.OutputFile;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.json.Json;
 import dev.weft.stack.folder.DataFolderLock;
@@ -37,7 +37,7 @@ import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 final class Backup {
     private Backup() {}
 
-    static BackupSummary take(DataFolder folder, Destination to) throws InterruptedException {
+    static BackupSummary take(StackDataFolder folder, OutputFile to) throws InterruptedException {
         if (Files.exists(to.file())) {
             throw CommandException.badInput(Text.printable(to.file() + " exists: name a new file"));
         }
@@ -65,7 +65,7 @@ final class Backup {
         }
     }
 
-    private static BackupSummary write(DataFolder folder, ServerConnections servers, Path file)
+    private static BackupSummary write(StackDataFolder folder, ServerConnections servers, Path file)
             throws IOException, SQLException {
         // A temporary file is created with mode 0600.
         Path draft = Files.createTempFile(file.toAbsolutePath().getParent(), PrivateFiles.DRAFT_PREFIX, "");

@@ -1,8 +1,8 @@
 package dev.weft.stack.backup;
 
-import dev.weft.client.console.Destination;
 import dev.weft.client.console.Output;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.console.OutputFile;
+import dev.weft.client.local.StackDataFolder;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ public final class BackupCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        BackupSummary saved = Backup.take(DataFolder.orDefault(data), new Destination("backup", file));
+        BackupSummary saved = Backup.take(StackDataFolder.orDefault(data), new OutputFile("backup", file));
         output.print(
                 saved,
                 out -> out.println(

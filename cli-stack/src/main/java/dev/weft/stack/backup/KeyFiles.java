@@ -1,7 +1,7 @@
 package dev.weft.stack.backup;
 
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -25,7 +25,7 @@ final class KeyFiles {
         return KEPT.matcher(name).matches();
     }
 
-    static List<String> save(DataFolder folder, ZipOutputStream zip) throws IOException {
+    static List<String> save(StackDataFolder folder, ZipOutputStream zip) throws IOException {
         List<String> names = new ArrayList<>();
         for (String subfolder : List.of("", "tls/")) {
             String[] found = folder.path().resolve(subfolder).toFile().list();
@@ -48,7 +48,8 @@ final class KeyFiles {
      * replaced since the backup because it leaked. So it is copied from the {@code origin} folder if that exists, and
      * otherwise {@code weft up} makes a new one.
      */
-    static void restore(BackupArchive archive, Optional<DataFolder> origin, DataFolder folder) throws IOException {
+    static void restore(BackupArchive archive, Optional<StackDataFolder> origin, StackDataFolder folder)
+            throws IOException {
         Set<Path> fileTokens = Set.of(folder.tokenFile(), folder.innerTokenFile(), folder.metricsTokenFile());
         for (String name : archive.manifest().files()) {
             Path file = folder.path().resolve(name);

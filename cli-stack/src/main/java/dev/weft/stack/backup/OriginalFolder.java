@@ -1,6 +1,6 @@
 package dev.weft.stack.backup;
 
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.executor.LocalWork;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,14 +21,14 @@ final class OriginalFolder {
      * Prefers a folder whose stack has stopped and left work running, even at another path than the manifest's, because
      * the folder may have been moved.
      */
-    static Optional<DataFolder> of(BackupArchive archive) {
-        List<DataFolder> named = Stream.ofNullable(archive.manifest().folder())
-                .map(path -> new DataFolder(Path.of(path)))
+    static Optional<StackDataFolder> of(BackupArchive archive) {
+        List<StackDataFolder> named = Stream.ofNullable(archive.manifest().folder())
+                .map(path -> new StackDataFolder(Path.of(path)))
                 .filter(folder -> isSameStack(archive, folder))
                 .toList();
-        Stream<DataFolder> others = Stream.concat(
-                        LocalWork.foldersInUse().stream().map(executor -> new DataFolder(executor.resolve(".."))),
-                        Stream.of(DataFolder.inHome()))
+        Stream<StackDataFolder> others = Stream.concat(
+                        LocalWork.foldersInUse().stream().map(executor -> new StackDataFolder(executor.resolve(".."))),
+                        Stream.of(StackDataFolder.inHome()))
                 .filter(folder -> isSameStack(archive, folder));
         return Stream.concat(named.stream(), others)
                 .filter(folder -> folder.running().isEmpty()
@@ -38,7 +38,7 @@ final class OriginalFolder {
     }
 
     /** Compares secrets.key, which is different for every stack. */
-    private static boolean isSameStack(BackupArchive archive, DataFolder folder) {
+    private static boolean isSameStack(BackupArchive archive, StackDataFolder folder) {
         Path file = folder.secretsKeyFile();
         try (var key = archive.bytes(Manifest.fileEntry(file.getFileName().toString()))) {
             return Arrays.equals(Files.readAllBytes(file), key.readAllBytes());

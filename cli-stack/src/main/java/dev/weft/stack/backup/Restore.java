@@ -1,8 +1,8 @@
 package dev.weft.stack.backup;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
@@ -27,18 +27,18 @@ import tools.jackson.core.JacksonException;
 final class Restore {
     private Restore() {}
 
-    static BackupSummary run(Path file, DataFolder folder) throws InterruptedException {
+    static BackupSummary run(Path file, StackDataFolder folder) throws InterruptedException {
         try (BackupArchive archive = BackupArchive.open(file)) {
             DataFolderLock lock = DataFolderLock.acquire(folder);
             try (lock) {
                 refuseUsed(folder);
                 PrivateCopies.hideFromJobs(folder.path());
-                var draft = new DataFolder(folder.path().resolve(PrivateFiles.DRAFT_PREFIX + "restore"));
+                var draft = new StackDataFolder(folder.path().resolve(PrivateFiles.DRAFT_PREFIX + "restore"));
                 discard(draft);
                 try {
                     fill(file, archive, draft);
                     publish(draft, folder);
-                    Stream.concat(Stream.of(file), OriginalFolder.of(archive).map(DataFolder::path).stream())
+                    Stream.concat(Stream.of(file), OriginalFolder.of(archive).map(StackDataFolder::path).stream())
                             .forEach(PrivateCopies::hideFromJobs);
                 } finally {
                     discard(draft);
@@ -57,7 +57,7 @@ final class Restore {
         }
     }
 
-    private static void refuseUsed(DataFolder folder) {
+    private static void refuseUsed(StackDataFolder folder) {
         if (Stream.of(
                         folder.postgres(),
                         folder.kafka(),
@@ -71,10 +71,10 @@ final class Restore {
         }
     }
 
-    private static void fill(Path file, BackupArchive archive, DataFolder draft)
+    private static void fill(Path file, BackupArchive archive, StackDataFolder draft)
             throws IOException, SQLException, InterruptedException, ExecutionException {
         PrivateFiles.createFolder(draft.path());
-        Optional<DataFolder> origin = OriginalFolder.of(archive);
+        Optional<StackDataFolder> origin = OriginalFolder.of(archive);
         KeyFiles.restore(archive, origin, draft);
         if (origin.isPresent() && Files.isDirectory(origin.get().executor())) {
             Files.createSymbolicLink(draft.inheritedExecutor(), origin.get().executor());
@@ -97,7 +97,7 @@ final class Restore {
         PrivateFiles.delete(draft.logs());
     }
 
-    private static void publish(DataFolder draft, DataFolder folder) throws IOException {
+    private static void publish(StackDataFolder draft, StackDataFolder folder) throws IOException {
         try (Stream<Path> entries = Files.list(draft.path())) {
             for (Path entry : entries.toList()) {
                 PrivateFiles.publish(entry, folder.path().resolve(entry.getFileName()));
@@ -106,7 +106,7 @@ final class Restore {
     }
 
     /** A restore that was killed may have left its PostgreSQL running. */
-    private static void discard(DataFolder draft) throws IOException, InterruptedException {
+    private static void discard(StackDataFolder draft) throws IOException, InterruptedException {
         EmbeddedPostgres.stopOrphan(draft.postgres());
         PrivateFiles.delete(draft.path());
     }

@@ -2,7 +2,7 @@ package dev.weft.stack.backup;
 
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public final class RestoreCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        DataFolder folder = DataFolder.orDefault(data);
+        StackDataFolder folder = StackDataFolder.orDefault(data);
         BackupSummary restored = Restore.run(file, folder);
         output.print(
                 restored,

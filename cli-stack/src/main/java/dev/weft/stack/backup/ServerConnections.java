@@ -2,7 +2,7 @@ package dev.weft.stack.backup;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.platform.access.ServerLogins;
 import dev.weft.stack.servers.EmbeddedKafka;
 import dev.weft.stack.servers.EmbeddedPostgres;
@@ -37,7 +37,7 @@ final class ServerConnections implements AutoCloseable {
                 .setLevel(Level.OFF);
     }
 
-    static ServerConnections ofRunning(DataFolder folder) throws IOException {
+    static ServerConnections ofRunning(StackDataFolder folder) throws IOException {
         var settings = new Properties();
         settings.load(new StringReader(Files.readString(folder.serversFile())));
         var servers = new ServerConnections();
@@ -53,7 +53,7 @@ final class ServerConnections implements AutoCloseable {
     }
 
     /** The caller must hold the folder's lock. */
-    static ServerConnections start(DataFolder folder) throws IOException, InterruptedException {
+    static ServerConnections start(StackDataFolder folder) throws IOException, InterruptedException {
         var servers = new ServerConnections();
         try {
             var postgres = new EmbeddedPostgres(folder.postgres(), folder.logs());

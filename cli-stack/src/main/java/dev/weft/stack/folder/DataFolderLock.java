@@ -4,9 +4,9 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
 import dev.weft.client.local.ProcessId;
+import dev.weft.client.local.StackDataFolder;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.channels.FileChannel;
@@ -30,10 +30,10 @@ public final class DataFolderLock implements AutoCloseable {
     private static final Pattern ALLOWED_IN_NEW_FOLDER =
             Pattern.compile("lost\\+found|" + Pattern.quote(PrivateFiles.DRAFT_PREFIX) + ".*|.*\\.(log|out|err|pid)");
 
-    private final DataFolder folder;
+    private final StackDataFolder folder;
     private final FileChannel lock;
 
-    private DataFolderLock(DataFolder folder, FileChannel lock) {
+    private DataFolderLock(StackDataFolder folder, FileChannel lock) {
         this.folder = folder;
         this.lock = lock;
     }
@@ -41,7 +41,7 @@ public final class DataFolderLock implements AutoCloseable {
     /**
      * Locks the folder, and first makes it a data folder if it is missing or empty. An unusable one is left untouched.
      */
-    public static DataFolderLock acquire(DataFolder folder) {
+    public static DataFolderLock acquire(StackDataFolder folder) {
         try {
             refuseUnusable(folder);
             DataFolderPermissions.createFolder(folder);
@@ -59,7 +59,7 @@ public final class DataFolderLock implements AutoCloseable {
 
     /** Tells other commands that this process serves the folder at {@code url}. */
     public void recordRunning(URI url) throws IOException {
-        folder.recordRunning(new DataFolder.Running(url, ProcessId.current()));
+        folder.recordRunning(new StackDataFolder.Running(url, ProcessId.current()));
     }
 
     @Override
@@ -69,7 +69,7 @@ public final class DataFolderLock implements AutoCloseable {
         }
     }
 
-    private static void refuseUnusable(DataFolder folder) throws IOException {
+    private static void refuseUnusable(StackDataFolder folder) throws IOException {
         if (!Files.exists(folder.path())) {
             return;
         }
@@ -88,7 +88,7 @@ public final class DataFolderLock implements AutoCloseable {
         }
     }
 
-    private static void refuseOtherFormatOrOwner(DataFolder folder) throws IOException {
+    private static void refuseOtherFormatOrOwner(StackDataFolder folder) throws IOException {
         if (!Files.readString(folder.formatFile()).strip().equals(FORMAT)) {
             throw new IOException("another version of Weft wrote it, and this one reads only format " + FORMAT);
         }
@@ -99,7 +99,7 @@ public final class DataFolderLock implements AutoCloseable {
         }
     }
 
-    private static Optional<String> firstEntry(DataFolder folder) throws IOException {
+    private static Optional<String> firstEntry(StackDataFolder folder) throws IOException {
         try (Stream<Path> entries = Files.list(folder.path())) {
             return entries.map(entry -> entry.getFileName().toString())
                     .filter(ALLOWED_IN_NEW_FOLDER.asMatchPredicate().negate())
@@ -107,7 +107,7 @@ public final class DataFolderLock implements AutoCloseable {
         }
     }
 
-    private static DataFolderLock lock(DataFolder folder) throws IOException {
+    private static DataFolderLock lock(StackDataFolder folder) throws IOException {
         FileChannel channel = FileChannel.open(folder.lockFile(), CREATE, WRITE);
         if (channel.tryLock() != null) {
             return new DataFolderLock(folder, channel);

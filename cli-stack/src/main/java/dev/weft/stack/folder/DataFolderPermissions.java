@@ -1,7 +1,7 @@
 package dev.weft.stack.folder;
 
-import dev.weft.client.local.DataFolder;
-import dev.weft.executor.disk.Account;
+import dev.weft.client.local.StackDataFolder;
+import dev.weft.executor.disk.CurrentAccount;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -22,10 +22,11 @@ final class DataFolderPermissions {
     private DataFolderPermissions() {}
 
     /** Makes the folder, and those above it that are missing. */
-    static void createFolder(DataFolder folder) throws IOException {
+    static void createFolder(StackDataFolder folder) throws IOException {
         if (!Files.isDirectory(folder.path())) {
             Files.createDirectories(
-                    folder.path(), PosixFilePermissions.asFileAttribute(Account.isRoot() ? TRAVERSABLE : OWNER_ONLY));
+                    folder.path(),
+                    PosixFilePermissions.asFileAttribute(CurrentAccount.isRoot() ? TRAVERSABLE : OWNER_ONLY));
         }
     }
 
@@ -33,8 +34,8 @@ final class DataFolderPermissions {
      * Sets the folder's mode. Before root makes it traversable, it makes private every entry that an editor or a
      * restore has left readable by others.
      */
-    static void apply(DataFolder folder) throws IOException {
-        if (!Account.isRoot()) {
+    static void apply(StackDataFolder folder) throws IOException {
+        if (!CurrentAccount.isRoot()) {
             Files.setPosixFilePermissions(folder.path(), OWNER_ONLY);
             return;
         }

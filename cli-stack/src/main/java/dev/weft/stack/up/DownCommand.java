@@ -1,9 +1,9 @@
 package dev.weft.stack.up;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.LocalStacks;
 import dev.weft.client.local.ProcessId;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.executor.LocalWork;
 import dev.weft.stack.folder.DataFolderLock;
@@ -34,12 +34,12 @@ public final class DownCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        DataFolder folder = DataFolder.orDefault(data);
+        StackDataFolder folder = StackDataFolder.orDefault(data);
         boolean stackRan = stopStack(folder);
         boolean leftoversRan = folder.isInitialized() && stopLeftovers(folder);
         if (!stackRan && !leftoversRan) {
             out().println("Nothing was running on " + folder + ".");
-            for (DataFolder other : LocalStacks.ofThisUser().running()) {
+            for (StackDataFolder other : LocalStacks.ofThisUser().running()) {
                 out().println("Another stack runs; to stop it: " + new StackMessages(other, out()).command("down"));
             }
         }
@@ -47,8 +47,8 @@ public final class DownCommand implements Callable<Integer> {
         return 0;
     }
 
-    private boolean stopStack(DataFolder folder) {
-        ProcessId stack = folder.running().map(DataFolder.Running::process).orElse(null);
+    private boolean stopStack(StackDataFolder folder) {
+        ProcessId stack = folder.running().map(StackDataFolder.Running::process).orElse(null);
         if (stack == null) {
             return false;
         }
@@ -64,7 +64,7 @@ public final class DownCommand implements Callable<Integer> {
     }
 
     /** Holds the lock, so that no new stack adopts what is being stopped. */
-    private boolean stopLeftovers(DataFolder folder) throws InterruptedException {
+    private boolean stopLeftovers(StackDataFolder folder) throws InterruptedException {
         DataFolderLock lock = DataFolderLock.acquire(folder);
         try (lock) {
             LocalStacks.ofThisUser().unregister(folder);

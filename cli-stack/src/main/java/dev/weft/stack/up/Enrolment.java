@@ -2,14 +2,13 @@ package dev.weft.stack.up;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
-import dev.weft.contracts.access.HostProtocol;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.access.HostProtocol.Application;
 import dev.weft.contracts.access.HostProtocol.Member;
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.json.Json;
-import dev.weft.executor.join.Gateway;
+import dev.weft.executor.join.GatewayClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +21,7 @@ final class Enrolment {
     private static final String UNAUTHORIZED = "unauthorized";
 
     private final JoinRequest request;
-    private final DataFolder folder;
+    private final StackDataFolder folder;
     private final Member wanted;
 
     Enrolment(JoinRequest request) {
@@ -32,7 +31,7 @@ final class Enrolment {
     }
 
     /** The host name and pool under which this folder last joined. */
-    static Optional<Member> lastMembership(DataFolder folder) throws IOException {
+    static Optional<Member> lastMembership(StackDataFolder folder) throws IOException {
         Path file = folder.membershipFile();
         try {
             return Files.exists(file) ? Optional.of(Json.read(Files.readString(file), Member.class)) : Optional.empty();
@@ -50,9 +49,9 @@ final class Enrolment {
         }
         String credential = PrivateFiles.secret(folder.credentialFile());
         // The token file's pin is preferred, so when the stack's key changes, a host needs only a new token file.
-        Optional<Pin> pin = offeredPin().or(() -> Pin.in(credential));
+        Optional<PublicKeyPin> pin = offeredPin().or(() -> PublicKeyPin.in(credential));
         String pinned = pin.map(key -> key.onto(credential)).orElse(credential);
-        if (Pin.wouldBeExposed(pinned, request.url())) {
+        if (PublicKeyPin.wouldBeExposed(pinned, request.url())) {
             throw CommandException.badInput(
                     "--join must begin with https://, or the token would cross the network in clear");
         }
@@ -80,9 +79,9 @@ final class Enrolment {
         PrivateFiles.write(folder.membershipFile(), Json.write(wanted));
     }
 
-    private Optional<Pin> offeredPin() {
+    private Optional<PublicKeyPin> offeredPin() {
         try {
-            return Pin.in(PrivateFiles.readSecret(request.tokenFile()));
+            return PublicKeyPin.in(PrivateFiles.readSecret(request.tokenFile()));
         } catch (IOException | CommandException unreadable) {
             // A host that has joined needs no token file. For any other, token() reports the problem.
             return Optional.empty();
@@ -91,8 +90,8 @@ final class Enrolment {
 
     private Optional<Member> acceptedAs(String credential) throws IOException, InterruptedException {
         try {
-            return Gateway.connect(request.url(), credential).self();
-        } catch (Gateway.Refusal refusal) {
+            return GatewayClient.connect(request.url(), credential).self();
+        } catch (GatewayClient.Refusal refusal) {
             if (refusal.code().equals(UNAUTHORIZED)) {
                 return Optional.empty();
             }
@@ -102,7 +101,7 @@ final class Enrolment {
 
     private void join(Path credentialFile) throws IOException, InterruptedException {
         var application = new Application(wanted.host(), wanted.pool(), PrivateFiles.secret(credentialFile));
-        var gateway = Gateway.connect(request.url(), token());
+        var gateway = GatewayClient.connect(request.url(), token());
         try {
             gateway.join(application);
         } catch (IOException failure) {
@@ -127,13 +126,13 @@ final class Enrolment {
 
     private CommandException explain(IOException failure) {
         String cannot = "cannot join " + request.url() + ": ";
-        String cause = Text.printable(Gateway.describe(failure));
+        String cause = Text.printable(GatewayClient.describe(failure));
         if (failure instanceof SSLException) {
             // A missing token file is the more likely cause, and token() throws an error that says so.
             token();
             return CommandException.badInput(cannot + cause);
         }
-        if (!(failure instanceof Gateway.Refusal refusal)) {
+        if (!(failure instanceof GatewayClient.Refusal refusal)) {
             return CommandException.badInput(
                     cannot + cause + "; check the URL, and that the stack runs with 'weft up --listen'");
         }

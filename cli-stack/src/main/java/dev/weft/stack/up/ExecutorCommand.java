@@ -2,7 +2,7 @@ package dev.weft.stack.up;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.HostReport;
@@ -88,7 +88,7 @@ public final class ExecutorCommand implements Callable<Integer> {
         String host = name != null ? name : rememberedOrMachineName();
         checkName("--name", host);
         checkName("--pool", pool);
-        DataFolder folder = data == null ? DataFolder.ofJoinedHost(host) : new DataFolder(data);
+        StackDataFolder folder = data == null ? StackDataFolder.ofJoinedHost(host) : new StackDataFolder(data);
         var request = new JoinRequest(url(), tokenFile, folder, host, pool, gpus, address, allowProcesses, executor);
         new JoinedHostRun(request, command.commandLine().getOut()).run();
         return 0;
@@ -96,7 +96,7 @@ public final class ExecutorCommand implements Callable<Integer> {
 
     private String rememberedOrMachineName() throws IOException {
         Optional<HostProtocol.Member> lastMembership =
-                data == null ? Optional.empty() : Enrolment.lastMembership(new DataFolder(data));
+                data == null ? Optional.empty() : Enrolment.lastMembership(new StackDataFolder(data));
         return lastMembership.isPresent() ? lastMembership.get().host() : LocalNetwork.machineName();
     }
 

@@ -3,9 +3,9 @@ package dev.weft.stack.up;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.input.BadInputException;
-import dev.weft.gateway.tls.Identity;
+import dev.weft.gateway.tls.ServerCertificate;
 import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.net.BindException;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Where the gateway listens: in plain HTTP on loopback, and in HTTPS wherever else it is asked to. */
 record GatewayPorts(
         String plainAddress, ReservedPort plain, @Nullable TlsListener secure) implements AutoCloseable {
-    record TlsListener(String address, ReservedPort port, Path certificate, Path key, Pin pin) {}
+    record TlsListener(String address, ReservedPort port, Path certificate, Path key, PublicKeyPin pin) {}
 
     static GatewayPorts open(UpRequest request) throws IOException {
         TlsOptions tls = request.tls();
@@ -93,9 +93,9 @@ record GatewayPorts(
         }
     }
 
-    private static Pin pin(Path certificate, Path key) {
+    private static PublicKeyPin pin(Path certificate, Path key) {
         try {
-            return Identity.read(certificate, key).pin();
+            return ServerCertificate.read(certificate, key).pin();
         } catch (BadInputException unusable) {
             throw CommandException.badInput(String.valueOf(unusable.getMessage()));
         }

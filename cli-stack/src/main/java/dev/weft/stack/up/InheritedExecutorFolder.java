@@ -1,7 +1,7 @@
 package dev.weft.stack.up;
 
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.executor.LocalWork;
 import java.io.IOException;
@@ -18,7 +18,7 @@ import java.util.List;
 final class InheritedExecutorFolder {
     private InheritedExecutorFolder() {}
 
-    static void takeOver(DataFolder folder, PrintWriter out) throws IOException {
+    static void takeOver(StackDataFolder folder, PrintWriter out) throws IOException {
         Path link = folder.inheritedExecutor();
         if (!Files.exists(link, LinkOption.NOFOLLOW_LINKS)) {
             return;
@@ -41,7 +41,7 @@ final class InheritedExecutorFolder {
     }
 
     /** Uses cp, because it keeps owners, times and sparse log files. */
-    private static boolean copy(Path old, DataFolder folder) throws IOException {
+    private static boolean copy(Path old, StackDataFolder folder) throws IOException {
         Path draft = folder.path().resolve(PrivateFiles.DRAFT_PREFIX + "executor");
         PrivateFiles.delete(draft);
         Process cp = new ProcessBuilder("cp", "-a", "--reflink=auto", "--", old.toString(), draft.toString())

@@ -1,6 +1,6 @@
 package dev.weft.stack.up;
 
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import java.net.URI;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 record JoinRequest(
         URI url,
         Path tokenFile,
-        DataFolder folder,
+        StackDataFolder folder,
         String host,
         String pool,
         @Nullable Integer gpus,

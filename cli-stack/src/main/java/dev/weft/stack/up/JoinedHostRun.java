@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.executor.LocalWork;
-import dev.weft.executor.join.Contact;
+import dev.weft.executor.join.GatewayContact;
 import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.stack.folder.DataFolderLock;
 import dev.weft.stack.servers.ReservedPort;
@@ -27,7 +27,7 @@ import org.springframework.context.PayloadApplicationEvent;
 /** One run of {@code weft executor}: it locks the data folder, joins the stack, and runs until it is told to stop. */
 final class JoinedHostRun {
     private final JoinRequest request;
-    private final DataFolder folder;
+    private final StackDataFolder folder;
     private final PrintWriter out;
 
     JoinedHostRun(JoinRequest request, PrintWriter out) {
@@ -126,7 +126,7 @@ final class JoinedHostRun {
 
     private void printContactChange(ApplicationEvent event) {
         if (event instanceof PayloadApplicationEvent<?> payloadEvent
-                && payloadEvent.getPayload() instanceof Contact contact) {
+                && payloadEvent.getPayload() instanceof GatewayContact contact) {
             out.println(
                     contact.trouble() == null
                             ? "Joined %s as %s, in pool %s.".formatted(request.url(), request.host(), request.pool())

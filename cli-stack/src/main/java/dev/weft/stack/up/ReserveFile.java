@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.weft.client.console.CommandException;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.executor.space.Volume;
 import dev.weft.platform.Unhealthy;
 import java.io.IOException;
@@ -55,7 +55,7 @@ final class ReserveFile {
     private volatile long lastEnoughSpaceNanos = System.nanoTime();
     private volatile long lastShortageNanos = System.nanoTime() - SHORTAGE_WINDOW.toNanos();
 
-    private ReserveFile(DataFolder folder) {
+    private ReserveFile(StackDataFolder folder) {
         file = folder.path().resolve("reserve");
         volume = Volume.of(folder.path());
         wantedBytes = Math.max(MIN_BYTES, Math.min(volume.reserveBytes(), MAX_BYTES));
@@ -65,7 +65,7 @@ final class ReserveFile {
      * Releases the reserve if the disk is full, and refuses to start if that is not enough. The caller holds the
      * folder's lock.
      */
-    static ReserveFile open(DataFolder folder) throws IOException {
+    static ReserveFile open(StackDataFolder folder) throws IOException {
         var reserve = new ReserveFile(folder);
         if (!reserve.hasWorkingSpace()) {
             reserve.shrinkTo(0);

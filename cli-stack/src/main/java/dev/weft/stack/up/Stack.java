@@ -3,8 +3,8 @@ package dev.weft.stack.up;
 import dev.weft.admission.AdmissionApplication;
 import dev.weft.allocator.AllocatorApplication;
 import dev.weft.client.console.HostShape;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.executor.sandbox.PrivatePaths;
 import dev.weft.forecast.ForecastApplication;
 import dev.weft.gateway.GatewayApplication;
@@ -44,7 +44,7 @@ final class Stack implements AutoCloseable {
     private final List<ReservedPort> ports = new ArrayList<>();
 
     private final UpRequest request;
-    private final DataFolder folder;
+    private final StackDataFolder folder;
     private final GatewayPorts gatewayPorts;
     private final StackMonitor monitor;
     private final ReservedPort admissionPort;

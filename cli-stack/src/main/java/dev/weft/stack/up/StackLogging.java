@@ -11,8 +11,8 @@ import ch.qos.logback.core.rolling.FixedWindowRollingPolicy;
 import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.util.FileSize;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,7 +35,7 @@ final class StackLogging {
 
     private StackLogging() {}
 
-    static void sendTo(DataFolder folder) throws IOException {
+    static void sendTo(StackDataFolder folder) throws IOException {
         PrivateFiles.createFolder(folder.logs());
         // Otherwise each service would set logging up again, for all five.
         System.setProperty(LoggingSystem.SYSTEM_PROPERTY, LoggingSystem.NONE);

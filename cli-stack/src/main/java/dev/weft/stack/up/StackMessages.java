@@ -2,7 +2,7 @@ package dev.weft.stack.up;
 
 import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Text;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.services.ReplicaId;
 import dev.weft.stack.demo.DemoService;
@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The messages that {@code weft up} prints on the terminal. */
-record StackMessages(DataFolder folder, PrintWriter out) {
+record StackMessages(StackDataFolder folder, PrintWriter out) {
     void starting() {
         out.println("Starting Weft on " + folder + " ...");
     }
@@ -126,7 +126,9 @@ record StackMessages(DataFolder folder, PrintWriter out) {
     /** The command for this stack, written so that it also works in another shell, where WEFT_DATA may not be set. */
     String command(String name) {
         String command = LauncherScript.command() + " " + name;
-        return folder.equals(DataFolder.inHome()) ? command : command + " --data " + Text.shellWord(folder.toString());
+        return folder.equals(StackDataFolder.inHome())
+                ? command
+                : command + " --data " + Text.shellWord(folder.toString());
     }
 
     private void suggest(String what, String command) {

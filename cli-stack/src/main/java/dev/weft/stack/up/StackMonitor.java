@@ -1,6 +1,6 @@
 package dev.weft.stack.up;
 
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.stack.servers.EmbeddedServer;
 import java.io.IOException;
 import java.time.Duration;
@@ -31,7 +31,7 @@ final class StackMonitor implements AutoCloseable {
     private final Consumer<String> stopStack;
 
     /** {@code print} takes a line for the terminal, and {@code stopStack} the reason why the stack cannot go on. */
-    StackMonitor(DataFolder folder, Consumer<String> print, Consumer<String> stopStack) throws IOException {
+    StackMonitor(StackDataFolder folder, Consumer<String> print, Consumer<String> stopStack) throws IOException {
         this.reserve = ReserveFile.open(folder);
         this.print = print;
         this.stopStack = cause -> stopStack.accept(cause + " (logs: " + folder.logs() + ")");

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.client.command.WeftClient;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.HostShape;
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.LocalStacks;
 import dev.weft.client.local.PrivateFiles;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.access.Role;
 import dev.weft.executor.LocalWork;
 import dev.weft.stack.demo.DemoService;
@@ -30,7 +30,7 @@ final class StackRun {
     private static final Duration SIGN_IN_LINK_LIFETIME = Duration.ofDays(7);
 
     private final UpRequest request;
-    private final DataFolder folder;
+    private final StackDataFolder folder;
     private final StackMessages messages;
     private final PrintWriter out;
 

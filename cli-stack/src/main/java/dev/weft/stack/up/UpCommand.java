@@ -2,7 +2,7 @@ package dev.weft.stack.up;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.HostShape;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -97,7 +97,7 @@ public final class UpCommand implements Callable<Integer> {
         String address = listen == null ? null : LocalNetwork.literal(listen);
         tls.check(address, port);
         var request = new UpRequest(
-                DataFolder.orDefault(data),
+                StackDataFolder.orDefault(data),
                 port,
                 address,
                 tls,

@@ -1,7 +1,7 @@
 package dev.weft.stack.up;
 
 import dev.weft.client.console.HostShape;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.stack.servers.ReservedPort;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param listen the IP address on which hosts may join, or null if none may
  */
 record UpRequest(
-        DataFolder folder,
+        StackDataFolder folder,
         int port,
         @Nullable String listen,
         TlsOptions tls,

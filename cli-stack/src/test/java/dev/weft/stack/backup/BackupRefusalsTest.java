@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.client.console.RootCommand;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.contracts.json.Json;
 import dev.weft.stack.folder.DataFolderLock;
 import java.io.IOException;
@@ -43,7 +43,7 @@ class BackupRefusalsTest {
 
     @Test
     void aFolderThatHoldsAnythingIsLeftAsItIs() throws IOException {
-        var data = new DataFolder(Files.createDirectory(folder.resolve("data")));
+        var data = new StackDataFolder(Files.createDirectory(folder.resolve("data")));
         Path notes = Files.createFile(data.path().resolve("notes.txt"));
         assertThat(refusal("restore", archive(1, "admin.token"))).contains("notes.txt");
 

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weft.client.local.DataFolder;
 import dev.weft.client.local.PrivateFiles;
 import dev.weft.client.local.ProcessId;
-import dev.weft.executor.disk.Account;
+import dev.weft.client.local.StackDataFolder;
+import dev.weft.executor.disk.CurrentAccount;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.charset.Charset;
@@ -25,12 +25,12 @@ class DataFolderLockTest {
 
     @Test
     void aNewFolderAndItsSecretsAreForTheirOwnerAlone() throws IOException {
-        var folder = new DataFolder(parent.resolve("new/data"));
+        var folder = new StackDataFolder(parent.resolve("new/data"));
 
         DataFolderLock.acquire(folder).close();
         String token = PrivateFiles.secret(folder.tokenFile());
 
-        assertThat(mode(folder.path())).isEqualTo(Account.isRoot() ? "rwx--x--x" : "rwx------");
+        assertThat(mode(folder.path())).isEqualTo(CurrentAccount.isRoot() ? "rwx--x--x" : "rwx------");
         assertThat(mode(folder.tokenFile())).isEqualTo("rw-------");
         assertThat(folder.token()).isEqualTo(token).isEqualTo(PrivateFiles.secret(folder.tokenFile()));
     }
@@ -38,7 +38,7 @@ class DataFolderLockTest {
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void aTokenThatAnEditorSavedReadsLikeAPlainOne(String encoding) throws IOException {
-        var folder = new DataFolder(parent);
+        var folder = new StackDataFolder(parent);
         Files.writeString(folder.tokenFile(), "\uFEFFmy-token\r\n", Charset.forName(encoding));
 
         assertThat(folder.token()).isEqualTo("my-token");
@@ -46,7 +46,7 @@ class DataFolderLockTest {
 
     @Test
     void aFileIsRefused() throws IOException {
-        var file = new DataFolder(Files.createFile(parent.resolve("file")));
+        var file = new StackDataFolder(Files.createFile(parent.resolve("file")));
 
         assertThatThrownBy(() -> DataFolderLock.acquire(file)).hasMessageEndingWith("it is a file");
     }
@@ -56,7 +56,8 @@ class DataFolderLockTest {
         Files.writeString(parent.resolve("thesis.tex"), "draft");
         Files.setPosixFilePermissions(parent, PosixFilePermissions.fromString("rwxr-xr-x"));
 
-        assertThatThrownBy(() -> DataFolderLock.acquire(new DataFolder(parent))).hasMessageContaining("thesis.tex");
+        assertThatThrownBy(() -> DataFolderLock.acquire(new StackDataFolder(parent)))
+                .hasMessageContaining("thesis.tex");
         assertThat(parent.toFile().list()).containsExactly("thesis.tex");
         assertThat(mode(parent)).isEqualTo("rwxr-xr-x");
     }
@@ -65,14 +66,14 @@ class DataFolderLockTest {
     void theCommandsOwnOutputMayBeRedirectedIntoANewFolder() throws IOException {
         Files.createFile(parent.resolve("up.log"));
 
-        DataFolderLock.acquire(new DataFolder(parent)).close();
+        DataFolderLock.acquire(new StackDataFolder(parent)).close();
 
-        assertThat(new DataFolder(parent).isInitialized()).isTrue();
+        assertThat(new StackDataFolder(parent).isInitialized()).isTrue();
     }
 
     @Test
     void anotherVersionsFolderIsRefused() throws IOException {
-        var folder = new DataFolder(parent);
+        var folder = new StackDataFolder(parent);
         Files.writeString(folder.formatFile(), "2\n");
 
         assertThatThrownBy(() -> DataFolderLock.acquire(folder)).hasMessageContaining("another version");
@@ -80,7 +81,7 @@ class DataFolderLockTest {
 
     @Test
     void theLockKeepsASecondStackOutAndEndsWithItsHolderThoughItsJobRunsOn() throws Exception {
-        var folder = new DataFolder(parent);
+        var folder = new StackDataFolder(parent);
         Process holder = new ProcessBuilder(
                         System.getProperty("java.home") + "/bin/java",
                         "-cp",
@@ -110,7 +111,7 @@ class DataFolderLockTest {
         private Holder() {}
 
         public static void main(String[] args) throws Exception {
-            try (DataFolderLock lock = DataFolderLock.acquire(new DataFolder(Path.of(args[0])))) {
+            try (DataFolderLock lock = DataFolderLock.acquire(new StackDataFolder(Path.of(args[0])))) {
                 lock.recordRunning(URI.create("http://127.0.0.1:1234"));
                 Process job = new ProcessBuilder("sleep", "60").start();
                 System.out.println(job.pid());

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
-import dev.weft.contracts.access.Pin;
-import dev.weft.contracts.access.Trust;
-import dev.weft.gateway.tls.Identity;
+import dev.weft.contracts.access.GatewayTrustManager;
+import dev.weft.contracts.access.PublicKeyPin;
+import dev.weft.gateway.tls.ServerCertificate;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -35,18 +35,20 @@ class SelfSignedCertificateTest {
     static Path folder;
 
     private static SelfSignedCertificate own;
-    private static Pin firstPin;
+    private static PublicKeyPin firstPin;
     private static HttpsServer server;
 
     @BeforeAll
     static void serveACertificateThatWasMadeTwice() throws Exception {
         own = new SelfSignedCertificate(folder.resolve("tls"));
         own.ensureValidFor(List.of("1st-name", "not_a_dns_name"));
-        firstPin = Identity.read(own.certificateFile(), own.keyFile()).pin();
+        firstPin = ServerCertificate.read(own.certificateFile(), own.keyFile()).pin();
         own.ensureValidFor(List.of("127.0.0.1"));
 
         var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        keys.init(Identity.read(own.certificateFile(), own.keyFile()).store(), Identity.STORE_PASSWORD.toCharArray());
+        keys.init(
+                ServerCertificate.read(own.certificateFile(), own.keyFile()).store(),
+                ServerCertificate.STORE_PASSWORD.toCharArray());
         SSLContext tls = SSLContext.getInstance("TLS");
         tls.init(keys.getKeyManagers(), null, null);
         server = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -70,7 +72,7 @@ class SelfSignedCertificateTest {
 
     @Test
     void aTokenWithAnotherPinOrNoneDoesNotTrustTheServer() {
-        assertThatThrownBy(() -> status("127.0.0.1", new Pin("0".repeat(64)).onto("token"), null))
+        assertThatThrownBy(() -> status("127.0.0.1", new PublicKeyPin("0".repeat(64)).onto("token"), null))
                 .hasMessageContaining("pins another key");
         assertThatThrownBy(() -> status("127.0.0.1", "token", null)).hasMessageContaining("pins no key");
     }
@@ -95,13 +97,14 @@ class SelfSignedCertificateTest {
                 folder.resolve("other.pem"),
                 "-----BEGIN PRIVATE KEY-----\r\n" + stranger + "\r\n-----END PRIVATE KEY-----\r\n");
 
-        assertThatThrownBy(() -> Identity.read(own.certificateFile(), other))
+        assertThatThrownBy(() -> ServerCertificate.read(own.certificateFile(), other))
                 .hasMessageContaining("other.pem is not the key");
-        assertThatThrownBy(() -> Identity.read(own.keyFile(), own.keyFile()))
+        assertThatThrownBy(() -> ServerCertificate.read(own.keyFile(), own.keyFile()))
                 .hasMessageContaining("holds no PEM certificate");
-        assertThatThrownBy(() -> Identity.read(own.certificateFile(), own.certificateFile()))
+        assertThatThrownBy(() -> ServerCertificate.read(own.certificateFile(), own.certificateFile()))
                 .hasMessageContaining("holds no PEM private key");
-        assertThatThrownBy(() -> Identity.read(folder.resolve("absent"), other)).hasMessageContaining("cannot read");
+        assertThatThrownBy(() -> ServerCertificate.read(folder.resolve("absent"), other))
+                .hasMessageContaining("cannot read");
     }
 
     @Test
@@ -118,8 +121,9 @@ class SelfSignedCertificateTest {
         var upgraded = new SelfSignedCertificate(tls);
         upgraded.ensureValidFor(List.of("192.0.2.7", "2001:db8:0:0:0:0:0:7"));
 
-        assertThat(Identity.read(upgraded.certificateFile(), upgraded.keyFile()).pin())
-                .isEqualTo(Pin.of(released.getCertificate("weft")));
+        assertThat(ServerCertificate.read(upgraded.certificateFile(), upgraded.keyFile())
+                        .pin())
+                .isEqualTo(PublicKeyPin.of(released.getCertificate("weft")));
         var issued = (X509Certificate) CertificateFactory.getInstance("X.509")
                 .generateCertificate(new ByteArrayInputStream(Files.readAllBytes(upgraded.certificateFile())));
         assertThat(issued.getSubjectAlternativeNames())
@@ -132,7 +136,7 @@ class SelfSignedCertificateTest {
                 URI.create("https://" + host + ":" + server.getAddress().getPort())
                         .toURL()
                         .openConnection();
-        call.setSSLSocketFactory(Trust.of(token, authorities).getSocketFactory());
+        call.setSSLSocketFactory(GatewayTrustManager.of(token, authorities).getSocketFactory());
         return call.getResponseCode();
     }
 }

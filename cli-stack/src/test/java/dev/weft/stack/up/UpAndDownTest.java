@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.client.console.HostShape;
 import dev.weft.client.console.RootCommand;
-import dev.weft.client.local.DataFolder;
+import dev.weft.client.local.StackDataFolder;
 import dev.weft.stack.servers.ReservedPort;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -79,14 +79,14 @@ class UpAndDownTest {
 
     @Test
     void aSuggestedCommandSurvivesTheShell() {
-        var say = new StackMessages(new DataFolder(Path.of("/srv/it's $HOME")), new PrintWriter(said));
+        var say = new StackMessages(new StackDataFolder(Path.of("/srv/it's $HOME")), new PrintWriter(said));
 
         assertThat(say.command("jobs")).isEqualTo("weft jobs --data '/srv/it'\\''s $HOME'");
     }
 
     private SavedUpSettings memory(HostShape hosts, String kafka) throws IOException {
         return new SavedUpSettings(new UpRequest(
-                new DataFolder(data),
+                new StackDataFolder(data),
                 0,
                 null,
                 new TlsOptions(),

@@ -1,6 +1,5 @@
 package dev.weft.executor.container;
 
-import org.springframework.boot.health.contributor.Status;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.weft.contracts.bus.AttemptId;
@@ -12,7 +11,7 @@ import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -23,6 +22,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.boot.health.contributor.Status;
 
 /** Runs each attempt as a container. It is not thread-safe, and no call blocks on the engine. */
 public final class ContainerDriver implements Driver {
@@ -79,7 +79,7 @@ public final class ContainerDriver implements Driver {
     }
 
     @Override
-    public void start(Launch launch) {
+    public void start(LaunchPlan launch) {
         AttemptId id = launch.assignment().id();
         if (has(id)) {
             return;
@@ -124,7 +124,7 @@ public final class ContainerDriver implements Driver {
         });
     }
 
-    private void launch(ContainerAttempt attempt, Launch launch) throws InterruptedException {
+    private void launch(ContainerAttempt attempt, LaunchPlan launch) throws InterruptedException {
         EngineFinder.Found found = containers.engines().probe().orElse(null);
         if (found == null) {
             String detail = "host " + host + " cannot run containers: "
@@ -177,7 +177,7 @@ public final class ContainerDriver implements Driver {
     }
 
     /** Masks secrets in the detail, because an engine's error may quote the request. */
-    private static End withoutSecrets(End end, Launch launch) {
+    private static End withoutSecrets(End end, LaunchPlan launch) {
         String detail = end.detail();
         if (detail == null) {
             return end;

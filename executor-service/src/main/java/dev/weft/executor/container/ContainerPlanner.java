@@ -15,8 +15,8 @@ import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.linux.MountTable;
 import dev.weft.executor.work.JobUsers;
 import dev.weft.executor.work.JobVariables;
-import dev.weft.executor.work.Launch;
-import dev.weft.executor.work.Launch.Places;
+import dev.weft.executor.work.LaunchPlan;
+import dev.weft.executor.work.LaunchPlan.Places;
 import dev.weft.executor.work.ResourceShare;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -58,14 +58,14 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
             Pattern.compile("NVIDIA_(MIG_CONFIG_DEVICES|MIG_MONITOR_DEVICES|IMEX_CHANNELS|NVSWITCH|MOFED)");
 
     /** Makes the checks that need no image, so that none is pulled for a launch that will be refused. */
-    void check(Launch launch, Dialect dialect) throws LaunchFailure {
+    void check(LaunchPlan launch, Dialect dialect) throws LaunchFailure {
         checkText(launch);
         mounts(launch, dialect);
         hostNetwork(launch.assignment());
         devices();
     }
 
-    ContainerPlan plan(Launch launch, ContainerLabels labels, Image image, Dialect dialect) throws LaunchFailure {
+    ContainerPlan plan(LaunchPlan launch, ContainerLabels labels, Image image, Dialect dialect) throws LaunchFailure {
         Assignment assignment = launch.assignment();
         if (image.volumes().stream().anyMatch(MountPolicy::namesGpus)) {
             throw new LaunchFailure(Blame.JOB_FOR_GOOD, "the image declares a volume that asks for GPUs by name");
@@ -91,7 +91,7 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
     }
 
     /** @param hooked the GPUs that NVIDIA's hook is to attach; empty when CDI attaches them */
-    private static Map<String, String> variables(Launch launch, Image image, List<String> hooked) {
+    private static Map<String, String> variables(LaunchPlan launch, Image image, List<String> hooked) {
         String numbers = IntStream.range(0, launch.assignment().gpus().size())
                 .mapToObj(Integer::toString)
                 .collect(Collectors.joining(","));
@@ -122,7 +122,7 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
     }
 
     /** An engine would read a name that contains "=" as a different variable, possibly one that selects GPUs. */
-    private static void checkText(Launch launch) throws LaunchFailure {
+    private static void checkText(LaunchPlan launch) throws LaunchFailure {
         JobSpec spec = launch.assignment().spec();
         List<String> texts = new ArrayList<>(spec.launch().command());
         for (Map<String, String> variables :
@@ -146,7 +146,7 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
                 : image.workdir().replaceFirst("/$", "") + "/" + workdir;
     }
 
-    private List<Bind> mounts(Launch launch, Dialect dialect) throws LaunchFailure {
+    private List<Bind> mounts(LaunchPlan launch, Dialect dialect) throws LaunchFailure {
         Places places = launch.places();
         List<Bind> mounts = new ArrayList<>(List.of(
                 writable(places.scratch(), INSIDE.scratch()),
@@ -204,7 +204,7 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
      * On the host's network a replica's port needs no publishing. An engine can bind only to an IP address, so a host
      * name means all addresses.
      */
-    private ContainerPlan.@Nullable Port published(Launch launch) throws LaunchFailure {
+    private ContainerPlan.@Nullable Port published(LaunchPlan launch) throws LaunchFailure {
         Integer port = launch.port();
         if (port == null || hostNetwork(launch.assignment())) {
             return null;

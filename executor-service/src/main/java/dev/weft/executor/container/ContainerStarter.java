@@ -10,7 +10,7 @@ import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.container.engine.Image;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -23,10 +23,10 @@ final class ContainerStarter {
     private final Engine engine;
     private final Dialect dialect;
     private final ContainerAttempt attempt;
-    private final Launch launch;
+    private final LaunchPlan launch;
     private final JobSpec spec;
 
-    ContainerStarter(Containers containers, EngineFinder.Found found, ContainerAttempt attempt, Launch launch) {
+    ContainerStarter(Containers containers, EngineFinder.Found found, ContainerAttempt attempt, LaunchPlan launch) {
         this.containers = containers;
         this.found = found;
         this.engine = found.engine();

@@ -11,7 +11,7 @@ import dev.weft.executor.container.engine.Engine;
 import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.container.engine.Image;
 import dev.weft.executor.container.engine.ImageName;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -63,7 +63,7 @@ final class ImageProvider {
     private final ImageName name;
     private final @Nullable Credentials credentials;
 
-    ImageProvider(Containers containers, EngineFinder.Found found, ContainerAttempt attempt, Launch launch)
+    ImageProvider(Containers containers, EngineFinder.Found found, ContainerAttempt attempt, LaunchPlan launch)
             throws LaunchFailure {
         this.containers = containers;
         this.engine = found.engine();
@@ -79,7 +79,8 @@ final class ImageProvider {
         try {
             this.credentials = secret == null ? null : Credentials.parse(secret, name);
         } catch (IllegalArgumentException unfit) {
-            throw new LaunchFailure(Blame.JOB, "the secret " + spec.launch().imagePullSecret() + " " + unfit.getMessage());
+            throw new LaunchFailure(
+                    Blame.JOB, "the secret " + spec.launch().imagePullSecret() + " " + unfit.getMessage());
         }
     }
 

@@ -7,7 +7,7 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.jobs.Mount;
 import dev.weft.executor.container.ContainerSettings.MountRoot;
 import dev.weft.executor.container.engine.ContainerPlan.Bind;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -169,7 +169,7 @@ final class MountPolicy {
 
     private static boolean isTrusted(Path file) throws IOException {
         int owner = owner(file);
-        return owner == 0 || owner == Account.uid();
+        return owner == 0 || owner == CurrentAccount.uid();
     }
 
     private static int owner(Path file) throws IOException {

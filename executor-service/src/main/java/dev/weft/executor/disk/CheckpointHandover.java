@@ -23,7 +23,7 @@ final class CheckpointHandover {
 
     static void toNobody(Path folder) throws IOException {
         List<Path> foreign = foreignEntries(folder);
-        if (foreign.isEmpty() || (Account.isRoot() && chown(folder))) {
+        if (foreign.isEmpty() || (CurrentAccount.isRoot() && chown(folder))) {
             return;
         }
         refuseUnreadable(foreign);
@@ -68,7 +68,7 @@ final class CheckpointHandover {
     private static boolean isForeign(Path entry) {
         try {
             int owner = (Integer) Files.getAttribute(entry, "unix:uid", NOFOLLOW_LINKS);
-            return owner != NOBODY && (owner < NOBODY || owner == Account.uid());
+            return owner != NOBODY && (owner < NOBODY || owner == CurrentAccount.uid());
         } catch (IOException gone) {
             return false;
         }

@@ -1,6 +1,5 @@
 package dev.weft.executor.disk;
 
-import org.yaml.snakeyaml.error.Mark;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
@@ -11,8 +10,8 @@ import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.work.JobFolders;
 import dev.weft.executor.work.JobUsers;
-import dev.weft.executor.work.Launch.Places;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.LaunchPlan.Places;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -27,6 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.yaml.snakeyaml.error.Mark;
 
 /**
  * The scratch, checkpoint and request folders of one host's jobs. Each is inside a parent folder that Weft owns, so
@@ -46,7 +46,7 @@ public final class DiskJobFolders implements JobFolders {
     }
 
     @Override
-    public Places prepare(Assignment assignment, Secrets.Values secrets) throws IOException {
+    public Places prepare(Assignment assignment, SecretSource.Values secrets) throws IOException {
         AttemptId id = assignment.id();
         Places places = new Places(data.scratch(host, id), data.checkpoints(id.jobId()), data.request(host, id));
         String storage = store.call(List.of("open", host, id), () -> openCheckpoints(assignment));
@@ -201,7 +201,7 @@ public final class DiskJobFolders implements JobFolders {
         permit(parent(folder), "rwx--x--x");
         if (!Files.getAttribute(folder, "unix:uid").equals(user == null ? -1 : user.uid())) {
             permit(folder, "rwx------");
-            if (user != null && Account.isRoot()) {
+            if (user != null && CurrentAccount.isRoot()) {
                 Files.setAttribute(folder, "unix:uid", user.uid());
             }
         }

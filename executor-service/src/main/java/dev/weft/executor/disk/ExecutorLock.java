@@ -32,7 +32,7 @@ public final class ExecutorLock implements AutoCloseable {
         Files.setPosixFilePermissions(hosts, PosixFilePermissions.fromString("rwx------"));
         // A root executor runs jobs as other users, who must be able to traverse this folder to reach their own.
         Files.setPosixFilePermissions(
-                root, PosixFilePermissions.fromString(Account.isRoot() ? "rwx--x--x" : "rwx------"));
+                root, PosixFilePermissions.fromString(CurrentAccount.isRoot() ? "rwx--x--x" : "rwx------"));
         synchronized (HELD) {
             if (!HELD.contains(root)) {
                 FileChannel channel =

@@ -1,8 +1,8 @@
 package dev.weft.executor.disk;
 
-import dev.weft.contracts.access.Sha256;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,7 +1,7 @@
 package dev.weft.executor.gpus;
 
 import dev.weft.executor.linux.KernelFiles;
-import dev.weft.executor.work.Machine;
+import dev.weft.executor.work.HostResources;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -28,13 +28,13 @@ public final class Topology {
     }
 
     /** @param busId gives a GPU's PCI address as nvidia-smi prints it, or "" if it is not known */
-    public Machine machine(List<String> gpus, Function<String, String> busId) {
+    public HostResources machine(List<String> gpus, Function<String, String> busId) {
         Map<String, List<Integer>> near = new LinkedHashMap<>();
         gpus.forEach(gpu -> near.put(gpu, near(busId.apply(gpu))));
         // The JDK's figure respects the limit of a container that the executor runs in.
         long memory = ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
                 .getTotalMemorySize();
-        return new Machine(allowed(), memory / 100 * (100 - RESERVED_MEMORY_PERCENT), near);
+        return new HostResources(allowed(), memory / 100 * (100 - RESERVED_MEMORY_PERCENT), near);
     }
 
     private List<Integer> allowed() {

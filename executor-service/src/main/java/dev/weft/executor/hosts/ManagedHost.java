@@ -5,12 +5,12 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.jobs.DriverKind;
+import dev.weft.executor.work.AssignmentFollower;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Follower;
 import dev.weft.executor.work.HealthChecks;
 import dev.weft.executor.work.JobFolders;
 import dev.weft.executor.work.Journal;
-import dev.weft.executor.work.Launcher;
+import dev.weft.executor.work.LaunchPreparer;
 import dev.weft.executor.work.Reconciler;
 import dev.weft.executor.work.TelemetryCollector;
 import java.time.Clock;
@@ -37,7 +37,7 @@ public final class ManagedHost {
     private final Driver driver;
     private final Supplier<List<Gpu>> gpus;
     private final Reconciler reconciler;
-    private final Follower follower;
+    private final AssignmentFollower follower;
     private final JobFolders folders;
     private final TelemetryCollector telemetry;
     private final HealthChecks health;
@@ -49,7 +49,7 @@ public final class ManagedHost {
     private @Nullable Future<?> recheck;
 
     ManagedHost(
-            Launcher launcher,
+            LaunchPreparer launcher,
             HostSettings settings,
             int firstPort,
             Supplier<List<Gpu>> gpus,
@@ -67,7 +67,7 @@ public final class ManagedHost {
         this.health = new HealthChecks(threads, () -> onChange.run());
         this.reconciler = new Reconciler(launcher, journal, this.driver, settings.checkpointGrace(), Clock.systemUTC());
         this.snapshot = reconciler.snapshot();
-        this.follower = new Follower(name, reconciler);
+        this.follower = new AssignmentFollower(name, reconciler);
     }
 
     public String name() {

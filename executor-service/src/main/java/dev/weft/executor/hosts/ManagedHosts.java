@@ -15,8 +15,8 @@ import dev.weft.executor.process.ProcessDriver;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.space.DiskGuard;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launcher;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.LaunchPreparer;
+import dev.weft.executor.work.SecretSource;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -46,7 +46,7 @@ public final class ManagedHosts implements AutoCloseable {
     private final CheckpointStore checkpoints;
     private final Supervisor supervisor;
     private final Containers containers;
-    private final Secrets secrets;
+    private final SecretSource secrets;
     private final HostSettings settings;
     private final PortAllocator ports;
     private final DiskGuard disks;
@@ -56,7 +56,7 @@ public final class ManagedHosts implements AutoCloseable {
             ExecutorFolders data,
             Supervisor supervisor,
             Containers containers,
-            Secrets secrets,
+            SecretSource secrets,
             HostSettings settings) {
         this.containers = containers;
         this.secrets = secrets;
@@ -134,7 +134,7 @@ public final class ManagedHosts implements AutoCloseable {
                 new ProcessDriver(name, supervisor, busId::apply, Clock.systemUTC(), onChange),
                 containers.driver(name, pretend, onChange));
         List<String> uuids = gpus.get().stream().map(Gpu::uuid).toList();
-        Launcher launcher = new Launcher(
+        LaunchPreparer launcher = new LaunchPreparer(
                 name, topology.machine(uuids, busId), secrets, new DiskJobFolders(data, checkpoints, name));
         byName.put(
                 name,

@@ -1,15 +1,15 @@
 package dev.weft.executor.hosts;
 
-import org.springframework.boot.health.contributor.Status;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.ContainerDriver;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.util.EnumSet;
 import java.util.Set;
+import org.springframework.boot.health.contributor.Status;
 
 /**
  * Sends a launch to the process or the container driver, as its spec requires, and later calls to the driver that has
@@ -30,7 +30,7 @@ public record RoutingDriver(Driver processes, ContainerDriver containers) implem
     }
 
     @Override
-    public void start(Launch launch) {
+    public void start(LaunchPlan launch) {
         if (status(launch.assignment().id()) instanceof Absent) {
             (DriverKind.of(launch.assignment().spec()) == DriverKind.CONTAINER ? containers : processes).start(launch);
         }

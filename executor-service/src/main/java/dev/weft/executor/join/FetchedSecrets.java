@@ -7,7 +7,7 @@ import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.jobs.JobSpec;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import dev.weft.platform.access.FileToken;
 import dev.weft.platform.web.Caller;
 import java.io.IOException;
@@ -24,7 +24,7 @@ import java.util.function.Function;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Fetches an attempt's secrets in the background, and keeps them only in memory, until its launch takes them. */
-public final class FetchedSecrets implements Secrets, AutoCloseable {
+public final class FetchedSecrets implements SecretSource, AutoCloseable {
     /** Values that no launch has taken after this time belong to withdrawn work, and are dropped. */
     private static final Duration KEEP = Duration.ofMinutes(1);
 
@@ -50,7 +50,7 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
     static FetchedSecrets fromAdmission(URI url, FileToken token) {
         Map<String, HostApi> byHost = new ConcurrentHashMap<>();
         return new FetchedSecrets(host -> byHost.computeIfAbsent(
-                host, name -> Gateway.connectInner(url, token, new Caller(name, Role.HOST, null).headers())));
+                host, name -> GatewayClient.connectInner(url, token, new Caller(name, Role.HOST, null).headers())));
     }
 
     @Override
@@ -95,11 +95,16 @@ public final class FetchedSecrets implements Secrets, AutoCloseable {
             }
             Map<String, String> env = new HashMap<>();
             spec.launch().secretEnv().forEach((variable, name) -> env.put(variable, requireNonNull(values.get(name))));
-            return new Values(env, spec.launch().imagePullSecret() == null ? null : values.get(spec.launch().imagePullSecret()));
+            return new Values(
+                    env,
+                    spec.launch().imagePullSecret() == null
+                            ? null
+                            : values.get(spec.launch().imagePullSecret()));
         } catch (IOException failure) {
-            return failure instanceof Gateway.Refusal refusal && refusal.code().equals(HostProtocol.NO_SUCH_SECRET)
-                    ? new Missing(Gateway.describe(refusal))
-                    : new NotYet("waiting for its secrets: " + Gateway.describe(failure));
+            return failure instanceof GatewayClient.Refusal refusal
+                            && refusal.code().equals(HostProtocol.NO_SUCH_SECRET)
+                    ? new Missing(GatewayClient.describe(refusal))
+                    : new NotYet("waiting for its secrets: " + GatewayClient.describe(failure));
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
             return FETCHING;

@@ -1,10 +1,7 @@
 package dev.weft.executor.join;
 
-import org.springframework.http.client.ClientHttpResponse;
-import org.springframework.http.HttpMethod;
-import org.springframework.web.client.RestClient;
-import org.springframework.web.client.RestClientException;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.access.HostProtocol.Query;
 import dev.weft.contracts.bus.Message;
@@ -17,9 +14,6 @@ import dev.weft.platform.access.InnerTokens;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
@@ -36,9 +30,12 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.io.InputStreamResource;
-import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.MediaType;
+import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
 
 /**
  * Links a joined host to the control plane through the gateway. A failed call is retried for ever, and running work is
@@ -58,7 +55,7 @@ class GatewayLink implements ControlPlaneLink {
     private final RestClient local;
     private final HostApi gateway;
     private final ApplicationEventPublisher events;
-    private @Nullable Contact contact;
+    private @Nullable GatewayContact contact;
 
     private interface Exchange {
         void run() throws IOException, InterruptedException;
@@ -92,10 +89,10 @@ class GatewayLink implements ControlPlaneLink {
     private CompletableFuture<?> send(Message report) {
         try {
             gateway.report(report);
-            announce(new Contact(null));
+            announce(new GatewayContact(null));
             return CompletableFuture.completedFuture(null);
         } catch (IOException failure) {
-            announce(new Contact(Gateway.describe(failure)));
+            announce(new GatewayContact(GatewayClient.describe(failure)));
             return CompletableFuture.failedFuture(failure);
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
@@ -103,7 +100,7 @@ class GatewayLink implements ControlPlaneLink {
         }
     }
 
-    private synchronized void announce(Contact now) {
+    private synchronized void announce(GatewayContact now) {
         if (!now.equals(contact)) {
             contact = now;
             events.publishEvent(now);
@@ -132,7 +129,8 @@ class GatewayLink implements ControlPlaneLink {
         }
         Map<String, String> headers = reply.getHeaders().headerSet().stream()
                 .filter(header -> header.getKey().toLowerCase(Locale.ROOT).startsWith(HostProtocol.ANSWER_HEADERS))
-                .collect(Collectors.toMap(Map.Entry::getKey, header -> header.getValue().get(0)));
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, header -> header.getValue().get(0)));
         try (InputStream body = reply.getBody()) {
             gateway.answer(query.id(), reply.getStatusCode().value(), headers, new InputStreamResource(body));
         }

@@ -16,7 +16,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.service.annotation.GetExchange;
 import org.springframework.web.service.annotation.PostExchange;
 
-/** The routes that a host calls. {@link Gateway} makes the client, and a result is empty if the reply has no content. */
+/** The routes that a host calls. {@link GatewayClient} makes the client, and a result is empty if the reply has no content. */
 public interface HostApi {
     @GetExchange(HostProtocol.SELF)
     Optional<HostProtocol.Member> self() throws IOException, InterruptedException;

@@ -8,7 +8,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 @ConfigurationProperties("weft.join")
 public record JoinSettings(URI url, String credentialFile) {
     HostApi gateway() {
-        return Gateway.connect(
+        return GatewayClient.connect(
                 url,
                 FileToken.readFrom("weft.join.credential-file", credentialFile).withPin());
     }

@@ -1,6 +1,6 @@
 package dev.weft.executor.join;
 
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import dev.weft.platform.access.InnerTokens;
 import java.net.URI;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class SecretsSetup {
     @Bean
-    Secrets secrets(
+    SecretSource secrets(
             Optional<JoinSettings> joined,
             InnerTokens tokens,
             @Value("${weft.executor.admission-url:}") String admission) {
@@ -21,7 +21,7 @@ class SecretsSetup {
             return new FetchedSecrets(host -> gateway);
         }
         return admission.isBlank()
-                ? Secrets.NONE
+                ? SecretSource.NONE
                 : FetchedSecrets.fromAdmission(URI.create(admission), tokens.services());
     }
 }

@@ -2,7 +2,7 @@ package dev.weft.executor.memory;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.linux.KernelFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -77,9 +77,9 @@ public final class DelegatedCgroup {
 
     private static boolean wasHandedOver(Path cgroup) {
         try {
-            return !Account.isRoot()
-                    && Files.getAttribute(cgroup, "unix:uid").equals(Account.uid())
-                    && !Files.getAttribute(cgroup.resolve(".."), "unix:uid").equals(Account.uid());
+            return !CurrentAccount.isRoot()
+                    && Files.getAttribute(cgroup, "unix:uid").equals(CurrentAccount.uid())
+                    && !Files.getAttribute(cgroup.resolve(".."), "unix:uid").equals(CurrentAccount.uid());
         } catch (IOException unknown) {
             return false;
         }

@@ -1,12 +1,12 @@
 package dev.weft.executor.process;
 
-import java.util.UUID;
 import dev.weft.executor.sandbox.SandboxMountPlanner;
 import dev.weft.executor.work.JobVariables;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -32,7 +32,7 @@ final class JobEnvironment {
      * @param renumbered whether the job sees only its own GPUs, which CUDA then numbers from 0
      */
     static Map<String, String> of(
-            Launch launch, Map<String, String> executors, String runId, boolean renumbered, long memoryShare) {
+            LaunchPlan launch, Map<String, String> executors, String runId, boolean renumbered, long memoryShare) {
         JobIdentity identity = JobIdentity.of(launch.assignment());
         Map<String, String> variables = new LinkedHashMap<>();
         variables.put("PATH", DEFAULT_PATH);

@@ -2,7 +2,7 @@ package dev.weft.executor.process;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.work.JobUsers;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +16,11 @@ public record JobIdentity(@Nullable RunAs user, boolean restricted) {
     public static JobIdentity of(Assignment assignment) {
         return JobUsers.isRestricted(assignment)
                 ? ofRestrictedJobs()
-                : new JobIdentity(Account.isRoot() ? assignment.runAs() : null, false);
+                : new JobIdentity(CurrentAccount.isRoot() ? assignment.runAs() : null, false);
     }
 
     static JobIdentity ofRestrictedJobs() {
-        return new JobIdentity(Account.isRoot() ? JobUsers.NOBODY : null, true);
+        return new JobIdentity(CurrentAccount.isRoot() ? JobUsers.NOBODY : null, true);
     }
 
     /**
@@ -29,6 +29,6 @@ public record JobIdentity(@Nullable RunAs user, boolean restricted) {
      */
     static boolean needsSandbox(Assignment assignment) {
         RunAs account = assignment.runAs();
-        return !JobUsers.isSubmittedByAdmin(assignment) && (account == null || account.uid() == Account.uid());
+        return !JobUsers.isSubmittedByAdmin(assignment) && (account == null || account.uid() == CurrentAccount.uid());
     }
 }

@@ -8,7 +8,7 @@ import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.linux.ProcessIdentity;
 import dev.weft.executor.work.Driver;
@@ -16,7 +16,7 @@ import dev.weft.executor.work.Driver.Absent;
 import dev.weft.executor.work.Driver.Ended;
 import dev.weft.executor.work.Driver.Running;
 import dev.weft.executor.work.Driver.Status;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -117,7 +117,7 @@ public final class ProcessDriver implements Driver {
     }
 
     @Override
-    public void start(Launch launch) {
+    public void start(LaunchPlan launch) {
         AttemptId id = launch.assignment().id();
         if (!(status(id) instanceof Absent)) {
             return;
@@ -181,7 +181,7 @@ public final class ProcessDriver implements Driver {
         if (!supervisor.allowsJobs()) {
             return launchFailure("host " + host + " runs only jobs that have an image", Blame.JOB);
         }
-        if (user != null && user.uid() != Account.uid() && !Account.isRoot()) {
+        if (user != null && user.uid() != CurrentAccount.uid() && !CurrentAccount.isRoot()) {
             return launchFailure(
                     "host " + host + " cannot run a process as uid " + user.uid() + ": its executor is not root",
                     Blame.HOST_SETUP);
@@ -192,7 +192,7 @@ public final class ProcessDriver implements Driver {
                 .map(problem -> launchFailure(
                         "only an admin's process may run as the executor's user without a sandbox, and host " + host
                                 + " cannot make one " + problem + ". Until then, give the job an image"
-                                + (Account.isRoot() ? ", or submit it with a token that has a uid" : ""),
+                                + (CurrentAccount.isRoot() ? ", or submit it with a token that has a uid" : ""),
                         Blame.HOST_SETUP))
                 .orElse(null);
     }

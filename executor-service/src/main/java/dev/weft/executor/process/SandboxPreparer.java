@@ -2,12 +2,12 @@ package dev.weft.executor.process;
 
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.jobs.Submitter;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.sandbox.GpuFiles;
 import dev.weft.executor.sandbox.HiddenPaths;
 import dev.weft.executor.sandbox.SandboxMountPlanner;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -41,9 +41,9 @@ final class SandboxPreparer {
     }
 
     /** Writes the sandbox's mounts into the attempt's folder, and returns its mount propagation. */
-    String describe(Launch launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
+    String describe(LaunchPlan launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
         JobIdentity identity = JobIdentity.of(launch.assignment());
-        Launch.Places places = launch.places();
+        LaunchPlan.Places places = launch.places();
         Path requests = Objects.requireNonNull(places.request().getParent());
         Map<String, Path> privateFolders = Map.of();
         if (identity.restricted()) {
@@ -82,7 +82,7 @@ final class SandboxPreparer {
     /** What an admin can do to make sandboxes work on this machine. */
     static String advice() {
         String inContainer = "run its container as root, with --cap-add SYS_ADMIN --security-opt apparmor=unconfined";
-        if (Account.isRoot()) {
+        if (CurrentAccount.isRoot()) {
             return "give the executor CAP_SYS_ADMIN and util-linux's unshare, nsenter, setpriv and mount; under Docker, "
                     + inContainer;
         } else if (Stream.of("/.dockerenv", "/run/.containerenv").map(Path::of).anyMatch(Files::exists)) {
@@ -114,7 +114,7 @@ final class SandboxPreparer {
     }
 
     /** A user's jobs on this machine share one HOME, so that a model is downloaded only once. */
-    private Path home(Launch launch, AttemptFolder folder) throws IOException {
+    private Path home(LaunchPlan launch, AttemptFolder folder) throws IOException {
         Submitter owner = launch.assignment().submitter();
         if (owner == null) {
             return launch.places().scratch().resolveSibling("home");
@@ -126,7 +126,7 @@ final class SandboxPreparer {
         return home;
     }
 
-    private static Path workdir(Launch launch) {
+    private static Path workdir(LaunchPlan launch) {
         String named = launch.assignment().spec().launch().workdir();
         try {
             return launch.places().scratch().resolve(named == null ? "" : named);

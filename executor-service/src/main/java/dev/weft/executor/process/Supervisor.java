@@ -8,7 +8,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.DurableFiles;
 import dev.weft.executor.disk.ExecutorFolders;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -127,7 +127,7 @@ public final class Supervisor {
     }
 
     /** @throws IllegalArgumentException if the job's command or variables cannot be passed to any process */
-    Process run(Launch launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
+    Process run(LaunchPlan launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
         JobSpec spec = launch.assignment().spec();
         boolean sandboxed = whyNoSandbox().isEmpty();
         long memoryShare = launch.share().memoryBytes() / settings.hosts();

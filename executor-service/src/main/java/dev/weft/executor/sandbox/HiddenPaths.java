@@ -1,6 +1,6 @@
 package dev.weft.executor.sandbox;
 
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.ExecutorFolders;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -62,7 +62,7 @@ public record HiddenPaths(ExecutorFolders data, List<Path> named, Map<String, St
      * a connection to a socket.
      */
     Stream<Path> fromRestrictedJobs() {
-        int uid = Account.uid();
+        int uid = CurrentAccount.uid();
         Stream<Path> sockets = FileLookups.lines(Path.of("/proc/net/unix")).stream()
                 .map(line -> line.split(" +", SOCKET_COLUMNS))
                 .filter(columns -> columns.length == SOCKET_COLUMNS)

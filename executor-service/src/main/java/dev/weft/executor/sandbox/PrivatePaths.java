@@ -2,7 +2,7 @@ package dev.weft.executor.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +51,7 @@ public record PrivatePaths(List<Path> paths) {
                 for (Path list : FileLookups.entries(registry)) {
                     if (!FileLookups.lines(list).isEmpty() && read(list).isEmpty()) {
                         Files.deleteIfExists(list);
-                    } else if (!Account.isRoot()) {
+                    } else if (!CurrentAccount.isRoot()) {
                         RunningSandboxes.cover(read(list), paths);
                     }
                 }

@@ -1,6 +1,6 @@
 package dev.weft.executor.sandbox;
 
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -27,7 +27,7 @@ final class WriteProtection {
 
     private final VisibleMounts mounts;
     private final Set<Path> hidden;
-    private final int uid = Account.uid();
+    private final int uid = CurrentAccount.uid();
 
     WriteProtection(VisibleMounts mounts, Set<Path> hidden) {
         this.mounts = mounts;

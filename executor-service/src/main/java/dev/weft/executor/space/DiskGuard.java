@@ -10,7 +10,7 @@ import dev.weft.executor.process.AttemptFolder;
 import dev.weft.executor.process.JobIdentity;
 import dev.weft.executor.space.WatchedAttempt.DiskOveruse;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import dev.weft.platform.Unhealthy;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -87,7 +87,7 @@ public final class DiskGuard implements AutoCloseable {
     }
 
     /** Starts watching an attempt that is about to launch. */
-    WatchedAttempt watchFromStart(Launch launch, Runnable onChange) {
+    WatchedAttempt watchFromStart(LaunchPlan launch, Runnable onChange) {
         AttemptId id = launch.assignment().id();
         WatchedAttempt attempt = watch(id, homeOf(launch.assignment()), launch.host(), onChange);
         attempt.initialBytes.put(data.attempt(launch.host(), id), 0L);
@@ -149,8 +149,8 @@ public final class DiskGuard implements AutoCloseable {
 
     private @Nullable Path homeOf(Assignment assignment) {
         Submitter owner = assignment.submitter();
-        boolean restrictedProcess =
-                assignment.spec().launch().image() == null && JobIdentity.of(assignment).restricted();
+        boolean restrictedProcess = assignment.spec().launch().image() == null
+                && JobIdentity.of(assignment).restricted();
         return owner != null && restrictedProcess ? data.home(owner.user()) : null;
     }
 

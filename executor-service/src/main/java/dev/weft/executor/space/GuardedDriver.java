@@ -1,13 +1,12 @@
 package dev.weft.executor.space;
 
-import org.springframework.boot.health.contributor.Status;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.health.contributor.Status;
 
 /** Registers one host's attempts with the {@link DiskGuard}, and stops those that it blames. It is not thread-safe. */
 final class GuardedDriver implements Driver {
@@ -74,7 +74,7 @@ final class GuardedDriver implements Driver {
     }
 
     @Override
-    public void start(Launch launch) {
+    public void start(LaunchPlan launch) {
         AttemptId id = launch.assignment().id();
         if (ExecutorFolders.isSafe(id)) {
             watched.computeIfAbsent(id, first -> guard.watchFromStart(launch, onChange));

@@ -21,7 +21,7 @@ public interface Driver {
     Status status(AttemptId id);
 
     /** Starts the attempt, unless it was ever started or withdrawn. A failure to start shows in its status. */
-    void start(Launch launch);
+    void start(LaunchPlan launch);
 
     /**
      * Begins to stop running work. The work ends with the first outcome that was given, unless it ends by itself first.

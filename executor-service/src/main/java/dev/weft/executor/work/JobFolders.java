@@ -16,7 +16,7 @@ public interface JobFolders {
      * @throws StorageBusyException if it should be tried again
      * @throws CheckpointMissingException if the host does not have the checkpoint that the assignment resumes from
      */
-    Launch.Places prepare(Assignment assignment, Secrets.Values secrets) throws IOException;
+    LaunchPlan.Places prepare(Assignment assignment, SecretSource.Values secrets) throws IOException;
 
     /** The state of the checkpoint storage, for the host's reports. This is thread-safe. */
     CheckpointStorage storage();

@@ -16,7 +16,8 @@ public final class JobVariables {
      * @param cudaDevices the value of CUDA_VISIBLE_DEVICES, which differs inside a container
      * @param nvidiaDevices the value of NVIDIA_VISIBLE_DEVICES, for NVIDIA's container runtime
      */
-    public static Map<String, String> of(Launch launch, Launch.Places paths, String cudaDevices, String nvidiaDevices) {
+    public static Map<String, String> of(
+            LaunchPlan launch, LaunchPlan.Places paths, String cudaDevices, String nvidiaDevices) {
         Assignment assignment = launch.assignment();
         Map<String, String> variables = defaults(launch);
         variables.putAll(assignment.spec().launch().env());
@@ -44,7 +45,7 @@ public final class JobVariables {
     }
 
     /** The PET_ variables are torchrun's: it reads the default of each option from PET_ plus the option's name. */
-    private static Map<String, String> defaults(Launch launch) {
+    private static Map<String, String> defaults(LaunchPlan launch) {
         Assignment assignment = launch.assignment();
         int gpus = Math.max(1, assignment.gpus().size());
         Map<String, String> variables = new LinkedHashMap<>();
@@ -69,7 +70,7 @@ public final class JobVariables {
         return variables;
     }
 
-    private static String rank(Launch launch) {
+    private static String rank(LaunchPlan launch) {
         return Integer.toString(launch.assignment().hosts().indexOf(launch.host()));
     }
 }

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class Reconciler {
     private static final Duration RECHECK_SECRETS = Duration.ofMillis(200);
 
-    private final Launcher launcher;
+    private final LaunchPreparer launcher;
     private final Map<AttemptId, String> progress = new HashMap<>();
     private final Journal journal;
     private final Driver driver;
@@ -55,7 +55,7 @@ public final class Reconciler {
     private SetVersion historyAskedIn = SetVersion.NONE;
     private Duration recheckIn = HostReport.HEARTBEAT;
 
-    public Reconciler(Launcher launcher, Journal journal, Driver driver, Duration checkpointGrace, Clock clock) {
+    public Reconciler(LaunchPreparer launcher, Journal journal, Driver driver, Duration checkpointGrace, Clock clock) {
         this.checkpoints = new CheckpointRequester(launcher.folders(), driver, checkpointGrace);
         this.launcher = launcher;
         this.journal = journal;
@@ -235,14 +235,14 @@ public final class Reconciler {
     }
 
     private Entry launch(Entry entry, List<String> gpus) {
-        Launcher.Readiness readiness = launcher.prepare(entry.assignment(), gpus);
-        if (readiness instanceof Launcher.Waiting waiting) {
+        LaunchPreparer.Readiness readiness = launcher.prepare(entry.assignment(), gpus);
+        if (readiness instanceof LaunchPreparer.Waiting waiting) {
             return observe(entry, new Running(null, RECHECK_SECRETS, waiting.progress()));
         }
-        if (readiness instanceof Launcher.Refused refused) {
+        if (readiness instanceof LaunchPreparer.Refused refused) {
             return refuse(entry, refused.detail(), refused.blame());
         }
-        driver.start(((Launcher.Ready) readiness).launch());
+        driver.start(((LaunchPreparer.Ready) readiness).launch());
         return observe(entry, driver.status(entry.id()));
     }
 

@@ -11,7 +11,7 @@ import dev.weft.executor.container.ContainerSettings.MountRoot;
 import dev.weft.executor.container.engine.ContainerPlan.Bind;
 import dev.weft.executor.container.engine.Dialect;
 import dev.weft.executor.container.engine.Image;
-import dev.weft.executor.disk.Account;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.linux.MountTable;
 import java.io.IOException;
@@ -98,7 +98,7 @@ class MountPolicyTest {
 
         assertThat(new MountPolicy(roots(nfs), List.of(), NO_MOUNTS).admit(mount("team", true)))
                 .extracting(Bind::beneath)
-                .containsExactly(Account.isRoot() ? null : nfs.toString());
+                .containsExactly(CurrentAccount.isRoot() ? null : nfs.toString());
     }
 
     @Test

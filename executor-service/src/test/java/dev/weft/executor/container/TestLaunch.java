@@ -7,9 +7,9 @@ import dev.weft.executor.TestJob;
 import dev.weft.executor.disk.CheckpointStore;
 import dev.weft.executor.disk.DiskJobFolders;
 import dev.weft.executor.disk.ExecutorFolders;
-import dev.weft.executor.work.Launch;
+import dev.weft.executor.work.LaunchPlan;
 import dev.weft.executor.work.ResourceShare;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ final class TestLaunch {
     static final long MEMORY_BYTES = 1L << 30;
 
     private final ObjectNode assignment;
-    private Secrets.Values secrets = Secrets.Values.EMPTY;
+    private SecretSource.Values secrets = SecretSource.Values.EMPTY;
 
     private TestLaunch(TestJob job) {
         assignment = Json.MAPPER.valueToTree(job.wanted());
@@ -45,12 +45,12 @@ final class TestLaunch {
     }
 
     TestLaunch secretEnv(String name, String value) {
-        secrets = new Secrets.Values(Map.of(name, value), secrets.imagePull());
+        secrets = new SecretSource.Values(Map.of(name, value), secrets.imagePull());
         return this;
     }
 
     TestLaunch pullSecret(String value) {
-        secrets = new Secrets.Values(secrets.env(), value);
+        secrets = new SecretSource.Values(secrets.env(), value);
         return spec("imagePullSecret", "login");
     }
 
@@ -62,8 +62,8 @@ final class TestLaunch {
         return assignment().id();
     }
 
-    Launch launch(ExecutorFolders data) throws IOException {
-        return new Launch(
+    LaunchPlan launch(ExecutorFolders data) throws IOException {
+        return new LaunchPlan(
                 DriverFixture.HOST,
                 assignment(),
                 List.of(0),

@@ -18,7 +18,7 @@ import dev.weft.executor.hosts.HostSettings;
 import dev.weft.executor.hosts.ManagedHost;
 import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.process.Supervisor;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -134,7 +134,7 @@ class NvidiaSmiTest {
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
                 Containers.off(data),
-                Secrets.NONE,
+                SecretSource.NONE,
                 HostSettings.DEFAULTS);
     }
 
@@ -178,7 +178,7 @@ class NvidiaSmiTest {
                 data,
                 new Supervisor(data, Duration.ZERO, Map.of()),
                 Containers.off(data),
-                Secrets.NONE,
+                SecretSource.NONE,
                 HostSettings.DEFAULTS)) {
             assertThatThrownBy(() -> hosts.addReal("host", missing))
                     .hasMessageContainingAll("found no GPU", "pretend-hosts");

@@ -3,7 +3,7 @@ package dev.weft.executor.gpus;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.jobs.Isolation;
-import dev.weft.executor.work.Machine;
+import dev.weft.executor.work.HostResources;
 import dev.weft.executor.work.ResourceShare;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,7 +37,7 @@ class TopologyTest {
 
     @Test
     void eachGpuBringsWholeCoresOfItsNodeAndAnExclusiveJobGetsAll() throws IOException {
-        Machine machine = machine("0-15");
+        HostResources machine = machine("0-15");
         assertThat(cpusets(machine)).containsExactly("4,5,12,13", "6,7,14,15", "0,1,8,9", "2,3,10,11");
         assertThat(machine.shareOf(List.of("a", "b"), Isolation.SHARED).memoryBytes())
                 .isEqualTo(machine.memoryBytes() / 4 * 2);
@@ -52,12 +52,12 @@ class TopologyTest {
         assertThat(cpusets(machine("1,5"))).containsExactly("5", "5", "1", "1");
     }
 
-    private Machine machine(String allowed) throws IOException {
+    private HostResources machine(String allowed) throws IOException {
         write("proc/self/status", "Name:\tjava\nCpus_allowed:\tffff\nCpus_allowed_list:\t" + allowed);
         return new Topology(root).machine(GPUS, BUS_IDS::get);
     }
 
-    private static List<String> cpusets(Machine machine) {
+    private static List<String> cpusets(HostResources machine) {
         return GPUS.stream()
                 .map(gpu -> machine.shareOf(List.of(gpu), Isolation.SHARED).cpuset())
                 .toList();

@@ -43,7 +43,7 @@ class HostApiTest {
         server.createContext("/", this::serve);
         server.start();
         url = URI.create("http://127.0.0.1:" + server.getAddress().getPort() + "/a%20b/");
-        gateway = Gateway.connect(url, "token");
+        gateway = GatewayClient.connect(url, "token");
     }
 
     @AfterEach
@@ -94,11 +94,11 @@ class HostApiTest {
 
         assertThatThrownBy(() -> gateway.secrets("job", 1))
                 .isInstanceOfSatisfying(
-                        Gateway.Refusal.class,
+                        GatewayClient.Refusal.class,
                         refusal -> assertThat(refusal.code()).isEqualTo("no_such_secret"))
                 .hasMessage("no hf");
         assertThatThrownBy(() -> gateway.join(new HostProtocol.Application("a", "default", "credential")))
-                .isInstanceOf(Gateway.Refusal.class);
+                .isInstanceOf(GatewayClient.Refusal.class);
     }
 
     @Test
@@ -138,7 +138,8 @@ class HostApiTest {
         assertThatThrownBy(gateway::self)
                 .isInstanceOfSatisfying(
                         IOException.class,
-                        failure -> assertThat(Gateway.describe(failure)).isEqualTo("no connection could be made"));
+                        failure ->
+                                assertThat(GatewayClient.describe(failure)).isEqualTo("no connection could be made"));
     }
 
     @Test

@@ -9,7 +9,7 @@ import dev.weft.executor.TestExecutor;
 import dev.weft.executor.TestJob;
 import dev.weft.executor.process.ProcessSettings;
 import dev.weft.executor.process.Supervisor;
-import dev.weft.executor.work.Secrets;
+import dev.weft.executor.work.SecretSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,7 +64,7 @@ class KeptLogsTest extends OnOneHost {
 
     @Test
     void secretsAreMaskedFromAnyOffsetAndWhileHalfWritten() throws IOException {
-        executor.secrets(new Secrets.Values(Map.of("A", "hf_tökén", "KEY", "first line\r\nsecond line\n"), null));
+        executor.secrets(new SecretSource.Values(Map.of("A", "hf_tökén", "KEY", "first line\r\nsecond line\n"), null));
         TestJob job = TestJob.shell(
                         "job",
                         "printf 'a=%s\\n%shf_t' \"$A\" \"$KEY\"; until [ -e release ]; do sleep 0.02; done; echo ökén.")

@@ -7,7 +7,7 @@ import dev.weft.platform.inbox.Fence;
 import dev.weft.platform.inbox.Inbox;
 import dev.weft.platform.inbox.Subscription;
 import dev.weft.platform.outbox.Outbox;
-import dev.weft.platform.outbox.Relay;
+import dev.weft.platform.outbox.OutboxRelay;
 import dev.weft.platform.web.WebSetup;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
@@ -35,12 +35,12 @@ public class StoreSetup {
     }
 
     @Bean
-    Relay relay(JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
-        return new Relay(service, jdbc, transactions, kafka);
+    OutboxRelay relay(JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
+        return new OutboxRelay(service, jdbc, transactions, kafka);
     }
 
     @Bean
-    Outbox outbox(JdbcTemplate jdbc, Relay relay) {
+    Outbox outbox(JdbcTemplate jdbc, OutboxRelay relay) {
         return new Outbox(jdbc, relay::wake);
     }
 

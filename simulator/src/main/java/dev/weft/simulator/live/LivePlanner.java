@@ -12,20 +12,20 @@ import dev.weft.scheduling.model.Planner;
 import dev.weft.scheduling.model.Problem;
 import dev.weft.scheduling.model.ServiceDemand;
 import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.Horizon;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.PlanningHorizon;
 import dev.weft.scheduling.pool.PoolState;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.pool.Work;
-import dev.weft.scheduling.services.Curve;
+import dev.weft.scheduling.pool.WorkEstimate;
+import dev.weft.scheduling.services.LoadForecast;
 import dev.weft.scheduling.services.Scaler;
-import dev.weft.scheduling.services.Sizing;
+import dev.weft.scheduling.services.ServiceSizing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -81,7 +81,7 @@ public final class LivePlanner implements Planner {
             stepLength = Times.ofHours(problem.stepMinutes() / 60);
             pool = new PoolState(
                     this::now,
-                    new Horizon(
+                    new PlanningHorizon(
                             stepLength, Instant.EPOCH.plus(stepLength.multipliedBy(problem.steps())), problem.decay()));
             for (int host = 0; host < problem.hosts().size(); host++) {
                 pool.apply(new Change.HostChanged(
@@ -98,7 +98,7 @@ public final class LivePlanner implements Planner {
         private void add(ServiceDemand service) {
             var scaler = new Scaler(
                     service.id(),
-                    new Sizing(
+                    new ServiceSizing(
                             Names.DEFAULT_QUEUE,
                             1,
                             service.minGpus(),
@@ -109,7 +109,7 @@ public final class LivePlanner implements Planner {
                             ServiceSpec.DEFAULT_SHORTFALL_BUDGET / 100));
             List<Double> demand =
                     service.demand().stream().map(Integer::doubleValue).toList();
-            scaler.forecast(new Curve(Instant.EPOCH, stepLength, demand, demand, true));
+            scaler.forecast(new LoadForecast(Instant.EPOCH, stepLength, demand, demand, true));
             scaler.started(Duration.ZERO);
             var replicas = new SimulatedReplicas(service.id(), pool);
             service.running().forEach(gpu -> inherit(replicas.order(now()), List.of(gpu)));
@@ -156,14 +156,14 @@ public final class LivePlanner implements Planner {
             GpuRange gpus = job.isInherited() ? GpuRange.exactly(job.running().size()) : job.gpus();
             pool.apply(new Change.JobQueued(new Job(
                     id,
-                    new Owner(Names.DEFAULT_QUEUE, ""),
+                    new JobOwner(Names.DEFAULT_QUEUE, ""),
                     (int) Math.round(job.priority()),
-                    Tenure.ON_DEMAND,
+                    PreemptionClass.ON_DEMAND,
                     Needs.of(gpus),
                     now(),
-                    Work.of(gpuHours, gpuHours),
+                    WorkEstimate.of(gpuHours, gpuHours),
                     null,
-                    Past.none(now()),
+                    EarlierAttempts.none(now()),
                     Set.of())));
             if (job.isInherited()) {
                 inherit(id, job.running());

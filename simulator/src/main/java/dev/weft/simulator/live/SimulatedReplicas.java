@@ -4,10 +4,10 @@ import dev.weft.contracts.api.Names;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.services.Retirement;
+import dev.weft.scheduling.services.ScaleDownOrder;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -43,7 +43,7 @@ public final class SimulatedReplicas {
         // The line break keeps a replica's id distinct from every job's.
         var id = new JobId(service + "\n" + ordered++);
         ids.add(id);
-        pool.apply(new Change.JobQueued(Job.replica(id, new Owner(Names.DEFAULT_QUEUE, service), 1, now)));
+        pool.apply(new Change.JobQueued(Job.replica(id, new JobOwner(Names.DEFAULT_QUEUE, service), 1, now)));
         return id;
     }
 
@@ -53,7 +53,7 @@ public final class SimulatedReplicas {
             order(now);
         }
         List<Run> ended = new ArrayList<>();
-        for (JobId id : ids.size() > wanted ? Retirement.inOrder(ids, pool) : List.<JobId>of()) {
+        for (JobId id : ids.size() > wanted ? ScaleDownOrder.inOrder(ids, pool) : List.<JobId>of()) {
             Run run = pool.inventory().run(id);
             if (ids.size() == wanted || (run != null && !maySwap.getAsBoolean())) {
                 break;

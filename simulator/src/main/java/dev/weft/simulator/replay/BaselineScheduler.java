@@ -3,9 +3,9 @@ package dev.weft.simulator.replay;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.HostSizes;
-import dev.weft.scheduling.pool.Packing;
 import dev.weft.simulator.trace.TraceJob;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -52,7 +52,7 @@ final class BaselineScheduler {
     private final GpuSet free;
     private final NavigableSet<Allocation> running = new TreeSet<>(BY_END);
     private final Deque<TraceJob> queue = new ArrayDeque<>();
-    private final List<Schedule.Entry> entries = new ArrayList<>();
+    private final List<ReplaySchedule.Entry> entries = new ArrayList<>();
     private long now;
 
     BaselineScheduler(Cluster cluster, boolean backfill, PeakReservation reserved) {
@@ -65,9 +65,9 @@ final class BaselineScheduler {
                 .forEach(host -> free.add(new Block.Part(host, Block.firstGpus(cluster.gpusPerHost()))));
     }
 
-    Schedule run(List<TraceJob> trace, IntConsumer progress) {
-        List<Schedule.Replica> replicas = reserved.replicas();
-        Deque<Schedule.Replica> toStart = new ArrayDeque<>(replicas);
+    ReplaySchedule run(List<TraceJob> trace, IntConsumer progress) {
+        List<ReplaySchedule.Replica> replicas = reserved.replicas();
+        Deque<ReplaySchedule.Replica> toStart = new ArrayDeque<>(replicas);
         Deque<TraceJob> future = new ArrayDeque<>(trace);
         while (!future.isEmpty() || !queue.isEmpty()) {
             now = Math.min(
@@ -92,10 +92,10 @@ final class BaselineScheduler {
             }
             progress.accept(entries.size());
         }
-        return new Schedule(cluster, entries, replicas);
+        return new ReplaySchedule(cluster, entries, replicas);
     }
 
-    private void hold(Schedule.Replica replica) {
+    private void hold(ReplaySchedule.Replica replica) {
         Block block = sizes.block(List.of(replica.gpu()));
         free.remove(block);
         running.add(new Allocation(replica.end(), block));
@@ -150,7 +150,7 @@ final class BaselineScheduler {
         for (int host = 0; left > 0; host++, left -= cluster.gpusPerHost()) {
             open.remove(new Block.Part(host, Block.firstGpus(Math.min(left, cluster.gpusPerHost()))));
         }
-        return new Packing(sizes, cluster.width(job), false).fullest(open, host -> 0);
+        return new BlockFinder(sizes, cluster.width(job), false).fullest(open, host -> 0);
     }
 
     private boolean start(TraceJob job, GpuSet open) {
@@ -158,7 +158,7 @@ final class BaselineScheduler {
         found.ifPresent(block -> {
             free.remove(block);
             running.add(new Allocation(now + job.duration(), block));
-            entries.add(new Schedule.Entry(job, now, now + job.duration(), sizes.numbers(block)));
+            entries.add(new ReplaySchedule.Entry(job, now, now + job.duration(), sizes.numbers(block)));
         });
         return found.isPresent();
     }

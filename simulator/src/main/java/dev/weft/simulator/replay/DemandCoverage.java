@@ -13,12 +13,12 @@ final class DemandCoverage {
     private final Demand demand;
     private final long[] met;
 
-    DemandCoverage(Demand demand, List<Schedule.Replica> replicas) {
+    DemandCoverage(Demand demand, List<ReplaySchedule.Replica> replicas) {
         this.demand = demand;
         met = new long[demand.rows()];
         NavigableMap<Long, Integer> changes = new TreeMap<>();
         IntStream.rangeClosed(0, met.length).forEach(row -> changes.put(row * Demand.ROW_SECONDS, 0));
-        for (Schedule.Replica replica : replicas) {
+        for (ReplaySchedule.Replica replica : replicas) {
             long warm = replica.start() == 0 ? 0 : replica.start() + Demand.WARM_UP_SECONDS;
             if (warm < replica.end()) {
                 changes.merge(warm, 1, Integer::sum);

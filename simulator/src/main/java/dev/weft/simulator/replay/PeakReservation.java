@@ -64,8 +64,8 @@ final class PeakReservation {
     }
 
     /** A replica for each unbroken time that a GPU is reserved, in the order of their starts. */
-    List<Schedule.Replica> replicas() {
-        List<Schedule.Replica> replicas = new ArrayList<>();
+    List<ReplaySchedule.Replica> replicas() {
+        List<ReplaySchedule.Replica> replicas = new ArrayList<>();
         Deque<Long> starts = new ArrayDeque<>();
         counts.forEach((second, count) -> {
             while (starts.size() < count) {
@@ -73,10 +73,11 @@ final class PeakReservation {
             }
             while (starts.size() > count) {
                 long start = starts.pop();
-                replicas.add(new Schedule.Replica(start, second, starts.size()));
+                replicas.add(new ReplaySchedule.Replica(start, second, starts.size()));
             }
         });
-        replicas.sort(Comparator.comparingLong(Schedule.Replica::start).thenComparingInt(Schedule.Replica::gpu));
+        replicas.sort(
+                Comparator.comparingLong(ReplaySchedule.Replica::start).thenComparingInt(ReplaySchedule.Replica::gpu));
         return replicas;
     }
 }

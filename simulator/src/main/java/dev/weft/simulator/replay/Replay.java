@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.contracts.api.Names;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Past;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.simulator.trace.TraceJob;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -72,7 +72,7 @@ final class Replay {
     private final Map<JobId, ActiveJob> active = new HashMap<>();
     private final NavigableSet<ActiveJob> running = new TreeSet<>(
             Comparator.<ActiveJob>comparingLong(job -> job.leavesAt).thenComparingLong(job -> job.arrival));
-    private final List<Schedule.Entry> entries = new ArrayList<>();
+    private final List<ReplaySchedule.Entry> entries = new ArrayList<>();
     private final @Nullable ReplayedService service;
     private long now;
     private long lastEvent;
@@ -88,7 +88,7 @@ final class Replay {
                         new Change.HostChanged(Host.healthy(host, "host-" + (host + 1), cluster.gpusPerHost()))));
     }
 
-    Schedule run(List<TraceJob> trace, IntConsumer progress) {
+    ReplaySchedule run(List<TraceJob> trace, IntConsumer progress) {
         Deque<TraceJob> future = new ArrayDeque<>(trace);
         while (!future.isEmpty() || !active.isEmpty() || nextTick() < NEVER) {
             long event = nextEvent(future);
@@ -113,7 +113,8 @@ final class Replay {
             }
             progress.accept(submitted - active.size());
         }
-        return new Schedule(cluster, entries, service == null ? List.of() : service.replicas(), estimates.accuracy());
+        return new ReplaySchedule(
+                cluster, entries, service == null ? List.of() : service.replicas(), estimates.accuracy());
     }
 
     private long nextTick() {
@@ -136,14 +137,14 @@ final class Replay {
         Instant at = Instant.ofEpochSecond(now);
         pool.apply(new Change.JobQueued(new Job(
                 arrived.id,
-                new Owner(Names.DEFAULT_QUEUE, job.userOrQueue()),
+                new JobOwner(Names.DEFAULT_QUEUE, job.userOrQueue()),
                 job.priority(),
-                cluster.isSpot(job) ? Tenure.SPOT_SAVING : Tenure.ON_DEMAND,
+                cluster.isSpot(job) ? PreemptionClass.SPOT_SAVING : PreemptionClass.ON_DEMAND,
                 Needs.of(cluster.range(job)),
                 at,
                 estimates.submitted(job),
                 cluster.timeLimit(job),
-                Past.none(at),
+                EarlierAttempts.none(at),
                 Set.of())));
         return arrived.id;
     }
@@ -169,7 +170,7 @@ final class Replay {
 
     private void leave(ActiveJob job) {
         Run run = requireNonNull(pool.inventory().run(job.id));
-        entries.add(new Schedule.Entry(
+        entries.add(new ReplaySchedule.Entry(
                 job.job, job.startedAt, now, pool.inventory().sizes().numbers(run.block())));
         if (job.saving) {
             job.saving = false;

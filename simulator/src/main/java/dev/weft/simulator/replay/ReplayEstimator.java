@@ -9,13 +9,13 @@ import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.RunHistories;
 import dev.weft.forecasting.hours.Workload;
 import dev.weft.scheduling.model.GpuRange;
-import dev.weft.scheduling.outlook.LineUp;
+import dev.weft.scheduling.outlook.StartEstimator;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WorkEstimate;
 import dev.weft.simulator.trace.TraceJob;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,13 +43,13 @@ final class ReplayEstimator {
         this.cluster = cluster;
     }
 
-    Work submitted(TraceJob job) {
+    WorkEstimate submitted(TraceJob job) {
         Workload workload = workload(job);
         Prediction prediction = estimator.predict(workload);
         renewal.queued(new JobId(job.id()), workload, prediction);
         jobs++;
-        withinP90 += gpuHours(job) <= prediction.p90GpuHours() + Times.INSTANT_HOURS ? 1 : 0;
-        return new Work(prediction.curve());
+        withinP90 += gpuHours(job) <= prediction.p90GpuHours() + Times.EPSILON_HOURS ? 1 : 0;
+        return new WorkEstimate(prediction.curve());
     }
 
     /** Notes the first {@code latestStart} of each of these new jobs that has to wait. */
@@ -57,7 +57,7 @@ final class ReplayEstimator {
         List<JobId> waiting =
                 arrived.stream().filter(id -> pool.backlog().place(id) != null).toList();
         if (!waiting.isEmpty()) {
-            LineUp latest = LineUp.latest(pool);
+            StartEstimator latest = StartEstimator.latest(pool);
             waiting.forEach(id -> latest.start(id).ifPresent(time -> latestStarts.put(id, time)));
         }
     }
@@ -77,7 +77,7 @@ final class ReplayEstimator {
     /** Updates the queued jobs' estimates from the jobs that have ended since the last call. */
     void renew(PoolState pool) {
         for (EstimateRenewal.Renewed<JobId> renewed : renewal.renew(estimator::predict, Integer.MAX_VALUE)) {
-            var work = new Work(renewed.prediction().curve());
+            var work = new WorkEstimate(renewed.prediction().curve());
             for (JobId id : renewed.jobs()) {
                 Job job = requireNonNull(pool.backlog().place(id)).job();
                 pool.apply(new Change.JobRevised(job.with(work, job.timeLimit())));
@@ -85,8 +85,9 @@ final class ReplayEstimator {
         }
     }
 
-    Schedule.PredictionAccuracy accuracy() {
-        return new Schedule.PredictionAccuracy(100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited);
+    ReplaySchedule.PredictionAccuracy accuracy() {
+        return new ReplaySchedule.PredictionAccuracy(
+                100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited);
     }
 
     private double gpuHours(TraceJob job) {

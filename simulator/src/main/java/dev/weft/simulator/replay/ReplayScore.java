@@ -29,7 +29,7 @@ public record ReplayScore(
         double utilization,
         @Nullable Double p90HeldPercent,
         @Nullable Double latestStartHeldPercent) {
-    public static ReplayScore of(Schedule schedule) {
+    public static ReplayScore of(ReplaySchedule schedule) {
         Map<TraceJob, Long> byJob = schedule.delays();
         long[] delays =
                 byJob.values().stream().mapToLong(Long::longValue).sorted().toArray();
@@ -40,7 +40,7 @@ public record ReplayScore(
                 .orElse(0);
         Demand service = schedule.cluster().service();
         DemandCoverage coverage = service == null ? null : new DemandCoverage(service, schedule.replicas());
-        Schedule.PredictionAccuracy accuracy = schedule.accuracy();
+        ReplaySchedule.PredictionAccuracy accuracy = schedule.accuracy();
         return new ReplayScore(
                 delays.length,
                 hours(Arrays.stream(delays).average().orElseThrow(), 3),
@@ -59,8 +59,8 @@ public record ReplayScore(
     }
 
     /** If every job was submitted at second 0, the window runs to the last end. Saving and restoring are not work. */
-    private static double utilization(Schedule schedule, long served) {
-        List<Schedule.Entry> entries = schedule.entries();
+    private static double utilization(ReplaySchedule schedule, long served) {
+        List<ReplaySchedule.Entry> entries = schedule.entries();
         long lastSubmit =
                 entries.stream().mapToLong(entry -> entry.job().submit()).max().orElseThrow();
         Demand service = schedule.cluster().service();
@@ -68,11 +68,14 @@ public record ReplayScore(
                 ? service.end()
                 : lastSubmit > 0
                         ? lastSubmit
-                        : entries.stream().mapToLong(Schedule.Entry::end).max().orElseThrow();
+                        : entries.stream()
+                                .mapToLong(ReplaySchedule.Entry::end)
+                                .max()
+                                .orElseThrow();
         double busy = (double) served;
-        for (List<Schedule.Entry> runs : schedule.byJob().values()) {
+        for (List<ReplaySchedule.Entry> runs : schedule.byJob().values()) {
             for (int index = 0; index < runs.size(); index++) {
-                Schedule.Entry run = runs.get(index);
+                ReplaySchedule.Entry run = runs.get(index);
                 long from = run.start() + (index > 0 ? Cluster.SAVE_SECONDS : 0);
                 long to = run.end() - (index < runs.size() - 1 ? Cluster.SAVE_SECONDS : 0);
                 busy += (double) run.gpus().size() * Math.max(0, Math.min(to, window) - from);

@@ -5,9 +5,9 @@ import dev.weft.forecasting.traffic.TrafficForecaster;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.services.Curve;
+import dev.weft.scheduling.services.LoadForecast;
 import dev.weft.scheduling.services.Scaler;
-import dev.weft.scheduling.services.Sizing;
+import dev.weft.scheduling.services.ServiceSizing;
 import dev.weft.simulator.live.SimulatedReplicas;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,7 +28,7 @@ final class ReplayedService {
     private final TrafficForecaster forecaster = new TrafficForecaster(ZoneOffset.UTC);
     private final Scaler scaler;
     private final SimulatedReplicas replicas;
-    private final List<Schedule.Replica> ended = new ArrayList<>();
+    private final List<ReplaySchedule.Replica> ended = new ArrayList<>();
     private long nextTick;
 
     ReplayedService(Demand demand, PoolState pool) {
@@ -38,7 +38,8 @@ final class ReplayedService {
         double budget = demand.strict() ? 0 : demand.shortfallBudgetPercent() / 100;
         scaler = new Scaler(
                 NAME,
-                new Sizing(Names.DEFAULT_QUEUE, 1, 0, demand.peak(), perReplica, null, Duration.ofMinutes(1), budget));
+                new ServiceSizing(
+                        Names.DEFAULT_QUEUE, 1, 0, demand.peak(), perReplica, null, Duration.ofMinutes(1), budget));
         replicas = new SimulatedReplicas(NAME, pool);
         // The service starts at its peak and with no history, as if it had just left a static reservation.
         scaler.resume(Instant.EPOCH, demand.peak());
@@ -78,7 +79,7 @@ final class ReplayedService {
         forecaster.observe(now, (double) requests);
         scaler.measured((double) requests);
         Instant next = TrafficForecaster.rowStart(now).plus(TrafficForecaster.STEP);
-        scaler.forecast(new Curve(
+        scaler.forecast(new LoadForecast(
                 next,
                 TrafficForecaster.STEP,
                 forecaster.curve(next, TrafficForecaster.STEPS_PER_DAY, 0.5),
@@ -89,7 +90,7 @@ final class ReplayedService {
     private void scaleTo(int wanted, Instant now) {
         for (Run run : replicas.scaleTo(wanted, () -> true, now)) {
             if (run.startedAt().isBefore(now)) {
-                ended.add(new Schedule.Replica(
+                ended.add(new ReplaySchedule.Replica(
                         run.startedAt().getEpochSecond(),
                         now.getEpochSecond(),
                         pool.inventory().sizes().numbers(run.block()).get(0)));
@@ -97,7 +98,7 @@ final class ReplayedService {
         }
     }
 
-    List<Schedule.Replica> replicas() {
+    List<ReplaySchedule.Replica> replicas() {
         return ended;
     }
 }

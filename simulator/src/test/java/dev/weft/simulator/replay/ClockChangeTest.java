@@ -5,9 +5,9 @@ import static dev.weft.forecasting.traffic.TrafficForecaster.STEPS_PER_DAY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.forecasting.traffic.TrafficForecaster;
-import dev.weft.scheduling.services.Curve;
+import dev.weft.scheduling.services.LoadForecast;
 import dev.weft.scheduling.services.Scaler;
-import dev.weft.scheduling.services.Sizing;
+import dev.weft.scheduling.services.ServiceSizing;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -25,8 +25,8 @@ class ClockChangeTest {
 
     private final Random random = new Random(1);
     private final TrafficForecaster forecaster = new TrafficForecaster(LONDON);
-    private final Scaler scaler =
-            new Scaler("chat", new Sizing("default", 1, 0, 20, REQUESTS_PER_REPLICA, null, Duration.ofMinutes(1), 0));
+    private final Scaler scaler = new Scaler(
+            "chat", new ServiceSizing("default", 1, 0, 20, REQUESTS_PER_REPLICA, null, Duration.ofMinutes(1), 0));
 
     @ParameterizedTest
     @ValueSource(strings = {"2026-03-29", "2026-10-25"})
@@ -49,7 +49,7 @@ class ClockChangeTest {
             int replicas = row.atZone(LONDON).getHour() == 9 ? 9 : 1;
             forecaster.observe(row, replicas * REQUESTS_PER_REPLICA * random.nextDouble(0.9, 1));
         }
-        scaler.forecast(new Curve(
+        scaler.forecast(new LoadForecast(
                 until,
                 STEP,
                 forecaster.curve(until, STEPS_PER_DAY, 0.5),

@@ -58,7 +58,7 @@ class ClusterTest {
     void aBaselineKeepsTheOrderOfArrivalAndTheJobsOwnCount() {
         var first = new TraceJob("first", 0, 100, 8, "", "", "", "", Ending.SUCCEEDED);
 
-        assertThat(Policy.BACKFILL
+        assertThat(ReplayPolicy.BACKFILL
                         .replay(List.of(first, job(4, 2, 8)), new Cluster(1, 8, 0), ended -> {})
                         .entries())
                 .map(run -> run.start() + "-" + run.end() + " on " + run.gpus().size())
@@ -67,9 +67,9 @@ class ClusterTest {
 
     @Test
     void aJobThatEndsEarlyOnMoreGpusHasNoDelay() {
-        var run = new Schedule.Entry(job(1, 1, 2), 10, 511, List.of(0, 1));
+        var run = new ReplaySchedule.Entry(job(1, 1, 2), 10, 511, List.of(0, 1));
 
-        assertThat(new Schedule(new Cluster(1, 8, 0), List.of(run), List.of())
+        assertThat(new ReplaySchedule(new Cluster(1, 8, 0), List.of(run), List.of())
                         .delays()
                         .values())
                 .containsExactly(0L);

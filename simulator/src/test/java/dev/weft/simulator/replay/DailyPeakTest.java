@@ -24,16 +24,16 @@ class DailyPeakTest {
     }
 
     /** The service needs each day's peak from the day's first second to its last. */
-    private static Schedule replay(List<TraceJob> trace, int... peaks) {
+    private static ReplaySchedule replay(List<TraceJob> trace, int... peaks) {
         List<Long> requests = IntStream.of(peaks)
                 .mapToObj(peak -> Collections.nCopies(144, (long) peak))
                 .flatMap(List::stream)
                 .toList();
         Demand service = Demand.of(requests, IntStream.of(peaks).max().orElseThrow());
-        return Policy.DAILY.replay(trace, new Cluster(2, 8, 0, service), ended -> {});
+        return ReplayPolicy.DAILY.replay(trace, new Cluster(2, 8, 0, service), ended -> {});
     }
 
-    private static List<String> starts(Schedule schedule) {
+    private static List<String> starts(ReplaySchedule schedule) {
         return schedule.entries().stream()
                 .map(entry -> entry.job().id() + "@" + entry.start())
                 .toList();
@@ -44,7 +44,7 @@ class DailyPeakTest {
         List<TraceJob> trace = List.of(
                 job("other host", 0, 9 * DAY, 8), job("too long", 0, DAY - 119, 4), job("in time", 0, DAY - 120, 4));
 
-        Schedule schedule = replay(trace, 2, 8, 2);
+        ReplaySchedule schedule = replay(trace, 2, 8, 2);
 
         assertThat(starts(schedule)).containsExactly("in time@0", "other host@0", "too long@" + 2 * DAY);
         assertThat(ReplayScore.of(schedule).shortfallPercent()).isZero();
@@ -72,17 +72,17 @@ class DailyPeakTest {
                 .mapToObj(i -> job("j" + i, i * 4000L, 1 + random.nextInt(100_000), 1 + random.nextInt(8)))
                 .toList();
 
-        Schedule schedule =
+        ReplaySchedule schedule =
                 replay(trace, random.nextInt(9), random.nextInt(9), 1 + random.nextInt(8), random.nextInt(9));
 
         assertThat(ReplayScore.of(schedule)).returns(80, ReplayScore::jobs).returns(0.0, ReplayScore::shortfallPercent);
-        List<Schedule.Replica> bookings = new ArrayList<>(schedule.replicas());
+        List<ReplaySchedule.Replica> bookings = new ArrayList<>(schedule.replicas());
         schedule.entries()
-                .forEach(run ->
-                        run.gpus().forEach(gpu -> bookings.add(new Schedule.Replica(run.start(), run.end(), gpu))));
-        bookings.sort(Comparator.comparingLong(Schedule.Replica::start));
+                .forEach(run -> run.gpus()
+                        .forEach(gpu -> bookings.add(new ReplaySchedule.Replica(run.start(), run.end(), gpu))));
+        bookings.sort(Comparator.comparingLong(ReplaySchedule.Replica::start));
         long[] freeAt = new long[16];
-        for (Schedule.Replica booking : bookings) {
+        for (ReplaySchedule.Replica booking : bookings) {
             assertThat(freeAt[booking.gpu()]).isLessThanOrEqualTo(booking.start());
             freeAt[booking.gpu()] = booking.end();
         }

@@ -43,7 +43,7 @@ class DelaysTest {
         return trace;
     }
 
-    private static ReplayScore score(List<TraceJob> trace, Policy policy, int spotPercent) {
+    private static ReplayScore score(List<TraceJob> trace, ReplayPolicy policy, int spotPercent) {
         return ReplayScore.of(policy.replay(trace, new Cluster(HOSTS, 8, spotPercent), ended -> {}));
     }
 
@@ -51,9 +51,9 @@ class DelaysTest {
     @ValueSource(longs = {1, 2})
     void theMeanDelayFallsToAQuarterAndTheLongestIsAtMostDoubled(long seed) {
         List<TraceJob> trace = busyWeeks(seed);
-        ReplayScore fifo = score(trace, Policy.FIFO, 0);
-        ReplayScore onDemand = score(trace, Policy.FAST, 0);
-        ReplayScore halfSpot = score(trace, Policy.FAST, 50);
+        ReplayScore fifo = score(trace, ReplayPolicy.FIFO, 0);
+        ReplayScore onDemand = score(trace, ReplayPolicy.FAST, 0);
+        ReplayScore halfSpot = score(trace, ReplayPolicy.FAST, 50);
 
         assertThat(onDemand.meanDelayHours()).isLessThan(fifo.meanDelayHours() / 4);
         assertThat(halfSpot.meanDelayHours()).isLessThan(onDemand.meanDelayHours());
@@ -79,10 +79,10 @@ class DelaysTest {
                         widths[random.nextInt(widths.length)],
                         "ann"))
                 .toList();
-        Function<Policy, Long> longest = policy -> Collections.max(
+        Function<ReplayPolicy, Long> longest = policy -> Collections.max(
                 policy.replay(trace, new Cluster(2, 8, 0), ended -> {}).delays().values());
 
-        assertThat(longest.apply(Policy.FAST)).isLessThan(3 * longest.apply(Policy.FIFO));
+        assertThat(longest.apply(ReplayPolicy.FAST)).isLessThan(3 * longest.apply(ReplayPolicy.FIFO));
     }
 
     @Test
@@ -91,8 +91,8 @@ class DelaysTest {
         List<TraceJob> hours = minutes.stream()
                 .map(job -> job(job.id(), 60 * job.submit(), 60 * job.duration(), job.gpus(), job.user()))
                 .toList();
-        ReplayScore brief = score(minutes, Policy.FAST, 0);
-        ReplayScore slow = score(hours, Policy.FAST, 0);
+        ReplayScore brief = score(minutes, ReplayPolicy.FAST, 0);
+        ReplayScore slow = score(hours, ReplayPolicy.FAST, 0);
 
         assertThat(slow.meanDelayHours() / 60 / brief.meanDelayHours()).isBetween(1 / 1.5, 1.5);
         assertThat(slow.maxDelayHours() / 60 / brief.maxDelayHours()).isBetween(1 / 1.5, 1.5);
@@ -100,7 +100,7 @@ class DelaysTest {
 
     @Test
     void mostEstimatesAndLatestStartsHold() {
-        ReplayScore score = score(busyWeeks(3), Policy.FAST, 0);
+        ReplayScore score = score(busyWeeks(3), ReplayPolicy.FAST, 0);
 
         assertThat(score.p90HeldPercent()).isBetween(85.0, 95.0);
         assertThat(score.latestStartHeldPercent()).isBetween(80.0, 98.0);
@@ -113,7 +113,7 @@ class DelaysTest {
                 List.of(job("a", 0, 4_294_967_294L, 8, ""), job("b", 1, 10, 8, ""), job("c", 2, 10, 1, ""));
         List<Integer> steps = new ArrayList<>();
 
-        Schedule schedule = Policy.FAST.replay(trace, new Cluster(1, 8, 0), steps::add);
+        ReplaySchedule schedule = ReplayPolicy.FAST.replay(trace, new Cluster(1, 8, 0), steps::add);
 
         assertThat(schedule.entries()).hasSize(3);
         assertThat(steps).hasSizeLessThan(50);

@@ -24,7 +24,7 @@ class ReplayTest {
         return new TraceJob(id, submit, duration, gpus, "", "", "", "", Ending.SUCCEEDED);
     }
 
-    private static Schedule replay(List<TraceJob> trace, Policy policy) {
+    private static ReplaySchedule replay(List<TraceJob> trace, ReplayPolicy policy) {
         return policy.replay(trace, new Cluster(3, 8, 0), ended -> {});
     }
 
@@ -47,8 +47,8 @@ class ReplayTest {
 
     @Test
     void fifoBlocksBehindTheFirstJobThatDoesNotFit() throws IOException {
-        Schedule schedule =
-                replay(List.of(job("a", 0, 3600, 1), job("b,2", 0, 3600, 20), job("c", 3000, 600, 2)), Policy.FIFO);
+        ReplaySchedule schedule = replay(
+                List.of(job("a", 0, 3600, 1), job("b,2", 0, 3600, 20), job("c", 3000, 600, 2)), ReplayPolicy.FIFO);
         var csv = new StringBuilder();
         schedule.writeCsv(csv);
         assertThat(csv).hasToString("owner,start_s,end_s,gpus\na,0,3600,0\n\"b,2\",3600,7200,0-23\nc,7200,7800,0-1\n");
@@ -64,7 +64,7 @@ class ReplayTest {
                 job("long", 2, 999, 1),
                 job("short", 3, 900, 1));
 
-        assertThat(replay(trace, Policy.BACKFILL).entries())
+        assertThat(replay(trace, ReplayPolicy.BACKFILL).entries())
                 .map(entry -> entry.job().id() + "@" + entry.start())
                 .containsExactly("running@0", "short@3", "blocked@1000", "long@1100");
     }
@@ -82,7 +82,7 @@ class ReplayTest {
     void aStopCostsAMinuteToSaveAndAMinuteToRestore() {
         List<TraceJob> trace = List.of(job("long", 0, 500_000, 8), job("short", 100_000, 100, 1));
 
-        assertThat(Policy.FAST
+        assertThat(ReplayPolicy.FAST
                         .replay(trace, new Cluster(1, 8, 100), ended -> {})
                         .entries())
                 .map(entry -> entry.job().id() + " " + entry.start() + "-" + entry.end())
@@ -96,7 +96,9 @@ class ReplayTest {
                 job("plain", 1, 100, 8),
                 job("urgent", 2, 800, 1).withRequests(new GpuRange(1, 8), 9, Duration.ofHours(1)));
 
-        assertThat(Policy.FAST.replay(trace, new Cluster(1, 8, 0), ended -> {}).entries())
+        assertThat(ReplayPolicy.FAST
+                        .replay(trace, new Cluster(1, 8, 0), ended -> {})
+                        .entries())
                 .map(entry -> entry.job().id() + " " + entry.start() + "-" + entry.end())
                 .containsExactly("first 0-100", "urgent 100-200", "plain 200-300");
     }
@@ -109,7 +111,9 @@ class ReplayTest {
                 job("unlimited", 20_000, 100, 1),
                 job("limited", 20_000, 100, 1).withRequests(GpuRange.exactly(1), 5, Duration.ofMinutes(5)));
 
-        assertThat(Policy.FAST.replay(trace, new Cluster(2, 8, 0), ended -> {}).entries())
+        assertThat(ReplayPolicy.FAST
+                        .replay(trace, new Cluster(2, 8, 0), ended -> {})
+                        .entries())
                 .map(entry -> entry.job().id())
                 .containsExactly("first", "limited", "whole", "unlimited");
     }
@@ -117,23 +121,24 @@ class ReplayTest {
     @Test
     void anIdIsNeverAFormulaInTheSchedule() throws IOException {
         var csv = new StringBuilder();
-        replay(List.of(job("=1+1", 0, 60, 1)), Policy.FIFO).writeCsv(csv);
+        replay(List.of(job("=1+1", 0, 60, 1)), ReplayPolicy.FIFO).writeCsv(csv);
         assertThat(csv).endsWith("\n'=1+1,0,60,0\n");
     }
 
     @Test
     void aJobWiderThanTheClusterIsNamed() {
-        assertThatThrownBy(() -> replay(List.of(job("big", 0, 1, 25)), Policy.FAST))
+        assertThatThrownBy(() -> replay(List.of(job("big", 0, 1, 25)), ReplayPolicy.FAST))
                 .hasMessage("job big needs 25 GPUs, and 3x8 has 24");
     }
 
     @Property(tries = 20, seed = "1")
-    void everyJobRunsOnceAndNoGpuIsBookedTwice(@ForAll long seed, @ForAll Policy policy) {
+    void everyJobRunsOnceAndNoGpuIsBookedTwice(@ForAll long seed, @ForAll ReplayPolicy policy) {
         List<TraceJob> trace = busyTrace(seed);
-        Schedule schedule = replay(trace, policy);
-        assertThat(schedule.entries().stream().map(Schedule.Entry::job)).containsExactlyInAnyOrderElementsOf(trace);
+        ReplaySchedule schedule = replay(trace, policy);
+        assertThat(schedule.entries().stream().map(ReplaySchedule.Entry::job))
+                .containsExactlyInAnyOrderElementsOf(trace);
         long[] freeAt = new long[24];
-        for (Schedule.Entry entry : schedule.entries()) {
+        for (ReplaySchedule.Entry entry : schedule.entries()) {
             assertThat(entry.start()).isGreaterThanOrEqualTo(entry.job().submit());
             assertThat(entry.gpus().size())
                     .isEqualTo(entry.job().gpus() == 12 ? 16 : entry.job().gpus());
@@ -148,7 +153,7 @@ class ReplayTest {
     @Property(tries = 20, seed = "2")
     void decisionsDoNotDependOnDurationsThatAreNotKnownYet(@ForAll long seed) {
         long cut = 30_000;
-        Schedule original = replay(busyTrace(seed), Policy.FAST);
+        ReplaySchedule original = replay(busyTrace(seed), ReplayPolicy.FAST);
         Set<String> ended = original.entries().stream()
                 .filter(entry -> entry.end() <= cut)
                 .map(entry -> entry.job().id())
@@ -168,10 +173,12 @@ class ReplayTest {
                                 "",
                                 Ending.SUCCEEDED))
                 .toList();
-        assertThat(startsUpTo(cut, replay(altered, Policy.FAST))).isNotEmpty().isEqualTo(startsUpTo(cut, original));
+        assertThat(startsUpTo(cut, replay(altered, ReplayPolicy.FAST)))
+                .isNotEmpty()
+                .isEqualTo(startsUpTo(cut, original));
     }
 
-    private static List<String> startsUpTo(long second, Schedule schedule) {
+    private static List<String> startsUpTo(long second, ReplaySchedule schedule) {
         return schedule.entries().stream()
                 .filter(entry -> entry.start() <= second)
                 .map(entry -> entry.job().id() + "@" + entry.start() + entry.gpus())

@@ -33,7 +33,7 @@ class EstimateOrderIT {
             jdbc.execute("""
                     insert into job (id, pool, queue, owner, submitted_at, spec, state, revision, cancel_requested, estimate, attempts)
                     values ('a', 'p', 'default', 'ann', now(), '{}', 'QUEUED', 0, false, '{}', '[]')""");
-            var jobs = new Jobs(null, null, jdbc, null, null);
+            var jobs = new StoredJobs(null, null, jdbc, null, null);
             var first = (JobEstimated) Json.read("""
                     {"kind": "job_estimated", "pool": "p", "jobId": "a", "estimate": %s}""".formatted(Json.write(FIRST)), Message.class);
 

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Stands in for the {@code hold} table in the simulation, by doing what the one statement of {@link Holds} does to it. */
+/** Stands in for the {@code hold} table in the simulation, by doing what the one statement of {@link UsageLedger} does to it. */
 public final class HoldTable extends JdbcTemplate {
     private final Map<String, Hold> rows = new TreeMap<>();
 
@@ -15,8 +15,8 @@ public final class HoldTable extends JdbcTemplate {
     public record Hold(String queue, int gpus, Instant startedAt, Instant endedAt) {}
 
     /** Without a fleet, which only exclusive jobs need. */
-    public Holds holds() {
-        return new Holds(this, null);
+    public UsageLedger holds() {
+        return new UsageLedger(this, null);
     }
 
     public Map<String, Hold> rows() {

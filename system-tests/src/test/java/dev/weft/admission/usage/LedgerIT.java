@@ -35,7 +35,7 @@ class LedgerIT {
             ReplicaChanged running = twoGpusUntil(null);
             ReplicaChanged ended = twoGpusUntil(Instant.parse("2020-02-01T01:30:00Z"));
 
-            List.of(running, ended, ended, running).forEach(new Holds(jdbc, null)::record);
+            List.of(running, ended, ended, running).forEach(new UsageLedger(jdbc, null)::record);
 
             assertThat(report(jdbc, Map.of()).items())
                     .extracting(row -> row.period().toString(), UsageReport.Row::gpuHours, UsageReport.Row::cost)
@@ -47,7 +47,7 @@ class LedgerIT {
     }
 
     private static UsageReport report(JdbcTemplate jdbc, Map<String, String> query) {
-        return new Reports(jdbc).read(UsageQuery.read(name -> Optional.ofNullable(query.get(name))), 0, 10);
+        return new UsageReports(jdbc).read(UsageQuery.read(name -> Optional.ofNullable(query.get(name))), 0, 10);
     }
 
     private static ReplicaChanged twoGpusUntil(Instant end) {

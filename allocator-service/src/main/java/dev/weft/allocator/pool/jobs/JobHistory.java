@@ -3,7 +3,7 @@ package dev.weft.allocator.pool.jobs;
 import dev.weft.allocator.checkpoints.SavedRanks;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Reason;
-import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param saved where its checkpoint is; null until an attempt of a cooperative job has started
  */
 public record JobHistory(
-        Past past,
+        EarlierAttempts past,
         Duration ran,
         double gpuHours,
         int interruptions,
@@ -61,7 +61,8 @@ public record JobHistory(
     }
 
     public static JobHistory none(Instant submittedAt) {
-        return new JobHistory(Past.none(submittedAt), Duration.ZERO, 0, 0, Failures.ofRuns(0), null, null, null);
+        return new JobHistory(
+                EarlierAttempts.none(submittedAt), Duration.ZERO, 0, 0, Failures.ofRuns(0), null, null, null);
     }
 
     public JobHistory with(SavedRanks ranks) {

@@ -7,7 +7,7 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
-import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.reservations.FitResult;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
@@ -21,7 +21,7 @@ public final class JobReasons {
 
     private JobReasons() {}
 
-    public static Reason of(Verdict.Obstacle obstacle, String suffix) {
+    public static Reason of(FitResult.Obstacle obstacle, String suffix) {
         return new Reason(obstacle.kind().name().toLowerCase(Locale.ROOT), obstacle.message() + suffix);
     }
 
@@ -47,7 +47,10 @@ public final class JobReasons {
             return switch (end.outcome()) {
                 case SUCCEEDED, FAILED -> new Reason("exit_code", "exited with code " + end.exitCode() + where);
                 case LAUNCH_FAILED -> new Reason("launch_failed", "could not start" + where);
-                case TIMED_OUT -> new Reason("time_limit", "stopped at its time limit of " + spec.policy().timeLimit() + where);
+                case TIMED_OUT ->
+                    new Reason(
+                            "time_limit",
+                            "stopped at its time limit of " + spec.policy().timeLimit() + where);
                 case CANCELLED -> new Reason("cancelled", "stopped" + where);
                 case PREEMPTED ->
                     new Reason("preempted", "stopped " + requireNonNullElse(launch.stopCause(), "for other work"));

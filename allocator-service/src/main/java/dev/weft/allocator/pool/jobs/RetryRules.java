@@ -7,8 +7,8 @@ import dev.weft.allocator.backoff.BackOff;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Past;
 import dev.weft.scheduling.pool.Times;
 import java.time.Duration;
 import java.time.Instant;
@@ -141,7 +141,7 @@ public final class RetryRules {
         boolean interrupted = attempt.outcome() == Outcome.PREEMPTED || attempt.outcome() == Outcome.LOST;
         boolean runFailed = attempt.outcome() == Outcome.FAILED || attempt.outcome() == Outcome.LOST;
         return new JobHistory(
-                new Past(
+                new EarlierAttempts(
                         now,
                         scheduled.waited(launch.assignedAt()),
                         before.past().gpuHoursDone() + saved,

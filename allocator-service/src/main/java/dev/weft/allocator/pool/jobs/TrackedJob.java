@@ -19,15 +19,15 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Saves;
 import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Past;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Resources;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WorkEstimate;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -254,32 +254,34 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 submission.submitter());
     }
 
-    private Tenure tenure() {
+    private PreemptionClass preemptionClass() {
         if (isReplica()) {
-            return Tenure.REPLICA;
+            return PreemptionClass.REPLICA;
         }
         // A job that is known only from a host's history cannot be started again, so it must not be preempted.
         return !isSpot() || submission.wasFound()
-                ? Tenure.ON_DEMAND
-                : spec().policy().cooperates() ? Tenure.SPOT_SAVING : Tenure.SPOT_RESTARTING;
+                ? PreemptionClass.ON_DEMAND
+                : spec().policy().cooperates() ? PreemptionClass.SPOT_SAVING : PreemptionClass.SPOT_RESTARTING;
     }
 
     /** The job as the scheduler sees it. */
     public Job forScheduler(Set<String> hostsToAvoid) {
         JobSpec spec = spec();
         AssignmentSet.Serving serving = progress.serving();
-        Past past = history().past();
+        EarlierAttempts past = history().past();
         Duration saveTime = Optional.ofNullable(launch())
                 .flatMap(LaunchedAttempt::saves)
                 .map(Saves::lastTook)
                 .orElse(past.saveTime());
         return new Job(
                 new JobId(id()),
-                new Owner(spec.queue(), serving == null ? submission.user() : serving.service()),
+                new JobOwner(spec.queue(), serving == null ? submission.user() : serving.service()),
                 priority(),
-                tenure(),
+                preemptionClass(),
                 new Needs(
-                        new GpuRange(spec.resources().gpus().min(), spec.resources().gpus().max()),
+                        new GpuRange(
+                                spec.resources().gpus().min(),
+                                spec.resources().gpus().max()),
                         1,
                         Resources.NONE,
                         spec.resources().isolation() == Isolation.EXCLUSIVE,
@@ -288,16 +290,18 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 submission.submittedAt(),
                 work(),
                 spec.policy().timeLimit(),
-                new Past(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
+                new EarlierAttempts(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
                 history().failedHosts());
     }
 
-    private Work work() {
+    private WorkEstimate work() {
         if (isReplica()) {
-            return Work.ENDLESS;
+            return WorkEstimate.ENDLESS;
         }
         List<Double> curve = progress.curve();
         Estimate estimate = progress.estimate();
-        return curve != null ? new Work(curve) : Work.of(estimate.p50GpuHours(), estimate.p90GpuHours());
+        return curve != null
+                ? new WorkEstimate(curve)
+                : WorkEstimate.of(estimate.p50GpuHours(), estimate.p90GpuHours());
     }
 }

@@ -13,20 +13,20 @@ import dev.weft.allocator.pool.restore.RestoreRecovery;
 import dev.weft.allocator.pool.services.ServiceManager;
 import dev.weft.contracts.api.GridView;
 import dev.weft.contracts.api.HostView;
-import dev.weft.contracts.api.JobNow;
+import dev.weft.contracts.api.LiveJobStatus;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
-import dev.weft.contracts.services.ServiceNow;
-import dev.weft.scheduling.outlook.Obstacles;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.scheduling.outlook.Projection;
+import dev.weft.scheduling.outlook.WaitReasons;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -121,34 +121,34 @@ public final class PoolQueries {
     }
 
     /** Leaves out the jobs that have ended, are held and not planned for, or are not this pool's. */
-    public Supplier<List<JobNow>> now(Collection<String> jobIds) {
+    public Supplier<List<LiveJobStatus>> now(Collection<String> jobIds) {
         return now(jobIds, true);
     }
 
     /** A replica's reason needs no projection, so this is quick. */
-    public List<ServiceNow> services(Collection<String> names) {
+    public List<LiveServiceStatus> services(Collection<String> names) {
         return services.now(
                 names,
                 replica ->
-                        now(List.of(replica), false).get().stream().findFirst().map(JobNow::reason));
+                        now(List.of(replica), false).get().stream().findFirst().map(LiveJobStatus::reason));
     }
 
-    private Supplier<List<JobNow>> now(Collection<String> jobIds, boolean withStarts) {
-        List<JobNow> known = new ArrayList<>();
+    private Supplier<List<LiveJobStatus>> now(Collection<String> jobIds, boolean withStarts) {
+        List<LiveJobStatus> known = new ArrayList<>();
         List<Waiting> waiting = new ArrayList<>();
         boolean restoring = recovery.blocksAllWork();
         var restored = new Reason("restored", recovery.waitMessage());
 
         jobIds.stream().flatMap(id -> records.findJob(id).stream()).forEach(job -> {
             JobHistory.Setback setback = job.history().setback();
-            Line.Place place = state.backlog().place(new JobId(job.id()));
+            WaitingLine.Place place = state.backlog().place(new JobId(job.id()));
             if (job.launch() != null) {
                 known.add(running(job));
             } else if (records.restore().holds(job) || restoring) {
-                known.add(new JobNow(job.id(), JobState.QUEUED, restored, null, null, null, null));
+                known.add(new LiveJobStatus(job.id(), JobState.QUEUED, restored, null, null, null, null));
             } else if (place == null) {
                 Reason reason = JobReasons.backingOff(requireNonNull(setback), clock.instant());
-                known.add(new JobNow(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
+                known.add(new LiveJobStatus(job.id(), JobState.QUEUED, reason, setback.notBefore(), null, null, null));
             } else {
                 String loss = job.history().checkpointLoss() == null
                         ? ""
@@ -206,8 +206,8 @@ public final class PoolQueries {
      * A waiting job. {@code lastFailure} is appended to its reason. A {@code held} job gets no reason here, since
      * admission gives it.
      */
-    private record Waiting(Line.Place place, String lastFailure, boolean held) {
-        JobNow explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
+    private record Waiting(WaitingLine.Place place, String lastFailure, boolean held) {
+        LiveJobStatus explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
             Reason reason = held
                     ? null
                     : taken.obstacle(place)
@@ -218,9 +218,10 @@ public final class PoolQueries {
     }
 
     /** A start that has passed since it was projected is taken to be {@code now}. */
-    private static JobNow queued(JobId id, @Nullable Reason reason, Optional<Projection.Start> start, Instant now) {
+    private static LiveJobStatus queued(
+            JobId id, @Nullable Reason reason, Optional<Projection.Start> start, Instant now) {
         UnaryOperator<Instant> notPast = time -> time.isBefore(now) ? now : time;
-        return new JobNow(
+        return new LiveJobStatus(
                 id.value(),
                 JobState.QUEUED,
                 reason,
@@ -231,14 +232,14 @@ public final class PoolQueries {
     }
 
     /** What would become of a job that arrived now. It has no reason if it would start at once. */
-    public Supplier<JobNow> dryRun(JobSubmitted submission, JobForecast forecast) {
+    public Supplier<LiveJobStatus> dryRun(JobSubmitted submission, JobForecast forecast) {
         Job job = TrackedJob.of(submission, null).with(forecast).forScheduler(Set.of());
         PoolSnapshot taken = snapshot();
         return () -> {
             PoolState trial = taken.afterSubmitting(job);
-            Line.Place place = trial.backlog().place(job.id());
+            WaitingLine.Place place = trial.backlog().place(job.id());
             if (place == null) {
-                return new JobNow(
+                return new LiveJobStatus(
                         submission.jobId(),
                         JobState.QUEUED,
                         null,
@@ -251,7 +252,7 @@ public final class PoolQueries {
                     .await(taken, JOB_TIMEOUT)
                     .filter(entry -> !entry.isSlow())
                     .isPresent();
-            Reason reason = new Obstacles(trial)
+            Reason reason = new WaitReasons(trial)
                     .of(job)
                     .map(obstacle -> JobReasons.of(obstacle, ""))
                     .orElse(null);
@@ -260,7 +261,7 @@ public final class PoolQueries {
         };
     }
 
-    private JobNow running(TrackedJob job) {
+    private LiveJobStatus running(TrackedJob job) {
         LaunchedAttempt launch = requireNonNull(job.launch());
         var id = new AttemptId(job.id(), launch.number());
         Function<String, Optional<HostReport.Work>> workOn = name ->
@@ -274,7 +275,7 @@ public final class PoolQueries {
                         .stream())
                 .findFirst();
         Run run = state.inventory().run(new JobId(job.id()));
-        return new JobNow(
+        return new LiveJobStatus(
                 job.id(),
                 job.state(),
                 preparing

@@ -9,11 +9,11 @@ import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -37,7 +37,7 @@ public record PoolSample(
         long awaitedHosts,
         List<Host> schedulerHosts,
         List<Run> runs,
-        List<Line.Place> waiting,
+        List<WaitingLine.Place> waiting,
         List<TrackedJob> jobs,
         List<Queue> queues,
         Map<String, Double> recentGpuHours,
@@ -53,7 +53,7 @@ public record PoolSample(
                 .filter(job -> !job.isReplica())
                 .collect(Collectors.toMap(TrackedJob::id, TrackedJob::submission));
         return waiting.stream()
-                .map(Line.Place::job)
+                .map(WaitingLine.Place::job)
                 .flatMap(job -> Stream.ofNullable(submissions.get(job.id().value()))
                         .map(sent -> new Queued(
                                 job, job.waited(at).minus(Duration.between(sent.submittedAt(), sent.readyAt())))))

@@ -12,8 +12,8 @@ import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +31,7 @@ final class PoolSnapshot {
     private final Instant at;
 
     private final QueueHeadSnapshot head;
-    private final List<Line.Place> waiting;
+    private final List<WaitingLine.Place> waiting;
     private final List<JobSubmitted> held;
     private final List<TrackedJob> jobs;
     private final List<GridView.Host> hosts;

@@ -1,13 +1,13 @@
 package dev.weft.allocator.pool.queries;
 
-import dev.weft.scheduling.outlook.Obstacles;
+import dev.weft.scheduling.outlook.WaitReasons;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
-import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.pool.WaitingLine;
+import dev.weft.scheduling.reservations.FitResult;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +26,7 @@ final class QueueHeadSnapshot {
      */
     private final PoolState state;
 
-    private @Nullable Obstacles obstacles;
+    private @Nullable WaitReasons obstacles;
 
     QueueHeadSnapshot(PoolState pool, Instant at) {
         this.at = at;
@@ -37,13 +37,13 @@ final class QueueHeadSnapshot {
         return at;
     }
 
-    synchronized Optional<Verdict.Obstacle> obstacle(Line.Place place) {
+    synchronized Optional<FitResult.Obstacle> obstacle(WaitingLine.Place place) {
         Job job = place.job();
         if (state.backlog().place(job.id()) == null) {
             state.adopt(place);
         }
         if (obstacles == null) {
-            obstacles = new Obstacles(state);
+            obstacles = new WaitReasons(state);
         }
         return obstacles.of(job);
     }
@@ -56,7 +56,7 @@ final class QueueHeadSnapshot {
         return state.planned().claims();
     }
 
-    synchronized Optional<Line.Place> place(JobId id) {
+    synchronized Optional<WaitingLine.Place> place(JobId id) {
         return state.place(id);
     }
 

@@ -252,7 +252,9 @@ public final class PoolRecords implements RecordReader {
     }
 
     private List<TrackedJob> cooperativeJobs() {
-        return jobs.values().stream().filter(job -> job.spec().policy().cooperates()).toList();
+        return jobs.values().stream()
+                .filter(job -> job.spec().policy().cooperates())
+                .toList();
     }
 
     private void notifyChanged(TrackedJob job) {

@@ -19,13 +19,13 @@ import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Memory;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
+import dev.weft.scheduling.pool.StoredSchedulerState;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -78,7 +78,7 @@ public final class SchedulerView implements RecordListener {
      * Builds the view of a pool that was just loaded. Jobs that were submitted at the same time keep the order of the
      * list.
      */
-    public void load(List<TrackedJob> storedJobs, Memory memory) {
+    public void load(List<TrackedJob> storedJobs, StoredSchedulerState memory) {
         showRules();
         records.hosts().all().forEach(this::hostChanged);
         storedJobs.stream()
@@ -226,7 +226,7 @@ public final class SchedulerView implements RecordListener {
             jobsToRecheck.remove(job.id());
         }
         Job scheduled = scheduled(job, avoided);
-        Line.Place place = state.backlog().place(id);
+        WaitingLine.Place place = state.backlog().place(id);
         // A held job whose wait is over is in the backlog already, but cannot start until it is queued.
         if (place == null || state.held().get(id) != null) {
             backOffsChanged |= setback != null;

@@ -2,7 +2,7 @@ package dev.weft.allocator.pool.services;
 
 import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.services.Load;
-import dev.weft.scheduling.services.Curve;
+import dev.weft.scheduling.services.LoadForecast;
 import dev.weft.scheduling.services.Scaler;
 import java.time.Instant;
 import java.util.Optional;
@@ -39,13 +39,13 @@ final class Autoscaler {
             forecast = null;
             load = null;
             scaler.measured(0);
-            scaler.forecast(Curve.NONE);
+            scaler.forecast(LoadForecast.NONE);
         }
     }
 
     void setForecast(DemandForecast next) {
         if (next.load() == unit && (forecast == null || !next.madeAt().isBefore(forecast.madeAt()))) {
-            scaler.forecast(new Curve(next.from(), next.step(), next.p50(), next.p95(), next.seenADay()));
+            scaler.forecast(new LoadForecast(next.from(), next.step(), next.p50(), next.p95(), next.seenADay()));
             forecast = next;
         }
     }

@@ -20,7 +20,7 @@ import dev.weft.contracts.services.ReplicaId;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.services.ReplicaLimits;
-import dev.weft.scheduling.services.Retirement;
+import dev.weft.scheduling.services.ScaleDownOrder;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashMap;
@@ -118,7 +118,7 @@ public final class ReplicaJobs implements RecordListener {
 
     /** Sorts replicas so that those whose GPUs are most useful to the pool come first. */
     List<String> inRetirementOrder(List<String> replicas) {
-        return Retirement.inOrder(replicas.stream().map(JobId::new).toList(), view.state()).stream()
+        return ScaleDownOrder.inOrder(replicas.stream().map(JobId::new).toList(), view.state()).stream()
                 .map(JobId::value)
                 .toList();
     }

@@ -2,7 +2,7 @@ package dev.weft.allocator.pool.services;
 
 import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.services.ReplicaView;
-import dev.weft.scheduling.services.Sizing;
+import dev.weft.scheduling.services.ServiceSizing;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -27,7 +27,7 @@ public record ServiceLoad(
 
     static ServiceLoad of(ManagedService service, Instant now) {
         ServiceRecord record = service.record();
-        Sizing sizing = record.course().target().sizing();
+        ServiceSizing sizing = record.course().target().sizing();
         double gpusPerLoad = sizing.gpusPerReplica() / sizing.loadPerReplica();
         Optional<DemandForecast> forecast = Optional.ofNullable(record.forecast());
         Function<Function<DemandForecast, List<Double>>, Optional<Double>> expected = level ->

@@ -10,8 +10,8 @@ import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.bus.TrafficCounted;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.Reason;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.contracts.services.ReplicaId;
-import dev.weft.contracts.services.ServiceNow;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -105,7 +105,7 @@ public final class ServiceManager {
      *
      * @param whyNotRunning the scheduler's or the host's reason for a replica that has not been launched
      */
-    public List<ServiceNow> now(Collection<String> names, Function<String, Optional<Reason>> whyNotRunning) {
+    public List<LiveServiceStatus> now(Collection<String> names, Function<String, Optional<Reason>> whyNotRunning) {
         return names.stream()
                 .flatMap(name -> find(name).stream())
                 .filter(service -> !service.record().deleted())

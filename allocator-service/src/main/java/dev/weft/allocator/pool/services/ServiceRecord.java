@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.bus.DemandForecast;
 import dev.weft.contracts.bus.ServiceEndpoints;
-import dev.weft.scheduling.services.Shortfall;
+import dev.weft.scheduling.services.ShortfallHistory;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ public record ServiceRecord(
         List<Duration> starts,
         @Nullable DemandForecast forecast,
         ServiceEndpoints endpoints,
-        List<Shortfall.Period> shortfall) {
+        List<ShortfallHistory.Period> shortfall) {
     public ServiceRecord {
         // Release 0.1.0 stored records without it.
         shortfall = requireNonNullElse(shortfall, List.of());

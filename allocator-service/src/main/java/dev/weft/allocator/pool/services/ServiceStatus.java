@@ -4,11 +4,11 @@ import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.jobs.Reason;
+import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.contracts.services.ReplicaId;
 import dev.weft.contracts.services.ReplicaView;
 import dev.weft.contracts.services.ReplicaView.State;
 import dev.weft.contracts.services.Rollout;
-import dev.weft.contracts.services.ServiceNow;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -41,10 +41,10 @@ final class ServiceStatus {
         }
     }
 
-    ServiceNow now(Function<String, Optional<Reason>> whyNotRunning) {
+    LiveServiceStatus now(Function<String, Optional<Reason>> whyNotRunning) {
         List<ReplicaView> replicas =
                 current.stream().map(observed -> view(observed, whyNotRunning)).toList();
-        return new ServiceNow(
+        return new LiveServiceStatus(
                 record.name(),
                 record.revision(),
                 record.wanted(),

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.services.Load;
 import dev.weft.contracts.services.ServiceSpec;
-import dev.weft.scheduling.services.Sizing;
+import dev.weft.scheduling.services.ServiceSizing;
 import java.time.Duration;
 import java.util.Objects;
 
@@ -29,11 +29,11 @@ public record ServiceVersion(long generation, ServiceDefined defined) {
                 && defined.submitter().equals(other.submitter());
     }
 
-    Sizing sizing() {
+    ServiceSizing sizing() {
         ServiceSpec spec = spec();
         Double load =
                 spec.load() == Load.CONCURRENCY ? spec.concurrencyPerReplica() : spec.requestsPerSecondPerReplica();
-        return new Sizing(
+        return new ServiceSizing(
                 spec.queue(),
                 spec.gpusPerReplica(),
                 spec.minReplicas(),

@@ -2,7 +2,7 @@ package dev.weft.platform.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.input.StrictText;
 import java.io.IOException;
@@ -28,7 +28,7 @@ public final class FileToken {
     private final String withPin;
 
     private FileToken(String secret) {
-        this.secret = Pin.strip(secret);
+        this.secret = PublicKeyPin.strip(secret);
         this.withPin = secret;
     }
 
@@ -48,7 +48,7 @@ public final class FileToken {
 
     /** Takes a time that depends only on the length of what was offered. */
     public boolean matches(String offered) {
-        return MessageDigest.isEqual(Pin.strip(offered).getBytes(UTF_8), secret.getBytes(UTF_8));
+        return MessageDigest.isEqual(PublicKeyPin.strip(offered).getBytes(UTF_8), secret.getBytes(UTF_8));
     }
 
     /** Whether the value of an Authorization header carries this token. */
@@ -61,7 +61,7 @@ public final class FileToken {
         return "Bearer " + secret;
     }
 
-    /** The whole token, including the {@link Pin} by which a client recognises the gateway. */
+    /** The whole token, including the {@link PublicKeyPin} by which a client recognises the gateway. */
     public String withPin() {
         return withPin;
     }

@@ -2,7 +2,7 @@ package dev.weft.platform.access;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.contracts.access.Pin;
+import dev.weft.contracts.access.PublicKeyPin;
 import java.net.URI;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,8 +20,8 @@ class PinTest {
         "http://[::1]:8080, false"
     })
     void aPinnedTokenGoesInClearOnlyToThisMachine(URI url, boolean exposed) {
-        assertThat(Pin.wouldBeExposed(new Pin("0".repeat(64)).onto("secret"), url))
+        assertThat(PublicKeyPin.wouldBeExposed(new PublicKeyPin("0".repeat(64)).onto("secret"), url))
                 .isEqualTo(exposed);
-        assertThat(Pin.wouldBeExposed("secret", url)).isFalse();
+        assertThat(PublicKeyPin.wouldBeExposed("secret", url)).isFalse();
     }
 }

@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
-import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.reservations.FitResult;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -51,9 +51,9 @@ public final class Claims {
      */
     public void renew() {
         replicas = null;
-        Map<String, Line.Place> seniors = seniors();
+        Map<String, WaitingLine.Place> seniors = seniors();
         for (var claim : List.copyOf(draft.claims().entrySet())) {
-            Line.Place senior = seniors.get(claim.getKey());
+            WaitingLine.Place senior = seniors.get(claim.getKey());
             if (senior == null || !senior.job().id().equals(claim.getValue().job())) {
                 draft.claim(claim.getKey(), null);
             }
@@ -65,7 +65,7 @@ public final class Claims {
             boolean wanted = claim != null
                     || (!check.shares().isOverShare(queue)
                             && (planned == null || !planned.firm())
-                            && (isHeld(senior) || check.check(job) instanceof Verdict.Obstacle));
+                            && (isHeld(senior) || check.check(job) instanceof FitResult.Obstacle));
             // With no free GPU and no spot job to preempt, nothing can start, so the search for a better block is
             // skipped.
             boolean stays = claim != null
@@ -85,13 +85,13 @@ public final class Claims {
      * The job that should hold each queue's claim. The present holder loses it only to a job of higher rank: otherwise
      * each older job that is preempted and queued again would take the GPUs that it has collected.
      */
-    private Map<String, Line.Place> seniors() {
-        Map<String, Line.Place> seniors = new TreeMap<>();
-        Consumer<Line.Place> offer =
+    private Map<String, WaitingLine.Place> seniors() {
+        Map<String, WaitingLine.Place> seniors = new TreeMap<>();
+        Consumer<WaitingLine.Place> offer =
                 place -> seniors.merge(place.job().queue(), place, (one, other) -> isSenior(one, other) ? one : other);
-        Predicate<Line.Place> mightBeSenior = place ->
+        Predicate<WaitingLine.Place> mightBeSenior = place ->
                 isWide(place.job()) && isSenior(place, seniors.get(place.job().queue()));
-        for (Line line : draft.pool().backlog().lines()) {
+        for (WaitingLine line : draft.pool().backlog().lines()) {
             if (mightBeSenior.test(line.bySeniority().iterator().next())) {
                 line.bySeniority().stream()
                         .filter(place -> draft.isWaiting(place.job().id()))
@@ -106,7 +106,7 @@ public final class Claims {
                 .filter(this::mayClaim)
                 .forEach(offer);
         for (Claim claim : draft.claims().values()) {
-            Line.Place claimant = requireNonNull(draft.place(claim.job()));
+            WaitingLine.Place claimant = requireNonNull(draft.place(claim.job()));
             seniors.computeIfPresent(
                     claimant.job().queue(),
                     (queue, senior) -> rank(claimant) == rank(senior) && mayClaim(claimant) ? claimant : senior);
@@ -114,30 +114,32 @@ public final class Claims {
         return seniors;
     }
 
-    private boolean isSenior(Line.Place one, Line.@Nullable Place other) {
+    private boolean isSenior(WaitingLine.Place one, WaitingLine.@Nullable Place other) {
         return other == null
-                || (rank(one) != rank(other) ? rank(one) > rank(other) : Line.BY_SENIORITY.compare(one, other) < 0);
+                || (rank(one) != rank(other)
+                        ? rank(one) > rank(other)
+                        : WaitingLine.BY_SENIORITY.compare(one, other) < 0);
     }
 
     /**
      * Higher is more senior. Jobs rank by band, and within a band a queued job ranks above a held one. A job whose user
      * is at their cap ranks below all others.
      */
-    private int rank(Line.Place place) {
+    private int rank(WaitingLine.Place place) {
         return 2 * place.band() - (isHeld(place) ? 1 : 0) + (draft.isAtUserCap(place.job()) ? Integer.MIN_VALUE : 0);
     }
 
     /** Whether the job needs several GPUs at once, so that narrower jobs could keep taking them as they fall free. */
     private static boolean isWide(Job job) {
-        return job.tenure() != Tenure.REPLICA
+        return job.preemptionClass() != PreemptionClass.REPLICA
                 && (job.needs().exclusive() || job.gpus().min() > 1);
     }
 
-    private boolean isHeld(Line.Place place) {
+    private boolean isHeld(WaitingLine.Place place) {
         return draft.pool().backlog().place(place.job().id()) == null;
     }
 
-    private boolean mayClaim(Line.Place place) {
+    private boolean mayClaim(WaitingLine.Place place) {
         int width = check.minWidth(place.job());
         return width > 0
                 && draft.blockFinder(place.job(), width)
@@ -157,13 +159,16 @@ public final class Claims {
         if (replicas == null) {
             replicas = new GpuSet(draft.sizes());
             for (Run run : draft.runsAndStarts().toList()) {
-                replicas.add(run.job().tenure() == Tenure.REPLICA && !draft.isStopping(run) ? run.block() : Block.NONE);
+                replicas.add(
+                        run.job().preemptionClass() == PreemptionClass.REPLICA && !draft.isStopping(run)
+                                ? run.block()
+                                : Block.NONE);
             }
         }
         return check.placement().onSuitableHosts(job.needs(), gpus.remove(replicas));
     }
 
-    private Claim makeClaim(Line.Place place, @Nullable Claim earlier) {
+    private Claim makeClaim(WaitingLine.Place place, @Nullable Claim earlier) {
         Job job = place.job();
         int width = check.minWidth(job);
         Set<JobId> borrowers = earlier == null
@@ -196,7 +201,7 @@ public final class Claims {
      * block uses as many of their GPUs as it can, which leaves more of the free GPUs to other jobs meanwhile.
      */
     public Optional<Block> soonestFreeBlock(Job job, int width, GpuSet open) {
-        Packing packing = draft.blockFinder(job, width);
+        BlockFinder packing = draft.blockFinder(job, width);
         return packing.cheapest(open, this::hoursUntilFree).map(first -> {
             var awaited = new GpuSet(draft.sizes());
             draft.runsOn(first).forEach(run -> awaited.add(run.block()));
@@ -245,7 +250,7 @@ public final class Claims {
      * there is a cooldown, in proportion to how long that claim held them back. Without it, a backlog of wide jobs
      * would pass the claim from one to the next and starve the narrow jobs.
      */
-    private Instant bindsSameBandFrom(Line.Place place, int width, @Nullable Claim earlier) {
+    private Instant bindsSameBandFrom(WaitingLine.Place place, int width, @Nullable Claim earlier) {
         Instant now = draft.now();
         Instant since = earlier == null ? now : earlier.since();
         for (Claim last : earlier == null ? draft.pool().planned().claims() : List.<Claim>of()) {

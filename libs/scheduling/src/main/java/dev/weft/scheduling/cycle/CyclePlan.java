@@ -11,15 +11,15 @@ import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
-import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.reservations.FitResult;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,9 +49,9 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         }
         List<PlannedStart> last = List.copyOf(draft.plan().values());
         draft.replacePlan(List.of());
-        List<Line.Place> front = front(draft, check);
+        List<WaitingLine.Place> front = front(draft, check);
         boolean replicasWait = draft.pool().backlog().lines().stream()
-                .anyMatch(line -> line.first().job().tenure() == Tenure.REPLICA);
+                .anyMatch(line -> line.first().job().preemptionClass() == PreemptionClass.REPLICA);
         if (!replicasWait && front.stream().noneMatch(place -> mightStart(place, draft, check))) {
             draft.replacePlan(last);
             return NONE;
@@ -92,25 +92,25 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
     /**
      * For a job with a narrow estimate any free block counts, even a claimed one, since a firm plan overrides claims.
      */
-    private static boolean mightStart(Line.Place place, Draft draft, FitCheck check) {
+    private static boolean mightStart(WaitingLine.Place place, Draft draft, FitCheck check) {
         Job job = place.job();
         return hasNarrowEstimate(place, draft)
                 ? check.hasFreeBlock(job, job.gpus().min())
-                : check.check(job) instanceof Verdict.Fit;
+                : check.check(job) instanceof FitResult.Fit;
     }
 
     /**
      * The jobs to plan: the first in the order that lack only GPUs, with the held jobs that will soon be released. The
      * planner treats all hosts as alike, so a job that its checkpoint ties to certain hosts is left out.
      */
-    static List<Line.Place> front(Draft draft, FitCheck check) {
-        List<Line.Place> front = new ArrayList<>();
+    static List<WaitingLine.Place> front(Draft draft, FitCheck check) {
+        List<WaitingLine.Place> front = new ArrayList<>();
         int most = SchedulerTuning.MAX_PLANNED_JOBS;
         FairShares shares = check.newShares();
         var turns = new JobOrder(draft, shares);
-        for (Line.Place place = turns.next(); place != null && front.size() < most; place = turns.next()) {
+        for (WaitingLine.Place place = turns.next(); place != null && front.size() < most; place = turns.next()) {
             Job job = place.job();
-            if (job.tenure() == Tenure.REPLICA
+            if (job.preemptionClass() == PreemptionClass.REPLICA
                     || job.needs().checkpoint() != null
                     || check.caps().room(job) < job.gpus().min()) {
                 turns.skipLine();
@@ -122,7 +122,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
             }
         }
         draft.pool().held().releasedSoon().values().stream()
-                .sorted(Line.IN_ORDER)
+                .sorted(WaitingLine.IN_ORDER)
                 .limit(most / 2)
                 .filter(held -> check.couldStart(held.job()))
                 .forEach(held -> front.add(
@@ -136,11 +136,11 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
     private static boolean waitsForLowServiceDemand(Job job, FitCheck check) {
         return check.placement().narrowest(job).stream()
                 .anyMatch(width -> check.refusalWhenIdle(job, width)
-                        .filter(idle -> idle.kind() == Verdict.Kind.SERVICE_PEAK)
+                        .filter(idle -> idle.kind() == FitResult.Kind.SERVICE_PEAK)
                         .isPresent());
     }
 
-    private static boolean hasNarrowEstimate(Line.Place place, Draft draft) {
+    private static boolean hasNarrowEstimate(WaitingLine.Place place, Draft draft) {
         return place.job().work().spread() <= SchedulerTuning.NARROW_SPREAD;
     }
 
@@ -153,7 +153,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
                 .hostsWhere(host -> host.drainAt() != null && !host.isDrained(draft.now()))
                 .add(check.largeJobHosts());
         draft.bookings().forEach(run -> unpredictableGpus.add(run.block()));
-        for (Line line : draft.pool().backlog().lines()) {
+        for (WaitingLine line : draft.pool().backlog().lines()) {
             Job job = line.first().job();
             if (job.needs().checkpoint() != null && check.couldStart(job)) {
                 unpredictableGpus.add(
@@ -164,7 +164,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
             Job job = run.job();
             double slack = SchedulerTuning.NARROW_SPREAD;
             double done = job.past().gpuHoursDone() + run.hoursRun(draft.now()) * run.width();
-            if (job.tenure().isSpot()
+            if (job.preemptionClass().isSpot()
                     || job.work().spread() > slack
                     || job.work().isOutlasted(done * (1 - slack))) {
                 unpredictableGpus.add(run.block());
@@ -178,23 +178,23 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
      * job that the plan leaves out gets an entry with no block.
      */
     private static List<PlannedStart> markFirmStarts(
-            LiveProblem live, Plan plan, List<Line.Place> front, GpuSet unpredictableGpus, Draft draft) {
+            LiveProblem live, Plan plan, List<WaitingLine.Place> front, GpuSet unpredictableGpus, Draft draft) {
         Map<JobId, PlannedStart> starts = new LinkedHashMap<>();
         for (PlannedStart start : live.starts(plan)) {
-            Line.Place place = requireNonNull(draft.place(start.job()));
+            WaitingLine.Place place = requireNonNull(draft.place(start.job()));
             boolean now = !start.at().isAfter(draft.now());
             boolean firm = hasNarrowEstimate(place, draft)
                     && (now || (mayBeDeferred(place, draft) && unpredictableGpus.count(start.block()) == 0));
             starts.put(start.job(), new PlannedStart(start.job(), start.at(), start.block(), start.width(), firm));
-            if (!firm || place.job().tenure().isSpot()) {
+            if (!firm || place.job().preemptionClass().isSpot()) {
                 unpredictableGpus.add(start.block());
             }
         }
-        for (Line.Place place : front) {
+        for (WaitingLine.Place place : front) {
             boolean firm = hasNarrowEstimate(place, draft)
                     && mayBeDeferred(place, draft)
                     && unpredictableGpus.count() == 0
-                    && place.job().tenure() == Tenure.ON_DEMAND;
+                    && place.job().preemptionClass() == PreemptionClass.ON_DEMAND;
             starts.putIfAbsent(
                     place.job().id(),
                     new PlannedStart(place.job().id(), live.at(live.problem().steps()), Block.NONE, 0, firm));
@@ -202,7 +202,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         return List.copyOf(starts.values());
     }
 
-    private static boolean mayBeDeferred(Line.Place place, Draft draft) {
+    private static boolean mayBeDeferred(WaitingLine.Place place, Draft draft) {
         return !place.isRaised() && !needsGuaranteeNow(place.job(), draft);
     }
 

@@ -14,12 +14,12 @@ import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.verify.Verifier;
 import java.time.Duration;
@@ -65,7 +65,7 @@ final class DecisionVerifier {
         for (Change.Decision decision : draft.decisions()) {
             if (decision instanceof Change.JobStopped stop) {
                 require(
-                        draft.job(stop.job()).tenure().isSpot(),
+                        draft.job(stop.job()).preemptionClass().isSpot(),
                         draft.job(stop.job()),
                         "is stopped, and is not a spot job");
             }
@@ -78,7 +78,7 @@ final class DecisionVerifier {
             for (Run run : draft.started()) {
                 verifier.checkCaps(run);
                 // A promise was checked when it was made, and is kept even if the reservations have changed since.
-                if (run.job().tenure() == Tenure.ON_DEMAND
+                if (run.job().preemptionClass() == PreemptionClass.ON_DEMAND
                         && !promised.contains(run.job().id())) {
                     verifier.checkReservations(run);
                 }
@@ -152,7 +152,7 @@ final class DecisionVerifier {
                 job,
                 "passes its queue's cap");
         require(
-                job.tenure() == Tenure.REPLICA
+                job.preemptionClass() == PreemptionClass.REPLICA
                         || pool.userUsage().held(job.owner()) + held.merge(job.owner(), gpus, Integer::sum)
                                 <= queue.maxGpusPerUser(),
                 job,
@@ -242,7 +242,7 @@ final class DecisionVerifier {
     }
 
     private void count(Run run, Instant time, boolean strict, Map<String, Integer> byQueue) {
-        if (run.job().tenure() == Tenure.ON_DEMAND
+        if (run.job().preemptionClass() == PreemptionClass.ON_DEMAND
                 && !pool.stopping().contains(run.job().id())
                 && isStillRunning(run, time, strict)) {
             byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);

@@ -9,12 +9,12 @@ import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
-import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.reservations.FitResult;
 import dev.weft.scheduling.spot.Preemption;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -68,7 +68,7 @@ final class JobStarter {
                                         promise.width(),
                                         Block.NONE))
                         .filter(block -> block.width() <= promise.block().width())
-                        .ifPresent(block -> start(job, new Verdict.Fit(block, promise.width())));
+                        .ifPresent(block -> start(job, new FitResult.Fit(block, promise.width())));
             }
         }
     }
@@ -107,18 +107,18 @@ final class JobStarter {
 
     /** A replica that was refused in favour of another queue's guarantee may fit once that guarantee has been met. */
     private boolean anyReplicaFits() {
-        return check.nextReplicas().anyMatch(replica -> check.check(replica) instanceof Verdict.Fit);
+        return check.nextReplicas().anyMatch(replica -> check.check(replica) instanceof FitResult.Fit);
     }
 
     private void tryJobsInOrder() {
-        List<Line.Place> postponed = new ArrayList<>();
+        List<WaitingLine.Place> postponed = new ArrayList<>();
         var order = new JobOrder(draft, check.shares());
         boolean replicas = false;
-        for (Line.Place place = order.next(); place != null; place = order.next()) {
-            if (replicas && place.job().tenure() != Tenure.REPLICA) {
+        for (WaitingLine.Place place = order.next(); place != null; place = order.next()) {
+            if (replicas && place.job().preemptionClass() != PreemptionClass.REPLICA) {
                 check.renewFixedBlocks();
             }
-            replicas = place.job().tenure() == Tenure.REPLICA;
+            replicas = place.job().preemptionClass() == PreemptionClass.REPLICA;
             PlannedStart planned = draft.plan().get(place.job().id());
             if (draft.isDeferred(place.job().id())) {
                 continue;
@@ -131,8 +131,8 @@ final class JobStarter {
                 continue;
             }
             startClaimantsBefore(place.job());
-            Verdict verdict = draft.isWaiting(place.job().id()) ? tryToStart(place) : null;
-            if (verdict instanceof Verdict.Obstacle obstacle && !preemption.makeRoom(place)) {
+            FitResult verdict = draft.isWaiting(place.job().id()) ? tryToStart(place) : null;
+            if (verdict instanceof FitResult.Obstacle obstacle && !preemption.makeRoom(place)) {
                 if (mayAShorterOneStart(place.job(), obstacle)) {
                     order.skipIdenticalJobs();
                 } else {
@@ -141,16 +141,16 @@ final class JobStarter {
             }
         }
         postponed.stream()
-                .filter(place -> draft.isWaiting(place.job().id()) && tryToStart(place) instanceof Verdict.Obstacle)
+                .filter(place -> draft.isWaiting(place.job().id()) && tryToStart(place) instanceof FitResult.Obstacle)
                 .forEach(preemption::makeRoom);
     }
 
     /** Tries each claimant whose claim would hold {@code job} back, so that the claimant gets the GPUs first. */
     private void startClaimantsBefore(Job job) {
-        for (Claim claim : job.tenure() == Tenure.REPLICA
+        for (Claim claim : job.preemptionClass() == PreemptionClass.REPLICA
                 ? List.<Claim>of()
                 : List.copyOf(draft.claims().values())) {
-            Line.Place claimant = draft.pool().backlog().place(claim.job());
+            WaitingLine.Place claimant = draft.pool().backlog().place(claim.job());
             if (claimant != null
                     && draft.isWaiting(claim.job())
                     && !draft.isDeferred(claim.job())
@@ -166,7 +166,7 @@ final class JobStarter {
      * Whether a shorter job with the same request might start where this one cannot. That is so if the obstacle is a
      * reservation, since a job that ends in time may borrow reserved GPUs.
      */
-    private boolean mayAShorterOneStart(Job job, Verdict.Obstacle obstacle) {
+    private boolean mayAShorterOneStart(Job job, FitResult.Obstacle obstacle) {
         int width = job.gpus().min();
         return switch (obstacle.kind()) {
             case QUEUE_CAP, USER_CAP -> check.caps().room(job) >= width;
@@ -181,15 +181,15 @@ final class JobStarter {
     }
 
     /** Prefers the job's planned width and GPUs, and falls back on any that fit. */
-    private Verdict tryToStart(Line.Place place) {
+    private FitResult tryToStart(WaitingLine.Place place) {
         Job job = place.job();
         PlannedStart planned = draft.plan().get(job.id());
         int widest = planned == null || planned.width() == 0 ? job.gpus().max() : planned.width();
-        Verdict verdict = check.check(job, widest, plannedGpus(job, planned));
-        if (verdict instanceof Verdict.Obstacle && widest < job.gpus().max()) {
+        FitResult verdict = check.check(job, widest, plannedGpus(job, planned));
+        if (verdict instanceof FitResult.Obstacle && widest < job.gpus().max()) {
             verdict = check.check(job);
         }
-        if (verdict instanceof Verdict.Fit fit) {
+        if (verdict instanceof FitResult.Fit fit) {
             boolean claimed = draft.claims().values().stream()
                     .anyMatch(claim -> claim.job().equals(job.id()));
             start(job, fit);
@@ -205,7 +205,7 @@ final class JobStarter {
      * estimates, packs worse than the placement scores do, so its blocks are ignored.
      */
     private Block plannedGpus(Job job, @Nullable PlannedStart planned) {
-        if (job.tenure() == Tenure.REPLICA) {
+        if (job.preemptionClass() == PreemptionClass.REPLICA) {
             return cyclePlan.replicas().getOrDefault(job.owner().user(), Block.NONE);
         }
         boolean binding =
@@ -214,7 +214,7 @@ final class JobStarter {
     }
 
     /** A held job whose dependencies have ended cannot start until it is released, so it is promised the block. */
-    private void start(Job job, Verdict.Fit fit) {
+    private void start(Job job, FitResult.Fit fit) {
         check.recordBorrower(job, fit.block());
         if (draft.pool().held().get(job.id()) == null) {
             draft.start(job, fit.block(), fit.width());

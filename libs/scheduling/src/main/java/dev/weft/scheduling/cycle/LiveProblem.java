@@ -13,18 +13,18 @@ import dev.weft.scheduling.model.Suggestion;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
-import dev.weft.scheduling.pool.Horizon;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PlanningHorizon;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WaitingLine;
+import dev.weft.scheduling.pool.WorkEstimate;
 import dev.weft.scheduling.reservations.FitCheck;
 import java.time.Duration;
 import java.time.Instant;
@@ -60,10 +60,10 @@ public final class LiveProblem {
     private final HostSizes sizes;
     private final Problem problem;
 
-    LiveProblem(Draft draft, FitCheck check, List<Line.Place> front) {
+    LiveProblem(Draft draft, FitCheck check, List<WaitingLine.Place> front) {
         now = draft.now();
         sizes = draft.sizes();
-        Horizon horizon = draft.pool().horizon().orElseGet(() -> horizonFor(front));
+        PlanningHorizon horizon = draft.pool().horizon().orElseGet(() -> horizonFor(front));
         step = horizon.step();
         steps = (int) Math.max(1, Duration.between(now, horizon.end()).dividedBy(step));
         List<Hold> holds = new ArrayList<>();
@@ -82,7 +82,7 @@ public final class LiveProblem {
         Map<String, GpuSet> serving = new HashMap<>();
         draft.pool().services().forEach(service -> serving.put(service.name(), new GpuSet(sizes)));
         for (Run run : draft.runsAndBookings().toList()) {
-            GpuSet ofService = run.job().tenure() == Tenure.REPLICA
+            GpuSet ofService = run.job().preemptionClass() == PreemptionClass.REPLICA
                     ? serving.get(run.job().owner().user())
                     : null;
             if (ofService != null && open.contains(run.block()) && !draft.isStopping(run)) {
@@ -90,7 +90,10 @@ public final class LiveProblem {
             } else {
                 int end = Math.max(1, steps(draft.hoursLeft(run)));
                 holds.add(new Hold(sizes.numbers(run.block()), 0, end));
-                keptPastHorizon.add(end > steps && run.job().tenure() == Tenure.ON_DEMAND ? run.block() : Block.NONE);
+                keptPastHorizon.add(
+                        end > steps && run.job().preemptionClass() == PreemptionClass.ON_DEMAND
+                                ? run.block()
+                                : Block.NONE);
             }
         }
         int laterPeaks = 0;
@@ -114,14 +117,14 @@ public final class LiveProblem {
                 laterPeaks + keptPastHorizon.count());
     }
 
-    private Horizon horizonFor(List<Line.Place> front) {
+    private PlanningHorizon horizonFor(List<WaitingLine.Place> front) {
         double longest = front.stream()
-                .mapToDouble(place -> place.job().hoursLeft(place.job().gpus().min(), 0, Work.MEDIAN))
+                .mapToDouble(place -> place.job().hoursLeft(place.job().gpus().min(), 0, WorkEstimate.MEDIAN))
                 .max()
                 .orElse(STEPS);
         int halvings = Math.max(0, Math.min(MAX_HALVINGS, Math.getExponent(STEPS_OF_LONGEST / longest)));
         Duration length = Times.ofHours(1.0 / (1 << halvings));
-        return new Horizon(length, now.plus(length.multipliedBy(STEPS)), DECAY_PER_STEP);
+        return new PlanningHorizon(length, now.plus(length.multipliedBy(STEPS)), DECAY_PER_STEP);
     }
 
     /**
@@ -129,7 +132,7 @@ public final class LiveProblem {
      */
     private ServiceDemand demand(Service service, GpuSet running, Draft draft, FitCheck check) {
         int ordered = running.count();
-        for (Line line : draft.pool().backlog().lines()) {
+        for (WaitingLine line : draft.pool().backlog().lines()) {
             ordered += line.first().job().isReplicaOf(service)
                             && !service.failing()
                             && check.couldStart(line.first().job())
@@ -151,7 +154,7 @@ public final class LiveProblem {
      * A job's priority in the problem is its band, raised to that of any job after it. Priorities then never rise along
      * the list, so the planner's first schedule keeps the fair-share order.
      */
-    private List<JobDemand> demands(List<Line.Place> front, Draft draft, FitCheck check) {
+    private List<JobDemand> demands(List<WaitingLine.Place> front, Draft draft, FitCheck check) {
         var demands = new JobDemand[front.size()];
         int band = 1;
         for (int index = demands.length - 1; index >= 0; index--) {
@@ -173,7 +176,7 @@ public final class LiveProblem {
             int widest =
                     IntStream.of(gpus.widths()).filter(sizes::canHold).max().orElse(least);
             double gpuHours = Math.max(
-                    gpus.min() * job.hoursLeft(least, 0, Work.MEDIAN),
+                    gpus.min() * job.hoursLeft(least, 0, WorkEstimate.MEDIAN),
                     draft.pool().horizon().isPresent() ? 0 : widest * Times.hours(step));
             Claim claim = draft.claimOf(job);
             int due = claim != null

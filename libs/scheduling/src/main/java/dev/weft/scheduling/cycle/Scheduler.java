@@ -2,9 +2,9 @@ package dev.weft.scheduling.cycle;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.SchedulerTuning;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
 import dev.weft.scheduling.spot.Preemption;
 import java.util.List;
@@ -37,7 +37,7 @@ public final class Scheduler {
     public static Optional<LiveProblem> problem(PoolState pool) {
         var draft = new Draft(pool, pool.advance());
         var check = new FitCheck(draft);
-        List<Line.Place> front = CyclePlan.front(draft, check);
+        List<WaitingLine.Place> front = CyclePlan.front(draft, check);
         return front.stream()
                                 .filter(place -> place.job().work().spread() < SchedulerTuning.WIDE_SPREAD)
                                 .count()

@@ -3,23 +3,23 @@ package dev.weft.scheduling.draft;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
-import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WaitingLine;
+import dev.weft.scheduling.pool.WorkEstimate;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -56,7 +56,7 @@ public final class Draft {
 
     private final List<Run> replicaBookings = new ArrayList<>();
 
-    /** The GPUs that this cycle's starts and promises add, keyed by queue name and by {@link Owner}. */
+    /** The GPUs that this cycle's starts and promises add, keyed by queue name and by {@link JobOwner}. */
     private final Map<Object, Integer> gained = new HashMap<>();
 
     private int freeCount;
@@ -135,7 +135,7 @@ public final class Draft {
         Job job = run.job();
         if (pool.inventory().run(job.id()) == null) {
             gained.merge(job.queue(), run.block().width(), Integer::sum);
-            if (job.tenure() == Tenure.REPLICA) {
+            if (job.preemptionClass() == PreemptionClass.REPLICA) {
                 replicaBookings.add(run);
             } else {
                 bookings.add(run);
@@ -176,14 +176,14 @@ public final class Draft {
     }
 
     /** Null unless the job is queued, or is held and waits only for running jobs. */
-    public Line.@Nullable Place place(JobId id) {
-        Line.Place place = pool.backlog().place(id);
+    public WaitingLine.@Nullable Place place(JobId id) {
+        WaitingLine.Place place = pool.backlog().place(id);
         return place != null ? place : pool.held().releasedSoon().get(id);
     }
 
     /** A job that is queued, held or running. */
     public Job job(JobId id) {
-        Line.Place place = place(id);
+        WaitingLine.Place place = place(id);
         return place != null
                 ? place.job()
                 : requireNonNull(pool.inventory().run(id), id.value()).job();
@@ -209,7 +209,7 @@ public final class Draft {
         return pool.queueUsage().held(queue) + gained.getOrDefault(queue, 0);
     }
 
-    public int held(Owner owner) {
+    public int held(JobOwner owner) {
         return pool.userUsage().held(owner) + gained.getOrDefault(owner, 0);
     }
 
@@ -315,7 +315,7 @@ public final class Draft {
 
     /** The median estimate, or zero for a run that is stopping. */
     public double hoursLeft(Run run) {
-        return isStopping(run) ? 0 : run.hoursLeft(now, Work.MEDIAN);
+        return isStopping(run) ? 0 : run.hoursLeft(now, WorkEstimate.MEDIAN);
     }
 
     public GpuSet working() {
@@ -379,8 +379,8 @@ public final class Draft {
         return pool.inventory().sizes();
     }
 
-    public Packing blockFinder(Job job, int width) {
-        return new Packing(
+    public BlockFinder blockFinder(Job job, int width) {
+        return new BlockFinder(
                 sizes(), width, job.needs().exclusive(), pool.inventory().requiredBy(job.needs()));
     }
 
@@ -393,7 +393,7 @@ public final class Draft {
         started.forEach((id, run) -> decisions.add(new Change.JobStarted(id, run.block(), run.width(), now)));
         // A replica gets no stop decision: its service sees the promise on its GPUs, and drains it.
         stopped.entrySet().stream()
-                .filter(stop -> job(stop.getKey()).tenure() != Tenure.REPLICA)
+                .filter(stop -> job(stop.getKey()).preemptionClass() != PreemptionClass.REPLICA)
                 .forEach(stop -> decisions.add(new Change.JobStopped(stop.getKey(), stop.getValue())));
         var planned = new Change.Planned(
                 List.copyOf(claims.values()), List.copyOf(promises.values()), List.copyOf(plan.values()));

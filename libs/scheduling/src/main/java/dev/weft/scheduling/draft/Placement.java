@@ -7,7 +7,7 @@ import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WorkEstimate;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -120,7 +120,9 @@ public final class Placement {
 
     /** Keeps spot jobs, on-demand jobs and replicas on separate hosts. */
     private static double mixedClassPenalty(Job job, List<Run> runs) {
-        return runs.stream().allMatch(run -> run.job().tenure() == job.tenure()) ? 0 : MIXED_CLASS_PENALTY;
+        return runs.stream().allMatch(run -> run.job().preemptionClass() == job.preemptionClass())
+                ? 0
+                : MIXED_CLASS_PENALTY;
     }
 
     /**
@@ -132,6 +134,6 @@ public final class Placement {
         for (Run run : runs) {
             last = Math.max(last, draft.hoursLeft(run));
         }
-        return Math.abs(Math.log(last / job.hoursLeft(width, 0, Work.MEDIAN) + SAME_END_TOLERANCE));
+        return Math.abs(Math.log(last / job.hoursLeft(width, 0, WorkEstimate.MEDIAN) + SAME_END_TOLERANCE));
     }
 }

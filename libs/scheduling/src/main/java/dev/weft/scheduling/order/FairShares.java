@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.JobOwner;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Usage;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +77,7 @@ public final class FairShares {
     private final Draft draft;
     private final Account pool = new Account(null, 1, 0);
     private final Map<String, Account> queues = new HashMap<>();
-    private final Map<Owner, Account> users = new HashMap<>();
+    private final Map<JobOwner, Account> users = new HashMap<>();
     private int booked;
     private int charges;
 
@@ -87,11 +87,11 @@ public final class FairShares {
      */
     public FairShares(Draft draft, Predicate<Job> couldStart) {
         this.draft = draft;
-        for (Line line : draft.pool().backlog().lines()) {
+        for (WaitingLine line : draft.pool().backlog().lines()) {
             Job job = line.first().job();
             Queue queue = draft.pool().queue(job.queue());
             Account user = of(job.owner());
-            if (job.tenure() != Tenure.REPLICA
+            if (job.preemptionClass() != PreemptionClass.REPLICA
                     && !(user.competing && of(job.queue()).competing)
                     && !draft.isAtUserCap(job)
                     && couldStart.test(job)) {
@@ -112,7 +112,7 @@ public final class FairShares {
                         usageOf(draft.pool().queueUsage(), name)));
     }
 
-    Account of(Owner owner) {
+    Account of(JobOwner owner) {
         return users.computeIfAbsent(
                 owner,
                 key -> new Account(of(owner.queue()), 1, usageOf(draft.pool().userUsage(), owner)));
@@ -135,7 +135,7 @@ public final class FairShares {
     }
 
     /** Charges a start that has not been made, for a caller that simulates the order ahead. */
-    public void assumeStarted(Owner owner, int gpus) {
+    public void assumeStarted(JobOwner owner, int gpus) {
         of(owner).charge(expectedUsage(gpus));
         charges++;
     }
@@ -151,7 +151,7 @@ public final class FairShares {
         return of(queue).isOverShare();
     }
 
-    public boolean isOverShare(Owner owner) {
+    public boolean isOverShare(JobOwner owner) {
         chargeNewBookings();
         return of(owner).isOverShare();
     }
@@ -161,7 +161,7 @@ public final class FairShares {
      * within its share, or a long backlog would win that owner more than its share. Between queues, being within the
      * share is itself worth one band.
      */
-    public int band(Line.Place place, Owner other) {
+    public int band(WaitingLine.Place place, JobOwner other) {
         Job job = place.job();
         if (job.owner().equals(other)) {
             return place.band();
@@ -176,9 +176,9 @@ public final class FairShares {
      * Orders two waiting jobs by: unused guarantee, band, the queue's share or the user's, and then predicted GPU time
      * (within a queue) and age.
      */
-    public int compare(Line.Place one, Line.Place other) {
-        Owner mine = one.job().owner();
-        Owner theirs = other.job().owner();
+    public int compare(WaitingLine.Place one, WaitingLine.Place other) {
+        JobOwner mine = one.job().owner();
+        JobOwner theirs = other.job().owner();
         boolean oneQueue = mine.queue().equals(theirs.queue());
         int order =
                 oneQueue ? 0 : Boolean.compare(hasUnusedGuarantee(theirs.queue()), hasUnusedGuarantee(mine.queue()));
@@ -191,7 +191,7 @@ public final class FairShares {
                     : Double.compare(
                             of(mine.queue()).weightedUsage(), of(theirs.queue()).weightedUsage());
         }
-        return order != 0 ? order : (oneQueue ? Line.BY_WORK : Line.BY_SENIORITY).compare(one, other);
+        return order != 0 ? order : (oneQueue ? WaitingLine.BY_WORK : WaitingLine.BY_SENIORITY).compare(one, other);
     }
 
     private boolean hasUnusedGuarantee(String queue) {

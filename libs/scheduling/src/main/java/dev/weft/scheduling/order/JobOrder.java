@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.JobOwner;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.SchedulerTuning;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -21,13 +21,14 @@ import org.jspecify.annotations.Nullable;
  * because each start changes the fair shares.
  */
 public final class JobOrder {
-    private record Cursor(Line line, Line.Place head, int tries) {}
+    private record Cursor(WaitingLine line, WaitingLine.Place head, int tries) {}
 
     /** One user's lines, or those of all replicas. */
     private static final class Lines {
-        final PriorityQueue<Cursor> cursors = new PriorityQueue<>(Comparator.comparing(Cursor::head, Line.IN_ORDER));
+        final PriorityQueue<Cursor> cursors =
+                new PriorityQueue<>(Comparator.comparing(Cursor::head, WaitingLine.IN_ORDER));
 
-        Line.Place head() {
+        WaitingLine.Place head() {
             return cursors.element().head();
         }
     }
@@ -52,10 +53,12 @@ public final class JobOrder {
         this.shares = shares;
         order = Comparator.comparing(Lines::head, shares::compare);
         version = shares.version();
-        Map<Owner, Lines> users = new LinkedHashMap<>();
-        for (Line line : draft.pool().backlog().lines()) {
+        Map<JobOwner, Lines> users = new LinkedHashMap<>();
+        for (WaitingLine line : draft.pool().backlog().lines()) {
             Job job = line.first().job();
-            (job.tenure() == Tenure.REPLICA ? replicas : users.computeIfAbsent(job.owner(), user -> new Lines()))
+            (job.preemptionClass() == PreemptionClass.REPLICA
+                            ? replicas
+                            : users.computeIfAbsent(job.owner(), user -> new Lines()))
                     .cursors.add(new Cursor(line, line.first(), 0));
         }
         users.values().forEach(this::enqueue);
@@ -69,7 +72,7 @@ public final class JobOrder {
     }
 
     /** Null when no job is left. */
-    public Line.@Nullable Place next() {
+    public WaitingLine.@Nullable Place next() {
         do {
             if (latest != null) {
                 resume(latest.line(), latest.line().after(latest.head()), latest.tries());
@@ -98,7 +101,7 @@ public final class JobOrder {
         return first == null ? replicas : first.remove();
     }
 
-    private void resume(Line line, Line.@Nullable Place head, int tries) {
+    private void resume(WaitingLine line, WaitingLine.@Nullable Place head, int tries) {
         if (head != null) {
             owner.cursors.add(new Cursor(line, head, tries));
         }

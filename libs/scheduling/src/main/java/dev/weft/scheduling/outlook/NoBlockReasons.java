@@ -2,7 +2,8 @@ package dev.weft.scheduling.outlook;
 
 import dev.weft.scheduling.claims.Claims;
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Words;
+import dev.weft.scheduling.draft.ReasonText;
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
@@ -10,10 +11,9 @@ import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.reservations.FitCheck;
-import dev.weft.scheduling.reservations.Verdict;
+import dev.weft.scheduling.reservations.FitResult;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,10 +34,10 @@ final class NoBlockReasons {
         sizes = draft.sizes();
     }
 
-    Optional<Verdict.Obstacle> whyNeverFits(Job job, int width) {
+    Optional<FitResult.Obstacle> whyNeverFits(Job job, int width) {
         if (!sizes.canHold(width)) {
-            return Optional.of(new Verdict.Obstacle(
-                    Verdict.Kind.TOO_WIDE,
+            return Optional.of(new FitResult.Obstacle(
+                    FitResult.Kind.TOO_WIDE,
                     () -> "that must be on one host or whole hosts, and the pool has %d, and at most %d on a host"
                             .formatted(sizes.total(), sizes.largest())));
         }
@@ -50,35 +50,35 @@ final class NoBlockReasons {
         if (!job.needs().resources().equals(Resources.NONE)) {
             conditions.add("have its cores and memory");
         }
-        return Optional.of(new Verdict.Obstacle(
-                Verdict.Kind.NO_SUITABLE_HOST,
+        return Optional.of(new FitResult.Obstacle(
+                FitResult.Kind.NO_SUITABLE_HOST,
                 () -> "the pool has too few hosts that " + String.join(" and ", conditions)));
     }
 
-    Verdict.Obstacle whyNoneIsFree(Job job, int width) {
+    FitResult.Obstacle whyNoneIsFree(Job job, int width) {
         GpuSet free = check.placement().onSuitableHosts(job.needs(), draft.free());
         int count = free.count();
-        Packing packing = draft.blockFinder(job, width);
+        BlockFinder packing = draft.blockFinder(job, width);
         if (packing.fits(free)) {
-            return new Verdict.Obstacle(
-                    Verdict.Kind.HOSTS_FULL,
-                    () -> Words.are(count) + " free, on hosts with too few cores or too little memory left");
+            return new FitResult.Obstacle(
+                    FitResult.Kind.HOSTS_FULL,
+                    () -> ReasonText.are(count) + " free, on hosts with too few cores or too little memory left");
         }
         GpuSet unheld = check.placement().hostsWhere(job.needs()::accepts);
         draft.pool().inventory().runs().forEach(run -> unheld.remove(run.block()));
         draft.promises().values().forEach(promise -> unheld.remove(promise.block()));
         if (check.placement().narrowest(job).isEmpty() || packing.fits(unheld)) {
-            return new Verdict.Obstacle(
-                    Verdict.Kind.HOSTS_DOWN, () -> "%s free, and %s".formatted(Words.are(count), outOfUse(job)));
+            return new FitResult.Obstacle(
+                    FitResult.Kind.HOSTS_DOWN, () -> "%s free, and %s".formatted(ReasonText.are(count), outOfUse(job)));
         }
         if (count >= width && free.contains(packing.required())) {
-            return new Verdict.Obstacle(
-                    Verdict.Kind.FRAGMENTED,
+            return new FitResult.Obstacle(
+                    FitResult.Kind.FRAGMENTED,
                     () -> "%s free, but %s; %s"
-                            .formatted(Words.are(count), mostTogether(free, packing), waitsFor(job, width)));
+                            .formatted(ReasonText.are(count), mostTogether(free, packing), waitsFor(job, width)));
         }
-        return new Verdict.Obstacle(
-                Verdict.Kind.HOSTS_FULL,
+        return new FitResult.Obstacle(
+                FitResult.Kind.HOSTS_FULL,
                 () -> "%d of %d free; %s"
                         .formatted(
                                 count,
@@ -88,7 +88,7 @@ final class NoBlockReasons {
                                 waitsFor(job, width)));
     }
 
-    private String mostTogether(GpuSet free, Packing packing) {
+    private String mostTogether(GpuSet free, BlockFinder packing) {
         int width = packing.width();
         if (width > sizes.largest() || packing.exclusive()) {
             int whole = check.placement()
@@ -97,7 +97,7 @@ final class NoBlockReasons {
             return whole < width ? "only " + whole + " as whole hosts" : "no set of whole hosts adds up to " + width;
         }
         int most = IntStream.iterate(width - 1, count -> count - 1)
-                .filter(count -> new Packing(sizes, count, false).fits(free))
+                .filter(count -> new BlockFinder(sizes, count, false).fits(free))
                 .findFirst()
                 .orElseThrow();
         return "at most " + most + " together";
@@ -109,8 +109,8 @@ final class NoBlockReasons {
             return "it has claimed %d on %s, and waits for %s to end"
                     .formatted(
                             claim.block().width(),
-                            Words.hosts(claim.block(), draft),
-                            Words.jobs(draft.runsOn(claim.block())));
+                            ReasonText.hosts(claim.block(), draft),
+                            ReasonText.jobs(draft.runsOn(claim.block())));
         }
         List<String> claimants = draft.claims().values().stream()
                 .map(other -> other.job().value())
@@ -119,16 +119,16 @@ final class NoBlockReasons {
         return nextBlocks.computeIfAbsent(job.needs(), needs -> nextBlock(job, width))
                 + (claimants.isEmpty()
                         ? ""
-                        : "; " + Words.some(claimants) + (claimants.size() == 1 ? " is" : " are")
+                        : "; " + ReasonText.some(claimants) + (claimants.size() == 1 ? " is" : " are")
                                 + " waiting with a claim");
     }
 
     private String nextBlock(Job job, int width) {
         return new Claims(draft, check)
                 .soonestFreeBlock(job, width, check.placement().onSuitableHosts(job.needs(), draft.unpromised()))
-                .map(block -> "the next such block is held by " + Words.jobs(draft.runsOn(block)))
+                .map(block -> "the next such block is held by " + ReasonText.jobs(draft.runsOn(block)))
                 .orElseGet(() -> "the GPUs that are being freed are held for "
-                        + Words.some(draft.promises().keySet().stream()
+                        + ReasonText.some(draft.promises().keySet().stream()
                                 .map(JobId::value)
                                 .toList()));
     }
@@ -138,12 +138,12 @@ final class NoBlockReasons {
         for (Host host : draft.pool().inventory().hosts()) {
             int unusable = host.gpus() - host.working(draft.now()).width();
             if (job.needs().accepts(host) && (!host.reachable() || host.isDrained(draft.now()))) {
-                hosts.add(host.name() + " (" + Words.gpus(host.gpus()) + ") is "
+                hosts.add(host.name() + " (" + ReasonText.gpus(host.gpus()) + ") is "
                         + (host.reachable() ? "drained" : "unreachable"));
             } else if (job.needs().accepts(host) && unusable > 0) {
-                hosts.add(host.name() + " has " + Words.gpus(unusable) + " out of use");
+                hosts.add(host.name() + " has " + ReasonText.gpus(unusable) + " out of use");
             }
         }
-        return Words.some(hosts);
+        return ReasonText.some(hosts);
     }
 }

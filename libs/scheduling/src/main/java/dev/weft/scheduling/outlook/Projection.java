@@ -6,15 +6,15 @@ import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
-import dev.weft.scheduling.services.Retirement;
+import dev.weft.scheduling.pool.WaitingLine;
+import dev.weft.scheduling.services.ScaleDownOrder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public final class Projection {
     public static final int ROWS = 24;
 
     /**
-     * Bounds the work. Jobs that have not started after this many cycles get the cheaper estimate of {@link LineUp}.
+     * Bounds the work. Jobs that have not started after this many cycles get the cheaper estimate of {@link StartEstimator}.
      */
     private static final int MAX_CYCLES = 256;
 
@@ -58,8 +58,8 @@ public final class Projection {
     private final NavigableSet<ExpectedEnd> byTime =
             new TreeSet<>(Comparator.comparing(ExpectedEnd::at).thenComparingInt(ExpectedEnd::stay));
     private final Map<JobId, Instant> starts = new HashMap<>();
-    private final LineUp likely;
-    private final LineUp latest;
+    private final StartEstimator likely;
+    private final StartEstimator latest;
     private Instant now;
     private Instant linedUpFrom;
     private int plannedReplicas;
@@ -69,7 +69,7 @@ public final class Projection {
         this(pool, MAX_CYCLES);
     }
 
-    /** Simulates no cycle, and takes all start times from {@link LineUp}. */
+    /** Simulates no cycle, and takes all start times from {@link StartEstimator}. */
     public static Projection rough(PoolState pool) {
         return new Projection(pool, 0);
     }
@@ -78,15 +78,15 @@ public final class Projection {
         from = pool.advance();
         now = from;
         linedUpFrom = from;
-        likely = LineUp.likely(pool);
-        latest = LineUp.latest(pool);
+        likely = StartEstimator.likely(pool);
+        latest = StartEstimator.latest(pool);
         copy = pool.copy(() -> this.now, maxCycles);
         for (Run run : pool.inventory().runs()) {
             begin(run, true);
             if (pool.stopping().contains(run.job().id())) {
                 stop(
                         run.job().id(),
-                        run.job().tenure().isSpot()
+                        run.job().preemptionClass().isSpot()
                                 && !pool.ending().contains(run.job().id()));
             }
         }
@@ -148,7 +148,7 @@ public final class Projection {
                         copy.backlog().lines().stream()
                                 .filter(line -> line.first().job().isReplicaOf(service))
                                 .flatMap(line -> line.bySeniority().stream())
-                                .map(Line.Place::job))
+                                .map(WaitingLine.Place::job))
                 .filter(job -> job.isReplicaOf(service))
                 .map(Job::id)
                 .toList();
@@ -164,11 +164,11 @@ public final class Projection {
                 count++) {
             copy.apply(new Change.JobQueued(Job.replica(
                     new JobId(service.name() + ".0-" + ++plannedReplicas),
-                    new Owner(service.queue(), service.name()),
+                    new JobOwner(service.queue(), service.name()),
                     service.gpusPerReplica(),
                     now)));
         }
-        for (JobId surplus : Retirement.inOrder(replicas, copy).subList(0, Math.max(0, replicas.size() - wanted))) {
+        for (JobId surplus : ScaleDownOrder.inOrder(replicas, copy).subList(0, Math.max(0, replicas.size() - wanted))) {
             Optional.ofNullable(expectedEnds.remove(surplus)).ifPresent(replica -> endStay(replica, now));
             copy.apply(new Change.JobLeft(surplus));
         }
@@ -186,7 +186,10 @@ public final class Projection {
         ExpectedEnd before = requireNonNull(expectedEnds.get(id));
         byTime.remove(before);
         Job job = before.run().job();
-        Instant end = now.plus(job.tenure() == Tenure.SPOT_SAVING ? job.past().saveTime() : Duration.ofSeconds(1));
+        Instant end = now.plus(
+                job.preemptionClass() == PreemptionClass.SPOT_SAVING
+                        ? job.past().saveTime()
+                        : Duration.ofSeconds(1));
         endStay(before, end);
         expect(new ExpectedEnd(before.run(), before.stay(), end, comesBack ? now : null));
     }
@@ -199,7 +202,7 @@ public final class Projection {
 
     private void expect(ExpectedEnd next) {
         expectedEnds.put(next.run().job().id(), next);
-        if (next.run().job().tenure() != Tenure.REPLICA
+        if (next.run().job().preemptionClass() != PreemptionClass.REPLICA
                 || copy.stopping().contains(next.run().job().id())) {
             byTime.add(next);
         }
@@ -230,7 +233,7 @@ public final class Projection {
      * Empty for a job that could never start in the pool as it is. With {@code orNeighbours}, a job that arrived after
      * the projection was made gets the start of the job next to it in its line.
      */
-    public Optional<Start> start(Line.Place place, boolean orNeighbours) {
+    public Optional<Start> start(WaitingLine.Place place, boolean orNeighbours) {
         JobId id = orNeighbours ? likely.nearest(place) : place.job().id();
         return Optional.ofNullable(starts.get(id))
                 .or(() -> likely.start(id).map(time -> Collections.max(List.of(time, linedUpFrom))))
@@ -238,7 +241,7 @@ public final class Projection {
     }
 
     /**
-     * At least a fixed share later than the expected start, because {@link LineUp} ignores the widths that the plan
+     * At least a fixed share later than the expected start, because {@link StartEstimator} ignores the widths that the plan
      * picks and can be too optimistic.
      */
     private Instant latestStart(JobId id, Instant expected) {

@@ -44,7 +44,7 @@ final class Ageing {
     }
 
     void count(Run run, Instant now) {
-        if (run.job().tenure() != Tenure.REPLICA) {
+        if (run.job().preemptionClass() != PreemptionClass.REPLICA) {
             double hours = Math.min(run.hoursRun(now), Times.hours(lastSweep, now));
             uses.add(new Use(run.job().submittedAt(), hours * run.width()));
         }
@@ -55,7 +55,7 @@ final class Ageing {
     }
 
     /** Restores an age from a band: gives the job the lowest age that reaches the band of {@code place}. */
-    void raise(Line.Place place) {
+    void raise(WaitingLine.Place place) {
         int raises = place.band() - place.job().priority();
         ages.put(place.job().id(), raises == 0 ? 0 : 1 + (raises - 0.999) * SchedulerTuning.FURTHER_RAISE_PERIODS);
     }
@@ -65,7 +65,7 @@ final class Ageing {
     }
 
     /** Ages each waiting job by the share of GPU time since the last sweep that went to jobs submitted after it. */
-    void sweep(Collection<Line.Place> waiting, Collection<Run> runs, Instant now, double periodHours) {
+    void sweep(Collection<WaitingLine.Place> waiting, Collection<Run> runs, Instant now, double periodHours) {
         runs.forEach(run -> count(run, now));
         NavigableMap<Instant, Double> usedFrom = new TreeMap<>();
         uses.forEach(use -> usedFrom.merge(use.submittedAt(), use.gpuHours(), Double::sum));
@@ -74,7 +74,7 @@ final class Ageing {
             total += use.getValue();
             use.setValue(total);
         }
-        for (Line.Place place : waiting) {
+        for (WaitingLine.Place place : waiting) {
             Job job = place.job();
             var later = usedFrom.higherEntry(job.submittedAt());
             double waited = Times.hours(job.waited(now));

@@ -8,41 +8,42 @@ import org.jspecify.annotations.Nullable;
 
 /** The waiting jobs, kept in order so that a cycle's time does not grow with their number. */
 public final class Backlog {
-    private final Map<JobId, Line.Place> places = new LinkedHashMap<>();
-    private final Map<Line.Kind, Line> lines = new LinkedHashMap<>();
+    private final Map<JobId, WaitingLine.Place> places = new LinkedHashMap<>();
+    private final Map<WaitingLine.Kind, WaitingLine> lines = new LinkedHashMap<>();
     private long arrivals;
 
     /** A job that is already waiting keeps its arrival number. */
     void put(Job job, int band) {
-        Line.Place before = places.get(job.id());
+        WaitingLine.Place before = places.get(job.id());
         if (before != null) {
             unlist(before);
         }
-        var place = Line.Place.of(job, band, before == null ? arrivals++ : before.arrival());
+        var place = WaitingLine.Place.of(job, band, before == null ? arrivals++ : before.arrival());
         places.put(job.id(), place);
-        lines.computeIfAbsent(Line.Kind.of(job), kind -> new Line()).add(place);
+        lines.computeIfAbsent(WaitingLine.Kind.of(job), kind -> new WaitingLine())
+                .add(place);
     }
 
     void remove(JobId id) {
-        Line.Place place = places.remove(id);
+        WaitingLine.Place place = places.remove(id);
         if (place != null) {
             unlist(place);
         }
     }
 
-    private void unlist(Line.Place place) {
-        lines.computeIfPresent(Line.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
+    private void unlist(WaitingLine.Place place) {
+        lines.computeIfPresent(WaitingLine.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
     }
 
-    public Line.@Nullable Place place(JobId id) {
+    public WaitingLine.@Nullable Place place(JobId id) {
         return places.get(id);
     }
 
-    public Collection<Line> lines() {
+    public Collection<WaitingLine> lines() {
         return Collections.unmodifiableCollection(lines.values());
     }
 
-    public Collection<Line.Place> byArrival() {
+    public Collection<WaitingLine.Place> byArrival() {
         return Collections.unmodifiableCollection(places.values());
     }
 

@@ -21,7 +21,7 @@ public final class DependentJobs {
 
     private final Map<JobId, Change.JobHeld> jobs = new LinkedHashMap<>();
     private final Map<JobId, Instant> dueSince = new HashMap<>();
-    private final Map<JobId, Line.Place> releasedSoon = new LinkedHashMap<>();
+    private final Map<JobId, WaitingLine.Place> releasedSoon = new LinkedHashMap<>();
 
     void put(Change.JobHeld held) {
         jobs.put(held.job().id(), held);
@@ -54,7 +54,7 @@ public final class DependentJobs {
                 dueSince.remove(job.id());
             }
             if (hours > 0 && hours < Double.POSITIVE_INFINITY) {
-                releasedSoon.put(job.id(), Line.Place.ofHeld(job));
+                releasedSoon.put(job.id(), WaitingLine.Place.ofHeld(job));
             }
         }
     }
@@ -63,7 +63,7 @@ public final class DependentJobs {
      * By median estimates. Zero for a job that is not held, and infinite if it depends on a job that has yet to start.
      */
     public double hoursToRelease(JobId id, PoolState pool, Instant now) {
-        return hoursToRelease(id, pool, run -> run.hoursLeft(now, Work.MEDIAN), Map.of());
+        return hoursToRelease(id, pool, run -> run.hoursLeft(now, WorkEstimate.MEDIAN), Map.of());
     }
 
     /**
@@ -96,7 +96,7 @@ public final class DependentJobs {
     }
 
     /** The jobs that depend only on running jobs, so that their release can be planned for. */
-    public Map<JobId, Line.Place> releasedSoon() {
+    public Map<JobId, WaitingLine.Place> releasedSoon() {
         return Collections.unmodifiableMap(releasedSoon);
     }
 }

@@ -45,7 +45,7 @@ public final class Inventory {
     void hold(Run run) {
         release(run.job().id());
         runs.put(run.job().id(), run);
-        spotRuns += run.job().tenure().isSpot() ? 1 : 0;
+        spotRuns += run.job().preemptionClass().isSpot() ? 1 : 0;
         run.block().parts().forEach(part -> runsByHost.get(part.host()).add(run));
     }
 
@@ -53,7 +53,7 @@ public final class Inventory {
     Run release(JobId id) {
         Run run = runs.remove(id);
         if (run != null) {
-            spotRuns -= run.job().tenure().isSpot() ? 1 : 0;
+            spotRuns -= run.job().preemptionClass().isSpot() ? 1 : 0;
             run.block()
                     .parts()
                     .forEach(part -> runsByHost

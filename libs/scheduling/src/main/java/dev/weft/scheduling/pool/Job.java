@@ -14,41 +14,41 @@ import org.jspecify.annotations.Nullable;
  */
 public record Job(
         JobId id,
-        Owner owner,
+        JobOwner owner,
         int priority,
-        Tenure tenure,
+        PreemptionClass preemptionClass,
         Needs needs,
         Instant submittedAt,
-        Work work,
+        WorkEstimate work,
         @Nullable Duration timeLimit,
-        Past past,
+        EarlierAttempts past,
         Set<String> failedOn) {
 
     /** A replica that any host could run. */
-    public static Job replica(JobId id, Owner service, int gpus, Instant now) {
+    public static Job replica(JobId id, JobOwner service, int gpus, Instant now) {
         return new Job(
                 id,
                 service,
                 1,
-                Tenure.REPLICA,
+                PreemptionClass.REPLICA,
                 Needs.of(GpuRange.exactly(gpus)),
                 now,
-                Work.ENDLESS,
+                WorkEstimate.ENDLESS,
                 null,
-                Past.none(now),
+                EarlierAttempts.none(now),
                 Set.of());
     }
 
-    public Job with(Past since) {
-        return new Job(id, owner, priority, tenure, needs, submittedAt, work, timeLimit, since, failedOn);
+    public Job with(EarlierAttempts since) {
+        return new Job(id, owner, priority, preemptionClass, needs, submittedAt, work, timeLimit, since, failedOn);
     }
 
-    public Job with(Work estimate, @Nullable Duration limit) {
-        return new Job(id, owner, priority, tenure, needs, submittedAt, estimate, limit, past, failedOn);
+    public Job with(WorkEstimate estimate, @Nullable Duration limit) {
+        return new Job(id, owner, priority, preemptionClass, needs, submittedAt, estimate, limit, past, failedOn);
     }
 
     public Job with(Needs other) {
-        return new Job(id, owner, priority, tenure, other, submittedAt, work, timeLimit, past, failedOn);
+        return new Job(id, owner, priority, preemptionClass, other, submittedAt, work, timeLimit, past, failedOn);
     }
 
     public String queue() {
@@ -56,7 +56,7 @@ public record Job(
     }
 
     public boolean isReplicaOf(Service service) {
-        return tenure == Tenure.REPLICA && owner.user().equals(service.name());
+        return preemptionClass == PreemptionClass.REPLICA && owner.user().equals(service.name());
     }
 
     public GpuRange gpus() {
@@ -71,7 +71,7 @@ public record Job(
     /** A quantile of the hours left to an attempt that has run on {@code width} GPUs for {@code ran} hours. */
     public double hoursLeft(int width, double ran, double quantile) {
         double hours = work.left(past.gpuHoursDone() + ran * width, quantile) / width;
-        return Math.max(Times.INSTANT_HOURS, Math.min(hours, limitHours() - ran));
+        return Math.max(Times.EPSILON_HOURS, Math.min(hours, limitHours() - ran));
     }
 
     /**
@@ -79,12 +79,12 @@ public record Job(
      * ignored, and the chance is 1 unless the time limit ends the attempt by then.
      */
     public double chanceOfOutlasting(int width, double ran, double hours, boolean strict) {
-        if (limitHours() - ran <= hours + Times.INSTANT_HOURS) {
+        if (limitHours() - ran <= hours + Times.EPSILON_HOURS) {
             return 0;
         }
         return strict
                 ? 1
-                : work.chanceOfNeedingMore(past.gpuHoursDone() + ran * width, (hours + Times.INSTANT_HOURS) * width);
+                : work.chanceOfNeedingMore(past.gpuHoursDone() + ran * width, (hours + Times.EPSILON_HOURS) * width);
     }
 
     private double limitHours() {

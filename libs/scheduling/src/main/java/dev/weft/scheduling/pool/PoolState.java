@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 /** All that the scheduler knows of a pool. Only {@link #apply} and the passing of time change it. Not thread-safe. */
 public final class PoolState {
     private final InstantSource clock;
-    private final @Nullable Horizon horizon;
+    private final @Nullable PlanningHorizon horizon;
     private final Inventory inventory = new Inventory();
     private final Backlog backlog = new Backlog();
     private final DependentJobs held = new DependentJobs();
     private final Ageing ageing;
     private final Usage<String> queueUsage = new Usage<>();
-    private final Usage<Owner> userUsage = new Usage<>();
+    private final Usage<JobOwner> userUsage = new Usage<>();
     private final Map<String, Queue> queues = new TreeMap<>();
     private final Map<String, Service> services = new TreeMap<>();
     private final Set<JobId> stopping = new LinkedHashSet<>();
@@ -45,7 +45,7 @@ public final class PoolState {
     private int largeJobHosts;
 
     /** @param horizon fixes the planner's steps, which otherwise follow the lengths of the waiting jobs */
-    public PoolState(InstantSource clock, @Nullable Horizon horizon) {
+    public PoolState(InstantSource clock, @Nullable PlanningHorizon horizon) {
         this.clock = clock;
         this.horizon = horizon;
         ageing = new Ageing(clock.instant());
@@ -59,7 +59,7 @@ public final class PoolState {
         } else if (change instanceof Change.JobHeld waits) {
             held.put(waits);
         } else if (change instanceof Change.JobStarted started) {
-            Line.Place place = requireNonNull(backlog.place(started.job()), "only a queued job can start");
+            WaitingLine.Place place = requireNonNull(backlog.place(started.job()), "only a queued job can start");
             leaveQueue(started.job());
             hold(new Run(place.job(), started.block(), started.width(), started.at(), place.band()));
         } else if (change instanceof Change.JobLeft left) {
@@ -140,7 +140,7 @@ public final class PoolState {
             ending.remove(id);
             charge(run.job(), -run.block().width());
             ageing.count(run, clock.instant());
-            if (run.job().tenure() != Tenure.REPLICA) {
+            if (run.job().preemptionClass() != PreemptionClass.REPLICA) {
                 turnover = turnover.after(
                         run.width(),
                         run.hoursRun(clock.instant()),
@@ -152,7 +152,7 @@ public final class PoolState {
     /** A replica is charged to its queue, and to none of the queue's users. */
     private void charge(Job job, int gpus) {
         queueUsage.hold(job.queue(), gpus, clock.instant());
-        if (job.tenure() != Tenure.REPLICA) {
+        if (job.preemptionClass() != PreemptionClass.REPLICA) {
             userUsage.hold(job.owner(), gpus, clock.instant());
         }
     }
@@ -194,8 +194,8 @@ public final class PoolState {
         var copy = new PoolState(otherClock, horizon);
         inventory.hosts().forEach(copy.inventory::put);
         inventory.runs().forEach(copy::hold);
-        Set<Line.Place> front = new TreeSet<>(Comparator.comparingLong(Line.Place::arrival));
-        for (Line line : backlog.lines()) {
+        Set<WaitingLine.Place> front = new TreeSet<>(Comparator.comparingLong(WaitingLine.Place::arrival));
+        for (WaitingLine line : backlog.lines()) {
             Stream.iterate(line.first(), Objects::nonNull, line::after)
                     .limit(depth)
                     .forEach(front::add);
@@ -220,12 +220,12 @@ public final class PoolState {
     }
 
     /** Queues a job with the band that it has reached in another state, such as the original of this copy. */
-    public void adopt(Line.Place place) {
+    public void adopt(WaitingLine.Place place) {
         ageing.raise(place);
         enqueue(place.job());
     }
 
-    public Memory memory() {
+    public StoredSchedulerState memory() {
         Map<String, Map<String, Usage.Mark>> users = new HashMap<>();
         userUsage
                 .marks()
@@ -234,10 +234,10 @@ public final class PoolState {
         Map<String, Integer> raises = new HashMap<>();
         backlog.lines().stream()
                 .flatMap(line -> line.bySeniority().stream().limit(SchedulerTuning.LOOKAHEAD_JOBS))
-                .filter(Line.Place::isRaised)
+                .filter(WaitingLine.Place::isRaised)
                 .forEach(place -> raises.put(
                         place.job().id().value(), place.band() - place.job().priority()));
-        return new Memory(
+        return new StoredSchedulerState(
                 List.copyOf(claims), List.copyOf(promises), Map.copyOf(queueUsage.marks()), users, turnover, raises);
     }
 
@@ -245,18 +245,18 @@ public final class PoolState {
      * Call this after the hosts and jobs have been applied. A job that is absent, as during a retry's back-off, loses
      * its claim and its promise.
      */
-    public void restore(Memory memory) {
+    public void restore(StoredSchedulerState memory) {
         memory.claims().stream().filter(claim -> has(claim.job())).forEach(claims::add);
         memory.promises().stream().filter(promise -> has(promise.job())).forEach(promises::add);
         queueUsage.marks().putAll(memory.usage());
         Optional.ofNullable(memory.users())
                 .ifPresent(users -> users.forEach((queue, marks) ->
-                        marks.forEach((user, mark) -> userUsage.marks().put(new Owner(queue, user), mark))));
+                        marks.forEach((user, mark) -> userUsage.marks().put(new JobOwner(queue, user), mark))));
         turnover = requireNonNullElse(memory.turnover(), Turnover.NONE);
         requireNonNullElse(memory.raises(), Map.<String, Integer>of())
                 .forEach((id, raises) -> Optional.ofNullable(backlog.place(new JobId(id)))
-                        .ifPresent(place ->
-                                adopt(Line.Place.of(place.job(), place.job().priority() + raises, place.arrival()))));
+                        .ifPresent(place -> adopt(
+                                WaitingLine.Place.of(place.job(), place.job().priority() + raises, place.arrival()))));
     }
 
     private boolean has(JobId id) {
@@ -264,12 +264,12 @@ public final class PoolState {
     }
 
     /** The place of a queued job, or the one that a held job would have if it were released now. */
-    public Optional<Line.Place> place(JobId id) {
+    public Optional<WaitingLine.Place> place(JobId id) {
         return Optional.ofNullable(backlog.place(id))
-                .or(() -> Optional.ofNullable(held.get(id)).map(waits -> Line.Place.ofHeld(waits.job())));
+                .or(() -> Optional.ofNullable(held.get(id)).map(waits -> WaitingLine.Place.ofHeld(waits.job())));
     }
 
-    public Optional<Horizon> horizon() {
+    public Optional<PlanningHorizon> horizon() {
         return Optional.ofNullable(horizon);
     }
 
@@ -299,7 +299,7 @@ public final class PoolState {
         return queueUsage;
     }
 
-    public Usage<Owner> userUsage() {
+    public Usage<JobOwner> userUsage() {
         return userUsage;
     }
 
@@ -323,8 +323,9 @@ public final class PoolState {
 
     /** Whether the job is a replica of a service that is {@linkplain Service#failing failing}. */
     public boolean isFailing(Job job) {
-        Service service =
-                job.tenure() == Tenure.REPLICA ? services.get(job.owner().user()) : null;
+        Service service = job.preemptionClass() == PreemptionClass.REPLICA
+                ? services.get(job.owner().user())
+                : null;
         return service != null && service.failing();
     }
 
@@ -332,8 +333,8 @@ public final class PoolState {
     public List<Run> recalledReplicas(Promise promise) {
         return promise.block().parts().stream()
                 .flatMap(part -> inventory.runsOn(part.host()).stream())
-                .filter(run ->
-                        run.job().tenure() == Tenure.REPLICA && run.block().overlaps(promise.block()))
+                .filter(run -> run.job().preemptionClass() == PreemptionClass.REPLICA
+                        && run.block().overlaps(promise.block()))
                 .toList();
     }
 

@@ -19,12 +19,15 @@ public record Run(Job job, Block block, int width, Instant startedAt, int band) 
     }
 
     public Instant expectedEnd(Instant now) {
-        return now.plus(Times.ofHours(hoursLeft(now, Work.MEDIAN)));
+        return now.plus(Times.ofHours(hoursLeft(now, WorkEstimate.MEDIAN)));
     }
 
     /** The job as it is queued again at {@code now}, having worked until {@code stoppedAt}. */
     public Job requeued(Instant stoppedAt, Instant now) {
-        double done = job.tenure() == Tenure.SPOT_SAVING ? job.past().gpuHoursDone() + hoursRun(stoppedAt) * width : 0;
-        return job.with(new Past(now, job.waited(startedAt), done, job.past().saveTime()));
+        double done = job.preemptionClass() == PreemptionClass.SPOT_SAVING
+                ? job.past().gpuHoursDone() + hoursRun(stoppedAt) * width
+                : 0;
+        return job.with(
+                new EarlierAttempts(now, job.waited(startedAt), done, job.past().saveTime()));
     }
 }

@@ -35,10 +35,10 @@ public final class SchedulerTuning {
     /** The chance of being delayed that any other reservation accepts, unless it is strict or a service's. */
     public static final double DEFAULT_RISK = 0.1;
 
-    /** An estimate with a larger {@link Work#spread} is too uncertain to search on or to backfill behind. */
+    /** An estimate with a larger {@link WorkEstimate#spread} is too uncertain to search on or to backfill behind. */
     public static final double WIDE_SPREAD = 1;
 
-    /** An estimate with at most this {@link Work#spread} is certain enough for the plan to keep GPUs idle on it. */
+    /** An estimate with at most this {@link WorkEstimate#spread} is certain enough for the plan to keep GPUs idle on it. */
     public static final double NARROW_SPREAD = 0.1;
 
     /** A spot job that saves gives way to a job of its band if it has this many times as much GPU time left. */

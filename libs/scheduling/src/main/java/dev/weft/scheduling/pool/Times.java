@@ -9,7 +9,7 @@ public final class Times {
     private static final double MILLIS_PER_HOUR = 3_600_000;
 
     /** Times that are nearer than this, a tenth of a millisecond, are the same. */
-    public static final double INSTANT_HOURS = 0.1 / MILLIS_PER_HOUR;
+    public static final double EPSILON_HOURS = 0.1 / MILLIS_PER_HOUR;
 
     /** Keeps a wild estimate within what an {@link Instant} can add. */
     private static final double MAX_HOURS = 1e6;

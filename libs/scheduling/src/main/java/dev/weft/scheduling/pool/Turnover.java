@@ -30,9 +30,9 @@ public record Turnover(double gpuHours, double gpus) {
         double allHours = gpuHours;
         double allGpus = gpus;
         for (Run run : runs) {
-            if (run.job().tenure() != Tenure.REPLICA) {
+            if (run.job().preemptionClass() != PreemptionClass.REPLICA) {
                 double ran = run.hoursRun(now);
-                allHours += run.width() * (ran + (gpus < runs.size() ? run.hoursLeft(now, Work.MEDIAN) : 0));
+                allHours += run.width() * (ran + (gpus < runs.size() ? run.hoursLeft(now, WorkEstimate.MEDIAN) : 0));
                 allGpus += run.width();
             }
         }

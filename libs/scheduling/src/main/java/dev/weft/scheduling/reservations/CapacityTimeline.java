@@ -1,14 +1,14 @@
 package dev.weft.scheduling.reservations;
 
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Words;
+import dev.weft.scheduling.draft.ReasonText;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.LogisticDistribution;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -170,7 +170,7 @@ final class CapacityTimeline {
     }
 
     private boolean isService(int index) {
-        return reservations.get(index).kind() == Verdict.Kind.SERVICE_PEAK;
+        return reservations.get(index).kind() == FitResult.Kind.SERVICE_PEAK;
     }
 
     private static boolean hasLimits(Queue queue) {
@@ -200,7 +200,7 @@ final class CapacityTimeline {
 
     private void add(Run run) {
         Job job = run.job();
-        if (job.tenure() != Tenure.ON_DEMAND || draft.isStopping(run) || !counts(job)) {
+        if (job.preemptionClass() != PreemptionClass.ON_DEMAND || draft.isStopping(run) || !counts(job)) {
             return;
         }
         int gpus = working.count(run.block());
@@ -229,7 +229,7 @@ final class CapacityTimeline {
      * {@code claimed} GPUs were taken too. Each step is checked twice: by time limits alone for strict owners, and by
      * estimates for the others.
      */
-    Optional<Verdict.Obstacle> refusal(Job job, int width, int gpus, Map<Job, Integer> claimed, boolean guaranteed) {
+    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Map<Job, Integer> claimed, boolean guaranteed) {
         int before = 0;
         for (var claim : claimed.entrySet()) {
             before += counts(claim.getKey()) ? claim.getValue() : 0;
@@ -259,16 +259,16 @@ final class CapacityTimeline {
         return Optional.empty();
     }
 
-    private Verdict.Obstacle besideClaims(Verdict.Obstacle obstacle, int gpus, Set<Job> claimants) {
+    private FitResult.Obstacle besideClaims(FitResult.Obstacle obstacle, int gpus, Set<Job> claimants) {
         return gpus == 0
                 ? obstacle
-                : new Verdict.Obstacle(
+                : new FitResult.Obstacle(
                         obstacle.kind(),
                         () -> "%s, and %s kept for %s, which comes first"
                                 .formatted(
                                         obstacle.message(),
-                                        Words.are(gpus),
-                                        Words.some(claimants.stream()
+                                        ReasonText.are(gpus),
+                                        ReasonText.some(claimants.stream()
                                                 .filter(this::counts)
                                                 .map(job -> job.id().value())
                                                 .toList())));
@@ -346,7 +346,7 @@ final class CapacityTimeline {
     }
 
     /** The reservation that keeps the most GPUs is named first, and gives the reason its kind. */
-    private Verdict.Obstacle obstacle(Step step, boolean strict, Reserved reserved) {
+    private FitResult.Obstacle obstacle(Step step, boolean strict, Reserved reserved) {
         double[] kept = new double[risks.length];
         int largest = 0;
         for (int index = 0; index < kept.length; index++) {
@@ -354,7 +354,8 @@ final class CapacityTimeline {
             largest = kept[index] > kept[largest] ? index : largest;
         }
         long held = Math.round(strict ? step.all().most : step.all().mean);
-        return new Verdict.Obstacle(reservations.get(largest).kind(), () -> describe(step.hours(), kept, held, strict));
+        return new FitResult.Obstacle(
+                reservations.get(largest).kind(), () -> describe(step.hours(), kept, held, strict));
     }
 
     private String describe(double hours, double[] reserved, long held, boolean strict) {
@@ -377,7 +378,7 @@ final class CapacityTimeline {
         String jobs = hours == 0 ? "already hold " : strict ? "may then still hold " : "are then likely to hold ";
         return "%s%s %d must leave %s%s"
                 .formatted(
-                        hours == 0 ? "" : "in " + Words.time(Times.ofHours(hours)) + " ",
+                        hours == 0 ? "" : "in " + ReasonText.time(Times.ofHours(hours)) + " ",
                         capped == null ? "the pool's" : "queue " + capped.name() + "'s cap of",
                         capacity,
                         kept,

@@ -3,9 +3,9 @@ package dev.weft.scheduling.reservations;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.pool.Tenure;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,7 +20,7 @@ public final class Caps {
     /** Room under the caps that is kept for a job or a replica that goes first. */
     private record KeptRoom(Job job, int gpus) {}
 
-    private record Cap(Verdict.Kind kind, String holder, int limit, int held, Predicate<Job> counts) {
+    private record Cap(FitResult.Kind kind, String holder, int limit, int held, Predicate<Job> counts) {
         int gpusOf(Stream<Run> runs) {
             return runs.filter(run -> counts.test(run.job()))
                     .mapToInt(run -> run.block().width())
@@ -43,19 +43,20 @@ public final class Caps {
         List<Cap> caps = new ArrayList<>();
         if (queue.maxGpus() < Queue.NO_CAP) {
             caps.add(new Cap(
-                    Verdict.Kind.QUEUE_CAP,
+                    FitResult.Kind.QUEUE_CAP,
                     "queue " + job.queue(),
                     queue.maxGpus(),
                     draft.held(job.queue()),
                     other -> other.queue().equals(job.queue())));
         }
-        if (queue.maxGpusPerUser() < Queue.NO_CAP && job.tenure() != Tenure.REPLICA) {
+        if (queue.maxGpusPerUser() < Queue.NO_CAP && job.preemptionClass() != PreemptionClass.REPLICA) {
             caps.add(new Cap(
-                    Verdict.Kind.USER_CAP,
+                    FitResult.Kind.USER_CAP,
                     "user " + job.owner().user(),
                     queue.maxGpusPerUser(),
                     draft.held(job.owner()),
-                    other -> other.tenure() != Tenure.REPLICA && other.owner().equals(job.owner())));
+                    other -> other.preemptionClass() != PreemptionClass.REPLICA
+                            && other.owner().equals(job.owner())));
         }
         return caps;
     }
@@ -83,15 +84,15 @@ public final class Caps {
             version = draft.version();
             replicaGpus.clear();
         }
-        return cap.kind() == Verdict.Kind.USER_CAP
+        return cap.kind() == FitResult.Kind.USER_CAP
                 ? 0
                 : replicaGpus.computeIfAbsent(
                         cap.holder(),
                         holder -> cap.gpusOf(
-                                draft.staying().filter(run -> run.job().tenure() == Tenure.REPLICA)));
+                                draft.staying().filter(run -> run.job().preemptionClass() == PreemptionClass.REPLICA)));
     }
 
-    public Optional<Verdict.Obstacle> refusal(Job job, int gpus) {
+    public Optional<FitResult.Obstacle> refusal(Job job, int gpus) {
         for (Cap cap : of(job)) {
             if (cap.held() + gpus > cap.limit()) {
                 return Optional.of(obstacle(cap, ""));
@@ -120,7 +121,7 @@ public final class Caps {
     private List<KeptRoom> keptFrom(Job job) {
         List<KeptRoom> kept = new ArrayList<>();
         Claim claim = draft.claims().get(job.queue());
-        if (job.tenure() != Tenure.REPLICA
+        if (job.preemptionClass() != PreemptionClass.REPLICA
                 && claim != null
                 && !draft.isDeferred(claim.job())
                 && check.binds(claim, job)
@@ -128,7 +129,7 @@ public final class Caps {
             Job claimant = draft.job(claim.job());
             kept.add(new KeptRoom(claimant, draft.beyondAwaited(claimant, check.minWidth(claimant))));
         }
-        if (job.tenure() == Tenure.ON_DEMAND) {
+        if (job.preemptionClass() == PreemptionClass.ON_DEMAND) {
             check.nextReplicas()
                     .filter(replica -> !draft.pool().isFailing(replica) && check.couldStart(replica))
                     .forEach(replica ->
@@ -143,11 +144,11 @@ public final class Caps {
      */
     private boolean isCollecting(Claim claim) {
         return claim.block().width() > 0
-                || draft.runsAndStarts().anyMatch(run -> run.job().tenure() != Tenure.REPLICA);
+                || draft.runsAndStarts().anyMatch(run -> run.job().preemptionClass() != PreemptionClass.REPLICA);
     }
 
-    private Verdict.Obstacle obstacle(Cap cap, String more) {
-        return new Verdict.Obstacle(
+    private FitResult.Obstacle obstacle(Cap cap, String more) {
+        return new FitResult.Obstacle(
                 cap.kind(),
                 () -> "%s holds %d of its cap of %d%s%s"
                         .formatted(

@@ -9,11 +9,11 @@ import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
 import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -32,8 +32,8 @@ import java.util.stream.Stream;
  * the reason that the user reads.
  */
 public final class FitCheck {
-    private static final Verdict.Obstacle NO_BLOCK =
-            new Verdict.Obstacle(Verdict.Kind.HOSTS_FULL, () -> "no block is free");
+    private static final FitResult.Obstacle NO_BLOCK =
+            new FitResult.Obstacle(FitResult.Kind.HOSTS_FULL, () -> "no block is free");
 
     private final Draft draft;
     private final Placement placement;
@@ -43,7 +43,7 @@ public final class FitCheck {
     private final Block largeJobHosts;
     private final Caps caps;
     private final ReplicaLoans loans;
-    private final List<Line> replicaLines;
+    private final List<WaitingLine> replicaLines;
 
     /**
      * Caches that are valid while the draft is at {@code version}, so that a long line of similar jobs costs one
@@ -64,7 +64,7 @@ public final class FitCheck {
         caps = new Caps(draft, this);
         loans = new ReplicaLoans(draft, this::couldStart);
         replicaLines = draft.pool().backlog().lines().stream()
-                .filter(line -> line.first().job().tenure() == Tenure.REPLICA)
+                .filter(line -> line.first().job().preemptionClass() == PreemptionClass.REPLICA)
                 .toList();
         shares = newShares();
     }
@@ -78,11 +78,11 @@ public final class FitCheck {
      * Tries the job's widths from {@code widest} down, and prefers the {@code planned} GPUs. Returns the first fit, or
      * else the reason why the narrowest width has none.
      */
-    public Verdict check(Job job, int widest, Block planned) {
-        Verdict verdict = NO_BLOCK;
+    public FitResult check(Job job, int widest, Block planned) {
+        FitResult verdict = NO_BLOCK;
         int[] widths = job.gpus().widths();
         int narrowest = placement.narrowest(job).orElse(widths[0]);
-        for (int index = widths.length - 1; index >= 0 && !(verdict instanceof Verdict.Fit); index--) {
+        for (int index = widths.length - 1; index >= 0 && !(verdict instanceof FitResult.Fit); index--) {
             if (widths[index] <= widest && widths[index] >= narrowest) {
                 verdict = checkWidth(job, widths[index], planned);
             }
@@ -90,12 +90,12 @@ public final class FitCheck {
         return verdict;
     }
 
-    public Verdict check(Job job) {
+    public FitResult check(Job job) {
         return check(job, job.gpus().max(), Block.NONE);
     }
 
-    private Verdict checkWidth(Job job, int width, Block planned) {
-        Optional<Verdict.Obstacle> capped = caps.refusal(job, width);
+    private FitResult checkWidth(Job job, int width, Block planned) {
+        Optional<FitResult.Obstacle> capped = caps.refusal(job, width);
         Optional<Block> shared = job.needs().gpuFraction() < 1
                 ? placement.sharedGpuWithRoom(
                         job, availableTo(job, width, placement.withCoresAndMemory(job.needs(), draft.unpromised())))
@@ -103,7 +103,7 @@ public final class FitCheck {
         if (capped.isPresent() || (shared.isEmpty() && !hasFreeBlock(job, width))) {
             return capped.orElse(NO_BLOCK);
         }
-        Optional<Verdict.Obstacle> reserved = refusalByAmounts(job, width, width);
+        Optional<FitResult.Obstacle> reserved = refusalByAmounts(job, width, width);
         if (reserved.isPresent()) {
             return reserved.get();
         }
@@ -112,9 +112,9 @@ public final class FitCheck {
         if (block == null) {
             return refusalByBlocks(job, width, free);
         }
-        Optional<Verdict.Obstacle> whole =
+        Optional<FitResult.Obstacle> whole =
                 block.width() == width ? Optional.empty() : refusalByCounts(job, width, block.width());
-        return whole.isPresent() ? whole.get() : new Verdict.Fit(block, width);
+        return whole.isPresent() ? whole.get() : new FitResult.Fit(block, width);
     }
 
     /** Whether the free GPUs contain a block for the job, ignoring reservations. */
@@ -170,12 +170,12 @@ public final class FitCheck {
         return left;
     }
 
-    private Verdict.Obstacle refusalByBlocks(Job job, int width, GpuSet free) {
+    private FitResult.Obstacle refusalByBlocks(Job job, int width, GpuSet free) {
         GpuSet left = free.copy();
         for (Reservation kept : blockReservations) {
             if (kept.refuses(job, width) && !draft.blockFinder(job, width).fits(left.remove(kept.block()))) {
                 int count = free.count(kept.block());
-                return new Verdict.Obstacle(
+                return new FitResult.Obstacle(
                         kept.kind(),
                         () -> "%d of the %d free %s kept for %s"
                                 .formatted(count, free.count(), count == 1 ? "is" : "are", kept.purpose(draft)));
@@ -188,7 +188,7 @@ public final class FitCheck {
      * Why the caps or the reserved amounts keep the job from taking {@code gpus} GPUs, if they do. Its run time is that
      * at {@code width}, which is less than {@code gpus} only for an exclusive job.
      */
-    public Optional<Verdict.Obstacle> refusalByCounts(Job job, int width, int gpus) {
+    public Optional<FitResult.Obstacle> refusalByCounts(Job job, int width, int gpus) {
         return caps.refusal(job, gpus).or(() -> refusalByAmounts(job, width, gpus));
     }
 
@@ -196,7 +196,7 @@ public final class FitCheck {
     public Stream<Job> nextReplicas() {
         return replicaLines.stream()
                 .flatMap(line -> line.bySeniority().stream()
-                        .map(Line.Place::job)
+                        .map(WaitingLine.Place::job)
                         .filter(replica -> draft.isWaiting(replica.id()))
                         .limit(1));
     }
@@ -206,19 +206,20 @@ public final class FitCheck {
      * that are claimed ahead of the job count as taken. Between two claimants only the senior's GPUs do, or each
      * could wait for the other for ever.
      */
-    public Optional<Verdict.Obstacle> refusalByAmounts(Job job, int width, int gpus) {
-        if (job.tenure() == Tenure.REPLICA) {
+    public Optional<FitResult.Obstacle> refusalByAmounts(Job job, int width, int gpus) {
+        if (job.preemptionClass() == PreemptionClass.REPLICA) {
             return loans.refusal(job, gpus);
-        } else if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
+        } else if (job.preemptionClass() != PreemptionClass.ON_DEMAND || amounts.isEmpty()) {
             return Optional.empty();
         }
         refresh();
         Map<Job, Integer> claimed = new LinkedHashMap<>();
         for (var claim : claims.entrySet()) {
-            Line.Place claimant = requireNonNull(draft.place(claim.getKey().job()));
+            WaitingLine.Place claimant =
+                    requireNonNull(draft.place(claim.getKey().job()));
             boolean senior = claims.keySet().stream().anyMatch(own -> own.job().equals(job.id()))
-                    && Line.BY_SENIORITY.compare(requireNonNull(draft.place(job.id())), claimant) < 0;
-            if (claimant.job().tenure() == Tenure.ON_DEMAND
+                    && WaitingLine.BY_SENIORITY.compare(requireNonNull(draft.place(job.id())), claimant) < 0;
+            if (claimant.job().preemptionClass() == PreemptionClass.ON_DEMAND
                     && !senior
                     && claim.getValue().refuses(job, width)) {
                 claimed.put(
@@ -235,7 +236,7 @@ public final class FitCheck {
      * reservation. Clearing the block may have taken too long.
      */
     public boolean isStillInTime(Job job, Promise promise) {
-        if (job.tenure() != Tenure.ON_DEMAND || job.timeLimit() == null) {
+        if (job.preemptionClass() != PreemptionClass.ON_DEMAND || job.timeLimit() == null) {
             return true;
         }
         boolean guaranteed =
@@ -252,12 +253,12 @@ public final class FitCheck {
     /**
      * Why the job is too long and too wide to fit beside the services and guarantees even in an idle pool, if it is.
      */
-    public Optional<Verdict.Obstacle> refusalWhenIdle(Job job, int width) {
+    public Optional<FitResult.Obstacle> refusalWhenIdle(Job job, int width) {
         return refusalWhenIdle(job, width, placement.minGpusHeld(job, width));
     }
 
-    public Optional<Verdict.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
-        if (job.tenure() != Tenure.ON_DEMAND || amounts.isEmpty()) {
+    public Optional<FitResult.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
+        if (job.preemptionClass() != PreemptionClass.ON_DEMAND || amounts.isEmpty()) {
             return Optional.empty();
         }
         return amounts.refusalWhenIdle(job, width, gpus);

@@ -3,12 +3,12 @@ package dev.weft.scheduling.reservations;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -28,14 +28,14 @@ public final class ReplicaLoans {
     }
 
     /** Refuses a replica that would borrow GPUs which the guarantee's owner has work waiting for. */
-    Optional<Verdict.Obstacle> refusal(Job replica, int gpus) {
+    Optional<FitResult.Obstacle> refusal(Job replica, int gpus) {
         for (Queue owner : draft.pool().queues()) {
             int requestedOfGuarantee = owner.name().equals(replica.queue()) || draft.isGuaranteed(replica, gpus)
                     ? 0
                     : requestedOfGuarantee(owner);
             if (requestedOfGuarantee > 0 && needsReplicasToLeave(owner, requestedOfGuarantee + gpus)) {
-                return Optional.of(new Verdict.Obstacle(
-                        Verdict.Kind.GUARANTEED,
+                return Optional.of(new FitResult.Obstacle(
+                        FitResult.Kind.GUARANTEED,
                         () ->
                                 "queue %s waits for %d of its guarantee, which goes before replicas beyond that of queue %s"
                                         .formatted(owner.name(), requestedOfGuarantee, replica.queue())));
@@ -56,7 +56,7 @@ public final class ReplicaLoans {
                         .filter(line -> line.first().job().queue().equals(owner.name())
                                 && isWithinGuarantee(line.first().job()))
                         .flatMap(line -> line.bySeniority().stream()
-                                .map(Line.Place::job)
+                                .map(WaitingLine.Place::job)
                                 .filter(job -> draft.isWaiting(job.id()))
                                 .limit(unused))
                         .mapToInt(job -> job.gpus().min())
@@ -65,7 +65,9 @@ public final class ReplicaLoans {
 
     private boolean isWithinGuarantee(Job job) {
         return draft.isGuaranteed(job, job.gpus().min())
-                && (job.tenure() == Tenure.REPLICA ? !draft.pool().isFailing(job) : !draft.isAtUserCap(job))
+                && (job.preemptionClass() == PreemptionClass.REPLICA
+                        ? !draft.pool().isFailing(job)
+                        : !draft.isAtUserCap(job))
                 && couldStart.test(job);
     }
 
@@ -79,7 +81,7 @@ public final class ReplicaLoans {
         Map<String, Integer> lasting = new HashMap<>();
         draft.staying().forEach(run -> {
             held.merge(run.job().queue(), working.count(run.block()), Integer::sum);
-            if (!run.job().tenure().isSpot() && !endsInTime(run, owner)) {
+            if (!run.job().preemptionClass().isSpot() && !endsInTime(run, owner)) {
                 lasting.merge(run.job().queue(), working.count(run.block()), Integer::sum);
             }
         });
@@ -95,7 +97,7 @@ public final class ReplicaLoans {
 
     /** Whether the run is an on-demand job that is likely enough to end within the owner's {@code reclaimWithin}. */
     public boolean endsInTime(Run run, Queue owner) {
-        return run.job().tenure() == Tenure.ON_DEMAND
+        return run.job().preemptionClass() == PreemptionClass.ON_DEMAND
                 && run.job()
                                 .chanceOfOutlasting(
                                         run.width(),

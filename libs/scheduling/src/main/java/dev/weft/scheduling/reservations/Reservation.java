@@ -1,10 +1,10 @@
 package dev.weft.scheduling.reservations;
 
 import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.Words;
+import dev.weft.scheduling.draft.ReasonText;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.PreemptionClass;
 import java.util.List;
 
 /**
@@ -16,7 +16,7 @@ import java.util.List;
  * @param block the reserved GPUs; empty if any GPUs will do
  * @param amounts in order of time, each valid until the next. A block is needed from the time of the first.
  */
-record Reservation(Verdict.Kind kind, String owner, Block block, List<Amount> amounts, AcceptedRisk acceptedRisk) {
+record Reservation(FitResult.Kind kind, String owner, Block block, List<Amount> amounts, AcceptedRisk acceptedRisk) {
     /** The accepted risk if the reservation does not apply to a job at all. It is above any probability. */
     static final double NOT_BINDING = 2;
 
@@ -35,7 +35,8 @@ record Reservation(Verdict.Kind kind, String owner, Block block, List<Amount> am
         double from(Job job, int width);
     }
 
-    static Reservation ofBlock(Verdict.Kind kind, String owner, Block block, double hours, AcceptedRisk acceptedRisk) {
+    static Reservation ofBlock(
+            FitResult.Kind kind, String owner, Block block, double hours, AcceptedRisk acceptedRisk) {
         return new Reservation(kind, owner, block, List.of(new Amount(hours, block.width(), 0)), acceptedRisk);
     }
 
@@ -45,13 +46,13 @@ record Reservation(Verdict.Kind kind, String owner, Block block, List<Amount> am
 
     /** Whether the job may not borrow the block. Spot jobs and replicas always may. */
     boolean refuses(Job job, int width) {
-        double risk = job.tenure() == Tenure.ON_DEMAND ? acceptedRisk.from(job, width) : NOT_BINDING;
+        double risk = job.preemptionClass() == PreemptionClass.ON_DEMAND ? acceptedRisk.from(job, width) : NOT_BINDING;
         return risk < NOT_BINDING && job.chanceOfOutlasting(width, 0, hours(), risk == 0) > risk;
     }
 
     /** Completes "kept for …". */
     String purpose(Draft draft) {
-        String hosts = Words.hosts(block, draft);
+        String hosts = ReasonText.hosts(block, draft);
         return switch (kind) {
             case GUARANTEED -> "the guarantee of queue " + owner;
             case SERVICE_PEAK -> (block.width() == 0 ? "" : "whole replicas of ") + "service " + owner;

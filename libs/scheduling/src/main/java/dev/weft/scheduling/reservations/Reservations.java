@@ -5,19 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.order.FairShares;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PlannedStart;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -46,13 +46,13 @@ final class Reservations {
                             width * (service.risk() == 0 ? 0 : need.deviation())))
                     .toList();
             all.add(new Reservation(
-                    Verdict.Kind.SERVICE_PEAK, service.name(), Block.NONE, amounts, (job, gpus) -> service.risk()));
+                    FitResult.Kind.SERVICE_PEAK, service.name(), Block.NONE, amounts, (job, gpus) -> service.risk()));
         }
         for (Queue queue : draft.pool().queues()) {
             if (queue.guaranteedGpus() > 0) {
                 var amount = new Reservation.Amount(Times.hours(queue.reclaimWithin()), queue.guaranteedGpus(), 0);
                 all.add(new Reservation(
-                        Verdict.Kind.GUARANTEED,
+                        FitResult.Kind.GUARANTEED,
                         queue.name(),
                         Block.NONE,
                         List.of(amount),
@@ -70,7 +70,7 @@ final class Reservations {
         for (Host host : draft.pool().inventory().hosts()) {
             if (host.drainAt() != null && !host.isDrained(draft.now())) {
                 all.add(Reservation.ofBlock(
-                        Verdict.Kind.DRAINING,
+                        FitResult.Kind.DRAINING,
                         host.name(),
                         Block.of(host.whole()),
                         Times.hours(draft.now(), host.drainAt()),
@@ -79,7 +79,7 @@ final class Reservations {
         }
         if (draft.pool().largeJobHosts() > 0) {
             all.add(Reservation.ofBlock(
-                    Verdict.Kind.LARGE_JOB_HOSTS,
+                    FitResult.Kind.LARGE_JOB_HOSTS,
                     "",
                     largeJobHosts(draft),
                     LARGE_JOB_HOURS,
@@ -128,7 +128,7 @@ final class Reservations {
                 double hours = Times.hours(draft.now(), need.at());
                 GpuSet free = unreserved.copy();
                 runs.stream()
-                        .filter(run -> !run.job().tenure().isSpot()
+                        .filter(run -> !run.job().preemptionClass().isSpot()
                                 && run.job()
                                                 .chanceOfOutlasting(
                                                         run.width(),
@@ -138,7 +138,7 @@ final class Reservations {
                                         > service.risk())
                         .forEach(run -> free.remove(run.block()));
                 var chosen = new GpuSet(draft.sizes());
-                var packing = new Packing(draft.sizes(), width, false);
+                var packing = new BlockFinder(draft.sizes(), width, false);
                 for (; kept < service.gpus(need) && packing.fits(free); kept += width) {
                     Block block = packing.fullest(free, host -> -host).orElseThrow();
                     chosen.add(block);
@@ -146,7 +146,7 @@ final class Reservations {
                 }
                 unreserved.remove(chosen);
                 all.add(Reservation.ofBlock(
-                        Verdict.Kind.SERVICE_PEAK,
+                        FitResult.Kind.SERVICE_PEAK,
                         service.name(),
                         chosen.toBlock(),
                         hours,
@@ -162,14 +162,14 @@ final class Reservations {
         } else if (job.queue().equals(service.queue()) || !draft.isGuaranteed(job, width)) {
             return service.risk();
         }
-        return job.tenure().isSpot() ? Reservation.NOT_BINDING : Reservation.LAST_RESORT;
+        return job.preemptionClass().isSpot() ? Reservation.NOT_BINDING : Reservation.LAST_RESORT;
     }
 
     /** The queue whose guarantee or service the reservation is for. */
     static Queue queueOf(Reservation amount, Draft draft) {
         return draft.pool()
                 .queue(
-                        amount.kind() == Verdict.Kind.GUARANTEED
+                        amount.kind() == FitResult.Kind.GUARANTEED
                                 ? amount.owner()
                                 : requireNonNull(draft.pool().service(amount.owner()))
                                         .queue());
@@ -177,7 +177,7 @@ final class Reservations {
 
     static Reservation of(PlannedStart start, Draft draft) {
         return Reservation.ofBlock(
-                Verdict.Kind.CLAIMED,
+                FitResult.Kind.CLAIMED,
                 start.job().value(),
                 start.block(),
                 Times.hours(draft.now(), start.at()),
@@ -185,10 +185,10 @@ final class Reservations {
     }
 
     static Reservation of(Claim claim, Draft draft, FairShares shares) {
-        Line.Place claimant = requireNonNull(draft.place(claim.job()));
+        WaitingLine.Place claimant = requireNonNull(draft.place(claim.job()));
         boolean strict = draft.isVeryWide(claim.block().width(), 2);
         return Reservation.ofBlock(
-                Verdict.Kind.CLAIMED,
+                FitResult.Kind.CLAIMED,
                 claim.job().value(),
                 claim.block(),
                 hoursUntilFree(claim, draft),
@@ -222,10 +222,10 @@ final class Reservations {
      * is being moved has no place in the order, and is always held back.
      */
     static boolean binds(Claim claim, Job job, int width, Draft draft, FairShares shares) {
-        Line.Place mine = draft.place(job.id());
-        Line.Place theirs = requireNonNull(draft.place(claim.job()));
+        WaitingLine.Place mine = draft.place(job.id());
+        WaitingLine.Place theirs = requireNonNull(draft.place(claim.job()));
         Job claimant = theirs.job();
-        if (mine == null || job.tenure() == Tenure.REPLICA) {
+        if (mine == null || job.preemptionClass() == PreemptionClass.REPLICA) {
             return true;
         } else if (!job.owner().equals(claimant.owner()) && draft.isAtUserCap(claimant)) {
             return false;
@@ -247,6 +247,6 @@ final class Reservations {
         // The claim of a user who is over their share also holds back that user's older jobs. They would otherwise take
         // GPUs that should go to another user.
         boolean ownJob = job.owner().equals(claimant.owner()) && !job.id().equals(claim.job());
-        return (over && ownJob) ? mine.band() <= theirs.band() : Line.BY_SENIORITY.compare(mine, theirs) > 0;
+        return (over && ownJob) ? mine.band() <= theirs.band() : WaitingLine.BY_SENIORITY.compare(mine, theirs) > 0;
     }
 }

@@ -33,11 +33,11 @@ final class ReservedAmounts {
     }
 
     /** See {@link CapacityTimeline#refusal}. */
-    Optional<Verdict.Obstacle> refusal(Job job, int width, int gpus, Map<Job, Integer> claimed, boolean guaranteed) {
+    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Map<Job, Integer> claimed, boolean guaranteed) {
         return firstRefusal(busyTimelines(job), job, width, gpus, claimed, guaranteed);
     }
 
-    Optional<Verdict.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
+    Optional<FitResult.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
         boolean guaranteed = gpus <= draft.pool().queue(job.queue()).guaranteedGpus();
         return firstRefusal(timelines(job, idle, UnaryOperator.identity()), job, width, gpus, Map.of(), guaranteed);
     }
@@ -46,7 +46,7 @@ final class ReservedAmounts {
         return busyTimelines(job).stream().flatMapToDouble(CapacityTimeline::hours);
     }
 
-    private static Optional<Verdict.Obstacle> firstRefusal(
+    private static Optional<FitResult.Obstacle> firstRefusal(
             List<CapacityTimeline> timelines,
             Job job,
             int width,
@@ -54,7 +54,7 @@ final class ReservedAmounts {
             Map<Job, Integer> claimed,
             boolean guaranteed) {
         for (CapacityTimeline timeline : timelines) {
-            Optional<Verdict.Obstacle> obstacle = timeline.refusal(job, width, gpus, claimed, guaranteed);
+            Optional<FitResult.Obstacle> obstacle = timeline.refusal(job, width, gpus, claimed, guaranteed);
             if (obstacle.isPresent()) {
                 return obstacle;
             }
@@ -78,7 +78,7 @@ final class ReservedAmounts {
                     : known.values().iterator().next().get(0);
             Queue queue = draft.pool().queue(job.queue());
             List<Reservation> own = amounts.stream()
-                    .filter(kept -> kept.kind() == Verdict.Kind.SERVICE_PEAK
+                    .filter(kept -> kept.kind() == FitResult.Kind.SERVICE_PEAK
                             && Reservations.queueOf(kept, draft).equals(queue))
                     .toList();
             timelines = own.isEmpty() || queue.maxGpus() == Queue.NO_CAP

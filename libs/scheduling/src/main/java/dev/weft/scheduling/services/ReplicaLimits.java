@@ -1,13 +1,13 @@
 package dev.weft.scheduling.services;
 
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Packing;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -42,7 +42,7 @@ public final class ReplicaLimits {
      * queue's cap, so no job's end would make room for it.
      */
     public static boolean fitsOnlyInPlaceOf(PoolState pool, JobId queued, JobId running, Instant now) {
-        Line.Place place = pool.backlog().place(queued);
+        WaitingLine.Place place = pool.backlog().place(queued);
         Run old = pool.inventory().run(running);
         if (place == null
                 || old == null
@@ -55,14 +55,14 @@ public final class ReplicaLimits {
         int room = pool.queue(next.queue()).maxGpus() - next.gpus().min();
         int others = 0;
         for (Run run : pool.inventory().runs()) {
-            if (!run.job().tenure().isSpot() && !run.equals(old)) {
+            if (!run.job().preemptionClass().isSpot() && !run.equals(old)) {
                 open.remove(run.block());
                 others += run.job().queue().equals(next.queue()) ? run.block().width() : 0;
             }
         }
         return others <= room
                 && lastingGpus(pool, next, now) > room
-                && new Packing(pool.inventory().sizes(), next.gpus().min(), false).fits(open);
+                && new BlockFinder(pool.inventory().sizes(), next.gpus().min(), false).fits(open);
     }
 
     /**

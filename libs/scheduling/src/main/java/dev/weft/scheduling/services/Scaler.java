@@ -61,17 +61,17 @@ public final class Scaler {
     private final SlidingMaximum needs = new SlidingMaximum();
     private final Deque<Duration> starts = new ArrayDeque<>();
     private final Deque<Instant> swaps = new ArrayDeque<>();
-    private final Shortfall shortfall = new Shortfall();
-    private Sizing sizing;
-    private Curve curve = Curve.NONE;
+    private final ShortfallHistory shortfall = new ShortfallHistory();
+    private ServiceSizing sizing;
+    private LoadForecast curve = LoadForecast.NONE;
     private double load;
 
-    public Scaler(String name, Sizing sizing) {
+    public Scaler(String name, ServiceSizing sizing) {
         this.name = name;
         this.sizing = sizing;
     }
 
-    public void resize(Sizing changed) {
+    public void resize(ServiceSizing changed) {
         sizing = changed;
     }
 
@@ -80,7 +80,7 @@ public final class Scaler {
         load = latest;
     }
 
-    public void forecast(Curve latest) {
+    public void forecast(LoadForecast latest) {
         curve = latest;
     }
 
@@ -145,7 +145,7 @@ public final class Scaler {
         shortfall.add(now, demand, Math.max(0, Math.min(waiting, demand - placed)));
     }
 
-    public Shortfall shortfall() {
+    public ShortfallHistory shortfall() {
         return shortfall;
     }
 

@@ -5,14 +5,14 @@ import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Owner;
+import dev.weft.scheduling.pool.JobOwner;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -61,7 +61,7 @@ public final class Preemption {
         for (Run run : draft.pool().inventory().hasSpotRuns()
                 ? draft.pool().inventory().runs()
                 : List.<Run>of()) {
-            if (run.job().tenure().isSpot()) {
+            if (run.job().preemptionClass().isSpot()) {
                 spotRuns.add(run);
             } else {
                 nonSpotGpus.add(run.block());
@@ -74,7 +74,7 @@ public final class Preemption {
         for (Host host : draft.pool().inventory().hosts()) {
             if (host.isDrained(draft.now())) {
                 draft.runsOn(host.id()).stream()
-                        .filter(run -> run.job().tenure().isSpot() && !draft.isStopping(run))
+                        .filter(run -> run.job().preemptionClass().isSpot() && !draft.isStopping(run))
                         .forEach(run -> draft.stop(run, "for the drain of " + host.name()));
             }
         }
@@ -84,7 +84,7 @@ public final class Preemption {
      * Returns whether the job has been promised a block. It tries GPUs that are being vacated anyway, then moving spot
      * jobs, then preempting them, and last recalling replicas.
      */
-    public boolean makeRoom(Line.Place place) {
+    public boolean makeRoom(WaitingLine.Place place) {
         Job job = place.job();
         boolean guaranteed = draft.isGuaranteed(job, job.gpus().min());
         int width = (spotRuns.isEmpty() && !guaranteed) || draft.pool().isFailing(job) ? 0 : check.minWidth(job);
@@ -102,7 +102,7 @@ public final class Preemption {
         draft.started().forEach(run -> unpromised.remove(run.block()));
         // A spot job preempts only on unreserved GPUs. On reserved ones it could soon be preempted itself, and the
         // first preemption would be wasted.
-        GpuSet open = job.tenure().isSpot()
+        GpuSet open = job.preemptionClass().isSpot()
                 ? check.unreserved(job, width, unpromised)
                 : check.availableTo(job, width, unpromised);
         if (!draft.blockFinder(job, width).fits(open)) {
@@ -111,7 +111,7 @@ public final class Preemption {
         return (draft.isAnyStopping() && preempt(job, width, open, run -> false))
                 || move(job, width, open)
                 || preempt(job, width, open, victims::mayStop)
-                || (job.tenure() == Tenure.REPLICA
+                || (job.preemptionClass() == PreemptionClass.REPLICA
                         && preempt(
                                 job,
                                 width,
@@ -153,7 +153,7 @@ public final class Preemption {
     private boolean fromReplicas(Job job, int width, PreemptionRules victims) {
         Queue owner = draft.pool().queue(job.queue());
         List<Run> replicas = draft.staying()
-                .filter(run -> run.job().tenure() == Tenure.REPLICA)
+                .filter(run -> run.job().preemptionClass() == PreemptionClass.REPLICA)
                 .toList();
         Predicate<Run> borrows = run -> !run.job().queue().equals(job.queue())
                 && victims.isAboveGuarantee(run.job().queue());
@@ -167,25 +167,25 @@ public final class Preemption {
                 check.availableTo(job, width, check.placement().withCoresAndMemory(job.needs(), draft.unpromised()));
         draft.started().forEach(run -> within.remove(run.block()));
         draft.staying()
-                .filter(run -> run.job().tenure() == Tenure.ON_DEMAND
+                .filter(run -> run.job().preemptionClass() == PreemptionClass.ON_DEMAND
                         ? !check.loans().endsInTime(run, owner)
                         : !borrows.test(run))
                 .forEach(run -> within.remove(run.block()));
         // The largest service gives first, so that a small one keeps its last replica.
-        Map<Owner, Long> sizes =
+        Map<JobOwner, Long> sizes =
                 replicas.stream().collect(Collectors.groupingBy(run -> run.job().owner(), Collectors.counting()));
         return clearCheapestBlock(
                 job,
                 width,
                 within,
-                run -> run.job().tenure() == Tenure.REPLICA
+                run -> run.job().preemptionClass() == PreemptionClass.REPLICA
                         ? REPLICA_GPU_HOURS
                                 * (1 + 1.0 / sizes.getOrDefault(run.job().owner(), 1L))
                         : workLost(run),
                 gpus -> check.caps().refusal(job, gpus).isEmpty(),
                 (block, runs) -> stop(
                         runs.stream()
-                                .filter(run -> run.job().tenure() != Tenure.ON_DEMAND)
+                                .filter(run -> run.job().preemptionClass() != PreemptionClass.ON_DEMAND)
                                 .toList(),
                         job));
     }
@@ -224,7 +224,7 @@ public final class Preemption {
         GpuSet within = clearable(
                 open,
                 run -> run.block().width() < Math.max(width, draft.sizes().largest())
-                        && (run.job().tenure() == Tenure.SPOT_SAVING
+                        && (run.job().preemptionClass() == PreemptionClass.SPOT_SAVING
                                 || run.hoursRun(draft.now())
                                         <= SchedulerTuning.MAX_LOSS_BY_MOVE_TURNOVERS
                                                 * draft.pool().turnoverHours()));
@@ -319,7 +319,7 @@ public final class Preemption {
      * against the lowest band, and then against the job with the most work left.
      */
     private double workLost(Run run) {
-        double hours = run.job().tenure() == Tenure.SPOT_SAVING
+        double hours = run.job().preemptionClass() == PreemptionClass.SPOT_SAVING
                 ? 2 * Times.hours(run.job().past().saveTime())
                 : run.hoursRun(draft.now());
         double worth = run.band() + 1 / (1 + draft.hoursLeft(run) * run.width());

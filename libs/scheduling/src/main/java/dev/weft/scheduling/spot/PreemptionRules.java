@@ -6,11 +6,11 @@ import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Line;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
-import dev.weft.scheduling.pool.Tenure;
 import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -19,7 +19,7 @@ import java.util.Set;
 
 /** Which spot jobs may be stopped for one waiting job. If job A may preempt job B, B can never preempt A, so preemption cannot loop. */
 final class PreemptionRules {
-    private final Line.Place place;
+    private final WaitingLine.Place place;
     private final Job job;
     private final Draft draft;
     private final FairShares shares;
@@ -35,7 +35,11 @@ final class PreemptionRules {
      * @param gpuHoursLeft a cache of each run's remaining work, shared for the cycle
      */
     PreemptionRules(
-            Line.Place place, int width, Draft draft, FitCheck check, IdentityHashMap<Run, Double> gpuHoursLeft) {
+            WaitingLine.Place place,
+            int width,
+            Draft draft,
+            FitCheck check,
+            IdentityHashMap<Run, Double> gpuHoursLeft) {
         this.gpuHoursLeft = gpuHoursLeft;
         this.place = place;
         this.draft = draft;
@@ -51,7 +55,7 @@ final class PreemptionRules {
 
     boolean mayStop(Run run) {
         boolean otherQueue = !run.job().queue().equals(job.queue());
-        if (job.tenure() == Tenure.REPLICA || (otherQueue && guaranteed)) {
+        if (job.preemptionClass() == PreemptionClass.REPLICA || (otherQueue && guaranteed)) {
             return isAboveGuarantee(run.job().queue());
         }
         if (otherQueue && !isAboveGuarantee(run.job().queue())) {
@@ -77,7 +81,7 @@ final class PreemptionRules {
     private boolean isOutranked(Run run, boolean otherQueue) {
         return place.band() > run.band()
                 && (job.priority() > run.job().priority()
-                        || (run.job().tenure() == Tenure.SPOT_SAVING
+                        || (run.job().preemptionClass() == PreemptionClass.SPOT_SAVING
                                 && !(otherQueue && shares.isOverShare(job.queue()))));
     }
 
@@ -87,7 +91,7 @@ final class PreemptionRules {
      * wrong estimate it could wait for days to get its block back.
      */
     private boolean yieldsToPeer(Run run) {
-        return run.job().tenure() == Tenure.SPOT_SAVING
+        return run.job().preemptionClass() == PreemptionClass.SPOT_SAVING
                 && !draft.isVeryWide(run.width(), 1)
                 && place.band() == run.band()
                 && job.priority() >= run.job().priority()

@@ -8,9 +8,9 @@ import static dev.weft.scheduling.cycle.TestCluster.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -98,7 +98,7 @@ class BorrowingTest {
     void aClaimantStopsTheSpotJobsThatBorrowedItsHole() {
         var cluster = hosts(8).submit(job("first", 2))
                 .submit(job("large", 8))
-                .submit(job("spot", 6).as(Tenure.SPOT_RESTARTING));
+                .submit(job("spot", 6).as(PreemptionClass.SPOT_RESTARTING));
         assertThat(cluster.running()).containsExactly("first", "spot");
 
         assertThat(cluster.pass(HOUR).end("first").settle().running()).containsExactly("large");
@@ -110,7 +110,8 @@ class BorrowingTest {
                 .cluster()
                 .submit(jobs("spot", 4, 2, job -> job.spot().priority(10)));
 
-        cluster.submit(jobs("replica", 2, 1, job -> job.as(Tenure.REPLICA))).settle();
+        cluster.submit(jobs("replica", 2, 1, job -> job.as(PreemptionClass.REPLICA)))
+                .settle();
 
         assertThat(cluster.stops).hasSize(1);
         assertThat(cluster.running()).contains("replica0", "replica1");
@@ -127,7 +128,7 @@ class BorrowingTest {
 
         assertThat(cluster.waiting()).containsExactly("endless");
         assertThat(cluster.reason("endless")).contains("kept for whole replicas of service chat");
-        cluster.pass(HOUR).end("brief", "soon").submit(job("replica", 8).as(Tenure.REPLICA));
+        cluster.pass(HOUR).end("brief", "soon").submit(job("replica", 8).as(PreemptionClass.REPLICA));
         assertThat(cluster.gpusOf("replica")).hasSize(8);
     }
 

@@ -9,10 +9,10 @@ import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Memory;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -81,7 +81,7 @@ class ClaimsTest {
         var away = new JobId("backing-off");
         Block gpu = Block.of(new Block.Part(0, 1));
 
-        pool.restore(new Memory(
+        pool.restore(new StoredSchedulerState(
                 List.of(new Claim(away, gpu, Instant.EPOCH, Set.of())),
                 List.of(new Promise(away, gpu, 1)),
                 Map.of(),
@@ -90,7 +90,7 @@ class ClaimsTest {
                 null));
 
         assertThat(Scheduler.decide(pool)).isEmpty();
-        assertThat(pool.memory()).isEqualTo(Memory.NONE);
+        assertThat(pool.memory()).isEqualTo(StoredSchedulerState.NONE);
     }
 
     @Test
@@ -196,7 +196,8 @@ class ClaimsTest {
                 .with(job("longer", 8).minutes(60), 1, 0);
         assertThat(cluster.submit(job("large", 8)).reason("large")).contains("claimed 8 on h0");
 
-        cluster.submit(job("replica", 1).as(Tenure.REPLICA).minutes(6000)).pass(HALF_MINUTE);
+        cluster.submit(job("replica", 1).as(PreemptionClass.REPLICA).minutes(6000))
+                .pass(HALF_MINUTE);
         assertThat(cluster.reason("large")).contains("claimed 8 on h1");
     }
 
@@ -244,7 +245,7 @@ class ClaimsTest {
     void aJobThatNeedsAReplicasGpuClaimsNothing() {
         var cluster = hosts(8, 8)
                 .change(TestCluster.service(1, Instant.EPOCH, 1, 0))
-                .submit(job("replica", 1).as(Tenure.REPLICA));
+                .submit(job("replica", 1).as(PreemptionClass.REPLICA));
 
         assertThat(cluster.submit(job("all", 16).spot()).submit(job("small", 1)).running())
                 .containsExactly("replica", "small");

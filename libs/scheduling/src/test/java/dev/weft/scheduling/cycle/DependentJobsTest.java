@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.JobId;
-import dev.weft.scheduling.pool.Memory;
 import dev.weft.scheduling.pool.Promise;
+import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -72,8 +72,8 @@ class DependentJobsTest {
     void aStoredPromiseIsDroppedIfItsJobHasMoreToWaitFor() {
         var cluster = hosts(8).submit(job("running", 8), job("queued", 8)).hold(SECOND, "queued");
         Block host = Block.of(new Block.Part(0, 0xFF));
-        cluster.pool.restore(
-                new Memory(List.of(), List.of(new Promise(new JobId("second"), host, 8)), Map.of(), null, null, null));
+        cluster.pool.restore(new StoredSchedulerState(
+                List.of(), List.of(new Promise(new JobId("second"), host, 8)), Map.of(), null, null, null));
 
         assertThat(cluster.end("running").running()).containsExactly("queued");
     }

@@ -5,19 +5,19 @@ import static dev.weft.scheduling.cycle.TestCluster.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Line;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Packing;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -69,7 +69,7 @@ class SchedulerPropertiesTest {
             assertThat(cluster.running().stream().flatMap(id -> cluster.gpusOf(id).stream()))
                     .doesNotHaveDuplicates();
             assertThat(cluster.pool.queueUsage().held("q0")).isLessThanOrEqualTo(CAP);
-            assertThat(cluster.pool.userUsage().held(new Owner("q2", "u0"))).isLessThanOrEqualTo(USER_CAP);
+            assertThat(cluster.pool.userUsage().held(new JobOwner("q2", "u0"))).isLessThanOrEqualTo(USER_CAP);
             assertThat(cluster.stops).allMatch(id -> id.endsWith("spot"));
         }
 
@@ -100,19 +100,19 @@ class SchedulerPropertiesTest {
         pool.inventory().hosts().forEach(host -> free.add(host.working(cluster.now)));
         pool.inventory().runs().forEach(run -> free.remove(run.block()));
         pool.planned().promises().forEach(promise -> free.remove(promise.block()));
-        for (Line.Place place : pool.backlog().byArrival()) {
+        for (WaitingLine.Place place : pool.backlog().byArrival()) {
             Job job = place.job();
             boolean hasBlock = IntStream.of(job.gpus().widths())
-                    .anyMatch(width -> new Packing(
+                    .anyMatch(width -> new BlockFinder(
                                     pool.inventory().sizes(), width, job.needs().exclusive())
                             .fits(free));
             if (hasBlock) {
 
                 assertThat(cluster.reason(job.id().value()))
                         .matches(
-                                job.tenure() == Tenure.REPLICA
+                                job.preemptionClass() == PreemptionClass.REPLICA
                                         ? "(QUEUE_CAP|GUARANTEED|MAKING_ROOM).*"
-                                        : job.tenure().isSpot()
+                                        : job.preemptionClass().isSpot()
                                                 ? "(QUEUE_CAP|USER_CAP|PLANNED|MAKING_ROOM).*"
                                                 : "(QUEUE_CAP|USER_CAP|PLANNED|SERVICE_PEAK|GUARANTEED|CLAIMED|DRAINING|LARGE_JOB_HOSTS|MAKING_ROOM).*");
             }
@@ -122,7 +122,7 @@ class SchedulerPropertiesTest {
                     .as("in an idle pool")
                     .noneMatch(id -> cluster.reason(id).startsWith("PLANNED"));
         }
-        if (pool.inventory().runs().stream().allMatch(run -> run.job().tenure() == Tenure.REPLICA)
+        if (pool.inventory().runs().stream().allMatch(run -> run.job().preemptionClass() == PreemptionClass.REPLICA)
                 && pool.planned().plan().stream().noneMatch(PlannedStart::firm)) {
             assertThat(cluster.waiting())
                     .as("with no job to wait for")
@@ -175,9 +175,10 @@ class SchedulerPropertiesTest {
     }
 
     private static TestCluster.Request anyJob(String name, Random random) {
-        Tenure tenure = List.of(Tenure.ON_DEMAND, Tenure.SPOT_SAVING, Tenure.SPOT_RESTARTING)
+        PreemptionClass preemptionClass = List.of(
+                        PreemptionClass.ON_DEMAND, PreemptionClass.SPOT_SAVING, PreemptionClass.SPOT_RESTARTING)
                 .get(random.nextInt(3));
-        String id = tenure.isSpot() ? name + "spot" : name;
+        String id = preemptionClass.isSpot() ? name + "spot" : name;
         TestCluster.Request job = switch (random.nextInt(8)) {
             case 0 -> job(id, 1 + random.nextInt(2), 4 + random.nextInt(13));
             case 1 -> job(id, 1 + random.nextInt(2)).exclusive();
@@ -185,7 +186,7 @@ class SchedulerPropertiesTest {
             case 5 -> job(id, 1 + random.nextInt(4)).minutes(30, 31 + random.nextInt(300));
             default -> job(id, 1 + random.nextInt(12)).minutes(1 + random.nextInt(3000));
         };
-        return job.as(tenure)
+        return job.as(preemptionClass)
                 .priority(1 + random.nextInt(3))
                 .in("q" + random.nextInt(3))
                 .by("u" + random.nextInt(2));

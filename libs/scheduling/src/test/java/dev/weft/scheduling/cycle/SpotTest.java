@@ -5,7 +5,7 @@ import static dev.weft.scheduling.cycle.TestCluster.job;
 import static dev.weft.scheduling.cycle.TestCluster.jobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.scheduling.pool.Tenure;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.spot.CheckpointInterval;
 import java.time.Duration;
 import java.util.List;
@@ -40,7 +40,7 @@ class SpotTest {
                 .hasSize(1);
     }
 
-    private static TestCluster fragmented(Tenure small) {
+    private static TestCluster fragmented(PreemptionClass small) {
         var cluster = hosts(8, 8, 8);
         for (int host = 0; host < 3; host++) {
             cluster.with(job("four" + host, 4).minutes(6000), host, 0)
@@ -52,7 +52,7 @@ class SpotTest {
 
     @ParameterizedTest
     @CsvSource({"SPOT_SAVING", "SPOT_RESTARTING"})
-    void theFewestSpotJobsAreMovedToMakeABlockWhole(Tenure small) {
+    void theFewestSpotJobsAreMovedToMakeABlockWhole(PreemptionClass small) {
         var cluster = fragmented(small).submit(job("new", 4));
 
         assertThat(cluster.pool.planned().promises()).hasSize(3);
@@ -62,14 +62,15 @@ class SpotTest {
 
     @Test
     void aMovedJobKeepsItsNewPlaceWhileItSaves() {
-        var cluster = fragmented(Tenure.SPOT_SAVING).submit(job("new", 4)).submit(job("late", 1));
+        var cluster =
+                fragmented(PreemptionClass.SPOT_SAVING).submit(job("new", 4)).submit(job("late", 1));
 
         assertThat(cluster.settle().waiting()).containsExactly("late");
     }
 
     @Test
     void onDemandJobsAreNotMoved() {
-        var cluster = fragmented(Tenure.ON_DEMAND).submit(job("new", 4).priority(10));
+        var cluster = fragmented(PreemptionClass.ON_DEMAND).submit(job("new", 4).priority(10));
 
         assertThat(cluster.stops).isEmpty();
         assertThat(cluster.reason("new")).contains("4 are free, but at most 2 together");
@@ -140,17 +141,19 @@ class SpotTest {
     @ParameterizedTest
     @CsvSource({"a, b, 0", "b, a, 0", "a, b, 1", "b, a, 1"})
     void theJobWithLeastToLoseGoes(String old, String young, int oldGpu) {
-        var cluster =
-                hosts(2).with(job(old, 1).as(Tenure.SPOT_RESTARTING), 0, oldGpu).pass(Duration.ofHours(20));
-        cluster.with(job(young, 1).as(Tenure.SPOT_RESTARTING), 0, 1 - oldGpu).pass(Duration.ofMinutes(2));
+        var cluster = hosts(2).with(job(old, 1).as(PreemptionClass.SPOT_RESTARTING), 0, oldGpu)
+                .pass(Duration.ofHours(20));
+        cluster.with(job(young, 1).as(PreemptionClass.SPOT_RESTARTING), 0, 1 - oldGpu)
+                .pass(Duration.ofMinutes(2));
 
         assertThat(cluster.submit(job("urgent", 1).priority(9)).stops).containsExactly(young);
     }
 
     @ParameterizedTest
     @CsvSource({"SPOT_SAVING", "SPOT_RESTARTING"})
-    void aStoppedJobKeepsItsAge(Tenure tenure) {
-        var cluster = hosts(1).submit(job("a", 1).as(tenure)).pass(SECOND).submit(job("b", 1), job("c", 1));
+    void aStoppedJobKeepsItsAge(PreemptionClass preemptionClass) {
+        var cluster =
+                hosts(1).submit(job("a", 1).as(preemptionClass)).pass(SECOND).submit(job("b", 1), job("c", 1));
 
         cluster.pass(Duration.ofMinutes(1))
                 .submit(job("urgent", 1).priority(9))
@@ -173,7 +176,8 @@ class SpotTest {
 
     @Test
     void workThatWouldBeLostIsNotStoppedForAnEqualPriority() {
-        var cluster = hosts(1).submit(job("long", 1).as(Tenure.SPOT_RESTARTING).minutes(60000))
+        var cluster = hosts(1).submit(
+                        job("long", 1).as(PreemptionClass.SPOT_RESTARTING).minutes(60000))
                 .submit(job("short", 1).minutes(5));
 
         assertThat(cluster.pass(Duration.ofDays(5)).stops).isEmpty();

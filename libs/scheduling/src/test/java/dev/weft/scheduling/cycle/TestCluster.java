@@ -4,24 +4,24 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.model.GpuRange;
-import dev.weft.scheduling.outlook.Obstacles;
 import dev.weft.scheduling.outlook.Projection;
+import dev.weft.scheduling.outlook.WaitReasons;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.CheckpointHosts;
+import dev.weft.scheduling.pool.EarlierAttempts;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Owner;
-import dev.weft.scheduling.pool.Past;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
-import dev.weft.scheduling.pool.Work;
+import dev.weft.scheduling.pool.WorkEstimate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -87,15 +87,15 @@ final class TestCluster {
         private String user = "ann";
         private String service = "chat";
         private Set<String> failedOn = Set.of();
-        private Tenure tenure = Tenure.ON_DEMAND;
+        private PreemptionClass preemptionClass = PreemptionClass.ON_DEMAND;
         private int priority = 5;
-        private Work work;
+        private WorkEstimate work;
         private Duration limit;
 
         private Request(String id, GpuRange gpus) {
             this.id = id;
             needs = Needs.of(gpus);
-            work = Work.of(4.0 * gpus.min(), 24.0 * gpus.min());
+            work = WorkEstimate.of(4.0 * gpus.min(), 24.0 * gpus.min());
         }
 
         Request priority(int value) {
@@ -108,20 +108,20 @@ final class TestCluster {
             return this;
         }
 
-        Request as(Tenure value) {
-            tenure = value;
+        Request as(PreemptionClass value) {
+            preemptionClass = value;
             return this;
         }
 
         /** A replica of this service. */
         Request of(String name) {
             service = name;
-            work = Work.ENDLESS;
-            return as(Tenure.REPLICA);
+            work = WorkEstimate.ENDLESS;
+            return as(PreemptionClass.REPLICA);
         }
 
         Request spot() {
-            return as(Tenure.SPOT_SAVING);
+            return as(PreemptionClass.SPOT_SAVING);
         }
 
         Request exclusive() {
@@ -146,13 +146,13 @@ final class TestCluster {
 
         Request minutes(double minutes) {
             double gpuHours = minutes / 60 * needs.gpus().min();
-            work = Work.of(gpuHours, gpuHours);
+            work = WorkEstimate.of(gpuHours, gpuHours);
             return this;
         }
 
         /** With a median and a p90. */
         Request minutes(double p50, double p90) {
-            work = Work.of(
+            work = WorkEstimate.of(
                     p50 / 60 * needs.gpus().min(), p90 / 60 * needs.gpus().min());
             return this;
         }
@@ -178,8 +178,18 @@ final class TestCluster {
         }
 
         Job at(Instant time) {
-            var owner = new Owner(queue, tenure == Tenure.REPLICA ? service : user);
-            return new Job(new JobId(id), owner, priority, tenure, needs, time, work, limit, Past.none(time), failedOn);
+            var owner = new JobOwner(queue, preemptionClass == PreemptionClass.REPLICA ? service : user);
+            return new Job(
+                    new JobId(id),
+                    owner,
+                    priority,
+                    preemptionClass,
+                    needs,
+                    time,
+                    work,
+                    limit,
+                    EarlierAttempts.none(time),
+                    failedOn);
         }
     }
 
@@ -305,7 +315,7 @@ final class TestCluster {
 
     String reason(String id) {
         return Optional.ofNullable(pool.backlog().place(new JobId(id)))
-                .flatMap(place -> new Obstacles(pool).of(place.job()))
+                .flatMap(place -> new WaitReasons(pool).of(place.job()))
                 .map(obstacle -> obstacle.kind() + ": " + obstacle.message())
                 .orElse("none");
     }

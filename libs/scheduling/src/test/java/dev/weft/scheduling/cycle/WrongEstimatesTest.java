@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
-import dev.weft.scheduling.pool.Tenure;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -58,9 +58,9 @@ class WrongEstimatesTest {
                 submit(timesTooLow);
             }
             asked += demand;
-            met += held(Tenure.REPLICA);
+            met += held(PreemptionClass.REPLICA);
             trough += 24 - demand;
-            lent += demand == 24 ? 0 : Math.max(0, held(Tenure.ON_DEMAND) - 8);
+            lent += demand == 24 ? 0 : Math.max(0, held(PreemptionClass.ON_DEMAND) - 8);
             cluster.now = cluster.now.plus(Duration.ofMinutes(STEP_MINUTES));
         }
 
@@ -74,13 +74,13 @@ class WrongEstimatesTest {
         }
         while (replicas.size() < count) {
             replicas.add("replica-" + minute + "-" + replicas.size());
-            cluster.submit(job(replicas.getLast(), gpus).as(Tenure.REPLICA));
+            cluster.submit(job(replicas.getLast(), gpus).as(PreemptionClass.REPLICA));
         }
     }
 
     private void endDueJobs() {
         cluster.end(cluster.pool.inventory().runs().stream()
-                .filter(run -> run.job().tenure() == Tenure.ON_DEMAND)
+                .filter(run -> run.job().preemptionClass() == PreemptionClass.ON_DEMAND)
                 .filter(run -> Duration.between(run.startedAt(), cluster.now).toMinutes()
                         >= minutesOf.get(run.job().id().value()))
                 .map(run -> run.job().id().value())
@@ -95,9 +95,9 @@ class WrongEstimatesTest {
         cluster.submit(random.nextBoolean() ? request.limitMinutes(2 * minutes) : request);
     }
 
-    private int held(Tenure tenure) {
+    private int held(PreemptionClass preemptionClass) {
         return cluster.pool.inventory().runs().stream()
-                .filter(run -> run.job().tenure() == tenure)
+                .filter(run -> run.job().preemptionClass() == preemptionClass)
                 .mapToInt(Run::width)
                 .sum();
     }

@@ -16,11 +16,11 @@ import org.junit.jupiter.api.Test;
 class ScalerTest {
     private static final Instant START = Instant.parse("2026-03-02T00:00:00Z");
     /** Half a replica of load for three hours, and then more than the most replicas can take. */
-    private static final Curve MORNING =
-            new Curve(START, ofHours(1), List.of(4.0, 4.0, 4.0, 800.0), List.of(5.0, 5.0, 5.0, 1000.0), true);
+    private static final LoadForecast MORNING =
+            new LoadForecast(START, ofHours(1), List.of(4.0, 4.0, 4.0, 800.0), List.of(5.0, 5.0, 5.0, 1000.0), true);
 
     private static Scaler scaler(Integer maxSwap) {
-        return new Scaler("chat", new Sizing("default", 1, 0, 20, 10, maxSwap, ofMinutes(1), 0));
+        return new Scaler("chat", new ServiceSizing("default", 1, 0, 20, 10, maxSwap, ofMinutes(1), 0));
     }
 
     private static Instant at(Duration time) {
@@ -91,7 +91,7 @@ class ScalerTest {
         Scaler scaler = scaler(null);
         assertThat(kept(scaler)).as("with nothing served").isZero();
 
-        scaler.forecast(new Curve(START, ofHours(1), List.of(0.002), List.of(0.01), false));
+        scaler.forecast(new LoadForecast(START, ofHours(1), List.of(0.002), List.of(0.01), false));
         assertThat(kept(scaler)).as("after one request").isEqualTo(1);
 
         serve(scaler, 20, 0, 5);
@@ -122,12 +122,12 @@ class ScalerTest {
 
     /** A service that has served a steady load of 10 replicas for some days, and lacked 2 of them for {@code shortMinutes} on the first. */
     private static Scaler seasoned(double budget, int days, int shortMinutes) {
-        var scaler = new Scaler("chat", new Sizing("default", 1, 0, 40, 10, null, ofMinutes(1), budget));
+        var scaler = new Scaler("chat", new ServiceSizing("default", 1, 0, 40, 10, null, ofMinutes(1), budget));
         scaler.measured(100);
         IntStream.range(0, days * 24 * 60)
                 .forEach(minute -> scaler.served(
                         at(ofMinutes(minute)), minute < shortMinutes ? 8 : 12, minute < shortMinutes ? 4 : 0));
-        scaler.forecast(new Curve(START, ofHours(1), List.of(100.0), List.of(130.0), true));
+        scaler.forecast(new LoadForecast(START, ofHours(1), List.of(100.0), List.of(130.0), true));
         return scaler;
     }
 

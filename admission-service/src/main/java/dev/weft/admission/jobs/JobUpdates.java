@@ -1,0 +1,146 @@
+package dev.weft.admission.jobs;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.weft.admission.events.EventLog;
+import dev.weft.admission.queues.QueueLimits;
+import dev.weft.admission.queues.QueueTable;
+import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.jobs.Cancellations;
+import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.JobView;
+import dev.weft.platform.outbox.Outbox;
+import dev.weft.platform.web.ApiException;
+import dev.weft.platform.web.Caller;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.http.HttpStatus;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Carries out what users ask of accepted jobs: cancellations, and changes of priority. */
+@Service
+class JobUpdates {
+    /** Keeps one request well within the gateway's reply timeout. */
+    private static final int MAX_JOBS_PER_ORDER = 2000;
+
+    private static final Order CANCEL = row -> row.cancel(HeldReasons.CANCELLED);
+
+    private final JobRows rows;
+    private final StoredJobs jobs;
+    private final QueueTable queues;
+    private final JdbcTemplate jdbc;
+    private final Outbox outbox;
+    private final EventLog events;
+    private final TransactionTemplate transactions;
+
+    private interface Order {
+        /** Returns the message for the allocator, if it needs one. */
+        Optional<? extends Message> applyTo(JobRow row);
+    }
+
+    JobUpdates(
+            JobRows rows,
+            StoredJobs jobs,
+            QueueTable queues,
+            JdbcTemplate jdbc,
+            Outbox outbox,
+            EventLog events,
+            TransactionTemplate transactions) {
+        this.rows = rows;
+        this.jobs = jobs;
+        this.queues = queues;
+        this.jdbc = jdbc;
+        this.outbox = outbox;
+        this.events = events;
+        this.transactions = transactions;
+    }
+
+    JobView cancel(String id) {
+        JobView job = applyToOne(id, CANCEL);
+        if (job.standsForArray()) {
+            applyToAll(uncancelled(JobFilter.inArray(id, StoredJobs.UNENDED)), CANCEL);
+        }
+        return job;
+    }
+
+    /** Cancels the jobs of one user only, even for an admin, since two users may use the same label. */
+    Cancellations cancel(Caller caller, JobFilter asked) {
+        if (asked.labels().isEmpty()) {
+            throw ApiException.invalid("label", "is required, as in label=sweep=lr");
+        }
+        String user = requireNonNullElse(asked.user(), caller.user());
+        if (!caller.actsFor(user)) {
+            throw new ApiException(
+                    HttpStatus.FORBIDDEN, "forbidden", "only an admin may cancel another user's jobs", "user");
+        }
+        List<String> ids = uncancelled(new JobFilter(StoredJobs.UNENDED, asked.queue(), user, null, asked.labels()));
+        applyToAll(ids, CANCEL);
+        return new Cancellations(ids.size(), ids.size() == MAX_JOBS_PER_ORDER);
+    }
+
+    /** For an array, this changes those of its jobs that are queued. */
+    JobView prioritize(Caller caller, String id, int priority) {
+        JobSpec spec = jobs.get(id).spec();
+        QueueLimits.checkPriority(priority, spec, queues.usedBy(caller, spec.queue()));
+        JobView job = applyToOne(id, row -> {
+            if (row.state() != JobState.QUEUED && !(row.isHead() && row.state() == JobState.RUNNING)) {
+                throw new ApiException(
+                        HttpStatus.CONFLICT,
+                        "not_queued",
+                        "only a queued job's priority can be changed, and the state of " + id + " is "
+                                + row.state().wireName());
+            }
+            return row.prioritize(priority);
+        });
+        if (job.standsForArray()) {
+            applyToAll(
+                    uncancelled(JobFilter.inArray(id, List.of(JobState.QUEUED))),
+                    row -> row.state() == JobState.QUEUED ? row.prioritize(priority) : Optional.empty());
+        }
+        return job;
+    }
+
+    /** Newest first, so that a cancellation reaches a held job before the one that it waits for. */
+    private List<String> uncancelled(JobFilter filter) {
+        JobFilter.Sql sql = filter.sql(false);
+        return jdbc.query(
+                "select id from job where not cancel_requested and " + sql.conditions()
+                        + " order by position desc limit " + MAX_JOBS_PER_ORDER,
+                (row, number) -> row.getString(1),
+                sql.values().toArray());
+    }
+
+    private JobView applyToOne(String id, Order order) {
+        return requireNonNull(transactions.execute(status -> {
+            JobRow row = rows.findLockedById(id).orElseThrow(() -> StoredJobs.noSuchJob(id));
+            apply(List.of(row), order);
+            return row.view();
+        }));
+    }
+
+    /** A transaction here either waits for no row or holds only one, so none can be part of a deadlock. */
+    private void applyToAll(List<String> ids, Order order) {
+        for (List<String> batch : JobRows.batches(ids)) {
+            Set<String> busy = new LinkedHashSet<>(batch);
+            transactions.executeWithoutResult(status -> {
+                List<JobRow> free = rows.lockThoseFree(batch);
+                free.forEach(row -> busy.remove(row.id()));
+                apply(free, order);
+            });
+            busy.forEach(id -> applyToOne(id, order));
+        }
+    }
+
+    private void apply(List<JobRow> locked, Order order) {
+        outbox.add(locked.stream()
+                .<Message>flatMap(row -> order.applyTo(row).stream())
+                .toList());
+        events.announceOnCommit();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.weft.admission.queues;
+
+import dev.weft.admission.fleet.Feasibility;
+import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.sharing.QueueSpec;
+import dev.weft.platform.web.ApiException;
+import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.pool.HostSizes;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+
+/** Holds a job to its queue's limits. Each refusal names the request and the limit. */
+public final class QueueLimits {
+    private QueueLimits() {}
+
+    /** The job with the queue's defaults filled in. {@code hostSizes} are those of the queue's pool. */
+    public static JobSpec apply(JobRequest request, QueueSpec queue, List<Integer> hostSizes) {
+        JobSpec spec = request.spec();
+        int priority = request.namesPriority()
+                ? spec.policy().priority()
+                : Math.min(spec.policy().priority(), queue.maxPriority());
+        checkPriority(priority, spec, queue);
+        Duration longest = queue.maxTimeLimit();
+        Duration timeLimit = spec.policy().timeLimit() != null
+                ? spec.policy().timeLimit()
+                : queue.defaultTimeLimit() != null ? queue.defaultTimeLimit() : longest;
+        if (longest != null && timeLimit != null && timeLimit.compareTo(longest) > 0) {
+            throw refusal("time_limit_too_long", "timeLimit", "is " + timeLimit, spec, longest);
+        }
+        Feasibility.check(spec.resources().gpus(), queue.pool(), hostSizes);
+        checkCap(spec, queue.maxGpus(), "", hostSizes);
+        checkCap(spec, queue.maxGpusPerUser(), " for each user", hostSizes);
+        return spec.with(spec.policy().with(priority, timeLimit));
+    }
+
+    public static void checkPriority(int priority, JobSpec spec, QueueSpec queue) {
+        if (priority > queue.maxPriority()) {
+            throw refusal("priority_too_high", "priority", "is " + priority, spec, queue.maxPriority());
+        }
+    }
+
+    /** {@code scope} follows the cap's figure in a refusal. */
+    private static void checkCap(JobSpec spec, @Nullable Integer cap, String scope, List<Integer> hostSizes) {
+        if (cap == null) {
+            return;
+        }
+        var hosts = new HostSizes(hostSizes.stream().mapToInt(Integer::intValue).toArray());
+        int width = IntStream.of(new GpuRange(
+                                spec.resources().gpus().min(),
+                                spec.resources().gpus().max())
+                        .widths())
+                .filter(count -> hostSizes.isEmpty() || hosts.canHold(count))
+                .findFirst()
+                .orElseThrow();
+        if (width > cap) {
+            throw refusal("too_many_gpus", "gpus", "asks for at least " + width, spec, cap + scope);
+        }
+        int wholeHost = hostSizes.stream()
+                .filter(size -> size >= width)
+                .min(Integer::compare)
+                .orElse(width);
+        if (spec.resources().isolation() == Isolation.EXCLUSIVE && wholeHost > cap) {
+            throw refusal(
+                    "too_many_gpus", "isolation", "takes a whole host of " + wholeHost + " GPUs", spec, cap + scope);
+        }
+    }
+
+    private static ApiException refusal(String code, String field, String request, JobSpec spec, Object limit) {
+        return new ApiException(
+                HttpStatus.UNPROCESSABLE_CONTENT,
+                code,
+                "%s %s, and the queue %s allows at most %s".formatted(field, request, spec.queue(), limit),
+                field);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.weft.executor.work;
+
+import dev.weft.contracts.bus.AssignmentSet.Assignment;
+import dev.weft.contracts.bus.HostReport.Blame;
+import dev.weft.contracts.jobs.JobSpec;
+import java.io.IOException;
+import java.util.List;
+
+/** Gathers what a launch needs on one host: its secrets, its share of the resources and its folders. */
+public record LaunchPreparer(String host, HostResources machine, SecretSource secrets, JobFolders folders) {
+    /** Whether an assignment can be launched now, later, or not at all. */
+    sealed interface Readiness {}
+
+    record Ready(LaunchPlan launch) implements Readiness {}
+
+    record Waiting(String progress) implements Readiness {}
+
+    record Refused(String detail, Blame blame) implements Readiness {}
+
+    /** @param gpus the UUIDs of the GPUs that the host has now, in PCI order */
+    Readiness prepare(Assignment assignment, List<String> gpus) {
+        JobSpec spec = assignment.spec();
+        SecretSource.Answer answer =
+                spec.launch().secretEnv().isEmpty() && spec.launch().imagePullSecret() == null
+                        ? SecretSource.Values.EMPTY
+                        : secrets.of(host, assignment);
+        if (answer instanceof SecretSource.NotYet notYet) {
+            return new Waiting(notYet.progress());
+        }
+        if (answer instanceof SecretSource.Missing missing) {
+            return new Refused(missing.detail(), Blame.JOB);
+        }
+        SecretSource.Values values = (SecretSource.Values) answer;
+        try {
+            return new Ready(new LaunchPlan(
+                    host,
+                    assignment,
+                    assignment.gpus().stream().map(gpus::indexOf).toList(),
+                    machine.shareOf(assignment.gpus(), spec.resources().isolation()),
+                    values,
+                    folders.prepare(assignment, values)));
+        } catch (IllegalArgumentException badId) {
+            return new Refused(String.valueOf(badId.getMessage()), Blame.JOB_FOR_GOOD);
+        } catch (JobFolders.StorageBusyException busy) {
+            return new Waiting(String.valueOf(busy.getMessage()));
+        } catch (JobFolders.CheckpointMissingException missing) {
+            return new Refused(String.valueOf(missing.getMessage()), Blame.JOB);
+        } catch (IOException failure) {
+            return new Refused("host " + host + " could not make the job's folders: " + failure, Blame.HOST);
+        }
+    }
+}

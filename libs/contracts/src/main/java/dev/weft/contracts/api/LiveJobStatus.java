@@ -1,0 +1,25 @@
+package dev.weft.contracts.api;
+
+import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.Reason;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The parts of an unended job's status that change too often to be published. Admission asks the allocator for them
+ * when a job is read.
+ *
+ * @param expectedStart for a queued job that is in the plan
+ * @param latestStart the start that it is 90% likely to have had by
+ * @param expectedEnd for a job that holds GPUs; it moves on as the job outlasts its estimate
+ * @param attempt the one under way, with its live telemetry
+ */
+public record LiveJobStatus(
+        String jobId,
+        JobState state,
+        @Nullable Reason reason,
+        @Nullable Instant expectedStart,
+        @Nullable Instant latestStart,
+        @Nullable Instant expectedEnd,
+        @Nullable Attempt attempt) {}

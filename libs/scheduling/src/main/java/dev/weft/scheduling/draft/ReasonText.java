@@ -1,0 +1,53 @@
+package dev.weft.scheduling.draft;
+
+import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.Run;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+
+/** Formats the counts, names and times in the reasons that users read. */
+public final class ReasonText {
+    private static final int MAX_NAMES = 3;
+    private static final int MINUTES_IN_WORDS = 120;
+
+    private ReasonText() {}
+
+    public static String gpus(int count) {
+        return count + (count == 1 ? " GPU" : " GPUs");
+    }
+
+    public static String are(int count) {
+        return count + (count == 1 ? " is" : " are");
+    }
+
+    public static String some(List<String> names) {
+        String first = String.join(", ", names.subList(0, Math.min(names.size(), MAX_NAMES)));
+        return names.size() > MAX_NAMES ? first + " and " + (names.size() - MAX_NAMES) + " more" : first;
+    }
+
+    public static String jobs(Collection<Run> runs) {
+        return some(runs.stream().map(run -> run.job().id().value()).toList());
+    }
+
+    public static String hosts(Block block, Draft draft) {
+        return some(block.parts().stream()
+                .map(part -> draft.pool().inventory().host(part.host()).name())
+                .toList());
+    }
+
+    /** Rounds down to the unit in which {@link #time} prints it. */
+    public static Duration rounded(Duration time) {
+        if (time.toMinutes() >= MINUTES_IN_WORDS) {
+            return Duration.ofHours(time.toHours());
+        }
+        return time.toMinutes() > 0 ? Duration.ofMinutes(time.toMinutes()) : Duration.ofSeconds(time.toSeconds());
+    }
+
+    public static String time(Duration time) {
+        if (time.toMinutes() >= MINUTES_IN_WORDS) {
+            return time.toHours() + " h";
+        }
+        return time.toMinutes() > 0 ? time.toMinutes() + " min" : time.toSeconds() + " s";
+    }
+}
