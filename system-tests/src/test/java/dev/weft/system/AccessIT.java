@@ -17,11 +17,13 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Tokens and secrets. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class AccessIT {
     private final LocalStack stack;
     private final Caller admin;

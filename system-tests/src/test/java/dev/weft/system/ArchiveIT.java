@@ -10,10 +10,12 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The archive of {@code ./mvnw package}, unpacked far from the checkout and used through a link to its script. */
+@Tag("slow")
 class ArchiveIT {
     @TempDir
     Path folder;

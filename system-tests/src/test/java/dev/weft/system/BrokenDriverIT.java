@@ -10,10 +10,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A machine with two GPUs, whose driver breaks and is mended. */
+@Tag("slow")
 class BrokenDriverIT {
     private static final String NVIDIA_SMI = """
             #!/bin/sh

@@ -16,12 +16,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Records that a service cannot store for a while, or that are damaged on their way. Nobody steps in. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class DeadLettersIT {
     private static final String SERVICE = """
             {"command": ["sleep", "600"], "minReplicas": 0, "maxReplicas": 1, "requestsPerSecondPerReplica": 100}""";

@@ -13,10 +13,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Full mode, on a stack that runs it more often than by default. */
+@Tag("slow")
 class FullModeIT {
     @Test
     void itPlansForAPoolThatKeepsChanging(@TempDir Path folder) throws Exception {

@@ -20,12 +20,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A reader whose connection breaks loses nothing, and one user's readers leave room for the others'. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class LogReadersIT {
     /** {@code seq} prints 60 MB for this many. */
     private static final int LARGE = 7_700_000;

@@ -10,10 +10,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Two joined executors on default settings, so that each has a checkpoint folder of its own. */
+@Tag("slow")
 class OwnCheckpointFoldersIT {
     private static final List<String> HOSTS = List.of("a", "b");
 

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,6 +32,7 @@ import org.springframework.util.FileSystemUtils;
 
 /** Tries what a process job cannot do, under an executor that is root and under one that is an ordinary user. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class SandboxIT {
     private static final int ORDINARY_UID = 61_000;
     private static final String POOL = "joined";

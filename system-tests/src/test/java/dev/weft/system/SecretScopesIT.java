@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +27,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Whose a secret is, and whose value reaches a job or a service. A value is printed in capitals, which are not masked. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class SecretScopesIT {
     private static final String PRINT = "echo $KEY | tr a-z A-Z";
     private static final String SERVICE = "/v1/services/keeper";

@@ -23,11 +23,13 @@ import java.util.Objects;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** Queues, pools, usage and estimates, on one stack of two 8-GPU hosts that uses a site's own Kafka and PostgreSQL. Each test leaves it idle. */
+@Tag("slow")
 class SharingIT {
     @TempDir
     static Path folder;

@@ -23,10 +23,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The last release is stopped with work running, and this build starts on its folders. {@code .ci/release.sh} builds the release. */
+@Tag("slow")
 class UpgradeIT {
     private static final Path RELEASE = Path.of(
             System.getenv().getOrDefault("XDG_CACHE_HOME", System.getenv("HOME") + "/.cache"),

@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,6 +25,7 @@ import org.openqa.selenium.Keys;
 
 /** The web page in Chromium. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class WebPageIT {
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
     private static Browser browser;

@@ -28,7 +28,9 @@ import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 
+@Tag("slow")
 class SchedulerPropertiesTest {
     private static final int CAP = 6;
     private static final int USER_CAP = 5;
