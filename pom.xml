@@ -39,6 +39,8 @@
 
   <properties>
     <java.version>17</java.version>
+    <!-- Surefire and Failsafe both leave out the tests with this tag. The profile `slow` runs them too. -->
+    <excludedGroups>slow</excludedGroups>
     <archunit.version>1.5.1</archunit.version>
     <bouncycastle.version>1.86</bouncycastle.version>
     <commons-compress.version>1.28.0</commons-compress.version>
@@ -299,6 +301,35 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>slow</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+    <profile>
+      <!-- A test that is asked for by name runs even if it is slow. -->
+      <id>named-test</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+    <profile>
+      <id>named-system-test</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given. The pinned Error Prone and formatter are tied to the JDK's compiler. -->
       <id>lint</id>

@@ -4,6 +4,7 @@ import static dev.weft.system.Caller.json;
 import static dev.weft.system.Caller.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.annotation.JsonSubTypes;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.DeadLetter;
 import dev.weft.contracts.bus.DemandForecast;
@@ -180,8 +181,9 @@ class MakeFixture {
                                 .getClass()
                                 .getSimpleName())
                         .distinct())
-                .containsExactlyInAnyOrderElementsOf(Stream.of(Message.class.getPermittedSubclasses())
-                        .map(Class::getSimpleName)
+                .containsExactlyInAnyOrderElementsOf(Stream.of(
+                                Message.class.getAnnotation(JsonSubTypes.class).value())
+                        .map(kind -> kind.value().getSimpleName())
                         .toList());
         try (var zip = new ZipFile(fixture.backup().toFile())) {
             assertThat(zip.stream()

@@ -71,10 +71,10 @@ class ExecRoutes {
     @PostMapping("/v1/jobs/{id}/exec/{session}/input")
     ResponseEntity<byte[]> write(@PathVariable String id, @PathVariable String session, HttpServletRequest request)
             throws IOException {
+        String target = path(id, session) + "/input";
         ExecInput input = Bodies.record(request, ExecInput.class);
         QueryRules.allowOnly(request);
-        return hosts.call(
-                Caller.of(request), ExecSession.hostOf(session), HttpMethod.POST, path(id, session) + "/input", input);
+        return hosts.call(Caller.of(request), ExecSession.hostOf(session), HttpMethod.POST, target, input);
     }
 
     @GetMapping("/v1/jobs/{id}/exec/{session}/output")

@@ -27,11 +27,13 @@ import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Real containers whose executor or engine goes away. */
+@Tag("slow")
 class ContainerRecoveryTest {
     @RegisterExtension
     static final TestEngine PODMAN = new TestEngine();

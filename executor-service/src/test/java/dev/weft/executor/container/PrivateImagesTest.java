@@ -15,11 +15,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Who may run an image that the host has already. */
+@Tag("slow")
 class PrivateImagesTest {
     @RegisterExtension
     static final TestEngine PODMAN = new TestEngine();

@@ -10,11 +10,13 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A good mean is easily had by starving the wide jobs, so the mean and the longest delay must hold together. */
+@Tag("slow")
 class DelaysTest {
     private static final int[] WIDTHS = {1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 32};
     private static final int HOSTS = 8;

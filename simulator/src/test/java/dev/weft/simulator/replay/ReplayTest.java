@@ -15,10 +15,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
+@net.jqwik.api.Tag("slow")
 class ReplayTest {
     private static TraceJob job(String id, long submit, long duration, int gpus) {
         return new TraceJob(id, submit, duration, gpus, "", "", "", "", Ending.SUCCEEDED);

@@ -22,7 +22,7 @@ public record DemandForecast(
         List<Double> p50,
         List<Double> p95,
         boolean seenADay)
-        implements Message {
+        implements PoolMessage.Forecast {
     public DemandForecast {
         requireNonNull(pool, "pool");
         requireNonNull(service, "service");
@@ -32,15 +32,5 @@ public record DemandForecast(
         requireNonNull(step, "step");
         p50 = List.copyOf(p50);
         p95 = List.copyOf(p95);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.FORECASTS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

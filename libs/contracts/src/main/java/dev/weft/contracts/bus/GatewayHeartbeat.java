@@ -10,21 +10,11 @@ import java.time.Duration;
  *
  * @param gateway as in {@link HostReport#gateway}
  */
-public record GatewayHeartbeat(String pool, String gateway) implements Message {
+public record GatewayHeartbeat(String pool, String gateway) implements PoolMessage.Observation {
     public static final Duration EVERY = Duration.ofSeconds(1);
 
     public GatewayHeartbeat {
         requireNonNull(pool, "pool");
         requireNonNull(gateway, "gateway");
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.TELEMETRY;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

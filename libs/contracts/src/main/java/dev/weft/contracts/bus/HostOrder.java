@@ -16,7 +16,7 @@ public record HostOrder(
         String host,
         Action action,
         @Nullable Instant at,
-        @Nullable String reason) implements Message {
+        @Nullable String reason) implements PoolMessage.ToAllocator {
     public HostOrder {
         requireNonNull(pool, "pool");
         requireNonNull(host, "host");
@@ -35,15 +35,5 @@ public record HostOrder(
 
     public static HostOrder of(String pool, String host, Action action) {
         return new HostOrder(pool, host, action, null, null);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.SUBMISSIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

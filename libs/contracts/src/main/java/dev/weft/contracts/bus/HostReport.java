@@ -46,7 +46,7 @@ public record HostReport(
         @Nullable CheckpointStorage storage,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String gateway,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AttemptHistory history)
-        implements Message {
+        implements PoolMessage.Observation {
     public static final String KIND = "host_report";
 
     /** The longest that a healthy host stays silent. */
@@ -225,15 +225,5 @@ public record HostReport(
         JOB,
         /** The job, in a way that another try will not mend: a command that does not exist. */
         JOB_FOR_GOOD
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.TELEMETRY;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -22,21 +22,11 @@ public record JobChanged(
         @Nullable Reason reason,
         List<Attempt> attempts,
         double gpuHours)
-        implements Message {
+        implements PoolMessage.Decision {
     public JobChanged {
         requireNonNull(pool, "pool");
         requireNonNull(jobId, "jobId");
         requireNonNull(state, "state");
         attempts = List.copyOf(attempts);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.DECISIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -18,7 +18,7 @@ public record JobEstimated(
         String jobId,
         Estimate estimate,
         @Nullable List<Double> curve,
-        Long revision) implements Message {
+        Long revision) implements PoolMessage.Forecast {
     /** The revision of an estimate for a job that is held, which the one made at its release replaces. */
     public static final long WHILE_HELD = -1;
 
@@ -27,15 +27,5 @@ public record JobEstimated(
         requireNonNull(jobId, "jobId");
         requireNonNull(estimate, "estimate");
         revision = requireNonNullElse(revision, 0L);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.FORECASTS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -8,18 +8,13 @@ import static java.util.Objects.requireNonNull;
  *
  * @param job as far as the host can tell
  */
-public record JobFound(JobSubmitted job) implements Message {
+public record JobFound(JobSubmitted job) implements PoolMessage.Decision {
     public JobFound {
         requireNonNull(job, "job");
     }
 
     @Override
-    public Topic topic() {
-        return Topic.DECISIONS;
-    }
-
-    @Override
-    public String key() {
+    public String pool() {
         return job.pool();
     }
 }

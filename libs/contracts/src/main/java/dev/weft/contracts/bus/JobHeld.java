@@ -21,7 +21,7 @@ public record JobHeld(
         long revision,
         List<String> after,
         boolean waitsForOtherPool,
-        @Nullable JobArray array) implements Message {
+        @Nullable JobArray array) implements PoolMessage.ToAllocator {
     public JobHeld {
         requireNonNull(job, "job");
         after = List.copyOf(after);
@@ -32,12 +32,7 @@ public record JobHeld(
     }
 
     @Override
-    public Topic topic() {
-        return Topic.SUBMISSIONS;
-    }
-
-    @Override
-    public String key() {
+    public String pool() {
         return job.pool();
     }
 }

@@ -28,7 +28,7 @@ public record JobSubmitted(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant releasedAt,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean byAdmin,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean found)
-        implements Message {
+        implements PoolMessage.ToAllocator {
     public JobSubmitted {
         requireNonNull(pool, "pool");
         requireNonNull(jobId, "jobId");
@@ -80,15 +80,5 @@ public record JobSubmitted(
     /** From when it was free to start. */
     public Instant readyAt() {
         return releasedAt == null ? submittedAt : releasedAt;
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.SUBMISSIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -32,28 +32,12 @@ import java.util.List;
     @JsonSubTypes.Type(value = DeadLetter.class, name = "dead_letter")
 })
 public sealed interface Message
-        permits JobSubmitted,
-                JobHeld,
-                JobCancelled,
-                PriorityChanged,
-                JobEstimated,
-                JobChanged,
-                StatusRequest,
-                PoolRules,
-                ServiceDefined,
-                ServiceDeleted,
+        permits PoolMessage,
                 ServiceEndpoints,
-                ReplicaChanged,
-                TrafficCounted,
                 TrafficUploaded,
-                DemandForecast,
-                HostReport,
-                GatewayHeartbeat,
-                JobFound,
                 AssignmentSet,
                 HostRegistered,
                 HostUnregistered,
-                HostOrder,
                 DeadLetter {
     Topic topic();
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * the later, and replaces the other whole.
  */
 public record PoolRules(String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues)
-        implements Message {
+        implements PoolMessage.ToAllocator {
     /** A queue's part of the pool. */
     public record Share(
             String queue,
@@ -30,15 +30,5 @@ public record PoolRules(String pool, long revision, boolean deleted, int largeJo
     /** The rules of a pool until admission has sent any. */
     public static PoolRules none(String pool) {
         return new PoolRules(pool, 0, false, 0, List.of());
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.SUBMISSIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -19,7 +19,7 @@ public record ReplicaChanged(
         String queue,
         List<String> secrets,
         Attempt attempt)
-        implements Message {
+        implements PoolMessage.Decision {
 
     public ReplicaChanged {
         requireNonNull(pool, "pool");
@@ -29,15 +29,5 @@ public record ReplicaChanged(
         requireNonNull(queue, "queue");
         requireNonNull(attempt, "attempt");
         secrets = List.copyOf(secrets);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.DECISIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -21,7 +21,7 @@ public record ServiceDefined(
         @Nullable RunAs runAs,
         ServiceSpec spec,
         @Nullable Boolean byAdmin)
-        implements Message {
+        implements PoolMessage.ToAllocator {
     public ServiceDefined {
         requireNonNull(pool, "pool");
         requireNonNull(service, "service");
@@ -37,15 +37,5 @@ public record ServiceDefined(
 
     public Submitter submitter() {
         return Submitter.of(user, byAdmin);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.SUBMISSIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -12,20 +12,11 @@ import java.util.Map;
  * @param unended the jobs and replicas whose end admission has not heard of, each with the revision that it has
  * @param hosts those that admission takes to be in the pool
  */
-public record StatusRequest(String pool, Map<String, Long> unended, List<String> hosts) implements Message {
+public record StatusRequest(String pool, Map<String, Long> unended, List<String> hosts)
+        implements PoolMessage.ToAllocator {
     public StatusRequest {
         requireNonNull(pool, "pool");
         unended = Map.copyOf(unended);
         hosts = List.copyOf(hosts);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.SUBMISSIONS;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -26,7 +26,7 @@ public record TrafficCounted(
         double concurrency,
         @Nullable SetVersion endpointsVersion,
         Map<String, Integer> open)
-        implements Message {
+        implements PoolMessage.Observation {
     public TrafficCounted {
         requireNonNull(pool, "pool");
         requireNonNull(service, "service");
@@ -34,15 +34,5 @@ public record TrafficCounted(
         requireNonNull(from, "from");
         requireNonNull(span, "span");
         open = Map.copyOf(open);
-    }
-
-    @Override
-    public Topic topic() {
-        return Topic.TELEMETRY;
-    }
-
-    @Override
-    public String key() {
-        return pool;
     }
 }

@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class ObstaclesTest {
+class WaitReasonsTest {
     @Test
     void theReasonChangesWithItsCause() {
         var cluster = hosts().submit(job("four", 4));
