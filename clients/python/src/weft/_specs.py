@@ -41,6 +41,7 @@ class _Launch(TypedDict, total=False):
     secretEnv: dict[str, str]
     mounts: list[Mount]
     gpuIds: Literal["uuid", "index"]
+    gpuFraction: float
     queue: str
 
 
@@ -53,6 +54,8 @@ class JobSpec(_Launch, _Class, total=False):
     type: Literal["training", "batch_inference", "quantization"]
     labels: dict[str, str]
     gpus: int | GpuRange
+    cpus: int
+    memory: str
     priority: int
     checkpoint: Checkpoint
     isolation: Literal["shared", "exclusive"]

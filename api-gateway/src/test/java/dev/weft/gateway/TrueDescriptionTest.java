@@ -81,21 +81,22 @@ class TrueDescriptionTest {
     }
 
     private void tryBounds(String request, String field, JsonNode schema, Function<BigDecimal, JsonNode> bodyWith) {
-        Map.of("minimum", -1, "maximum", 1, "exclusiveMinimum", 0).forEach((bound, outwards) -> {
-            if (schema.has(bound)) {
-                boundsTried++;
-                BigDecimal past = schema.get(bound).decimalValue().add(BigDecimal.valueOf(outwards));
-                BigDecimal within = outwards == 0
-                        ? past.add(BigDecimal.ONE)
-                        : schema.get(bound).decimalValue();
-                all.assertThatCode(() -> read(request, bodyWith.apply(within)))
-                        .as("%s.%s", request, field)
-                        .doesNotThrowAnyException();
-                all.assertThatThrownBy(() -> read(request, bodyWith.apply(past)))
-                        .as("%s.%s", request, field)
-                        .hasMessageStartingWith(field + " must be");
-            }
-        });
+        Map.of("minimum", -1, "maximum", 1, "exclusiveMinimum", 0, "exclusiveMaximum", 0)
+                .forEach((bound, outwards) -> {
+                    if (schema.has(bound)) {
+                        boundsTried++;
+                        BigDecimal past = schema.get(bound).decimalValue().add(BigDecimal.valueOf(outwards));
+                        BigDecimal within = outwards == 0
+                                ? new BigDecimal("0.5")
+                                : schema.get(bound).decimalValue();
+                        all.assertThatCode(() -> read(request, bodyWith.apply(within)))
+                                .as("%s.%s", request, field)
+                                .doesNotThrowAnyException();
+                        all.assertThatThrownBy(() -> read(request, bodyWith.apply(past)))
+                                .as("%s.%s", request, field)
+                                .hasMessageStartingWith(field + " must be");
+                    }
+                });
     }
 
     private static ObjectNode example(String request) {

@@ -220,7 +220,8 @@ final class SimulatedHost {
                         .toList(),
                 folders.storage(),
                 isJoined() ? SimulatedGateway.NAME : null,
-                work.history());
+                work.history(),
+                null);
     }
 
     private void send(HostReport report) {

@@ -234,6 +234,7 @@ class ClusterIT {
                 List.of(),
                 null,
                 null,
+                null,
                 null);
         String journalOfB = Json.MAPPER
                 .readTree(Files.readString(folder.resolve("b/executor/hosts/b/journal.json")))

@@ -117,6 +117,7 @@ record Monitoring(Prometheus prometheus, Caller admin, Bus bus) {
                 List.of(),
                 null,
                 null,
+                null,
                 null));
         bus.send(new TrafficCounted(
                 "default", "chat", "balancer", now.minusSeconds(1), Duration.ofSeconds(1), 25, 1, null, Map.of()));

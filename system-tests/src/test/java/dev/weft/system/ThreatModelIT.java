@@ -388,6 +388,7 @@ class ThreatModelIT {
                 List.of(),
                 null,
                 null,
+                null,
                 null);
 
         assertThat(joined("speaker")

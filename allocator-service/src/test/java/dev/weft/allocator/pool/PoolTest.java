@@ -254,6 +254,7 @@ class PoolTest {
                 List.of(),
                 null,
                 null,
+                null,
                 null));
         assertThat(pool.set("b").version()).isGreaterThan(last);
     }

@@ -153,6 +153,7 @@ public final class TestHost {
                 List.copyOf(work.values()),
                 storage,
                 gateway,
-                history);
+                history,
+                null);
     }
 }

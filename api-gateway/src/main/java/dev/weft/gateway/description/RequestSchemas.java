@@ -41,8 +41,8 @@ final class RequestSchemas {
     private static ObjectNode value(WireType type, WireField field) {
         ObjectNode schema;
         if (type.acceptsNumber()) {
-            WireField first = WireField.allOf(type.raw()).get(0);
-            schema = ReplySchemas.oneOf(value(first.type(), first), object(type.raw()));
+            schema = ReplySchemas.oneOf(
+                    bounded(ReplySchemas.typed("integer"), type.rule(Bounds.class)), object(type.raw()));
         } else if (type.raw().isRecord()) {
             schema = object(type.raw());
         } else {
@@ -58,13 +58,16 @@ final class RequestSchemas {
         if (raw == String.class) {
             schema.put("maxLength", type.rule(Format.class).value().maxChars());
         } else if (raw == Integer.class || raw == Double.class) {
-            Bounds bounds = type.rule(Bounds.class);
-            schema.put(bounds.aboveMin() ? "exclusiveMinimum" : "minimum", bounds.min())
-                    .put("maximum", bounds.max());
+            bounded(schema, type.rule(Bounds.class));
         } else if (raw == List.class || raw == Map.class) {
             schema.put(raw == List.class ? "maxItems" : "maxProperties", type.maxEntries());
         } else if (raw.isEnum()) {
             field.choices().forEach(schema.putArray("enum")::add);
         }
+    }
+
+    private static ObjectNode bounded(ObjectNode schema, Bounds bounds) {
+        return schema.put(bounds.aboveMin() ? "exclusiveMinimum" : "minimum", bounds.min())
+                .put(bounds.belowMax() ? "exclusiveMaximum" : "maximum", bounds.max());
     }
 }

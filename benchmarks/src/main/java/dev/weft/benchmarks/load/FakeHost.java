@@ -92,6 +92,7 @@ final class FakeHost {
                 List.copyOf(attempts.values()),
                 null,
                 null,
+                null,
                 null);
     }
 }

@@ -6,6 +6,7 @@ import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
 import dev.weft.client.documents.Documents;
 import dev.weft.client.documents.Kind;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +21,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A job as the command line describes it. The API checks the values, so that its rules have one home. */
 final class JobOptions {
+    private static final Pattern FRACTION = Pattern.compile("0?\\.\\d{1,9}");
     private static final Pattern GPUS = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
 
     @Option(
@@ -43,8 +45,24 @@ final class JobOptions {
     @Option(
             names = "--gpus",
             paramLabel = "N|MIN-MAX",
-            description = "An exact count, or a range to pick a power of two from. Default: 1.")
+            description =
+                    "An exact count, a range to pick a power of two from, a part of one GPU such as 0.25, or 0 for a CPU job. Default: 1.")
     private @Nullable String gpus;
+
+    @Option(names = "--gpu-fraction", paramLabel = "PART", description = "A part of one GPU, as --gpus 0.25 gives.")
+    private @Nullable BigDecimal gpuFraction;
+
+    @Option(
+            names = "--cpus",
+            paramLabel = "N",
+            description = "Its cores on each host. Default: its GPUs' share, or 1 for a CPU job.")
+    private @Nullable Integer cpus;
+
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            description = "A hard limit on each host, such as 32G. Default: a soft share.")
+    private @Nullable String memory;
 
     @Option(names = "--priority", paramLabel = "N", description = "From 1 to 10; higher goes first. Default: 5.")
     private @Nullable Integer priority;
@@ -154,6 +172,9 @@ final class JobOptions {
         ObjectNode given = job.objectNode()
                 .put("name", name)
                 .put("type", type)
+                .put("gpuFraction", gpuFraction)
+                .put("cpus", cpus)
+                .put("memory", memory)
                 .put("priority", priority)
                 .put("gpuHours", gpuHours)
                 .put("timeLimit", timeLimit)
@@ -164,6 +185,10 @@ final class JobOptions {
                 .put("gpuIds", gpuIds);
         job.setAll(given.removeNulls());
         if (gpus != null) {
+            if (gpuFraction == null) {
+                // The option replaces all that a file says of GPUs.
+                job.remove("gpuFraction");
+            }
             putGpus(job, gpus);
         }
         ObjectNode checkpoint = job.objectNode()
@@ -192,10 +217,15 @@ final class JobOptions {
     }
 
     private static void putGpus(ObjectNode job, String text) {
+        if (FRACTION.matcher(text).matches()) {
+            job.put("gpus", 1).put("gpuFraction", new BigDecimal(text));
+            return;
+        }
         Matcher range = GPUS.matcher(text);
         if (!range.matches()) {
             throw CommandException.badInput(
-                    "--gpus must be a count such as 4 or a range such as 2-8, and is \"" + Text.printable(text) + "\"");
+                    "--gpus must be a count such as 4, a range such as 2-8 or a part of one GPU such as 0.25, and is \""
+                            + Text.printable(text) + "\"");
         }
         int min = Integer.parseInt(range.group(1));
         if (range.group(2) == null) {

@@ -56,6 +56,12 @@ final class PutServiceCommand extends ClientCommand {
     @Option(names = "--gpus-per-replica", paramLabel = "N", description = "All on one host. Default: 1.")
     private @Nullable Integer gpusPerReplica;
 
+    @Option(
+            names = "--gpu-fraction",
+            paramLabel = "PART",
+            description = "A part of one GPU for each replica, such as 0.25.")
+    private @Nullable BigDecimal gpuFraction;
+
     @Option(names = "--min-replicas", paramLabel = "N", description = "May be 0. Default: 1.")
     private @Nullable Integer minReplicas;
 
@@ -143,6 +149,7 @@ final class PutServiceCommand extends ClientCommand {
         spec.setAll(spec.objectNode()
                 .put("queue", queue)
                 .put("gpusPerReplica", gpusPerReplica)
+                .put("gpuFraction", gpuFraction)
                 .put("minReplicas", minReplicas)
                 .put("maxReplicas", maxReplicas)
                 .put("requestsPerSecondPerReplica", rate)

@@ -78,7 +78,8 @@ public final class HostReporter implements AutoCloseable {
                 work.attempts(),
                 host.storage(),
                 null,
-                work.history());
+                work.history(),
+                null);
         inFlight.add(host);
         sender.send(report).whenCompleteAsync((result, failure) -> sent(host, failure), thread);
     }

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  *     allocator takes one that is missing here to be gone.
  * @param storage null from an executor that is too old to tell
  * @param gateway for a joined host, the name that the gateway which passed this on gives itself
+ * @param capacity null from an executor that is too old to tell, or to run a CPU job or a fraction
  * @param history set while the latest set {@link AssignmentSet#historyAfter asks} for it
  */
 public record HostReport(
@@ -45,7 +46,8 @@ public record HostReport(
         List<Work> attempts,
         @Nullable CheckpointStorage storage,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String gateway,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AttemptHistory history)
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AttemptHistory history,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable HostCapacity capacity)
         implements PoolMessage.Observation {
     public static final String KIND = "host_report";
 

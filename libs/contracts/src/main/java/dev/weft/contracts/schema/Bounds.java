@@ -5,7 +5,7 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** The smallest and the largest value of a number. On a list, {@code max} is its greatest length. */
+/** The smallest and the largest value of a number. On a list, {@code max} is its greatest length. On a record, they bound the plain number that may stand for it. */
 @Target(ElementType.TYPE_USE)
 @Retention(RetentionPolicy.RUNTIME)
 public @interface Bounds {
@@ -15,4 +15,7 @@ public @interface Bounds {
 
     /** Whether a fraction must be above {@code min}, and may not equal it. */
     boolean aboveMin() default false;
+
+    /** Whether a fraction must be below {@code max}. */
+    boolean belowMax() default false;
 }

@@ -99,7 +99,11 @@ public final class RequestReader {
                     type.rule(Bounds.class).min(), type.rule(Bounds.class).max());
         } else if (raw == Double.class) {
             Bounds bounds = type.rule(Bounds.class);
-            return given.number(expected(field, "a number"), bounds.min(), bounds.aboveMin(), bounds.max());
+            double number = given.number(expected(field, "a number"), bounds.min(), bounds.aboveMin(), bounds.max());
+            if (bounds.belowMax() && number == bounds.max()) {
+                throw given.mustBe("below " + bounds.max());
+            }
+            return number;
         } else if (raw == Boolean.class) {
             return given.json().booleanValueOpt().orElseThrow(() -> given.mustBe("true or false"));
         } else if (raw == Duration.class) {
@@ -116,7 +120,9 @@ public final class RequestReader {
             // Its record's cross-check knows what it may be.
             return given.json();
         } else if (type.acceptsNumber() && !given.json().isObject()) {
-            return construct(raw, part -> value(given, part.type(), part));
+            int number = given.integer(
+                    type.rule(Bounds.class).min(), type.rule(Bounds.class).max());
+            return construct(raw, part -> number);
         }
         return object(given, raw);
     }

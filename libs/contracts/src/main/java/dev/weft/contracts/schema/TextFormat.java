@@ -2,6 +2,7 @@ package dev.weft.contracts.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weft.contracts.json.ByteSizes;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +34,8 @@ public enum TextFormat {
     URL_PATH(1024),
     /** With or without SIG, in any letter case. It is stored as {@code USR1}. */
     SIGNAL(128),
+    /** An amount of memory with its unit. */
+    MEMORY(32),
     BASE64(128 * 1024);
 
     public static final Pattern IDENTIFIER_PATTERN = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
@@ -86,6 +89,7 @@ public enum TextFormat {
             case NORMALIZED_PATH -> normalizedPath(field);
             case URL_PATH -> matching(field, URL_PATH_PATTERN, "a URL's path, such as \"/health\"");
             case SIGNAL -> signal(field);
+            case MEMORY -> memory(field);
             case BASE64 -> base64(field);
         };
     }
@@ -161,6 +165,16 @@ public enum TextFormat {
             throw field.mustBe("one of " + String.join(", ", SIGNALS));
         }
         return name;
+    }
+
+    /** The least is what a shell and its sandbox need to start. */
+    private String memory(JsonField field) {
+        return field.json()
+                .stringValueOpt()
+                .filter(text ->
+                        text.length() <= maxChars && ByteSizes.parse(text).orElse(0) >= 16 << 20)
+                .orElseThrow(
+                        () -> field.mustBe("an amount of at least 16M, with its unit, such as \"512M\" or \"32G\""));
     }
 
     private String base64(JsonField field) {

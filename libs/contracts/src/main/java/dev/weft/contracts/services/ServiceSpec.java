@@ -37,6 +37,9 @@ public record ServiceSpec(
         @ApiField(value = "All on one host.", orElse = "1") @Bounds(min = 1, max = GpuRequest.MAX_PER_HOST)
         int gpusPerReplica,
 
+        @ApiField(ResourceSpec.FRACTION_DESCRIPTION) @Nullable @Bounds(aboveMin = true, max = 1, belowMax = true)
+        Double gpuFraction,
+
         @ApiField(value = "With 0, the first request after a pause waits for a start.", orElse = "1")
         @Bounds(max = ServiceSpec.MAX_REPLICAS)
         int minReplicas,
@@ -113,6 +116,7 @@ public record ServiceSpec(
 
     @Override
     public ServiceSpec crossCheck(JsonField given) {
+        ResourceSpec.checkFraction(given, gpuFraction, "gpusPerReplica", gpusPerReplica == 1);
         if (requestsPerSecondPerReplica != null && concurrencyPerReplica != null) {
             throw given.child("concurrencyPerReplica")
                     .invalid("cannot be given with requestsPerSecondPerReplica: a service is sized by one");
@@ -143,7 +147,7 @@ public record ServiceSpec(
                 Map.of(),
                 Map.of(),
                 launch,
-                ResourceSpec.ofReplica(gpusPerReplica),
+                ResourceSpec.ofReplica(gpusPerReplica, gpuFraction),
                 PolicySpec.OF_REPLICA);
     }
 

@@ -95,7 +95,17 @@ class JobRequestTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             "gpu_hours": 1                      | gpu_hours  | unknown field gpu_hours; did you mean gpuHours?
             "gpus": {"min": 1, "max": 2, "n": 1} | gpus.n     | unknown field gpus.n
-            "gpus": 0                           | gpus       | whole number from 1
+            "gpus": -1                          | gpus       | whole number from 0
+            "gpus": {"min": 0, "max": 2}        | gpus.min   | whole number from 1
+            "gpuFraction": 1                    | gpuFraction | below 1
+            "gpuFraction": 0.001                | gpuFraction | at least 0.01
+            "gpuFraction": 0.5, "gpus": 2       | gpuFraction | gpus must be 1
+            "gpus": 0, "isolation": "exclusive" | isolation  | a CPU job
+            "gpus": 0, "gpuHours": 2            | gpuHours   | a CPU job
+            "memory": "32"                      | memory     | with its unit
+            "memory": 32                        | memory     | with its unit
+            "memory": "1M"                      | memory     | at least 16M
+            "cpus": 0                           | cpus       | from 1 to 4096
             "gpus": 1.5                         | gpus       | not 1.5
             "gpus": "2"                         | gpus       | not "2"
             "gpus": 99999999999                 | gpus       | whole number
