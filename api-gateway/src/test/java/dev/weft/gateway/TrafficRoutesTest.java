@@ -109,6 +109,16 @@ class TrafficRoutesTest {
         assertThat(problem.path("field").stringValue("")).isEqualTo(field);
     }
 
+    @ParameterizedTest
+    @CsvSource({"'a,', 1000001", "'1~', 200001"})
+    void aFileOfTooManyCellsOrLinesIsRefusedUnread(String piece, int times) throws IOException {
+        String file = "time,requests\n" + piece.replace('~', '\n').repeat(times);
+
+        assertThat(post(asAdmin(ROUTE).header("Content-Type", "text/csv"), file, SERVICE)
+                        .body())
+                .contains("malformed_csv", "200000 lines or 1000000 cells");
+    }
+
     @Test
     void aServiceThatIsSizedByConcurrencyNeedsIt() throws IOException {
         String service = SERVICE.replace("}", ", \"concurrencyPerReplica\": 8}");

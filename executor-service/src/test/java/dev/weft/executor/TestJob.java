@@ -43,7 +43,7 @@ public final class TestJob {
     private Duration timeLimit;
     private final Map<String, String> secretEnv = new HashMap<>();
     private Checkpoint checkpoint;
-    private AssignmentSet.Rhythm rhythm;
+    private AssignmentSet.CheckpointSchedule rhythm;
     private RunAs runAs;
     private Submitter submitter = new Submitter("admin", true);
 
@@ -121,7 +121,7 @@ public final class TestJob {
     }
 
     public TestJob savingEvery(Duration interval) {
-        rhythm = new AssignmentSet.Rhythm(Instant.now(), interval);
+        rhythm = new AssignmentSet.CheckpointSchedule(Instant.now(), interval);
         return this;
     }
 

@@ -3,7 +3,7 @@ package dev.weft.simulation;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.Topic;
-import dev.weft.platform.inbox.Positions;
+import dev.weft.platform.inbox.OffsetStore;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.springframework.dao.DataAccessResourceFailureException;
  * Stands in for one service's PostgreSQL schema and its outbox's relay. A transaction is all or nothing, so a failure
  * comes either before its writes or after its commit, and its caller cannot tell which.
  */
-final class SimulatedDatabase implements Positions, BackupAndRestore.Restorable {
+final class SimulatedDatabase implements OffsetStore, BackupAndRestore.Restorable {
     private final SimulatedWorld world;
     private final SimulatedKafka bus;
     private final String service;

@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.PeerSignal;
 
 /**
  * Stands in for a host's checkpoint folder, and for the jobs that are asked to save there. Most of them do so within
@@ -78,12 +78,12 @@ final class SimulatedJobFolders implements JobFolders {
     }
 
     @Override
-    public void mark(Assignment assignment, Mark mark) {
+    public void mark(Assignment assignment, PeerSignal mark) {
         storage.markers.add(new SimulatedStorage.Marker(assignment.id(), host, mark));
     }
 
     @Override
-    public boolean markedByAll(Assignment assignment, Mark mark) {
+    public boolean markedByAll(Assignment assignment, PeerSignal mark) {
         return assignment.hosts().size() == 1
                 || assignment.hosts().stream()
                         .allMatch(peer ->

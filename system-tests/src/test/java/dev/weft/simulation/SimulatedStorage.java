@@ -12,7 +12,7 @@ final class SimulatedStorage {
     final Set<Marker> markers = new HashSet<>();
 
     /** A file that one host leaves for the others. */
-    record Marker(AttemptId attempt, String host, JobFolders.Mark mark) {}
+    record Marker(AttemptId attempt, String host, JobFolders.PeerSignal mark) {}
 
     SimulatedStorage(String id) {
         this.id = id;

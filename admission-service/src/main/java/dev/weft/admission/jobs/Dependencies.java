@@ -32,7 +32,7 @@ class Dependencies {
     private record Dependency(JobState state, String pool) {}
 
     /** The dependencies that a job still waits for, or the reason why it can never run. */
-    record Standing(List<String> unended, @Nullable Reason failure) {
+    record DependencyStatus(List<String> unended, @Nullable Reason failure) {
         Optional<Reason> obstacle() {
             return Optional.ofNullable(failure == null && !unended.isEmpty() ? HeldReasons.waitsFor(unended) : failure);
         }
@@ -61,7 +61,7 @@ class Dependencies {
     }
 
     /** Checks the dependencies of a new job. Only stored jobs can be named, so dependencies cannot form a cycle. */
-    Standing check(List<String> after) {
+    DependencyStatus check(List<String> after) {
         Map<String, Dependency> found = find(after);
         for (String id : after) {
             if (!found.containsKey(id)) {
@@ -118,7 +118,7 @@ class Dependencies {
                 .anyMatch(dependency -> !dependency.pool().equals(row.pool()));
     }
 
-    private static Standing standingOf(List<String> ids, Map<String, Dependency> found) {
+    private static DependencyStatus standingOf(List<String> ids, Map<String, Dependency> found) {
         List<String> unended = new ArrayList<>();
         for (String id : ids) {
             Dependency dependency = found.get(id);
@@ -126,10 +126,10 @@ class Dependencies {
             if (!state.hasEnded()) {
                 unended.add(id);
             } else if (state != JobState.SUCCEEDED) {
-                return new Standing(List.of(), HeldReasons.failed(id, state));
+                return new DependencyStatus(List.of(), HeldReasons.failed(id, state));
             }
         }
-        return new Standing(unended, null);
+        return new DependencyStatus(unended, null);
     }
 
     private Map<String, Dependency> find(List<String> ids) {

@@ -24,9 +24,9 @@ import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
-import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
+import tools.jackson.core.JacksonException;
 
 /**
  * Forwards a query to the allocators that lead the other partitions, so that any allocator can answer for every pool.
@@ -101,11 +101,14 @@ class PeerAllocators {
                 .uri(peer.getKey().resolve(path))
                 .header(PARTITIONS_HEADER, Json.write(peer.getValue()));
         try {
-            return (body == null ? question : question.body(body)).retrieve().requiredBody(type);
-        } catch (HttpClientErrorException.NotFound unknown) {
-            ApiProblem problem = Json.MAPPER.readValue(unknown.getResponseBodyAsByteArray(), ApiProblem.class);
-            throw new ApiException(HttpStatus.NOT_FOUND, problem.code(), problem.detail(), problem.field());
-        } catch (RestClientException down) {
+            return (body == null ? question : question.body(body))
+                    .retrieve()
+                    .onStatus(HttpStatus.NOT_FOUND::isSameCodeAs, (sent, reply) -> {
+                        ApiProblem problem = Json.MAPPER.readValue(reply.getBody(), ApiProblem.class);
+                        throw new ApiException(HttpStatus.NOT_FOUND, problem.code(), problem.detail(), problem.field());
+                    })
+                    .requiredBody(type);
+        } catch (RestClientException | JacksonException down) {
             LOG.debug("the allocator at {} gave no answer", peer.getKey(), down);
         }
         throw Leaders.leaderless();

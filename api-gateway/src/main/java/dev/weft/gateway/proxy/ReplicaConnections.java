@@ -33,7 +33,7 @@ class ReplicaConnections {
             entry.discardConnection(CloseMode.IMMEDIATE);
             try {
                 entry.assignConnection(ReplicaConnection.open(server));
-            } catch (IOException unreachable) {
+            } catch (IOException | RuntimeException unreachable) {
                 pool.release(entry, false);
                 throw unreachable;
             }

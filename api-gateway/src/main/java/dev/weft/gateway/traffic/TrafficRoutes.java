@@ -1,5 +1,6 @@
 package dev.weft.gateway.traffic;
 
+import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.TrafficUploaded;
 import dev.weft.contracts.json.Json;
@@ -15,6 +16,7 @@ import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
+import dev.weft.platform.web.FairLimit;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.kafka.KafkaException;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -43,6 +46,9 @@ import tools.jackson.databind.node.ObjectNode;
 @RestController
 class TrafficRoutes {
     private static final int MAX_JSON_KIB = 2048;
+
+    /** Each holds its whole file in memory. */
+    private final FairLimit uploads = new FairLimit(8);
 
     private final Admission admission;
     private final UriBuilderFactory admissionUrl;
@@ -65,17 +71,27 @@ class TrafficRoutes {
     @PostMapping("/v1/services/{name}/traffic")
     TrafficReceipt postTraffic(@PathVariable("name") String name, HttpServletRequest request)
             throws IOException, InterruptedException {
-        // The body is read first: asking for a parameter would consume a body that curl has labelled as a form.
-        byte[] csv = String.valueOf(request.getContentType()).contains("csv")
-                ? Bodies.read(request, TrafficRow.MAX_FILE_MEBIBYTES * 1024)
-                : null;
-        ObjectNode body = csv == null ? Bodies.object(request, MAX_JSON_KIB) : Json.MAPPER.createObjectNode();
-        QueryRules.allowOnly(
-                request, csv == null ? new String[] {"start"} : new String[] {"start", "timeZone", "values"});
+        // The body is read before the parameters: asking for one would consume a body that curl has labelled as a form.
+        if (!String.valueOf(request.getContentType()).contains("csv")) {
+            ObjectNode body = Bodies.object(request, MAX_JSON_KIB);
+            QueryRules.allowOnly(request, "start");
+            return accept(name, ownService(name, request), body, null, request);
+        }
+        JsonNode service = ownService(name, request);
+        FairLimit.Slot slot = uploads.take(TokenCheck.caller(request), Names.RATE_LIMITED, "uploads of traffic");
+        try (slot) {
+            byte[] csv = Bodies.read(request, TrafficRow.MAX_FILE_MEBIBYTES * 1024);
+            QueryRules.allowOnly(request, "start", "timeZone", "values");
+            return accept(name, service, Json.MAPPER.createObjectNode(), csv, request);
+        }
+    }
+
+    private TrafficReceipt accept(
+            String name, JsonNode service, ObjectNode body, byte @Nullable [] csv, HttpServletRequest request)
+            throws InterruptedException {
         if (request.getParameter("start") != null) {
             body.put("start", request.getParameter("start"));
         }
-        JsonNode service = ownService(name, request);
         Instant now = Instant.now();
         var traffic = new TrafficBody(
                 body, service.hasNonNull("concurrencyPerReplica") ? Load.CONCURRENCY : Load.REQUESTS_PER_SECOND, now);

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of tokens, secrets and the audit log. */
-public final class AccessCalls extends Calls {
+public final class AccessCalls extends RouteGroup {
     AccessCalls(HttpTransport transport) {
         super(transport);
     }

@@ -6,7 +6,7 @@ import dev.weft.contracts.json.Json;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of a command inside a job. */
-public final class ExecCalls extends Calls {
+public final class ExecCalls extends RouteGroup {
     ExecCalls(HttpTransport transport) {
         super(transport);
     }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of the hosts, and of the plan for their GPUs. */
-public final class FleetCalls extends Calls {
+public final class FleetCalls extends RouteGroup {
     FleetCalls(HttpTransport transport) {
         super(transport);
     }

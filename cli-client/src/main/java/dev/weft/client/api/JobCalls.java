@@ -9,7 +9,7 @@ import java.util.Map;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of jobs, their arrays and their events. */
-public final class JobCalls extends Calls {
+public final class JobCalls extends RouteGroup {
     /** Long enough for a local stack to be restarted. */
     private static final Duration SUBMIT_RETRY_LIMIT = Duration.ofMinutes(1);
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of services. */
-public final class ServiceCalls extends Calls {
+public final class ServiceCalls extends RouteGroup {
     ServiceCalls(HttpTransport transport) {
         super(transport);
     }

@@ -6,7 +6,7 @@ import java.io.PrintStream;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of queues, pools and usage. */
-public final class SharingCalls extends Calls {
+public final class SharingCalls extends RouteGroup {
     SharingCalls(HttpTransport transport) {
         super(transport);
     }

@@ -101,7 +101,7 @@ public final class CompareCommand implements Runnable {
     private static void printRaces(List<Comparison> comparisons, PrintWriter out) {
         Table table = new Table().row("SCENARIO", "OBJECTIVE", "FAST", "CP-SAT FROM COLD", "RATIO");
         for (Comparison row : comparisons) {
-            Comparison.Race race = row.race();
+            Comparison.SolverTiming race = row.race();
             if (race == null) {
                 table.row(row.scenario(), decimal(row.fast().objective()), "-", row.full() == null ? "-" : "too large");
                 continue;

@@ -29,7 +29,7 @@ record Comparison(
         @Nullable Figures full,
         @Nullable Double bound,
         @Nullable Boolean optimal,
-        @Nullable Race race) {
+        @Nullable SolverTiming race) {
     static final int ORDERINGS = 100;
     private static final long SEED = 1;
 
@@ -54,7 +54,7 @@ record Comparison(
      *
      * @param solverMicros the solver's time limit, if it did not reach that objective
      */
-    record Race(double fastMicros, long solverMicros, boolean solverReached) {}
+    record SolverTiming(double fastMicros, long solverMicros, boolean solverReached) {}
 
     /** {@code fastMicros} is present only with {@code --race}. */
     static Comparison of(Scenario scenario, FullModeOptions fullMode, Optional<Double> fastMicros) {
@@ -97,8 +97,8 @@ record Comparison(
         return scores;
     }
 
-    private static Race race(Problem problem, Score fast, double fastMicros, FullModeOptions fullMode) {
+    private static SolverTiming race(Problem problem, Score fast, double fastMicros, FullModeOptions fullMode) {
         var time = ColdSolve.timeToReach(problem, fast.objective(), fullMode.timeLimit(), FullModeOptions.workers());
-        return new Race(fastMicros, time.orElse(fullMode.timeLimit()).toNanos() / 1000, time.isPresent());
+        return new SolverTiming(fastMicros, time.orElse(fullMode.timeLimit()).toNanos() / 1000, time.isPresent());
     }
 }

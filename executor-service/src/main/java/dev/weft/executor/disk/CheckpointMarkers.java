@@ -1,6 +1,6 @@
 package dev.weft.executor.disk;
 
-import dev.weft.executor.work.JobFolders.Mark;
+import dev.weft.executor.work.JobFolders.PeerSignal;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -23,7 +23,7 @@ public record CheckpointMarkers(Path jobStorage) {
     private static final String USED = "used";
     private static final Pattern FIRST_SUCCESS = Pattern.compile("succeeded\\.(\\d{1,9})\\.(\\d{1,9})\\.0");
 
-    void leave(Mark mark, int attempt, int hosts, int rank) throws IOException {
+    void leave(PeerSignal mark, int attempt, int hosts, int rank) throws IOException {
         try {
             Files.createFile(jobStorage.resolve(name(mark, attempt, hosts, rank)));
         } catch (FileAlreadyExistsException leftBefore) {
@@ -31,7 +31,7 @@ public record CheckpointMarkers(Path jobStorage) {
         }
     }
 
-    boolean leftByAll(Mark mark, int attempt, int hosts) throws IOException {
+    boolean leftByAll(PeerSignal mark, int attempt, int hosts) throws IOException {
         Set<String> names = names();
         return IntStream.range(0, hosts).allMatch(rank -> names.contains(name(mark, attempt, hosts, rank)));
     }
@@ -41,7 +41,8 @@ public record CheckpointMarkers(Path jobStorage) {
         for (String name : names()) {
             Matcher first = FIRST_SUCCESS.matcher(name);
             if (first.matches()
-                    && leftByAll(Mark.SUCCEEDED, Integer.parseInt(first.group(1)), Integer.parseInt(first.group(2)))) {
+                    && leftByAll(
+                            PeerSignal.SUCCEEDED, Integer.parseInt(first.group(1)), Integer.parseInt(first.group(2)))) {
                 return true;
             }
         }
@@ -66,7 +67,7 @@ public record CheckpointMarkers(Path jobStorage) {
         }
     }
 
-    private static String name(Mark mark, int attempt, int hosts, int rank) {
+    private static String name(PeerSignal mark, int attempt, int hosts, int rank) {
         return mark.name().toLowerCase(Locale.ROOT) + "." + attempt + "." + hosts + "." + rank;
     }
 }

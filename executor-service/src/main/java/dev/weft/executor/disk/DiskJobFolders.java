@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.PeerSignal;
 
 /**
  * The scratch, checkpoint and request folders of one host's jobs. Each is inside a parent folder that Weft owns, so
@@ -158,7 +158,7 @@ public final class DiskJobFolders implements JobFolders {
     }
 
     @Override
-    public void mark(Assignment assignment, Mark mark) {
+    public void mark(Assignment assignment, PeerSignal mark) {
         List<String> hosts = assignment.hosts();
         try {
             store.call(List.of("leave", host, assignment.id(), mark), () -> {
@@ -171,7 +171,7 @@ public final class DiskJobFolders implements JobFolders {
     }
 
     @Override
-    public boolean markedByAll(Assignment assignment, Mark mark) {
+    public boolean markedByAll(Assignment assignment, PeerSignal mark) {
         int hosts = assignment.hosts().size();
         try {
             return hosts == 1

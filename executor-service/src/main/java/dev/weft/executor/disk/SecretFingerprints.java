@@ -19,7 +19,7 @@ import java.util.UUID;
  * Salted hashes of an attempt's secrets, with which its log is masked for as long as it is kept, without storing the
  * secrets.
  */
-public record SecretFingerprints(String salt, List<Print> prints) {
+public record SecretFingerprints(String salt, List<Fingerprint> prints) {
     private static final String FILE = "secret-prints.json";
 
     /** Masking anything shorter would also hide ordinary text. */
@@ -32,7 +32,7 @@ public record SecretFingerprints(String salt, List<Print> prints) {
      *
      * @param hint half of a rolling hash, which rules out nearly every position in a log without computing a digest
      */
-    public record Print(int length, int hint, String digest) {}
+    public record Fingerprint(int length, int hint, String digest) {}
 
     public static SecretFingerprints of(Collection<String> secrets) {
         String salt = UUID.randomUUID().toString();
@@ -42,7 +42,7 @@ public record SecretFingerprints(String salt, List<Print> prints) {
                         .flatMap(String::lines)
                         .map(line -> line.strip().getBytes(UTF_8))
                         .filter(line -> line.length >= MIN_BYTES)
-                        .map(line -> new Print(line.length, hint(hash(line)), digest(salt, line, 0, line.length)))
+                        .map(line -> new Fingerprint(line.length, hint(hash(line)), digest(salt, line, 0, line.length)))
                         .toList());
     }
 
@@ -68,7 +68,7 @@ public record SecretFingerprints(String salt, List<Print> prints) {
     /** Returns the text with each byte of a secret replaced by "*", so that offsets do not change. */
     public byte[] mask(byte[] text) {
         byte[] masked = text.clone();
-        prints.stream().mapToInt(Print::length).distinct().forEach(length -> mask(text, length, masked));
+        prints.stream().mapToInt(Fingerprint::length).distinct().forEach(length -> mask(text, length, masked));
         return masked;
     }
 
@@ -85,7 +85,7 @@ public record SecretFingerprints(String salt, List<Print> prints) {
             hash = (hash + text[last] - (first > 0 ? text[first - 1] * leaving : 0)) * MULTIPLIER;
             if (first >= 0
                     && hints.get(hint(hash))
-                    && prints.contains(new Print(length, hint(hash), digest(salt, text, first, length)))) {
+                    && prints.contains(new Fingerprint(length, hint(hash), digest(salt, text, first, length)))) {
                 Arrays.fill(masked, first, last + 1, (byte) '*');
             }
         }

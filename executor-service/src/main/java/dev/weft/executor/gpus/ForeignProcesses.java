@@ -19,10 +19,10 @@ public final class ForeignProcesses {
     private static final int READINGS_BEFORE_FAULT = 2;
 
     private final List<String> tolerated;
-    private Map<String, Sighting> sightings = Map.of();
+    private Map<String, ProcessObservation> sightings = Map.of();
     private volatile Map<String, String> faults = Map.of();
 
-    private record Sighting(Set<AttemptId> owners, int readingsWithoutOwner) {}
+    private record ProcessObservation(Set<AttemptId> owners, int readingsWithoutOwner) {}
 
     public ForeignProcesses(List<String> tolerated) {
         this.tolerated = tolerated;
@@ -33,7 +33,7 @@ public final class ForeignProcesses {
      * after the reading. It is not thread-safe.
      */
     public void review(List<GpuProcess> processes, List<Work> work) {
-        Map<String, Sighting> seen = new HashMap<>();
+        Map<String, ProcessObservation> seen = new HashMap<>();
         Map<String, String> found = new HashMap<>();
         for (GpuProcess process : processes) {
             if (tolerated.contains(process.program().substring(process.program().lastIndexOf('/') + 1))) {
@@ -45,9 +45,9 @@ public final class ForeignProcesses {
                     .filter(holder -> !ProcessOwnership.isForeignTo(process, holder))
                     .collect(Collectors.toSet());
             String key = process.gpu() + " " + process.pid();
-            Sighting last = sightings.getOrDefault(key, new Sighting(holders, 0));
+            ProcessObservation last = sightings.getOrDefault(key, new ProcessObservation(holders, 0));
             int unowned = Collections.disjoint(last.owners(), holders) ? last.readingsWithoutOwner() + 1 : 0;
-            seen.put(key, new Sighting(last.owners(), unowned));
+            seen.put(key, new ProcessObservation(last.owners(), unowned));
             if (unowned >= READINGS_BEFORE_FAULT) {
                 found.putIfAbsent(
                         process.gpu(),

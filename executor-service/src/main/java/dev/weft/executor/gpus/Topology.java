@@ -27,7 +27,7 @@ public final class Topology {
         this.root = root;
     }
 
-    /** @param busId gives a GPU's PCI address as nvidia-smi prints it, or "" if it is not known */
+    /** {@code busId} gives a GPU's PCI address as nvidia-smi prints it, or "" if it is not known. */
     public HostResources machine(List<String> gpus, Function<String, String> busId) {
         Map<String, List<Integer>> near = new LinkedHashMap<>();
         gpus.forEach(gpu -> near.put(gpu, near(busId.apply(gpu))));

@@ -2,11 +2,11 @@ package dev.weft.executor.join;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.github.mizosoft.methanol.Methanol;
 import dev.weft.contracts.access.GatewayTrustManager;
 import dev.weft.contracts.access.HostProtocol;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.access.FileToken;
+import dev.weft.platform.access.InnerClient;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
@@ -24,7 +24,6 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.client.BufferingClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
-import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.converter.ResourceHttpMessageConverter;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
 import org.springframework.web.client.RestClient;
@@ -87,9 +86,7 @@ public final class GatewayClient {
         uris.setEncodingMode(DefaultUriBuilderFactory.EncodingMode.VALUES_ONLY);
         RestClient client = RestClient.builder()
                 .uriBuilderFactory(uris)
-                .requestFactory(requests(http.version(HttpClient.Version.HTTP_1_1)
-                        .connectTimeout(CONNECT_TIMEOUT)
-                        .build()))
+                .requestFactory(requests(http.connectTimeout(CONNECT_TIMEOUT)))
                 .configureMessageConverters(converters -> converters
                         .disableDefaults()
                         .addCustomConverter(new ResourceHttpMessageConverter())
@@ -106,14 +103,9 @@ public final class GatewayClient {
     }
 
     /** An answer is streamed with no time limit, since it lasts as long as the reader at the other end takes. */
-    private static ClientHttpRequestFactory requests(HttpClient http) {
-        var streamed = new JdkClientHttpRequestFactory(http);
-        // Spring's own read timeout limits the whole reply, and would fail a large set on a slow link.
-        var timed = new JdkClientHttpRequestFactory(Methanol.newBuilder(http)
-                .requestTimeout(REPLY_TIMEOUT)
-                .readTimeout(REPLY_TIMEOUT)
-                .build());
-        var buffered = new BufferingClientHttpRequestFactory(timed);
+    private static ClientHttpRequestFactory requests(HttpClient.Builder http) {
+        ClientHttpRequestFactory streamed = InnerClient.requests(http, null);
+        var buffered = new BufferingClientHttpRequestFactory(InnerClient.requests(http, REPLY_TIMEOUT));
         return (uri, method) ->
                 (uri.getPath().contains(HostProtocol.ANSWERS) ? streamed : buffered).createRequest(uri, method);
     }

@@ -20,7 +20,7 @@ import org.springframework.boot.health.contributor.Status;
 final class GuardedDriver implements Driver {
     private static final Duration RECHECK_CONCLUDING = Duration.ofMillis(50);
 
-    private record Concluding(@Nullable Instant startedAt, CompletableFuture<End> end) {}
+    private record PendingEnd(@Nullable Instant startedAt, CompletableFuture<End> end) {}
 
     private final Driver driver;
     private final DiskGuard guard;
@@ -32,7 +32,7 @@ final class GuardedDriver implements Driver {
      * Ended attempts whose files are still being freed. They count as running, so that the job's next attempt does not
      * start meanwhile.
      */
-    private final Map<AttemptId, Concluding> concluding = new HashMap<>();
+    private final Map<AttemptId, PendingEnd> concluding = new HashMap<>();
 
     GuardedDriver(Driver driver, DiskGuard guard, String host, Runnable onChange) {
         this.driver = driver;
@@ -43,7 +43,7 @@ final class GuardedDriver implements Driver {
 
     @Override
     public Status status(AttemptId id) {
-        Concluding ending = concluding.get(id);
+        PendingEnd ending = concluding.get(id);
         if (ending != null) {
             return statusOf(id, ending);
         }
@@ -57,12 +57,12 @@ final class GuardedDriver implements Driver {
             CompletableFuture<End> end = ended.startedAt() == null
                     ? CompletableFuture.completedFuture(ended.end())
                     : guard.conclude(attempt, host, ended.end());
-            return statusOf(id, new Concluding(ended.startedAt(), end));
+            return statusOf(id, new PendingEnd(ended.startedAt(), end));
         }
         return status;
     }
 
-    private Status statusOf(AttemptId id, Concluding ending) {
+    private Status statusOf(AttemptId id, PendingEnd ending) {
         if (!ending.end().isDone()) {
             concluding.put(id, ending);
             return new Running(ending.startedAt(), RECHECK_CONCLUDING);

@@ -29,7 +29,7 @@ final class UsageHistory {
      * the end of the first to the start of the second. Everything that a job took of that space then shows in its
      * growth.
      */
-    record Survey(long freeAtStart, Map<AttemptId, Growth> attempts, long freeAtEnd) {
+    record DiskUsageSample(long freeAtStart, Map<AttemptId, Growth> attempts, long freeAtEnd) {
         private Growth of(AttemptId id) {
             return attempts.getOrDefault(id, Growth.NONE);
         }
@@ -40,12 +40,12 @@ final class UsageHistory {
     }
 
     /** @param bySaving whether most of the space that it took went into its checkpoint folder */
-    record Culprit(AttemptId id, long writtenBytes, boolean bySaving) {}
+    record BlamedAttempt(AttemptId id, long writtenBytes, boolean bySaving) {}
 
     /** Newest first. Each survey had more free space than all later ones. */
-    private final Deque<Survey> surveys = new ArrayDeque<>();
+    private final Deque<DiskUsageSample> surveys = new ArrayDeque<>();
 
-    void add(Survey survey) {
+    void add(DiskUsageSample survey) {
         while (!surveys.isEmpty() && surveys.getFirst().level() <= survey.level()) {
             surveys.removeFirst();
         }
@@ -57,8 +57,8 @@ final class UsageHistory {
      * and that all attempts together wrote at least half of the loss. What an attempt wrote earlier does not count,
      * however large.
      */
-    Optional<Culprit> culprit(long reserveBytes) {
-        Survey now = surveys.peekFirst();
+    Optional<BlamedAttempt> culprit(long reserveBytes) {
+        DiskUsageSample now = surveys.peekFirst();
         if (now == null || now.freeAtStart() >= reserveBytes) {
             return Optional.empty();
         }
@@ -73,7 +73,7 @@ final class UsageHistory {
         surveys.clear();
     }
 
-    private static Optional<Culprit> culpritBetween(Survey before, Survey now) {
+    private static Optional<BlamedAttempt> culpritBetween(DiskUsageSample before, DiskUsageSample now) {
         Map<AttemptId, Long> written = new HashMap<>();
         now.attempts().forEach((id, growth) -> written.put(id, growth.since(before.of(id))));
         long byAll = written.values().stream().mapToLong(Long::longValue).sum();
@@ -85,7 +85,7 @@ final class UsageHistory {
                     AttemptId id = most.getKey();
                     long saved = now.of(id).ofCheckpoints() - before.of(id).ofCheckpoints();
                     double taken = (double) lost * most.getValue() / byAll;
-                    return new Culprit(id, most.getValue(), saved > taken / 2);
+                    return new BlamedAttempt(id, most.getValue(), saved > taken / 2);
                 });
     }
 }

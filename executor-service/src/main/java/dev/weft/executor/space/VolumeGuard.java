@@ -160,7 +160,8 @@ final class VolumeGuard implements AutoCloseable {
         var processes = new ProcessTree(watched.stream()
                 .flatMap(attempt -> attemptFolders(attempt).stream())
                 .toList());
-        history.add(new UsageHistory.Survey(freeAtLastSurvey, measure(watched, processes), volume.freeBytes()));
+        history.add(
+                new UsageHistory.DiskUsageSample(freeAtLastSurvey, measure(watched, processes), volume.freeBytes()));
         lastSurvey = began;
         surveyDueNanos = start + Math.max(SURVEY_EVERY.toNanos(), PAUSE_FACTOR * (System.nanoTime() - start));
         // Stop one attempt at a time, since that may free all the space that the others need.
@@ -230,7 +231,7 @@ final class VolumeGuard implements AutoCloseable {
     }
 
     /** Kills the attempt without a grace period, during which it would keep writing. */
-    private void stop(UsageHistory.Culprit culprit, ProcessTree processes) {
+    private void stop(UsageHistory.BlamedAttempt culprit, ProcessTree processes) {
         WatchedAttempt attempt = attempts.get(culprit.id());
         if (attempt == null || attempt.overuse != null) {
             return;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
-import dev.weft.contracts.bus.AssignmentSet.Rhythm;
+import dev.weft.contracts.bus.AssignmentSet.CheckpointSchedule;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Checkpoint;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Saves;
-import dev.weft.executor.work.JobFolders.Mark;
+import dev.weft.executor.work.JobFolders.PeerSignal;
 import dev.weft.executor.work.Journal.Entry;
 import java.time.Duration;
 import java.time.Instant;
@@ -55,7 +55,7 @@ final class CheckpointRequester {
             return ask(current.with(saving.stopping(now)), now);
         }
         if (saving.savedForStop()) {
-            folders.mark(entry.assignment(), Mark.SAVED);
+            folders.mark(entry.assignment(), PeerSignal.SAVED);
             return current;
         }
         return saving.askedAt() == null ? ask(current, now) : current;
@@ -71,7 +71,7 @@ final class CheckpointRequester {
             return false;
         }
         Assignment assignment = entry.assignment();
-        boolean saved = entry.saving().savedForStop() && folders.markedByAll(assignment, Mark.SAVED);
+        boolean saved = entry.saving().savedForStop() && folders.markedByAll(assignment, PeerSignal.SAVED);
         return !saved && Duration.between(since, now).compareTo(grace(entry)) < 0;
     }
 
@@ -92,11 +92,11 @@ final class CheckpointRequester {
         Entry ended = cooperates(entry) ? recordAnswer(entry, now) : entry;
         End judged = end;
         if (cooperates(entry) && entry.stop() == Outcome.PREEMPTED) {
-            folders.mark(entry.assignment(), Mark.SAVED);
+            folders.mark(entry.assignment(), PeerSignal.SAVED);
             judged = afterRequestToStop(ended, end);
         }
         if (judged.outcome() == Outcome.SUCCEEDED) {
-            folders.mark(entry.assignment(), Mark.SUCCEEDED);
+            folders.mark(entry.assignment(), PeerSignal.SUCCEEDED);
         }
         boolean checksFiles = entry.assignment().spec().policy().cooperates()
                 && (entry.startedAt() != null || entry.assignment().resumes() != null);
@@ -155,7 +155,7 @@ final class CheckpointRequester {
 
     /** Requests that fall due during a save are skipped, so that a slow save still leaves time for work. */
     private static Optional<Instant> nextRequest(Entry entry) {
-        Rhythm rhythm = entry.rhythm();
+        CheckpointSchedule rhythm = entry.rhythm();
         if (rhythm == null || rhythm.every().toMillis() <= 0) {
             return Optional.empty();
         }

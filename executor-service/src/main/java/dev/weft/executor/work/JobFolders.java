@@ -34,13 +34,13 @@ public interface JobFolders {
     Optional<Instant> answeredAt(AttemptId id);
 
     /** Leaves a marker for the attempt's other hosts, if the storage can be written. */
-    void mark(Assignment assignment, Mark mark);
+    void mark(Assignment assignment, PeerSignal mark);
 
     /** Whether every host of the attempt has left the marker. Always true for an attempt on one host. */
-    boolean markedByAll(Assignment assignment, Mark mark);
+    boolean markedByAll(Assignment assignment, PeerSignal mark);
 
     /** What a host tells the other hosts about its part of an attempt. */
-    enum Mark {
+    enum PeerSignal {
         /** It has made its last save, or has ended. */
         SAVED,
         SUCCEEDED

@@ -3,7 +3,7 @@ package dev.weft.executor.work;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
-import dev.weft.contracts.bus.AssignmentSet.Rhythm;
+import dev.weft.contracts.bus.AssignmentSet.CheckpointSchedule;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostReport.Work;
@@ -55,7 +55,7 @@ public interface Journal {
             Assignment assignment,
             boolean inSet,
             @Nullable Outcome stop,
-            @Nullable Rhythm rhythm,
+            @Nullable CheckpointSchedule rhythm,
             CheckpointRequestState saving,
             @Nullable Instant startedAt,
             @Nullable End end) {

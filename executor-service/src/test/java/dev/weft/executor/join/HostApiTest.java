@@ -39,7 +39,7 @@ class HostApiTest {
 
     @BeforeEach
     void listen() throws IOException {
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", this::serve);
         server.start();
         url = URI.create("http://127.0.0.1:" + server.getAddress().getPort() + "/a%20b/");

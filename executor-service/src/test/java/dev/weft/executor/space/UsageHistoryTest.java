@@ -23,11 +23,11 @@ class UsageHistoryTest {
     }
 
     private Optional<AttemptId> survey(long freeAtStart, long byTraining, long byOther, long freeAtEnd) {
-        history.add(new UsageHistory.Survey(
+        history.add(new UsageHistory.DiskUsageSample(
                 freeAtStart * MIB,
                 Map.of(TRAINING, new Growth(byTraining * MIB, 0, 0), OTHER, new Growth(0, byOther * MIB, 0)),
                 freeAtEnd * MIB));
-        return history.culprit(1024 * MIB).map(UsageHistory.Culprit::id);
+        return history.culprit(1024 * MIB).map(UsageHistory.BlamedAttempt::id);
     }
 
     @Test
@@ -48,9 +48,9 @@ class UsageHistoryTest {
     @CsvSource({"3000, 0, true", "2000, 1000, true", "1400, 1600, false", "0, 3000, false"})
     void aSaveIsTheCauseOnlyIfMostOfTheSpaceWentIntoIt(long saved, long elsewhere, boolean bySaving) {
         survey(3000, 0, 0);
-        history.add(
-                new UsageHistory.Survey(0, Map.of(TRAINING, new Growth(saved * MIB, elsewhere * MIB, saved * MIB)), 0));
-        assertThat(history.culprit(1024 * MIB).map(UsageHistory.Culprit::bySaving))
+        history.add(new UsageHistory.DiskUsageSample(
+                0, Map.of(TRAINING, new Growth(saved * MIB, elsewhere * MIB, saved * MIB)), 0));
+        assertThat(history.culprit(1024 * MIB).map(UsageHistory.BlamedAttempt::bySaving))
                 .contains(bySaving);
     }
 

@@ -32,7 +32,7 @@ public final class HeldPartition {
             String service,
             int number,
             Subscription subscription,
-            Positions positions,
+            OffsetStore positions,
             Function<ConsumerRecord<String, String>, Message> reader,
             Function<String, OptionalLong> ends) {
         List<TopicPartition> topics = subscription.topics().stream()

@@ -37,11 +37,11 @@ public final class CheckpointTiming {
                         launch.members().size(),
                         history.ran(),
                         history.interruptions());
-        AssignmentSet.Rhythm now = launch.checkpoints();
+        AssignmentSet.CheckpointSchedule now = launch.checkpoints();
         if (now != null && Math.abs((double) best.toMillis() / now.every().toMillis() - 1) < MIN_RELATIVE_CHANGE) {
             return launch;
         }
-        return launch.with(
-                new AssignmentSet.Rhythm(launch.saves().map(Saves::lastAt).orElse(launch.assignedAt()), best));
+        return launch.with(new AssignmentSet.CheckpointSchedule(
+                launch.saves().map(Saves::lastAt).orElse(launch.assignedAt()), best));
     }
 }

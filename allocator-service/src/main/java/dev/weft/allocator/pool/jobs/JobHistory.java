@@ -27,7 +27,7 @@ public record JobHistory(
         double gpuHours,
         int interruptions,
         Failures failures,
-        @Nullable Setback setback,
+        @Nullable RetryBackoff setback,
         @Nullable List<String> failedOn,
         @Nullable SavedRanks saved) {
     /** Keeps the stored record small, however often a spot job is lost. */
@@ -38,7 +38,7 @@ public record JobHistory(
      *
      * @param notBefore the end of the back-off
      */
-    public record Setback(Attempt attempt, Reason reason, Instant notBefore) {}
+    public record RetryBackoff(Attempt attempt, Reason reason, Instant notBefore) {}
 
     /**
      * The failures that count against the job's limits. Failed launches are counted only since it last ran.

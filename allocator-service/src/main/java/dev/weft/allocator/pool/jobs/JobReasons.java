@@ -60,12 +60,12 @@ public final class JobReasons {
         });
     }
 
-    public static Reason backingOff(JobHistory.Setback setback, Instant now) {
+    public static Reason backingOff(JobHistory.RetryBackoff setback, Instant now) {
         long seconds = Math.max(0, Duration.between(now, setback.notBefore()).toSeconds()) + 1;
         return new Reason("backing_off", lastFailure(setback) + "; the next try may start in " + seconds + " s");
     }
 
-    public static String lastFailure(JobHistory.Setback setback) {
+    public static String lastFailure(JobHistory.RetryBackoff setback) {
         return "attempt " + setback.attempt().number() + ": " + setback.reason().message();
     }
 }

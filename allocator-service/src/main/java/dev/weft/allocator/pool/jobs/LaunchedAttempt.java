@@ -31,7 +31,7 @@ public record LaunchedAttempt(
         int number,
         Instant assignedAt,
         AssignmentSet.Rendezvous rendezvous,
-        AssignmentSet.@Nullable Rhythm checkpoints,
+        AssignmentSet.@Nullable CheckpointSchedule checkpoints,
         @Nullable String stopCause,
         List<Member> members,
         @Nullable String checkpointLoss) {
@@ -128,7 +128,7 @@ public record LaunchedAttempt(
                 checkpointLoss);
     }
 
-    public LaunchedAttempt with(AssignmentSet.@Nullable Rhythm rhythm) {
+    public LaunchedAttempt with(AssignmentSet.@Nullable CheckpointSchedule rhythm) {
         return new LaunchedAttempt(number, assignedAt, rendezvous, rhythm, stopCause, members, checkpointLoss);
     }
 

@@ -95,7 +95,7 @@ public final class RetryRules {
 
     /** A spot job has no limit on its losses, so one that is lost time after time must not be launched in a loop. */
     private static Duration pauseAfterLoss(JobHistory history) {
-        JobHistory.Setback last = history.setback();
+        JobHistory.RetryBackoff last = history.setback();
         return last != null && last.attempt().outcome() == Outcome.LOST
                 ? BACK_OFF.after(history.interruptions())
                 : Duration.ZERO;
@@ -150,7 +150,7 @@ public final class RetryRules {
                 before.gpuHours() + Times.hours(launch.ran()) * launch.width(),
                 before.interruptions() + (interrupted ? 1 : 0),
                 retry.failures(),
-                new JobHistory.Setback(
+                new JobHistory.RetryBackoff(
                         attempt, JobReasons.ofFailure(launch, job.spec()).orElseThrow(), now.plus(retry.pause())),
                 runFailed
                         ? before.failedOnAnd(launch.failedMember().orElseThrow().host())

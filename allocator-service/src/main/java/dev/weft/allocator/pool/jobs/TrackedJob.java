@@ -213,7 +213,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
     public JobChanged status() {
         LaunchedAttempt launch = launch();
         List<Attempt> latest = Stream.concat(
-                        Stream.ofNullable(history().setback()).map(JobHistory.Setback::attempt),
+                        Stream.ofNullable(history().setback()).map(JobHistory.RetryBackoff::attempt),
                         Stream.ofNullable(launch).map(LaunchedAttempt::attempt))
                 .toList();
         double earlier = spec().policy().cooperates() ? history().gpuHours() : 0;

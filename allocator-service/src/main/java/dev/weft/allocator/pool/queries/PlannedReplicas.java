@@ -20,7 +20,7 @@ final class PlannedReplicas {
     static List<GridView.Service> addTo(List<GridView.Service> services, Projection projection) {
         Map<String, Instant> ends = new HashMap<>();
         Map<String, List<GridView.PlannedReplica>> planned = new HashMap<>();
-        for (Projection.Stay stay : projection.stays()) {
+        for (Projection.ProjectedRun stay : projection.stays()) {
             String id = stay.job().value();
             ReplicaId.parse(id).ifPresent(replica -> {
                 if (stay.end().isBefore(projection.from().plus(BEYOND_THE_PLAN))) {

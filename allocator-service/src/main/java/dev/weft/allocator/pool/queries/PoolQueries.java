@@ -140,7 +140,7 @@ public final class PoolQueries {
         var restored = new Reason("restored", recovery.waitMessage());
 
         jobIds.stream().flatMap(id -> records.findJob(id).stream()).forEach(job -> {
-            JobHistory.Setback setback = job.history().setback();
+            JobHistory.RetryBackoff setback = job.history().setback();
             WaitingLine.Place place = state.backlog().place(new JobId(job.id()));
             if (job.launch() != null) {
                 known.add(running(job));

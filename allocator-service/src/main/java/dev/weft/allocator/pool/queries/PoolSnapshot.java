@@ -118,7 +118,7 @@ final class PoolSnapshot {
                 PlannedReplicas.addTo(services, projection));
     }
 
-    private static GridView.Job job(Projection.Stay stay, TrackedJob job) {
+    private static GridView.Job job(Projection.ProjectedRun stay, TrackedJob job) {
         JobSpec spec = job.spec();
         return new GridView.Job(
                 stay.job().value(),

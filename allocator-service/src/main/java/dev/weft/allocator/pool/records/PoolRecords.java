@@ -182,7 +182,7 @@ public final class PoolRecords implements RecordReader {
         return attempts;
     }
 
-    private static Optional<AssignmentSet.Rhythm> saveSchedule(TrackedJob job) {
+    private static Optional<AssignmentSet.CheckpointSchedule> saveSchedule(TrackedJob job) {
         return Optional.ofNullable(job.launch()).map(LaunchedAttempt::checkpoints);
     }
 

@@ -204,7 +204,7 @@ public final class SchedulerView implements RecordListener {
 
     private void showQueued(TrackedJob job) {
         var id = new JobId(job.id());
-        JobHistory.Setback setback = job.history().setback();
+        JobHistory.RetryBackoff setback = job.history().setback();
         Instant now = clock.instant();
         if (records.restore().holds(job) || (setback != null && now.isBefore(setback.notBefore()))) {
             jobsToRecheck.put(job.id(), job);

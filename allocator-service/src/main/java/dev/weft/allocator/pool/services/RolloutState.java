@@ -23,7 +23,7 @@ public record RolloutState(
         ServiceVersion target,
         @Nullable ServiceVersion proven,
         @Nullable Reason halt,
-        @Nullable Setback setback,
+        @Nullable ReplicaBackoff setback,
         @Nullable FailedStarts failedStarts) {
     private static final BackOff BACK_OFF = new BackOff(Duration.ofSeconds(1), Duration.ofMinutes(2));
 
@@ -56,7 +56,7 @@ public record RolloutState(
     }
 
     /** The latest of {@code failures} in a row. No replica is ordered before {@code notBefore}. */
-    public record Setback(int failures, Reason reason, Instant notBefore) {}
+    public record ReplicaBackoff(int failures, Reason reason, Instant notBefore) {}
 
     static RolloutState of(ServiceDefined first) {
         return new RolloutState(new ServiceVersion(first.revision(), first), null, null, null, null);
@@ -120,7 +120,7 @@ public record RolloutState(
             starts = starts == null ? new FailedStarts(1, now) : new FailedStarts(starts.count() + 1, starts.since());
         }
         return new RolloutState(
-                target, proven, halt, new Setback(failures, reason, now.plus(BACK_OFF.after(failures))), starts);
+                target, proven, halt, new ReplicaBackoff(failures, reason, now.plus(BACK_OFF.after(failures))), starts);
     }
 
     boolean isPaused(Instant now) {
@@ -131,6 +131,6 @@ public record RolloutState(
     Optional<Reason> failureBefore(Instant time) {
         return Optional.ofNullable(setback)
                 .filter(last -> time.isBefore(last.notBefore().plus(BACK_OFF.longest())))
-                .map(Setback::reason);
+                .map(ReplicaBackoff::reason);
     }
 }

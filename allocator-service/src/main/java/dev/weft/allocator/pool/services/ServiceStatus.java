@@ -122,7 +122,7 @@ final class ServiceStatus {
             return null;
         }
         String count = ready() + " of " + record.wanted() + " replicas are ready; " + limit;
-        RolloutState.Setback setback = rollout.setback();
+        RolloutState.ReplicaBackoff setback = rollout.setback();
         if (setback != null && rollout.isPaused(now)) {
             long seconds = Duration.between(now, setback.notBefore()).toSeconds() + 1;
             return new Reason(

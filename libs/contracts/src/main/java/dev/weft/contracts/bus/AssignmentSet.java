@@ -60,7 +60,7 @@ public record AssignmentSet(
             List<String> hosts,
             Rendezvous rendezvous,
             @Nullable RunAs runAs,
-            @Nullable Rhythm checkpoints,
+            @Nullable CheckpointSchedule checkpoints,
             @Nullable Outcome stop,
             @Nullable Serving serving,
             @Nullable CheckpointFiles resumes,
@@ -81,7 +81,7 @@ public record AssignmentSet(
                 List<String> hosts,
                 Rendezvous rendezvous,
                 @Nullable RunAs runAs,
-                @Nullable Rhythm checkpoints,
+                @Nullable CheckpointSchedule checkpoints,
                 @Nullable Outcome stop) {
             this(id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, null, null, null);
         }
@@ -101,7 +101,7 @@ public record AssignmentSet(
      * Checkpoints are requested at {@code from} plus each multiple of {@code every}, so that all hosts of an attempt
      * ask together.
      */
-    public record Rhythm(Instant from, Duration every) {}
+    public record CheckpointSchedule(Instant from, Duration every) {}
 
     @Override
     public Topic topic() {

@@ -9,13 +9,13 @@ import org.springframework.transaction.support.TransactionTemplate;
  * succeeds only under the latest epoch. The consumed offsets are saved in the same transaction.
  */
 public final class Fence {
-    private final Positions positions;
+    private final OffsetStore positions;
 
     public Fence(JdbcTemplate jdbc, TransactionTemplate transactions) {
-        this(new PositionTables(jdbc, transactions));
+        this(new OffsetTables(jdbc, transactions));
     }
 
-    Fence(Positions positions) {
+    Fence(OffsetStore positions) {
         this.positions = positions;
     }
 

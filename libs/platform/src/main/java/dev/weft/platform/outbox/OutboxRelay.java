@@ -46,14 +46,14 @@ public final class OutboxRelay extends Worker {
 
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
-    private final Deliveries deliveries;
+    private final InFlightRows deliveries;
 
     public OutboxRelay(
             String service, JdbcTemplate jdbc, TransactionTemplate transactions, KafkaTemplate<String, String> kafka) {
         super(service + "-relay");
         this.jdbc = jdbc;
         this.transactions = transactions;
-        this.deliveries = new Deliveries(kafka);
+        this.deliveries = new InFlightRows(kafka);
         // Rows that were left before a restart are sent at once.
         wake();
     }

@@ -94,7 +94,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
      */
     private static boolean mightStart(WaitingLine.Place place, Draft draft, FitCheck check) {
         Job job = place.job();
-        return hasNarrowEstimate(place, draft)
+        return hasNarrowEstimate(place)
                 ? check.hasFreeBlock(job, job.gpus().min())
                 : check.check(job) instanceof FitResult.Fit;
     }
@@ -140,7 +140,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
                         .isPresent());
     }
 
-    private static boolean hasNarrowEstimate(WaitingLine.Place place, Draft draft) {
+    private static boolean hasNarrowEstimate(WaitingLine.Place place) {
         return place.job().work().spread() <= SchedulerTuning.NARROW_SPREAD;
     }
 
@@ -183,7 +183,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         for (PlannedStart start : live.starts(plan)) {
             WaitingLine.Place place = requireNonNull(draft.place(start.job()));
             boolean now = !start.at().isAfter(draft.now());
-            boolean firm = hasNarrowEstimate(place, draft)
+            boolean firm = hasNarrowEstimate(place)
                     && (now || (mayBeDeferred(place, draft) && unpredictableGpus.count(start.block()) == 0));
             starts.put(start.job(), new PlannedStart(start.job(), start.at(), start.block(), start.width(), firm));
             if (!firm || place.job().preemptionClass().isSpot()) {
@@ -191,7 +191,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
             }
         }
         for (WaitingLine.Place place : front) {
-            boolean firm = hasNarrowEstimate(place, draft)
+            boolean firm = hasNarrowEstimate(place)
                     && mayBeDeferred(place, draft)
                     && unpredictableGpus.count() == 0
                     && place.job().preemptionClass() == PreemptionClass.ON_DEMAND;

@@ -46,14 +46,14 @@ public final class Projection {
     private static final Duration SCALING_INTERVAL = Duration.ofMinutes(20);
 
     /** One run of a job on some GPUs, which are numbered across the hosts. Times in the future are predictions. */
-    public record Stay(JobId job, boolean running, List<Integer> gpus, Instant start, Instant end) {}
+    public record ProjectedRun(JobId job, boolean running, List<Integer> gpus, Instant start, Instant end) {}
 
     private record ExpectedEnd(
             Run run, int stay, Instant at, @Nullable Instant stoppedAt) {}
 
     private final Instant from;
     private final PoolState copy;
-    private final List<Stay> stays = new ArrayList<>();
+    private final List<ProjectedRun> stays = new ArrayList<>();
     private final Map<JobId, ExpectedEnd> expectedEnds = new HashMap<>();
     private final NavigableSet<ExpectedEnd> byTime =
             new TreeSet<>(Comparator.comparing(ExpectedEnd::at).thenComparingInt(ExpectedEnd::stay));
@@ -177,8 +177,8 @@ public final class Projection {
     /** A replica gets no expected end, since it runs until its service shrinks. */
     private void begin(Run run, boolean running) {
         Instant end = run.expectedEnd(now);
-        stays.add(
-                new Stay(run.job().id(), running, copy.inventory().sizes().numbers(run.block()), run.startedAt(), end));
+        stays.add(new ProjectedRun(
+                run.job().id(), running, copy.inventory().sizes().numbers(run.block()), run.startedAt(), end));
         expect(new ExpectedEnd(run, stays.size() - 1, end, null));
     }
 
@@ -196,8 +196,8 @@ public final class Projection {
 
     private void endStay(ExpectedEnd run, Instant end) {
         byTime.remove(run);
-        Stay stay = stays.get(run.stay());
-        stays.set(run.stay(), new Stay(stay.job(), stay.running(), stay.gpus(), stay.start(), end));
+        ProjectedRun stay = stays.get(run.stay());
+        stays.set(run.stay(), new ProjectedRun(stay.job(), stay.running(), stay.gpus(), stay.start(), end));
     }
 
     private void expect(ExpectedEnd next) {
@@ -222,7 +222,7 @@ public final class Projection {
     }
 
     /** Those of the running jobs, and then the others by start time. A spot job that will be preempted has several. */
-    public List<Stay> stays() {
+    public List<ProjectedRun> stays() {
         return Collections.unmodifiableList(stays);
     }
 
@@ -257,7 +257,7 @@ public final class Projection {
      */
     public List<List<@Nullable String>> grid(Duration step) {
         @Nullable String[][] grid = new String[ROWS][copy.inventory().sizes().total()];
-        for (Stay stay : stays) {
+        for (ProjectedRun stay : stays) {
             for (int index = 0; index < ROWS; index++) {
                 Instant start = from.plus(step.multipliedBy(index));
                 @Nullable String[] row = grid[index];

@@ -226,7 +226,7 @@ public final class PoolState {
     }
 
     public StoredSchedulerState memory() {
-        Map<String, Map<String, Usage.Mark>> users = new HashMap<>();
+        Map<String, Map<String, Usage.DecayedUsage>> users = new HashMap<>();
         userUsage
                 .marks()
                 .forEach((owner, mark) -> users.computeIfAbsent(owner.queue(), queue -> new HashMap<>())

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 public record StoredSchedulerState(
         List<Claim> claims,
         List<Promise> promises,
-        Map<String, Usage.Mark> usage,
-        @Nullable Map<String, Map<String, Usage.Mark>> users,
+        Map<String, Usage.DecayedUsage> usage,
+        @Nullable Map<String, Map<String, Usage.DecayedUsage>> users,
         @Nullable Turnover turnover,
         @Nullable Map<String, Integer> raises) {
     public static final StoredSchedulerState NONE =

@@ -11,9 +11,9 @@ public final class Usage<K> {
     private static final double FORGOTTEN_AFTER = 20;
 
     /** The decayed usage as it was at {@code at}. Stored as JSON. */
-    public record Mark(double gpuHours, Instant at) {}
+    public record DecayedUsage(double gpuHours, Instant at) {}
 
-    private final Map<K, Mark> marks = new LinkedHashMap<>();
+    private final Map<K, DecayedUsage> marks = new LinkedHashMap<>();
     private final Map<K, Integer> held = new HashMap<>();
     private double halfLifeHours = Double.POSITIVE_INFINITY;
 
@@ -23,7 +23,7 @@ public final class Usage<K> {
     }
 
     public double gpuHours(K key, Instant now) {
-        Mark mark = marks.get(key);
+        DecayedUsage mark = marks.get(key);
         if (mark == null) {
             return 0;
         }
@@ -34,7 +34,7 @@ public final class Usage<K> {
     }
 
     void hold(K key, int more, Instant now) {
-        marks.put(key, new Mark(gpuHours(key, now), now));
+        marks.put(key, new DecayedUsage(gpuHours(key, now), now));
         held.merge(key, more, (before, added) -> before + added == 0 ? null : before + added);
     }
 
@@ -46,7 +46,7 @@ public final class Usage<K> {
     }
 
     /** They change only when a job starts or ends, so the passing of time causes no write to the database. */
-    Map<K, Mark> marks() {
+    Map<K, DecayedUsage> marks() {
         return marks;
     }
 }

@@ -25,6 +25,9 @@ final class Samples {
     /** Fewer values than this may all rise by chance. */
     private static final int MIN_SAMPLES_OF_A_COUNTER = 24;
 
+    /** Fewer gaps than this may be equal by chance. */
+    private static final int MIN_GAPS_OF_A_STEP = 3;
+
     /** One row of the file. It stands for the step that begins at its time. */
     record Sample(Instant time, double value, @Nullable Double concurrency) {}
 
@@ -39,8 +42,21 @@ final class Samples {
         }
         long commonestGap = commonestGap();
         boolean regular = firstOffStep(commonestGap) < 0;
-        // Rows of 10 minutes may be so sparse that another gap is the commonest.
-        stepSeconds = !regular && hasOneSampleInEachRow() ? ROW_SECONDS : commonestGap;
+        stepSeconds = !regular && areSparseRowsOfTenMinutes(commonestGap) ? ROW_SECONDS : commonestGap;
+    }
+
+    /**
+     * Rows of 10 minutes may be so sparse that another gap is the commonest. A file that keeps to a longer step, but for a stray row,
+     * must not pass for them: its counts would come out several times too high.
+     */
+    private boolean areSparseRowsOfTenMinutes(long commonestGap) {
+        long keepingToIt = IntStream.range(1, samples.size())
+                .filter(index -> Math.abs(gap(index) - commonestGap) <= JITTER * commonestGap)
+                .count();
+        boolean hasLongerStep = commonestGap > ROW_SECONDS * (1 + JITTER)
+                && keepingToIt >= MIN_GAPS_OF_A_STEP
+                && keepingToIt >= (firstOffStep(ROW_SECONDS) < 0 ? 0.75 : 0.5) * (samples.size() - 1);
+        return hasOneSampleInEachRow() && !hasLongerStep;
     }
 
     boolean areTenMinutesApart() {
@@ -88,9 +104,13 @@ final class Samples {
                 ? counts.stream()
                         .map(count -> new TrafficRow(count.time(), count.value() * perStep, count.concurrency()))
                         .toList()
-                : resample(counts, perStep);
+                : resample(
+                        counts,
+                        perStep,
+                        values == TrafficValues.COUNTS ? ROW_SECONDS : Math.min(stepSeconds, ROW_SECONDS));
         if (rows.isEmpty()) {
-            throw refusal("there are too few rows to give the requests of any 10 minutes");
+            throw refusal(
+                    "there are too few rows to give the requests of any 10 minutes; if idle steps are left out, add them as zeros");
         }
         return rows;
     }
@@ -106,8 +126,11 @@ final class Samples {
                 .toList();
     }
 
-    /** Shares each sample among the rows that its step overlaps. A row that is covered only in part is scaled up. */
-    private List<TrafficRow> resample(List<Sample> counts, double perStep) {
+    /**
+     * Shares each sample among the rows that its step overlaps. A row that is covered in part is scaled up, or becomes a gap if less than
+     * half of {@code wantedSeconds} is covered. Counts need half of the row, since an export may leave out the steps whose count is zero.
+     */
+    private List<TrafficRow> resample(List<Sample> counts, double perStep, long wantedSeconds) {
         NavigableMap<Long, RowSums> sums = new TreeMap<>();
         for (Sample count : counts) {
             long from = count.time().getEpochSecond();
@@ -119,8 +142,7 @@ final class Samples {
         }
         List<TrafficRow> rows = new ArrayList<>();
         sums.forEach((start, row) -> {
-            // A late sample spills a few seconds into the next row, which says nothing about that row.
-            if (2 * row.seconds >= Math.min(stepSeconds, ROW_SECONDS)) {
+            if (2 * row.seconds >= wantedSeconds) {
                 rows.add(new TrafficRow(
                         Instant.ofEpochSecond(start),
                         row.valueSeconds * perStep * ROW_SECONDS / stepSeconds / row.seconds,

@@ -57,9 +57,15 @@ public final class TrafficReader {
         this.rows = rows;
         numbers = new NumberParser(
                         header, rows.stream().map(this::withoutUnit).toList(), List.of(TIME, valueColumn, CONCURRENCY))
-                .decimalPointIfUnsure(header.separator().equals(","));
+                .decimalPointIfUnsure(header.separator().equals(",") && !hasWholeCounts());
         dates = new DateParser(rows, List.of(TIME), zone);
         dated = date(rows.get(0)).isPresent();
+    }
+
+    /** Beside a count of 950, one of 1.250 may well be in thousands. */
+    private boolean hasWholeCounts() {
+        return valueColumn == TrafficColumn.REQUESTS
+                && rows.stream().anyMatch(row -> row.cell(valueColumn).matches("[1-9]\\d{0,2}"));
     }
 
     public static TrafficHistory read(Path file, ZoneId zone, @Nullable TrafficValues values) {
@@ -67,6 +73,8 @@ public final class TrafficReader {
     }
 
     /**
+     * Reads a file that is already in memory.
+     *
      * @param zone of the dates that name none
      * @param values what the user says that the values are, which overrules their heading
      */

@@ -47,6 +47,10 @@ class TrafficReaderTest {
             Time,pod-a,pod-b~1790000400,1,2       | export their sum
             time;requests~1790000400;1.200        | thousands or a fraction
             time,value~1790000400,5 ms            | value is "5 ms", not a number
+            minute,requests~0,9~15,9~30,9~45,9~60,9~72,9 | line 7: minute is "72", but rows must be at a regular step
+            minute,requests~0,9~60,9~120,9~180,9~190,9   | line 6: minute is "190", but rows must be at a regular step
+            minute,requests~0,1~1,1~25,1          | add them as zeros
+            minute,requests~0,950~10,1.250        | thousands or a fraction
             minute,requests~0,5~0,6               | line 3: minute is "0", which an earlier row has too
             minute,requests~0,5~10,1,200          | line 3: the row has 3 cells
             minute,requests~0,5~10,1~90000000,1   | more than 3660 days
@@ -85,7 +89,7 @@ class TrafficReaderTest {
     @Test
     void scrapesThatAreAFewSecondsLateKeepTheirStep() {
         String file = IntStream.range(0, 20)
-                .mapToObj(minute -> (START + 60 * minute + minute % 3) + ",6")
+                .mapToObj(minute -> (START + 60L * minute + minute % 3) + ",6")
                 .collect(Collectors.joining("~", "timestamp,requests~", ""));
 
         assertThat(read(file, null).requestsByStep()).containsExactly(60L, 60L);

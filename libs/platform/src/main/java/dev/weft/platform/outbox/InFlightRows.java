@@ -22,8 +22,8 @@ import org.springframework.kafka.core.KafkaTemplate;
  * delivery in flight at a time, which is confirmed or repeated as a whole. So a lane that Kafka refuses keeps its
  * order, and holds up no other lane.
  */
-final class Deliveries {
-    private static final Logger LOG = LoggerFactory.getLogger(Deliveries.class);
+final class InFlightRows {
+    private static final Logger LOG = LoggerFactory.getLogger(InFlightRows.class);
 
     /** How long a batch waits for its slowest lane. */
     private static final Duration CONFIRMATION_WAIT = Duration.ofSeconds(1);
@@ -52,7 +52,7 @@ final class Deliveries {
      */
     private final Map<String, Integer> keyedParts = new HashMap<>();
 
-    Deliveries(KafkaTemplate<String, String> kafka) {
+    InFlightRows(KafkaTemplate<String, String> kafka) {
         this.kafka = kafka;
         // The listener would log each record of a failed delivery with the start of its value.
         kafka.setProducerListener(null);

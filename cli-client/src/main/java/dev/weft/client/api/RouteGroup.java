@@ -9,14 +9,14 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
 /** What the groups of routes share: paging, and names in paths. */
-abstract class Calls {
+abstract class RouteGroup {
     private static final int MAX_PAGE_ITEMS = 1000;
 
     static final Pattern PATH_WORD = Pattern.compile("\\w[\\w.-]*");
 
     final HttpTransport transport;
 
-    Calls(HttpTransport transport) {
+    RouteGroup(HttpTransport transport) {
         this.transport = transport;
     }
 

@@ -3,7 +3,7 @@ package dev.weft.platform.inbox;
 import java.util.Map;
 
 /** Stores a service's epoch and offsets for each partition, in the same database as its state. */
-public interface Positions {
+public interface OffsetStore {
     /** Returns the new epoch, which is higher than any before it. */
     long raiseEpoch(int partition);
 

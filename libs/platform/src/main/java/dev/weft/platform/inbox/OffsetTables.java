@@ -9,11 +9,11 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Keeps the epochs and offsets in the service's schema. */
-final class PositionTables implements Positions {
+final class OffsetTables implements OffsetStore {
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
 
-    PositionTables(JdbcTemplate jdbc, TransactionTemplate transactions) {
+    OffsetTables(JdbcTemplate jdbc, TransactionTemplate transactions) {
         this.jdbc = jdbc;
         this.transactions = transactions;
     }
