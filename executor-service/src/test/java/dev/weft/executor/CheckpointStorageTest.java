@@ -19,12 +19,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a host finds out about its checkpoint folder, and what it does when that is not as expected. */
+@Tag("slow")
 class CheckpointStorageTest extends OnOneHost {
     private static final Duration LONG = Duration.ofHours(1);
     private static final String SAVE = "echo 1 > \"$WEFT_CHECKPOINT_DIR/state\"";

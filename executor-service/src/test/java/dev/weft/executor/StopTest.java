@@ -12,8 +12,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class StopTest extends OnOneHost {
     @Test
     void aCancelledJobMaySaveAndKeepsItsOwnExitCode() throws IOException {

@@ -17,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.springframework.boot.health.contributor.Status;
 
 /**
  * Stands in for a driver and its processes, which outlive an executor. It tells the {@link InvariantChecker} what

@@ -14,7 +14,6 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.yaml.snakeyaml.error.PeerSignal;
 
 /**
  * Stands in for a host's checkpoint folder, and for the jobs that are asked to save there. Most of them do so within

@@ -12,12 +12,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Retries and drains. Each test leaves the stack idle. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class AttemptsIT {
     private final LocalStack stack;
     private final Caller user;

@@ -13,12 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The manual's examples, and the commands that depend on signals and terminals, as a shell runs them. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class CommandsIT {
     @TempDir
     Path folder;

@@ -6,11 +6,13 @@ import dev.weft.contracts.jobs.Attempt;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** From REST to a real container. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class ContainersIT {
     @Test
     void aJobWithAnImageRunsInItWithItsMountAndComesBackWithItsLogAndExitCode(Caller user, Podman podman)

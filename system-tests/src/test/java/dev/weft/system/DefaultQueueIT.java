@@ -9,12 +9,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Work that names no queue goes to its token's. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class DefaultQueueIT {
     private final Caller admin;
     private final Caller member;

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -16,6 +17,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Services and guarantees that want the same 16 GPUs, on default settings. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class OverbookingIT {
     private final LocalStack stack;
     private final Caller admin;

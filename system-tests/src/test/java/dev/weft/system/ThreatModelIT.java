@@ -35,12 +35,14 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.errors.SaslAuthenticationException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tries each thing that the threat model in docs/access.md says that someone cannot do. */
 @ExtendWith(SharedStack.class)
+@Tag("slow")
 class ThreatModelIT {
     private static final String LISTENING = "0A";
 

@@ -22,7 +22,6 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.boot.health.contributor.Status;
 
 /** Runs each attempt as a container. It is not thread-safe, and no call blocks on the engine. */
 public final class ContainerDriver implements Driver {

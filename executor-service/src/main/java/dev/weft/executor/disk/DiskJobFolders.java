@@ -26,7 +26,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.yaml.snakeyaml.error.PeerSignal;
 
 /**
  * The scratch, checkpoint and request folders of one host's jobs. Each is inside a parent folder that Weft owns, so

@@ -9,7 +9,6 @@ import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.LaunchPlan;
 import java.util.EnumSet;
 import java.util.Set;
-import org.springframework.boot.health.contributor.Status;
 
 /**
  * Sends a launch to the process or the container driver, as its spec requires, and later calls to the driver that has

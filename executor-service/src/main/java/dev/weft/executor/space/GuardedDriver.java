@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.health.contributor.Status;
 
 /** Registers one host's attempts with the {@link DiskGuard}, and stops those that it blames. It is not thread-safe. */
 final class GuardedDriver implements Driver {

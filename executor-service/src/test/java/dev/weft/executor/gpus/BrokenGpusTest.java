@@ -11,6 +11,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @Isolated("a script that was just written cannot run while another thread's fork holds it open")
+@Tag("slow")
 class BrokenGpusTest {
     /** Prints the fields that it is asked for, of three GPUs. An inserted script can exit early, or define `cell`. */
     private static final String PROGRAM = """

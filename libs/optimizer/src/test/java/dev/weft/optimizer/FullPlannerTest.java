@@ -13,12 +13,14 @@ import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @Timeout(120)
+@Tag("slow")
 class FullPlannerTest {
     private static final Duration AMPLE = Duration.ofMinutes(1);
     private static final Duration NEVER = Duration.ofHours(1);
