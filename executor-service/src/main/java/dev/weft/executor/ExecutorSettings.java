@@ -24,6 +24,7 @@ record ExecutorSettings(
         @Nullable String url,
         int pretendHosts,
         int pretendGpus,
+        boolean cpuOnly,
         Duration stopGrace,
         boolean processJobs,
         @Nullable String address,
@@ -43,6 +44,9 @@ record ExecutorSettings(
         }
         if (pretendHosts > 0 && (pretendGpus < 1 || pretendGpus > HostReport.MAX_GPUS)) {
             throw new IllegalArgumentException("weft.executor.pretend-gpus must be from 1 to " + HostReport.MAX_GPUS);
+        }
+        if (pretendHosts > 0 && cpuOnly) {
+            throw new IllegalArgumentException("weft.executor.cpu-only cannot be set for pretend hosts");
         }
         if (logLimit.toMegabytes() < 1) {
             throw new IllegalArgumentException("weft.executor.log-limit must be at least 1MB");

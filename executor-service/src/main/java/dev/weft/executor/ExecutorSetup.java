@@ -12,6 +12,7 @@ import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
@@ -66,9 +67,11 @@ class ExecutorSetup {
         Containers containers = Containers.open(data, engine, settings.stopGrace(), System.getenv());
         ManagedHosts hosts = new ManagedHosts(data, supervisor, containers, secrets, settings.forHosts());
         if (settings.pretendHosts() == 1 && settings.name() != null) {
-            hosts.addPretend(settings.name(), settings.pretendGpus());
+            hosts.addPretend(List.of(settings.name()), settings.pretendGpus());
         } else if (settings.pretend()) {
             hosts.addPretend(settings.pretendHosts(), settings.pretendGpus());
+        } else if (settings.cpuOnly()) {
+            hosts.addCpuOnly(settings.hostName());
         } else {
             hosts.addReal(settings.hostName(), new NvidiaSmi(data));
         }

@@ -9,6 +9,7 @@ import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.disk.ExecutorLock;
 import dev.weft.executor.disk.JournalFile;
 import dev.weft.executor.gpus.NvidiaSmi;
+import dev.weft.executor.gpus.Topology;
 import dev.weft.executor.hosts.RoutingDriver;
 import dev.weft.executor.process.AttemptFolder;
 import dev.weft.executor.process.ProcessDriver;
@@ -53,6 +54,11 @@ public final class LocalWork {
         return new RealGpus(
                 count,
                 nvidiaSmi.isInstalled() || count > 0 ? nvidiaSmi.problem().orElse(null) : null);
+    }
+
+    /** Whether the machine has an NVIDIA GPU, even one whose driver is not installed. */
+    public static boolean hasNvidiaCard() {
+        return new Topology(Path.of("/")).hasNvidiaCard();
     }
 
     /** The attempts that still run. One that spans several hosts is listed once. */

@@ -157,6 +157,7 @@ class RecoveryTest extends OnOneHost {
     private void journalWithoutLaunching(TestJob job) {
         executor.stop();
         Journal journal = new JournalFile(executor.data(), "host-1");
-        journal.write(new Contents(journal.read().journalId(), new SetVersion(1, 1), List.of(Entry.of(job.wanted()))));
+        journal.write(
+                new Contents(journal.read().journalId(), new SetVersion(1, 1), List.of(Entry.of(job.wanted(), null))));
     }
 }

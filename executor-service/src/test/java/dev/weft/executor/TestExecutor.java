@@ -9,6 +9,7 @@ import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.executor.container.Containers;
 import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.gpus.NvidiaSmi;
 import dev.weft.executor.hosts.HostSettings;
 import dev.weft.executor.hosts.ManagedHost;
 import dev.weft.executor.hosts.ManagedHosts;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** One pretend host with real processes and a real data folder, and no Spring or Kafka. */
@@ -37,7 +39,7 @@ public final class TestExecutor implements AutoCloseable {
     private Supervisor supervisor;
     private ManagedHosts hosts;
     private long version;
-    private int hostCount = 1;
+    private Consumer<ManagedHosts> addHosts = added -> added.addPretend(1, TestJob.GPUS.size());
     private ProcessSettings processes = new ProcessSettings(true, GRACE, Long.MAX_VALUE);
     private volatile SecretSource.Answer secrets = SecretSource.Values.EMPTY;
 
@@ -62,7 +64,19 @@ public final class TestExecutor implements AutoCloseable {
 
     /** Applies from the next start. Only the first host is started. */
     public TestExecutor pretendHosts(int count) {
-        hostCount = count;
+        addHosts = added -> added.addPretend(count, TestJob.GPUS.size());
+        return this;
+    }
+
+    /** Applies from the next start. */
+    public TestExecutor gpus(NvidiaSmi nvidiaSmi) {
+        addHosts = added -> added.addReal("host-1", nvidiaSmi);
+        return this;
+    }
+
+    /** Applies from the next start. */
+    public TestExecutor cpuOnly() {
+        addHosts = added -> added.addCpuOnly("host-1");
         return this;
     }
 
@@ -96,7 +110,7 @@ public final class TestExecutor implements AutoCloseable {
         supervisor = new Supervisor(data, processes, environment);
         hosts = new ManagedHosts(
                 data, supervisor, Containers.off(data), (host, assignment) -> secrets, HostSettings.DEFAULTS);
-        hosts.addPretend(hostCount, TestJob.GPUS.size());
+        addHosts.accept(hosts);
         host().start(() -> {});
     }
 

@@ -45,6 +45,9 @@ public final class TestJob {
     private Checkpoint checkpoint;
     private AssignmentSet.CheckpointSchedule rhythm;
     private RunAs runAs;
+    private Double fraction;
+    private Integer cpus;
+    private String memory;
     private Submitter submitter = new Submitter("admin", true);
 
     private TestJob(String id, List<String> command) {
@@ -71,6 +74,21 @@ public final class TestJob {
 
     public TestJob onGpus(List<String> uuids) {
         gpus = uuids;
+        return this;
+    }
+
+    public TestJob fraction(double part) {
+        fraction = part;
+        return this;
+    }
+
+    public TestJob cpus(int count) {
+        cpus = count;
+        return this;
+    }
+
+    public TestJob memory(String limit) {
+        memory = limit;
         return this;
     }
 
@@ -172,7 +190,7 @@ public final class TestJob {
                 Map.of(),
                 Map.of(),
                 new LaunchSpec(null, null, command, workdir, env, secretEnv, List.of(), gpuIds),
-                new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null, null, null, null),
+                new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null, fraction, cpus, memory),
                 new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0));
     }
 }

@@ -60,7 +60,9 @@ public final class ExecutorCommand implements Callable<Integer> {
     @Option(
             names = "--gpus",
             paramLabel = "N",
-            description = "Pretend to have this many; the work is still real. Default: this machine's GPUs.")
+            description =
+                    "Pretend to have this many; the work is still real. With 0 it runs only CPU jobs. Default: this"
+                            + " machine's GPUs, if it has any.")
     private @Nullable Integer gpus;
 
     @Option(
@@ -82,8 +84,8 @@ public final class ExecutorCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (gpus != null && (gpus < 1 || gpus > HostReport.MAX_GPUS)) {
-            throw CommandException.badInput("--gpus must be 1 to " + HostReport.MAX_GPUS + ", not " + gpus);
+        if (gpus != null && (gpus < 0 || gpus > HostReport.MAX_GPUS)) {
+            throw CommandException.badInput("--gpus must be 0 to " + HostReport.MAX_GPUS + ", not " + gpus);
         }
         String host = name != null ? name : rememberedOrMachineName();
         checkName("--name", host);

@@ -5,7 +5,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The options of {@code weft executor}. {@code gpus} is the number of pretend GPUs, or null to use the real ones. */
+/** The options of {@code weft executor}. {@code gpus} is the number of pretend GPUs, 0 for none, or null to use the real ones. */
 record JoinRequest(
         URI url,
         Path tokenFile,

@@ -100,18 +100,29 @@ final class JoinedHostRun {
     /** Adds the choice of real or pretend GPUs to {@code settings}, and returns a description of it for the user. */
     private String chooseGpus(Map<String, Object> settings) {
         Integer pretend = request.gpus();
-        if (pretend != null) {
+        if (pretend != null && pretend > 0) {
             settings.put(PREFIX + "pretend-hosts", 1);
             settings.put(PREFIX + "pretend-gpus", pretend);
             return pretend + " pretend GPUs. The work is real.";
         }
-        LocalWork.RealGpus real = LocalWork.realGpus(folder.executor());
-        if (real.count() == 0) {
-            // There is no fallback on pretend GPUs, because they would take jobs that were meant for real ones.
-            throw CommandException.failed("found no GPU (%s): check NVIDIA's driver, or give --gpus N to pretend"
-                    .formatted(Text.printable(requireNonNullElse(real.trouble(), "nvidia-smi is not installed"))));
+        if (pretend == null) {
+            LocalWork.RealGpus real = LocalWork.realGpus(folder.executor());
+            if (real.count() > 0) {
+                return LocalHosts.describe(real);
+            }
+            refuseABrokenDriver(real, LocalWork.hasNvidiaCard());
         }
-        return LocalHosts.describe(real);
+        settings.put(PREFIX + "cpu-only", true);
+        return "none, so this host runs only CPU jobs.";
+    }
+
+    /** A GPU host whose driver is broken or missing must not join quietly as a host without GPUs. */
+    static void refuseABrokenDriver(LocalWork.RealGpus none, boolean hasNvidiaCard) {
+        if (none.trouble() != null || hasNvidiaCard) {
+            String cause = requireNonNullElse(none.trouble(), "the machine has an NVIDIA card, and no nvidia-smi");
+            throw CommandException.failed("found no GPU (" + Text.printable(cause)
+                    + "): check NVIDIA's driver, or give --gpus 0 for CPU jobs alone, or --gpus N to pretend");
+        }
     }
 
     private void printStarting(String gpus) {

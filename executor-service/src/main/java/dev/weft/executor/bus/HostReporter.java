@@ -79,7 +79,7 @@ public final class HostReporter implements AutoCloseable {
                 host.storage(),
                 null,
                 work.history(),
-                null);
+                host.capacity());
         inFlight.add(host);
         sender.send(report).whenCompleteAsync((result, failure) -> sent(host, failure), thread);
     }

@@ -5,13 +5,16 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.json.ByteSizes;
 import dev.weft.executor.container.engine.ContainerState;
+import dev.weft.executor.process.AttemptFolder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -43,7 +46,9 @@ final class ContainerExits {
         }
         int code = exited.exitCode();
         if (record.stop() != null) {
-            return new End(at, record.stop().outcome(), code, null);
+            Outcome asked = record.stop().outcome();
+            return new End(
+                    at, asked, code, asked == Outcome.FAILED ? memoryStop(log).orElse(null) : null);
         }
         if (code == 0) {
             return new End(at, Outcome.SUCCEEDED, code, null);
@@ -54,7 +59,25 @@ final class ContainerExits {
             String detail = "the image cannot run the command: " + exec.group(1);
             return new End(at, Outcome.LAUNCH_FAILED, shellCode, detail, Blame.JOB_FOR_GOOD);
         }
-        return new End(at, Outcome.FAILED, code, exited.outOfMemory() ? "it ran out of memory" : null);
+        return new End(at, Outcome.FAILED, code, exited.outOfMemory() ? outOfMemory(container) : null);
+    }
+
+    /** Why the executor wants the container of this log killed for its memory, if it does. */
+    static Optional<String> memoryStop(Path log) {
+        try {
+            return Optional.of(Files.readSymbolicLink(log.resolveSibling(AttemptFolder.MEMORY))
+                    .toString());
+        } catch (IOException notAsked) {
+            return Optional.empty();
+        }
+    }
+
+    private static String outOfMemory(ContainerRecord.Container container) {
+        Long limit = container.memoryBytes();
+        return "it ran out of memory"
+                + (limit == null
+                        ? ""
+                        : ", with a memory limit of " + ByteSizes.format(limit) + ". Ask for more memory");
     }
 
     static End lost(String detail) {

@@ -149,8 +149,17 @@ final class ContainerMonitor {
                 && Duration.between(startedAt, Instant.now()).compareTo(limit) >= 0) {
             outcome = Outcome.TIMED_OUT;
         }
+        boolean overMemory = ContainerExits.memoryStop(attempt.log()).isPresent();
+        if (outcome == null && overMemory) {
+            outcome = Outcome.FAILED;
+        }
         if (outcome != null && attempt.record().stop() == null) {
             attempt.update(attempt.record().stopping(outcome));
+        }
+        if (overMemory) {
+            terminated = true;
+            send("KILL");
+            return;
         }
         ContainerRecord.Stop stop = attempt.record().stop();
         if (stop != null && !terminated) {

@@ -45,9 +45,6 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
             Path.of(OWN_FOLDER, "checkpoints"),
             Path.of(OWN_FOLDER, "requests/checkpoint"));
 
-    /** Tells NVIDIA's runtime to attach no GPU. An empty or missing value can mean all of them. */
-    private static final String NO_GPUS = "void";
-
     /**
      * When configured for Docker Swarm, NVIDIA's runtime reads variables with this prefix in place of
      * NVIDIA_VISIBLE_DEVICES.
@@ -87,7 +84,7 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
                 published(launch),
                 // Files in /dev/shm count towards the memory limit, so the same size serves for both.
                 new ContainerPlan.Limits(
-                        share.cpuset(), share.memoryBytes(), share.memoryBytes(), settings.memlockBytes()));
+                        share.cpuset(), share.containerBytes(), share.containerBytes(), settings.memlockBytes()));
     }
 
     /** @param hooked the GPUs that NVIDIA's hook is to attach; empty when CDI attaches them */
@@ -95,8 +92,8 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
         String numbers = IntStream.range(0, launch.assignment().gpus().size())
                 .mapToObj(Integer::toString)
                 .collect(Collectors.joining(","));
-        String attached = hooked.isEmpty() ? NO_GPUS : String.join(",", hooked);
-        Map<String, String> variables = JobVariables.of(launch, INSIDE, numbers, attached);
+        String attached = hooked.isEmpty() ? JobVariables.NO_GPUS : String.join(",", hooked);
+        Map<String, String> variables = JobVariables.of(launch, INSIDE, numbers, attached, image.variables());
         RunAs user = JobUsers.inContainer(launch.assignment());
         if (user != null) {
             // The image does not know this uid. Without these, Python finds no user name, and caches such as Hugging

@@ -34,6 +34,7 @@ record ContainerRecord(
      * Everything needed to monitor a container, even if the executor's settings have changed since the start.
      *
      * @param gpus how many GPUs must be attached to it
+     * @param memoryBytes its limit; null if an earlier release started it
      */
     record Container(
             String socket,
@@ -41,7 +42,8 @@ record ContainerRecord(
             String bootId,
             int gpus,
             @Nullable Duration timeLimit,
-            Duration grace) {}
+            Duration grace,
+            @Nullable Long memoryBytes) {}
 
     record Stop(Instant at, Outcome outcome) {}
 

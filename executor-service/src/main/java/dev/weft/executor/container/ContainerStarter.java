@@ -77,7 +77,8 @@ final class ContainerStarter {
                 ContainerExits.bootId(),
                 plan.gpus().size(),
                 spec.policy().timeLimit(),
-                containers.stopGrace());
+                containers.stopGrace(),
+                plan.limits().memoryBytes());
         attempt.saveBeforeStart(new ContainerRecord(container, null, null, null));
         attempt.timer().arm(container, Instant.now());
         try {

@@ -40,7 +40,7 @@ public final class NvidiaSmiTable {
     /** NVML's bits for the power cap, a hardware slowdown, the two thermal slowdowns and the power brake. */
     private static final long HEAT_OR_POWER = 0x04 | 0x08 | 0x20 | 0x40 | 0x80;
 
-    private static final Pattern PROCESS = Pattern.compile("(GPU-[^,]+), ([1-9]\\d{0,9}), (.*), [^,]*");
+    private static final Pattern PROCESS = Pattern.compile("(GPU-[^,]+), ([1-9]\\d{0,9}), (.*), (?:(\\d{1,9})|[^,]*)");
     private static final Pattern READING = Pattern.compile("(\\d{1,20}(?:\\.\\d+)?)(?: \\S+)?");
 
     private NvidiaSmiTable() {}
@@ -82,7 +82,11 @@ public final class NvidiaSmiTable {
         return output.lines()
                 .map(PROCESS::matcher)
                 .filter(Matcher::matches)
-                .map(row -> new GpuProcess(row.group(1), Long.parseLong(row.group(2)), row.group(3)))
+                .map(row -> new GpuProcess(
+                        row.group(1),
+                        Long.parseLong(row.group(2)),
+                        row.group(3),
+                        row.group(4) == null ? null : Integer.valueOf(row.group(4))))
                 .toList();
     }
 

@@ -11,6 +11,9 @@ import java.util.stream.IntStream;
 public final class PretendGpus {
     private static final String MODEL = "NVIDIA H200";
 
+    /** What nvidia-smi gives for that model. A fraction of a pretend GPU is told its part of this. */
+    public static final int MEMORY_MIB = 143_771;
+
     private PretendGpus() {}
 
     /** The ids depend only on the host's name and the GPU's index, so they are the same at every start. */

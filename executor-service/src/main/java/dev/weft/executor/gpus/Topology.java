@@ -2,7 +2,9 @@ package dev.weft.executor.gpus;
 
 import dev.weft.executor.linux.KernelFiles;
 import dev.weft.executor.work.HostResources;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -16,6 +18,10 @@ import java.util.stream.Stream;
 /** Reads which cores and how much memory the executor may give to jobs, and which cores are on each GPU's NUMA node. */
 public final class Topology {
     private static final String ALLOWED = "Cpus_allowed_list:";
+    private static final String NVIDIA_VENDOR = "0x10de";
+
+    /** The PCI class of every GPU, whether or not it can drive a screen. NVIDIA also makes bridges and network cards. */
+    private static final String DISPLAY_CLASS = "0x03";
 
     /** Kept for the operating system and the executor. */
     private static final int RESERVED_MEMORY_PERCENT = 5;
@@ -35,6 +41,17 @@ public final class Topology {
         long memory = ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
                 .getTotalMemorySize();
         return new HostResources(allowed(), memory / 100 * (100 - RESERVED_MEMORY_PERCENT), near);
+    }
+
+    /** Whether the machine has an NVIDIA graphics or compute card. The kernel lists one even without its driver. */
+    public boolean hasNvidiaCard() {
+        try (Stream<Path> devices = Files.list(root.resolve("sys/bus/pci/devices"))) {
+            return devices.anyMatch(
+                    device -> KernelFiles.text(device.resolve("vendor")).startsWith(NVIDIA_VENDOR)
+                            && KernelFiles.text(device.resolve("class")).startsWith(DISPLAY_CLASS));
+        } catch (IOException noPciBus) {
+            return false;
+        }
     }
 
     private List<Integer> allowed() {

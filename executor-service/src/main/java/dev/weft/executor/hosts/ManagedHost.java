@@ -1,8 +1,10 @@
 package dev.weft.executor.hosts;
 
 import dev.weft.contracts.bus.AssignmentSet;
+import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.CheckpointStorage;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.executor.work.AssignmentFollower;
@@ -15,8 +17,10 @@ import dev.weft.executor.work.Reconciler;
 import dev.weft.executor.work.TelemetryCollector;
 import java.time.Clock;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -34,6 +38,7 @@ public final class ManagedHost {
     private final String name;
     private final HostSettings settings;
     private final int firstPort;
+    private final HostCapacity capacity;
     private final Driver driver;
     private final Supplier<List<Gpu>> gpus;
     private final Reconciler reconciler;
@@ -44,6 +49,7 @@ public final class ManagedHost {
     private final ScheduledExecutorService threads;
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile Reconciler.Snapshot snapshot;
+    private volatile List<Assignment> running = List.of();
     private volatile List<String> awaitedCheckpoints = List.of();
     private volatile Runnable onChange = () -> {};
     private @Nullable Future<?> recheck;
@@ -52,6 +58,7 @@ public final class ManagedHost {
             LaunchPreparer launcher,
             HostSettings settings,
             int firstPort,
+            HostCapacity capacity,
             Supplier<List<Gpu>> gpus,
             Journal journal,
             Function<Runnable, Driver> driver,
@@ -59,6 +66,7 @@ public final class ManagedHost {
         this.name = launcher.host();
         this.settings = settings;
         this.firstPort = firstPort;
+        this.capacity = capacity;
         this.driver = driver.apply(this::wake);
         this.gpus = gpus;
         this.folders = launcher.folders();
@@ -81,6 +89,10 @@ public final class ManagedHost {
 
     public int firstPort() {
         return firstPort;
+    }
+
+    public HostCapacity capacity() {
+        return capacity;
     }
 
     public Set<DriverKind> drivers() {
@@ -121,8 +133,20 @@ public final class ManagedHost {
         return snapshot.attempts().stream().anyMatch(work -> work.id().equals(id));
     }
 
-    void recordGpuReadings() {
-        telemetry.read(snapshot.attempts(), gpus());
+    /** The attempts that have been launched and have not ended. */
+    List<Assignment> running() {
+        return running;
+    }
+
+    /** @param fractions the MiB that each fraction among the {@code measured} attempts holds */
+    void recordGpuReadings(List<Assignment> measured, Map<AttemptId, OptionalInt> fractions) {
+        List<AttemptId> ids = measured.stream().map(Assignment::id).toList();
+        telemetry.read(
+                snapshot.attempts().stream()
+                        .filter(work -> ids.contains(work.id()))
+                        .toList(),
+                gpus(),
+                fractions);
     }
 
     /** Adopts the work of an earlier executor. From then on {@code listener} is called for every new snapshot. */
@@ -165,8 +189,9 @@ public final class ManagedHost {
         }
         recheck = threads.schedule(this::wake, reconciler.recheckIn().toMillis(), TimeUnit.MILLISECONDS);
         Reconciler.Snapshot next = reconciler.snapshot();
+        running = reconciler.running();
         telemetry.follow(next.attempts());
-        health.follow(reconciler.running());
+        health.follow(running);
         if (!next.equals(snapshot)) {
             snapshot = next;
             onChange.run();

@@ -73,7 +73,7 @@ public final class MemoryGuard implements AutoCloseable {
                 .orElse(null);
         if (worst != null && memory.get().stream().anyMatch(reading -> reading.missingBytes() > 0)) {
             String cause = ("stopped because the host ran short of memory, with %s of %s free. This job was furthest"
-                            + " over its share: it used %s, and its share is %s. Ask for more GPUs, or use less memory")
+                            + " over its share: it used %s, and its share is %s. Ask for more memory, or use less")
                     .formatted(
                             size(scarcest.freeBytes()),
                             size(scarcest.totalBytes()),

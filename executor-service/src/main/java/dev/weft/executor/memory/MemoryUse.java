@@ -6,44 +6,88 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** Measures the memory that an attempt holds and the kernel cannot reclaim, which excludes its page cache. */
 final class MemoryUse {
     private static final Path SHARED_MEMORY = Path.of("/dev/shm");
 
+    /**
+     * A child that is about to run another program shows all of its parent's memory as its own for a moment. So an excess
+     * counts only if the same processes still show it after this long.
+     */
+    private static final Duration SECOND_LOOK = Duration.ofMillis(100);
+
     private MemoryUse() {}
 
     static long bytes(AttemptMemory attempt) {
-        Map<String, Long> cgroup = attempt.cgroup()
-                .map(folder -> KernelFiles.sizes(folder.resolve("memory.stat")))
-                .orElse(Map.of());
-        if (!cgroup.isEmpty()) {
-            return KernelFiles.sum(cgroup, "anon", "shmem", "pagetables", "slab_unreclaimable");
-        }
-        return attempt.sandboxRoot()
-                .map(root -> of(processesIn(root), ownSharedMemory(root)))
-                .orElseGet(() -> of(attempt.supervisedProcesses(), 0));
+        return inCgroup(attempt).orElseGet(() -> processesOf(attempt).bytes(true));
     }
 
-    /**
-     * Uses proportional set sizes, or a job with many data loaders that share pages would seem far larger than it is. A
-     * process whose smaps the executor may not read counts with its whole resident set.
-     */
-    private static long of(List<Path> processes, long sharedFileBytes) {
-        long anonymous = 0;
-        long shared = 0;
-        for (Path process : processes) {
-            Map<String, Long> sizes = KernelFiles.sizes(process.resolve("smaps_rollup"));
-            if (!sizes.containsKey("Pss_Anon")) {
-                sizes = KernelFiles.sizes(process.resolve("status"));
+    /** What the attempt holds, if that is more than {@code limit}. */
+    static OptionalLong over(long limit, AttemptMemory attempt) {
+        OptionalLong counted = inCgroup(attempt);
+        return counted.isPresent()
+                ? ifOver(limit, counted.getAsLong())
+                : processesOf(attempt).over(limit);
+    }
+
+    static OptionalLong ofContainerOver(long limit, List<Long> pids) {
+        return new Processes(pids.stream().map(pid -> Path.of("/proc/" + pid)).toList(), 0).over(limit);
+    }
+
+    private static OptionalLong ifOver(long limit, long bytes) {
+        return bytes > limit ? OptionalLong.of(bytes) : OptionalLong.empty();
+    }
+
+    private static OptionalLong inCgroup(AttemptMemory attempt) {
+        Map<String, Long> stat = attempt.cgroup()
+                .map(folder -> KernelFiles.sizes(folder.resolve("memory.stat")))
+                .orElse(Map.of());
+        return stat.isEmpty()
+                ? OptionalLong.empty()
+                : OptionalLong.of(KernelFiles.sum(stat, "anon", "shmem", "pagetables", "slab_unreclaimable"));
+    }
+
+    private static Processes processesOf(AttemptMemory attempt) {
+        return attempt.sandboxRoot()
+                .map(root -> new Processes(processesIn(root), ownSharedMemory(root)))
+                .orElseGet(() -> new Processes(attempt.supervisedProcesses(), 0));
+    }
+
+    /** The /proc folders of an attempt's processes, and the size of the files in its own /dev/shm. */
+    private record Processes(List<Path> folders, long sharedFileBytes) {
+        /** Resident sets come first, because they are never too small and cost no walk of the page tables. */
+        OptionalLong over(long limit) {
+            if (bytes(false) <= limit || bytes(true) <= limit) {
+                return OptionalLong.empty();
             }
-            anonymous += KernelFiles.sum(sizes, "Pss_Anon", "RssAnon");
-            shared += KernelFiles.sum(sizes, "Pss_Shmem", "RssShmem");
+            LockSupport.parkNanos(SECOND_LOOK.toNanos());
+            return ifOver(limit, bytes(true));
         }
-        return anonymous + Math.max(shared, sharedFileBytes);
+
+        /**
+         * Without proportional set sizes, a job with many data loaders that share pages seems far larger than it is. A
+         * process whose smaps the executor may not read counts with its whole resident set.
+         */
+        long bytes(boolean proportional) {
+            long anonymous = 0;
+            long shared = 0;
+            for (Path process : folders) {
+                Map<String, Long> sizes = proportional ? KernelFiles.sizes(process.resolve("smaps_rollup")) : Map.of();
+                if (!sizes.containsKey("Pss_Anon")) {
+                    sizes = KernelFiles.sizes(process.resolve("status"));
+                }
+                anonymous += KernelFiles.sum(sizes, "Pss_Anon", "RssAnon");
+                shared += KernelFiles.sum(sizes, "Pss_Shmem", "RssShmem");
+            }
+            return anonymous + Math.max(shared, sharedFileBytes);
+        }
     }
 
     private static List<Path> processesIn(Path root) {

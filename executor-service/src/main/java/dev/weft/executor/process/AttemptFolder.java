@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
 public final class AttemptFolder {
     private static final String WITHDRAWN = "withdrawn.json";
 
-    static final String MEMORY = "memory";
+    public static final String MEMORY = "memory";
 
     /** The index in {@code settings} of the mount propagation, which is empty without a sandbox. */
     private static final int PROPAGATION = 10;

@@ -50,7 +50,7 @@ final class JobEnvironment {
             case UUID -> uuids;
             case INDEX -> numbers(launch.gpuIndexes(), renumbered);
         };
-        variables.putAll(JobVariables.of(launch, launch.places(), cudaDevices, uuids));
+        variables.putAll(JobVariables.of(launch, launch.places(), cudaDevices, uuids, List.of()));
         variables.put(MEMORY_SHARE, Long.toString(memoryShare));
         variables.put(MARKER, runId);
         return variables;

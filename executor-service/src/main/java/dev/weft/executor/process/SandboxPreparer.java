@@ -64,6 +64,7 @@ final class SandboxPreparer {
                         List.of(places.scratch(), places.checkpoints(), requests),
                         privateFolders,
                         gpuFiles,
+                        !uuids.isEmpty(),
                         workdir(launch),
                         identity.user(),
                         identity.restricted()));
@@ -76,7 +77,7 @@ final class SandboxPreparer {
         return describe(
                 folder,
                 new SandboxMountPlanner.JobAccess(
-                        List.of(scratch), Map.of(), List.of(), scratch, identity.user(), true));
+                        List.of(scratch), Map.of(), List.of(), true, scratch, identity.user(), true));
     }
 
     /** What an admin can do to make sandboxes work on this machine. */

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
+import dev.weft.contracts.json.ByteSizes;
 import dev.weft.executor.disk.DurableFiles;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.LaunchPlan;
@@ -130,7 +131,10 @@ public final class Supervisor {
     Process run(LaunchPlan launch, AttemptFolder folder, UnaryOperator<String> busId) throws IOException {
         JobSpec spec = launch.assignment().spec();
         boolean sandboxed = whyNoSandbox().isEmpty();
-        long memoryShare = launch.share().memoryBytes() / settings.hosts();
+        boolean limited = spec.resources().memoryBytes().isPresent();
+        // Pretend hosts divide the memory that comes with GPUs, but not an amount that is the job's own.
+        long memoryShare =
+                launch.share().memoryBytes() / (limited || spec.resources().isCpuJob() ? 1 : settings.hosts());
         Map<String, String> variables = JobEnvironment.of(
                 launch, executorsEnvironment, runId(folder), sandboxed && sandboxes.renumberGpus(), memoryShare);
         Map<Boolean, List<String>> bySecrecy = variables.entrySet().stream()
@@ -154,7 +158,8 @@ public final class Supervisor {
                 Integer.toString(secrets.size()),
                 sandboxed ? sandboxes.describe(launch, folder, busId) : "",
                 cgroup == null ? "" : cgroup.resolve("attempt-" + runId(folder)).toString(),
-                Long.toString(memoryShare));
+                Long.toString(memoryShare),
+                limited ? ByteSizes.format(memoryShare) : "");
         if (spec.launch().command().isEmpty()) {
             throw new IllegalArgumentException("the command is empty");
         }

@@ -34,7 +34,10 @@ public final class SandboxMountPlanner {
 
     /** The devices that every job sees. They include no disk, none of the machine's terminals, and no GPU. */
     private static final Pattern COMMON_DEVICES = Pattern.compile("null|zero|full|u?random|tty|fd|std(in|out|err)|log"
-            + "|fuse|kvm|net|hugepages|infiniband|cxi\\d+|hfi1_\\d+|xpmem|knem|gdrdrv|dxg|nvidiactl|nvidia-.+");
+            + "|fuse|kvm|net|hugepages|infiniband|cxi\\d+|hfi1_\\d+|xpmem|knem");
+
+    /** The driver's files that serve all GPUs, which a CPU job does not see. Under WSL, dxg is the GPUs themselves. */
+    private static final Pattern DRIVER_DEVICES = Pattern.compile("gdrdrv|dxg|nvidiactl|nvidia-.+");
 
     /**
      * What one job may see.
@@ -49,6 +52,7 @@ public final class SandboxMountPlanner {
             List<Path> own,
             Map<String, Path> privateFolders,
             List<Path> gpuFiles,
+            boolean hasGpus,
             Path workdir,
             @Nullable RunAs user,
             boolean restricted) {
@@ -197,6 +201,12 @@ public final class SandboxMountPlanner {
         for (Path entry : FileLookups.entries(DEV)) {
             if (COMMON_DEVICES.matcher(entry.getFileName().toString()).matches()) {
                 copy(entry, inStandIn(DEV, entry));
+            }
+        }
+        for (Path entry : FileLookups.entries(gpus.folder())) {
+            if (job.hasGpus()
+                    && DRIVER_DEVICES.matcher(entry.getFileName().toString()).matches()) {
+                copy(entry, dev.resolve(entry.getFileName()));
             }
         }
         for (Path file : job.gpuFiles()) {

@@ -1,10 +1,17 @@
 package dev.weft.executor.work;
 
+import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.jobs.ResourceSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A host's cores and memory, divided among its GPUs. The division is fixed at start-up, so losing a GPU does not move
@@ -25,6 +32,31 @@ public record HostResources(List<Integer> cpus, long memoryBytes, Map<String, Li
                 .sorted()
                 .toList();
         return new ResourceShare(own, memoryBytes / Math.max(nearCpus.size(), gpus.size()) * gpus.size());
+    }
+
+    /**
+     * @param cores those that were chosen for it, or null if it gets those of its GPUs
+     * @param gpuMemoryMib of its first GPU, if known
+     */
+    ResourceShare shareOf(Assignment assignment, @Nullable List<Integer> cores, @Nullable Integer gpuMemoryMib) {
+        ResourceSpec asked = assignment.spec().resources();
+        ResourceShare ofGpus = shareOf(assignment.gpus(), asked.isolation());
+        List<Integer> own = cores == null ? ofGpus.cpus() : cores;
+        long soft = (long) (ofGpus.memoryBytes() * Objects.requireNonNullElse(asked.gpuFraction(), 1.0));
+        long ceiling = ofGpus.memoryBytes();
+        if (assignment.gpus().isEmpty()) {
+            soft = ResourceSpec.CPU_JOB_BYTES_PER_CORE * Objects.requireNonNullElse(asked.cpus(), 1);
+            ceiling = Math.max(soft, memoryBytes / Math.max(1, nearCpus.size()));
+        }
+        OptionalLong limit = asked.memoryBytes();
+        return new ResourceShare(own, limit.orElse(soft), limit.orElse(ceiling), gpuMemoryMib);
+    }
+
+    /** The first half of each GPU's cores, which the scheduler keeps from CPU jobs while that GPU is free. */
+    Set<Integer> firstHalves() {
+        return divideCpus().values().stream()
+                .flatMap(share -> share.stream().limit((share.size() + 1) / 2))
+                .collect(Collectors.toSet());
     }
 
     /**

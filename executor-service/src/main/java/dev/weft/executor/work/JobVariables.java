@@ -1,11 +1,17 @@
 package dev.weft.executor.work;
 
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** The variables that a job gets from either driver. */
 public final class JobVariables {
+    /** Tells NVIDIA's runtime to attach no GPU. An empty or missing value can mean all of them. */
+    public static final String NO_GPUS = "void";
+
     private JobVariables() {}
 
     /**
@@ -15,15 +21,24 @@ public final class JobVariables {
      * @param paths the job's folders as the job sees them
      * @param cudaDevices the value of CUDA_VISIBLE_DEVICES, which differs inside a container
      * @param nvidiaDevices the value of NVIDIA_VISIBLE_DEVICES, for NVIDIA's container runtime
+     * @param ofImage the names of the variables that the job's image sets
      */
     public static Map<String, String> of(
-            LaunchPlan launch, LaunchPlan.Places paths, String cudaDevices, String nvidiaDevices) {
+            LaunchPlan launch,
+            LaunchPlan.Places paths,
+            String cudaDevices,
+            String nvidiaDevices,
+            Collection<String> ofImage) {
         Assignment assignment = launch.assignment();
         Map<String, String> variables = defaults(launch);
         variables.putAll(assignment.spec().launch().env());
         variables.putAll(launch.secrets().env());
+        Set<String> taken = new HashSet<>(ofImage);
+        taken.addAll(variables.keySet());
+        variables.putAll(GpuFractions.toolVariables(launch, taken));
+        variables.putAll(GpuFractions.ownVariables(launch));
         variables.put("CUDA_VISIBLE_DEVICES", cudaDevices);
-        variables.put("NVIDIA_VISIBLE_DEVICES", nvidiaDevices);
+        variables.put("NVIDIA_VISIBLE_DEVICES", nvidiaDevices.isEmpty() ? NO_GPUS : nvidiaDevices);
         variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
         variables.put("WEFT_JOB_ID", assignment.id().jobId());
         variables.put("WEFT_ATTEMPT", Integer.toString(assignment.id().number()));

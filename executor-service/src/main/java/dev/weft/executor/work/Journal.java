@@ -50,6 +50,7 @@ public interface Journal {
      * @param inSet whether the applied set lists it
      * @param stop set permanently once a set has asked to stop it or has left it out
      * @param rhythm the schedule of its periodic checkpoints, from the latest set
+     * @param cores chosen when it arrived; null if it gets those of its GPUs
      */
     record Entry(
             Assignment assignment,
@@ -58,8 +59,9 @@ public interface Journal {
             @Nullable CheckpointSchedule rhythm,
             CheckpointRequestState saving,
             @Nullable Instant startedAt,
-            @Nullable End end) {
-        public static Entry of(Assignment assignment) {
+            @Nullable End end,
+            @Nullable List<Integer> cores) {
+        public static Entry of(Assignment assignment, @Nullable List<Integer> cores) {
             return new Entry(
                     assignment,
                     true,
@@ -67,7 +69,8 @@ public interface Journal {
                     assignment.checkpoints(),
                     CheckpointRequestState.NEVER,
                     null,
-                    null);
+                    null,
+                    cores);
         }
 
         public AttemptId id() {
@@ -88,15 +91,17 @@ public interface Journal {
                     listed == null ? null : listed.checkpoints(),
                     saving,
                     startedAt,
-                    end);
+                    end,
+                    cores);
         }
 
         Entry with(CheckpointRequestState next) {
-            return new Entry(assignment, inSet, stop, rhythm, next, startedAt, end);
+            return new Entry(assignment, inSet, stop, rhythm, next, startedAt, end, cores);
         }
 
         Entry observed(@Nullable Instant started, @Nullable End ended) {
-            return new Entry(assignment, inSet, stop, rhythm, saving, started == null ? startedAt : started, ended);
+            return new Entry(
+                    assignment, inSet, stop, rhythm, saving, started == null ? startedAt : started, ended, cores);
         }
 
         Work asWork(@Nullable String progress) {

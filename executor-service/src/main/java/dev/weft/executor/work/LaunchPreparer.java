@@ -5,9 +5,26 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.jobs.JobSpec;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Gathers what a launch needs on one host: its secrets, its share of the resources and its folders. */
-public record LaunchPreparer(String host, HostResources machine, SecretSource secrets, JobFolders folders) {
+/**
+ * Gathers what a launch needs on one host: its secrets, its share of the resources and its folders.
+ *
+ * @param gpuMemoryMib gives the memory of a GPU's UUID, or null if that is not known
+ */
+public record LaunchPreparer(
+        String host,
+        HostResources machine,
+        SecretSource secrets,
+        JobFolders folders,
+        CoreAllocator cores,
+        Function<String, @Nullable Integer> gpuMemoryMib) {
+    /** For a host that has its machine to itself, and no readings of its GPUs. */
+    public LaunchPreparer(String host, HostResources machine, SecretSource secrets, JobFolders folders) {
+        this(host, machine, secrets, folders, new CoreAllocator(), gpu -> null);
+    }
+
     /** Whether an assignment can be launched now, later, or not at all. */
     sealed interface Readiness {}
 
@@ -18,7 +35,8 @@ public record LaunchPreparer(String host, HostResources machine, SecretSource se
     record Refused(String detail, Blame blame) implements Readiness {}
 
     /** @param gpus the UUIDs of the GPUs that the host has now, in PCI order */
-    Readiness prepare(Assignment assignment, List<String> gpus) {
+    Readiness prepare(Journal.Entry entry, List<String> gpus) {
+        Assignment assignment = entry.assignment();
         JobSpec spec = assignment.spec();
         SecretSource.Answer answer =
                 spec.launch().secretEnv().isEmpty() && spec.launch().imagePullSecret() == null
@@ -36,7 +54,12 @@ public record LaunchPreparer(String host, HostResources machine, SecretSource se
                     host,
                     assignment,
                     assignment.gpus().stream().map(gpus::indexOf).toList(),
-                    machine.shareOf(assignment.gpus(), spec.resources().isolation()),
+                    machine.shareOf(
+                            assignment,
+                            entry.cores(),
+                            assignment.gpus().isEmpty()
+                                    ? null
+                                    : gpuMemoryMib.apply(assignment.gpus().get(0))),
                     values,
                     folders.prepare(assignment, values)));
         } catch (IllegalArgumentException badId) {

@@ -63,6 +63,7 @@ public final class Reconciler {
         this.clock = clock;
         this.contents = journal.read();
         this.written = contents;
+        trackCores(contents.entries());
     }
 
     /** The host's work at one moment, with the version of the set that it reflects. */
@@ -117,7 +118,11 @@ public final class Reconciler {
             }
             entries.add(known.listedAs(listed.remove(known.id())));
         }
-        listed.values().forEach(added -> entries.add(newEntry(added)));
+        for (Assignment added : listed.values()) {
+            trackCores(entries);
+            entries.add(newEntry(added));
+        }
+        trackCores(entries);
         Contents next = new Contents(contents.journalId(), set.version(), entries);
         try {
             journal.write(next);
@@ -155,7 +160,12 @@ public final class Reconciler {
      */
     private Entry newEntry(Assignment added) {
         boolean used = driver.status(added.id()) instanceof Ended ended && ended.startedAt() != null;
-        return Entry.of(added).observed(null, used ? End.undoneByRestore(clock.instant()) : null);
+        return Entry.of(added, launcher.cores().choose(launcher.machine(), added))
+                .observed(null, used ? End.undoneByRestore(clock.instant()) : null);
+    }
+
+    private void trackCores(List<Entry> entries) {
+        launcher.cores().track(launcher.host(), launcher.machine(), entries);
     }
 
     /**
@@ -179,6 +189,7 @@ public final class Reconciler {
         entries.removeIf(entry -> entry.end() != null && archiveIfEnded(entry) && !entry.inSet());
         archived.retainAll(entries.stream().map(Entry::id).collect(Collectors.toSet()));
         contents = new Contents(contents.journalId(), contents.applied(), entries);
+        trackCores(entries);
         if (!contents.equals(written)) {
             journal.write(contents);
             written = contents;
@@ -213,10 +224,10 @@ public final class Reconciler {
     }
 
     private void launchWhereFree(List<Entry> waiting, List<Entry> entries, List<String> gpus) {
-        Set<String> held = new HashSet<>();
+        List<Assignment> holders = new ArrayList<>();
         entries.stream()
                 .filter(entry -> entry.end() == null && !waiting.contains(entry))
-                .forEach(entry -> held.addAll(entry.assignment().gpus()));
+                .forEach(entry -> holders.add(entry.assignment()));
         for (Entry entry : waiting) {
             List<String> needed = entry.assignment().gpus();
             List<String> missing =
@@ -226,16 +237,16 @@ public final class Reconciler {
                 entries.set(entries.indexOf(entry), refuse(entry, detail, Blame.HOST));
                 continue;
             }
-            if (Collections.disjoint(held, needed)) {
+            if (GpuFractions.fitsBeside(entry.assignment(), holders)) {
                 entries.set(entries.indexOf(entry), launch(entry, gpus));
             }
             // Work that must wait also holds its GPUs, so that launches keep their order across a restart.
-            held.addAll(needed);
+            holders.add(entry.assignment());
         }
     }
 
     private Entry launch(Entry entry, List<String> gpus) {
-        LaunchPreparer.Readiness readiness = launcher.prepare(entry.assignment(), gpus);
+        LaunchPreparer.Readiness readiness = launcher.prepare(entry, gpus);
         if (readiness instanceof LaunchPreparer.Waiting waiting) {
             return observe(entry, new Running(null, RECHECK_SECRETS, waiting.progress()));
         }

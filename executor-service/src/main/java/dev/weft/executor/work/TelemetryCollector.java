@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -51,13 +52,20 @@ public final class TelemetryCollector {
         }
     }
 
-    public synchronized void read(List<Work> attempts, List<Gpu> gpus) {
+    /** @param fractions the MiB that each fraction holds, which replaces the figure for its whole GPU */
+    public synchronized void read(List<Work> attempts, List<Gpu> gpus, Map<AttemptId, OptionalInt> fractions) {
         for (Work work : attempts) {
             Meter meter = meters.get(work.id());
             if (meter != null && runs(work)) {
-                meter.add(gpus.stream()
+                List<Gpu> own = gpus.stream()
                         .filter(gpu -> work.gpus().contains(gpu.uuid()))
-                        .toList());
+                        .toList();
+                meter.add(own);
+                if (fractions.containsKey(work.id())) {
+                    fractions.getOrDefault(work.id(), OptionalInt.empty()).ifPresent(meter.memory);
+                } else {
+                    Meter.known(own, Gpu::memoryUsedMib).forEach(meter.memory::accept);
+                }
             }
         }
     }
@@ -102,7 +110,6 @@ public final class TelemetryCollector {
                 }
             }
             latest = now.getCount() == 0 ? null : (int) Math.round(now.getAverage());
-            known(gpus, Gpu::memoryUsedMib).forEach(memory::accept);
             List<Double> watts = known(gpus, Gpu::powerWatts);
             if (!watts.isEmpty() && watts.size() == gpus.size()) {
                 power.accept(watts.stream().mapToDouble(Double::doubleValue).sum());

@@ -10,8 +10,9 @@ read_settings() {
   readonly grace_millis=${settings[4]} reset_signals=${settings[5]} cpus=${settings[6]}
   readonly uid=${settings[7]} gids=${settings[8]} secret_count=${settings[9]}
   # `propagation` is empty for a job without a sandbox. Attempts that an earlier release started have none of these
-  # three.
+  # four. `hard_limit` is the share in words, if it is a limit.
   readonly propagation=${settings[10]:-} cgroup=${settings[11]:-} memory_share=${settings[12]:-}
+  readonly hard_limit=${settings[13]:-}
   mapfile -d '' -t environment <environment || exit 1
 }
 
@@ -85,6 +86,10 @@ make_cgroup() {
   [[ $cgroup ]] && mkdir -p "$cgroup" || return 0
   echo "$memory_share" >"$cgroup/memory.low"
   echo 1 >"$cgroup/memory.oom.group"
+  [[ $hard_limit ]] || return 0
+  echo "$memory_share" >"$cgroup/memory.max"
+  # The kernel would otherwise swap the job out at its limit, and not stop it.
+  echo 0 >"$cgroup/memory.swap.max"
 }
 
 launch() {

@@ -103,6 +103,9 @@ run() {
   local detail=''
   if [[ $outcome == FAILED && $cgroup ]] && grep -qs '^oom_kill [1-9]' "$cgroup/memory.events"; then
     detail='the kernel killed it, because the host ran out of memory'
+    # `oom` counts only the times that the cgroup reached its own limit.
+    [[ $hard_limit ]] && grep -qs '^oom [1-9]' "$cgroup/memory.events" &&
+      detail="stopped because it went over its memory limit of $hard_limit. Ask for more memory"
   fi
   finish "$outcome" "$code" "$detail"
 }

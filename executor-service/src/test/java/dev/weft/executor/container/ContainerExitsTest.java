@@ -31,7 +31,7 @@ class ContainerExitsTest {
     @Test
     void runningOutOfMemoryIsNamedAndDockersInitIsUnderstood() throws IOException {
         assertThat(end(ContainerExits.bootId(), 137, true, Instant.now()).detail())
-                .contains("out of memory");
+                .contains("out of memory", "limit of 2G");
         Files.writeString(folder.resolve("log"), "[FATAL tini (7)] exec ./train failed: Permission denied\n");
         assertThat(end(ContainerExits.bootId(), 126, false, Instant.now()))
                 .extracting(End::outcome, End::exitCode, End::blame)
@@ -52,7 +52,7 @@ class ContainerExitsTest {
     private End end(String bootId, int code, boolean outOfMemory, Instant finishedAt) {
         return ContainerExits.of(
                 ContainerRecord.NONE,
-                new ContainerRecord.Container("", "", bootId, 0, null, Duration.ZERO),
+                new ContainerRecord.Container("", "", bootId, 0, null, Duration.ZERO, 2L << 30),
                 new ContainerState(ContainerState.Phase.EXITED, 0, code, outOfMemory, null, finishedAt, List.of()),
                 folder.resolve("log"));
     }

@@ -136,7 +136,8 @@ class ContainerRecoveryTest {
                 ContainerExits.bootId(),
                 0,
                 null,
-                Duration.ZERO);
+                Duration.ZERO,
+                null);
         new ContainerRecord(container, null, null, null).write(rig.data().attempt(DriverFixture.HOST, claimed.id()));
         rig.startDrivers();
         rig.start(claimed);

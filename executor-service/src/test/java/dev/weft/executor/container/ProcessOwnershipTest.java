@@ -60,7 +60,7 @@ class ProcessOwnershipTest {
         var foreign = new ForeignProcesses(List.of());
         var holder = new HostReport.Work(job.id(), List.of("GPU-a"), null, null, null, null, null);
         for (int reading = 0; reading < 2; reading++) {
-            foreign.review(List.of(new GpuProcess("GPU-a", pid, program)), List.of(holder));
+            foreign.review(List.of(new GpuProcess("GPU-a", pid, program, null)), List.of(holder));
         }
         return foreign.marked(List.of(Gpu.unread("GPU-a", "T4"))).get(0).fault();
     }

@@ -10,14 +10,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ForeignProcessesTest {
-    private static final List<GpuProcess> PYTHON = List.of(new GpuProcess("GPU-a", 623, "python3"));
+    private static final List<GpuProcess> PYTHON = List.of(new GpuProcess("GPU-a", 623, "python3", null));
 
-    private final ForeignProcesses foreign = new ForeignProcesses(List.of("nvidia-cuda-mps-server"));
+    private final ForeignProcesses foreign = new ForeignProcesses(List.of("nvidia-cuda-mps-server", null));
 
     @Test
     void aProcessOnAFreeGpuIsAFaultUntilItLeaves() {
         faultAfter(PYTHON);
-        assertThat(faultAfter(PYTHON)).contains("623", "python3");
+        assertThat(faultAfter(PYTHON)).contains("623", "python3", null);
         assertThat(faultAfter(PYTHON, "late")).isNotNull();
         assertThat(faultAfter(List.of())).isNull();
     }
@@ -38,7 +38,7 @@ class ForeignProcessesTest {
 
     @Test
     void aToleratedProgramIsNoFault() {
-        List<GpuProcess> mps = List.of(new GpuProcess("GPU-a", 9, "/usr/bin/nvidia-cuda-mps-server"));
+        List<GpuProcess> mps = List.of(new GpuProcess("GPU-a", 9, "/usr/bin/nvidia-cuda-mps-server", null));
         faultAfter(mps);
         assertThat(faultAfter(mps)).isNull();
     }

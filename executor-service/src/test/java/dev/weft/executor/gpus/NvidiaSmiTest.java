@@ -61,7 +61,7 @@ class NvidiaSmiTest {
                 .containsExactly(new Gpu(H200, "NVIDIA H200", 0, 0, 143771, 122.34, 47, false, null));
         assertThat(NvidiaSmiTable.busIds(capture("idle"))).containsEntry(H200, "00000000:00:06.0");
         assertThat(NvidiaSmiTable.processes(capture("busy", "$ nvidia-smi --query-compute-apps")))
-                .containsExactly(new GpuProcess(H200, 623, "python3"));
+                .containsExactly(new GpuProcess(H200, 623, "python3", 966));
         assertThat(NvidiaSmiTable.processes(capture("idle", "$ nvidia-smi --query-compute-apps")))
                 .isEmpty();
     }

@@ -8,6 +8,7 @@ import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.jobs.Telemetry;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class TelemetryCollectorTest {
@@ -23,9 +24,10 @@ class TelemetryCollectorTest {
                     List.of(
                             gpu("a", 90, 1000 + reading, reading < 10),
                             gpu("b", 0, 5, false),
-                            gpu("c", 100, 9999, true)));
+                            gpu("c", 100, 9999, true)),
+                    Map.of());
         }
-        meters.read(work, List.of(Gpu.unread("a", "T4"), Gpu.unread("b", "T4")));
+        meters.read(work, List.of(Gpu.unread("a", "T4"), Gpu.unread("b", "T4")), Map.of());
         assertThat(meters.withTelemetry(job).telemetry())
                 .isEqualTo(new Telemetry("host", null, 45.0, 1039, 200.0, 25.0, List.of("b"), List.of("other")));
     }
