@@ -12,12 +12,12 @@ import org.junit.jupiter.api.Test;
 class ForeignProcessesTest {
     private static final List<GpuProcess> PYTHON = List.of(new GpuProcess("GPU-a", 623, "python3", null));
 
-    private final ForeignProcesses foreign = new ForeignProcesses(List.of("nvidia-cuda-mps-server", null));
+    private final ForeignProcesses foreign = new ForeignProcesses(List.of("nvidia-cuda-mps-server"));
 
     @Test
     void aProcessOnAFreeGpuIsAFaultUntilItLeaves() {
         faultAfter(PYTHON);
-        assertThat(faultAfter(PYTHON)).contains("623", "python3", null);
+        assertThat(faultAfter(PYTHON)).contains("623", "python3");
         assertThat(faultAfter(PYTHON, "late")).isNotNull();
         assertThat(faultAfter(List.of())).isNull();
     }
