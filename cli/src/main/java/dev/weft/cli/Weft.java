@@ -27,6 +27,7 @@ import dev.weft.client.services.TrafficCommand;
 import dev.weft.client.sharing.PoolCommand;
 import dev.weft.client.sharing.QueueCommand;
 import dev.weft.client.sharing.UsageCommand;
+import dev.weft.client.slurm.SbatchCommand;
 import dev.weft.offline.bench.BenchCommand;
 import dev.weft.offline.forecast.ForecastCommand;
 import dev.weft.offline.plan.CompareCommand;
@@ -54,6 +55,7 @@ public final class Weft {
             ExecutorCommand.class,
             SubmitCommand.class,
             RunCommand.class,
+            SbatchCommand.class,
             ApplyCommand.class,
             JobsCommand.class,
             ShowCommand.class,

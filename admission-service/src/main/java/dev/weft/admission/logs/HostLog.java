@@ -8,10 +8,8 @@ import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.platform.web.ApiException;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.OptionalLong;
@@ -29,16 +27,12 @@ final class HostLog {
 
     /** Larger than a page of a host's log, so that the host can finish its reply without waiting for a slow reader. */
     private static final int READ_AHEAD_BYTES = 512 * 1024;
-    /** A longer line that is to get a prefix is split, so that it is not all held in memory. */
-    private static final int MAX_LINE_BYTES = 64 * 1024;
-
     private final RestClient http;
     private final Fleet fleet;
     private final AttemptId attempt;
     private final boolean hasRun;
     private final String host;
-    private final @Nullable String prefix;
-    private final ByteArrayOutputStream line = new ByteArrayOutputStream();
+    private final @Nullable PrefixedLines lines;
     private long offset;
 
     /** @param prefix what each line starts with in brackets, for when several logs share an output */
@@ -48,7 +42,7 @@ final class HostLog {
         this.attempt = new AttemptId(jobId, attempt.number());
         this.hasRun = attempt.startedAt() != null && attempt.endedAt() != null;
         this.host = host;
-        this.prefix = prefix;
+        this.lines = prefix == null ? null : new PrefixedLines(prefix);
     }
 
     /** Goes on from an earlier request's {@link #position}. */
@@ -58,7 +52,7 @@ final class HostLog {
 
     /** Where in the host's file the first byte is that has not been sent. */
     long position() {
-        return Math.max(0, offset - line.size());
+        return Math.max(0, offset - (lines == null ? 0 : lines.heldBytes()));
     }
 
     /** Copies what is new. Throws an {@link ApiException} if the host does not answer. */
@@ -70,12 +64,17 @@ final class HostLog {
         }
     }
 
+    /** Writes the latest state of a progress bar, for a follower who would otherwise see it only with the next. */
+    void showProgress(LogReply out) throws IOException {
+        if (lines != null) {
+            out.send(lines.takeRedrawn());
+        }
+    }
+
     /** Writes a last line that has no newline of its own. */
     void finish(LogReply out) throws IOException {
-        if (line.size() > 0) {
-            var last = new ByteArrayOutputStream();
-            endLine(last);
-            out.send(last.toByteArray());
+        if (lines != null) {
+            out.send(lines.takeRest());
         }
     }
 
@@ -148,28 +147,8 @@ final class HostLog {
         }
     }
 
-    /** With a prefix, an unfinished line is kept for later. */
-    private byte[] prefixed(byte[] bytes) throws IOException {
-        if (prefix == null) {
-            return bytes;
-        }
-        var lines = new ByteArrayOutputStream();
-        for (byte next : bytes) {
-            if (next != '\n') {
-                line.write(next);
-            }
-            if (next == '\n' || line.size() >= MAX_LINE_BYTES) {
-                endLine(lines);
-            }
-        }
-        return lines.toByteArray();
-    }
-
-    private void endLine(OutputStream out) throws IOException {
-        out.write(("[" + prefix + "] ").getBytes(UTF_8));
-        line.writeTo(out);
-        out.write('\n');
-        line.reset();
+    private byte[] prefixed(byte[] bytes) {
+        return lines == null ? bytes : lines.add(bytes);
     }
 
     private ApiException unavailable() {

@@ -83,6 +83,9 @@ final class JobLogs implements LogSource {
                         && (live || attempt.number() < job.attempts().size());
                 copy(attempt, out, runsOn || goesOn);
                 if (runsOn) {
+                    for (HostLog log : logs) {
+                        log.showProgress(out);
+                    }
                     return true;
                 }
                 for (HostLog log : logs) {

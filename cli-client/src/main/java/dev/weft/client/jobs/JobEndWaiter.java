@@ -16,17 +16,17 @@ import tools.jackson.databind.JsonNode;
  * Waits for a job to end, using the event stream, or polling while that is unavailable. It survives a restart of the
  * stack.
  */
-final class JobEndWaiter {
+public final class JobEndWaiter {
     private final Endpoint stack;
     private final OutageTolerance outage;
 
-    JobEndWaiter(Endpoint stack, Duration longestOutage, PrintWriter notes) {
+    public JobEndWaiter(Endpoint stack, Duration longestOutage, PrintWriter notes) {
         this.stack = stack;
         this.outage = new OutageTolerance(longestOutage, notes);
     }
 
     /** Returns the job once it has ended, or as it was last seen when {@code budget} ran out. */
-    JsonNode awaitEnd(String id, JsonNode lastSeen, WaitBudget budget) {
+    public JsonNode awaitEnd(String id, JsonNode lastSeen, WaitBudget budget) {
         JsonNode job = hasEnded(lastSeen) ? lastSeen : refresh(id, lastSeen);
         while (!hasEnded(job) && !budget.isSpent()) {
             if (!awaitEndEvent(id, budget)) {

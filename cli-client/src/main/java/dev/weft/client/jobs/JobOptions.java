@@ -3,6 +3,7 @@ package dev.weft.client.jobs;
 import dev.weft.client.command.KeyValueOptions;
 import dev.weft.client.command.LaunchOptions;
 import dev.weft.client.console.CommandException;
+import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Text;
 import dev.weft.client.documents.Documents;
 import dev.weft.client.documents.Kind;
@@ -14,8 +15,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -154,6 +157,9 @@ final class JobOptions {
     @Mixin
     private LaunchOptions launch;
 
+    @Spec(Spec.Target.MIXEE)
+    private CommandSpec spec;
+
     @Parameters(paramLabel = "COMMAND", description = "The program and its arguments. An image may run its own.")
     private List<String> command = new ArrayList<>();
 
@@ -165,6 +171,17 @@ final class JobOptions {
         if (gpuHours != null && !Double.isFinite(gpuHours)) {
             throw CommandException.badInput("--gpu-hours must be a number, and is " + gpuHours);
         }
+        SlurmScriptDetector.scriptIn(command).ifPresent(this::pointToSbatch);
+    }
+
+    /** Someone who gives the GPUs here has already translated the script's lines, and is only reminded. */
+    private void pointToSbatch(String script) {
+        String advice = Text.printable("%s has #SBATCH lines, which are read only by: %s sbatch %s"
+                .formatted(script, LauncherScript.command(), Text.shellWord(script)));
+        if (gpus == null && gpuFraction == null && file == null) {
+            throw CommandException.badInput(advice + "\nTo run it without them, give --gpus.");
+        }
+        spec.commandLine().getErr().println("weft: " + advice);
     }
 
     ObjectNode toJson(boolean stackIsLocal) {
