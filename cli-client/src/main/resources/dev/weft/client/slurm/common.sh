@@ -51,14 +51,12 @@ start_group() {
   set +m
 }
 
-# Sets `code` to a child's exit code. A trapped signal interrupts `wait`, and may do so just as the child ends.
+# Sets `code` to a child's exit code. It polls, because bash can lose a child whose end comes with a trapped signal during
+# `wait`, and then waits for ever. Reading a pipe that nothing writes to sleeps without starting a process.
 await() {
-  local again
-  while wait "$1"; code=$?; ((code > 128)) && kill -0 "$1"; do :; done
-  ((code > 128)) || return 0
+  while kill -0 "$1"; do read -r -t 0.1; done <> <(:)
   wait "$1"
-  again=$?
-  ((again == 127)) || code=$again
+  code=$?
 } 2>/dev/null
 
 # Sets `path` from one of Slurm's filename patterns. Also takes the step, the node's name and rank, and the task.

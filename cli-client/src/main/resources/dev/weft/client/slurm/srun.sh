@@ -226,7 +226,7 @@ for node in "${!placed[@]}"; do
     [[ ! $gpus_per_task || ! $bind ]] || visible=${held[*]:local_id*gpus_per_task:gpus_per_task}
     exec 4>&1 5>&2
     connect 4 "$output"
-    connect 5 "${error:-$output}"
+    if [[ $output && ${error:-$output} == "$output" ]]; then exec 5>&4; else connect 5 "$error"; fi
     start_group "${starter[@]}" <"$input" >&4 2>&5 4>&- 5>&- 3< <(task_request "$folder" "$visible" "SLURM_PROCID=$task" \
       "SLURM_LOCALID=$local_id" "SLURM_NODEID=$rank" "SLURM_GTIDS=$siblings" "SLURMD_NODENAME=${nodes[node]}")
     pids+=("$started") places+=("${nodes[node]}")
