@@ -128,10 +128,14 @@ class SbatchIT {
     }
 
     @Test
-    void aSignalReachesTheTasksAheadOfTheTimeLimit() throws IOException {
+    void aSignalComesAheadOfTheTimeLimitAndSrunPassesItOn() throws IOException {
         assumePerl();
-        String id = submit(admin, "-N2", "--gres=gpu:8", "--time=10", "--signal=USR1@595", "--wrap", """
-                srun bash -c 'trap "echo warned \\$SLURM_PROCID; exit 0" USR1; sleep 600 & wait'
+        String id = submit(admin, "-N2", "--gres=gpu:8", "--time=10", "--signal=B:USR1@597", "--wrap", """
+                trap 'touch signalled' USR1
+                srun bash -c 'trap "echo warned \\$SLURM_PROCID; exit 0" USR1; touch up$SLURM_PROCID; sleep 600 & wait' &
+                until [ -e signalled ] && [ -e up0 ] && [ -e up1 ]; do sleep 0.1; done
+                kill -USR1 $!
+                wait $!
                 """);
 
         assertThat(admin.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);

@@ -134,10 +134,15 @@ place() {
   ((${#placed[@]} == step_nodes))
 }
 
+signal_tasks() {
+  kill -s "$1" -- "${pids[@]/#/-}" 2>/dev/null
+}
+
 # A signal must not end this process while it holds the lock.
 interrupted='' pids=()
 trap 'interrupted=yes' TERM INT HUP
-trap : USR1 USR2
+trap 'signal_tasks USR1' USR1
+trap 'signal_tasks USR2' USR2
 trap 'rm -f "$spool/steps/$$" "$spool/input.$$"' EXIT
 step=''
 until [[ $step ]]; do
@@ -194,10 +199,6 @@ connect() {
   fi
 }
 
-signal_tasks() {
-  kill -s "$1" -- "${pids[@]/#/-}" 2>/dev/null
-}
-
 abort() {
   signal_tasks KILL
   fail "$1"
@@ -237,10 +238,8 @@ exec 4>&- 5>&-
 
 # When Weft stops the job it signals each task itself, and a second SIGTERM could cut short a task that is saving.
 trap 'sleep 0.2; [[ -e $spool/stopping ]] || signal_tasks TERM' TERM
-for name in INT HUP USR1 USR2; do
-  # shellcheck disable=SC2064
-  trap "signal_tasks $name" "$name"
-done
+trap 'signal_tasks INT' INT
+trap 'signal_tasks HUP' HUP
 [[ ! $interrupted ]] || signal_tasks TERM
 
 highest=0 running=("${pids[@]}")
