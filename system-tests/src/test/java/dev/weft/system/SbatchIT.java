@@ -83,7 +83,8 @@ class SbatchIT {
         String first = admin.submit(Caller.until(gate));
         Files.writeString(
                 folder.resolve("job.sh"),
-                "#!/bin/sh\n#SBATCH -G1 -o logs/%x.out\necho \"it's é\"\n" + "# Long enough to be compressed.\n".repeat(3000));
+                "#!/bin/sh\n#SBATCH -G1 -o logs/%x.out\necho \"it's é\"\n"
+                        + "# Long enough to be compressed.\n".repeat(3000));
         String id = submit(admin, "-d", "afterok:" + first, "job.sh");
 
         Files.delete(folder.resolve("job.sh"));
@@ -171,10 +172,14 @@ class SbatchIT {
 
     private Jvm weft(Caller caller, String command, String... arguments) throws IOException {
         Map<String, String> environment = Map.of(
-                "WEFT_URL", caller.url().toString(),
-                "WEFT_TOKEN", caller.token(),
-                "FROM_CALLER", "yes",
-                "ALSO_FROM_CALLER", "yes");
+                "WEFT_URL",
+                caller.url().toString(),
+                "WEFT_TOKEN",
+                caller.token(),
+                "FROM_CALLER",
+                "yes",
+                "ALSO_FROM_CALLER",
+                "yes");
         return Jvm.start(
                 LocalStack.JAR,
                 folder,

@@ -27,6 +27,7 @@ final class HostLog {
 
     /** Larger than a page of a host's log, so that the host can finish its reply without waiting for a slow reader. */
     private static final int READ_AHEAD_BYTES = 512 * 1024;
+
     private final RestClient http;
     private final Fleet fleet;
     private final AttemptId attempt;

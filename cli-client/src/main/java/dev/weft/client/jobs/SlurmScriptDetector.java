@@ -20,7 +20,8 @@ final class SlurmScriptDetector {
 
     /** The file on this machine that the command runs, by itself or through a shell, if it has #SBATCH lines. */
     static Optional<String> scriptIn(List<String> command) {
-        boolean throughShell = !command.isEmpty() && SHELL.matcher(command.get(0)).matches();
+        boolean throughShell =
+                !command.isEmpty() && SHELL.matcher(command.get(0)).matches();
         return command.stream()
                 .skip(throughShell ? 1 : 0)
                 .filter(word -> !word.startsWith("-"))

@@ -25,13 +25,7 @@ final class BatchJob {
 
     /** Slurm repeats these options' values in SLURM_ and the name in capitals. */
     private static final List<String> REPEATED = List.of(
-            "cpus-per-gpu",
-            "cpus-per-task",
-            "gpu-bind",
-            "gpus",
-            "gpus-per-node",
-            "ntasks-per-gpu",
-            "ntasks-per-node");
+            "cpus-per-gpu", "cpus-per-task", "gpu-bind", "gpus", "gpus-per-node", "ntasks-per-gpu", "ntasks-per-node");
 
     private final SlurmOptions options;
     private final NodeLayout layout;

@@ -37,7 +37,8 @@ final class BatchScript {
         } else if (bytes.startsWith("\u00FF\u00FE") || bytes.startsWith("\u00FE\u00FF")) {
             throw refusal("is UTF-16: save it as UTF-8, without a byte-order mark");
         } else if (bytes.startsWith("\u00EF\u00BB\u00BF")) {
-            throw refusal("begins with a byte-order mark, which hides its #! line: save it without one, or run dos2unix");
+            throw refusal(
+                    "begins with a byte-order mark, which hides its #! line: save it without one, or run dos2unix");
         } else if (!bytes.startsWith("#!") || bytes.indexOf('\0') >= 0) {
             throw refusal("is not a batch script: it must be text whose first line is such as #!/bin/bash");
         } else if (bytes.contains("\r\n")) {

@@ -160,7 +160,12 @@ public final class SbatchCommand extends ClientCommand {
         }
         err().println("weft: " + DisplayFormat.status(ended));
         List<JobView> jobs = ended.standsForArray()
-                ? Api.read(stack.api().jobs().list(Query.NONE.with("array", id), Api.ALL).items(), JobView.class)
+                ? Api.read(
+                        stack.api()
+                                .jobs()
+                                .list(Query.NONE.with("array", id), Api.ALL)
+                                .items(),
+                        JobView.class)
                 : List.of(ended);
         int highest = ExitCode.SOFTWARE;
         for (JobView job : jobs) {

@@ -23,10 +23,7 @@ record SlurmOption(String name, String letter, boolean takesValue, Treatment tre
     }
 
     private static final List<SlurmOption> ALL = Stream.of(
-                    group(
-                            Treatment.MAPPED,
-                            "",
-                            """
+                    group(Treatment.MAPPED, "", """
                             array/a= chdir/D= comment= cpus-per-gpu= cpus-per-task/c= dependency/d= distribution/m= error/e=
                             exclusive export= gpu-bind= gpus/G= gpus-per-node= gpus-per-task= gres= ignore-pbs input/i=
                             job-name/J= mem= mem-per-cpu= mem-per-gpu= mincpus= no-requeue nodes/N= ntasks/n= ntasks-per-gpu=
@@ -37,17 +34,11 @@ record SlurmOption(String name, String letter, boolean takesValue, Treatment tre
                             Treatment.IGNORED,
                             "the queue, which --partition names, decides shares and limits",
                             "account/A= qos/q= wckey= mcs-label= nice priority="),
-                    group(
-                            Treatment.IGNORED,
-                            "Weft chooses the hosts and cores itself",
-                            """
+                    group(Treatment.IGNORED, "Weft chooses the hosts and cores itself", """
                             contiguous cores-per-socket= extra-node-info/B= gres-flags= hint= mem-bind= ntasks-per-core=
                             ntasks-per-socket= oversubscribe/s prefer= sockets-per-node= spread-job switches=
                             threads-per-core="""),
-                    group(
-                            Treatment.IGNORED,
-                            "Weft has nothing like it",
-                            """
+                    group(Treatment.IGNORED, "Weft has nothing like it", """
                             acctg-freq= cpu-freq= delay-boot= get-user-env gpu-freq= network= power= profile= propagate
                             time-min= tmp= verbose/v"""),
                     group(Treatment.IGNORED, "a failed dependency always cancels the job", "kill-on-invalid-dep="),

@@ -20,8 +20,7 @@ final class SlurmOptions {
             List.of("requeue", "no-requeue"));
 
     /** Those whose variable is SBATCH_ and the name in capitals. */
-    private static final List<String> WITH_VARIABLE = List.of(
-            """
+    private static final List<String> WITH_VARIABLE = List.of("""
             account constraint cpus-per-gpu error export gpu-bind gpus gpus-per-node gpus-per-task gres input job-name \
             mem-per-cpu mem-per-gpu open-mode output partition qos reservation signal""".split(" ", -1));
 

@@ -25,8 +25,8 @@ import tools.jackson.databind.JsonNode;
 
 class SbatchCommandTest {
     @RegisterExtension
-    final ScriptedStack stack =
-            new ScriptedStack(() -> RootCommand.with(List.of(SbatchCommand.class, SubmitCommand.class, RunCommand.class)));
+    final ScriptedStack stack = new ScriptedStack(
+            () -> RootCommand.with(List.of(SbatchCommand.class, SubmitCommand.class, RunCommand.class)));
 
     @TempDir
     Path folder;
@@ -35,8 +35,8 @@ class SbatchCommandTest {
     @BeforeEach
     void aPoolOfEightGpuHosts() {
         String gpus = String.join(",", Collections.nCopies(8, "{\"index\":0,\"healthy\":true}"));
-        stack.replies(
-                "{\"id\":\"job-1\",\"pool\":\"default\",\"items\":[{\"pretend\":true,\"gpus\":[" + gpus + "]}],\"next\":null}");
+        stack.replies("{\"id\":\"job-1\",\"pool\":\"default\",\"items\":[{\"pretend\":true,\"gpus\":[" + gpus
+                + "]}],\"next\":null}");
     }
 
     @ParameterizedTest
@@ -135,7 +135,8 @@ class SbatchCommandTest {
             delimiter = '|',
             value = {"'#!/bin/sh\r\ntrue\r\n'|CRLF", "'\uFEFF#!/bin/sh\n'|byte-order mark", "true|first line"})
     void aScriptThatNoShellCouldRunIsRefused(String text, String cause) throws IOException {
-        Run run = stack.weft("sbatch", Files.writeString(folder.resolve("bad.sh"), text).toString());
+        Run run = stack.weft(
+                "sbatch", Files.writeString(folder.resolve("bad.sh"), text).toString());
 
         assertThat(run.exitCode()).isEqualTo(2);
         assertThat(run.err()).contains(cause);
