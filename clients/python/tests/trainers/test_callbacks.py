@@ -175,7 +175,14 @@ class CallbacksTest(unittest.TestCase):
 
     def test_a_kill_within_a_save_leaves_the_previous_one_and_no_answer(self) -> None:
         def killed_in_save(training: Training, on_batch: OnBatch) -> Any:
-            torch.save = lambda *args, **kwargs: signal.raise_signal(signal.SIGKILL)
+            save = torch.save
+
+            def save_or_die(*args: Any, **kwargs: Any) -> None:
+                if os.path.exists(os.environ["WEFT_CHECKPOINT_REQUEST"]) and job.saves() != ["save-3"]:
+                    signal.raise_signal(signal.SIGKILL)
+                save(*args, **kwargs)
+
+            torch.save = save_or_die
             return training(on_batch)
 
         for library, training in BOTH.items():

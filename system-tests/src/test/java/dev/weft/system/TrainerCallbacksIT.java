@@ -69,11 +69,17 @@ class TrainerCallbacksIT {
     @ExtendWith(SharedStack.class)
     class OnAStack {
         @Test
-        void preemptedExamplesEndWithTheWeightsOfUnbrokenOnes(Caller admin) throws IOException {
+        void preemptedExamplesEndWithTheWeightsOfUnbrokenOnes(Caller admin) {
             String huggingFace = Jvm.ROOT.resolve("examples/pytorch/train_huggingface.py").toString();
             String lightning = Jvm.ROOT.resolve("examples/pytorch/train_lightning.py").toString();
-            List<String> unbroken = weights(succeed(python("-c", RUN_EACH, huggingFace, lightning)));
-            assertThat(unbroken).hasSize(2);
+            // A job too, so that it computes in the same surroundings as the others.
+            List<String> command = List.of(PYTHON.toString(), "-c", RUN_EACH, huggingFace, lightning);
+            String reference = admin.client()
+                    .submit(Map.of("command", command, "gpus", 8, "env", ENVIRONMENT))
+                    .id();
+            admin.awaitEnd(reference);
+            List<String> unbroken = weights(admin.client().logs(reference));
+            assertThat(unbroken).as(admin.client().logs(reference)).hasSize(2);
 
             List<String> jobs = List.of(submitSpot(admin, huggingFace), submitSpot(admin, lightning));
             for (String id : jobs) {
@@ -89,7 +95,7 @@ class TrainerCallbacksIT {
                         .extracting(Attempt::outcome)
                         .containsExactly(Outcome.PREEMPTED, Outcome.SUCCEEDED);
                 assertThat(log).containsPattern("weft: resuming at step [1-9]").doesNotContain("weft: warning");
-                assertThat(weights(log)).containsExactly(unbroken.get(i));
+                assertThat(weights(log)).as(log).containsExactly(unbroken.get(i));
             }
         }
     }
