@@ -55,9 +55,13 @@ class TrainerCallbacksIT {
 
     @Test
     void stoppedTrainingsResumeExactlyWithEveryKindOfLoaderAndWithTwoRanks() throws IOException {
-        Jvm tests = python(Jvm.ROOT.resolve("clients/python/tests/trainers/test_callbacks.py").toString());
+        Jvm tests = python(Jvm.ROOT
+                .resolve("clients/python/tests/trainers/test_callbacks.py")
+                .toString());
         try {
-            Caller.patiently().atMost(Duration.ofMinutes(10)).until(() -> !tests.process().isAlive());
+            Caller.patiently()
+                    .atMost(Duration.ofMinutes(10))
+                    .until(() -> !tests.process().isAlive());
             assertThat(succeed(tests)).containsPattern("Ran [1-9]\\d* tests");
         } finally {
             tests.kill();
@@ -70,9 +74,11 @@ class TrainerCallbacksIT {
     class OnAStack {
         @Test
         void preemptedExamplesEndWithTheWeightsOfUnbrokenOnes(Caller admin) {
-            String huggingFace = Jvm.ROOT.resolve("examples/pytorch/train_huggingface.py").toString();
-            String lightning = Jvm.ROOT.resolve("examples/pytorch/train_lightning.py").toString();
-            // A job too, so that it computes in the same surroundings as the others.
+            String huggingFace =
+                    Jvm.ROOT.resolve("examples/pytorch/train_huggingface.py").toString();
+            String lightning =
+                    Jvm.ROOT.resolve("examples/pytorch/train_lightning.py").toString();
+            // A job too, since a variable of this process such as OPENBLAS_CORETYPE would change the last bits.
             List<String> command = List.of(PYTHON.toString(), "-c", RUN_EACH, huggingFace, lightning);
             String reference = admin.client()
                     .submit(Map.of("command", command, "gpus", 8, "env", ENVIRONMENT))
@@ -83,7 +89,10 @@ class TrainerCallbacksIT {
 
             List<String> jobs = List.of(submitSpot(admin, huggingFace), submitSpot(admin, lightning));
             for (String id : jobs) {
-                admin.awaitJob(id, job -> job.state().hasEnded() || hasTrained(admin.client().logs(id)));
+                admin.awaitJob(
+                        id,
+                        job -> job.state().hasEnded()
+                                || hasTrained(admin.client().logs(id)));
             }
             admin.submit("true", "gpus", 16, "priority", 10);
 
