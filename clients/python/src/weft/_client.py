@@ -10,9 +10,10 @@ import os
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from urllib.parse import quote
 
-from weft import _events, _logs
+from weft import _bundles, _events, _files, _logs
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable
 from weft._http import SILENCE_SECONDS, Http, query
 from weft._specs import JobSpec, ServiceSpec
@@ -45,6 +46,22 @@ class Client:
             return Job.of(self._http.json("POST", "/v1/jobs", spec, {"Idempotency-Key": key}))
         except Unreachable as failure:
             raise Unreachable(f"{failure}. The job may be stored: submit it again with key={key!r}") from failure
+
+    def upload(self, folder: str | os.PathLike[str]) -> str:
+        """Sends the folder, without what .gitignore lists, and returns the id for a spec's `bundle`."""
+        return _bundles.upload(self._http, Path(folder))
+
+    def download(
+        self,
+        job: Job | str,
+        path: str,
+        destination: str | os.PathLike[str] = ".",
+        *,
+        attempt: int | None = None,
+        host: str | None = None,
+    ) -> Path:
+        """Copies a file or a folder from the job's working folder as `weft cp` does, and returns the copy's path."""
+        return _files.download(self._http, f"{_job_path(job)}/files", path, os.fspath(destination), attempt, host)
 
     def get(self, job: Job | str) -> Job:
         return Job.of(self._http.json("GET", _job_path(job)))

@@ -40,12 +40,19 @@ class Http:
         self._retry_for = retry_for
 
     def json(self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None) -> Json:
-        """Only for requests that are safe to repeat."""
-        data = None if body is None else json.dumps(body, allow_nan=False).encode()
+        """Only for requests that are safe to repeat. A body of bytes is sent as it is."""
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body, allow_nan=False).encode()
 
         def once() -> Json:
             with self.open(method, path, data, headers) as reply:
                 return {} if reply.status == 204 else self._object(reply)
+
+        return self.retrying(once)
+
+    def content(self, path: str) -> bytes:
+        def once() -> bytes:
+            with self.open("GET", path) as reply:
+                return reply.read()
 
         return self.retrying(once)
 

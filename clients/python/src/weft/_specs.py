@@ -36,6 +36,7 @@ class _Launch(TypedDict, total=False):
     command: list[str]
     image: str
     imagePullSecret: str
+    bundle: str
     workdir: str
     env: dict[str, str]
     secretEnv: dict[str, str]

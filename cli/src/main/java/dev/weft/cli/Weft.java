@@ -5,6 +5,8 @@ import dev.weft.client.access.SecretCommand;
 import dev.weft.client.access.TokenCommand;
 import dev.weft.client.apply.ApplyCommand;
 import dev.weft.client.console.RootCommand;
+import dev.weft.client.files.CopyCommand;
+import dev.weft.client.files.UploadCommand;
 import dev.weft.client.fleet.ConfirmRestoreCommand;
 import dev.weft.client.fleet.DrainCommand;
 import dev.weft.client.fleet.ForgetCommand;
@@ -54,6 +56,8 @@ public final class Weft {
             ExecutorCommand.class,
             SubmitCommand.class,
             RunCommand.class,
+            UploadCommand.class,
+            CopyCommand.class,
             ApplyCommand.class,
             JobsCommand.class,
             ShowCommand.class,

@@ -58,11 +58,13 @@ class RouteCoverageTest {
             "secret list",
             "secret delete s");
 
-    /** It passes for a job, an empty page, a session and a session's last output. */
+    /** It passes for a job, an empty page, a session, a session's last output, a new bundle and a file. */
     private static final String ANY_REPLY = job("j1", "running")
             .replace(
                     "\"newer\":1",
-                    "\"items\":[],\"host\":\"h\",\"stdout\":\"\",\"stderr\":\"\",\"exitCode\":0,\"next\":1");
+                    "\"items\":[],\"host\":\"h\",\"stdout\":\"\",\"stderr\":\"\",\"exitCode\":0,\"next\":1,"
+                            + "\"size\":1,\"received\":0,\"attempt\":1,"
+                            + "\"file\":{\"type\":\"file\",\"size\":1,\"executable\":false}");
 
     @RegisterExtension
     final ScriptedStack stack = new ScriptedStack(Weft::commandLine);
@@ -74,6 +76,8 @@ class RouteCoverageTest {
         COMMANDS.forEach(
                 command -> stack.weft(command.replace("FILE", file.toString()).split(" ")));
 
+        stack.weft("upload", folder.toString());
+        stack.weft("cp", "j1:a", folder.toString());
         // It listens again when this stream ends, and is then refused.
         stack.streams("").weft("events");
 

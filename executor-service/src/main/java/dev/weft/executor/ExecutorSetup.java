@@ -9,6 +9,7 @@ import dev.weft.executor.gpus.NvidiaSmi;
 import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.executor.logs.DiskCleaner;
 import dev.weft.executor.process.Supervisor;
+import dev.weft.executor.work.BundleSource;
 import dev.weft.executor.work.SecretSource;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,10 +62,12 @@ class ExecutorSetup {
             ContainerSettings engine,
             ExecutorFolders data,
             Supervisor supervisor,
+            BundleSource bundles,
             SecretSource secrets)
             throws IOException {
         Containers containers = Containers.open(data, engine, settings.stopGrace(), System.getenv());
         ManagedHosts hosts = new ManagedHosts(data, supervisor, containers, secrets, settings.forHosts());
+        hosts.takeBundlesFrom(bundles);
         if (settings.pretendHosts() == 1 && settings.name() != null) {
             hosts.addPretend(settings.name(), settings.pretendGpus());
         } else if (settings.pretend()) {

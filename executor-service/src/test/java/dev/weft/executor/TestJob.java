@@ -39,6 +39,7 @@ public final class TestJob {
     private List<String> gpus = List.of(GPUS.get(0));
     private List<String> hosts = List.of("host-1");
     private GpuIds gpuIds = GpuIds.UUID;
+    private String bundle;
     private String workdir;
     private Duration timeLimit;
     private final Map<String, String> secretEnv = new HashMap<>();
@@ -86,6 +87,11 @@ public final class TestJob {
 
     public TestJob gpuIds(GpuIds ids) {
         gpuIds = ids;
+        return this;
+    }
+
+    public TestJob bundle(String hash) {
+        bundle = hash;
         return this;
     }
 
@@ -171,7 +177,7 @@ public final class TestJob {
                 "default",
                 Map.of(),
                 Map.of(),
-                new LaunchSpec(null, null, command, workdir, env, secretEnv, List.of(), gpuIds),
+                new LaunchSpec(null, null, command, bundle, workdir, env, secretEnv, List.of(), gpuIds),
                 new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null, null, null, null),
                 new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0));
     }

@@ -7,6 +7,7 @@ import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.executor.work.AssignmentFollower;
+import dev.weft.executor.work.BundleSource;
 import dev.weft.executor.work.HostResources;
 import dev.weft.executor.work.LaunchPreparer;
 import dev.weft.executor.work.Reconciler;
@@ -126,7 +127,7 @@ final class SimulatedHost {
     /** An executor's process, with all the state that a crash loses. */
     private final class Executor {
         private final Reconciler reconciler = new Reconciler(
-                new LaunchPreparer(name, MACHINE, SecretSource.NONE, folders),
+                new LaunchPreparer(name, MACHINE, SecretSource.NONE, BundleSource.NONE, folders),
                 disk,
                 processes,
                 CHECKPOINT_GRACE,

@@ -3,6 +3,7 @@ package dev.weft.system;
 import static dev.weft.system.Caller.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
@@ -18,6 +19,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -113,6 +115,11 @@ class BackupIT {
         JobView ended = before.awaitEnd(before.client().submit(keyed, "once").id());
         String running = before.submit(note + "sleep 600");
         before.awaitRunning(running);
+        byte[] weights = new byte[100_000];
+        new Random(1).nextBytes(weights);
+        Path code = Files.createDirectory(folder.resolve("code"));
+        Files.write(code.resolve("weights"), weights);
+        String bundle = stack.weft("upload", code.toString()).awaitOutput("[0-9a-f]{64}");
         List<String> onTheirWay;
         try (var backstage = new Backstage(stack)) {
             onTheirWay = backstage.strand(() -> before.submit(note));
@@ -145,6 +152,8 @@ class BackupIT {
         onTheirWay.forEach(after::awaitEnd);
         assertThat(after.client().logs(ended.id())).contains("has no record of this attempt");
         assertSecretOpens(after);
+        assertThat(after.client().logs(after.awaitEnd(after.submit("sha256sum weights", "bundle", bundle)).id()))
+                .startsWith(Sha256.hex(weights));
         assertThat(Files.readAllLines(starts)).containsExactlyInAnyOrderElementsOf(onTheirWay);
     }
 

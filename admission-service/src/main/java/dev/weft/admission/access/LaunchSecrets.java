@@ -44,7 +44,7 @@ class LaunchSecrets {
         return new HostProtocol.SecretValues(secrets.values(job));
     }
 
-    private static void checkAssigned(Caller host, int number, List<Attempt> attempts) {
+    static void checkAssigned(Caller host, int number, List<Attempt> attempts) {
         boolean assigned = host.role() == Role.HOST
                 && attempts.stream()
                         .filter(attempt -> attempt.number() == number && attempt.endedAt() == null)
@@ -55,7 +55,7 @@ class LaunchSecrets {
     }
 
     /** The host may get its assignment before admission has heard of it, so it asks again after this refusal. */
-    private static ApiException notAssigned(Caller host) {
+    static ApiException notAssigned(Caller host) {
         return new ApiException(HttpStatus.FORBIDDEN, "not_assigned", "this attempt is not assigned to " + host.user());
     }
 }

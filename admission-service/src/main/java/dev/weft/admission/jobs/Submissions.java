@@ -2,6 +2,7 @@ package dev.weft.admission.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.admission.bundles.StoredBundles;
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.QueueLimits;
@@ -48,6 +49,7 @@ class Submissions {
     private final Fleet fleet;
     private final QueueTable queues;
     private final SecretBindings secrets;
+    private final StoredBundles bundles;
     private final Dependencies dependencies;
     private final JobArrays arrays;
     private final EventLog events;
@@ -85,6 +87,7 @@ class Submissions {
             Fleet fleet,
             QueueTable queues,
             SecretBindings secrets,
+            StoredBundles bundles,
             Dependencies dependencies,
             JobArrays arrays,
             EventLog events,
@@ -95,6 +98,7 @@ class Submissions {
         this.fleet = fleet;
         this.queues = queues;
         this.secrets = secrets;
+        this.bundles = bundles;
         this.dependencies = dependencies;
         this.arrays = arrays;
         this.events = events;
@@ -195,6 +199,7 @@ class Submissions {
         String name = asked.spec().queue();
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         secrets.check(asked.spec(), caller.user());
+        bundles.check(asked.spec().launch(), caller.user());
         JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());

@@ -1,5 +1,6 @@
 package dev.weft.admission.retention;
 
+import dev.weft.admission.bundles.StoredBundles;
 import dev.weft.platform.bus.BusSetup;
 import dev.weft.platform.retention.Expiry;
 import dev.weft.platform.retention.Sweeper;
@@ -31,6 +32,7 @@ public class AdmissionRetention {
                                 "hold",
                                 "ended_at < ? and not exists (select from job where job.id = split_part(hold.id, '/', 1))",
                                 BusSetup.REPEATS_END),
+                        StoredBundles.EXPIRY,
                         new Expiry("replica", "ended_at < ?", Collections.max(List.of(jobs, BusSetup.REPEATS_END)))));
     }
 }

@@ -3,6 +3,7 @@ package dev.weft.admission.services;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.admission.bundles.StoredBundles;
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.queues.QueueTable;
 import dev.weft.admission.secrets.SecretBindings;
@@ -31,13 +32,15 @@ public class ServiceUpdates {
     private final ServiceRows rows;
     private final QueueTable queues;
     private final SecretBindings secrets;
+    private final StoredBundles bundles;
     private final Fleet fleet;
     private final Outbox outbox;
 
-    ServiceUpdates(ServiceRows rows, QueueTable queues, SecretBindings secrets, Fleet fleet, Outbox outbox) {
+    ServiceUpdates(ServiceRows rows, QueueTable queues, SecretBindings secrets, StoredBundles bundles, Fleet fleet, Outbox outbox) {
         this.rows = rows;
         this.queues = queues;
         this.secrets = secrets;
+        this.bundles = bundles;
         this.fleet = fleet;
         this.outbox = outbox;
     }
@@ -87,6 +90,7 @@ public class ServiceUpdates {
                 ? caller.isAdmin()
                 : before.current().submitter().admin();
         var defined = new ServiceDefined(queue.pool(), row.name(), row.revision() + 1, owner, runAs, spec, byAdmin);
+        bundles.check(spec.launch(), owner);
         bindSecrets(defined, before, caller, isRollback);
         Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
         var next = new Row(

@@ -34,6 +34,10 @@ public class Permissions implements HandlerInterceptor, WebMvcConfigurer {
             allow("GET /v1/jobs", ADMIN, USER, VIEWER),
             allow("GET /v1/jobs/*", ADMIN, USER, VIEWER),
             allow("GET /v1/jobs/*/logs", ADMIN, USER, VIEWER),
+            allow("GET /v1/jobs/*/files", ADMIN, USER, VIEWER),
+            allow("GET /v1/jobs/*/files/content", ADMIN, USER, VIEWER),
+            allow("PUT /v1/bundles/*", ADMIN, USER),
+            allow("PUT /v1/bundles/*/content", ADMIN, USER),
             allow("POST /v1/jobs/*/cancel", ADMIN, USER),
             allow("POST /v1/jobs/cancel", ADMIN, USER),
             allow("PUT /v1/jobs/*/priority", ADMIN, USER),
@@ -83,6 +87,7 @@ public class Permissions implements HandlerInterceptor, WebMvcConfigurer {
             allow("GET " + HostProtocol.SET, HOST),
             allow("GET " + HostProtocol.QUERIES, HOST),
             allow("POST " + HostProtocol.ANSWERS + "/*", HOST),
+            allow("GET " + HostProtocol.BUNDLES + "/*/*/*", HOST),
             allow("GET " + HostProtocol.SECRETS + "/*/*", HOST));
 
     private static final Pattern VARIABLE = Pattern.compile("\\{\\w+}");

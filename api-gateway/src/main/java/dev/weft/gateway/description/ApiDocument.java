@@ -16,6 +16,9 @@ import dev.weft.contracts.exec.ExecInput;
 import dev.weft.contracts.exec.ExecOutput;
 import dev.weft.contracts.exec.ExecRequest;
 import dev.weft.contracts.exec.ExecSession;
+import dev.weft.contracts.files.BundleRequest;
+import dev.weft.contracts.files.BundleView;
+import dev.weft.contracts.files.FileListing;
 import dev.weft.contracts.jobs.Cancellations;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobRequest;
@@ -50,21 +53,22 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The OpenAPI document: the routes in the resources' {@code api} folder, with the schemas of the records that they name. */
 public final class ApiDocument {
-    private static final List<String> PATH_FILES = List.of("jobs", "exec", "services", "cluster", "sharing", "access");
+    private static final List<String> PATH_FILES = List.of("jobs", "files", "exec", "services", "cluster", "sharing", "access");
     private static final Pattern PATH_PARAMETER = Pattern.compile("\\{(\\w+)}");
 
     /** Each with its name in the document, which generated clients give to their types. */
-    public static final Map<String, Class<? extends Record>> REQUESTS = Map.of(
-            "Submission", JobRequest.class,
-            "Priority", PriorityRequest.class,
-            "ServiceRequest", ServiceRequest.class,
-            "ExecRequest", ExecRequest.class,
-            "ExecInput", ExecInput.class,
-            "Drain", DrainRequest.class,
-            "QueueSpec", QueueSpec.class,
-            "PoolSpec", PoolSpec.class,
-            "SecretRequest", SecretRequest.class,
-            "TokenRequest", TokenRequest.class);
+    public static final Map<String, Class<? extends Record>> REQUESTS = Map.ofEntries(
+            Map.entry("Submission", JobRequest.class),
+            Map.entry("BundleRequest", BundleRequest.class),
+            Map.entry("Priority", PriorityRequest.class),
+            Map.entry("ServiceRequest", ServiceRequest.class),
+            Map.entry("ExecRequest", ExecRequest.class),
+            Map.entry("ExecInput", ExecInput.class),
+            Map.entry("Drain", DrainRequest.class),
+            Map.entry("QueueSpec", QueueSpec.class),
+            Map.entry("PoolSpec", PoolSpec.class),
+            Map.entry("SecretRequest", SecretRequest.class),
+            Map.entry("TokenRequest", TokenRequest.class));
 
     private static final Map<String, Class<?>> PAGES = Map.of(
             "JobPage", JobView.class,
@@ -78,10 +82,12 @@ public final class ApiDocument {
 
     private static final List<Class<?>> OTHER_REPLIES = List.of(
             ApiProblem.class,
+            BundleView.class,
             Cancellations.class,
             DryRun.class,
             ExecOutput.class,
             ExecSession.class,
+            FileListing.class,
             ForecastsView.class,
             GridView.class,
             HostOrder.class,

@@ -131,9 +131,9 @@ class JoinedHostRoutes {
         queries.answer(JoinRoutes.member(request).host(), id, status, headers, request.getInputStream());
     }
 
-    /** Admission checks that the attempt is this host's. A suspended credential may tell what its host runs, and gets no secret. */
-    @GetMapping(HostProtocol.SECRETS + "/{job}/{attempt}")
-    void secrets(HttpServletRequest request, HttpServletResponse response) throws IOException {
+    /** Admission checks that the attempt is this host's. A suspended credential may tell what its host runs, and gets no secret or code. */
+    @GetMapping({HostProtocol.SECRETS + "/{job}/{attempt}", HostProtocol.BUNDLES + "/{job}/{attempt}/{bundle}"})
+    void launchData(HttpServletRequest request, HttpServletResponse response) throws IOException {
         if (tokens.isSuspended(TokenCheck.token(request))) {
             throw ApiException.unavailable(Tokens.SUSPENDED);
         }

@@ -41,6 +41,10 @@ public final class Api {
         return new ExecCalls(transport);
     }
 
+    public FileCalls files() {
+        return new FileCalls(transport);
+    }
+
     public FleetCalls fleet() {
         return new FleetCalls(transport);
     }

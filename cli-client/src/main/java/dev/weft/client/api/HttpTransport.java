@@ -74,6 +74,32 @@ final class HttpTransport {
         return json(() -> openWithBody("PUT", path, null), body.getBytes(UTF_8));
     }
 
+    JsonNode putBytes(String path, byte[] body) {
+        return json(
+                () -> {
+                    HttpURLConnection call = openWithBody("PUT", path, null);
+                    call.setRequestProperty("Content-Type", "application/octet-stream");
+                    return call;
+                },
+                body);
+    }
+
+    /** The JDK ends a body that was cut short without a word, so the length is checked here. */
+    byte[] getBytes(String path, int limit) {
+        try {
+            HttpURLConnection call = exchange(() -> open("GET", path), null);
+            try (InputStream reply = call.getInputStream()) {
+                byte[] body = reply.readNBytes(limit);
+                if (body.length < call.getContentLengthLong()) {
+                    throw new IOException("the reply is cut short");
+                }
+                return body;
+            }
+        } catch (IOException broken) {
+            throw lost(broken);
+        }
+    }
+
     /** Copies the reply as it arrives, until it ends or nobody reads {@code out} any more. */
     void copy(String path, PrintStream out) {
         try (InputStream reply = exchange(() -> open("GET", path), null).getInputStream()) {

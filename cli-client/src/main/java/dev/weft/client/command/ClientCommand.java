@@ -31,6 +31,10 @@ public abstract class ClientCommand implements Callable<Integer> {
         environment = variables;
     }
 
+    protected Map<String, String> environment() {
+        return environment;
+    }
+
     /** The option to add to a suggested command so that it reaches the same stack, or an empty string. */
     protected String stackOption() {
         return data == null ? "" : " --data " + Text.shellWord(data.toString());

@@ -6,6 +6,7 @@ import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.InvalidRequestException;
 import dev.weft.contracts.schema.JsonField;
 import dev.weft.contracts.schema.TextFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -21,7 +22,19 @@ public final class ExportedVariables {
             "SSH_.*|GPG_(TTY|AGENT_INFO)|KRB5CCNAME|TMUX|TMUX_PANE|STY|TERM|COLORTERM|COLUMNS|LINES",
             "MASTER_(ADDR|PORT)|(NODE_|LOCAL_)?RANK|(LOCAL_)?WORLD_SIZE|PET_.*|SLURMD?_.*|CUDA_MPS_.*"));
 
+    /** These name the host's programs and libraries, and would hide an image's own. */
+    private static final Pattern HOSTS_SOFTWARE =
+            Pattern.compile(".*PATH|(PYTHON|JAVA_|CUDA_)HOME|VIRTUAL_ENV.*|_?CONDA_.*|LD_.*|SHELL");
+
     private ExportedVariables() {}
+
+    /** As {@link #select}, but {@code ALL} also leaves out the paths of the host's software. */
+    static Map<String, String> selectForContainer(String spec, Map<String, String> environment) {
+        Map<String, String> portable = new TreeMap<>(environment);
+        List<String> named = List.of(spec.split(",", -1));
+        portable.keySet().removeIf(name -> HOSTS_SOFTWARE.matcher(name).matches() && !named.contains(name));
+        return select(spec, portable);
+    }
 
     /**
      * Reads a list such as {@code PATH,VIRTUAL_ENV} or {@code ALL,SEED=1}. {@code ALL} stands for every variable that can

@@ -1,10 +1,14 @@
 package dev.weft.client.command;
 
+import dev.weft.client.bundle.BundleUploader;
+import dev.weft.client.bundle.CodeFolder;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,13 +33,29 @@ public final class LaunchOptions {
     private @Nullable String imagePullSecret;
 
     @Option(
+            names = "--upload",
+            paramLabel = "DIR",
+            description = "Send this folder, without what .gitignore lists, and run in a copy of it.")
+    private @Nullable Path upload;
+
+    @Option(names = "--bundle", paramLabel = "ID", description = "Run in a copy of a folder that was uploaded before.")
+    private @Nullable String bundle;
+
+    @Option(
             names = "--workdir",
             paramLabel = "DIR",
-            description = "Where it runs. Default for a process on a local stack: the current folder.")
+            description = "Where it runs; with --upload, a folder inside that."
+                    + " Default for a process on a local stack: the current folder.")
     private @Nullable String workdir;
 
     @Option(names = "--env", paramLabel = "NAME=VALUE", description = "A variable for it. May be repeated.")
     private List<String> env = new ArrayList<>();
+
+    @Option(
+            names = "--export",
+            paramLabel = "NAME,...|ALL",
+            description = "Pass these of your variables, such as PATH for an active venv. May be repeated.")
+    private List<String> exports = new ArrayList<>();
 
     @Option(
             names = "--secret-env",
@@ -58,6 +78,7 @@ public final class LaunchOptions {
         body.setAll(body.objectNode()
                 .put("image", image)
                 .put("imagePullSecret", imagePullSecret)
+                .put("bundle", bundle)
                 .put("workdir", workdir)
                 .removeNulls());
         if (!command.isEmpty()) {
@@ -69,14 +90,60 @@ public final class LaunchOptions {
             ArrayNode list = body.putArray("mounts");
             mounts.forEach(mount -> addMount(list, mount, stackIsLocal));
         }
+        if (upload != null || body.hasNonNull("bundle")) {
+            return;
+        }
         if (stackIsLocal && !body.hasNonNull("image") && workdir != null) {
             body.put("workdir", absolute(workdir));
         }
         defaultWorkdir(body, stackIsLocal);
     }
 
+    /** Adds the caller's variables to a body that {@link #addTo} has filled. Whatever that names already wins. */
+    public void exportTo(ObjectNode body, Map<String, String> environment) {
+        if (exports.isEmpty()) {
+            return;
+        }
+        String spec = String.join(",", exports);
+        Map<String, String> selected = body.hasNonNull("image")
+                ? ExportedVariables.selectForContainer(spec, environment)
+                : ExportedVariables.select(spec, environment);
+        ObjectNode variables = KeyValueOptions.objectIn(body, "env");
+        selected.forEach((name, value) -> {
+            if (!variables.has(name) && !body.path("secretEnv").has(name)) {
+                variables.put(name, value);
+            }
+        });
+    }
+
+    /** Sends the folder of {@code --upload}, and names its bundle in the body. */
+    public void uploadFor(ObjectNode body, Endpoint stack, PrintWriter notes) {
+        if (upload != null) {
+            checkUpload(body);
+            body.put("bundle", BundleUploader.upload(upload, stack.api().files(), notes));
+        }
+    }
+
+    /** For a dry run, which sends nothing: checks the folder, and leaves a body that is valid without it. */
+    public void skipUpload(ObjectNode body) {
+        if (upload != null) {
+            checkUpload(body);
+            var unused = CodeFolder.scan(upload);
+            body.remove(List.of("bundle", "workdir"));
+        }
+    }
+
+    private void checkUpload(ObjectNode body) {
+        if (bundle != null) {
+            throw CommandException.badInput("give --upload or --bundle, and not both");
+        } else if (body.path("workdir").stringValueOpt().orElse("").startsWith("/")) {
+            throw CommandException.badInput(
+                    "with --upload, the workdir must be a relative path inside the uploaded folder, such as src");
+        }
+    }
+
     public static void defaultWorkdir(ObjectNode body, boolean stackIsLocal) {
-        if (stackIsLocal && !body.hasNonNull("image") && !body.hasNonNull("workdir")) {
+        if (stackIsLocal && !body.hasNonNull("image") && !body.hasNonNull("bundle") && !body.hasNonNull("workdir")) {
             body.put("workdir", absolute(""));
         }
     }

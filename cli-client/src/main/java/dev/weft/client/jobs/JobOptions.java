@@ -157,6 +157,10 @@ final class JobOptions {
     @Parameters(paramLabel = "COMMAND", description = "The program and its arguments. An image may run its own.")
     private List<String> command = new ArrayList<>();
 
+    LaunchOptions launch() {
+        return launch;
+    }
+
     void check() {
         if (file == null && !launch.namesWork(command)) {
             throw CommandException.badInput(

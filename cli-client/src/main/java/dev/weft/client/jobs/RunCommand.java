@@ -10,6 +10,7 @@ import dev.weft.client.console.LauncherScript;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
+import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -56,6 +57,8 @@ public final class RunCommand extends ClientCommand {
         if (body.hasNonNull("array")) {
             throw CommandException.badInput("'weft run' follows one job: submit an array with 'weft submit'");
         }
+        job.launch().exportTo(body, environment());
+        job.launch().uploadFor(body, stack, notes());
         var id = new CompletableFuture<String>();
         // The hook is installed before submitting, so that a Ctrl-C during the submission still cancels the job.
         var onCtrlC = new ExitHook(() -> cancel(id, stack));
@@ -64,15 +67,19 @@ public final class RunCommand extends ClientCommand {
                     .jobs()
                     .submit(Json.write(body), key == null ? UUID.randomUUID().toString() : key)));
             notes().println("Submitted " + id.join() + ". Ctrl-C cancels it.");
-            return exitCode(follow(id.join(), stack));
+            var output = new UploadAdvice.WatchedOutput(rawOut);
+            JobView ended = follow(id.join(), stack, output);
+            int exitCode = exitCode(ended);
+            UploadAdvice.forFailure(ended, output.tail()).ifPresent(notes()::println);
+            return exitCode;
         } finally {
             id.completeExceptionally(new IllegalStateException("no job was accepted"));
         }
     }
 
-    private JobView follow(String id, Endpoint stack) {
+    private JobView follow(String id, Endpoint stack, PrintStream out) {
         try {
-            return new JobLogFollower(stack, id, rawOut, notes()).followUntilEnd();
+            return new JobLogFollower(stack, id, out, notes()).followUntilEnd();
         } catch (ApiFailure failure) {
             throw CommandException.failed(failure.getMessage() + ". The job was not cancelled; to follow it again: "
                     + suggestion("logs", "-f " + id));

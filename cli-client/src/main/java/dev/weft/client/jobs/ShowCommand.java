@@ -97,6 +97,9 @@ public final class ShowCommand extends ClientCommand {
         if (!spec.launch().command().isEmpty()) {
             table.row("Command", DisplayFormat.command(spec.launch().command()));
         }
+        if (spec.launch().bundle() != null) {
+            table.row("Bundle", spec.launch().bundle());
+        }
         if (spec.launch().workdir() != null) {
             table.row("Workdir", spec.launch().workdir());
         }

@@ -21,6 +21,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 @Command(
         name = "submit",
@@ -67,18 +68,22 @@ public final class SubmitCommand extends ClientCommand {
 
     @Override
     protected int run(Endpoint stack) {
-        String body = Json.write(job.toJson(stack instanceof Endpoint.Local));
+        ObjectNode body = job.toJson(stack instanceof Endpoint.Local);
+        job.launch().exportTo(body, environment());
         if (dryRun) {
-            JsonNode reply = stack.api().jobs().dryRun(body);
+            job.launch().skipUpload(body);
+            JsonNode reply = stack.api().jobs().dryRun(Json.write(body));
             output.print(reply, out -> describe(Api.read(reply, DryRun.class)).print(out));
             return ExitCode.OK;
         }
+        job.launch().uploadFor(body, stack, output.err());
         JsonNode accepted =
-                stack.api().jobs().submit(body, key == null ? UUID.randomUUID().toString() : key);
+                stack.api().jobs().submit(Json.write(body), key == null ? UUID.randomUUID().toString() : key);
         String id = idOf(accepted);
         output.print(accepted, out -> {
             out.println(id);
             output.err().println(advice(accepted, id));
+            UploadAdvice.forCommand(body).ifPresent(output.err()::println);
         });
         return ExitCode.OK;
     }

@@ -164,6 +164,8 @@ final class PutServiceCommand extends ClientCommand {
                 .put("shortfallBudget", shortfallBudget)
                 .removeNulls());
         launch.addTo(spec, command, stack instanceof Endpoint.Local);
+        launch.exportTo(spec, environment());
+        launch.uploadFor(spec, stack, output.err());
         JsonNode stored = stack.api().services().put(name, spec);
         output.print(stored, out -> {
             out.println("Stored revision " + stored.path("revision").asLong() + " of " + name + ". Watch it with: "

@@ -141,6 +141,9 @@ record ContainerPlanner(ContainerSettings settings, List<Path> weftPaths, Path r
 
     private static @Nullable String workdir(JobSpec spec, Image image) {
         String workdir = spec.launch().workdir();
+        if (spec.launch().bundle() != null) {
+            return INSIDE.scratch() + (workdir == null ? "" : "/" + workdir);
+        }
         return workdir == null || workdir.startsWith("/")
                 ? workdir
                 : image.workdir().replaceFirst("/$", "") + "/" + workdir;

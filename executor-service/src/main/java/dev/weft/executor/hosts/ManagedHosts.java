@@ -14,6 +14,7 @@ import dev.weft.executor.gpus.Topology;
 import dev.weft.executor.process.ProcessDriver;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.space.DiskGuard;
+import dev.weft.executor.work.BundleSource;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.LaunchPreparer;
 import dev.weft.executor.work.SecretSource;
@@ -47,6 +48,7 @@ public final class ManagedHosts implements AutoCloseable {
     private final Supervisor supervisor;
     private final Containers containers;
     private final SecretSource secrets;
+    private BundleSource bundles = BundleSource.NONE;
     private final HostSettings settings;
     private final PortAllocator ports;
     private final DiskGuard disks;
@@ -68,6 +70,11 @@ public final class ManagedHosts implements AutoCloseable {
         this.supervisor = supervisor;
         threads.setRemoveOnCancelPolicy(true);
         threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    }
+
+    /** For the hosts that are added from here on. */
+    public void takeBundlesFrom(BundleSource source) {
+        bundles = source;
     }
 
     public void addPretend(int hostCount, int gpusEach) {
@@ -135,7 +142,7 @@ public final class ManagedHosts implements AutoCloseable {
                 containers.driver(name, pretend, onChange));
         List<String> uuids = gpus.get().stream().map(Gpu::uuid).toList();
         LaunchPreparer launcher = new LaunchPreparer(
-                name, topology.machine(uuids, busId), secrets, new DiskJobFolders(data, checkpoints, name));
+                name, topology.machine(uuids, busId), secrets, bundles, new DiskJobFolders(data, checkpoints, name));
         byName.put(
                 name,
                 new ManagedHost(

@@ -3,15 +3,11 @@ package dev.weft.executor.join;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.access.HostProtocol;
-import dev.weft.contracts.access.Role;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.executor.work.SecretSource;
-import dev.weft.platform.access.FileToken;
-import dev.weft.platform.web.Caller;
 import java.io.IOException;
-import java.net.URI;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -41,16 +37,6 @@ public final class FetchedSecrets implements SecretSource, AutoCloseable {
 
     FetchedSecrets(Function<String, HostApi> sourceOfHost) {
         this.sourceOfHost = sourceOfHost;
-    }
-
-    /**
-     * For an executor that reaches admission directly. It names the calling host itself, as the gateway does for a
-     * joined host.
-     */
-    static FetchedSecrets fromAdmission(URI url, FileToken token) {
-        Map<String, HostApi> byHost = new ConcurrentHashMap<>();
-        return new FetchedSecrets(host -> byHost.computeIfAbsent(
-                host, name -> GatewayClient.connectInner(url, token, new Caller(name, Role.HOST, null).headers())));
     }
 
     @Override

@@ -64,7 +64,7 @@ public final class GatewayClient {
                 url, "Bearer " + token, Map.of(), HttpClient.newBuilder().sslContext(GatewayTrustManager.of(token)));
     }
 
-    /** For admission, which serves the route for secrets on its inner port. */
+    /** For admission, which serves the routes for secrets and bundles on its inner port. */
     static HostApi connectInner(URI url, FileToken token, Map<String, String> caller) {
         return connect(
                 url, token.authorization(), caller, HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY));

@@ -47,6 +47,14 @@ public interface HostApi {
             @RequestBody InputStreamResource body)
             throws IOException, InterruptedException;
 
+    @GetExchange(HostProtocol.BUNDLES + "/{jobId}/{attempt}/{bundle}")
+    Optional<HostProtocol.BundlePiece> bundle(
+            @PathVariable String jobId,
+            @PathVariable int attempt,
+            @PathVariable String bundle,
+            @RequestParam int offset)
+            throws IOException, InterruptedException;
+
     @GetExchange(HostProtocol.SECRETS + "/{jobId}/{attempt}")
     Optional<HostProtocol.SecretValues> secrets(@PathVariable String jobId, @PathVariable int attempt)
             throws IOException, InterruptedException;

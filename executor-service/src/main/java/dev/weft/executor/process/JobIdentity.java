@@ -27,7 +27,7 @@ public record JobIdentity(@Nullable RunAs user, boolean restricted) {
      * Whether the job would have all of the executor's rights without a sandbox, which is allowed only for an admin's
      * job.
      */
-    static boolean needsSandbox(Assignment assignment) {
+    public static boolean needsSandbox(Assignment assignment) {
         RunAs account = assignment.runAs();
         return !JobUsers.isSubmittedByAdmin(assignment) && (account == null || account.uid() == CurrentAccount.uid());
     }

@@ -8,6 +8,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.executor.disk.DurableFiles;
 import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.sandbox.HiddenPaths;
 import dev.weft.executor.work.LaunchPlan;
 import java.io.IOException;
 import java.io.InputStream;
@@ -116,6 +117,11 @@ public final class Supervisor {
             }
         }
         return Optional.ofNullable(sandboxProblem).filter(problem -> !problem.isEmpty());
+    }
+
+    /** Whether sandboxes hide this real path from every job. */
+    public boolean hides(Path real) {
+        return new HiddenPaths(data, settings.hidden(), executorsEnvironment).cover(real);
     }
 
     boolean allowsJobs() {

@@ -46,6 +46,11 @@ public record HiddenPaths(ExecutorFolders data, List<Path> named, Map<String, St
         return address.startsWith(UNIX + "/") ? Stream.of(Path.of(address.substring(UNIX.length()))) : Stream.empty();
     }
 
+    /** Whether this real path is hidden from every job. */
+    public boolean cover(Path real) {
+        return fromEveryJob().flatMap(FileLookups::real).anyMatch(real::startsWith);
+    }
+
     Stream<Path> fromEveryJob() {
         return Stream.of(
                         Stream.of(data.root(), data.scratchRoot(), data.checkpointRoot()),

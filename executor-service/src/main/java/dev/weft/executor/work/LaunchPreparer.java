@@ -6,8 +6,8 @@ import dev.weft.contracts.jobs.JobSpec;
 import java.io.IOException;
 import java.util.List;
 
-/** Gathers what a launch needs on one host: its secrets, its share of the resources and its folders. */
-public record LaunchPreparer(String host, HostResources machine, SecretSource secrets, JobFolders folders) {
+/** Gathers what a launch needs on one host: its code, its secrets, its share of the resources and its folders. */
+public record LaunchPreparer(String host, HostResources machine, SecretSource secrets, BundleSource bundles, JobFolders folders) {
     /** Whether an assignment can be launched now, later, or not at all. */
     sealed interface Readiness {}
 
@@ -20,6 +20,15 @@ public record LaunchPreparer(String host, HostResources machine, SecretSource se
     /** @param gpus the UUIDs of the GPUs that the host has now, in PCI order */
     Readiness prepare(Assignment assignment, List<String> gpus) {
         JobSpec spec = assignment.spec();
+        // The code comes first, because secrets are handed over only once.
+        if (spec.launch().bundle() != null) {
+            BundleSource.Delivery code = bundles.deliver(host, assignment);
+            if (code instanceof BundleSource.Underway underway) {
+                return new Waiting(underway.progress());
+            } else if (code instanceof BundleSource.Failed failed) {
+                return new Refused(failed.detail(), failed.blame());
+            }
+        }
         SecretSource.Answer answer =
                 spec.launch().secretEnv().isEmpty() && spec.launch().imagePullSecret() == null
                         ? SecretSource.Values.EMPTY

@@ -13,6 +13,7 @@ public final class HostProtocol {
     public static final String QUERIES = "/host/v1/queries";
     public static final String ANSWERS = "/host/v1/answers";
     public static final String SECRETS = "/host/v1/secrets";
+    public static final String BUNDLES = "/host/v1/bundles";
 
     /** The code of the problem that says that a secret is missing, and that asking again will not help. */
     public static final String NO_SUCH_SECRET = "no_such_secret";
@@ -44,6 +45,9 @@ public final class HostProtocol {
             return "the values of " + byName.keySet();
         }
     }
+
+    /** A part of a bundle's archive, in Base64. It is empty at the archive's end. */
+    public record BundlePiece(int size, String data) {}
 
     /** A request that a service wants the host to answer. {@code target} is a path with its query; {@code body} is JSON or empty. */
     public record Query(String id, String method, String target, String body) {}

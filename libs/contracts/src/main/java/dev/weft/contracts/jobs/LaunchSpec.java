@@ -1,8 +1,9 @@
 package dev.weft.contracts.jobs;
 
-import static dev.weft.contracts.schema.TextFormat.ABSOLUTE_PATH;
 import static dev.weft.contracts.schema.TextFormat.ARGUMENT;
+import static dev.weft.contracts.schema.TextFormat.BUNDLE_ID;
 import static dev.weft.contracts.schema.TextFormat.IMAGE;
+import static dev.weft.contracts.schema.TextFormat.PATH;
 import static dev.weft.contracts.schema.TextFormat.SECRET_NAME;
 import static dev.weft.contracts.schema.TextFormat.VARIABLE_NAME;
 import static dev.weft.contracts.schema.TextFormat.VARIABLE_VALUE;
@@ -34,7 +35,12 @@ public record LaunchSpec(
                 expected = LaunchSpec.COMMAND_FORM)
         List<@Format(ARGUMENT) String> command,
 
-        @ApiField("An absolute path, on the host or in the container.") @Nullable @Format(ABSOLUTE_PATH)
+        @ApiField("The id of uploaded code, which is unpacked as the working folder.") @Nullable @Format(BUNDLE_ID)
+        String bundle,
+
+        @ApiField("An absolute path, on the host or in the container. With a bundle, a relative path inside that.")
+        @Nullable
+        @Format(PATH)
         String workdir,
 
         @ApiField("Not WEFT_*, CUDA_VISIBLE_DEVICES, NVIDIA_VISIBLE_DEVICES or CUDA_DEVICE_ORDER.")
@@ -64,6 +70,7 @@ public record LaunchSpec(
     @Override
     public LaunchSpec crossCheck(JsonField given) {
         checkProgram(given.child("command"));
+        checkWorkdir(given.child("workdir"));
         checkMountTargets(given.child("mounts"));
         for (String name : secretEnv.keySet()) {
             if (env.containsKey(name)) {
@@ -80,6 +87,17 @@ public record LaunchSpec(
     public static void checkProgram(JsonField command) {
         if (command.item(0).isPresent()) {
             var unused = TextFormat.PROGRAM.read(command.item(0));
+        }
+    }
+
+    private void checkWorkdir(JsonField given) {
+        if (workdir == null) {
+            return;
+        }
+        if (bundle == null) {
+            var unused = TextFormat.ABSOLUTE_PATH.read(given);
+        } else if (workdir.startsWith("/") || ("/" + workdir + "/").contains("/../")) {
+            throw given.mustBe("a folder inside the bundle, such as \"src\"");
         }
     }
 
@@ -123,10 +141,10 @@ public record LaunchSpec(
     public LaunchSpec withVariables(Map<String, String> more) {
         Map<String, String> all = new TreeMap<>(env);
         all.putAll(more);
-        return new LaunchSpec(image, imagePullSecret, command, workdir, all, secretEnv, mounts, gpuIds);
+        return new LaunchSpec(image, imagePullSecret, command, bundle, workdir, all, secretEnv, mounts, gpuIds);
     }
 
     public LaunchSpec withoutSecrets() {
-        return new LaunchSpec(image, null, command, workdir, env, Map.of(), mounts, gpuIds);
+        return new LaunchSpec(image, null, command, bundle, workdir, env, Map.of(), mounts, gpuIds);
     }
 }

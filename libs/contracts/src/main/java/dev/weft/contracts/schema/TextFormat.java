@@ -29,6 +29,10 @@ public enum TextFormat {
     /** A command's first word. */
     PROGRAM(4096),
     ABSOLUTE_PATH(4096),
+    /** Absolute or relative. */
+    PATH(4096),
+    /** The SHA-256 of a bundle's archive. */
+    BUNDLE_ID(64),
     /** An absolute path, which is given one spelling so that two can be compared. */
     NORMALIZED_PATH(4096),
     URL_PATH(1024),
@@ -43,6 +47,7 @@ public enum TextFormat {
             "at most 128 letters, digits and . _ -, with a letter or a digit first";
 
     private static final Pattern USER_PATTERN = Pattern.compile("\\w[\\w.@+-]{0,127}");
+    private static final Pattern SHA256_PATTERN = Pattern.compile("[0-9a-f]{64}");
     private static final Pattern VARIABLE_PATTERN = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
     private static final Pattern RESERVED_VARIABLE =
             Pattern.compile("WEFT_.*|(CUDA|NVIDIA)_VISIBLE_DEVICES|CUDA_DEVICE_ORDER");
@@ -71,7 +76,7 @@ public enum TextFormat {
     /** Returns the text as it is stored, or refuses it. */
     public String read(JsonField field) {
         return switch (this) {
-            case NAME, LINE, PROGRAM -> field.line(maxChars);
+            case NAME, LINE, PROGRAM, PATH -> field.line(maxChars);
             case TEXT, ARGUMENT -> field.text(maxChars);
             case IDENTIFIER -> unquoted(field, IDENTIFIER_PATTERN, IDENTIFIER_RULE);
             case SECRET_NAME -> unquoted(field, IDENTIFIER_PATTERN, "a secret's name: " + IDENTIFIER_RULE);
@@ -88,6 +93,7 @@ public enum TextFormat {
             case ABSOLUTE_PATH -> absolutePath(field);
             case NORMALIZED_PATH -> normalizedPath(field);
             case URL_PATH -> matching(field, URL_PATH_PATTERN, "a URL's path, such as \"/health\"");
+            case BUNDLE_ID -> matching(field, SHA256_PATTERN, "a bundle's id: 64 hexadecimal digits in lower case");
             case SIGNAL -> signal(field);
             case MEMORY -> memory(field);
             case BASE64 -> base64(field);

@@ -1,0 +1,2 @@
+/** Stores the code that users upload. */
+package dev.weft.admission.bundles;

@@ -1,0 +1,57 @@
+package dev.weft.client.api;
+
+import dev.weft.client.api.ApiFailure.Kind;
+import dev.weft.contracts.files.BundleRequest;
+import dev.weft.contracts.files.BundleView;
+import dev.weft.contracts.files.FileListing;
+import dev.weft.contracts.files.JobFile;
+import dev.weft.contracts.json.Json;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** The routes of bundles and of a job's files. A long transfer should outlive a hiccup, so each call is repeated. */
+public final class FileCalls extends RouteGroup {
+
+    private static final Duration RETRY_LIMIT = Duration.ofMinutes(1);
+
+    private boolean hasConnected;
+
+    FileCalls(HttpTransport transport) {
+        super(transport);
+    }
+
+    public BundleView begin(String bundle, int size) {
+        String body = Json.write(new BundleRequest(size));
+        return Api.read(retrying(() -> transport.put("/v1/bundles/" + bundle, body)), BundleView.class);
+    }
+
+    public BundleView append(String bundle, int offset, byte[] piece) {
+        String path = "/v1/bundles/" + bundle + "/content?offset=" + offset;
+        return Api.read(retrying(() -> transport.putBytes(path, piece)), BundleView.class);
+    }
+
+    public FileListing list(String job, Query file) {
+        return Api.read(retrying(() -> transport.get(JobCalls.path(job) + "/files" + file)), FileListing.class);
+    }
+
+    public byte[] read(String job, Query file, long offset) {
+        String path = JobCalls.path(job) + "/files/content" + file.with("offset", offset);
+        return retrying(() -> transport.getBytes(path, JobFile.PIECE_BYTES));
+    }
+
+    private <T> T retrying(Supplier<T> call) {
+        var budget = new WaitBudget(RETRY_LIMIT);
+        while (true) {
+            try {
+                T reply = call.get();
+                hasConnected = true;
+                return reply;
+            } catch (ApiFailure failure) {
+                if (failure.kind() == Kind.REFUSED || !hasConnected || budget.isSpent()) {
+                    throw failure;
+                }
+                budget.pause();
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package dev.weft.admission.bundles;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.weft.admission.retention.AdmissionRetention;
+import dev.weft.contracts.access.Sha256;
+import dev.weft.stack.servers.EmbeddedPostgres;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.flywaydb.core.Flyway;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+/** What is kept of bundles, and for how long, on admission's real schema. */
+class StoredBundlesIT {
+
+    private static final int QUARTER_GIB = 256 << 20;
+
+    private static EmbeddedPostgres postgres;
+    private static JdbcTemplate jdbc;
+    private static StoredBundles bundles;
+
+    @BeforeAll
+    static void start(@TempDir Path folder) throws Exception {
+        postgres = new EmbeddedPostgres(folder.resolve("postgres"));
+        postgres.start();
+        var database = new DriverManagerDataSource(
+                postgres.url() + "?currentSchema=admission", postgres.user(), postgres.password());
+        Flyway.configure()
+                .dataSource(database)
+                .schemas("admission")
+                .locations("classpath:db/platform", "classpath:db/admission")
+                .load()
+                .migrate();
+        jdbc = new JdbcTemplate(database);
+        bundles = new StoredBundles(jdbc);
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        postgres.close();
+    }
+
+    @BeforeEach
+    void empty() {
+        jdbc.execute("delete from bundle; delete from job; delete from service");
+    }
+
+    @Test
+    void anUploadResumesAndARepeatedPieceIsStoredOnce() {
+        byte[] archive = new byte[100_000];
+        new Random(1).nextBytes(archive);
+        String id = Sha256.hex(archive);
+        var unused = bundles.begin("ann", id, archive.length);
+        unused = bundles.append("ann", id, 0, Arrays.copyOf(archive, 65_536));
+        unused = bundles.append("ann", id, 0, Arrays.copyOf(archive, 65_536));
+
+        assertThatThrownBy(() -> bundles.size("ann", id)).hasMessageContaining("has no bundle");
+        assertThat(bundles.begin("ann", id, archive.length).received()).isEqualTo(65_536);
+        unused = bundles.append("ann", id, 65_536, Arrays.copyOfRange(archive, 65_536, archive.length));
+        assertThat(bundles.read("ann", id, 0)).isEqualTo(archive);
+    }
+
+    @Test
+    void aBundleGoesAfterThirtyDaysUnlessItsOwnersWorkNeedsIt() {
+        for (String id : List.of("queued", "ended", "bobs", "served", "previous", "unused")) {
+            var unused = bundles.begin("ann", id, 1);
+        }
+        addJob("ann", "queued", "QUEUED");
+        addJob("ann", "ended", "FAILED");
+        addJob("bob", "bobs", "QUEUED");
+        jdbc.update(
+                "insert into service (name, revision, definition) values ('s', 1, ?)",
+                "{\"current\":{\"user\":\"ann\",\"spec\":{\"bundle\":\"served\"}},\"previous\":{\"bundle\":\"previous\"}}");
+        var sweeper = new AdmissionRetention().sweeper(jdbc, Duration.ofDays(90));
+
+        sweeper.sweep(Instant.now().plus(Duration.ofDays(29)));
+        assertThat(ids()).hasSize(6);
+        sweeper.sweep(Instant.now().plus(Duration.ofDays(31)));
+        assertThat(ids()).containsExactlyInAnyOrder("queued", "served", "previous");
+    }
+
+    @Test
+    void aUserAtTheLimitLosesTheOldestUnusedBundleOrIsRefused() {
+        for (int number = 0; number < 16; number++) {
+            var unused = bundles.begin("ann", "b" + number, QUARTER_GIB);
+        }
+        addJob("ann", "b0", "RUNNING");
+
+        assertThatThrownBy(() -> bundles.begin("ann", "new", 1)).hasMessageContaining("may store 4G");
+        assertThat(bundles.begin("bob", "bobs", QUARTER_GIB).received()).isZero();
+        jdbc.execute("update bundle set used_at = used_at - interval '1 hour'");
+        assertThat(bundles.begin("ann", "new", 1).received()).isZero();
+        assertThat(ids()).contains("b0", "b2", "bobs").doesNotContain("b1");
+    }
+
+    private static void addJob(String owner, String bundle, String state) {
+        jdbc.update("""
+                insert into job (id, pool, queue, owner, submitted_at, spec, state, revision, cancel_requested, estimate, attempts)
+                values (?, 'default', 'default', ?, now(), ?, ?, 1, false, '{}', '[]')""", bundle, owner, "{\"bundle\":\"" + bundle + "\"}", state);
+    }
+
+    private static List<String> ids() {
+        return jdbc.queryForList("select id from bundle", String.class);
+    }
+}
