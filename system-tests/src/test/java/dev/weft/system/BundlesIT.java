@@ -118,7 +118,7 @@ class BundlesIT {
         Files.write(code.resolve("data"), data);
         Files.writeString(code.resolve("run.sh"), "mkdir out; mv data 'out/a+b %'; ln -s /etc/passwd out/far; echo moved; sleep 600");
         String id = submit(ann, "--queue far --upload . sh run.sh");
-        patiently().until(() -> ann.client().logs(id).contains("moved"));
+        patiently().until(() -> ann.get("/v1/jobs/" + id + "/logs").body().contains("moved"));
 
         assertThat(succeed(shell(ann, "weft cp " + id + ":out ."))).contains("skipped out/far");
 

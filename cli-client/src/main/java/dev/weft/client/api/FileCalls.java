@@ -14,6 +14,9 @@ public final class FileCalls extends RouteGroup {
 
     private static final Duration RETRY_LIMIT = Duration.ofMinutes(1);
 
+    /** Until a call has succeeded there is no progress to lose, and the user should hear soon that a host is down. */
+    private static final Duration FIRST_RETRY_LIMIT = Duration.ofSeconds(10);
+
     private boolean hasConnected;
 
     FileCalls(HttpTransport transport) {
@@ -40,14 +43,15 @@ public final class FileCalls extends RouteGroup {
     }
 
     private <T> T retrying(Supplier<T> call) {
-        var budget = new WaitBudget(RETRY_LIMIT);
+        var budget = new WaitBudget(hasConnected ? RETRY_LIMIT : FIRST_RETRY_LIMIT);
         while (true) {
             try {
                 T reply = call.get();
                 hasConnected = true;
                 return reply;
             } catch (ApiFailure failure) {
-                if (failure.kind() == Kind.REFUSED || !hasConnected || budget.isSpent()) {
+                boolean hasNoStack = !hasConnected && failure.kind() == Kind.UNREACHABLE;
+                if (failure.kind() == Kind.REFUSED || hasNoStack || budget.isSpent()) {
                     throw failure;
                 }
                 budget.pause();
