@@ -152,7 +152,9 @@ class BackupIT {
         onTheirWay.forEach(after::awaitEnd);
         assertThat(after.client().logs(ended.id())).contains("has no record of this attempt");
         assertSecretOpens(after);
-        assertThat(after.client().logs(after.awaitEnd(after.submit("sha256sum weights", "bundle", bundle)).id()))
+        assertThat(after.client()
+                        .logs(after.awaitEnd(after.submit("sha256sum weights", "bundle", bundle))
+                                .id()))
                 .startsWith(Sha256.hex(weights));
         assertThat(Files.readAllLines(starts)).containsExactlyInAnyOrderElementsOf(onTheirWay);
     }

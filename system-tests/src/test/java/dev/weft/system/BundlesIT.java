@@ -116,7 +116,9 @@ class BundlesIT {
         byte[] data = new byte[9 << 20];
         new Random(1).nextBytes(data);
         Files.write(code.resolve("data"), data);
-        Files.writeString(code.resolve("run.sh"), "mkdir out; mv data 'out/a+b %'; ln -s /etc/passwd out/far; echo moved; sleep 600");
+        Files.writeString(
+                code.resolve("run.sh"),
+                "mkdir out; mv data 'out/a+b %'; ln -s /etc/passwd out/far; echo moved; sleep 600");
         String id = submit(ann, "--queue far --upload . sh run.sh");
         patiently().until(() -> ann.get("/v1/jobs/" + id + "/logs").body().contains("moved"));
 
@@ -127,7 +129,8 @@ class BundlesIT {
         String credential = Files.readString(folder.resolve("far/data/host.credential"));
         var host = new Caller(admin.url(), credential.strip());
         String bundle = ann.client().get(id).spec().launch().bundle();
-        String elsewhere = ann.awaitRunning(ann.submit("sleep 600", "bundle", bundle)).id();
+        String elsewhere =
+                ann.awaitRunning(ann.submit("sleep 600", "bundle", bundle)).id();
         assertThat(fetch(host, id, bundle)).isEqualTo(200);
         assertThat(fetch(host, id, "0".repeat(64))).isEqualTo(404);
         assertThat(fetch(host, elsewhere, bundle)).isEqualTo(403);
@@ -147,7 +150,9 @@ class BundlesIT {
         JobView job = ann.awaitEnd(id);
         assertThat(job.state()).as("%s", job).isEqualTo(JobState.SUCCEEDED);
         assertThat(file(ann, id, "seen").body()).isEqualTo("2 0\n");
-        assertThat(file(ann, id, "seen&host=" + job.attempts().get(1).hosts().get(1)).body()).isEqualTo("2 1\n");
+        assertThat(file(ann, id, "seen&host=" + job.attempts().get(1).hosts().get(1))
+                        .body())
+                .isEqualTo("2 1\n");
         assertThat(file(ann, id, "src/run.sh&attempt=1").statusCode()).isEqualTo(200);
     }
 
@@ -162,7 +167,8 @@ class BundlesIT {
             assertThat(user.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);
             assertThat(file(user, id, "notes").body()).isEqualTo("from /weft/scratch\n");
         }
-        String bare = ann.awaitEnd(ann.submit("echo x > /weft/scratch/x", "image", Podman.IMAGE)).id();
+        String bare = ann.awaitEnd(ann.submit("echo x > /weft/scratch/x", "image", Podman.IMAGE))
+                .id();
         assertThat(file(ann, bare, "/weft/scratch/x").body()).isEqualTo("x\n");
         assertThat(file(ann, bare, "x").body()).contains("--upload");
     }
@@ -175,10 +181,13 @@ class BundlesIT {
         var bob = new Caller(admin.url(), admin.client().createToken("bob", Role.USER));
         var viewer = new Caller(admin.url(), admin.client().createToken("ann", Role.VIEWER));
 
-        assertThat(bob.post("/v1/jobs", Json.write(Map.of("command", List.of("true"), "bundle", bundle))).body())
+        assertThat(bob.post("/v1/jobs", Json.write(Map.of("command", List.of("true"), "bundle", bundle)))
+                        .body())
                 .contains("no_such_bundle");
-        assertThat(bob.send("PUT", "/v1/bundles/" + bundle, "{\"size\": 3}").body()).contains("\"received\":0");
-        assertThat(bob.send("PUT", "/v1/bundles/" + bundle + "/content", "bad").body()).contains("wrong_hash");
+        assertThat(bob.send("PUT", "/v1/bundles/" + bundle, "{\"size\": 3}").body())
+                .contains("\"received\":0");
+        assertThat(bob.send("PUT", "/v1/bundles/" + bundle + "/content", "bad").body())
+                .contains("wrong_hash");
         assertThat(file(bob, id, "private.py").statusCode()).isEqualTo(403);
         assertThat(file(viewer, id, "private.py").statusCode()).isEqualTo(403);
         assertThat(file(admin, id, "private.py").body()).isEqualTo("ann's");
@@ -199,7 +208,8 @@ class BundlesIT {
     @Test
     void aFolderOfTheHostIsReadForAnAdminButNeverWeftsOwnFiles() throws Exception {
         String workdir = stack.folder().toString();
-        String admins = admin.awaitEnd(admin.submit("echo x > result", "workdir", workdir)).id();
+        String admins = admin.awaitEnd(admin.submit("echo x > result", "workdir", workdir))
+                .id();
         String anns = ann.awaitEnd(ann.submit("true", "workdir", "/")).id();
 
         assertThat(file(admin, admins, "result").body()).isEqualTo("x\n");
@@ -255,7 +265,8 @@ class BundlesIT {
 
     private static Caller userWith(Map<String, Object> token) throws Exception {
         String reply = admin.post("/v1/tokens", Json.write(token)).body();
-        return new Caller(admin.url(), Json.MAPPER.readTree(reply).required("token").asString());
+        return new Caller(
+                admin.url(), Json.MAPPER.readTree(reply).required("token").asString());
     }
 
     private static HttpResponse<String> file(Caller user, String id, String path) throws Exception {

@@ -36,7 +36,13 @@ public class ServiceUpdates {
     private final Fleet fleet;
     private final Outbox outbox;
 
-    ServiceUpdates(ServiceRows rows, QueueTable queues, SecretBindings secrets, StoredBundles bundles, Fleet fleet, Outbox outbox) {
+    ServiceUpdates(
+            ServiceRows rows,
+            QueueTable queues,
+            SecretBindings secrets,
+            StoredBundles bundles,
+            Fleet fleet,
+            Outbox outbox) {
         this.rows = rows;
         this.queues = queues;
         this.secrets = secrets;

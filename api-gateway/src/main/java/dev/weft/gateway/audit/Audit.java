@@ -38,8 +38,8 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
     private static final int MAX_DETAIL_CHARS = 4096;
 
     /** Reading, and everyday work that may come a thousand times a second. */
-    private static final Pattern ROUTINE =
-            Pattern.compile("(GET|OPTIONS) .*|POST /v1/jobs|PUT /v1/bundles/.*|.*/exec/.*/input|.*/traffic|.*/proxy/.*");
+    private static final Pattern ROUTINE = Pattern.compile(
+            "(GET|OPTIONS) .*|POST /v1/jobs|PUT /v1/bundles/.*|.*/exec/.*/input|.*/traffic|.*/proxy/.*");
 
     /** The only bodies that are kept. Any other may hold a secret. */
     private static final Pattern PUBLIC_BODY = Pattern.compile("PUT /v1/(queues|pools)/.*|POST /v1/hosts/.*/drain");

@@ -53,7 +53,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The OpenAPI document: the routes in the resources' {@code api} folder, with the schemas of the records that they name. */
 public final class ApiDocument {
-    private static final List<String> PATH_FILES = List.of("jobs", "files", "exec", "services", "cluster", "sharing", "access");
+    private static final List<String> PATH_FILES =
+            List.of("jobs", "files", "exec", "services", "cluster", "sharing", "access");
     private static final Pattern PATH_PARAMETER = Pattern.compile("\\{(\\w+)}");
 
     /** Each with its name in the document, which generated clients give to their types. */

@@ -141,8 +141,9 @@ public final class CodeFolder {
             Map<Path, Long> sizes = entries.stream().collect(Collectors.toMap(Entry::name, Entry::size));
             throw refusal(
                     folder,
-                    "it holds " + ByteSizes.format(bytes()) + ", and the limit is " + ByteSizes.format(Bundles.MAX_BYTES)
-                            + ". The largest files are " + largest(sizes, ByteSizes::format) + advice);
+                    "it holds " + ByteSizes.format(bytes()) + ", and the limit is "
+                            + ByteSizes.format(Bundles.MAX_BYTES) + ". The largest files are "
+                            + largest(sizes, ByteSizes::format) + advice);
         } else if (entries.isEmpty()) {
             throw refusal(folder, "it is empty, or .gitignore leaves out all of it");
         }

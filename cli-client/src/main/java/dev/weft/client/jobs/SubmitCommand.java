@@ -77,8 +77,9 @@ public final class SubmitCommand extends ClientCommand {
             return ExitCode.OK;
         }
         job.launch().uploadFor(body, stack, output.err());
-        JsonNode accepted =
-                stack.api().jobs().submit(Json.write(body), key == null ? UUID.randomUUID().toString() : key);
+        JsonNode accepted = stack.api()
+                .jobs()
+                .submit(Json.write(body), key == null ? UUID.randomUUID().toString() : key);
         String id = idOf(accepted);
         output.print(accepted, out -> {
             out.println(id);

@@ -41,7 +41,8 @@ final class UploadAdvice {
     /** For a job whose last words, or whose failed launch, name a missing file that the current folder has. */
     static Optional<String> forFailure(JobView job, String lastOutput) {
         LaunchSpec launch = job.spec().launch();
-        boolean ranHere = launch.image() == null && new File("").getAbsolutePath().equals(launch.workdir());
+        boolean ranHere =
+                launch.image() == null && new File("").getAbsolutePath().equals(launch.workdir());
         if (job.state() != JobState.FAILED || launch.bundle() != null || ranHere) {
             return Optional.empty();
         }

@@ -112,7 +112,8 @@ public final class BundleUnpacker {
             throw new BadArchiveException("holds more than " + ByteSizes.format(Bundles.MAX_BYTES));
         }
         Path path = draft.resolve(name).normalize();
-        boolean isFile = entry.getLinkFlag() == TarConstants.LF_NORMAL || entry.getLinkFlag() == TarConstants.LF_OLDNORM;
+        boolean isFile =
+                entry.getLinkFlag() == TarConstants.LF_NORMAL || entry.getLinkFlag() == TarConstants.LF_OLDNORM;
         if (entry.isSparse() || !(isFile || entry.isDirectory() || entry.isSymbolicLink())) {
             throw refusal(entry, "is not a plain file, a folder or a symbolic link");
         }

@@ -84,9 +84,7 @@ record FolderReader(Path root, boolean isScratch, @Nullable RunAs user, Predicat
 
     byte[] read(String path, long offset) throws IOException {
         return run(
-                path,
-                List.of(Long.toString(offset), Integer.toString(JobFile.PIECE_BYTES)),
-                InputStream::readAllBytes);
+                path, List.of(Long.toString(offset), Integer.toString(JobFile.PIECE_BYTES)), InputStream::readAllBytes);
     }
 
     private <T> T run(String path, List<String> range, OutputParser<T> parser) throws IOException {
@@ -99,8 +97,7 @@ record FolderReader(Path root, boolean isScratch, @Nullable RunAs user, Predicat
         if (user != null) {
             List<Integer> gids = user.gids().isEmpty() ? JobUsers.NOBODY.gids() : user.gids();
             String groups = gids.stream().map(String::valueOf).collect(Collectors.joining(","));
-            command.addAll(
-                    List.of("setpriv", "--reuid=" + user.uid(), "--regid=" + gids.get(0), "--groups=" + groups));
+            command.addAll(List.of("setpriv", "--reuid=" + user.uid(), "--regid=" + gids.get(0), "--groups=" + groups));
         }
         command.addAll(List.of(
                 "bash",

@@ -7,7 +7,8 @@ import java.io.IOException;
 import java.util.List;
 
 /** Gathers what a launch needs on one host: its code, its secrets, its share of the resources and its folders. */
-public record LaunchPreparer(String host, HostResources machine, SecretSource secrets, BundleSource bundles, JobFolders folders) {
+public record LaunchPreparer(
+        String host, HostResources machine, SecretSource secrets, BundleSource bundles, JobFolders folders) {
     /** Whether an assignment can be launched now, later, or not at all. */
     sealed interface Readiness {}
 

@@ -29,9 +29,7 @@ class BundleUnpackerTest {
     @Test
     void filesFoldersAndLinksArriveWithoutSpecialModes() throws IOException {
         unpack(archive(
-                block("./", TarConstants.LF_DIR, "", 0, ""),
-                file("./src/run.sh", "echo"),
-                link("data", "/nfs/data")));
+                block("./", TarConstants.LF_DIR, "", 0, ""), file("./src/run.sh", "echo"), link("data", "/nfs/data")));
 
         assertThat(work().resolve("src/run.sh")).hasContent("echo");
         assertThat((int) Files.getAttribute(work().resolve("src/run.sh"), "unix:mode") & 07777)

@@ -80,11 +80,16 @@ class FolderReaderTest {
         }
 
         FolderReader.Listing first = reader.list("-a b\n", "");
-        FolderReader.Listing second = reader.list("-a b\n", first.entries().get(499).name());
+        FolderReader.Listing second =
+                reader.list("-a b\n", first.entries().get(499).name());
 
         assertThat(first.hasMore()).isTrue();
         assertThat(second.hasMore()).isFalse();
-        assertThat(second.entries()).hasSize(100).first().extracting(JobFile::name).isEqualTo("$(1500)\n");
+        assertThat(second.entries())
+                .hasSize(100)
+                .first()
+                .extracting(JobFile::name)
+                .isEqualTo("$(1500)\n");
     }
 
     @Test
