@@ -72,15 +72,9 @@ public final class SbatchCommand extends ClientCommand {
     private final Deque<String> scriptAndArguments = new ArrayDeque<>();
     private final SlurmOptions options = new SlurmOptions();
     private final List<String> notes = new ArrayList<>();
-    private Map<String, String> callersVariables = System.getenv();
+    
     private @Nullable BatchScript script;
     private String defaultName = "sbatch";
-
-    @Override
-    public void useEnvironment(Map<String, String> variables) {
-        super.useEnvironment(variables);
-        callersVariables = variables;
-    }
 
     @Override
     protected void checkInput() {
@@ -91,7 +85,7 @@ public final class SbatchCommand extends ClientCommand {
         if (options.has("wrap")) {
             throw CommandException.badInput("--wrap cannot be given in a script");
         }
-        options.overrideWith(SlurmOptions.fromVariables(callersVariables));
+        options.overrideWith(SlurmOptions.fromVariables(environment()));
         options.overrideWith(commandLine);
         notes.addAll(options.check());
         if (read.hasOtherSchedulersLines() && !options.has("ignore-pbs")) {
@@ -119,7 +113,12 @@ public final class SbatchCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         var job = new BatchJob(options, NodeLayout.of(options, () -> hostSizes(stack), notes), defaultName, notes);
         launch.addTo(job.fields(), List.of(), stack instanceof Endpoint.Local);
-        String body = Json.write(job.finish(requireNonNull(script), List.copyOf(scriptAndArguments), callersVariables));
+        if (options.has("test-only")) {
+            launch.skipUpload(job.fields());
+        } else {
+            launch.uploadFor(job.fields(), stack, err());
+        }
+        String body = Json.write(job.finish(requireNonNull(script), List.copyOf(scriptAndArguments), environment()));
         notes.forEach(note -> err().println("weft: " + note));
         if (options.has("test-only")) {
             DryRun run = Api.read(stack.api().jobs().dryRun(body), DryRun.class);

@@ -17,6 +17,7 @@ import dev.weft.executor.memory.MemoryLimits;
 import dev.weft.executor.process.ProcessDriver;
 import dev.weft.executor.process.Supervisor;
 import dev.weft.executor.space.DiskGuard;
+import dev.weft.executor.work.BundleSource;
 import dev.weft.executor.work.CoreAllocator;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.HostResources;
@@ -72,6 +73,7 @@ public final class ManagedHosts implements AutoCloseable {
     private final Supervisor supervisor;
     private final Containers containers;
     private final SecretSource secrets;
+    private BundleSource bundles = BundleSource.NONE;
     private final HostSettings settings;
     private final PortAllocator ports;
     private final DiskGuard disks;
@@ -93,6 +95,11 @@ public final class ManagedHosts implements AutoCloseable {
         this.supervisor = supervisor;
         threads.setRemoveOnCancelPolicy(true);
         threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    }
+
+    /** For the hosts that are added from here on. */
+    public void takeBundlesFrom(BundleSource source) {
+        bundles = source;
     }
 
     public void addPretend(int hostCount, int gpusEach) {
@@ -191,6 +198,7 @@ public final class ManagedHosts implements AutoCloseable {
                 name,
                 machine,
                 secrets,
+                bundles,
                 new DiskJobFolders(data, checkpoints, name),
                 cores,
                 uuid -> pretend ? Integer.valueOf(PretendGpus.MEMORY_MIB) : memoryMib(gpus.get(), uuid));

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers what a launch needs on one host: its secrets, its share of the resources and its folders.
+ * Gathers what a launch needs on one host: its code, its secrets, its share of the resources and its folders.
  *
  * @param gpuMemoryMib gives the memory of a GPU's UUID, or null if that is not known
  */
@@ -17,12 +17,13 @@ public record LaunchPreparer(
         String host,
         HostResources machine,
         SecretSource secrets,
+        BundleSource bundles,
         JobFolders folders,
         CoreAllocator cores,
         Function<String, @Nullable Integer> gpuMemoryMib) {
     /** For a host that has its machine to itself, and no readings of its GPUs. */
-    public LaunchPreparer(String host, HostResources machine, SecretSource secrets, JobFolders folders) {
-        this(host, machine, secrets, folders, new CoreAllocator(), gpu -> null);
+    public LaunchPreparer(String host, HostResources machine, SecretSource secrets, BundleSource bundles, JobFolders folders) {
+        this(host, machine, secrets, bundles, folders, new CoreAllocator(), gpu -> null);
     }
 
     /** Whether an assignment can be launched now, later, or not at all. */
@@ -38,6 +39,15 @@ public record LaunchPreparer(
     Readiness prepare(Journal.Entry entry, List<String> gpus) {
         Assignment assignment = entry.assignment();
         JobSpec spec = assignment.spec();
+        // The code comes first, because secrets are handed over only once.
+        if (spec.launch().bundle() != null) {
+            BundleSource.Delivery code = bundles.deliver(host, assignment);
+            if (code instanceof BundleSource.Underway underway) {
+                return new Waiting(underway.progress());
+            } else if (code instanceof BundleSource.Failed failed) {
+                return new Refused(failed.detail(), failed.blame());
+            }
+        }
         SecretSource.Answer answer =
                 spec.launch().secretEnv().isEmpty() && spec.launch().imagePullSecret() == null
                         ? SecretSource.Values.EMPTY
