@@ -102,7 +102,7 @@ public final class SchedulerView implements RecordListener {
 
     private void showRules() {
         PoolRules rules = records.rules();
-        apply(new Change.LargeJobHostsChanged(rules.largeJobHosts()));
+        apply(new Change.PoolRulesChanged(rules.largeJobHosts(), true));
         for (PoolRules.Share share : rules.queues()) {
             apply(new Change.QueueChanged(new Queue(
                     share.queue(),

@@ -90,7 +90,7 @@ public final class Claims {
         Consumer<WaitingLine.Place> offer =
                 place -> seniors.merge(place.job().queue(), place, (one, other) -> isSenior(one, other) ? one : other);
         Predicate<WaitingLine.Place> mightBeSenior = place ->
-                isWide(place.job()) && isSenior(place, seniors.get(place.job().queue()));
+                couldStarve(place.job()) && isSenior(place, seniors.get(place.job().queue()));
         for (WaitingLine line : draft.pool().backlog().lines()) {
             if (mightBeSenior.test(line.bySeniority().iterator().next())) {
                 line.bySeniority().stream()
@@ -129,10 +129,20 @@ public final class Claims {
         return 2 * place.band() - (isHeld(place) ? 1 : 0) + (draft.isAtUserCap(place.job()) ? Integer.MIN_VALUE : 0);
     }
 
-    /** Whether the job needs several GPUs at once, so that narrower jobs could keep taking them as they fall free. */
-    private static boolean isWide(Job job) {
+    /**
+     * Whether later jobs could keep taking what the job needs as it falls free. That is so if it needs several GPUs at
+     * once, if fractions could keep the GPUs shared for ever, or if it lacks cores or memory beside a free GPU.
+     */
+    private boolean couldStarve(Job job) {
         return job.preemptionClass() != PreemptionClass.REPLICA
-                && (job.needs().exclusive() || job.gpus().min() > 1);
+                && (job.needs().exclusive() || job.gpus().min() > 1 || draft.hasFractions() || lacksCoresOrMemory(job));
+    }
+
+    private boolean lacksCoresOrMemory(Job job) {
+        return job.needs().reservesResources()
+                && (draft.claimOf(job) != null
+                        || check.placement().withCoresAndMemory(job, draft.free()).count()
+                                < check.placement().onSuitableHosts(job.needs(), draft.free()).count());
     }
 
     private boolean isHeld(WaitingLine.Place place) {
@@ -168,6 +178,15 @@ public final class Claims {
         return check.placement().onSuitableHosts(job.needs(), gpus.remove(replicas));
     }
 
+    /** Leaves out the hosts whose CPU jobs the job would have to wait for too, unless no block is then left. */
+    private GpuSet clearOfCpuJobs(Job job, int width, GpuSet open) {
+        if (!draft.hasCpuJobs() || !job.needs().reservesResources()) {
+            return open;
+        }
+        GpuSet clear = check.placement().withCoresAndMemory(job, open.copy(), run -> !run.job().isCpuOnly());
+        return draft.blockFinder(job, width).fits(clear) ? clear : open;
+    }
+
     private Claim makeClaim(WaitingLine.Place place, @Nullable Claim earlier) {
         Job job = place.job();
         int width = check.minWidth(job);
@@ -182,7 +201,7 @@ public final class Claims {
         draft.claims().values().stream()
                 .filter(other -> !other.job().equals(job.id()))
                 .forEach(other -> unclaimed.remove(other.block()));
-        GpuSet open = check.availableTo(job, width, unclaimed);
+        GpuSet open = clearOfCpuJobs(job, width, check.availableTo(job, width, unclaimed));
         Block block = check.caps().room(job) < width && !isHeld(place)
                 ? Block.NONE
                 : soonestFreeBlock(job, width, open).orElse(Block.NONE);
@@ -254,7 +273,7 @@ public final class Claims {
         Instant now = draft.now();
         Instant since = earlier == null ? now : earlier.since();
         for (Claim last : earlier == null ? draft.pool().planned().claims() : List.<Claim>of()) {
-            if (draft.place(last.job()) != null
+            if (!last.keepsCores() && draft.place(last.job()) != null
                     && draft.job(last.job()).queue().equals(place.job().queue())) {
                 double heldBack = draft.isWaiting(last.job()) ? 0 : Times.hours(last.since(), now);
                 since = last.since().isAfter(now)

@@ -1,5 +1,6 @@
 package dev.weft.scheduling.cycle;
 
+import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
@@ -101,7 +102,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
 
     /**
      * The jobs to plan: the first in the order that lack only GPUs, with the held jobs that will soon be released. The
-     * planner treats all hosts as alike, so a job that its checkpoint ties to certain hosts is left out.
+     * planner treats all hosts as alike, so a job that its checkpoint ties to certain hosts is left out. So is a fraction, since it knows only whole GPUs.
      */
     static List<WaitingLine.Place> front(Draft draft, FitCheck check) {
         List<WaitingLine.Place> front = new ArrayList<>();
@@ -111,7 +112,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         for (WaitingLine.Place place = turns.next(); place != null && front.size() < most; place = turns.next()) {
             Job job = place.job();
             if (job.preemptionClass() == PreemptionClass.REPLICA
-                    || job.needs().checkpoint() != null
+                    || job.needs().checkpoint() != null || job.isFraction()
                     || check.caps().room(job) < job.gpus().min()) {
                 turns.skipLine();
             } else if (check.couldStart(job) || waitsForLowServiceDemand(job, check)) {
@@ -155,7 +156,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         draft.bookings().forEach(run -> unpredictableGpus.add(run.block()));
         for (WaitingLine line : draft.pool().backlog().lines()) {
             Job job = line.first().job();
-            if (job.needs().checkpoint() != null && check.couldStart(job)) {
+            if ((job.needs().checkpoint() != null || job.isFraction()) && check.couldStart(job)) {
                 unpredictableGpus.add(
                         check.placement().hostsWhere(job.needs()::accepts).toBlock());
             }
@@ -164,8 +165,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
             Job job = run.job();
             double slack = SchedulerTuning.NARROW_SPREAD;
             double done = job.past().gpuHoursDone() + run.hoursRun(draft.now()) * run.width();
-            if (job.preemptionClass().isSpot()
-                    || job.work().spread() > slack
+            if (job.preemptionClass().isSpot() || job.isFraction() || job.work().spread() > slack
                     || job.work().isOutlasted(done * (1 - slack))) {
                 unpredictableGpus.add(run.block());
             }
@@ -202,8 +202,13 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         return List.copyOf(starts.values());
     }
 
+    /** The planner sees only consecutive GPUs, so it may not put off a job that could start now on scattered ones. */
     private static boolean mayBeDeferred(WaitingLine.Place place, Draft draft) {
-        return !place.isRaised() && !needsGuaranteeNow(place.job(), draft);
+        Job job = place.job();
+        return !place.isRaised()
+                && !needsGuaranteeNow(job, draft)
+                && (draft.sizes().contiguous()
+                        || IntStream.of(job.gpus().widths()).noneMatch(width -> draft.blockFinder(job, width).fitsOnlyScattered(draft.free())));
     }
 
     /**

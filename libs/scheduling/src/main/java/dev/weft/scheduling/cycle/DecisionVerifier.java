@@ -1,5 +1,7 @@
 package dev.weft.scheduling.cycle;
 
+import java.util.HashSet;
+import java.util.stream.IntStream;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.model.Hold;
@@ -49,6 +51,13 @@ final class DecisionVerifier {
     private final GpuSet working;
     private final Map<Object, Integer> held = new HashMap<>();
     private final List<Run> runs;
+
+    /** For each fraction that starts, the jobs that were on its GPU before it. */
+    private final Map<JobId, List<Job>> sharers = new HashMap<>();
+
+    /** The shared GPUs that have a replica. They are counted in its service's demand. */
+    private final Set<Block> servingGpus = new HashSet<>();
+
     private final Map<String, Instant> peaks = new HashMap<>();
     private final Map<Instant, Map<String, Integer>> strictlyHeld = new HashMap<>();
     private final Map<Instant, Map<String, Integer>> surelyHeld = new HashMap<>();
@@ -73,6 +82,11 @@ final class DecisionVerifier {
         if (!draft.started().isEmpty()) {
             var verifier = new DecisionVerifier(draft.pool(), draft.now());
             verifier.checkBlocks(draft.started(), draft.promises().values());
+            if (draft.hasFractions()) {
+                draft.runsAndStarts()
+                        .filter(run -> run.job().preemptionClass() == PreemptionClass.REPLICA)
+                        .forEach(run -> verifier.servingGpus.add(run.block()));
+            }
             Set<JobId> promised =
                     draft.pool().planned().promises().stream().map(Promise::job).collect(Collectors.toSet());
             for (Run run : draft.started()) {
@@ -88,7 +102,7 @@ final class DecisionVerifier {
 
     /**
      * Reuses the planners' verifier, by passing the starts as a plan of one step. That verifier allows one owner for
-     * each GPU, so jobs that share a GPU are checked here, by adding up their fractions.
+     * each GPU, and no gap in a block. So jobs that share a GPU are checked apart from it, and scattered GPUs are passed one by one.
      */
     private void checkBlocks(Collection<Run> started, Collection<Promise> promises) {
         HostSizes sizes = pool.inventory().sizes();
@@ -113,32 +127,43 @@ final class DecisionVerifier {
                         .filter(other -> other.block().overlaps(part))
                         .map(Run::job)
                         .toList();
-                there.add(run);
-                shares = !beside.isEmpty()
-                        && beside.stream().allMatch(other -> other.owner().equals(job.owner()))
-                        && beside.stream()
-                                                .mapToDouble(
-                                                        other -> other.needs().gpuFraction())
-                                                .sum()
-                                        + job.needs().gpuFraction()
-                                <= 1 + 1e-9;
                 require(job.needs().accepts(host), job, "does not suit " + host.name());
-                require(
-                        host.resources()
-                                .covers(there.stream()
-                                        .map(other -> other.job().needs().resources())
-                                        .reduce(Resources.NONE, Resources::plus)),
-                        job,
-                        "overloads " + host.name());
+                require(host.reachable() && !host.isDrained(now), job, "starts on " + host.name() + ", which is out of use");
+                
+                HostVerifier.checkCoresAndMemory(job, host, there);
+                there.add(run);
+                if (job.needs().gpuFraction() < 1) {
+ HostVerifier.checkSharing(job, beside);
+ shares = !beside.isEmpty();
+                    sharers.put(job.id(), beside);
+                }
             }
-            if (!shares) {
-                GpuRange gpus =
-                        job.needs().exclusive() ? GpuRange.exactly(run.block().width()) : job.gpus();
+            List<Integer> numbers = sizes.numbers(run.block());
+            boolean oneHost = run.block().parts().size() == 1;
+            if (job.gpus().max() == 0) {
+                require(oneHost && numbers.isEmpty(), job, "is a CPU job, and needs one host and no GPU");
+            } else if (shares) {
+                require(
+                        numbers.size() == 1 && working.contains(run.block()) && promises.stream().noneMatch(promise -> promise.block().overlaps(run.block())),
+                        job,
+                        "shares a GPU that is promised or out of use");
+            } else if (oneHost && !sizes.contiguous() && !job.needs().exclusive()) {
+                require(IntStream.of(job.gpus().widths()).anyMatch(width -> width == numbers.size()), job, "has a width that it did not ask for");
+                for (int gpu : numbers) {
+                    String id = job.id() + " on " + gpu;
+                    jobs.add(new JobDemand(id, job.priority(), 1, GpuRange.exactly(1), 0, List.of()));
+                    starts.add(new Plan.Placement(id, 0, List.of(gpu)));
+                }
+            } else {
+                GpuRange gpus = job.needs().exclusive() ? GpuRange.exactly(run.block().width()) : job.gpus();
                 jobs.add(new JobDemand(job.id().value(), job.priority(), 1, gpus, 0, List.of()));
-                starts.add(new Plan.Placement(job.id().value(), 0, sizes.numbers(run.block())));
+                starts.add(new Plan.Placement(job.id().value(), 0, numbers));
             }
         }
-        List<Integer> hosts = pool.inventory().hosts().stream().map(Host::gpus).toList();
+        if (jobs.isEmpty()) {
+            return;
+        }
+        List<Integer> hosts = pool.inventory().hosts().stream().map(Host::gpus).filter(gpus -> gpus > 0).toList();
         List<Hold> holds = List.of(new Hold(sizes.numbers(barred.toBlock()), 0, 1));
         Verifier.check(new Problem(hosts, 1, 60, 1, 0, List.of(), jobs, holds), new Plan(starts, List.of()));
     }
@@ -146,14 +171,16 @@ final class DecisionVerifier {
     private void checkCaps(Run run) {
         Job job = run.job();
         Queue queue = pool.queue(job.queue());
-        int gpus = run.block().width();
+        List<Job> beside = sharers.getOrDefault(job.id(), List.of());
+        int gpus = beside.isEmpty() ? run.block().width() : 0;
+        int ofUser = beside.stream().allMatch(other -> other.preemptionClass() == PreemptionClass.REPLICA) ? run.block().width() : 0;
         require(
-                pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum) <= queue.maxGpus(),
+                gpus == 0 || pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum) <= queue.maxGpus(),
                 job,
                 "passes its queue's cap");
         require(
                 job.preemptionClass() == PreemptionClass.REPLICA
-                        || pool.userUsage().held(job.owner()) + held.merge(job.owner(), gpus, Integer::sum)
+                        || ofUser == 0 || pool.userUsage().held(job.owner()) + held.merge(job.owner(), ofUser, Integer::sum)
                                 <= queue.maxGpusPerUser(),
                 job,
                 "passes its user's cap");
@@ -172,10 +199,16 @@ final class DecisionVerifier {
             Instant drainAt = pool.inventory().host(part.host()).drainAt();
             require(drainAt == null || !isStillRunning(run, drainAt, true), job, "may outlast its host's drain");
         }
-        runs.add(run);
-        for (boolean strict : List.of(true, false)) {
+        if (run.width() == 0) {
+ return;
+ }
+ runs.add(run);
+ for (boolean strict : List.of(true, false)) {
             Map<Instant, Map<String, Integer>> heldAt = strict ? strictlyHeld : surelyHeld;
-            heldAt.forEach((time, byQueue) -> count(run, time, strict, byQueue));
+            if (job.needs().gpuFraction() < 1) {
+                heldAt.clear();
+            }
+            heldAt.forEach((time, byQueue) -> count(run, time, strict, byQueue, new HashSet<>()));
             List<Queue> owed = pool.queues().stream()
                     .filter(other -> other.guaranteedGpus() > 0 && (other.strict() || !strict) && !other.equals(queue))
                     .toList();
@@ -232,20 +265,22 @@ final class DecisionVerifier {
                 service.needs(), new Service.Need(time, 0, 0), Comparator.comparing(Service.Need::at));
         Service.Need need =
                 index == -1 ? new Service.Need(time, 0, 0) : service.needs().get(index < 0 ? -index - 2 : index);
-        return service.gpusPerReplica() * (need.replicas() + (service.risk() == 0 ? need.deviation() : 0));
+        return service.gpuFraction() * service.gpusPerReplica() * (need.replicas() + (service.risk() == 0 ? need.deviation() : 0));
     }
 
     private Map<String, Integer> heldAt(Instant time, boolean strict) {
         Map<String, Integer> byQueue = new HashMap<>();
-        runs.forEach(run -> count(run, time, strict, byQueue));
+        Set<Block> shared = new HashSet<>(servingGpus);
+ runs.forEach(run -> count(run, time, strict, byQueue, shared));
         return byQueue;
     }
 
-    private void count(Run run, Instant time, boolean strict, Map<String, Integer> byQueue) {
+    /** {@code shared} has the shared GPUs that are counted already. */
+    private void count(Run run, Instant time, boolean strict, Map<String, Integer> byQueue, Set<Block> shared) {
         if (run.job().preemptionClass() == PreemptionClass.ON_DEMAND
                 && !pool.stopping().contains(run.job().id())
-                && isStillRunning(run, time, strict)) {
-            byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);
+                && isStillRunning(run, time, strict) && (run.job().needs().gpuFraction() >= 1 || shared.add(run.block()))) {
+ byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);
         }
     }
 
@@ -260,7 +295,7 @@ final class DecisionVerifier {
                 : run.hoursLeft(now, CERTAIN_QUANTILE) > Times.hours(now, time.plusSeconds(1));
     }
 
-    private static void require(boolean holds, Job job, String otherwise) {
+    static void require(boolean holds, Job job, String otherwise) {
         if (!holds) {
             throw new IllegalStateException(job.id() + " " + otherwise);
         }

@@ -1,5 +1,7 @@
 package dev.weft.scheduling.cycle;
 
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.draft.HostRoom;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.claims.Claims;
@@ -60,10 +62,17 @@ final class JobStarter {
                     }
                     continue;
                 }
-                (draft.runsOn(promise.block()).isEmpty()
-                                ? Optional.of(promise.block())
+                HostRoom room = check.placement().room();
+                boolean clear = draft.runsOn(promise.block()).isEmpty();
+                if (clear && !room.crowded(job, promise.block()).isEmpty()) {
+                    if (room.awaited(job, promise.block()).isEmpty()) {
+                        draft.revoke(promise);
+                    }
+                    continue;
+                }
+                (clear ? Optional.of(promise.block())
                                 : check.placeAmong(
-                                        check.placement().withCoresAndMemory(job.needs(), draft.free()),
+                                        check.placement().withCoresAndMemory(job, draft.free()),
                                         job,
                                         promise.width(),
                                         Block.NONE))
@@ -83,6 +92,7 @@ final class JobStarter {
         claims.renew();
         for (boolean again = true; again; ) {
             int released = draft.claimReleases();
+ int fractions = draft.fractionStarts();
             tried.clear();
             tryJobsInOrder();
             for (Claim claim : List.copyOf(draft.claims().values())) {
@@ -99,8 +109,8 @@ final class JobStarter {
             }
             claims.renew();
             again = failed
-                    || (draft.freeCount() > 0
-                            && (draft.claimReleases() > released || anyReplicaFits() || check.renewFixedBlocks())
+                    || ((draft.freeCount() > 0 || draft.hasFractions())
+ && (draft.claimReleases() > released || draft.fractionStarts() > fractions || anyReplicaFits() || check.renewFixedBlocks())
                             && ++rounds < MAX_ROUNDS);
         }
     }
@@ -171,11 +181,10 @@ final class JobStarter {
         return switch (obstacle.kind()) {
             case QUEUE_CAP, USER_CAP -> check.caps().room(job) >= width;
             case HOSTS_FULL ->
-                draft.pool().inventory().hasSpotRuns()
-                        && (check.refusalByCounts(job, width, width).isPresent()
+ (!job.needs().resources().equals(Resources.NONE) && draft.freeCount() > 0) || (draft.pool().inventory().hasSpotRuns() && (check.refusalByCounts(job, width, width).isPresent()
                                 || check.availableTo(job, width, draft.working())
                                                 .count()
-                                        < draft.working().count());
+                                        < draft.working().count()));
             default -> true;
         };
     }
@@ -213,10 +222,16 @@ final class JobStarter {
         return planned != null && binding ? planned.block() : Block.NONE;
     }
 
-    /** A held job whose dependencies have ended cannot start until it is released, so it is promised the block. */
+    /** A held job whose dependencies have ended cannot start until it is released, so it is promised the block. A held fraction is not, since that would take a whole GPU. */
     private void start(Job job, FitResult.Fit fit) {
+        boolean held = draft.pool().held().get(job.id()) != null;
+        if (held && job.isFraction()) {
+            return;
+        }
         check.recordBorrower(job, fit.block());
-        if (draft.pool().held().get(job.id()) == null) {
+        if (job.isFraction() && !draft.runsOn(fit.block()).isEmpty()) {
+            draft.join(job, fit.block());
+        } else if (!held) {
             draft.start(job, fit.block(), fit.width());
         } else {
             draft.promise(new Promise(job.id(), fit.block(), fit.width()));

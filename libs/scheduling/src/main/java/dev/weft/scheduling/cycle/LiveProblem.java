@@ -1,5 +1,6 @@
 package dev.weft.scheduling.cycle;
 
+import dev.weft.scheduling.draft.SharedGpus;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
@@ -85,7 +86,7 @@ public final class LiveProblem {
             GpuSet ofService = run.job().preemptionClass() == PreemptionClass.REPLICA
                     ? serving.get(run.job().owner().user())
                     : null;
-            if (ofService != null && open.contains(run.block()) && !draft.isStopping(run)) {
+            if (ofService != null && open.contains(run.block()) && !draft.isStopping(run) && !sharesWithOtherWork(run, draft)) {
                 ofService.add(run.block());
             } else {
                 int end = Math.max(1, steps(draft.hoursLeft(run)));
@@ -104,7 +105,7 @@ public final class LiveProblem {
             laterPeaks += service.gpusDuring(horizon.end(), Instant.MAX) - demand.peak();
         }
         List<Integer> hosts =
-                draft.pool().inventory().hosts().stream().map(Host::gpus).toList();
+                draft.pool().inventory().hosts().stream().map(Host::gpus).filter(gpus -> gpus > 0).toList();
         problem = new Problem(
                 hosts,
                 steps,
@@ -115,6 +116,13 @@ public final class LiveProblem {
                 demands(front, draft, check),
                 holds,
                 laterPeaks + keptPastHorizon.count());
+    }
+
+    /** The planner gives a GPU one owner, so such a replica's GPU is a hold and not its service's. */
+    private static boolean sharesWithOtherWork(Run replica, Draft draft) {
+        return replica.job().isFraction()
+                && draft.runsOn(replica.block()).stream()
+                        .anyMatch(other -> !SharedGpus.isReplica(other) || !other.job().owner().equals(replica.job().owner()) || draft.isStopping(other));
     }
 
     private PlanningHorizon horizonFor(List<WaitingLine.Place> front) {
@@ -136,7 +144,7 @@ public final class LiveProblem {
             ordered += line.first().job().isReplicaOf(service)
                             && !service.failing()
                             && check.couldStart(line.first().job())
-                    ? line.bySeniority().size() * service.gpusPerReplica()
+                    ? service.gpusFor(line.bySeniority().size())
                     : 0;
         }
         List<Integer> demand = new ArrayList<>();

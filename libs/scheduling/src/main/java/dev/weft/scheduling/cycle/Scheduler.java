@@ -26,6 +26,9 @@ public final class Scheduler {
         preemption.leaveDrainedHosts();
         starter.startPromisedJobs();
         starter.startWaitingJobs(CyclePlan.of(draft, check));
+        if (new CpuJobStarter(draft, check.placement().room()).startJobs()) {
+            starter.startWaitingJobs(CyclePlan.NONE);
+        }
         DecisionVerifier.check(draft);
         return draft.decisions();
     }

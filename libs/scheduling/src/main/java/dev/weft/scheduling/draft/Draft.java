@@ -1,5 +1,8 @@
 package dev.weft.scheduling.draft;
 
+import dev.weft.scheduling.pool.Host;
+import java.util.TreeMap;
+import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.pool.Block;
@@ -59,6 +62,11 @@ public final class Draft {
     /** The GPUs that this cycle's starts and promises add, keyed by queue name and by {@link JobOwner}. */
     private final Map<Object, Integer> gained = new HashMap<>();
 
+    /** The CPU jobs' claims, by host. */
+    private final Map<Integer, Claim> coreClaims = new TreeMap<>();
+
+    private int fractionStarts;
+    private boolean startsCpuJobs;
     private int freeCount;
     private int version;
     private int claimReleases;
@@ -81,7 +89,11 @@ public final class Draft {
         promises.values()
                 .forEach(promise -> pool.recalledReplicas(promise).forEach(run -> stop(run, "for a guarantee")));
         for (Claim claim : before.claims()) {
-            if (isWaiting(claim.job())
+            if (claim.keepsCores()) {
+                if (isWaiting(claim.job())) {
+                    coreClaims.put(claim.block().parts().get(0).host(), claim);
+                }
+            } else if (isWaiting(claim.job())
                     && working.contains(claim.block())
                     && isStillSuitable(claim.job(), claim.block())) {
                 claims.put(job(claim.job()).queue(), claim);
@@ -111,8 +123,62 @@ public final class Draft {
             runsOn(promise.block()).forEach(other -> free.remove(other.block()));
             take(block);
         }
-        started.put(job.id(), run);
-        block.parts()
+        addStart(run);
+    }
+
+    /** Starts a fraction on a GPU that others hold already, so that its queue gains no GPU. */
+    public void join(Job job, Block gpu) {
+        var run = new Run(job, gpu, 1, now, job.priority());
+        if (job.preemptionClass() == PreemptionClass.REPLICA) {
+            replicaBookings.add(run);
+        } else {
+            bookings.add(run);
+            gained.merge(job.owner(), SharedGpus.hasOnlyReplicas(runsOn(gpu)) ? 1 : 0, Integer::sum);
+        }
+        claimReleases += claims.values().removeIf(claim -> claim.job().equals(job.id())) ? 1 : 0;
+        version++;
+        addStart(run);
+    }
+
+    public void startCpuJob(Job job, Host host) {
+        dropCoreClaim(job.id());
+        startsCpuJobs = true;
+        addStart(new Run(job, Block.noGpusOn(host.id()), 0, now, job.priority()));
+    }
+
+    /** Keeps the host's cores and memory for a CPU job, in place of any other claim of the job or on the host. */
+    public void claimCores(Job job, Host host) {
+        dropCoreClaim(job.id());
+        coreClaims.put(host.id(), new Claim(job.id(), Block.noGpusOn(host.id()), Instant.EPOCH, Set.of()));
+    }
+
+    public void dropCoreClaim(JobId job) {
+        coreClaims.values().removeIf(claim -> claim.job().equals(job));
+        version++;
+    }
+
+    /** By host. */
+    public Map<Integer, Claim> coreClaims() {
+        return Collections.unmodifiableMap(coreClaims);
+    }
+
+    /** If it rises, a fraction that was refused earlier may have a GPU to share. */
+    public int fractionStarts() {
+        return fractionStarts;
+    }
+
+    public boolean hasFractions() {
+        return fractionStarts > 0 || pool.inventory().hasFractionRuns();
+    }
+
+    public boolean hasCpuJobs() {
+        return startsCpuJobs || pool.inventory().hasCpuRuns() || !coreClaims.isEmpty();
+    }
+
+    private void addStart(Run run) {
+        fractionStarts += run.job().isFraction() ? 1 : 0;
+        started.put(run.job().id(), run);
+        run.block().parts()
                 .forEach(part -> startedOn
                         .computeIfAbsent(part.host(), host -> new ArrayList<>(runsOn(host)))
                         .add(run));
@@ -216,10 +282,7 @@ public final class Draft {
     /** The GPUs that the queue will hold once its stopping runs have left. A run that is being moved still counts. */
     public int heldAfterStops(String queue) {
         return held(queue)
-                - leaving()
-                        .filter(run -> run.job().queue().equals(queue))
-                        .mapToInt(run -> run.block().width())
-                        .sum();
+                - SharedGpus.freedBy(leaving().filter(run -> run.job().queue().equals(queue)), this);
     }
 
     /** The runs that are stopping, except those that are being moved. */
@@ -396,7 +459,7 @@ public final class Draft {
                 .filter(stop -> job(stop.getKey()).preemptionClass() != PreemptionClass.REPLICA)
                 .forEach(stop -> decisions.add(new Change.JobStopped(stop.getKey(), stop.getValue())));
         var planned = new Change.Planned(
-                List.copyOf(claims.values()), List.copyOf(promises.values()), List.copyOf(plan.values()));
+                Stream.concat(claims.values().stream(), coreClaims.values().stream()).toList(), List.copyOf(promises.values()), List.copyOf(plan.values()));
         if (!planned.equals(pool.planned())) {
             decisions.add(planned);
         }

@@ -30,10 +30,12 @@ public final class Placement {
     private static final double SAME_END_TOLERANCE = 0.01;
 
     private final Draft draft;
+    private final HostRoom room;
     private final Map<Needs, GpuSet> unsuitable = new HashMap<>();
     private final Map<Needs, OptionalInt> narrowest = new HashMap<>();
 
-    public Placement(Draft draft) {
+    public Placement(Draft draft, HostRoom room) {
+ this.room = room;
         this.draft = draft;
     }
 
@@ -43,22 +45,20 @@ public final class Placement {
     }
 
     /** Removes from {@code gpus} the unsuitable hosts, and those that have too few cores or too little memory left. */
-    public GpuSet withCoresAndMemory(Needs needs, GpuSet gpus) {
-        return needs.resources().equals(Resources.NONE)
-                ? onSuitableHosts(needs, gpus)
-                : onSuitableHosts(needs, gpus)
-                        .remove(hostsWhere(
-                                host -> !host.resources().covers(taken(host).plus(needs.resources()))));
+    public GpuSet withCoresAndMemory(Job job, GpuSet gpus) {
+        return withCoresAndMemory(job, gpus, run -> false);
     }
 
-    private Resources taken(Host host) {
-        return Stream.concat(
-                        draft.runsOn(host.id()).stream().map(Run::job),
-                        draft.promises().values().stream()
-                                .filter(promise -> promise.block().overlaps(host.whole()))
-                                .map(promise -> draft.job(promise.job())))
-                .map(job -> job.needs().resources())
-                .reduce(Resources.NONE, Resources::plus);
+    /** The same, if the {@code gone} runs had left. */
+    public GpuSet withCoresAndMemory(Job job, GpuSet gpus, Predicate<Run> gone) {
+        onSuitableHosts(job.needs(), gpus);
+        return room.matters(job)
+                ? gpus.remove(hostsWhere(host -> gpus.count(host.whole()) > 0 && !room.fits(job, host, gone)))
+                : gpus;
+    }
+
+    public HostRoom room() {
+        return room;
     }
 
     /** The GPUs of the hosts on which the job has failed. */
@@ -92,20 +92,6 @@ public final class Placement {
                         .map(Block::width)
                         .orElse(width)
                 : width;
-    }
-
-    /** For a job that uses a fraction of a GPU: the fullest GPU that its user's other such jobs leave enough of. */
-    public Optional<Block> sharedGpuWithRoom(Job job, GpuSet gpus) {
-        Map<Block, Double> used = new LinkedHashMap<>();
-        draft.runsAndStarts()
-                .filter(run -> run.job().needs().gpuFraction() < 1
-                        && run.job().owner().equals(job.owner())
-                        && gpus.contains(run.block()))
-                .forEach(run -> used.merge(run.block(), run.job().needs().gpuFraction(), Double::sum));
-        return used.entrySet().stream()
-                .filter(gpu -> gpu.getValue() + job.needs().gpuFraction() <= 1 + 1e-9)
-                .max(Map.Entry.comparingByValue())
-                .map(Map.Entry::getKey);
     }
 
     /** The best block among {@code gpus}. A large job prefers the hosts that are set aside for large jobs. */

@@ -1,5 +1,9 @@
 package dev.weft.scheduling.draft;
 
+import dev.weft.scheduling.pool.Resources;
+import java.util.ArrayList;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Run;
 import java.time.Duration;
@@ -15,6 +19,24 @@ public final class ReasonText {
 
     public static String gpus(int count) {
         return count + (count == 1 ? " GPU" : " GPUs");
+    }
+
+    /** As in "4 cores and 1.5 GiB of memory". An amount that {@code named} lacks is left out. */
+    public static String resources(Resources amount, Resources named) {
+        String cores = decimal(amount.cores());
+        List<String> words = new ArrayList<>();
+        if (named.cores() > 0) {
+            words.add(cores + (cores.equals("1") ? " core" : " cores"));
+        }
+        if (named.memory() > 0) {
+            double mebibytes = amount.memory() / (double) (1 << 20);
+            words.add((mebibytes < 1024 ? decimal(mebibytes) + " MiB" : decimal(mebibytes / 1024) + " GiB") + " of memory");
+        }
+        return String.join(" and ", words);
+    }
+
+    public static String decimal(double value) {
+        return BigDecimal.valueOf(value).setScale(3, RoundingMode.HALF_UP).stripTrailingZeros().toPlainString();
     }
 
     public static String are(int count) {

@@ -129,8 +129,9 @@ public final class FairShares {
     /** Counts the draft's latest starts. */
     void chargeNewBookings() {
         for (List<Run> runs = draft.bookings(); booked < runs.size(); booked++) {
-            assumeStarted(
-                    runs.get(booked).job().owner(), runs.get(booked).block().width());
+            Run run = runs.get(booked);
+            boolean joined = run.job().isFraction() && draft.runsOn(run.block()).indexOf(run) > 0;
+            assumeStarted(run.job().owner(), joined ? 0 : run.block().width());
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.weft.scheduling.outlook;
 
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.claims.Claims;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.ReasonText;
@@ -44,25 +45,35 @@ final class NoBlockReasons {
         if (draft.blockFinder(job, width).fits(check.placement().hostsWhere(job.needs()::accepts))) {
             return Optional.empty();
         }
-        List<String> conditions = new ArrayList<>();
-        job.needs().traits().stream().sorted().forEach(trait -> conditions.add("run " + trait + " jobs"));
-        job.needs().avoid().stream().sorted().forEach(host -> conditions.add("are not " + host));
-        if (!job.needs().resources().equals(Resources.NONE)) {
-            conditions.add("have its cores and memory");
-        }
         return Optional.of(new FitResult.Obstacle(
                 FitResult.Kind.NO_SUITABLE_HOST,
-                () -> "the pool has too few hosts that " + String.join(" and ", conditions)));
+                () -> "the pool has too few hosts that " + conditions(job.needs(), "run", "are")));
+    }
+
+    /** What the job asks of a host, with the verbs in the singular or the plural. */
+    static String conditions(Needs needs, String run, String are) {
+        List<String> conditions = new ArrayList<>();
+        needs.traits().stream().sorted().forEach(trait -> conditions.add(run + " " + trait + " jobs"));
+        needs.avoid().stream().sorted().forEach(host -> conditions.add(are + " not " + host));
+        if (!needs.isCpuOnly() && !needs.resources().equals(Resources.NONE)) {
+            conditions.add("have " + ReasonText.resources(needs.resources(), needs.resources()));
+        }
+        return String.join(" and ", conditions);
     }
 
     FitResult.Obstacle whyNoneIsFree(Job job, int width) {
         GpuSet free = check.placement().onSuitableHosts(job.needs(), draft.free());
         int count = free.count();
         BlockFinder packing = draft.blockFinder(job, width);
-        if (packing.fits(free)) {
-            return new FitResult.Obstacle(
-                    FitResult.Kind.HOSTS_FULL,
-                    () -> ReasonText.are(count) + " free, on hosts with too few cores or too little memory left");
+        HostRoom room = check.placement().room();
+        List<Host> crowded = packing.fits(free)
+                ? draft.pool().inventory().hosts().stream()
+                        .filter(host -> free.count(host.whole()) >= Math.max(1, Math.min(width, host.gpus())) && !room.fits(job, host))
+                        .toList()
+                : List.of();
+        if (!crowded.isEmpty()) {
+            FitResult.Obstacle why = new ResourceReasons(draft, room).whyNoRoom(job, crowded);
+            return new FitResult.Obstacle(why.kind(), () -> ReasonText.are(count) + " free, but " + why.message());
         }
         GpuSet unheld = check.placement().hostsWhere(job.needs()::accepts);
         draft.pool().inventory().runs().forEach(run -> unheld.remove(run.block()));
@@ -100,7 +111,7 @@ final class NoBlockReasons {
                 .filter(count -> new BlockFinder(sizes, count, false).fits(free))
                 .findFirst()
                 .orElseThrow();
-        return "at most " + most + " together";
+        return "at most " + most + (sizes.contiguous() ? " together" : " on one host");
     }
 
     private String waitsFor(Job job, int width) {

@@ -160,18 +160,26 @@ public final class Projection {
                 .max()
                 .orElse(replicas.size()));
         for (int count = replicas.size();
-                count < Math.min(wanted, copy.inventory().sizes().total());
+                count < Math.min(wanted, (long) copy.inventory().sizes().total() * service.replicasPerGpu());
                 count++) {
-            copy.apply(new Change.JobQueued(Job.replica(
+            Job replica = Job.replica(
                     new JobId(service.name() + ".0-" + ++plannedReplicas),
                     new JobOwner(service.queue(), service.name()),
-                    service.gpusPerReplica(),
-                    now)));
+                    service.gpusPerReplica(), now);
+            copy.apply(new Change.JobQueued(replica.with(replica.needs().ofReplica(service.gpuFraction(), ownerOf(service)))));
         }
         for (JobId surplus : ScaleDownOrder.inOrder(replicas, copy).subList(0, Math.max(0, replicas.size() - wanted))) {
-            Optional.ofNullable(expectedEnds.remove(surplus)).ifPresent(replica -> endStay(replica, now));
+            Optional.ofNullable(expectedEnds.remove(surplus)).ifPresent(end -> endStay(end, now));
             copy.apply(new Change.JobLeft(surplus));
         }
+    }
+
+    private @Nullable String ownerOf(Service service) {
+        return copy.inventory().runs().stream()
+                .filter(run -> run.job().isReplicaOf(service))
+                .findFirst()
+                .map(run -> run.job().needs().serviceOwner())
+                .orElse(null);
     }
 
     /** A replica gets no expected end, since it runs until its service shrinks. */

@@ -209,6 +209,11 @@ public final class StartEstimator {
     }
 
     private void add(Job job) {
+        if (job.isCpuOnly()) {
+            // A held CPU job waits for no GPU, so for those that depend on it, it is taken to start on its release.
+            ends.put(job.id(), draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends) + job.hoursLeft(0, 0, WorkEstimate.MEDIAN));
+            return;
+        }
         JobProfile profile = profiles.compute(
                 WaitingLine.Kind.of(job),
                 (kind, last) -> last != null
@@ -229,7 +234,7 @@ public final class StartEstimator {
             }
         }
         for (int limit = 0; limit < taken.length; limit++) {
-            profile.limits().get(limit).addAll(Collections.nCopies(taken[limit], hours + profile.length()));
+            profile.limits().get(limit).addAll(Collections.nCopies(taken[limit], hours + profile.length() * job.needs().gpuFraction()));
         }
         PlannedStart planned = draft.plan().get(job.id());
         hours = Math.max(
@@ -262,9 +267,17 @@ public final class StartEstimator {
     private PriorityQueue<Double> freeTimes(Object key, int size, Predicate<Job> counts) {
         return freeTimes.computeIfAbsent(key, any -> {
             List<Double> ends = new ArrayList<>();
+ Map<Block, Double> shared = new HashMap<>();
             draft.runsAndBookings()
                     .filter(run -> run.job().preemptionClass() != PreemptionClass.REPLICA && counts.test(run.job()))
-                    .forEach(run -> ends.addAll(Collections.nCopies(run.block().width(), hoursLeft(run))));
+                    .forEach(run -> {
+                        if (run.job().isFraction()) {
+                            shared.merge(run.block(), hoursLeft(run), Math::max);
+                        } else {
+                            ends.addAll(Collections.nCopies(run.block().width(), hoursLeft(run)));
+                        }
+                    });
+            ends.addAll(shared.values());
             ends.addAll(Collections.nCopies(Math.max(0, Math.max(1, size) - ends.size()), 0.0));
             var free = new PriorityQueue<>(ends);
             while (free.size() > Math.max(1, size)) {

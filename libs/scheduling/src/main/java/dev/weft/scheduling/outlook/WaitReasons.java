@@ -1,5 +1,6 @@
 package dev.weft.scheduling.outlook;
 
+import dev.weft.scheduling.pool.Resources;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
@@ -51,7 +52,7 @@ public final class WaitReasons {
             List<Run> runs =
                     draft.runsOn(promise.block()).isEmpty() && !check.caps().hasRoomNow(job, gpus)
                             ? check.caps().awaitedRuns(job)
-                            : draft.runsOn(promise.block());
+                            : draft.runsOn(promise.block()).isEmpty() ? check.placement().room().awaited(job, promise.block()) : draft.runsOn(promise.block());
             // Nothing is left to wait for if other work has taken its room under a cap. The next cycle revokes the
             // promise.
             return runs.isEmpty()
@@ -69,7 +70,10 @@ public final class WaitReasons {
         if (draft.pool().inventory().hosts().isEmpty()) {
             return reason(FitResult.Kind.NO_HOSTS, "the pool has no hosts yet");
         }
-        if (!(check.check(job) instanceof FitResult.Obstacle refusal)) {
+        if (job.isCpuOnly()) {
+ return new ResourceReasons(draft, check.placement().room()).ofCpuJob(job);
+ }
+ if (!(check.check(job) instanceof FitResult.Obstacle refusal)) {
             return draft.isDeferred(job.id())
                     ? reason(
                             FitResult.Kind.PLANNED,
@@ -96,7 +100,11 @@ public final class WaitReasons {
                                 : Optional.empty())
                 .orElseGet(() -> noBlock.whyNoneIsFree(job, width));
         found = CheckpointReasons.explain(job.needs().checkpoint(), found);
-        String needs = "needs " + ReasonText.gpus(width) + (job.needs().exclusive() ? " and the whole host" : "");
+        Resources named = job.needs().resources();
+ String needs = "needs "
+                + (job.isFraction() ? ReasonText.decimal(job.needs().gpuFraction()) + " of a GPU" : ReasonText.gpus(width))
+                + (named.equals(Resources.NONE) ? "" : " with " + ReasonText.resources(named, named))
+                + (job.needs().exclusive() ? " and the whole host" : "");
         return reason(found.kind(), needs + "; " + found.message() + advice(job) + nextUserClause(job, found.kind()));
     }
 

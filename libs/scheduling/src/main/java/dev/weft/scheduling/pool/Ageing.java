@@ -38,7 +38,8 @@ final class Ageing {
      * The job's band: its priority, raised by its age. There is no upper limit, so every job comes first in the end.
      */
     int band(Job job) {
-        double age = ages.getOrDefault(job.id(), 0.0);
+        // Ages go by GPU time, which a CPU job does not wait for.
+        double age = job.isCpuOnly() ? 0 : ages.getOrDefault(job.id(), 0.0);
         return job.priority()
                 + (age < 1 ? 0 : 1 + (int) Math.min(1e6, (age - 1) / SchedulerTuning.FURTHER_RAISE_PERIODS));
     }

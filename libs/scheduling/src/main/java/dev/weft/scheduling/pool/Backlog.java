@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 public final class Backlog {
     private final Map<JobId, WaitingLine.Place> places = new LinkedHashMap<>();
     private final Map<WaitingLine.Kind, WaitingLine> lines = new LinkedHashMap<>();
+    private final Map<WaitingLine.Kind, WaitingLine> cpuLines = new LinkedHashMap<>();
     private long arrivals;
 
     /** A job that is already waiting keeps its arrival number. */
@@ -20,7 +21,7 @@ public final class Backlog {
         }
         var place = WaitingLine.Place.of(job, band, before == null ? arrivals++ : before.arrival());
         places.put(job.id(), place);
-        lines.computeIfAbsent(WaitingLine.Kind.of(job), kind -> new WaitingLine())
+        linesOf(job).computeIfAbsent(WaitingLine.Kind.of(job), kind -> new WaitingLine())
                 .add(place);
     }
 
@@ -32,13 +33,22 @@ public final class Backlog {
     }
 
     private void unlist(WaitingLine.Place place) {
-        lines.computeIfPresent(WaitingLine.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
+        linesOf(place.job()).computeIfPresent(WaitingLine.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
     }
 
     public WaitingLine.@Nullable Place place(JobId id) {
         return places.get(id);
     }
 
+    private Map<WaitingLine.Kind, WaitingLine> linesOf(Job job) {
+        return job.isCpuOnly() ? cpuLines : lines;
+    }
+
+    public Collection<WaitingLine> cpuLines() {
+        return Collections.unmodifiableCollection(cpuLines.values());
+    }
+
+    /** The lines of the jobs and replicas that need GPUs. */
     public Collection<WaitingLine> lines() {
         return Collections.unmodifiableCollection(lines.values());
     }

@@ -24,6 +24,15 @@ public record Block(List<Part> parts) {
 
     public static final Block NONE = new Block(List.of());
 
+    /** Where a CPU job runs. */
+    public static Block noGpusOn(int host) {
+        return of(new Part(host, 0));
+    }
+
+    public boolean isOn(int host) {
+        return parts.stream().anyMatch(part -> part.host() == host);
+    }
+
     public static Block of(Part part) {
         return new Block(List.of(part));
     }

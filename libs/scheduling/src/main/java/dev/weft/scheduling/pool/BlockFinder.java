@@ -1,5 +1,6 @@
 package dev.weft.scheduling.pool;
 
+import java.util.stream.IntStream;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -9,7 +10,7 @@ import java.util.function.ToDoubleFunction;
 
 /**
  * Finds a block of one width among given GPUs. A job that one of the pool's hosts could hold is never split. A wider
- * job takes whole hosts, and so does an exclusive one.
+ * job takes whole hosts, and so does an exclusive one. Where the pool lets GPUs lie apart, consecutive ones are still preferred.
  *
  * @param required whole hosts that the block must include. If there are any, only a block of several hosts is found
  */
@@ -48,7 +49,49 @@ public record BlockFinder(HostSizes sizes, int width, boolean exclusive, Block r
             best = score < least ? host : best;
             least = Math.min(least, score);
         }
-        return best < 0 ? Optional.empty() : Optional.of(Block.of(window(best, bestStart(blockStarts(best, gpus)))));
+        return best < 0
+                ? scattered(gpus, part -> 0, part -> Long.bitCount(gpus.mask(part.host())))
+                : Optional.of(Block.of(window(best, bestStart(blockStarts(best, gpus)))));
+    }
+
+    /** Whether {@code gpus} have a block only because the pool lets its GPUs lie apart. */
+    public boolean fitsOnlyScattered(GpuSet gpus) {
+        return !sizes.contiguous()
+                && width <= sizes.largest()
+                && IntStream.range(0, sizes.hosts()).allMatch(host -> blockStarts(host, gpus) == 0)
+                && fits(gpus);
+    }
+
+    /**
+     * Where the pool allows it, any GPUs of one host. Each host offers its cheapest GPUs by {@code ofGpu}, and the
+     * cheapest offer by {@code ofOffer} wins.
+     */
+    private Optional<Block> scattered(GpuSet gpus, ToDoubleFunction<Block.Part> ofGpu, ToDoubleFunction<Block.Part> ofOffer) {
+        if (sizes.contiguous() || exclusive) {
+            return Optional.empty();
+        }
+        Block.Part best = null;
+        double least = Double.POSITIVE_INFINITY;
+        for (int host = 0; host < sizes.hosts(); host++) {
+            if (Long.bitCount(gpus.mask(host)) >= width) {
+                Block.Part offer = cheapestGpus(new Block.Part(host, gpus.mask(host)), ofGpu);
+                double price = ofOffer.applyAsDouble(offer);
+                best = price < least ? offer : best;
+                least = Math.min(least, price);
+            }
+        }
+        return Optional.ofNullable(best).map(Block::of);
+    }
+
+    private Block.Part cheapestGpus(Block.Part among, ToDoubleFunction<Block.Part> cost) {
+        double[] costs = new double[Long.SIZE];
+        List<Integer> gpus = new ArrayList<>();
+        among.forEachGpu(gpu -> {
+            costs[gpu] = cost.applyAsDouble(new Block.Part(among.host(), 1L << gpu));
+            gpus.add(gpu);
+        });
+        gpus.sort(Comparator.comparingDouble(gpu -> costs[gpu]));
+        return new Block.Part(among.host(), gpus.stream().limit(width).mapToLong(gpu -> 1L << gpu).sum());
     }
 
     /** The block that costs least; an infinite cost rules GPUs out. Among equal costs, an aligned block wins. */
@@ -72,7 +115,10 @@ public record BlockFinder(HostSizes sizes, int width, boolean exclusive, Block r
                 }
             }
         }
-        return Optional.ofNullable(best).map(Block::of);
+        Optional<Block> apart = scattered(gpus, cost, cost);
+        return apart.isPresent() && cost.applyAsDouble(apart.get().parts().get(0)) < least
+                ? apart
+                : Optional.ofNullable(best).map(Block::of);
     }
 
     private Optional<Block> aroundRequired(GpuSet gpus, ToDoubleFunction<Block.Part> cost) {

@@ -19,8 +19,11 @@ public sealed interface Change {
 
     record ServiceRemoved(String name) implements Change {}
 
-    /** Sets this many hosts aside for jobs of a whole host or more. */
-    record LargeJobHostsChanged(int hosts) implements Change {}
+    /**
+     * @param largeJobHosts how many hosts are set aside for jobs of a whole host or more
+     * @param contiguous whether a job's GPUs within a host must be consecutive
+     */
+    record PoolRulesChanged(int largeJobHosts, boolean contiguous) implements Change {}
 
     /** A job joins the queue. If it was running, it gives up its block, and keeps any promise of another. */
     record JobQueued(Job job) implements Change {}

@@ -12,6 +12,11 @@ import java.util.Set;
  * @param borrowers the jobs that were backfilled onto its GPUs meanwhile
  */
 public record Claim(JobId job, Block block, Instant since, Set<JobId> borrowers) {
+    /** Whether it is a CPU job's claim on a host's cores and memory. Its block is then that host, with no GPUs. */
+    public boolean keepsCores() {
+        return !block.parts().isEmpty() && block.width() == 0;
+    }
+
     public Claim lentTo(JobId borrower) {
         Set<JobId> all = new HashSet<>(borrowers);
         all.add(borrower);

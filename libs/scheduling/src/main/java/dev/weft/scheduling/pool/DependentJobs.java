@@ -53,7 +53,7 @@ public final class DependentJobs {
             if (hours > 0) {
                 dueSince.remove(job.id());
             }
-            if (hours > 0 && hours < Double.POSITIVE_INFINITY) {
+            if (hours > 0 && hours < Double.POSITIVE_INFINITY && !job.isCpuOnly() && !job.isFraction()) {
                 releasedSoon.put(job.id(), WaitingLine.Place.ofHeld(job));
             }
         }
@@ -95,7 +95,7 @@ public final class DependentJobs {
         return Collections.unmodifiableCollection(jobs.values());
     }
 
-    /** The jobs that depend only on running jobs, so that their release can be planned for. */
+    /** The jobs of whole GPUs that depend only on running jobs, so that their release can be planned for. */
     public Map<JobId, WaitingLine.Place> releasedSoon() {
         return Collections.unmodifiableMap(releasedSoon);
     }

@@ -14,7 +14,14 @@ public final class HostSizes {
     /** The counts that some set of whole hosts adds up to. */
     private final BigInteger wholeCounts;
 
+    private final boolean contiguous;
+
     public HostSizes(int[] sizes) {
+        this(sizes, true);
+    }
+
+    HostSizes(int[] sizes, boolean contiguous) {
+        this.contiguous = contiguous;
         this.sizes = sizes.clone();
         firstGpus = new int[sizes.length];
         var counts = BigInteger.ONE;
@@ -27,6 +34,11 @@ public final class HostSizes {
         total = sum;
         largest = IntStream.of(sizes).max().orElse(0);
         wholeCounts = counts;
+    }
+
+    /** Whether the GPUs of a block within one host must be consecutive. */
+    public boolean contiguous() {
+        return contiguous;
     }
 
     public int hosts() {

@@ -19,6 +19,9 @@ public final class Inventory {
     private final Map<JobId, Run> runs = new LinkedHashMap<>();
     private @Nullable HostSizes sizes;
     private int spotRuns;
+    private int cpuRuns;
+    private int fractionRuns;
+    private boolean contiguous = true;
 
     /** Returns whether the host is new or has changed its size. */
     boolean put(Host host) {
@@ -45,7 +48,7 @@ public final class Inventory {
     void hold(Run run) {
         release(run.job().id());
         runs.put(run.job().id(), run);
-        spotRuns += run.job().preemptionClass().isSpot() ? 1 : 0;
+        count(run.job(), 1);
         run.block().parts().forEach(part -> runsByHost.get(part.host()).add(run));
     }
 
@@ -53,7 +56,7 @@ public final class Inventory {
     Run release(JobId id) {
         Run run = runs.remove(id);
         if (run != null) {
-            spotRuns -= run.job().preemptionClass().isSpot() ? 1 : 0;
+            count(run.job(), -1);
             run.block()
                     .parts()
                     .forEach(part -> runsByHost
@@ -61,6 +64,34 @@ public final class Inventory {
                             .removeIf(other -> other.job().id().equals(id)));
         }
         return run;
+    }
+
+    private void count(Job job, int more) {
+        spotRuns += job.preemptionClass().isSpot() ? more : 0;
+        cpuRuns += job.isCpuOnly() ? more : 0;
+        fractionRuns += job.isFraction() ? more : 0;
+    }
+
+    void setContiguous(boolean value) {
+        contiguous = value;
+        sizes = null;
+    }
+
+    public boolean hasCpuRuns() {
+        return cpuRuns > 0;
+    }
+
+    public boolean hasFractionRuns() {
+        return fractionRuns > 0;
+    }
+
+    /** The other runs on the GPU of a fraction. Empty for any other run. */
+    public List<Run> sharersOf(Run run) {
+        return run.job().isFraction()
+                ? runsOn(run.block().parts().get(0).host()).stream()
+                        .filter(other -> other.block().equals(run.block()) && !other.job().id().equals(run.job().id()))
+                        .toList()
+                : List.of();
     }
 
     public boolean hasSpotRuns() {
@@ -104,7 +135,7 @@ public final class Inventory {
         if (sizes == null) {
             int[] gpus = new int[runsByHost.size()];
             hosts.values().forEach(host -> gpus[host.id()] = host.gpus());
-            sizes = new HostSizes(gpus);
+            sizes = new HostSizes(gpus, contiguous);
         }
         return sizes;
     }

@@ -1,5 +1,6 @@
 package dev.weft.scheduling.pool;
 
+import java.util.Objects;
 import dev.weft.scheduling.model.GpuRange;
 import java.time.Duration;
 import java.time.Instant;
@@ -59,6 +60,31 @@ public record Job(
         return preemptionClass == PreemptionClass.REPLICA && owner.user().equals(service.name());
     }
 
+    public boolean isCpuOnly() {
+        return needs.isCpuOnly();
+    }
+
+    public boolean isFraction() {
+        return needs.isFraction();
+    }
+
+    /** Whether both are fractions of one user in one queue. A replica counts as its service's owner's. */
+    public boolean mayShareGpuWith(Job other) {
+        return isFraction() && other.isFraction() && queue().equals(other.queue()) && person().equals(other.person());
+    }
+
+    /** The space keeps a service with no known owner apart from a user of the same name. */
+    private String person() {
+        return preemptionClass == PreemptionClass.REPLICA
+                ? Objects.requireNonNullElse(needs.serviceOwner(), " " + owner.user())
+                : owner.user();
+    }
+
+    /** The work done in an hour at this width. The work of a CPU job, as of a fraction, is counted in plain hours. */
+    static int pace(int width) {
+        return Math.max(1, width);
+    }
+
     public GpuRange gpus() {
         return needs.gpus();
     }
@@ -70,7 +96,8 @@ public record Job(
 
     /** A quantile of the hours left to an attempt that has run on {@code width} GPUs for {@code ran} hours. */
     public double hoursLeft(int width, double ran, double quantile) {
-        double hours = work.left(past.gpuHoursDone() + ran * width, quantile) / width;
+        int pace = pace(width);
+        double hours = work.left(past.gpuHoursDone() + ran * pace, quantile) / pace;
         return Math.max(Times.EPSILON_HOURS, Math.min(hours, limitHours() - ran));
     }
 
@@ -84,7 +111,7 @@ public record Job(
         }
         return strict
                 ? 1
-                : work.chanceOfNeedingMore(past.gpuHoursDone() + ran * width, (hours + Times.EPSILON_HOURS) * width);
+                : work.chanceOfNeedingMore(past.gpuHoursDone() + ran * pace(width), (hours + Times.EPSILON_HOURS) * pace(width));
     }
 
     private double limitHours() {

@@ -32,6 +32,8 @@ public final class PoolState {
     private final Ageing ageing;
     private final Usage<String> queueUsage = new Usage<>();
     private final Usage<JobOwner> userUsage = new Usage<>();
+    private final Usage<String> queueCores = new Usage<>();
+    private final Usage<JobOwner> userCores = new Usage<>();
     private final Map<String, Queue> queues = new TreeMap<>();
     private final Map<String, Service> services = new TreeMap<>();
     private final Set<JobId> stopping = new LinkedHashSet<>();
@@ -103,16 +105,26 @@ public final class PoolState {
             services.put(changed.service().name(), changed.service());
         } else if (change instanceof Change.ServiceRemoved removed) {
             services.remove(removed.name());
-        } else if (change instanceof Change.LargeJobHostsChanged changed) {
-            largeJobHosts = changed.hosts();
+        } else if (change instanceof Change.PoolRulesChanged changed) {
+            largeJobHosts = changed.largeJobHosts();
+            setContiguous(changed.contiguous());
         } else if (change instanceof Change.PlanSuggested better) {
             suggested = better.plan();
         }
     }
 
+    /** A block that was set aside under the looser rule may be scattered, so it is chosen again. */
+    private void setContiguous(boolean contiguous) {
+        if (contiguous && !inventory.sizes().contiguous()) {
+            claims.clear();
+            promises.clear();
+        }
+        inventory.setContiguous(contiguous);
+    }
+
     private void dropHoldsOn(int host) {
         var all = new Block.Part(host, -1L);
-        claims.removeIf(claim -> claim.block().overlaps(all));
+        claims.removeIf(claim -> claim.block().isOn(host));
         promises.removeIf(promise -> promise.block().overlaps(all));
         plan.removeIf(start -> start.block().overlaps(all));
     }
@@ -130,7 +142,7 @@ public final class PoolState {
 
     private void hold(Run run) {
         inventory.hold(run);
-        charge(run.job(), run.block().width());
+        charge(run, 1);
     }
 
     private void release(JobId id) {
@@ -138,10 +150,10 @@ public final class PoolState {
         if (run != null) {
             stopping.remove(id);
             ending.remove(id);
-            charge(run.job(), -run.block().width());
+            charge(run, -1);
             ageing.count(run, clock.instant());
-            if (run.job().preemptionClass() != PreemptionClass.REPLICA) {
-                turnover = turnover.after(
+            if (run.job().preemptionClass() != PreemptionClass.REPLICA && !run.job().isCpuOnly()) {
+ turnover = turnover.after(
                         run.width(),
                         run.hoursRun(clock.instant()),
                         inventory.sizes().total());
@@ -149,11 +161,26 @@ public final class PoolState {
         }
     }
 
-    /** A replica is charged to its queue, and to none of the queue's users. */
-    private void charge(Job job, int gpus) {
-        queueUsage.hold(job.queue(), gpus, clock.instant());
-        if (job.preemptionClass() != PreemptionClass.REPLICA) {
-            userUsage.hold(job.owner(), gpus, clock.instant());
+    /**
+     * A replica is charged to its queue, and to none of the queue's users. A shared GPU is charged once and in full,
+     * since nobody else can use the rest of it.
+     */
+    private void charge(Run run, int sign) {
+        Job job = run.job();
+        Instant now = clock.instant();
+        if (job.isCpuOnly()) {
+            int cores = sign * (int) Math.ceil(job.needs().resources().cores());
+            queueCores.hold(job.queue(), cores, now);
+            userCores.hold(job.owner(), cores, now);
+            return;
+        }
+        List<Run> sharers = inventory.sharersOf(run);
+        if (sharers.isEmpty()) {
+            queueUsage.hold(job.queue(), sign * run.block().width(), now);
+        }
+        if (job.preemptionClass() != PreemptionClass.REPLICA
+                && sharers.stream().allMatch(other -> other.job().preemptionClass() == PreemptionClass.REPLICA)) {
+            userUsage.hold(job.owner(), sign * run.block().width(), now);
         }
     }
 
@@ -174,6 +201,8 @@ public final class PoolState {
             turnoverHours = turnover.hours(inventory.runs(), now);
             queueUsage.setHalfLife(SchedulerTuning.USAGE_HALF_LIFE_TURNOVERS * turnoverHours, now);
             userUsage.setHalfLife(SchedulerTuning.USAGE_HALF_LIFE_TURNOVERS * turnoverHours, now);
+            queueCores.setHalfLife(SchedulerTuning.CORE_USAGE_HALF_LIFE_HOURS, now);
+            userCores.setHalfLife(SchedulerTuning.CORE_USAGE_HALF_LIFE_HOURS, now);
         }
         if (ageing.isDue(now, ageingPeriodHours())) {
             ageing.sweep(backlog.byArrival(), inventory.runs(), now, ageingPeriodHours());
@@ -195,7 +224,7 @@ public final class PoolState {
         inventory.hosts().forEach(copy.inventory::put);
         inventory.runs().forEach(copy::hold);
         Set<WaitingLine.Place> front = new TreeSet<>(Comparator.comparingLong(WaitingLine.Place::arrival));
-        for (WaitingLine line : backlog.lines()) {
+        for (WaitingLine line : Stream.concat(backlog.lines().stream(), backlog.cpuLines().stream()).toList()) {
             Stream.iterate(line.first(), Objects::nonNull, line::after)
                     .limit(depth)
                     .forEach(front::add);
@@ -216,6 +245,9 @@ public final class PoolState {
         copy.ending.addAll(ending);
         copy.plan.addAll(plan);
         copy.largeJobHosts = largeJobHosts;
+        copy.inventory.setContiguous(inventory.sizes().contiguous());
+        copy.queueCores.marks().putAll(queueCores.marks());
+        copy.userCores.marks().putAll(userCores.marks());
         return copy;
     }
 
@@ -297,6 +329,16 @@ public final class PoolState {
 
     public Usage<String> queueUsage() {
         return queueUsage;
+    }
+
+    /** Of CPU jobs alone, in cores where {@link Usage} speaks of GPUs. It is not stored. */
+    public Usage<String> queueCores() {
+        return queueCores;
+    }
+
+    /** As {@link #queueCores}, by user. */
+    public Usage<JobOwner> userCores() {
+        return userCores;
     }
 
     public Usage<JobOwner> userUsage() {

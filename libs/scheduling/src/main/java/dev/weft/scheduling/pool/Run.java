@@ -5,7 +5,7 @@ import java.time.Instant;
 /**
  * A job that holds a block.
  *
- * @param width how many of the block's GPUs it uses: all, unless it is exclusive
+ * @param width how many of the block's GPUs it uses: all, unless it is exclusive. A CPU job has none, on one host
  * @param band its priority after ageing, as it was when the job started
  */
 public record Run(Job job, Block block, int width, Instant startedAt, int band) {
@@ -25,7 +25,7 @@ public record Run(Job job, Block block, int width, Instant startedAt, int band) 
     /** The job as it is queued again at {@code now}, having worked until {@code stoppedAt}. */
     public Job requeued(Instant stoppedAt, Instant now) {
         double done = job.preemptionClass() == PreemptionClass.SPOT_SAVING
-                ? job.past().gpuHoursDone() + hoursRun(stoppedAt) * width
+                ? job.past().gpuHoursDone() + hoursRun(stoppedAt) * Job.pace(width)
                 : 0;
         return job.with(
                 new EarlierAttempts(now, job.waited(startedAt), done, job.past().saveTime()));

@@ -62,5 +62,8 @@ public final class SchedulerTuning {
     /** How many different jobs of one line are tried, in search of one that is short enough to backfill. */
     public static final int LOOKAHEAD_JOBS = 32;
 
+    /** The half-life of the core-hours by which CPU jobs take turns. */
+    public static final double CORE_USAGE_HALF_LIFE_HOURS = 24;
+
     private SchedulerTuning() {}
 }

@@ -11,6 +11,7 @@ import java.util.List;
  * @param risk the chance of finding too few GPUs that it accepts. At zero, a borrower needs a time limit
  * @param swapsPerHour the most replicas that it adds and removes in an hour
  * @param failing whether its replicas keep failing to start. They then take only the GPUs that jobs leave free
+ * @param gpuFraction below 1, the part of a GPU that each replica takes
  */
 public record Service(
         String name,
@@ -19,7 +20,13 @@ public record Service(
         List<Need> needs,
         double risk,
         double swapsPerHour,
-        boolean failing) {
+        boolean failing,
+        double gpuFraction) {
+    /** A service whose replicas take whole GPUs. */
+    public Service(String name, String queue, int gpusPerReplica, List<Need> needs, double risk, double swapsPerHour, boolean failing) {
+        this(name, queue, gpusPerReplica, needs, risk, swapsPerHour, failing, 1);
+    }
+
     /**
      * From {@code at}, the service is likely to want {@code replicas}, with that standard deviation. For a service of
      * zero risk, {@code deviation} is instead the whole margin to keep above {@code replicas}.
@@ -29,7 +36,25 @@ public record Service(
     /** The GPUs that are enough for the need, except with the chance {@link #risk}. */
     public int gpus(Need need) {
         double margin = need.deviation() * deviations(risk);
-        return gpusPerReplica * (int) Math.ceil(need.replicas() + margin - 1e-6);
+        return gpusFor(need.replicas() + margin);
+    }
+
+    /** The whole GPUs that hold this many replicas. */
+    public int gpusFor(double replicas) {
+        return gpusPerReplica * (int) Math.ceil(replicas / replicasPerGpu() - 1e-6);
+    }
+
+    /** One, unless the replicas are fractions. */
+    public int replicasPerGpu() {
+        return Needs.perGpu(gpuFraction);
+    }
+
+    /** The most replicas that it keeps room for at any time from {@code now} on. */
+    public int peakReplicas(Instant now) {
+        return during(now, Instant.MAX).stream()
+                .mapToInt(need -> (int) Math.ceil(need.replicas() + need.deviation() * deviations(risk) - 1e-6))
+                .max()
+                .orElse(0);
     }
 
     /** The needs that hold at any time from {@code from} until {@code to}. */
@@ -60,6 +85,6 @@ public record Service(
                         Math.min(replicas, need.replicas()),
                         Math.min(need.deviation(), Math.max(0, replicas - need.replicas()) / deviations(risk))))
                 .toList();
-        return new Service(name, queue, gpusPerReplica, within, risk, swapsPerHour, failing);
+        return new Service(name, queue, gpusPerReplica, within, risk, swapsPerHour, failing, gpuFraction);
     }
 }

@@ -39,7 +39,7 @@ public final class WaitingLine {
      */
     public record Place(Job job, int band, double gpuHours, long arrival) {
         static Place of(Job job, int band, long arrival) {
-            int width = job.gpus().min();
+            int width = Job.pace(job.gpus().min());
             return new Place(job, band, width * job.hoursLeft(width, 0, SchedulerTuning.ORDER_QUANTILE), arrival);
         }
 

@@ -1,5 +1,7 @@
 package dev.weft.scheduling.reservations;
 
+import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.ReasonText;
 import dev.weft.scheduling.pool.GpuSet;
@@ -63,13 +65,18 @@ final class CapacityTimeline {
         double deviations;
     }
 
+    /** The chances that a shared GPU is still held at one step, by time limits and by estimates. */
+    private record SharedGpu(double atMost, double chance) {
+        static final SharedGpu FREE = new SharedGpu(0, 0);
+    }
+
     /** {@code amounts} has an entry for each reservation. */
-    private record Step(double hours, List<Reservation.Amount> amounts, Held all, Map<String, Held> byQueue) {
+    private record Step(double hours, List<Reservation.Amount> amounts, Held all, Map<String, Held> byQueue, Map<Block, SharedGpu> shared) {
         Step covering(Step later) {
             List<Reservation.Amount> most = IntStream.range(0, amounts.size())
                     .mapToObj(index -> amounts.get(index).atLeast(later.amounts.get(index)))
                     .toList();
-            return new Step(hours, most, all, byQueue);
+            return new Step(hours, most, all, byQueue, shared);
         }
     }
 
@@ -160,7 +167,7 @@ final class CapacityTimeline {
                         && strict == strictHigh
                         && !steps.isEmpty()
                         && hours < STEP_GROWTH * steps.get(steps.size() - 1).hours();
-                var step = new Step(hours, List.of(amounts), new Held(), new HashMap<>());
+                var step = new Step(hours, List.of(amounts), new Held(), new HashMap<>(), new HashMap<>());
                 steps.add(joins ? steps.remove(steps.size() - 1).covering(step) : step);
             }
             high = Math.max(high, total);
@@ -203,6 +210,9 @@ final class CapacityTimeline {
         if (job.preemptionClass() != PreemptionClass.ON_DEMAND || draft.isStopping(run) || !counts(job)) {
             return;
         }
+        if (job.isFraction() && SharedGpus.isSpareOfService(run.block(), draft)) {
+            return;
+        }
         int gpus = working.count(run.block());
         double ran = run.hoursRun(draft.now());
         boolean limited = hasLimits(draft.pool().queue(job.queue()));
@@ -210,10 +220,30 @@ final class CapacityTimeline {
         for (Step step : steps) {
             double atMost = job.chanceOfOutlasting(run.width(), ran, step.hours(), true);
             chance = chance < NEGLIGIBLE_CHANCE ? 0 : job.chanceOfOutlasting(run.width(), ran, step.hours(), false);
-            hold(step.all(), gpus, atMost, chance);
-            if (limited) {
-                hold(step.byQueue().computeIfAbsent(job.queue(), queue -> new Held()), gpus, atMost, chance);
+            Held ofQueue = limited ? step.byQueue().computeIfAbsent(job.queue(), queue -> new Held()) : null;
+            if (job.isFraction()) {
+                share(step, run.block(), gpus, new SharedGpu(atMost, chance), ofQueue);
+            } else {
+                hold(step.all(), gpus, atMost, chance);
+                if (ofQueue != null) {
+                    hold(ofQueue, gpus, atMost, chance);
+                }
             }
+        }
+    }
+
+    /** A shared GPU counts once, and is held while any run on it lasts. */
+    private static void share(Step step, Block gpu, int gpus, SharedGpu run, @Nullable Held ofQueue) {
+        SharedGpu before = step.shared().getOrDefault(gpu, SharedGpu.FREE);
+        var after = new SharedGpu(Math.max(before.atMost(), run.atMost()), 1 - (1 - before.chance()) * (1 - run.chance()));
+        step.shared().put(gpu, after);
+        double was = before.chance() * (1 - before.chance());
+        double is = after.chance() * (1 - after.chance());
+        for (Held held : ofQueue == null ? List.of(step.all()) : List.of(step.all(), ofQueue)) {
+            held.most += gpus * (after.atMost() - before.atMost());
+            held.mean += gpus * (after.chance() - before.chance());
+            held.variance = Math.max(0, held.variance + gpus * (is - was));
+            held.deviations += gpus * (Math.sqrt(is) - Math.sqrt(was));
         }
     }
 
@@ -227,17 +257,21 @@ final class CapacityTimeline {
     /**
      * Explains the first step at which an owner's risk would be exceeded if the job held {@code gpus} and the
      * {@code claimed} GPUs were taken too. Each step is checked twice: by time limits alone for strict owners, and by
-     * estimates for the others.
+     * estimates for the others. A fraction that would share the {@code joined} GPU adds only the chance that the GPU would
+     * otherwise be free.
      */
-    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Map<Job, Integer> claimed, boolean guaranteed) {
-        int before = 0;
+    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Block joined, Map<Job, Integer> claimed, boolean guaranteed) {
+ boolean spare = joined.width() > 0 && SharedGpus.isSpareOfService(joined, draft);
+ int before = 0;
         for (var claim : claimed.entrySet()) {
             before += counts(claim.getKey()) ? claim.getValue() : 0;
         }
         for (Step step : steps) {
             for (boolean strict : List.of(true, false)) {
                 Reserved reserved = reserved(step, strict, job);
-                double margin = capacity - gpus - before - (strict ? step.all().most : step.all().mean);
+                SharedGpu shared = joined.parts().isEmpty() ? SharedGpu.FREE : step.shared().getOrDefault(joined, SharedGpu.FREE);
+                double added = spare ? 0 : gpus - (strict ? shared.atMost() : shared.chance());
+                double margin = capacity - added - before - (strict ? step.all().most : step.all().mean);
                 double variance = strict
                         ? 0
                         : (1 - END_CORRELATION) * step.all().variance
@@ -251,7 +285,7 @@ final class CapacityTimeline {
                         LogisticDistribution.chanceOfExceeding(margin + (variance == 0 ? 0 : 0.5), Math.sqrt(variance));
                 if (tooFew > reserved.risk
                         && tooFew * job.chanceOfOutlasting(width, 0, step.hours(), strict) > reserved.risk
-                        && !(guaranteed && capped == null && staysGuaranteed(job, gpus, step, strict, reserved))) {
+                        && !(guaranteed && capped == null && staysGuaranteed(job, added, step, strict, reserved))) {
                     return Optional.of(besideClaims(obstacle(step, strict, reserved), before, claimed.keySet()));
                 }
             }
@@ -278,7 +312,7 @@ final class CapacityTimeline {
      * Whether the job fits in its queue's guarantee beside that queue's own jobs and services. No reservation holds
      * such a job back.
      */
-    private boolean staysGuaranteed(Job job, int gpus, Step step, boolean strict, Reserved reserved) {
+    private boolean staysGuaranteed(Job job, double gpus, Step step, boolean strict, Reserved reserved) {
         double held = gpus + held(step, job.queue(), strict);
         for (int index = 0; index < risks.length; index++) {
             held += queues.get(index).name().equals(job.queue())

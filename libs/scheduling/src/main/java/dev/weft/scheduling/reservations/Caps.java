@@ -1,5 +1,6 @@
 package dev.weft.scheduling.reservations;
 
+import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
@@ -22,9 +23,7 @@ public final class Caps {
 
     private record Cap(FitResult.Kind kind, String holder, int limit, int held, Predicate<Job> counts) {
         int gpusOf(Stream<Run> runs) {
-            return runs.filter(run -> counts.test(run.job()))
-                    .mapToInt(run -> run.block().width())
-                    .sum();
+            return SharedGpus.heldBy(runs.filter(run -> counts.test(run.job())));
         }
     }
 
@@ -144,7 +143,7 @@ public final class Caps {
      */
     private boolean isCollecting(Claim claim) {
         return claim.block().width() > 0
-                || draft.runsAndStarts().anyMatch(run -> run.job().preemptionClass() != PreemptionClass.REPLICA);
+                || draft.runsAndStarts().anyMatch(run -> run.job().preemptionClass() != PreemptionClass.REPLICA && !run.job().isCpuOnly());
     }
 
     private FitResult.Obstacle obstacle(Cap cap, String more) {
@@ -189,7 +188,7 @@ public final class Caps {
     private Stream<Cap> exceededCaps(Job job, int gpus, List<Run> victims) {
         return of(job).stream()
                 .filter(cap ->
-                        cap.held() + gpus - cap.gpusOf(Stream.concat(leaving(), victims.stream())) > cap.limit());
+                        cap.held() + gpus - SharedGpus.freedBy(Stream.concat(leaving(), victims.stream()).filter(run -> cap.counts().test(run.job())), draft) > cap.limit());
     }
 
     /** Leaves out the runs on hosts that are out of use, since an unreachable host may take any time to stop one. */

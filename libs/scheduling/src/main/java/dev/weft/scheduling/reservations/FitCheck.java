@@ -1,5 +1,8 @@
 package dev.weft.scheduling.reservations;
 
+import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.draft.HostRoom;
+import dev.weft.scheduling.draft.SharedGpus;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
@@ -57,7 +60,7 @@ public final class FitCheck {
 
     public FitCheck(Draft draft) {
         this.draft = draft;
-        placement = new Placement(draft);
+        placement = new Placement(draft, new HostRoom(draft, this::binds));
         amounts = new ReservedAmounts(draft);
         fixedBlocks = Reservations.ofFixedBlocks(draft);
         largeJobHosts = draft.pool().largeJobHosts() == 0 ? Block.NONE : Reservations.largeJobHosts(draft);
@@ -94,21 +97,64 @@ public final class FitCheck {
         return check(job, job.gpus().max(), Block.NONE);
     }
 
+    /** A fraction takes a GPU of its own only if it can share none. */
     private FitResult checkWidth(Job job, int width, Block planned) {
+        FitResult shared = job.isFraction() ? checkSharedGpus(job) : NO_BLOCK;
+        if (shared instanceof FitResult.Fit) {
+            return shared;
+        }
+        FitResult own = checkFreeGpus(job, width, planned);
+        return own.equals(NO_BLOCK) ? shared : own;
+    }
+
+    /** The fullest shared GPU that the job may join, or else why it may not join the last that has room. */
+    private FitResult checkSharedGpus(Job job) {
+        FitResult verdict = NO_BLOCK;
+        GpuSet open = placement.withCoresAndMemory(job, draft.unpromised());
+        if (!job.failedOn().isEmpty() && draft.free().remove(placement.failedOn(job)).count() > 0) {
+            open.remove(placement.failedOn(job));
+        }
+        for (Block gpu : SharedGpus.withRoomFor(job, open, draft)) {
+            Optional<FitResult.Obstacle> refusal = refusalToJoin(job, gpu);
+            if (refusal.isEmpty()) {
+                return new FitResult.Fit(gpu, 1);
+            }
+            verdict = refusal.get();
+        }
+        return verdict;
+    }
+
+    /** Joining takes no further GPU now, but it may keep this one from coming back to those who count on it. */
+    private Optional<FitResult.Obstacle> refusalToJoin(Job job, Block gpu) {
+        refresh();
+        for (Reservation kept : blockReservations) {
+            if (kept.block().overlaps(gpu) && kept.refuses(job, 1)) {
+                return Optional.of(new FitResult.Obstacle(kept.kind(), () -> "the GPU that it could share is kept for " + kept.purpose(draft)));
+            }
+        }
+        List<Run> there = draft.runsOn(gpu);
+        boolean besideReplica = there.stream().anyMatch(SharedGpus::isReplica);
+        if (job.preemptionClass() == PreemptionClass.REPLICA) {
+            return caps.refusal(job, 0).or(() -> loans.refusal(job, besideReplica ? 0 : 1));
+        } else if (job.preemptionClass().isSpot() && besideReplica && !SharedGpus.isSpareOfService(gpu, draft)) {
+            // Beside a replica, it could not be preempted for the next one.
+            return Optional.of(NO_BLOCK);
+        }
+        return caps.refusal(job, SharedGpus.hasOnlyReplicas(there) && draft.isAtUserCap(job) ? 1 : 0)
+                .or(() -> refusalByAmounts(job, 1, 1, gpu));
+    }
+
+    private FitResult checkFreeGpus(Job job, int width, Block planned) {
         Optional<FitResult.Obstacle> capped = caps.refusal(job, width);
-        Optional<Block> shared = job.needs().gpuFraction() < 1
-                ? placement.sharedGpuWithRoom(
-                        job, availableTo(job, width, placement.withCoresAndMemory(job.needs(), draft.unpromised())))
-                : Optional.empty();
-        if (capped.isPresent() || (shared.isEmpty() && !hasFreeBlock(job, width))) {
+        if (capped.isPresent() || !hasFreeBlock(job, width)) {
             return capped.orElse(NO_BLOCK);
         }
         Optional<FitResult.Obstacle> reserved = refusalByAmounts(job, width, width);
         if (reserved.isPresent()) {
             return reserved.get();
         }
-        GpuSet free = placement.withCoresAndMemory(job.needs(), draft.free());
-        Block block = shared.or(() -> placeAmong(free, job, width, planned)).orElse(null);
+        GpuSet free = placement.withCoresAndMemory(job, draft.free());
+        Block block = placeAmong(free, job, width, planned).orElse(null);
         if (block == null) {
             return refusalByBlocks(job, width, free);
         }
@@ -120,10 +166,14 @@ public final class FitCheck {
     /** Whether the free GPUs contain a block for the job, ignoring reservations. */
     public boolean hasFreeBlock(Job job, int width) {
         refresh();
+        if (placement.room().matters(job) && width <= draft.freeCount()) {
+            // Cores and memory are kept from some jobs and not from others, so the answer cannot be shared.
+            return draft.blockFinder(job, width).fits(placement.withCoresAndMemory(job, draft.free()));
+        }
         return width <= draft.freeCount()
                 && width
                         <= widestFree.computeIfAbsent(job.needs(), needs -> {
-                            GpuSet free = placement.withCoresAndMemory(needs, draft.free());
+                            GpuSet free = placement.onSuitableHosts(needs, draft.free());
                             return IntStream.of(needs.gpus().widths())
                                     .filter(any -> draft.blockFinder(job, any).fits(free))
                                     .max()
@@ -207,6 +257,10 @@ public final class FitCheck {
      * could wait for the other for ever.
      */
     public Optional<FitResult.Obstacle> refusalByAmounts(Job job, int width, int gpus) {
+        return refusalByAmounts(job, width, gpus, Block.NONE);
+    }
+
+    private Optional<FitResult.Obstacle> refusalByAmounts(Job job, int width, int gpus, Block joined) {
         if (job.preemptionClass() == PreemptionClass.REPLICA) {
             return loans.refusal(job, gpus);
         } else if (job.preemptionClass() != PreemptionClass.ON_DEMAND || amounts.isEmpty()) {
@@ -228,7 +282,7 @@ public final class FitCheck {
                                 claimant.job(), claim.getKey().block().width()));
             }
         }
-        return amounts.refusal(job, width, gpus, claimed, draft.isGuaranteed(job, gpus));
+        return amounts.refusal(job, width, gpus, joined, claimed, draft.isGuaranteed(job, gpus - joined.width()));
     }
 
     /**
@@ -246,7 +300,7 @@ public final class FitCheck {
                                 && kept.block().overlaps(promise.block())
                                 && kept.refuses(job, promise.width()))
                 && (amounts.isEmpty()
-                        || amounts.refusal(job, promise.width(), 0, Map.of(), guaranteed)
+                        || amounts.refusal(job, promise.width(), 0, Block.NONE, Map.of(), guaranteed)
                                 .isEmpty());
     }
 

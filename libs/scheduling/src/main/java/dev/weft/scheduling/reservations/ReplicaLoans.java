@@ -1,5 +1,8 @@
 package dev.weft.scheduling.reservations;
 
+import dev.weft.scheduling.pool.Block;
+import java.util.Set;
+import java.util.HashSet;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
@@ -79,9 +82,14 @@ public final class ReplicaLoans {
         GpuSet working = draft.working();
         Map<String, Integer> held = new HashMap<>();
         Map<String, Integer> lasting = new HashMap<>();
+        Set<Block> shared = new HashSet<>();
+        Set<Block> sharedForLong = new HashSet<>();
         draft.staying().forEach(run -> {
-            held.merge(run.job().queue(), working.count(run.block()), Integer::sum);
-            if (!run.job().preemptionClass().isSpot() && !endsInTime(run, owner)) {
+            boolean whole = !run.job().isFraction();
+            if (whole || shared.add(run.block())) {
+                held.merge(run.job().queue(), working.count(run.block()), Integer::sum);
+            }
+            if (!run.job().preemptionClass().isSpot() && !endsInTime(run, owner) && (whole || sharedForLong.add(run.block()))) {
                 lasting.merge(run.job().queue(), working.count(run.block()), Integer::sum);
             }
         });

@@ -38,13 +38,7 @@ final class Reservations {
     static List<Reservation> ofAmounts(Draft draft) {
         List<Reservation> all = new ArrayList<>();
         for (Service service : draft.pool().services()) {
-            int width = service.gpusPerReplica();
-            List<Reservation.Amount> amounts = service.needs().stream()
-                    .map(need -> new Reservation.Amount(
-                            Times.hours(draft.now(), need.at()),
-                            width * (service.risk() == 0 ? need.replicas() + need.deviation() : need.replicas()),
-                            width * (service.risk() == 0 ? 0 : need.deviation())))
-                    .toList();
+            List<Reservation.Amount> amounts = service.needs().stream().map(need -> amount(service, need, draft)).toList();
             all.add(new Reservation(
                     FitResult.Kind.SERVICE_PEAK, service.name(), Block.NONE, amounts, (job, gpus) -> service.risk()));
         }
@@ -92,6 +86,15 @@ final class Reservations {
                 .sorted(Comparator.comparingInt(service -> -service.gpusPerReplica()))
                 .forEach(service -> reserveReplicaBlocks(service, unreserved, draft, all));
         return all;
+    }
+
+    /** Replicas that are fractions need whole GPUs all the same, since no other user's work can share those. */
+    private static Reservation.Amount amount(Service service, Service.Need need, Draft draft) {
+        double replicas = service.risk() == 0 ? need.replicas() + need.deviation() : need.replicas();
+        return new Reservation.Amount(
+                Times.hours(draft.now(), need.at()),
+                service.gpuFraction() < 1 ? service.gpusFor(replicas) : service.gpusPerReplica() * replicas,
+                service.gpusPerReplica() * (service.risk() == 0 ? 0 : need.deviation()) / service.replicasPerGpu());
     }
 
     /** The largest hosts; among hosts of one size, those with the highest ids. */

@@ -1,5 +1,6 @@
 package dev.weft.scheduling.reservations;
 
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Queue;
@@ -33,13 +34,13 @@ final class ReservedAmounts {
     }
 
     /** See {@link CapacityTimeline#refusal}. */
-    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Map<Job, Integer> claimed, boolean guaranteed) {
-        return firstRefusal(busyTimelines(job), job, width, gpus, claimed, guaranteed);
+    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Block joined, Map<Job, Integer> claimed, boolean guaranteed) {
+ return firstRefusal(busyTimelines(job), job, width, gpus, joined, claimed, guaranteed);
     }
 
     Optional<FitResult.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
         boolean guaranteed = gpus <= draft.pool().queue(job.queue()).guaranteedGpus();
-        return firstRefusal(timelines(job, idle, UnaryOperator.identity()), job, width, gpus, Map.of(), guaranteed);
+        return firstRefusal(timelines(job, idle, UnaryOperator.identity()), job, width, gpus, Block.NONE, Map.of(), guaranteed);
     }
 
     DoubleStream dueHours(Job job) {
@@ -50,11 +51,11 @@ final class ReservedAmounts {
             List<CapacityTimeline> timelines,
             Job job,
             int width,
-            int gpus,
+            int gpus, Block joined,
             Map<Job, Integer> claimed,
             boolean guaranteed) {
         for (CapacityTimeline timeline : timelines) {
-            Optional<FitResult.Obstacle> obstacle = timeline.refusal(job, width, gpus, claimed, guaranteed);
+            Optional<FitResult.Obstacle> obstacle = timeline.refusal(job, width, gpus, joined, claimed, guaranteed);
             if (obstacle.isPresent()) {
                 return obstacle;
             }

@@ -1,5 +1,8 @@
 package dev.weft.scheduling.services;
 
+import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.Needs;
+import java.util.List;
 import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
@@ -19,12 +22,13 @@ public final class ReplicaLimits {
     /** How many replicas like this one could run at once, on the hosts that suit it and under its queue's cap. */
     public static int most(PoolState pool, Job replica, Instant now) {
         int width = replica.gpus().min();
-        return Math.min(
-                pool.queue(replica.queue()).maxGpus() / width,
+        int blocks = Math.min(
+ pool.queue(replica.queue()).maxGpus() / width,
                 pool.inventory().hosts().stream()
                         .filter(replica.needs()::accepts)
                         .mapToInt(host -> host.working(now).width() / width)
-                        .sum());
+.sum());
+ return (int) Math.min(Integer.MAX_VALUE, (long) blocks * Needs.perGpu(replica.needs().gpuFraction()));
     }
 
     /** How soon the replica must be gone, if its GPUs have been promised to a queue whose guarantee it borrows. */
@@ -53,14 +57,19 @@ public final class ReplicaLimits {
         var open = new GpuSet(pool.inventory().sizes());
         pool.inventory().hosts().stream().filter(next.needs()::accepts).forEach(host -> open.add(host.working(now)));
         int room = pool.queue(next.queue()).maxGpus() - next.gpus().min();
-        int others = 0;
+        var others = new GpuSet(pool.inventory().sizes());
         for (Run run : pool.inventory().runs()) {
             if (!run.job().preemptionClass().isSpot() && !run.equals(old)) {
                 open.remove(run.block());
-                others += run.job().queue().equals(next.queue()) ? run.block().width() : 0;
+                others.add(run.job().queue().equals(next.queue()) ? run.block() : Block.NONE);
             }
         }
-        return others <= room
+        List<Run> sharers = pool.inventory().sharersOf(old);
+        if (!sharers.isEmpty() && next.mayShareGpuWith(old.job())) {
+            long taken = sharers.stream().mapToLong(run -> Needs.billionths(run.job().needs().gpuFraction())).sum();
+            return lastingGpus(pool, next, now) > room && taken + Needs.billionths(next.needs().gpuFraction()) <= Needs.WHOLE_GPU;
+        }
+        return others.count() <= room
                 && lastingGpus(pool, next, now) > room
                 && new BlockFinder(pool.inventory().sizes(), next.gpus().min(), false).fits(open);
     }
@@ -74,7 +83,7 @@ public final class ReplicaLimits {
             int held = pool.inventory().runs().stream()
                     .filter(run ->
                             run.job().isReplicaOf(service) && run.job().queue().equals(replica.queue()))
-                    .mapToInt(run -> run.block().width())
+                    .map(Run::block).distinct().mapToInt(Block::width)
                     .sum();
             gpus += replica.isReplicaOf(service) ? held : Math.min(held, service.gpusDuring(now, now.plusSeconds(1)));
         }

@@ -19,7 +19,7 @@ public final class ScaleDownOrder {
 
     /**
      * The order in which to stop these replicas. Those that have not started go first, then those whose GPUs the plan
-     * needs soonest, and then those of the hosts with the fewest, so that whole hosts fall free.
+     * needs soonest, then those that share their GPU with the fewest, and then those of the hosts with the fewest, so that whole hosts fall free.
      */
     public static List<JobId> inOrder(Collection<JobId> replicas, PoolState pool) {
         Map<Integer, List<Run>> byHost = new TreeMap<>();
@@ -36,6 +36,7 @@ public final class ScaleDownOrder {
         List<Run> running = byHost.values().stream()
                 .sorted(Comparator.comparingInt(List::size))
                 .flatMap(List::stream)
+                .sorted(Comparator.comparingInt(run -> pool.inventory().sharersOf(run).size()))
                 .collect(Collectors.toList());
         Stream.concat(
                         pool.planned().plan().stream()

@@ -1,5 +1,9 @@
 package dev.weft.scheduling.spot;
 
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.draft.HostRoom;
+import java.util.Set;
+import java.util.HashSet;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.GpuSet;
@@ -88,7 +92,7 @@ public final class Preemption {
         Job job = place.job();
         boolean guaranteed = draft.isGuaranteed(job, job.gpus().min());
         int width = (spotRuns.isEmpty() && !guaranteed) || draft.pool().isFailing(job) ? 0 : check.minWidth(job);
-        if (width == 0 || check.refusalByAmounts(job, width, width).isPresent()) {
+        if (width == 0 || awaitsGpuToShare(job) || check.refusalByAmounts(job, width, width).isPresent()) {
             return false;
         }
         var victims = new PreemptionRules(place, width, draft, check, gpuHoursLeft);
@@ -96,9 +100,16 @@ public final class Preemption {
                 || (draft.isGuaranteed(job, width) && fromReplicas(job, width, victims));
     }
 
+    /** Fractions clear one GPU at a time, since the next may fit on it too. A held one is kept no GPU. */
+    private boolean awaitsGpuToShare(Job job) {
+        return job.isFraction()
+                && (draft.pool().held().get(job.id()) != null
+                        || draft.promises().keySet().stream().anyMatch(other -> job.mayShareGpuWith(draft.job(other))));
+    }
+
     private boolean fromSpotJobs(Job job, int width, PreemptionRules victims) {
         GpuSet unpromised = check.placement()
-                .withCoresAndMemory(job.needs(), draft.unpromised().remove(nonSpotGpus));
+                .withCoresAndMemory(job, draft.unpromised().remove(nonSpotGpus), run -> run.job().preemptionClass().isSpot());
         draft.started().forEach(run -> unpromised.remove(run.block()));
         // A spot job preempts only on unreserved GPUs. On reserved ones it could soon be preempted itself, and the
         // first preemption would be wasted.
@@ -164,7 +175,7 @@ public final class Preemption {
             return false;
         }
         GpuSet within =
-                check.availableTo(job, width, check.placement().withCoresAndMemory(job.needs(), draft.unpromised()));
+                check.availableTo(job, width, check.placement().withCoresAndMemory(job, draft.unpromised()));
         draft.started().forEach(run -> within.remove(run.block()));
         draft.staying()
                 .filter(run -> run.job().preemptionClass() == PreemptionClass.ON_DEMAND
@@ -202,10 +213,11 @@ public final class Preemption {
     /** The first victim that must stay, because its queue would already be down to its guarantee. */
     private Optional<Run> firstGuaranteed(List<Run> victims, Job job) {
         Map<String, Integer> keeps = new HashMap<>();
+        Set<Block> counted = new HashSet<>();
         for (Run run : victims) {
             String queue = run.job().queue();
             int guarantee = draft.pool().queue(queue).guaranteedGpus();
-            if (guarantee > 0 && !queue.equals(job.queue())) {
+            if (guarantee > 0 && !queue.equals(job.queue()) && counted.add(run.block())) {
                 int before = keeps.computeIfAbsent(queue, draft::heldAfterStops);
                 if (before <= guarantee) {
                     return Optional.of(run);
@@ -224,6 +236,8 @@ public final class Preemption {
         GpuSet within = clearable(
                 open,
                 run -> run.block().width() < Math.max(width, draft.sizes().largest())
+                        && !run.job().isFraction()
+                        && (job.needs().resources().equals(Resources.NONE) || run.job().needs().resources().equals(Resources.NONE))
                         && (run.job().preemptionClass() == PreemptionClass.SPOT_SAVING
                                 || run.hoursRun(draft.now())
                                         <= SchedulerTuning.MAX_LOSS_BY_MOVE_TURNOVERS
@@ -239,7 +253,7 @@ public final class Preemption {
                     List<Promise> destinations = new ArrayList<>();
                     for (Run run : movers) {
                         Optional<Block> place = check.placeAmong(
-                                check.placement().withCoresAndMemory(run.job().needs(), free.copy()),
+                                check.placement().withCoresAndMemory(run.job(), free.copy()),
                                 run.job(),
                                 run.width(),
                                 Block.NONE);
@@ -275,6 +289,10 @@ public final class Preemption {
                     || check.refusalByAmounts(job, width, block.width()).isPresent()) {
                 return false;
             }
+            List<Run> cpuJobs = new ArrayList<>();
+            if (!findCoresAndMemory(job, block, within, cpuJobs)) {
+                continue;
+            }
             Optional<Run> stays = evict.apply(
                     block,
                     draft.runsOn(block).stream()
@@ -282,12 +300,31 @@ public final class Preemption {
                             .sorted(Comparator.comparingInt(run -> -run.block().width()))
                             .toList());
             if (stays.isEmpty()) {
-                promise(new Promise(job.id(), block, width));
+                cpuJobs.forEach(run -> draft.stop(run, "to make room for " + job.id()));
+ promise(new Promise(job.id(), block, width));
                 return true;
             }
             within.remove(stays.get().block());
         }
         return false;
+    }
+
+    /**
+     * Adds to {@code cpuJobs} those that must stop too, for the job to have its cores and memory on the cleared block.
+     * If a host would still lack them, removes it from {@code within} and returns false.
+     */
+    private boolean findCoresAndMemory(Job job, Block block, GpuSet within, List<Run> cpuJobs) {
+        HostRoom room = check.placement().room();
+        for (Block.Part part : room.matters(job) ? block.parts() : List.<Block.Part>of()) {
+            Host host = draft.pool().inventory().host(part.host());
+            Optional<List<Run>> victims = room.victims(job, host, run -> run.block().overlaps(block));
+            if (victims.isEmpty()) {
+                within.remove(host.whole());
+                return false;
+            }
+            cpuJobs.addAll(victims.get());
+        }
+        return true;
     }
 
     private void promise(Promise promise) {

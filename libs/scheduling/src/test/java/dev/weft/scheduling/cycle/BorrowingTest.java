@@ -48,7 +48,7 @@ class BorrowingTest {
                                 case STRICT_GUARANTEE, LENIENT_GUARANTEE ->
                                     new Change.QueueChanged(new Queue("owner", 8, 8, 8, 1, HOUR, strict));
                                 case DRAIN -> new Change.HostChanged(draining(0, 8, due));
-                                case LARGE_JOB_HOSTS -> new Change.LargeJobHostsChanged(1);
+                                case LARGE_JOB_HOSTS -> new Change.PoolRulesChanged(1, true);
                             });
         }
     }
@@ -85,7 +85,7 @@ class BorrowingTest {
     @Test
     void aLargeJobTakesItsHostBackFromSpotJobsOfAnyPriority() {
         var cluster = hosts(8, 8)
-                .change(new Change.LargeJobHostsChanged(1))
+                .change(new Change.PoolRulesChanged(1, true))
                 .submit(jobs("small", 9, 1, job -> job.spot().priority(9)));
         assertThat(cluster.gpusOf("small8")).containsExactly(8);
 

@@ -49,7 +49,7 @@ class SchedulerPropertiesTest {
                         1,
                         Duration.ofMinutes(15L * random.nextInt(2)),
                         random.nextBoolean())));
-        cluster.change(new Change.LargeJobHostsChanged(random.nextInt(2)));
+        cluster.change(new Change.PoolRulesChanged(random.nextInt(2), true));
         cluster.change(new Change.QueueChanged(new Queue("q2", 0, 100, USER_CAP, 1, Duration.ZERO, true)));
 
         for (int event = 0; event < 60; event++) {
@@ -80,7 +80,7 @@ class SchedulerPropertiesTest {
         cluster.queue("q0", 0, 100, 1)
                 .queue("q1", 0, 100, 1)
                 .queue("q2", 0, 100, 1)
-                .change(new Change.LargeJobHostsChanged(0));
+                .change(new Change.PoolRulesChanged(0, true));
         IntStream.range(0, 3).forEach(queue -> cluster.change(new Change.ServiceRemoved("chat" + queue)));
         IntStream.range(0, sizes.length).forEach(host -> cluster.change(Host.healthy(host, "h" + host, sizes[host])));
         while (!cluster.running().isEmpty()) {

@@ -184,7 +184,7 @@ class SchedulerTest {
                 job("fits", 1).using(1, new Resources(4, 90)));
 
         assertThat(cluster.running()).containsExactly("a", "fits");
-        assertThat(cluster.reason("cores")).contains("too few cores or too little memory");
+        assertThat(cluster.reason("cores")).contains("6 are free, but h0 has 0 cores");
     }
 
     @Test
