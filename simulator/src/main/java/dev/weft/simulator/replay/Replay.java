@@ -13,6 +13,7 @@ import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.PreemptionClass;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.simulator.trace.TraceJob;
 import java.time.Instant;
@@ -140,7 +141,7 @@ final class Replay {
                 new JobOwner(Names.DEFAULT_QUEUE, job.userOrQueue()),
                 job.priority(),
                 cluster.isSpot(job) ? PreemptionClass.SPOT_SAVING : PreemptionClass.ON_DEMAND,
-                Needs.of(cluster.range(job)),
+                new Needs(cluster.range(job), job.gpuFraction(), Resources.NONE, false, Set.of(), Set.of()),
                 at,
                 estimates.submitted(job),
                 cluster.timeLimit(job),

@@ -3,6 +3,7 @@ package dev.weft.simulator.replay;
 import dev.weft.contracts.input.Spreadsheets;
 import dev.weft.simulator.trace.TraceJob;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +28,12 @@ public record ReplaySchedule(
     }
 
     /** The times are the trace's seconds, and the GPUs are numbered from 0 across the hosts. */
-    public record Entry(TraceJob job, long start, long end, List<Integer> gpus) {}
+    public record Entry(TraceJob job, long start, long end, List<Integer> gpus) {
+        /** A fraction counts as its part, whether or not other jobs have the rest of its GPU. */
+        public double gpusUsed() {
+            return gpus.size() * job.gpuFraction();
+        }
+    }
 
     public record Replica(long start, long end, int gpu) {}
 
@@ -55,16 +61,18 @@ public record ReplaySchedule(
         return delays;
     }
 
-    /** Writes {@code owner,start_s,end_s,gpus}, with the GPUs as in {@code 0-7 16-23}. */
+    /** Writes {@code owner,start_s,end_s,gpus}, with the GPUs as in {@code 0-7 16-23}. If any job is a fraction, a column {@code gpu_fraction} follows. */
     public void writeCsv(Appendable out) throws IOException {
         var csv = new CSVPrinter(
                 out, CSVFormat.DEFAULT.builder().setRecordSeparator('\n').get());
-        csv.printRecord("owner", "start_s", "end_s", "gpus");
+        int columns = entries.stream().anyMatch(entry -> entry.job().gpuFraction() < 1) ? 5 : 4;
+        csv.printRecord(List.of("owner", "start_s", "end_s", "gpus", "gpu_fraction").subList(0, columns));
         for (Entry entry : entries) {
-            csv.printRecord(Spreadsheets.inert(entry.job().id()), entry.start(), entry.end(), spans(entry.gpus()));
+            String fraction = BigDecimal.valueOf(entry.job().gpuFraction()).stripTrailingZeros().toPlainString();
+            csv.printRecord(List.of(Spreadsheets.inert(entry.job().id()), entry.start(), entry.end(), spans(entry.gpus()), fraction).subList(0, columns));
         }
         for (Replica replica : replicas) {
-            csv.printRecord(ReplayedService.NAME, replica.start(), replica.end(), replica.gpu());
+            csv.printRecord(List.of(ReplayedService.NAME, replica.start(), replica.end(), replica.gpu(), 1).subList(0, columns));
         }
         csv.flush();
     }

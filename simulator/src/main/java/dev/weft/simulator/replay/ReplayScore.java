@@ -78,7 +78,7 @@ public record ReplayScore(
                 ReplaySchedule.Entry run = runs.get(index);
                 long from = run.start() + (index > 0 ? Cluster.SAVE_SECONDS : 0);
                 long to = run.end() - (index < runs.size() - 1 ? Cluster.SAVE_SECONDS : 0);
-                busy += (double) run.gpus().size() * Math.max(0, Math.min(to, window) - from);
+                busy += run.gpusUsed() * Math.max(0, Math.min(to, window) - from);
             }
         }
         return 100 * busy / ((double) schedule.cluster().gpus() * window);

@@ -73,7 +73,7 @@ public final class ReplayOutcome {
     public CountOverTime gpusInUse() {
         var gpus = new CountOverTime();
         schedule.entries()
-                .forEach(run -> gpus.add(run.start(), run.end(), run.gpus().size()));
+                .forEach(run -> gpus.add(run.start(), run.end(), run.gpusUsed()));
         return gpus;
     }
 

@@ -16,7 +16,7 @@ final class GpuCells {
     /** The type of a MIG slice holds its profile, as in {@code a100_3g.20gb}, unless the site just calls it mig. */
     private static final Pattern MIG_TRES = Pattern.compile("(?i)gres/gpu:[^=,]*(\\dg[._]\\d+gb|mig)[^=,]*=0*[1-9]");
 
-    private static final Pattern UNDER_A_THOUSAND = Pattern.compile("[1-9]\\d{0,2}([.,]0{1,2})?");
+    private static final Pattern UNDER_A_THOUSAND = Pattern.compile("([1-9]\\d{0,2})([.,]0{1,2})?");
 
     /** Word processors and spreadsheets turn a hyphen into other dashes. */
     private static final Pattern RANGE = Pattern.compile("(?i)(\\d{1,9}) ?(?:[\\p{Pd}−]|\\.\\.|to) ?(\\d{1,9})");
@@ -57,8 +57,21 @@ final class GpuCells {
         return MIG_TRES.matcher(tres(row)).find();
     }
 
-    static boolean holdsShareOfGpu(Row row) {
-        return UNDER_A_THOUSAND.matcher(row.cell(JobColumn.GPU_MILLI)).matches();
+    /** The part of one GPU that the row gives, as a count below 1 or in {@code gpu_milli}, or else 1. */
+    double fraction(Row row, int count) {
+        if (count != 1 || TraceFormat.isSacct(row.header()) || RANGE.matcher(row.cell(JobColumn.GPUS)).matches()) {
+            return 1;
+        }
+        Matcher thousandths = UNDER_A_THOUSAND.matcher(row.cell(JobColumn.GPU_MILLI));
+        if (thousandths.matches()) {
+            return Integer.parseInt(thousandths.group(1)) / 1000.0;
+        }
+        return isFraction(row) ? numbers.read(row, JobColumn.GPUS).orElseThrow() : 1;
+    }
+
+    private boolean isFraction(Row row) {
+        double gpus = row.has(JobColumn.GPUS) ? numbers.read(row, JobColumn.GPUS).orElse(1) : 1;
+        return gpus > 0 && gpus < 1;
     }
 
     private static String tres(Row row) {
@@ -68,7 +81,7 @@ final class GpuCells {
     private GpuRange ofGpusCell(Row row) {
         Matcher bounds = RANGE.matcher(row.cell(JobColumn.GPUS));
         if (!bounds.matches()) {
-            return GpuRange.exactly(whole(row, JobColumn.GPUS));
+            return GpuRange.exactly(isFraction(row) ? 1 : whole(row, JobColumn.GPUS));
         }
         var range = new GpuRange(Integer.parseInt(bounds.group(1)), Integer.parseInt(bounds.group(2)));
         if (range.min() < 1 || range.min() > range.max() || range.max() > MAX_GPUS) {

@@ -78,7 +78,7 @@ final class JobRowParser {
                 row.cell(JobColumn.NAME),
                 row.cell(JobColumn.TYPE),
                 ending(row.cell(JobColumn.STATE)));
-        return new ParsedJob(row, job, times.isDated(row), start, end);
+        return new ParsedJob(row, job.withGpuFraction(gpuCells.fraction(row, gpus)), times.isDated(row), start, end);
     }
 
     private static Ending ending(String state) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param range the counts that it could have run on, which include {@code gpus}; its work scales perfectly
  * @param priority from 1 to 10
  * @param timeLimit for a run on {@code gpus}, and never shorter than {@code duration}
+ * @param gpuFraction below 1, the part of its one GPU that it used
  */
 public record TraceJob(
         String id,
@@ -27,7 +28,8 @@ public record TraceJob(
         Ending ending,
         GpuRange range,
         int priority,
-        @Nullable Duration timeLimit) {
+        @Nullable Duration timeLimit,
+ double gpuFraction) {
     public static final int DEFAULT_PRIORITY = 5;
 
     /** A job of an exact count, with the default priority and no limit. */
@@ -52,14 +54,18 @@ public record TraceJob(
                 type,
                 ending,
                 GpuRange.exactly(gpus),
-                DEFAULT_PRIORITY,
-                null);
+                DEFAULT_PRIORITY, null, 1);
     }
 
     /** The same job with this range, priority and time limit. */
     public TraceJob withRequests(GpuRange otherRange, int otherPriority, @Nullable Duration otherLimit) {
         return new TraceJob(
-                id, submit, duration, gpus, user, queue, name, type, ending, otherRange, otherPriority, otherLimit);
+                id, submit, duration, gpus, user, queue, name, type, ending, otherRange, otherPriority, otherLimit, gpuFraction);
+    }
+
+    /** The same job, on this part of its one GPU. */
+    public TraceJob withGpuFraction(double fraction) {
+        return new TraceJob(id, submit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit, fraction);
     }
 
     /**
@@ -72,6 +78,6 @@ public record TraceJob(
 
     TraceJob withIdAndSubmit(String otherId, long otherSubmit) {
         return new TraceJob(
-                otherId, otherSubmit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit);
+                otherId, otherSubmit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit, gpuFraction);
     }
 }

@@ -1,7 +1,6 @@
 package dev.weft.simulator.trace;
 
 import dev.weft.tables.Header;
-import dev.weft.tables.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -26,8 +25,9 @@ final class TraceNotes {
             notes.add("Some times are an hour out, or a job starts before it is submitted."
                     + " If the clocks changed during the trace, give --time-zone.");
         }
-        onPartialGpus(jobs, GpuCells::holdsMigSlices, "MIG slice").ifPresent(notes::add);
-        onPartialGpus(jobs, GpuCells::holdsShareOfGpu, "share of a GPU (gpu_milli)")
+        onSome(jobs, parsed -> GpuCells.holdsMigSlices(parsed.row()), "Each MIG slice is replayed as a whole GPU, which overstates the load")
+                .ifPresent(notes::add);
+        onSome(jobs, parsed -> parsed.job().gpuFraction() < 1, "A fraction of a GPU shares one with its user's others under fast, and takes a whole one under the baselines")
                 .ifPresent(notes::add);
         if (TraceFormat.isSacct(header)) {
             onSacct(header, jobs, notes);
@@ -35,16 +35,11 @@ final class TraceNotes {
         return List.copyOf(notes);
     }
 
-    private static Optional<String> onPartialGpus(List<ParsedJob> jobs, Predicate<Row> holdsPart, String part) {
-        List<Row> rows = jobs.stream().map(ParsedJob::row).filter(holdsPart).toList();
-        return rows.stream()
+    private static Optional<String> onSome(List<ParsedJob> jobs, Predicate<ParsedJob> applies, String note) {
+        List<ParsedJob> some = jobs.stream().filter(applies).toList();
+        return some.stream()
                 .findFirst()
-                .map(first -> String.format(
-                        Locale.ROOT,
-                        "Each %s is replayed as a whole GPU, which overstates the load: %,d of the jobs, as on line %d.",
-                        part,
-                        rows.size(),
-                        first.line()));
+                .map(first -> String.format(Locale.ROOT, "%s: %,d of the jobs, as on line %d.", note, some.size(), first.line()));
     }
 
     private static void onSacct(Header header, List<ParsedJob> jobs, List<String> notes) {

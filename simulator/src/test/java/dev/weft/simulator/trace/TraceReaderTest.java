@@ -137,7 +137,8 @@ class TraceReaderTest {
                         tuple("train-0#2", 700L, 100L, 8));
         assertThat(trace.starts()).containsEntry("train-0", 10L);
         assertThat(trace.skipped()).containsExactly(new Trace.Skipped(SkipReason.NEVER_STARTED, 1, 4, ""));
-        assertThat(trace.notes()).singleElement().asString().contains("gpu_milli", "line 3");
+        assertThat(trace.notes()).singleElement().asString().contains("A fraction of a GPU", "line 3");
+        assertThat(trace.jobs()).extracting(TraceJob::gpuFraction).containsExactly(1.0, 0.46, 1.0);
     }
 
     @Test

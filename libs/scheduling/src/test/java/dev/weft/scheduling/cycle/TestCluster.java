@@ -72,6 +72,23 @@ final class TestCluster {
         return new Request(id, new GpuRange(minGpus, maxGpus));
     }
 
+    /** A CPU job of an hour. */
+    static Request cpuJob(String id, double cores, long gibibytes) {
+        return job(id, 0).using(1, resources(cores, gibibytes)).minutes(60);
+    }
+
+    static Request fraction(String id, double part) {
+        return job(id, 1).using(part, Resources.NONE);
+    }
+
+    static Resources resources(double cores, long gibibytes) {
+        return new Resources(cores, gibibytes << 30);
+    }
+
+    static Host sized(int id, int gpus, double cores, long gibibytes) {
+        return new Host(id, "h" + id, gpus, resources(cores, gibibytes), Block.firstGpus(gpus), true, Set.of(), null);
+    }
+
     /** Jobs named {@code prefix} and a number from 0. */
     static Request[] jobs(String prefix, int count, int gpus, UnaryOperator<Request> each) {
         return IntStream.range(0, count)
@@ -120,6 +137,12 @@ final class TestCluster {
             return as(PreemptionClass.REPLICA);
         }
 
+        /** The user who owns the replica's service. */
+        Request ownedBy(String name) {
+            needs = needs.ofReplica(needs.gpuFraction(), name);
+            return this;
+        }
+
         Request spot() {
             return as(PreemptionClass.SPOT_SAVING);
         }
@@ -145,7 +168,7 @@ final class TestCluster {
         }
 
         Request minutes(double minutes) {
-            double gpuHours = minutes / 60 * needs.gpus().min();
+            double gpuHours = minutes / 60 * Math.max(1, needs.gpus().min());
             work = WorkEstimate.of(gpuHours, gpuHours);
             return this;
         }
@@ -292,6 +315,10 @@ final class TestCluster {
     List<Integer> gpusOf(String id) {
         Run run = pool.inventory().run(new JobId(id));
         return run == null ? List.of() : pool.inventory().sizes().numbers(run.block());
+    }
+
+    int hostOf(String id) {
+        return pool.inventory().run(new JobId(id)).block().parts().get(0).host();
     }
 
     Projection projection() {
