@@ -105,7 +105,7 @@ class TraceReaderTest {
     @CsvSource(delimiter = '|', textBlock = """
             c,5,soon,1             | UNREADABLE | duration_s is "soon", not seconds or H:MM:SS
             c,-5,60,1              | UNREADABLE | submit_s is "-5", not seconds or a date
-            c,5,60,0.5             | UNREADABLE | gpus is "0.5", not a whole number up to 1048576
+            c,5,60,1.5             | UNREADABLE | gpus is "1.5", not a whole number up to 1048576
             c,5,1,200,1,u,FAILED   | UNREADABLE | the row has 7 cells and the header 6
             ,5,60,1                | UNREADABLE | id is "", not an id
             Total,30,1200,18       | TOTAL      | ''
