@@ -277,7 +277,10 @@ final class CapacityTimeline {
                         : (1 - END_CORRELATION) * step.all().variance
                                 + END_CORRELATION * Math.pow(step.all().deviations, 2);
                 for (int index = 0; index < risks.length; index++) {
-                    margin -= reserved.gpus[index];
+                    // Under a cap, a service's amount is cut to what the jobs leave. That would hide from a fraction,
+                    // which may add nothing, that the service is short already.
+                    boolean uncut = capped != null && joined.width() > 0 && (!strict || risks[index] == 0);
+                    margin -= uncut ? step.amounts().get(index).gpus() : reserved.gpus[index];
                     variance += reserved.deviations[index] * reserved.deviations[index];
                 }
                 // GPUs are whole numbers, so half a GPU is added as a continuity correction.

@@ -83,7 +83,7 @@ class CpuJobsTest {
 
     @Test
     void aSpotCpuJobGivesWayToOnDemandJobsAndNotToItsPeers() {
-        var cluster = hosts().change(sized(0, 1, 8, 64)).submit(cpuJob("spot", 4, 1).spot());
+        var cluster = hosts().change(sized(0, 1, 8, 64)).submit(cpuJob("spot", 4, 1).spot()).pass(Duration.ofMinutes(1));
 
         assertThat(cluster.submit(cpuJob("peer", 4, 1).spot()).stops).isEmpty();
         assertThat(cluster.submit(cpuJob("firm", 4, 1)).settle().running()).containsExactly("firm");

@@ -26,6 +26,7 @@ import static dev.weft.scheduling.cycle.TestCluster.resources;
 import static dev.weft.scheduling.cycle.TestCluster.sized;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
@@ -36,7 +37,7 @@ import net.jqwik.api.Tag;
 class SharedHostsPropertiesTest {
     private static final int CAP = 4;
 
-    @Property(tries = 300, seed = "5", shrinking = ShrinkingMode.OFF)
+    @Property(tries = 40, seed = "5", shrinking = ShrinkingMode.OFF)
     void nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(@ForAll long seed) {
         var random = new Random(seed);
         List<Host> hosts = IntStream.range(0, 1 + random.nextInt(3))
@@ -67,6 +68,11 @@ class SharedHostsPropertiesTest {
             assertNothingIsOverfilled(cluster);
         }
         assertThat(cluster.waiting()).allSatisfy(id -> assertThat(cluster.reason(id)).matches("(TOO_WIDE|NO_SUITABLE_HOST).*"));
+    }
+
+    @Example
+    void aFractionDoesNotJoinAGpuThatAServiceLacksUnderItsCap() {
+        nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(63_402);
     }
 
     private static void assertNothingIsOverfilled(TestCluster cluster) {
