@@ -18,7 +18,7 @@ export function number(value, decimals = 0, unit = "") {
 }
 
 export function count(value, noun) {
-  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+  return `${amount(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
 /** A name from the wire, such as `on_demand`. */
@@ -89,6 +89,22 @@ export function latest(latestStart) {
     : "";
 }
 
-export function gpuRequest(gpus) {
-  return typeof gpus === "number" ? `${gpus}` : `${gpus.min}–${gpus.max}`;
+/** The count, range or fraction that a job asks for. */
+export function gpuRequest({ gpus, gpuFraction }) {
+  return typeof gpus === "number" ? `${gpuFraction ?? gpus}` : `${gpus.min}–${gpus.max}`;
+}
+
+/** The GPUs that an attempt, a replica or a bar of the grid holds, with a fraction as its part of one. */
+export function gpusHeld({ gpus, gpuFraction }) {
+  return gpus.length * (gpuFraction ?? 1);
+}
+
+/** A figure that is often whole, with decimals only where it has them. */
+export function amount(value) {
+  return Number.isFinite(value) ? value.toLocaleString([], { maximumFractionDigits: 2 }) : UNKNOWN;
+}
+
+/** The estimate of a CPU job or a fraction is its time of running. */
+export function estimateUnit({ gpus, gpuFraction }) {
+  return gpus === 0 || gpuFraction ? "hours" : "GPU-hours";
 }

@@ -60,10 +60,10 @@ export class Frame {
   /** A running job holds its GPUs until now at least, whatever was predicted. A short one is still a pixel wide. */
   box(bar) {
     const x = this.x(bar.start);
-    const y = this.#tops[bar.first];
+    const y = this.#tops[bar.first] + bar.offset * this.row;
     const end = bar.phase === "running" ? Math.max(bar.end, this.now) : bar.end;
     const width = Math.max(1, this.x(end) - x);
-    const height = this.#tops[bar.last] + this.row - y;
+    const height = bar.gpuFraction ? bar.gpuFraction * this.row : this.#tops[bar.last] + this.row - y;
     const visible = end > this.from && bar.start < this.to && y < this.bottom && y + height > this.top;
     return { x, y, width, height, visible };
   }

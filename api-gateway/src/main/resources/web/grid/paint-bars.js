@@ -1,6 +1,6 @@
 // Draws jobs, replicas and claims. Colour says what holds a GPU, and strength says whether that is fact or plan.
 
-import { count, words } from "../core/format.js";
+import { count, gpusHeld, words } from "../core/format.js";
 
 const ENDED_ALPHA = 0.55;
 const AHEAD_ALPHA = 0.4;
@@ -78,7 +78,7 @@ function paintLabel(pen, frame, bar, box, solid) {
     .write(bar.name, x, middle + (twoLines ? -7 : 0.5), { size: box.height < 18 ? 10 : 12, weight: 600, room });
   if (twoLines) {
     const note = bar.phase === "ended" && bar.status !== "succeeded" ? words(bar.status) : bar.user;
-    const text = count(bar.gpus.length, "GPU") + (room >= LABELLED.note && !bar.replica ? ` · ${note}` : "");
+    const text = count(gpusHeld(bar), "GPU") + (room >= LABELLED.note && !bar.replica ? ` · ${note}` : "");
     pen.use(colour, 0.75).write(text, x, middle + 8, { size: 11, room });
   }
 }

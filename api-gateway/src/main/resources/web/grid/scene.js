@@ -1,10 +1,11 @@
 // Turns the API's grid into what is drawn: bars on the GPUs, and a lane for each service's demand.
 
 import { now } from "../core/api.js";
-import { MINUTE } from "../core/format.js";
+import { gpusHeld, MINUTE } from "../core/format.js";
 import { jobAddress, serviceAddress } from "../core/parts.js";
 
 const MOST_LANES = 3;
+const ROUNDING = 1e-9;
 
 /**
  * A bar has a `kind` (on_demand, spot, service or claim) and a `phase` (ended, running or planned). It covers the GPUs
@@ -19,7 +20,9 @@ export function sceneOf(grid, services) {
     ...grid.jobs.map((job) => stay(job, job.running ? "running" : "planned")),
     ...replicaStays(grid, services, start),
   ];
-  return { hosts: grid.hosts, stays, bars: stays.flatMap(barsOf), lanes: lanesOf(grid, stays, start) };
+  stackFractions(stays);
+  const hosts = grid.hosts.filter((host) => host.gpus > 0);
+  return { hosts, stays, bars: stays.flatMap(barsOf), lanes: lanesOf(grid, stays, start) };
 }
 
 /** Naming each field gives all stays one shape, which makes ten thousand of them much quicker to copy and draw. */
@@ -31,6 +34,8 @@ function stay(run, phase) {
     priority: run.priority,
     replica: run.replica,
     gpus: run.gpus,
+    gpuFraction: run.gpuFraction ?? null,
+    offset: 0,
     status: run.outcome ?? run.state ?? phase,
     phase,
     kind: run.replica ? "service" : run.class,
@@ -40,6 +45,24 @@ function stay(run, phase) {
   };
 }
 
+/** Gives each fraction the `offset` within its GPU's row of the first gap that the others of its time leave. */
+function stackFractions(stays) {
+  const fractions = stays.filter((one) => one.gpuFraction && one.gpus.length).sort((a, b) => a.start - b.start);
+  for (const onOneGpu of Map.groupBy(fractions, (one) => one.gpus[0]).values()) {
+    let beside = [];
+    for (const one of onOneGpu) {
+      beside = beside.filter((other) => other.end > one.start).sort((a, b) => a.offset - b.offset);
+      for (const other of beside) {
+        if (other.offset < one.offset + one.gpuFraction - ROUNDING) {
+          one.offset = Math.max(one.offset, other.offset + other.gpuFraction);
+        }
+      }
+      one.offset = Math.min(one.offset, 1 - one.gpuFraction);
+      beside.push(one);
+    }
+  }
+}
+
 function claimStay({ job, gpus, expectedStart }, names) {
   const claim = { id: job, name: names.get(job) ?? job, gpus, end: expectedStart };
   return { ...stay(claim, "planned"), kind: "claim", status: "claim", start: now() };
@@ -47,12 +70,12 @@ function claimStay({ job, gpus, expectedStart }, names) {
 
 function replicaStays(grid, services, start) {
   const starts = new Map(services.flatMap((service) => service.replicas.map((one) => [one.id, one.startedAt])));
-  return grid.services.flatMap(({ name, replicas, planned }) => [
+  return grid.services.flatMap(({ name, replicas, planned, gpuFraction }) => [
     ...replicas.map((replica) => ({
       ...stay({ ...replica, name, replica: true }, "running"),
       start: Date.parse(starts.get(replica.id)) || start,
     })),
-    ...planned.map((replica) => stay({ ...replica, name, replica: true }, "planned")),
+    ...planned.map((replica) => stay({ ...replica, name, gpuFraction, replica: true }, "planned")),
   ]);
 }
 
@@ -102,8 +125,8 @@ function heldCurve(replicas) {
   let gpus = 0;
   return replicas
     .flatMap((replica) => [
-      [replica.start, replica.gpus.length],
-      [replica.end, -replica.gpus.length],
+      [replica.start, gpusHeld(replica)],
+      [replica.end, -gpusHeld(replica)],
     ])
     .filter(([at]) => Number.isFinite(at))
     .sort(([a], [b]) => a - b)

@@ -31,14 +31,14 @@ function replicaName({ id, phase }) {
   return phase === "planned" ? "a planned replica" : `replica ${id}`;
 }
 
-function place({ gpus }, frame) {
+function place({ gpus, gpuFraction }, frame) {
   const first = frame.hostOf(gpus[0]);
   const last = frame.hostOf(gpus.at(-1));
   const where =
     first === last
       ? first.name
       : `${count(new Set(gpus.map((gpu) => frame.hostOf(gpu))).size, "host")} from ${first.name}`;
-  return `${count(gpus.length, "GPU")} on ${where}`;
+  return `${count(gpuFraction ?? gpus.length, "GPU")} on ${where}`;
 }
 
 function times({ kind, phase, start, end }) {

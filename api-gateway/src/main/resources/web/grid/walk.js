@@ -15,7 +15,7 @@ export function neighbour(bars, from, key, now) {
   }
   const middle = Number.isFinite(from.end) ? (from.start + from.end) / 2 : from.start;
   const time = from.phase === "running" ? now : middle;
-  const gap = (bar) => sign * (bar.first - from.first);
+  const gap = (bar) => sign * (bar.first + bar.offset - from.first - from.offset);
   const onward = bars.filter((bar) => gap(bar) > 0);
   return least(onward, (bar) => [away(bar, time), gap(bar)]) ?? from;
 }

@@ -2,13 +2,14 @@
 
 import { get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { ago, moment, number } from "../core/format.js";
+import { ago, amount, moment, number } from "../core/format.js";
 import { liveContent } from "../core/live.js";
 import { confirmed, filter, heading, jobAddress, pager, serviceAddress, state, table } from "../core/parts.js";
 import { notice } from "../core/states.js";
 
 const PAGE = 100;
 const MIB_PER_GIB = 1024;
+const BYTES_PER_GIB = 2 ** 30;
 
 /** A replica's id begins with its service's name and a dot. A job's has no dot. */
 const REPLICA_ID = /^(.+)\.[^.]+$/;
@@ -21,7 +22,10 @@ export function showHosts({ root, query, signal }) {
     ["GPUs, and how busy in %", (host) => h("span", { class: "gpus" }, host.gpus.map(cell))],
     ["Model", (host) => host.gpus[0]?.model],
     ["Pool", (host) => host.pool],
-    ["Memory", (host) => reading(host, "memoryUsedMib", (all) => sum(all) / MIB_PER_GIB, " GiB"), "number"],
+    ["Cores held", ({ capacity }) => capacity && `${amount(capacity.heldCpus)} of ${capacity.cpus}`, "number"],
+    ["Memory held", memoryHeld, "number"],
+    ["CPU jobs", (host) => host.cpuJobs.length, "number"],
+    ["GPU memory", (host) => reading(host, "memoryUsedMib", (all) => sum(all) / MIB_PER_GIB, " GiB"), "number"],
     ["Power", (host) => reading(host, "powerWatts", sum, " W"), "number"],
     ["Hottest", (host) => reading(host, "temperatureCelsius", (all) => Math.max(...all), " °C"), "number"],
     ["Seen", (host) => ago(host.lastSeen)],
@@ -39,13 +43,19 @@ export function showHosts({ root, query, signal }) {
 
 function cell(gpu) {
   const service = REPLICA_ID.exec(gpu.job ?? "")?.[1];
-  const title = `GPU ${gpu.index}: ${gpu.fault ?? gpu.job ?? "free"}`;
+  const parts = gpu.fractions.map(({ job, gpuFraction }) => `${job} (${gpuFraction})`).join(", ");
+  const title = `GPU ${gpu.index}: ${gpu.fault ?? (parts || gpu.job) ?? "free"}`;
   if (!gpu.job) {
     return h("span", { title, "data-kind": !gpu.healthy && "bad" }, gpu.healthy ? "" : "!");
   }
   const kind = service ? "service" : "job";
   const href = service ? serviceAddress(service) : jobAddress(gpu.job);
   return h("a", { href, title, "data-kind": gpu.healthy ? kind : "bad" }, number(gpu.utilizationPercent));
+}
+
+function memoryHeld({ capacity }) {
+  const gib = (bytes) => number(bytes / BYTES_PER_GIB);
+  return capacity && `${gib(capacity.heldMemoryBytes)} of ${gib(capacity.memoryBytes)} GiB`;
 }
 
 function reading(host, field, combine, unit) {

@@ -2,7 +2,7 @@
 
 import { get, post } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { ago, ahead, count, gpuRequest, isoDuration, moment, number, words } from "../core/format.js";
+import { ago, ahead, count, estimateUnit, gpuRequest, isoDuration, moment, number, words } from "../core/format.js";
 import { live } from "../core/live.js";
 import { card, confirmed, facts, heading, jobAddress, link, meter, state, table } from "../core/parts.js";
 import { ran } from "./jobs.js";
@@ -79,7 +79,9 @@ function summary(job) {
     Id: h("code", { id: "job-id" }, job.id),
     User: job.user,
     Queue: job.queue,
-    GPUs: gpuRequest(job.gpus),
+    GPUs: gpuRequest(job),
+    Cores: job.cpus ?? (job.gpus === 0 && 1),
+    "Memory limit": job.memory,
     Priority: job.priority,
     Class: words(job.class),
     Type: words(job.type),
@@ -88,7 +90,7 @@ function summary(job) {
     "90% likely to start by": expected(job.latestStart),
     "Should end": expected(job.expectedEnd),
     "Time limit": job.timeLimit && isoDuration(job.timeLimit),
-    "GPU-hours": `${number(p50GpuHours, 2)} (p90 ${number(p90GpuHours, 2)}), by ${words(basis)}`,
+    Estimate: `${number(p50GpuHours, 2)} ${estimateUnit(job)} (p90 ${number(p90GpuHours, 2)}), by ${words(basis)}`,
     Labels: Object.entries(job.labels)
       .map((label) => label.join("="))
       .join(", "),

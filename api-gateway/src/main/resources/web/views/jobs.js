@@ -13,7 +13,7 @@ const STATES = ["queued", "starting", "running", "stopping", "succeeded", "faile
 const COLUMNS = [
   ["Job", (job) => link(jobAddress(job.id), job.name)],
   ["State", (job) => state(job.state)],
-  ["GPUs", (job) => gpuRequest(job.gpus), "number"],
+  ["GPUs", gpuRequest, "number"],
   ["Priority", (job) => job.priority, "number"],
   ["Class", (job) => words(job.class)],
   ["User", (job) => job.user],

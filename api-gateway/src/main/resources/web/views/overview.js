@@ -2,7 +2,7 @@
 
 import { get, getAll } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { duration, MINUTE, number } from "../core/format.js";
+import { amount, duration, gpusHeld, MINUTE, number } from "../core/format.js";
 import { live } from "../core/live.js";
 import { addressWith, filter, meter } from "../core/parts.js";
 import { notice } from "../core/states.js";
@@ -73,8 +73,8 @@ export function showOverview({ root, query, signal }) {
     patch(spanLabel, duration(period.span));
     patch(figures, figuresOf(grid, scene), choice);
     patch(queue, queuePanel(grid, front));
-    patch(empty, emptiness(scene));
-    chart.element.hidden = !grid.hosts.length;
+    patch(empty, emptiness(grid, scene));
+    chart.element.hidden = !scene.hosts.length;
     chart.show(scene);
   }
 }
@@ -83,15 +83,16 @@ function figuresOf(grid, scene) {
   const running = scene.stays.filter((stay) => stay.phase === "running");
   const held = { on_demand: 0, spot: 0, service: 0 };
   for (const stay of running) {
-    held[stay.kind] += stay.gpus.length;
+    held[stay.kind] += gpusHeld(stay);
   }
   const allHeld = held.on_demand + held.spot + held.service;
   const gpus = grid.hosts.reduce((sum, host) => sum + host.gpus, 0);
   const replicas = grid.services.flatMap((service) => service.replicas);
+  const jobs = [...grid.jobs, ...grid.cpuJobs].filter((job) => job.running);
   const ready = (list) => list.filter((one) => one.state === "ready").length;
   return [
     figure("GPUs held", "#/usage", allHeld, gpus, meter(held, gpus)),
-    figure("Jobs running", "#/jobs?state=running", running.filter((stay) => !stay.replica).length),
+    figure("Jobs running", "#/jobs?state=running", jobs.length),
     figure("Jobs queued", "#/jobs?state=queued", grid.queued),
     figure("Replicas ready", "#/services", ready(replicas), replicas.length),
     figure("Hosts ready", "#/hosts", ready(grid.hosts), grid.hosts.length),
@@ -99,14 +100,14 @@ function figuresOf(grid, scene) {
 }
 
 function figure(label, href, value, whole, extra) {
-  const text = h("span", { class: "value" }, number(value), whole > 0 && h("small", null, ` of ${number(whole)}`));
+  const text = h("span", { class: "value" }, amount(value), whole > 0 && h("small", null, ` of ${number(whole)}`));
   return h("a", { class: "card figure", href }, h("span", { class: "label" }, label), text, extra);
 }
 
-function emptiness(scene) {
+function emptiness(grid, scene) {
   if (!scene.hosts.length) {
     return notice(
-      "No host has joined this pool",
+      grid.hosts.length ? "This pool has no GPUs" : "No host has joined this pool",
       "Run ",
       h("code", null, "weft executor --join"),
       " on a GPU machine.",

@@ -53,7 +53,7 @@ function entry(job, names) {
   const reason = job.reason?.message.replace(JOB_ID, (id) => names.get(id) ?? id);
   const start = job.expectedStart ? ahead(job.expectedStart) : "not planned";
   const when = h("span", { class: "when", title: start + latest(job.latestStart) }, start);
-  const about = `${gpuRequest(job.gpus)} GPU${job.gpus === 1 ? "" : "s"} · ${job.user} · priority ${job.priority}`;
+  const about = `${gpuRequest(job)} GPU${job.gpus === 1 ? "" : "s"} · ${job.user} · priority ${job.priority}`;
   return h(
     "li",
     null,

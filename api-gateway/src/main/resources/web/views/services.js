@@ -13,7 +13,7 @@ const COLUMNS = [
   ["Service", (service) => link(serviceAddress(service.name), service.name)],
   ["Replicas", (service) => [meter({ service: service.readyReplicas }, service.maxReplicas), readiness(service)]],
   ["Range", range],
-  ["GPUs each", (service) => service.gpusPerReplica, "number"],
+  ["GPUs each", (service) => service.gpuFraction ?? service.gpusPerReplica, "number"],
   ["Load", load],
   ["Rollout", ({ rollout }) => rollout && state(rollout.state)],
   ["User", (service) => service.user],
@@ -62,7 +62,7 @@ function render(service) {
   const summary = facts({
     Replicas: readiness(service),
     Range: range(service),
-    "GPUs each": service.gpusPerReplica,
+    "GPUs each": service.gpuFraction ?? service.gpusPerReplica,
     Load: load(service),
     "Time to start": service.startTime && isoDuration(service.startTime),
     Rollout: service.rollout && state(service.rollout.state),

@@ -2,7 +2,7 @@
 
 import { post } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
-import { ahead, latest, number, words } from "../core/format.js";
+import { ahead, estimateUnit, latest, number, words } from "../core/format.js";
 import { heading, jobAddress } from "../core/parts.js";
 
 const TYPES = ["training", "batch_inference", "quantization"].map((type) => [type, words(type)]);
@@ -27,7 +27,7 @@ export function showSubmit({ root, signal }) {
       "whole",
     ),
     field("Image", input("image", "none: a process on the host"), "whole"),
-    field("GPUs", input("gpus", "1, or a range: 2-8")),
+    field("GPUs", input("gpus", "1, 2-8, 0.25 or 0")),
     field("Time limit", input("timeLimit", "90m")),
     field("GPU-hours", input("gpuHours", "forecast")),
     field("Priority, 1 to 10", input("priority", "5")),
@@ -81,11 +81,13 @@ function specOf({ name, command, image, gpus, timeLimit, gpuHours, priority, que
   const text = (value) => value.trim() || undefined;
   const numeric = (value) => (text(value) && Number.isFinite(Number(value)) ? Number(value) : text(value));
   const range = /^\s*(\d+)\s*[-–]\s*(\d+)\s*$/.exec(gpus);
+  const isFraction = Number(gpus) > 0 && Number(gpus) < 1;
   return {
     name: text(name),
     command: text(command) && ["sh", "-c", command],
     image: text(image),
     gpus: range ? { min: Number(range[1]), max: Number(range[2]) } : numeric(gpus),
+    ...(isFraction && { gpus: 1, gpuFraction: Number(gpus) }),
     timeLimit: text(timeLimit),
     gpuHours: numeric(gpuHours),
     priority: numeric(priority),
@@ -95,8 +97,8 @@ function specOf({ name, command, image, gpus, timeLimit, gpuHours, priority, que
   };
 }
 
-function outlookOf({ reason, expectedStart, latestStart, estimate }) {
-  const cost = `It should take ${number(estimate.p50GpuHours, 2)} GPU-hours`;
+function outlookOf({ reason, expectedStart, latestStart, estimate, ...job }) {
+  const cost = `It should take ${number(estimate.p50GpuHours, 2)} ${estimateUnit(job)}`;
   const start = expectedStart ? `start ${ahead(expectedStart)}${latest(latestStart)}` : "wait, with no start planned";
   return reason ? `${cost}, and ${start}: ${reason.message}` : `${cost}, and start at once.`;
 }

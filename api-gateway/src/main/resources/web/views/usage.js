@@ -37,10 +37,15 @@ export function showUsage({ root, query, signal }) {
     },
     render({ first, overTime, byGroup }) {
       if (!byGroup.length) {
-        return notice("Nothing was used", `No job or replica held a GPU in the last ${range.title}.`);
+        return notice("Nothing was used", `No job or replica ran in the last ${range.title}.`);
       }
-      const { gpuHours, cost } = total(byGroup);
-      const totals = facts({ "GPU-hours": number(gpuHours, 2), Cost: number(cost, 2) });
+      const { gpuHours, cpuHours, gibHours, cost } = total(byGroup);
+      const totals = facts({
+        "GPU-hours": number(gpuHours, 2),
+        "CPU-hours": cpuHours > 0 && number(cpuHours, 2),
+        "GiB-hours": gibHours > 0 && number(gibHours, 2),
+        Cost: number(cost, 2),
+      });
       return [
         h("section", { class: "card totals" }, totals, columns(overTime, first, range)),
         card(`By ${by}`, shares(byGroup, by)),
@@ -60,7 +65,13 @@ function total(rows) {
       "gpuHours",
     );
   const classes = Object.fromEntries(CLASSES.map((kind) => [kind, hoursOf(kind)]));
-  return { gpuHours: add(rows, "gpuHours"), cost: add(rows, "cost"), classes };
+  return {
+    gpuHours: add(rows, "gpuHours"),
+    cpuHours: add(rows, "cpuHours"),
+    gibHours: add(rows, "memoryGibHours"),
+    cost: add(rows, "cost"),
+    classes,
+  };
 }
 
 function columns(rows, first, { steps, step, label }) {
@@ -89,6 +100,7 @@ function shares(rows, by) {
     ["Share", (group) => meter(group.classes, groups[0].gpuHours), "prose"],
     ...CLASSES.map((kind) => [swatch(kind), (group) => number(group.classes[kind], 2), "number"]),
     ["GPU-hours", (group) => number(group.gpuHours, 2), "number"],
+    ["CPU-hours", (group) => number(group.cpuHours, 2), "number"],
     ["Cost", (group) => number(group.cost, 2), "number"],
   ]);
 }

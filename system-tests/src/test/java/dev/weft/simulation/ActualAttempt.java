@@ -76,8 +76,12 @@ final class ActualAttempt {
     }
 
     /** An attempt on several hosts has all their GPUs. */
-    int gpus() {
-        return assignment.gpus().size() * assignment.hosts().size();
+    double gpus() {
+        return assignment.gpus().size() * assignment.hosts().size() * assignment.spec().resources().partOfGpu();
+    }
+
+    int cpuJobCores() {
+        return assignment.gpus().isEmpty() ? assignment.spec().resources().requestedCpus() : 0;
     }
 
     Instant firstStart() {

@@ -32,7 +32,7 @@ final class FaultInjector {
         this.databases = databases;
         this.hosts = hosts;
         this.clocks = clocks;
-        hostsLeft = hosts.size();
+        hostsLeft = (int) hosts.stream().filter(SimulatedHost::hasGpus).count();
     }
 
     /** How far the clocks have jumped in all. A clock that is set back lengthens a back-off by as much. */

@@ -5,9 +5,9 @@ import static dev.weft.simulation.Invariant.ENDINGS_ARE_TRUE;
 import static dev.weft.simulation.Invariant.HEALTHY_WORK_IS_NOT_KILLED;
 import static dev.weft.simulation.Invariant.NO_ATTEMPT_STARTS_TWICE;
 import static dev.weft.simulation.Invariant.NO_CAP_IS_PASSED;
-import static dev.weft.simulation.Invariant.ONE_OWNER_FOR_EACH_GPU;
 import static dev.weft.simulation.Invariant.THE_LEDGER_ADDS_UP;
 
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.admission.usage.HoldTable.Hold;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
@@ -34,7 +34,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Checks each {@link Invariant} at every event that could break it, against what really runs on the hosts. */
@@ -44,7 +43,9 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
     private final ActualAttempts attempts;
     private final ActualCheckpoints saves = new ActualCheckpoints();
     private final Map<String, SimulatedStorage> storages = new HashMap<>();
-    private final Map<String, ActualAttempt> ownersOfGpus = new TreeMap<>();
+    private final HostSharing sharing = new HostSharing();
+    private final Map<String, HostCapacity> capacities = new HashMap<>();
+    private final List<RunningPart> running = new ArrayList<>();
     private final Map<String, Integer> caps = new HashMap<>();
 
     /**
@@ -59,6 +60,8 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
     private final Set<String> registered = new HashSet<>();
     private boolean replicaStopsAllowed;
     private boolean anySuccessWasReplayed;
+
+    private record RunningPart(String host, Assignment work, ActualAttempt attempt) {}
 
     InvariantChecker(SimulatedWorld world, WriteOffRules writeOffs) {
         this.world = world;
@@ -112,6 +115,11 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
                         || (work.hosts().size() > 1 && !Collections.disjoint(work.hosts(), goneHosts)));
     }
 
+    /** {@code capacity} is null for a host with an old executor. */
+    void built(String host, HostCapacity capacity) {
+        capacities.put(host, capacity);
+    }
+
     void capped(String queue, int gpus) {
         caps.put(queue, gpus);
     }
@@ -145,7 +153,10 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         for (AssignmentSet set : Message.among(messages, AssignmentSet.class)) {
             set.attempts().forEach(work -> attempts.assigned(set, work, isRememberedBy(replayedHosts, work)));
         }
-        sets.forEach(InvariantChecker::checkGpus);
+        for (AssignmentSet set : sets) {
+            sharing.checkGpus(set.attempts());
+            sharing.checkHost(set.host(), capacities.get(set.host()), set.attempts());
+        }
         messages.forEach(this::decided);
     }
 
@@ -155,12 +166,6 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
                 && !Collections.disjoint(hosts, actual.journalledBy)
                 && actual.assignment.hosts().equals(work.hosts())
                 && actual.assignment.rendezvous().equals(work.rendezvous());
-    }
-
-    private static void checkGpus(AssignmentSet set) {
-        List<String> gpus =
-                set.attempts().stream().flatMap(work -> work.gpus().stream()).toList();
-        ONE_OWNER_FOR_EACH_GPU.require(Set.copyOf(gpus).size() == gpus.size(), () -> "a GPU is twice in " + set);
     }
 
     private void decided(Message message) {
@@ -211,7 +216,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         for (ActualAttempt other : attempts.of(job)) {
             A_JOB_RUNS_ONCE.require(
                     other == actual
-                            || !(ownersOfGpus.containsValue(other) || other.succeeded())
+                            || !(isRunning(other) || other.succeeded())
                             || inDoubt
                             || attempts.mayBeWrittenOff(other)
                             || attempts.mayBeWrittenOff(actual),
@@ -220,23 +225,30 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         if (attempts.of(job).stream().noneMatch(attempts::mayBeWrittenOff) && !inDoubt) {
             saves.check(work, host, storages.get(host));
         }
-        for (String gpu : work.gpus()) {
-            ActualAttempt other = ownersOfGpus.put(gpu, actual);
-            ONE_OWNER_FOR_EACH_GPU.require(other == null, () -> work.id() + " starts on " + gpu + " beside " + other);
-        }
+        running.add(new RunningPart(host, work, actual));
+        List<RunningPart> here = running.stream().filter(part -> part.host().equals(host)).toList();
+        sharing.checkGpus(here.stream().map(RunningPart::work).toList());
+        sharing.checkHost(
+                host,
+                capacities.get(host),
+                here.stream()
+                        .filter(part -> !isUnaccountedFor(part.attempt()))
+                        .map(RunningPart::work)
+                        .toList());
         String queue = work.spec().queue();
-        long held = ownersOfGpus.values().stream()
-                .filter(owner -> owner.assignment.spec().queue().equals(queue) && !isExemptFromCap(owner))
-                .count();
+        double held = running.stream()
+                .filter(part -> part.work().spec().queue().equals(queue) && !isUnaccountedFor(part.attempt()))
+                .mapToDouble(part -> part.work().gpus().size() * part.work().spec().resources().partOfGpu())
+                .sum();
         NO_CAP_IS_PASSED.require(
                 held <= caps.getOrDefault(queue, Integer.MAX_VALUE), () -> queue + " runs on " + held + " GPUs");
     }
 
     /**
-     * Whether the attempt does not count towards its queue's cap. That includes a replica that a restored stack does
+     * Whether the attempt does not count towards its queue's cap, nor its host's cores, memory and ports. That includes a replica that a restored stack does
      * not know, and stops for running another spec.
      */
-    private boolean isExemptFromCap(ActualAttempt actual) {
+    private boolean isUnaccountedFor(ActualAttempt actual) {
         return attempts.mayBeWrittenOff(actual)
                 || (actual.forgotten && actual.assignment.serving() != null && replicaStopsAllowed);
     }
@@ -272,9 +284,11 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         world.trace(() -> host + " ends " + id + " as " + end.outcome());
         ActualAttempt actual = attempts.on(host, id);
         actual.ends.putIfAbsent(host, end);
-        ownersOfGpus
-                .entrySet()
-                .removeIf(gpu -> gpu.getValue() == actual && gpu.getKey().startsWith(host + "-"));
+        running.removeIf(part -> part.attempt() == actual && part.host().equals(host));
+    }
+
+    private boolean isRunning(ActualAttempt actual) {
+        return running.stream().anyMatch(part -> part.attempt() == actual);
     }
 
     /**
@@ -310,7 +324,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         }
         return attempts.mayBeWrittenOff(actual)
                 || hold.equals(new Hold(
-                        actual.assignment.spec().queue(), actual.gpus(), actual.firstStart(), actual.lastEnd()));
+                        actual.assignment.spec().queue(), actual.gpus(), actual.cpuJobCores(), actual.firstStart(), actual.lastEnd()));
     }
 
     /** Checks that an ended job shows each of its attempts as it ended, and succeeded at most once. */
@@ -339,7 +353,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
     List<ActualAttempt> unfinished() {
         return attempts.all().stream()
                 .filter(actual ->
-                        ownersOfGpus.containsValue(actual) || (actual.reportedEnd == null && needsReportedEnd(actual)))
+                        isRunning(actual) || (actual.reportedEnd == null && needsReportedEnd(actual)))
                 .toList();
     }
 
@@ -353,7 +367,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
 
     /** The rare cases that occurred in this run, so that the test can check that the seeds cover them. */
     List<String> rareCases() {
-        List<String> rareCases = new ArrayList<>();
+        List<String> rareCases = new ArrayList<>(sharing.seen());
         if (anySuccessWasReplayed) {
             rareCases.add("a success from before a restore");
         }

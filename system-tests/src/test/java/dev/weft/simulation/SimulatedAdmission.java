@@ -1,5 +1,7 @@
 package dev.weft.simulation;
 
+import dev.weft.contracts.jobs.JobState;
+import java.util.Optional;
 import dev.weft.admission.jobs.JobTable;
 import dev.weft.admission.usage.HoldTable;
 import dev.weft.admission.usage.UsageLedger;
@@ -95,6 +97,11 @@ final class SimulatedAdmission implements BackupAndRestore.Restorable {
         } catch (SimulatedCrash | DataAccessResourceFailureException noAnswer) {
             return false;
         }
+    }
+
+    /** Empty if its submission was not stored. */
+    Optional<JobState> state(String id) {
+        return jobs.containsKey(id) ? Optional.of(table.state(id)) : Optional.empty();
     }
 
     boolean haveAllEnded() {

@@ -2,6 +2,7 @@ package dev.weft.simulation;
 
 import static dev.weft.simulation.SimulatedWorld.SECOND;
 
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.HostReport;
@@ -17,9 +18,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** A machine with GPUs, on which one executor after another follows its sets and reports. */
+/** A machine, on which one executor after another follows its sets and reports. */
 final class SimulatedHost {
     static final int GPUS = 4;
+    static final HostCapacity CAPACITY = new HostCapacity(16, 64L << 30, 30000);
 
     /** The longest that a late report may take to arrive. */
     static final long MAX_REPORT_DELAY = 4 * SECOND;
@@ -27,10 +29,18 @@ final class SimulatedHost {
     private static final HostResources MACHINE = new HostResources(List.of(0), 1 << 30, Map.of());
     private static final Duration CHECKPOINT_GRACE = Duration.ofSeconds(5);
 
+    enum Kind {
+        WITH_GPUS,
+        WITHOUT_GPUS,
+        /** It has GPUs, and reports no cores or memory. */
+        OLD_EXECUTOR
+    }
+
     private final SimulatedWorld world;
     private final SimulatedKafka bus;
     private final InvariantChecker checker;
     private final String name;
+    private final Kind kind;
     private final List<String> gpus;
     private final SimulatedWorld.WallClock clock;
     private final SimulatedGateway gateway;
@@ -52,20 +62,30 @@ final class SimulatedHost {
             SimulatedGateway gateway,
             InvariantChecker checker,
             String name,
-            SimulatedStorage shared) {
+            SimulatedStorage shared, Kind kind) {
+        this.kind = kind;
         this.gateway = gateway;
         this.shared = shared;
         this.world = world;
         this.bus = bus;
         this.checker = checker;
         this.name = name;
-        gpus = IntStream.range(0, GPUS).mapToObj(gpu -> name + "-" + gpu).toList();
+        gpus = IntStream.range(0, hasGpus() ? GPUS : 0).mapToObj(gpu -> name + "-" + gpu).toList();
         clock = world.new WallClock();
 
         sets = bus.log(Topic.ASSIGNMENTS, name);
         sets.onAppend(this::wake);
+        checker.built(name, capacity());
         install();
         restartAfter(world.latency());
+    }
+
+    boolean hasGpus() {
+        return kind != Kind.WITHOUT_GPUS;
+    }
+
+    private HostCapacity capacity() {
+        return kind == Kind.OLD_EXECUTOR ? null : CAPACITY;
     }
 
     String name() {
@@ -220,8 +240,7 @@ final class SimulatedHost {
                         .toList(),
                 folders.storage(),
                 isJoined() ? SimulatedGateway.NAME : null,
-                work.history(),
-                null);
+                work.history(), capacity());
     }
 
     private void send(HostReport report) {

@@ -32,6 +32,20 @@ final class SimulatedUsers {
     private static final String SERVICE = "chat";
     private static final long TIME_TO_NOTICE = 130 * SECOND;
 
+    /** Each fits on an empty host with GPUs. */
+    private static final List<Map<String, Object>> PARTS_OF_A_HOST = List.of(
+            Map.of("gpus", 0),
+            Map.of("gpus", 0, "cpus", 4),
+            Map.of("gpus", 0, "cpus", 8),
+            Map.of("gpus", 0, "cpus", 2, "memory", "32G"),
+            Map.of("gpuFraction", 0.25),
+            Map.of("gpuFraction", 0.5),
+            Map.of("gpuFraction", 0.75),
+            Map.of("gpuFraction", 0.25, "cpus", 4, "memory", "8G"),
+            Map.of("gpus", 1, "cpus", 8),
+            Map.of("gpus", 2, "memory", "48G"),
+            Map.of("gpus", SimulatedHost.GPUS, "cpus", 16));
+
     private final SimulatedWorld world;
     private final SimulatedKafka bus;
     private final SimulatedAdmission admission;
@@ -43,6 +57,7 @@ final class SimulatedUsers {
     private final List<String> jobs = new ArrayList<>();
     private final String serviceQueue;
     private final boolean hasTraffic;
+    private final double shareOfSmallJobs;
     private long serviceRevision;
     private Instant latestSubmission = Instant.EPOCH;
 
@@ -63,6 +78,7 @@ final class SimulatedUsers {
         serving = world.chance(0.4);
         serviceQueue = world.oneOf(List.of("default", CAPPED, GUARANTEED));
         hasTraffic = serving && world.chance(0.4);
+        shareOfSmallJobs = world.oneOf(List.of(0.0, 0.3, 0.8));
     }
 
     void start() {
@@ -75,7 +91,8 @@ final class SimulatedUsers {
                 0,
                 List.of(
                         new PoolRules.Share(CAPPED, 0, cap, null, 1, Duration.ZERO, true),
-                        new PoolRules.Share(GUARANTEED, SimulatedHost.GPUS, null, null, 2, soon, world.chance(0.5)))));
+                        new PoolRules.Share(GUARANTEED, SimulatedHost.GPUS, null, null, 2, soon, world.chance(0.5))),
+ world.chance(0.7)));
         if (serving) {
             defineService();
         }
@@ -90,7 +107,7 @@ final class SimulatedUsers {
     }
 
     void oneSecond() {
-        if (world.chance(0.2)) {
+        if (world.chance(0.2 + shareOfSmallJobs / 5)) {
             submit();
         }
         if (!jobs.isEmpty() && world.chance(0.04)) {
@@ -142,18 +159,25 @@ final class SimulatedUsers {
         }
     }
 
-    private void submit() {
+    /** Returns the job's id. */
+    String submit(String user, Map<String, Object> fields) {
+        Map<String, Object> job = new HashMap<>(fields);
+        job.put("command", List.of("train"));
         String id = "job-" + jobs.size();
         jobs.add(id);
         latestSubmission = Collections.max(List.of(latestSubmission, clock.instant()));
         admission.submit(new JobSubmitted(
                 DEFAULT_POOL,
-                id,
-                "user",
+                id, user,
                 null,
                 clock.instant(),
-                JobRequest.read(Json.MAPPER.valueToTree(job()), Names.DEFAULT_QUEUE)
+                JobRequest.read(Json.MAPPER.valueToTree(job), Names.DEFAULT_QUEUE)
                         .spec()));
+        return id;
+    }
+
+    private void submit() {
+        String id = submit(world.oneOf(List.of("user", "user", "other")), job());
         if (world.chance(0.1)) {
             world.after(world.latency(), () -> admission.cancel(id));
         }
@@ -171,9 +195,12 @@ final class SimulatedUsers {
         }
         int widest = queue.equals(CAPPED) && cap < 2 * SimulatedHost.GPUS ? SimulatedHost.GPUS : 2 * SimulatedHost.GPUS;
         Map<String, Object> job = new HashMap<>();
-        job.put("command", List.of("train"));
         job.put("queue", queue);
-        job.put("gpus", world.oneOf(List.of(1, 2, 3, SimulatedHost.GPUS, widest, Map.of("min", 1, "max", widest))));
+        if (world.chance(shareOfSmallJobs)) {
+            job.putAll(world.oneOf(PARTS_OF_A_HOST));
+        } else {
+            job.put("gpus", world.oneOf(List.of(1, 2, 3, SimulatedHost.GPUS, widest, Map.of("min", 1, "max", widest))));
+        }
         job.put("priority", world.between(1, 10));
         job.put("retries", world.between(0, 2));
         if (world.chance(0.45)) {
@@ -203,7 +230,7 @@ final class SimulatedUsers {
     }
 
     private void defineService() {
-        Map<String, Object> spec = Map.of(
+        Map<String, Object> spec = new HashMap<>(Map.of(
                 "command",
                 List.of("serve", "model-" + world.between(1, 2)),
                 "queue",
@@ -215,7 +242,10 @@ final class SimulatedUsers {
                 "requestsPerSecondPerReplica",
                 10,
                 "drainTimeout",
-                "PT10S");
+                "PT10S"));
+        if (world.chance(shareOfSmallJobs)) {
+            spec.put("gpuFraction", world.oneOf(List.of(0.25, 0.5)));
+        }
         admission.order(new ServiceDefined(
                 DEFAULT_POOL,
                 SERVICE,

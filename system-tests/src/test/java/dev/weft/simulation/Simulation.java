@@ -2,6 +2,8 @@ package dev.weft.simulation;
 
 import static dev.weft.simulation.SimulatedWorld.SECOND;
 
+import dev.weft.simulation.SimulatedHost.Kind;
+import java.util.Collections;
 import dev.weft.allocator.leader.Leader;
 import dev.weft.allocator.leader.UnwatchedLeaders;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 
 /**
  * One pool's admission, allocator and executors on one thread. The seed decides the workload, the faults and all order.
@@ -77,14 +79,22 @@ final class Simulation {
         if (joined > 0) {
             gateway.sendHeartbeat();
         }
-        return LongStream.range(0, FaultInjector.MIN_HOSTS + world.between(0, 1))
+        List<Kind> kinds = new ArrayList<>(
+                Collections.nCopies(FaultInjector.MIN_HOSTS + (int) world.between(0, 1), Kind.WITH_GPUS));
+        if (world.chance(0.15)) {
+            kinds.set(0, Kind.OLD_EXECUTOR);
+        }
+        if (world.chance(0.3)) {
+            kinds.add((int) world.between(0, kinds.size()), Kind.WITHOUT_GPUS);
+        }
+        return IntStream.range(0, kinds.size())
                 .mapToObj(number -> new SimulatedHost(
                         world,
                         bus,
                         world.chance(joined) ? gateway : null,
                         checker,
                         "h" + number,
-                        world.chance(sharing) ? shared : null))
+                        world.chance(sharing) ? shared : null, kinds.get(number)))
                 .toList();
     }
 
@@ -116,6 +126,10 @@ final class Simulation {
             world.pass(users.hasUntouchedService() ? LONGER_THAN_ANY_OUTAGE : 0);
             users.windDown();
             finish();
+            if (world.chance(0.02)) {
+                new SmallJobStream(world, users, admission).overtakesNoLargeJobForEver();
+                finish();
+            }
             return this;
         } catch (RuntimeException failure) {
             throw new Invariant.Broken(Invariant.NOTHING_THROWS, failure.toString(), failure);

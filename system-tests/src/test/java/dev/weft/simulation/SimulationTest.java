@@ -70,7 +70,8 @@ class SimulationTest {
                 .contains((Object[]) Fault.values())
                 .containsAll(EnumSet.complementOf(EnumSet.of(Outcome.SHUT_DOWN)))
                 .contains(
-                        "replica", "2 hosts", "a success from before a restore", "a checkpoint that one host can read");
+                        "replica", "2 hosts", "a success from before a restore", "a checkpoint that one host can read")
+.contains(HostSharing.SHARED_GPU, HostSharing.CPU_JOB_BESIDE_GPU_JOB, HostSharing.FULL_HOST);
     }
 
     @Test
@@ -117,6 +118,12 @@ class SimulationTest {
     void itIsCaughtIfAJobMayResumeAnywhere() throws Exception {
         assertCaught(MutatingClassLoader.with(
                 new RemovedCheck(CheckpointTracker.class, "restrictToReaders", "isEmpty", true)));
+    }
+
+    @Test
+    void itIsCaughtIfASparePortMayBeGivenOutTwice() throws Exception {
+        Class<?> applier = Class.forName("dev.weft.allocator.pool.DecisionApplier");
+        assertCaught(MutatingClassLoader.with(new RemovedCheck(applier, "sparePort", "contains", false)));
     }
 
     private static Class<?> silenceDetector() throws ClassNotFoundException {

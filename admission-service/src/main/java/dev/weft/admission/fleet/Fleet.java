@@ -1,5 +1,7 @@
 package dev.weft.admission.fleet;
 
+import dev.weft.contracts.bus.HostCapacity;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
@@ -34,16 +36,22 @@ public class Fleet {
         } else if (known.isPresent() && host.version().isBefore(known.get().version())) {
             return;
         }
+        HostCapacity capacity = host.capacity();
         jdbc.update(
                 """
-                insert into host (name, pool, gpus, url, epoch, version) values (?, ?, ?, ?, ?, ?) on conflict (name) do update
-                set pool = excluded.pool, gpus = excluded.gpus, url = excluded.url, epoch = excluded.epoch, version = excluded.version""",
+                insert into host (name, pool, gpus, url, epoch, version, cpus, memory_bytes, first_spare_port)
+                values (?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict (name) do update
+                set pool = excluded.pool, gpus = excluded.gpus, url = excluded.url, epoch = excluded.epoch, version = excluded.version,
+                    cpus = excluded.cpus, memory_bytes = excluded.memory_bytes, first_spare_port = excluded.first_spare_port""",
                 host.host(),
                 host.pool(),
                 host.gpus(),
                 host.url(),
                 host.version().epoch(),
-                host.version().version());
+                host.version().version(),
+                capacity == null ? null : capacity.cpus(),
+                capacity == null ? null : capacity.memoryBytes(),
+                capacity == null ? null : capacity.firstSparePort());
     }
 
     public void record(HostUnregistered host) {
@@ -58,14 +66,28 @@ public class Fleet {
 
     /** Each host's GPU count. */
     public List<Integer> sizes(String pool) {
+        return hosts(pool).stream().map(HostSize::gpus).toList();
+    }
+
+    public List<HostSize> hosts(String pool) {
+        return sizesWhere("pool = ?", pool);
+    }
+
+    public Optional<HostSize> sizeOf(String host) {
+        return sizesWhere("name = ?", host).stream().findFirst();
+    }
+
+    private List<HostSize> sizesWhere(String clause, String value) {
         // Every submission asks, so a large pool is sent as a few counts.
-        List<Integer> sizes = new ArrayList<>();
+        List<HostSize> sizes = new ArrayList<>();
         jdbc.query(
-                "select gpus, count(*) from host where pool = ? group by gpus",
+                "select gpus, cpus, memory_bytes, count(*) from host where " + clause + " group by 1, 2, 3",
                 row -> {
-                    sizes.addAll(Collections.nCopies(row.getInt(2), row.getInt(1)));
+                    Resources resources =
+                            row.getObject(2) == null ? Resources.UNLIMITED : new Resources(row.getInt(2), row.getLong(3));
+                    sizes.addAll(Collections.nCopies(row.getInt(4), new HostSize(row.getInt(1), resources)));
                 },
-                pool);
+                value);
         return sizes;
     }
 
@@ -93,14 +115,15 @@ public class Fleet {
 
     private List<HostRegistered> select(String clause, Object... values) {
         return jdbc.query(
-                "select name, pool, gpus, url, epoch, version from host " + clause,
+                "select name, pool, gpus, url, epoch, version, cpus, memory_bytes, first_spare_port from host " + clause,
                 (row, number) -> new HostRegistered(
                         row.getString(1),
                         row.getString(2),
                         row.getInt(3),
                         null,
                         row.getString(4),
-                        new SetVersion(row.getLong(5), row.getLong(6))),
+                        new SetVersion(row.getLong(5), row.getLong(6)),
+                        row.getObject(7) == null ? null : new HostCapacity(row.getInt(7), row.getLong(8), row.getInt(9))),
                 values);
     }
 }

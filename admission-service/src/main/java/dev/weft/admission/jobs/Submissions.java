@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.admission.fleet.HostSize;
 import dev.weft.admission.queues.QueueLimits;
 import dev.weft.admission.queues.QueueTable;
 import dev.weft.admission.secrets.SecretBindings;
@@ -76,7 +77,7 @@ class Submissions {
     /** Caches the queues and host sizes that one transaction has read. */
     private static final class ReadCache {
         final Map<List<Object>, QueueSpec> queues = new HashMap<>();
-        final Map<String, List<Integer>> hostSizes = new HashMap<>();
+        final Map<String, List<HostSize>> hostSizes = new HashMap<>();
     }
 
     Submissions(
@@ -195,7 +196,7 @@ class Submissions {
         String name = asked.spec().queue();
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         secrets.check(asked.spec(), caller.user());
-        JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
+        JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::hosts));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());
         }

@@ -33,14 +33,14 @@ class PoolTable {
     }
 
     void save(String name, PoolSpec pool) {
-        jdbc.update(
-                "insert into pool values (?, ?) on conflict (name) do update set large_job_hosts = excluded.large_job_hosts",
-                name,
-                pool.largeJobHosts());
+        jdbc.update("""
+                insert into pool values (?, ?, ?) on conflict (name) do update
+                set large_job_hosts = excluded.large_job_hosts, contiguous = excluded.contiguous""", name, pool.largeJobHosts(), pool.contiguous());
         jdbc.update("""
                 with ended as (
                     update price set until = statement_timestamp() where pool = ? and until = 'infinity' returning until)
-                insert into price values (?, coalesce((select until from ended), '-infinity'), 'infinity', ?, ?)""", name, name, pool.pricePerGpuHour(), pool.spotFactor());
+                insert into price values (?, coalesce((select until from ended), '-infinity'), 'infinity', ?, ?, ?, ?)""",
+                name, name, pool.pricePerGpuHour(), pool.spotFactor(), pool.pricePerCpuHour(), pool.pricePerGibHour());
     }
 
     void delete(String name) {
@@ -50,10 +50,10 @@ class PoolTable {
     private List<PoolView> select(String clause, Object... values) {
         return jdbc
                 .query(
-                        "select name, per_gpu_hour, spot_factor, large_job_hosts from pool"
-                                + " join price on price.pool = name and until = 'infinity' where " + clause,
+                        "select name, per_gpu_hour, spot_factor, large_job_hosts, per_cpu_hour::float8, per_gib_hour::float8, contiguous"
+                                + " from pool join price on price.pool = name and until = 'infinity' where " + clause,
                         (row, number) -> Map.entry(
-                                row.getString(1), new PoolSpec(row.getDouble(2), row.getDouble(3), row.getInt(4))),
+                                row.getString(1), new PoolSpec(row.getDouble(2), row.getDouble(3), row.getInt(4), row.getObject(5, Double.class), row.getObject(6, Double.class), row.getBoolean(7))),
                         values)
                 .stream()
                 .map(pool -> view(pool.getKey(), pool.getValue()))

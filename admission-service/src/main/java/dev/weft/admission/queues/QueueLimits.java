@@ -1,5 +1,7 @@
 package dev.weft.admission.queues;
 
+import dev.weft.admission.fleet.ResourceFeasibility;
+import dev.weft.admission.fleet.HostSize;
 import dev.weft.admission.fleet.Feasibility;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobRequest;
@@ -18,8 +20,8 @@ import org.springframework.http.HttpStatus;
 public final class QueueLimits {
     private QueueLimits() {}
 
-    /** The job with the queue's defaults filled in. {@code hostSizes} are those of the queue's pool. */
-    public static JobSpec apply(JobRequest request, QueueSpec queue, List<Integer> hostSizes) {
+    /** The job with the queue's defaults filled in. {@code hosts} are those of the queue's pool. */
+    public static JobSpec apply(JobRequest request, QueueSpec queue, List<HostSize> hosts) {
         JobSpec spec = request.spec();
         int priority = request.namesPriority()
                 ? spec.policy().priority()
@@ -32,7 +34,9 @@ public final class QueueLimits {
         if (longest != null && timeLimit != null && timeLimit.compareTo(longest) > 0) {
             throw refusal("time_limit_too_long", "timeLimit", "is " + timeLimit, spec, longest);
         }
+        List<Integer> hostSizes = hosts.stream().map(HostSize::gpus).toList();
         Feasibility.check(spec.resources().gpus(), queue.pool(), hostSizes);
+        ResourceFeasibility.check(spec.resources(), queue.pool(), hosts);
         checkCap(spec, queue.maxGpus(), "", hostSizes);
         checkCap(spec, queue.maxGpusPerUser(), " for each user", hostSizes);
         return spec.with(spec.policy().with(priority, timeLimit));

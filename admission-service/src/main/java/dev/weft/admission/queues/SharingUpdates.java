@@ -171,7 +171,8 @@ public class SharingUpdates {
                 requireNonNull(jdbc.queryForObject("select nextval('rules_revision')", Long.class)),
                 pool.isEmpty(),
                 pool.map(found -> found.spec().largeJobHosts()).orElse(0),
-                queues.inPool(name).stream().map(SharingUpdates::share).toList())));
+                queues.inPool(name).stream().map(SharingUpdates::share).toList(),
+ pool.map(found -> found.spec().contiguous()).orElse(true))));
     }
 
     private static PoolRules.Share share(QueueView queue) {

@@ -12,7 +12,7 @@ final class ServiceLimits {
     private ServiceLimits() {}
 
     static int mostGpus(ServiceSpec spec) {
-        return spec.maxReplicas() * spec.gpusPerReplica();
+        return spec.gpusFor(spec.maxReplicas());
     }
 
     /** {@code ofOthers} is the most that the queue's other services hold. A pool with no hosts yet takes any size. */
@@ -33,7 +33,7 @@ final class ServiceLimits {
         if (hostSizes.isEmpty()) {
             return;
         }
-        int fit = hostSizes.stream().mapToInt(size -> size / width).sum();
+        int fit = hostSizes.stream().mapToInt(size -> size / width).sum() * spec.replicasPerGpu();
         if (fit == 0) {
             throw refusal(
                     "gpusPerReplica",

@@ -1,5 +1,7 @@
 package dev.weft.admission.usage;
 
+import static java.util.Objects.requireNonNullElse;
+import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
@@ -19,39 +21,44 @@ import org.springframework.stereotype.Component;
 public class UsageLedger {
     private static final String ENTER = """
             with entered as (
-                insert into hold values (?, ?, ?, ?, ?, ?, ?::timestamptz, ?::timestamptz)
+                insert into hold values (?, ?, ?, ?, ?, ?, ?::timestamptz, ?::timestamptz, ?, ?)
                 on conflict (id) do update
                 set gpus = greatest(hold.gpus, excluded.gpus),
+                    cpus = greatest(hold.cpus, excluded.cpus),
+                    memory_gib = greatest(hold.memory_gib, excluded.memory_gib),
                     started_at = least(hold.started_at, excluded.started_at),
                     ended_at = excluded.ended_at
                 where hold.ended_at is null
                 returning hold as held, pool, queue, owner, class, ended_at)
             insert into used
-            select grain, step, pool, queue, owner, class, sum(gpu_seconds), sum(cost)
+            select grain, step, pool, queue, owner, class, sum(gpu_seconds), sum(cost), sum(cpu_seconds), sum(gib_seconds)
             from entered, (values ('hour'), ('day')) as grains (grain), slices(held, grain, ended_at)
             where ended_at is not null
             group by grain, step, pool, queue, owner, class
             on conflict (grain, step, pool, queue, owner, class) do update
-            set gpu_seconds = used.gpu_seconds + excluded.gpu_seconds, cost = used.cost + excluded.cost""";
+            set gpu_seconds = used.gpu_seconds + excluded.gpu_seconds, cost = used.cost + excluded.cost,
+                cpu_seconds = used.cpu_seconds + excluded.cpu_seconds, gib_seconds = used.gib_seconds + excluded.gib_seconds""";
+
+    private static final double GIB = 1L << 30;
 
     private final JdbcTemplate jdbc;
     private final Fleet fleet;
 
     private record Payer(String pool, String queue, String user, UseClass useClass) {}
 
+    private record Charged(double gpus, double cpus, double memoryGib) {}
+
     UsageLedger(JdbcTemplate jdbc, Fleet fleet) {
         this.jdbc = jdbc;
         this.fleet = fleet;
     }
 
-    /** An exclusive job pays for its whole hosts. */
     public void record(JobView job, Attempt attempt) {
-        int wholeHosts = job.spec().resources().isolation() == Isolation.EXCLUSIVE ? fleet.gpusOn(attempt.hosts()) : 0;
         UseClass useClass = job.spec().policy().jobClass() == JobClass.SPOT ? UseClass.SPOT : UseClass.ON_DEMAND;
         enter(
                 job.id() + "/" + attempt.number(),
                 new Payer(job.pool(), job.spec().queue(), job.user(), useClass),
-                Math.max(wholeHosts, attempt.gpus().size()),
+                charged(job.spec().resources(), attempt),
                 attempt);
     }
 
@@ -59,11 +66,35 @@ public class UsageLedger {
         enter(
                 change.pool() + "/" + change.replica(),
                 new Payer(change.pool(), change.queue(), change.user(), UseClass.SERVICE),
-                change.attempt().gpus().size(),
+                new Charged(change.attempt().gpus().size() * requireNonNullElse(change.gpuFraction(), 1.0), 0, 0),
                 change.attempt());
     }
 
-    private void enter(String id, Payer payer, int gpus, Attempt attempt) {
+    /**
+     * A GPU's price covers its share of the host's cores and memory. A job pays for what it asks beyond that, since no
+     * other job can have it. An exclusive job pays for its whole hosts, as does one that spans several.
+     */
+    private Charged charged(ResourceSpec asked, Attempt attempt) {
+        double gpus = attempt.gpus().size() * asked.partOfGpu();
+        int cpus = asked.requestedCpus();
+        double memoryGib = asked.requestedMemoryBytes() / GIB;
+        if (asked.isCpuJob()) {
+            return new Charged(0, cpus, memoryGib);
+        } else if (asked.isolation() == Isolation.EXCLUSIVE) {
+            return new Charged(Math.max(gpus, fleet.gpusOn(attempt.hosts())), 0, 0);
+        } else if (attempt.hosts().size() > 1 || (cpus == 0 && memoryGib == 0)) {
+            return new Charged(gpus, 0, 0);
+        }
+        return fleet.sizeOf(attempt.hosts().get(0))
+                .filter(host -> host.gpus() > 0)
+                .map(host -> new Charged(
+                        gpus,
+                        Math.max(0, cpus - host.resources().cores() * gpus / host.gpus()),
+                        Math.max(0, memoryGib - host.resources().memory() / GIB * gpus / host.gpus())))
+                .orElseGet(() -> new Charged(gpus, 0, 0));
+    }
+
+    private void enter(String id, Payer payer, Charged charged, Attempt attempt) {
         Instant start = attempt.startedAt();
         Instant end = attempt.endedAt();
         if (start != null) {
@@ -74,9 +105,9 @@ public class UsageLedger {
                     payer.queue(),
                     payer.user(),
                     payer.useClass().wireName(),
-                    gpus,
+                    charged.gpus(),
                     start.toString(),
-                    end == null ? null : end.toString());
+                    end == null ? null : end.toString(), charged.cpus(), charged.memoryGib());
         }
     }
 }

@@ -17,12 +17,13 @@ import org.springframework.stereotype.Component;
 class UsageReports {
     /** Only the names of enum constants are put into this. Users' text is bound. */
     private static final String REPORT = """
-            select *, sum(gpu_hours) over (), sum(cost) over () from (
-                select %s, %s, sum(gpu_seconds) / 3600 as gpu_hours, sum(cost) as cost
+            select *, sum(gpu_hours) over (), sum(cost) over (), sum(cpu_hours) over (), sum(gib_hours) over () from (
+                select %s, %s, sum(gpu_seconds) / 3600 as gpu_hours, sum(cost) as cost,
+                    sum(cpu_seconds) / 3600 as cpu_hours, sum(gib_seconds) / 3600 as gib_hours
                 from (
-                    select step, pool, queue, owner, class, gpu_seconds, cost from used where grain = ?
+                    select step, pool, queue, owner, class, gpu_seconds, cost, cpu_seconds, gib_seconds from used where grain = ?
                     union all
-                    select step, pool, queue, owner, class, gpu_seconds, cost
+                    select step, pool, queue, owner, class, gpu_seconds, cost, cpu_seconds, gib_seconds
                     from hold, slices(hold, ?, now()) where ended_at is null) as everything
                 where step >= ?::timestamptz and step < ?::timestamptz %s
                 group by 1, 2, 3, 4, 5) as report
@@ -31,7 +32,7 @@ class UsageReports {
 
     private final JdbcTemplate jdbc;
 
-    private record Line(UsageReport.Row row, double totalGpuHours, double totalCost) {}
+    private record Line(UsageReport.Row row, double totalGpuHours, double totalCost, double totalCpuHours, double totalGibHours) {}
 
     UsageReports(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
@@ -48,7 +49,7 @@ class UsageReports {
         List<Line> lines = jdbc.query(sql(query), (row, number) -> line(row), values.toArray());
         return new UsageReport(
                 lines.isEmpty() ? 0 : lines.get(0).totalGpuHours(),
-                lines.isEmpty() ? 0 : lines.get(0).totalCost(),
+                lines.isEmpty() ? 0 : lines.get(0).totalCost(), lines.isEmpty() ? 0 : lines.get(0).totalCpuHours(), lines.isEmpty() ? 0 : lines.get(0).totalGibHours(),
                 lines.stream().limit(limit).map(Line::row).toList(),
                 lines.size() > limit ? Integer.toString(skip + limit) : null);
     }
@@ -76,8 +77,6 @@ class UsageReports {
                         row.getString(4),
                         row.getString(5),
                         row.getDouble(6),
-                        row.getDouble(7)),
-                row.getDouble(8),
-                row.getDouble(9));
+                        row.getDouble(7), row.getDouble(8), row.getDouble(9)), row.getDouble(10), row.getDouble(11), row.getDouble(12), row.getDouble(13));
     }
 }

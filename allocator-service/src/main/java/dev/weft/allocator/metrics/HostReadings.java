@@ -22,6 +22,10 @@ final class HostReadings {
     private static final Metric POWER = new Metric("weft_gpu_power_watts", "The power that the GPU draws");
     private static final Metric TEMPERATURE = new Metric("weft_gpu_temperature_celsius", "The GPU's temperature");
 
+    private static final Metric CPUS = new Metric("weft_pool_cpus", "Cores that are held by work, and the rest");
+    private static final Metric HOST_MEMORY =
+            new Metric("weft_pool_memory_bytes", "The hosts' memory that is held by work, and the rest");
+
     private static final double PERCENT = 0.01;
     private static final double MIB = 1 << 20;
 
@@ -37,7 +41,17 @@ final class HostReadings {
             Labels labels = pool.add("host", host.name());
             readings.add(HOSTS, pool.add("state", host.state().wireName()), 1);
             readings.add(STATE, labels.add("state", host.state().wireName()), 1);
+            addCapacity(readings, pool, host.capacity());
             host.gpus().forEach(gpu -> addGpu(readings, labels.add("gpu", Integer.toString(gpu.index())), gpu));
+        }
+    }
+
+    private static void addCapacity(Readings readings, Labels pool, HostView.@Nullable Capacity host) {
+        if (host != null) {
+            readings.add(CPUS, pool.add("state", "held"), host.heldCpus());
+            readings.add(CPUS, pool.add("state", "free"), host.cpus() - host.heldCpus());
+            readings.add(HOST_MEMORY, pool.add("state", "held"), host.heldMemoryBytes());
+            readings.add(HOST_MEMORY, pool.add("state", "free"), host.memoryBytes() - host.heldMemoryBytes());
         }
     }
 

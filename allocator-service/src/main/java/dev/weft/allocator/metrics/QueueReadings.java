@@ -43,10 +43,10 @@ final class QueueReadings {
                 .collect(Collectors.groupingBy(run -> run.job().queue()));
         Map<String, List<PoolSample.Queued>> waiting = sample.queued().stream()
                 .collect(Collectors.groupingBy(queued -> queued.job().queue()));
-        Map<String, Integer> replicaGpus = sample.waiting().stream()
+        Map<String, Double> replicaGpus = sample.waiting().stream()
                 .map(WaitingLine.Place::job)
                 .filter(job -> job.preemptionClass() == PreemptionClass.REPLICA)
-                .collect(Collectors.toMap(Job::queue, job -> job.gpus().min(), Integer::sum));
+                .collect(Collectors.toMap(Job::queue, QueueReadings::fewestGpus, Double::sum));
         for (Queue queue : sample.queues()) {
             Labels labels = Labels.of("pool", sample.pool(), "queue", queue.name());
             addRuns(readings, labels, runs.getOrDefault(queue.name(), List.of()));
@@ -54,7 +54,7 @@ final class QueueReadings {
                     readings,
                     labels,
                     waiting.getOrDefault(queue.name(), List.of()),
-                    replicaGpus.getOrDefault(queue.name(), 0));
+                    replicaGpus.getOrDefault(queue.name(), 0.0));
             readings.add(GUARANTEED, labels, queue.guaranteedGpus());
             readings.add(WEIGHT, labels, queue.weight());
             readings.add(
@@ -74,7 +74,11 @@ final class QueueReadings {
         runs.forEach(run -> readings.add(
                 HELD,
                 queue.add("class", classOf(run.job().preemptionClass())),
-                run.block().width()));
+                run.block().width() * run.job().needs().gpuFraction()));
+    }
+
+    private static double fewestGpus(Job job) {
+        return job.gpus().min() * job.needs().gpuFraction();
     }
 
     private static String classOf(PreemptionClass preemptionClass) {
@@ -85,14 +89,14 @@ final class QueueReadings {
         };
     }
 
-    private static void addWaiting(Readings readings, Labels queue, List<PoolSample.Queued> jobs, int replicaGpus) {
+    private static void addWaiting(Readings readings, Labels queue, List<PoolSample.Queued> jobs, double replicaGpus) {
         readings.add(JOBS, queue.add("state", "queued"), jobs.size());
         readings.add(
                 WAITING,
                 queue,
                 replicaGpus
                         + jobs.stream()
-                                .mapToLong(queued -> queued.job().gpus().min())
+                                .mapToDouble(queued -> fewestGpus(queued.job()))
                                 .sum());
         readings.add(
                 OLDEST,

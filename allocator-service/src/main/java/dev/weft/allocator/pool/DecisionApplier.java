@@ -2,6 +2,11 @@ package dev.weft.allocator.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.contracts.bus.HostCapacity;
+import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.Set;
+import java.util.OptionalInt;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.CheckpointTiming;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
@@ -49,15 +54,22 @@ final class DecisionApplier {
     }
 
     private void start(TrackedJob job, Change.JobStarted start) {
-        List<Block.Part> used =
-                records.checkpoints().inRankOrder(job, start.block().first(start.width()), records.hosts());
+        Block block = start.width() == 0 ? start.block() : start.block().first(start.width());
+        List<Block.Part> used = records.checkpoints().inRankOrder(job, block, records.hosts());
+        TrackedHost first = records.hosts().get(used.get(0).host());
+        OptionalInt port = job.spec().resources().holdsWholeGpus() ? gpuPort(first, used.get(0)) : sparePort(first);
+        if (port.isEmpty()) {
+            // This cycle's earlier starts took the last one. The job stays queued, and the scheduler is told why.
+            records.update(first, first.record());
+            return;
+        }
         var attempt = new AttemptId(job.id(), job.history().nextNumber());
         List<LaunchedAttempt.Member> members =
                 used.stream().map(part -> assign(attempt, part)).toList();
         var launch = new LaunchedAttempt(
                 attempt.number(),
                 start.at(),
-                rendezvous(used.get(0)),
+                new AssignmentSet.Rendezvous(first.record().executor().address(), port.getAsInt()),
                 null,
                 null,
                 members,
@@ -72,11 +84,24 @@ final class DecisionApplier {
     }
 
     /** Each GPU of a host has a port of its own, so no other attempt uses the port of this one's first GPU. */
-    private AssignmentSet.Rendezvous rendezvous(Block.Part first) {
-        HostRecord.Executor executor =
-                records.hosts().get(first.host()).record().executor();
-        return new AssignmentSet.Rendezvous(
-                executor.address(), executor.firstPort() + Long.numberOfTrailingZeros(first.gpus()));
+    private static OptionalInt gpuPort(TrackedHost host, Block.Part part) {
+        return OptionalInt.of(host.record().executor().firstPort() + Long.numberOfTrailingZeros(part.gpus()));
+    }
+
+    /**
+     * A port that none of the host's attempts has. The search starts further on with each set, so that a port is seldom
+     * used again while connections to its last owner linger.
+     */
+    private OptionalInt sparePort(TrackedHost host) {
+        int first = requireNonNull(host.record().executor().capacity()).firstSparePort();
+        Set<Integer> taken = host.attempts().stream()
+                .map(attempt -> requireNonNull(records.job(attempt.jobId()).launch()).rendezvous().port())
+                .collect(Collectors.toSet());
+        long from = host.record().version().version();
+        return IntStream.range(0, HostCapacity.SPARE_PORTS)
+                .map(offset -> first + Math.floorMod(from + offset, HostCapacity.SPARE_PORTS))
+                .filter(port -> !taken.contains(port))
+                .findFirst();
     }
 
     private LaunchedAttempt.Member assign(AttemptId attempt, Block.Part part) {

@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool;
 
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptHistory;
 import dev.weft.contracts.bus.AttemptId;
@@ -31,6 +32,10 @@ public final class TestHost {
     final Map<String, String> faults = new HashMap<>();
     Set<DriverKind> drivers = Set.of(DriverKind.PROCESS);
     String gateway;
+
+    /** Null, as from an old executor, unless a test sets it. */
+    HostCapacity capacity;
+
     private AttemptHistory history;
     private final Map<String, AttemptHistory.Part> remembered = new TreeMap<>();
     private final Map<AttemptId, AssignmentSet.Assignment> assignments = new HashMap<>();
@@ -153,7 +158,6 @@ public final class TestHost {
                 List.copyOf(work.values()),
                 storage,
                 gateway,
-                history,
-                null);
+                history, capacity);
     }
 }

@@ -2,6 +2,9 @@ package dev.weft.client.command;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.weft.contracts.jobs.ResourceSpec;
+import java.math.MathContext;
+import java.math.BigDecimal;
 import dev.weft.client.console.Text;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobView;
@@ -45,6 +48,18 @@ public final class DisplayFormat {
             return span.toMinutes() + "m" + span.toSecondsPart() + "s";
         }
         return Math.max(0, span.toSeconds()) + "s";
+    }
+
+    /** To three significant digits, with no trailing zeros. A whole part is never rounded. */
+    public static String amount(double value) {
+        BigDecimal exact = BigDecimal.valueOf(value);
+        int digits = Math.max(3, exact.precision() - exact.scale());
+        return exact.round(new MathContext(digits)).stripTrailingZeros().toPlainString();
+    }
+
+    /** The count, range or fraction that a job asks for. */
+    public static String gpus(ResourceSpec resources) {
+        return resources.gpuFraction() == null ? resources.gpus().toString() : amount(resources.gpuFraction());
     }
 
     /** The command as it would be typed into a shell. */

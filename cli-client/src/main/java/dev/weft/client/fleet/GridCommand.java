@@ -1,5 +1,6 @@
 package dev.weft.client.fleet;
 
+import static java.util.Objects.requireNonNullElse;
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
@@ -76,6 +77,8 @@ public final class GridCommand extends ClientCommand {
     private void describe(GridView grid, PrintWriter out) {
         if (grid.hosts().isEmpty()) {
             out.println(Text.printable("Pool " + grid.pool() + " has no hosts yet."));
+        } else if (grid.hosts().stream().allMatch(host -> host.gpus() == 0)) {
+            out.println(Text.printable("Pool " + grid.pool() + " has no GPUs."));
         } else {
             List<GridPicture.Owner> owners = Stream.concat(
                             grid.services().stream()
@@ -85,6 +88,8 @@ public final class GridCommand extends ClientCommand {
                     .toList();
             picture(grid).draw(owners, output.colour()).forEach(out::println);
         }
+        GridNotes.sharedGpus(grid).forEach(out::println);
+        GridNotes.cpuJobs(grid).forEach(out::println);
         grid.hosts().stream()
                 .filter(host -> host.state() != HostView.State.READY)
                 .forEach(host -> out.println(Text.printable(
@@ -101,12 +106,12 @@ public final class GridCommand extends ClientCommand {
 
     private static String describe(GridView.Service service) {
         return Text.printable(
-                "Service %s holds %d of the GPUs, expects to need up to %d, and keeps on-demand jobs out of %d."
+                "Service %s holds %s of the GPUs, expects to need up to %d, and keeps on-demand jobs out of %d."
                         .formatted(
                                 service.name(),
-                                service.replicas().stream()
-                                        .mapToInt(replica -> replica.gpus().size())
-                                        .sum(),
+                                DisplayFormat.amount(service.replicas().stream()
+                                        .mapToDouble(replica -> replica.gpus().size() * requireNonNullElse(replica.gpuFraction(), 1.0))
+                                        .sum()),
                                 Collections.max(service.demand()),
                                 Collections.max(service.reserved())));
     }
@@ -142,6 +147,7 @@ public final class GridCommand extends ClientCommand {
     }
 
     private static GridPicture.Owner owner(GridView.Job job) {
-        return GridPicture.Owner.job(job.id(), job.id() + " " + job.name() + (job.running() ? "" : " (planned)"));
+        String part = job.gpuFraction() == null ? "" : " (" + DisplayFormat.amount(job.gpuFraction()) + ")";
+        return GridPicture.Owner.job(job.id(), job.id() + " " + job.name() + part + (job.running() ? "" : " (planned)"));
     }
 }

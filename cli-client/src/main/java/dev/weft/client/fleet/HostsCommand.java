@@ -1,5 +1,7 @@
 package dev.weft.client.fleet;
 
+import static java.util.stream.Collectors.joining;
+import dev.weft.contracts.json.ByteSizes;
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
@@ -23,7 +25,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
-@Command(name = "hosts", description = "List the hosts, and what holds their GPUs.")
+@Command(name = "hosts", description = "List the hosts, and what holds their GPUs, cores and memory.")
 public final class HostsCommand extends ClientCommand {
     @Parameters(paramLabel = "HOST", arity = "0..1", description = "Only this one.")
     private @Nullable String name;
@@ -62,26 +64,29 @@ public final class HostsCommand extends ClientCommand {
     }
 
     private static Table hostTable(List<HostView> hosts, Instant now) {
-        Table table = new Table().row("HOST", "POOL", "STATE", "MODEL", "GPUS", "HELD", "UNHEALTHY", "SEEN", "JOBS");
+        Table table = new Table().row("HOST", "POOL", "STATE", "MODEL", "GPUS", "HELD", "UNHEALTHY", "SEEN", "CORES", "MEMORY", "JOBS");
         for (HostView host : hosts) {
-            List<String> holders = host.gpus().stream()
-                    .map(HostView.Gpu::job)
-                    .filter(Objects::nonNull)
-                    .toList();
+            HostView.Capacity capacity = host.capacity();
             List<String> models =
                     host.gpus().stream().map(gpu -> model(host, gpu)).distinct().toList();
             table.row(
                     host.name(),
                     host.pool(),
                     host.state().wireName(),
-                    String.join(", ", models),
+                    models.isEmpty() ? DisplayFormat.NONE : String.join(", ", models),
                     host.gpus().size(),
-                    holders.size(),
+                    DisplayFormat.amount(host.gpus().stream().mapToDouble(HostsCommand::held).sum()),
                     host.gpus().stream().filter(gpu -> !gpu.healthy()).count(),
                     host.lastSeen() == null
                             ? DisplayFormat.NONE
                             : DisplayFormat.span(Duration.between(host.lastSeen(), now)) + " ago",
-                    String.join(" ", new LinkedHashSet<>(holders)));
+                    capacity == null ? DisplayFormat.NONE : DisplayFormat.amount(capacity.heldCpus()) + "/" + capacity.cpus(),
+                    capacity == null
+                            ? DisplayFormat.NONE
+                            : ByteSizes.format(capacity.heldMemoryBytes()) + "/" + ByteSizes.format(capacity.memoryBytes()),
+                    Stream.concat(host.gpus().stream().flatMap(HostsCommand::holders), host.cpuJobs().stream())
+                            .distinct()
+                            .collect(joining(" ")));
         }
         return table;
     }
@@ -113,10 +118,24 @@ public final class HostsCommand extends ClientCommand {
                         reading(gpu.memoryTotalMib()),
                         reading(gpu.powerWatts()),
                         reading(gpu.temperatureCelsius()),
-                        Objects.requireNonNullElse(gpu.job(), ""));
+                        gpu.fractions().isEmpty()
+                                ? Objects.requireNonNullElse(gpu.job(), "")
+                                : gpu.fractions().stream()
+                                        .map(part -> part.job() + " (" + DisplayFormat.amount(part.gpuFraction()) + ")")
+                                        .collect(joining(" ")));
             }
         }
         return table;
+    }
+
+    private static double held(HostView.Gpu gpu) {
+        return gpu.job() != null && gpu.fractions().isEmpty()
+                ? 1
+                : gpu.fractions().stream().mapToDouble(HostView.Fraction::gpuFraction).sum();
+    }
+
+    private static Stream<String> holders(HostView.Gpu gpu) {
+        return Stream.concat(Stream.ofNullable(gpu.job()), gpu.fractions().stream().map(HostView.Fraction::job));
     }
 
     private static String model(HostView host, HostView.Gpu gpu) {

@@ -18,7 +18,9 @@ final class AttemptRows {
 
     static void addTo(Table table, Attempt attempt) {
         table.row("Attempt " + attempt.number(), "on " + String.join(", ", attempt.hosts()));
-        table.row("  GPUs", String.join(" ", attempt.gpus()));
+        if (!attempt.gpus().isEmpty()) {
+            table.row("  GPUs", String.join(" ", attempt.gpus()));
+        }
         add(table, "Started", attempt.startedAt(), DisplayFormat::moment);
         add(table, "Ended", attempt.endedAt(), DisplayFormat::moment);
         add(table, "Outcome", attempt.outcome(), Outcome::wireName);

@@ -71,8 +71,8 @@ public final class JobsCommand extends ClientCommand {
                     job.spec().name(),
                     job.user(),
                     job.state().wireName(),
-                    latest == null
-                            ? job.spec().resources().gpus()
+                    latest == null || job.spec().resources().gpuFraction() != null
+                            ? DisplayFormat.gpus(job.spec().resources())
                             : latest.gpus().size(),
                     job.spec().policy().priority(),
                     DisplayFormat.span(Duration.between(job.submittedAt(), now)),

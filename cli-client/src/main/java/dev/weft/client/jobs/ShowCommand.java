@@ -1,5 +1,7 @@
 package dev.weft.client.jobs;
 
+import dev.weft.contracts.json.ByteSizes;
+import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
@@ -56,7 +58,7 @@ public final class ShowCommand extends ClientCommand {
         table.row("Queue", job.spec().queue() + ", in pool " + job.pool());
         addDependenciesAndArray(table, job);
         addSpec(table, job.spec());
-        table.row("Estimate", describe(job.estimate()));
+        table.row("Estimate", describe(job.estimate(), job.spec()));
         job.attempts().forEach(attempt -> AttemptRows.addTo(table, attempt));
         return table;
     }
@@ -74,11 +76,11 @@ public final class ShowCommand extends ClientCommand {
         }
     }
 
-    static String describe(Estimate estimate) {
+    static String describe(Estimate estimate, JobSpec spec) {
         return String.format(
                 Locale.ROOT,
-                "%s GPU-hours, p90 %s (%s)",
-                rounded(estimate.p50GpuHours()),
+                "%s %s, p90 %s (%s)",
+                rounded(estimate.p50GpuHours()), spec.resources().holdsWholeGpus() ? "GPU-hours" : "hours",
                 rounded(estimate.p90GpuHours()),
                 estimate.basis().wireName());
     }
@@ -88,6 +90,18 @@ public final class ShowCommand extends ClientCommand {
                 .round(new MathContext(3))
                 .stripTrailingZeros()
                 .toPlainString();
+    }
+
+    private static void addCoresAndMemory(Table table, ResourceSpec resources) {
+        if (resources.requestedCpus() > 0) {
+            table.row("Cores", resources.requestedCpus());
+        }
+        if (resources.requestedMemoryBytes() > 0) {
+            table.row(
+                    "Memory",
+                    ByteSizes.format(resources.requestedMemoryBytes())
+                            + (resources.memory() == null ? ", a soft share" : ", a hard limit"));
+        }
     }
 
     private static void addSpec(Table table, JobSpec spec) {
@@ -113,9 +127,10 @@ public final class ShowCommand extends ClientCommand {
                         spec.type().wireName() + ", " + spec.policy().jobClass().wireName())
                 .row(
                         "GPUs",
-                        spec.resources().gpus()
-                                + (spec.resources().isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""))
-                .row("Priority", spec.policy().priority());
+                        DisplayFormat.gpus(spec.resources())
+                                + (spec.resources().isolation() == Isolation.EXCLUSIVE ? ", on hosts of its own" : ""));
+        addCoresAndMemory(table, spec.resources());
+        table.row("Priority", spec.policy().priority());
         if (spec.policy().checkpoint() != null) {
             table.row("Checkpoint", spec.policy().checkpoint().mode().wireName());
         }

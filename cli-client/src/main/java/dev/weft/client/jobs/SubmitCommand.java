@@ -97,7 +97,7 @@ public final class SubmitCommand extends ClientCommand {
 
     private static Table describe(DryRun run) {
         Table table = new Table()
-                .row("estimate", ShowCommand.describe(run.estimate()))
+                .row("estimate", ShowCommand.describe(run.estimate(), run.spec()))
                 .row(
                         "would start",
                         run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()));

@@ -52,12 +52,12 @@ final class ServiceLines {
                 .row("Proxy", "/v1/services/" + service.name() + "/proxy/")
                 .row(
                         "Replicas",
-                        "%d ready, %s wanted, of %s; GPUs each: %d"
+                        "%d ready, %s wanted, of %s; GPUs each: %s"
                                 .formatted(
                                         service.readyReplicas(),
                                         requireNonNullElse(service.wantedReplicas(), NONE),
                                         range(spec),
-                                        spec.gpusPerReplica()))
+                                        DisplayFormat.amount(requireNonNullElse(spec.gpuFraction(), (double) spec.gpusPerReplica()))))
                 .row(
                         "Load",
                         load(service) + "; a replica takes "

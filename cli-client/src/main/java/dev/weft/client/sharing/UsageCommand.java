@@ -16,7 +16,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "usage", sortOptions = false, description = "Show the GPU-hours held, and their cost.")
+@Command(name = "usage", sortOptions = false, description = "Show the GPUs, cores and memory held over time, and their cost.")
 public final class UsageCommand extends ClientCommand {
     @Option(names = "--from", paramLabel = "TIME", description = "A date in UTC, or an ISO-8601 time.")
     private @Nullable String from;
@@ -69,8 +69,10 @@ public final class UsageCommand extends ClientCommand {
         List<UsageReport.Row> rows = Api.read(stack.api().sharing().usage(query).items(), UsageReport.Row.class);
         double gpuHours = rows.stream().mapToDouble(UsageReport.Row::gpuHours).sum();
         double cost = rows.stream().mapToDouble(UsageReport.Row::cost).sum();
-        output.print(new UsageReport(gpuHours, cost, rows, null), out -> {
-            Table table = new Table().row("PERIOD", "POOL", "QUEUE", "USER", "CLASS", "GPU-HOURS", "COST");
+        double cpuHours = rows.stream().mapToDouble(UsageReport.Row::cpuHours).sum();
+        double gibHours = rows.stream().mapToDouble(UsageReport.Row::memoryGibHours).sum();
+        output.print(new UsageReport(gpuHours, cost, cpuHours, gibHours, rows, null), out -> {
+            Table table = new Table().row("PERIOD", "POOL", "QUEUE", "USER", "CLASS", "GPU-HOURS", "COST", "CPU-HOURS", "GIB-HOURS");
             rows.forEach(row -> table.row(
                     cell(row.period()),
                     cell(row.pool()),
@@ -78,8 +80,8 @@ public final class UsageCommand extends ClientCommand {
                     cell(row.user()),
                     cell(row.useClass()),
                     amount(row.gpuHours()),
-                    amount(row.cost())));
-            table.row("total", "", "", "", "", amount(gpuHours), amount(cost)).print(out);
+                    amount(row.cost()), amount(row.cpuHours()), amount(row.memoryGibHours())));
+            table.row("total", "", "", "", "", amount(gpuHours), amount(cost), amount(cpuHours), amount(gibHours)).print(out);
         });
         return ExitCode.OK;
     }

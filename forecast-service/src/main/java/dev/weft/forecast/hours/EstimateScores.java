@@ -1,5 +1,6 @@
 package dev.weft.forecast.hours;
 
+import dev.weft.forecasting.hours.Workload;
 import dev.weft.contracts.api.ForecastsView;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobType;
@@ -29,7 +30,7 @@ public class EstimateScores {
         for (JobStore.FinishedRun run : finishedRuns) {
             Estimate forecast = run.forecast();
             double used = run.gpuHours();
-            if (forecast != null && run.ending() == Ending.SUCCEEDED && used > 0) {
+            if (forecast != null && run.ending() == Ending.SUCCEEDED && used > 0 && isScored(run.workload())) {
                 scores.add(new Object[] {
                     run.workload().type(),
                     Math.abs(forecast.p50GpuHours() - used) / used,
@@ -38,6 +39,11 @@ public class EstimateScores {
             }
         }
         jdbc.batchUpdate("insert into job_score (type, error, covered) values (?, ?, ?)", scores);
+    }
+
+    /** The scores are of GPU-hours, so they leave out CPU jobs and fractions, whose histories have other types. */
+    private static boolean isScored(Workload job) {
+        return Stream.of(JobType.values()).anyMatch(type -> type.wireName().equals(job.type()));
     }
 
     public List<ForecastsView.Jobs> byType() {

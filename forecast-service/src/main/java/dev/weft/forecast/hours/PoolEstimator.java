@@ -41,17 +41,27 @@ final class PoolEstimator {
                 number(spec, Features.TOKENS, 0),
                 number(spec, Features.BATCH, DEFAULT_BATCH));
         Workload.Modelled modelled = COSTS.gpuHours(task, gpu)
+                .filter(gpuHours -> !spec.resources().isCpuJob())
                 .map(gpuHours -> new Workload.Modelled(task.method(), gpuHours))
                 .orElse(null);
         return new Workload(
-                task.type(),
+                historyType(spec),
                 user,
                 spec.name(),
-                spec.resources().gpus().min(),
+                Math.max(1, spec.resources().gpus().min()),
                 spec.resources().gpuHours(),
                 modelled,
                 Estimate.defaultGpuHours(spec),
                 Estimate.mostGpuHours(spec));
+    }
+
+    /**
+     * CPU jobs and fractions have histories of their own. A script's short trial on the CPU says nothing of its run on
+     * GPUs, though both have the same user and name.
+     */
+    private static String historyType(JobSpec spec) {
+        String type = spec.type().wireName();
+        return spec.resources().holdsWholeGpus() ? type : type + (spec.resources().isCpuJob() ? "/cpu" : "/fraction");
     }
 
     Prediction predict(Workload job) {

@@ -25,10 +25,10 @@ class PoolGpus {
         jdbc.update("delete from host where pool = ? and name = ?", host.pool(), host.host());
     }
 
-    /** The speed of the commonest GPU model among the pool's hosts. */
+    /** The speed of the commonest GPU model among the pool's hosts that have GPUs. */
     GpuSpeed speed(String pool) {
         return GpuSpeed.of(String.valueOf(jdbc.queryForObject("""
-                select coalesce((select gpu_model from host where pool = ?
+                select coalesce((select gpu_model from host where pool = ? and gpu_model <> ''
                                  group by gpu_model order by count(*) desc, gpu_model limit 1), '')""", String.class, pool)));
     }
 }

@@ -1,5 +1,7 @@
 package dev.weft.admission.usage;
 
+import org.springframework.jdbc.core.RowCallbackHandler;
+import dev.weft.admission.fleet.TestFleet;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -12,22 +14,25 @@ public final class HoldTable extends JdbcTemplate {
     private final Map<String, Hold> rows = new TreeMap<>();
 
     /** {@code endedAt} is null while it is open. */
-    public record Hold(String queue, int gpus, Instant startedAt, Instant endedAt) {}
+    public record Hold(String queue, double gpus, double cpus, Instant startedAt, Instant endedAt) {}
 
-    /** Without a fleet, which only exclusive jobs need. */
     public UsageLedger holds() {
-        return new UsageLedger(this, null);
+        return new UsageLedger(this, new TestFleet(this));
     }
 
     public Map<String, Hold> rows() {
         return rows;
     }
 
+    /** The fleet finds no host here, so a GPU job pays for its GPUs alone. */
+    @Override
+    public void query(String sql, RowCallbackHandler rows, Object... values) {}
+
     @Override
     public int update(String sql, Object... columns) {
         var entered = new Hold(
                 (String) columns[2],
-                (Integer) columns[5],
+                (Double) columns[5], (Double) columns[8],
                 Instant.parse((String) columns[6]),
                 columns[7] == null ? null : Instant.parse((String) columns[7]));
         rows.merge(
@@ -37,7 +42,7 @@ public final class HoldTable extends JdbcTemplate {
                         ? old
                         : new Hold(
                                 old.queue(),
-                                Math.max(old.gpus(), next.gpus()),
+                                Math.max(old.gpus(), next.gpus()), Math.max(old.cpus(), next.cpus()),
                                 Collections.min(List.of(old.startedAt(), next.startedAt())),
                                 next.endedAt()));
         return 1;

@@ -3,6 +3,12 @@ package dev.weft.admission.usage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.weft.admission.fleet.TestFleet;
+import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.admission.jobs.JobTable;
+import dev.weft.contracts.json.Json;
+import tools.jackson.databind.node.ObjectNode;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.sharing.UsageReport;
@@ -43,7 +49,28 @@ class LedgerIT {
             assertThat(report(jdbc, Map.of("from", "2020-02-01T01:00:00Z")).totalCost())
                     .isEqualTo(10);
             assertThat(report(jdbc, Map.of("user", "x' or true --")).items()).isEmpty();
+
+            jdbc.execute("insert into host (name, pool, gpus, url, epoch, version, cpus, memory_bytes)"
+                    + " values ('h', 'default', 8, '', 0, 0, 64, 64::bigint << 30)");
+            assertThat(chargeForAnHour(jdbc, "greedy", Map.of("cpus", 20, "memory", "4G")))
+                    .as("12 cores beyond a GPU's 8, and no refund for its memory")
+                    .isEqualTo(new UsageReport.Row(null, null, null, null, null, 1, 11.2, 12.0, 0.0));
+            assertThat(chargeForAnHour(jdbc, "part", Map.of("gpuFraction", 0.25, "memory", "12G")))
+                    .isEqualTo(new UsageReport.Row(null, null, null, null, null, 0.25, 2.6, 0.0, 10.0));
         }
+    }
+
+    /** At a price of 10 for a GPU, on one GPU of the host h. */
+    private static UsageReport.Row chargeForAnHour(JdbcTemplate jdbc, String user, Map<String, Object> fields) {
+        ObjectNode request = Json.MAPPER.valueToTree(fields);
+        request.putArray("command").add("true");
+        Instant start = Instant.parse("2021-01-01T00:00:00Z");
+        var table = new JobTable();
+        table.insert(new JobSubmitted("default", user, user, null, start, JobRequest.read(request, "default").spec()));
+        var attempt = new Attempt(
+                1, List.of("h"), List.of("a"), start, start.plusSeconds(3600), null, null, null, null, null, List.of());
+        new UsageLedger(jdbc, new TestFleet(jdbc)).record(table.view(user), attempt);
+        return report(jdbc, Map.of("user", user, "period", "all", "groupBy", "")).items().get(0);
     }
 
     private static UsageReport report(JdbcTemplate jdbc, Map<String, String> query) {
@@ -54,6 +81,6 @@ class LedgerIT {
         Instant start = Instant.parse("2020-01-31T23:45:00Z");
         var attempt =
                 new Attempt(1, List.of("h"), List.of("a", "b"), start, end, null, null, null, null, null, List.of());
-        return new ReplicaChanged("default", "chat", "chat-1", 1, "ann", "default", List.of(), attempt);
+        return new ReplicaChanged("default", "chat", "chat-1", 1, "ann", "default", List.of(), attempt, null);
     }
 }

@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool.hosts;
 
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
@@ -48,7 +49,7 @@ public record HostRecord(
             Set<DriverKind> drivers,
             boolean pretend,
             @Nullable String storage,
-            @Nullable String gateway) {
+            @Nullable String gateway, @Nullable HostCapacity capacity) {
         public static Executor of(HostReport report) {
             return new Executor(
                     report.journalId(),
@@ -58,7 +59,7 @@ public record HostRecord(
                     report.drivers(),
                     report.pretend(),
                     report.storage() == null ? null : report.storage().id(),
-                    report.gateway());
+                    report.gateway(), report.capacity());
         }
     }
 
@@ -95,7 +96,7 @@ public record HostRecord(
     }
 
     public HostRegistered registration(String pool) {
-        return new HostRegistered(name, pool, gpus.size(), gpuModel(), executor.url(), version);
+        return new HostRegistered(name, pool, gpus.size(), gpuModel(), executor.url(), version, executor.capacity());
     }
 
     /** For a silent host whose work is not going to be given up, the reason why not. */

@@ -149,6 +149,11 @@ public record LaunchedAttempt(
         return members.stream().mapToInt(member -> member.gpus().size()).sum();
     }
 
+    /** In the GPU-hours of its job's estimate, where a CPU job counts as one GPU. */
+    int workPerHour() {
+        return Math.max(1, width());
+    }
+
     boolean hasStarted() {
         return members.stream().allMatch(member -> member.startedAt() != null || member.end() != null);
     }

@@ -136,7 +136,7 @@ public final class RetryRules {
         Job scheduled = job.forScheduler(Set.of());
         Instant start = requireNonNullElse(attempt.startedAt(), launch.assignedAt());
         double saved = launch.saves()
-                .map(saves -> Times.hours(start, saves.lastAt()) * launch.width())
+                .map(saves -> Times.hours(start, saves.lastAt()) * launch.workPerHour())
                 .orElse(0.0);
         boolean interrupted = attempt.outcome() == Outcome.PREEMPTED || attempt.outcome() == Outcome.LOST;
         boolean runFailed = attempt.outcome() == Outcome.FAILED || attempt.outcome() == Outcome.LOST;
@@ -147,7 +147,7 @@ public final class RetryRules {
                         before.past().gpuHoursDone() + saved,
                         scheduled.past().saveTime()),
                 before.ran().plus(launch.ran()),
-                before.gpuHours() + Times.hours(launch.ran()) * launch.width(),
+                before.gpuHours() + Times.hours(launch.ran()) * launch.workPerHour(),
                 before.interruptions() + (interrupted ? 1 : 0),
                 retry.failures(),
                 new JobHistory.RetryBackoff(

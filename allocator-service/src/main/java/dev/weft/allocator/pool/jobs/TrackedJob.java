@@ -100,7 +100,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return progress.launch();
     }
 
-    public boolean holdsGpus() {
+    public boolean hasLiveAttempt() {
         LaunchedAttempt launch = launch();
         return launch != null && !launch.hasEnded();
     }
@@ -217,7 +217,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         Stream.ofNullable(launch).map(LaunchedAttempt::attempt))
                 .toList();
         double earlier = spec().policy().cooperates() ? history().gpuHours() : 0;
-        double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.width());
+        double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.workPerHour());
         return new JobChanged(
                 submission.pool(), id(), progress.revision(), state(), JobReasons.of(this), latest, gpuHours);
     }
@@ -233,7 +233,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         submission.user(),
                         spec().queue(),
                         spec().launch().secretNames(),
-                        launch.attempt()));
+                        launch.attempt(), spec().resources().gpuFraction()));
     }
 
     public AssignmentSet.Assignment assignmentFor(String host) {
@@ -282,11 +282,10 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         new GpuRange(
                                 spec.resources().gpus().min(),
                                 spec.resources().gpus().max()),
-                        1,
-                        Resources.NONE,
+                        spec.resources().partOfGpu(),
+                        new Resources(spec.resources().requestedCpus(), spec.resources().requestedMemoryBytes()),
                         spec.resources().isolation() == Isolation.EXCLUSIVE,
-                        Set.of(DriverKind.of(spec).wireName()),
-                        hostsToAvoid),
+                        HostTraits.neededBy(spec), hostsToAvoid, null, serving == null ? null : submission.user()),
                 submission.submittedAt(),
                 work(),
                 spec.policy().timeLimit(),

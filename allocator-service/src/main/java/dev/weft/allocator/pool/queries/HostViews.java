@@ -1,5 +1,8 @@
 package dev.weft.allocator.pool.queries;
 
+import dev.weft.contracts.bus.HostCapacity;
+import dev.weft.scheduling.pool.Resources;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.hosts.HostUpkeep;
 import dev.weft.allocator.pool.records.RecordReader;
@@ -28,6 +31,7 @@ final class HostViews {
         if (records.restore().blocks(host)) {
             notes.add("it takes no new work: " + restoreReason);
         }
+        List<Run> runs = state.inventory().runsOn(host.id());
         return new HostView(
                 host.name(),
                 records.pool(),
@@ -38,16 +42,35 @@ final class HostViews {
                 record.executor().pretend(),
                 host.observed().lastSeen(),
                 IntStream.range(0, record.gpus().size())
-                        .mapToObj(index -> gpu(host, index, runOn(host, index, state)))
-                        .toList());
+                        .mapToObj(index -> gpu(host, index, runs))
+                        .toList(),
+                capacity(host, runs),
+                runs.stream().filter(run -> run.job().isCpuOnly()).map(run -> run.job().id().value()).toList());
     }
 
-    private static @Nullable Run runOn(TrackedHost host, int gpu, PoolState state) {
-        var part = new Block.Part(host.id(), 1L << gpu);
-        return state.inventory().runsOn(host.id()).stream()
-                .filter(run -> run.block().overlaps(part))
-                .findFirst()
-                .orElse(null);
+    /** Default shares are soft, so with what other jobs have named they may add up to more than the host has. */
+    private static HostView.@Nullable Capacity capacity(TrackedHost host, List<Run> runs) {
+        HostCapacity all = host.record().executor().capacity();
+        if (all == null) {
+            return null;
+        }
+        double cpus = 0;
+        double memory = 0;
+        for (Run run : runs) {
+            Resources named = run.job().needs().resources();
+            double share = gpusOn(host, run) / Math.max(1, host.record().gpus().size());
+            cpus += named.cores() > 0 ? named.cores() : share * all.cpus();
+            memory += named.memory() > 0 ? (double) named.memory() : share * (double) all.memoryBytes();
+        }
+        return new HostView.Capacity(
+                all.cpus(), Math.min(cpus, all.cpus()), all.memoryBytes(), Math.min((long) memory, all.memoryBytes()));
+    }
+
+    private static double gpusOn(TrackedHost host, Run run) {
+        return run.block().parts().stream()
+                .filter(part -> part.host() == host.id())
+                .mapToDouble(part -> part.width() * run.job().needs().gpuFraction())
+                .sum();
     }
 
     static HostView.State state(TrackedHost host, Instant now) {
@@ -88,7 +111,9 @@ final class HostViews {
         return notes;
     }
 
-    private static HostView.Gpu gpu(TrackedHost host, int index, @Nullable Run run) {
+    private static HostView.Gpu gpu(TrackedHost host, int index, List<Run> runs) {
+        var part = new Block.Part(host.id(), 1L << index);
+        List<Job> holders = runs.stream().filter(run -> run.block().overlaps(part)).map(Run::job).toList();
         HostRecord.Gpu gpu = host.record().gpus().get(index);
         HostReport.Gpu readings = Stream.ofNullable(
                         host.record().reachable() ? host.observed().report() : null)
@@ -103,11 +128,15 @@ final class HostViews {
                 gpu.model(),
                 fault == null,
                 fault,
-                run == null ? null : run.job().id().value(),
+                holders.isEmpty() ? null : holders.get(0).id().value(),
                 readings.utilizationPercent(),
                 readings.memoryUsedMib(),
                 readings.memoryTotalMib(),
                 readings.powerWatts(),
-                readings.temperatureCelsius());
+                readings.temperatureCelsius(),
+                holders.stream()
+                        .filter(Job::isFraction)
+                        .map(job -> new HostView.Fraction(job.id().value(), job.needs().gpuFraction()))
+                        .toList());
     }
 }

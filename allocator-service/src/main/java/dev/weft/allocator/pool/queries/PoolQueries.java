@@ -2,6 +2,7 @@ package dev.weft.allocator.pool.queries;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.jobs.HostTraits;
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.JobHistory;
 import dev.weft.allocator.pool.jobs.JobReasons;
@@ -154,13 +155,13 @@ public final class PoolQueries {
                         ? ""
                         : "; it " + job.history().checkpointLoss();
                 waiting.add(new Waiting(
-                        place, setback == null ? "" : " (" + JobReasons.lastFailure(setback) + loss + ")", false));
+                        place, setback == null ? "" : " (" + JobReasons.lastFailure(setback) + loss + ")", false, lackedTrait(place.job())));
             }
         });
         jobIds.stream()
                 .filter(id -> records.held().find(id).isPresent())
                 .flatMap(id -> state.place(new JobId(id)).stream())
-                .forEach(place -> waiting.add(new Waiting(place, "", true)));
+                .forEach(place -> waiting.add(new Waiting(place, "", true, Optional.empty())));
         if (waiting.isEmpty()) {
             return () -> known;
         }
@@ -172,6 +173,10 @@ public final class PoolQueries {
             return Stream.concat(known.stream(), waiting.stream().map(job -> job.explain(taken, starts, recovering)))
                     .toList();
         };
+    }
+
+    private Optional<Reason> lackedTrait(Job job) {
+        return HostTraits.lackedByAll(job.needs(), state.inventory().hosts());
     }
 
     private interface Starts {
@@ -206,12 +211,11 @@ public final class PoolQueries {
      * A waiting job. {@code lastFailure} is appended to its reason. A {@code held} job gets no reason here, since
      * admission gives it.
      */
-    private record Waiting(WaitingLine.Place place, String lastFailure, boolean held) {
+    private record Waiting(WaitingLine.Place place, String lastFailure, boolean held, Optional<Reason> lackedTrait) {
         LiveJobStatus explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
             Reason reason = held
                     ? null
-                    : taken.obstacle(place)
-                            .map(obstacle -> JobReasons.of(obstacle, lastFailure))
+                    : lackedTrait.or(() -> taken.obstacle(place).map(obstacle -> JobReasons.of(obstacle, lastFailure)))
                             .orElse(recovering ? JobReasons.RECOVERING : null);
             return queued(place.job().id(), reason, starts.of(this), taken.at());
         }
@@ -234,6 +238,7 @@ public final class PoolQueries {
     /** What would become of a job that arrived now. It has no reason if it would start at once. */
     public Supplier<LiveJobStatus> dryRun(JobSubmitted submission, JobForecast forecast) {
         Job job = TrackedJob.of(submission, null).with(forecast).forScheduler(Set.of());
+        Optional<Reason> lackedTrait = lackedTrait(job);
         PoolSnapshot taken = snapshot();
         return () -> {
             PoolState trial = taken.afterSubmitting(job);
@@ -252,9 +257,7 @@ public final class PoolQueries {
                     .await(taken, JOB_TIMEOUT)
                     .filter(entry -> !entry.isSlow())
                     .isPresent();
-            Reason reason = new WaitReasons(trial)
-                    .of(job)
-                    .map(obstacle -> JobReasons.of(obstacle, ""))
+            Reason reason = lackedTrait.or(() -> new WaitReasons(trial).of(job).map(obstacle -> JobReasons.of(obstacle, "")))
                     .orElse(null);
             Projection projection = quick ? new Projection(trial) : Projection.rough(trial);
             return queued(job.id(), reason, projection.start(place, false), taken.at());

@@ -2,6 +2,7 @@ package dev.weft.allocator.pool.queries;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.contracts.api.GridView;
@@ -93,14 +94,17 @@ final class PoolSnapshot {
                 .filter(place -> byId.containsKey(place.job().id().value()))
                 .count();
         held.forEach(job -> byId.put(job.jobId(), TrackedJob.of(job, null)));
+        List<Projection.ProjectedRun> stays = projection.stays().stream()
+                .filter(stay -> byId.containsKey(stay.job().value()))
+                .toList();
         return new GridView(
                 pool,
                 projection.from(),
                 query.stepMinutes(),
                 hosts,
                 query.rows() ? projection.grid(query.step()) : List.of(),
-                projection.stays().stream()
-                        .filter(stay -> byId.containsKey(stay.job().value()))
+                stays.stream()
+                        .filter(stay -> !stay.gpus().isEmpty())
                         .map(stay ->
                                 job(stay, requireNonNull(byId.get(stay.job().value()))))
                         .toList(),
@@ -115,7 +119,11 @@ final class PoolSnapshot {
                                                 start.expected())))
                         .toList(),
                 queued,
-                PlannedReplicas.addTo(services, projection));
+                PlannedReplicas.addTo(services, projection),
+                stays.stream()
+                        .filter(stay -> stay.gpus().isEmpty())
+                        .map(stay -> cpuJob(stay, requireNonNull(byId.get(stay.job().value()))))
+                        .toList());
     }
 
     private static GridView.Job job(Projection.ProjectedRun stay, TrackedJob job) {
@@ -128,6 +136,24 @@ final class PoolSnapshot {
                 job.priority(),
                 stay.running(),
                 stay.gpus(),
+                stay.start(),
+                stay.end(),
+                spec.resources().gpuFraction());
+    }
+
+    private static GridView.CpuJob cpuJob(Projection.ProjectedRun stay, TrackedJob job) {
+        JobSpec spec = job.spec();
+        LaunchedAttempt launch = stay.running() ? job.launch() : null;
+        return new GridView.CpuJob(
+                stay.job().value(),
+                spec.name(),
+                job.submission().user(),
+                spec.policy().jobClass(),
+                job.priority(),
+                stay.running(),
+                launch == null ? null : launch.hosts().get(0),
+                spec.resources().requestedCpus(),
+                spec.resources().requestedMemoryBytes(),
                 stay.start(),
                 stay.end());
     }

@@ -2,6 +2,7 @@ package dev.weft.allocator.pool.queries;
 
 import static java.util.Objects.requireNonNull;
 
+import org.jspecify.annotations.Nullable;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.records.HostRegistry;
@@ -40,20 +41,20 @@ public final class RecentAttempts implements RecordListener {
             List<String> gpus,
             Instant start,
             Instant end,
-            Outcome outcome) {
+            Outcome outcome, @Nullable Double gpuFraction) {
         GridView.Ended numbered(Map<String, Integer> numbers) {
             List<Integer> known = gpus.stream()
                     .flatMap(uuid -> Stream.ofNullable(numbers.get(uuid)))
                     .sorted()
                     .toList();
-            return new GridView.Ended(id, name, user, jobClass, replica, known, start, end, outcome);
+            return new GridView.Ended(id, name, user, jobClass, replica, known, start, end, outcome, gpuFraction);
         }
     }
 
     @Override
     public void attemptEnded(TrackedJob job) {
         Attempt attempt = requireNonNull(job.launch()).attempt();
-        if (attempt.startedAt() == null) {
+        if (attempt.startedAt() == null || attempt.gpus().isEmpty()) {
             return;
         }
         if (entries.size() == MAX_ATTEMPTS) {
@@ -68,7 +69,7 @@ public final class RecentAttempts implements RecordListener {
                 attempt.gpus(),
                 attempt.startedAt(),
                 requireNonNull(attempt.endedAt()),
-                requireNonNull(attempt.outcome())));
+                requireNonNull(attempt.outcome()), job.spec().resources().gpuFraction()));
     }
 
     /** Call this between cycles. The supplier may be called while they go on. */

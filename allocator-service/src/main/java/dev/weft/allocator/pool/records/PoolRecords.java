@@ -138,7 +138,7 @@ public final class PoolRecords implements RecordReader {
         if (job.progress().revision() != before.progress().revision()) {
             jobsToPublish.add(job.id());
         }
-        if (before.holdsGpus() && next.launch() != null && next.launch().hasEnded()) {
+        if (before.hasLiveAttempt() && next.launch() != null && next.launch().hasEnded()) {
             listeners.forEach(listener -> listener.attemptEnded(next));
         }
         updateSets(before, job);

@@ -1,5 +1,8 @@
 package dev.weft.allocator.pool.records;
 
+import dev.weft.allocator.pool.jobs.HostTraits;
+import dev.weft.contracts.bus.HostCapacity;
+import java.util.stream.Stream;
 import dev.weft.allocator.pool.hosts.HostObservations;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.hosts.HostUpkeep;
@@ -96,21 +99,39 @@ public final class TrackedHost {
         HostReport report = observed.report();
         if (report != null) {
             report.gpus().stream().filter(gpu -> gpu.fault() != null).forEach(gpu -> usable.remove(gpu.uuid()));
-            report.attempts().stream()
-                    .filter(work -> work.end() == null
-                            && !work.id().equals(attempts.get(work.id().jobId())))
-                    .forEach(work -> work.gpus().forEach(usable::remove));
         }
+        unassignedWork().forEach(work -> work.gpus().forEach(usable::remove));
+        HostCapacity capacity = record.executor().capacity();
         HostUpkeep.Drain drain = record.upkeep().drain();
         return new Host(
                 id(),
                 name(),
                 record.gpus().size(),
-                Resources.UNLIMITED,
+                capacity == null ? Resources.UNLIMITED : new Resources(capacity.cpus(), capacity.memoryBytes()),
                 blocked || isFaulty() ? 0 : record.mask(usable),
                 record.reachable(),
-                record.executor().drivers().stream().map(DriverKind::wireName).collect(Collectors.toUnmodifiableSet()),
+                traits(),
                 drain == null ? null : drain.at());
+    }
+
+    private Set<String> traits() {
+        Set<String> traits =
+                record.executor().drivers().stream().map(DriverKind::wireName).collect(Collectors.toCollection(HashSet::new));
+        if (record.executor().capacity() != null) {
+            traits.add(HostTraits.CURRENT_EXECUTOR);
+        }
+        // A report does not say which port or cores unassigned work has, so none is known to be free until it is gone.
+        if (attempts.size() < HostCapacity.SPARE_PORTS && unassignedWork().findAny().isEmpty()) {
+            traits.add(HostTraits.SPARE_PORT);
+        }
+        return Set.copyOf(traits);
+    }
+
+    /** Work that was given up while the host was silent, and that it has not stopped yet. */
+    private Stream<HostReport.Work> unassignedWork() {
+        return Stream.ofNullable(observed.report())
+                .flatMap(report -> report.attempts().stream())
+                .filter(work -> work.end() == null && !work.id().equals(attempts.get(work.id().jobId())));
     }
 
     /** Whether it would fail to launch work, though it may be reachable. */

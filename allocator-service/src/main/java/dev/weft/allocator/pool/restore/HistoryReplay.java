@@ -44,6 +44,9 @@ final class HistoryReplay {
     /** By host id, a bit for each GPU that an attempt is known to hold. */
     private final Map<Integer, Long> occupiedGpus = new HashMap<>();
 
+    /** Those of them that are held whole, so that no fraction may be on them either. */
+    private final Map<Integer, Long> wholeGpus = new HashMap<>();
+
     HistoryReplay(PoolRecords records, List<TrackedHost> hosts, Instant now) {
         this.records = records;
         this.now = now;
@@ -89,10 +92,13 @@ final class HistoryReplay {
     }
 
     private void occupy(TrackedJob job) {
-        if (job.holdsGpus()) {
+        if (job.hasLiveAttempt()) {
             for (LaunchedAttempt.Member member : requireNonNull(job.launch()).holders()) {
                 Block.Part part = records.hosts().get(member.host()).gpusHeldBy(job, member);
                 occupiedGpus.merge(part.host(), part.gpus(), (some, more) -> some | more);
+                if (job.spec().resources().holdsWholeGpus()) {
+                    wholeGpus.merge(part.host(), part.gpus(), (some, more) -> some | more);
+                }
             }
         }
     }
@@ -223,9 +229,10 @@ final class HistoryReplay {
         if (launch == null || launch.hasEnded()) {
             return job;
         }
+        Map<Integer, Long> barred = job.spec().resources().holdsWholeGpus() ? occupiedGpus : wholeGpus;
         for (LaunchedAttempt.Member member : launch.holders()) {
             Block.Part part = records.hosts().get(member.host()).gpusHeldBy(job, member);
-            if ((occupiedGpus.getOrDefault(part.host(), 0L) & part.gpus()) != 0) {
+            if ((barred.getOrDefault(part.host(), 0L) & part.gpus()) != 0) {
                 launch = launch.with(member.lost(now, "the restored stack has other work on its GPUs", null)
                         .withoutHost(now));
             }

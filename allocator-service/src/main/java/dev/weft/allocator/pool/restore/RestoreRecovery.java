@@ -100,7 +100,8 @@ public final class RestoreRecovery {
         List<String> gpus = part.assignment().gpus();
         return hosts.contains(host.name())
                 && Set.copyOf(hosts).size() == hosts.size()
-                && Long.bitCount(host.record().mask(gpus)) == Math.max(1, gpus.size());
+                && gpus.isEmpty() == part.assignment().spec().resources().isCpuJob()
+                && Long.bitCount(host.record().mask(gpus)) == gpus.size();
     }
 
     private void keepIfRelevant(ReportedHistory history, Part part) {

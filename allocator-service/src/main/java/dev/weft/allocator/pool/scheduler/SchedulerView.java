@@ -102,7 +102,7 @@ public final class SchedulerView implements RecordListener {
 
     private void showRules() {
         PoolRules rules = records.rules();
-        apply(new Change.PoolRulesChanged(rules.largeJobHosts(), true));
+        apply(new Change.PoolRulesChanged(rules.largeJobHosts(), rules.contiguous()));
         for (PoolRules.Share share : rules.queues()) {
             apply(new Change.QueueChanged(new Queue(
                     share.queue(),

@@ -18,14 +18,14 @@ final class ServiceGrid {
             ManagedService service, Instant start, Duration step, int steps, Function<String, List<Integer>> gpusOf) {
         ServiceRecord record = service.record();
         ServiceVersion target = record.course().target();
-        int width = record.deleted() ? 0 : target.spec().gpusPerReplica();
         Service reservation = service.reservation(start);
         List<Integer> demand = new ArrayList<>();
         List<Integer> reserved = new ArrayList<>();
         for (int index = 0; index < steps; index++) {
             Instant from = start.plus(step.multipliedBy(index));
             int expected = expectedReplicas(record, from, from.plus(step));
-            demand.add(width * (index == 0 ? Math.max(expected, record.wanted()) : expected));
+            int replicas = index == 0 ? Math.max(expected, record.wanted()) : expected;
+            demand.add(record.deleted() ? 0 : target.spec().gpusFor(replicas));
             reserved.add(record.deleted() ? 0 : reservation.gpusDuring(start, from.plus(step)));
         }
         return new GridView.Service(
@@ -34,11 +34,12 @@ final class ServiceGrid {
                 target.spec().strict(),
                 service.observeReplicas().stream()
                         .map(observed -> new GridView.Replica(
-                                observed.id(), observed.state(), gpusOf.apply(observed.id()), null))
+                                observed.id(), observed.state(), gpusOf.apply(observed.id()), null, observed.job().spec().resources().gpuFraction()))
                         .toList(),
                 List.of(),
                 demand,
-                reserved);
+                reserved,
+                target.spec().gpuFraction());
     }
 
     /**

@@ -22,13 +22,14 @@ public record ServiceLoad(
         @Nullable Double demand,
         @Nullable Double p50,
         @Nullable Double p95,
-        int wanted,
-        int ready) {
+        double wanted,
+        double ready) {
 
     static ServiceLoad of(ManagedService service, Instant now) {
         ServiceRecord record = service.record();
         ServiceSizing sizing = record.course().target().sizing();
-        double gpusPerLoad = sizing.gpusPerReplica() / sizing.loadPerReplica();
+        double gpusPerReplica = sizing.gpusPerReplica() * sizing.gpuFraction();
+        double gpusPerLoad = gpusPerReplica / sizing.loadPerReplica();
         Optional<DemandForecast> forecast = Optional.ofNullable(record.forecast());
         Function<Function<DemandForecast, List<Double>>, Optional<Double>> expected = level ->
                 forecast.flatMap(made -> at(level.apply(made), made, now)).map(load -> load * gpusPerLoad);
@@ -42,8 +43,8 @@ public record ServiceLoad(
                         .orElse(null),
                 expected.apply(DemandForecast::p50).orElse(null),
                 expected.apply(DemandForecast::p95).orElse(null),
-                record.wanted() * sizing.gpusPerReplica(),
-                (int) ready * sizing.gpusPerReplica());
+                record.wanted() * gpusPerReplica,
+                (int) ready * gpusPerReplica);
     }
 
     /** The forecast load for the present. If the forecast starts in the future, its first step is used. */

@@ -1,5 +1,6 @@
 package dev.weft.allocator.pool.services;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.bus.ServiceDefined;
@@ -41,6 +42,6 @@ public record ServiceVersion(long generation, ServiceDefined defined) {
                 requireNonNull(load),
                 spec.maxSwap(),
                 SWAP_PERIOD,
-                spec.effectiveShortfallBudget() / 100);
+                spec.effectiveShortfallBudget() / 100, requireNonNullElse(spec.gpuFraction(), 1.0));
     }
 }

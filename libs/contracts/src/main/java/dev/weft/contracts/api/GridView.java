@@ -13,10 +13,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pool's plan. GPUs are numbered from 0 across {@code hosts}.
  *
- * @param grid a row for each step from {@code start}, and in it a job's or a replica's id, or null, for each GPU
+ * @param grid a row for each step from {@code start}, and in it a job's or a replica's id, or null, for each GPU. Of
+ *     the fractions that share a GPU it names one, and {@code jobs} and {@code services} have them all
  * @param jobs the jobs in the grid, with exact times
  * @param past the attempts and replicas that ended in the time asked for, in the order of their ends
  * @param queued how many jobs wait, planned or not
+ * @param cpuJobs the running and planned jobs that hold no GPU
  */
 public record GridView(
         String pool,
@@ -28,7 +30,14 @@ public record GridView(
         List<Ended> past,
         List<Claim> claims,
         int queued,
-        List<Service> services) {
+        List<Service> services,
+        List<CpuJob> cpuJobs) {
+
+    public GridView {
+        // Release 0.1.0 does not send it.
+        cpuJobs = requireNonNullElse(cpuJobs, List.of());
+    }
+
     /** Also the default. At this step the grid's 24 rows are the whole horizon. */
     public static final int MAX_STEP_MINUTES = 60;
 
@@ -47,6 +56,21 @@ public record GridView(
             boolean running,
             List<Integer> gpus,
             Instant start,
+            Instant end,
+            @Nullable Double gpuFraction) {}
+
+    /** Its times are as a {@link Job}'s. It has a {@code host} once it is running. */
+    public record CpuJob(
+            String id,
+            String name,
+            String user,
+            @JsonProperty("class") JobClass jobClass,
+            int priority,
+            boolean running,
+            @Nullable String host,
+            int cpus,
+            long memoryBytes,
+            Instant start,
             Instant end) {}
 
     /** One attempt of a job, or a replica, whose {@code name} is then its service's. */
@@ -59,7 +83,7 @@ public record GridView(
             List<Integer> gpus,
             Instant start,
             Instant end,
-            Outcome outcome) {}
+            Outcome outcome, @Nullable Double gpuFraction) {}
 
     /** GPUs that are kept for a blocked job as they fall free. */
     public record Claim(String job, List<Integer> gpus, Instant expectedStart) {}
@@ -78,7 +102,7 @@ public record GridView(
             List<Replica> replicas,
             List<PlannedReplica> planned,
             List<Integer> demand,
-            List<Integer> reserved) {
+            List<Integer> reserved, @Nullable Double gpuFraction) {
         public Service {
             // Release 0.1.0 does not send it.
             planned = requireNonNullElse(planned, List.of());
@@ -90,7 +114,8 @@ public record GridView(
             String id,
             ReplicaView.State state,
             List<Integer> gpus,
-            @Nullable Instant end) {}
+            @Nullable Instant end,
+            @Nullable Double gpuFraction) {}
 
     /** Its {@code id} names it in the rows. Unless it is queued already, that has revision 0, and no real replica will have it. */
     public record PlannedReplica(

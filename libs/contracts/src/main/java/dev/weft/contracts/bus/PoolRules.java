@@ -1,5 +1,6 @@
 package dev.weft.contracts.bus;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * All that the scheduler needs of a pool's settings and its queues. Of two, the one with the higher {@code revision} is
  * the later, and replaces the other whole.
  */
-public record PoolRules(String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues)
+public record PoolRules(String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues, Boolean contiguous)
         implements PoolMessage.ToAllocator {
     /** A queue's part of the pool. */
     public record Share(
@@ -25,6 +26,12 @@ public record PoolRules(String pool, long revision, boolean deleted, int largeJo
     public PoolRules {
         requireNonNull(pool, "pool");
         queues = List.copyOf(queues);
+        // Release 0.1.0 stored rules without it.
+        contiguous = requireNonNullElse(contiguous, true);
+    }
+
+    public PoolRules(String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues) {
+        this(pool, revision, deleted, largeJobHosts, queues, true);
     }
 
     /** The rules of a pool until admission has sent any. */

@@ -2,6 +2,7 @@ package dev.weft.contracts.bus;
 
 import static java.util.Objects.requireNonNull;
 
+import org.jspecify.annotations.Nullable;
 import dev.weft.contracts.jobs.Attempt;
 import java.util.List;
 
@@ -9,6 +10,7 @@ import java.util.List;
  * The status of a replica that has been given GPUs. Of two, the one with the higher {@code revision} is the later.
  *
  * @param secrets the names of those that its launch needs, which the service's present spec may no longer hold
+ * @param gpuFraction set if it holds only this part of its GPU
  */
 public record ReplicaChanged(
         String pool,
@@ -18,7 +20,7 @@ public record ReplicaChanged(
         String user,
         String queue,
         List<String> secrets,
-        Attempt attempt)
+        Attempt attempt, @Nullable Double gpuFraction)
         implements PoolMessage.Decision {
 
     public ReplicaChanged {

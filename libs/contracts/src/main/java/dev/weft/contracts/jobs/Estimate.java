@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.contracts.json.WireName;
 import java.time.Duration;
 
-/** A prediction of a job's whole cost: the median, a figure that nine jobs in ten stay under, and their source. */
+/**
+ * A prediction of a job's whole cost: the median, a figure that nine jobs in ten stay under, and their source. A CPU job
+ * and a fraction count as one GPU here, so their figures are hours of running.
+ */
 public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
     /** The most that an owner may state, and that a p50 may be. */
     public static final long MAX_GPU_HOURS = 100_000_000;
@@ -50,7 +53,7 @@ public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
     public static double defaultGpuHours(JobSpec spec) {
         return spec.type().defaultRunTime().toMinutes()
                 / 60.0
-                * spec.resources().gpus().min();
+                * Math.max(1, spec.resources().gpus().min());
     }
 
     /** All that the job's time limit allows, at its widest. */
@@ -60,6 +63,6 @@ public record Estimate(double p50GpuHours, double p90GpuHours, Basis basis) {
                 ? OWNERS_SPREAD * MAX_GPU_HOURS
                 : Math.max(1, limit.toMillis())
                         / 3_600_000.0
-                        * spec.resources().gpus().max();
+                        * Math.max(1, spec.resources().gpus().max());
     }
 }

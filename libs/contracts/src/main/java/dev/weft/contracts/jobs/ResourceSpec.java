@@ -85,6 +85,26 @@ public record ResourceSpec(
         return gpus.max() == 0;
     }
 
+    /** The part that it holds of each of its GPUs: 1, unless it asks for a fraction. */
+    public double partOfGpu() {
+        return gpuFraction == null ? 1 : gpuFraction;
+    }
+
+    /** False for a CPU job and for a fraction. */
+    public boolean holdsWholeGpus() {
+        return !isCpuJob() && gpuFraction == null;
+    }
+
+    /** The cores that it needs on each host, or 0 if it leaves them to its GPUs' share. */
+    public int requestedCpus() {
+        return cpus != null ? cpus : isCpuJob() ? 1 : 0;
+    }
+
+    /** The same for its memory. */
+    public long requestedMemoryBytes() {
+        return memoryBytes().orElse(isCpuJob() ? requestedCpus() * CPU_JOB_BYTES_PER_CORE : 0);
+    }
+
     /** Its hard limit, if it has one. */
     public OptionalLong memoryBytes() {
         return memory == null ? OptionalLong.empty() : ByteSizes.parse(memory);

@@ -25,6 +25,9 @@ public final class ByteSizes {
 
     /** In the largest unit that it fills, to one decimal place. */
     public static String format(long bytes) {
+        if (bytes == 0) {
+            return "0";
+        }
         int unit = UNITS.length() - 1;
         while (unit > 0 && bytes < bytesIn(unit)) {
             unit--;

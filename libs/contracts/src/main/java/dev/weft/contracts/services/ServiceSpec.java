@@ -151,6 +151,16 @@ public record ServiceSpec(
                 PolicySpec.OF_REPLICA);
     }
 
+    /** The GPUs that so many replicas take, when fractions are packed onto as few as can hold them. */
+    public int gpusFor(int replicas) {
+        return (replicas * gpusPerReplica + replicasPerGpu() - 1) / replicasPerGpu();
+    }
+
+    /** 1, unless several of its fractions fit on a GPU. */
+    public int replicasPerGpu() {
+        return gpuFraction == null ? 1 : (int) (1 / gpuFraction + 1e-9);
+    }
+
     public Load load() {
         return concurrencyPerReplica == null ? Load.REQUESTS_PER_SECOND : Load.CONCURRENCY;
     }

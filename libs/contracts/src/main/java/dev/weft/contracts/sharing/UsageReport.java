@@ -1,15 +1,16 @@
 package dev.weft.contracts.sharing;
 
+import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.weft.contracts.json.WireName;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A page of GPU time held, and its cost. The two totals cover all pages. */
+/** A page of the GPUs, cores and memory held over time, and their cost. The totals cover all pages. */
 public record UsageReport(
         double totalGpuHours,
-        double totalCost,
+        double totalCost, double totalCpuHours, double totalMemoryGibHours,
         List<Row> items,
         @Nullable String next) {
     /** What GPUs were held as. */
@@ -19,7 +20,10 @@ public record UsageReport(
         SERVICE
     }
 
-    /** {@code period} is the start of one. A field that the report is not grouped by is null. */
+    /**
+     * {@code period} is the start of one. A field that the report is not grouped by is null. {@code cpuHours} and {@code
+     * memoryGibHours} leave out the share that comes with a GPU.
+     */
     public record Row(
             @Nullable Instant period,
             @Nullable String pool,
@@ -27,5 +31,11 @@ public record UsageReport(
             @Nullable String user,
             @JsonProperty("class") @Nullable String useClass,
             double gpuHours,
-            double cost) {}
+            double cost, Double cpuHours, Double memoryGibHours) {
+        public Row {
+            // Release 0.1.0 does not send them.
+            cpuHours = requireNonNullElse(cpuHours, 0.0);
+            memoryGibHours = requireNonNullElse(memoryGibHours, 0.0);
+        }
+    }
 }
