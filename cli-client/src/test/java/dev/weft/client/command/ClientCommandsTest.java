@@ -167,7 +167,7 @@ class ClientCommandsTest {
                   {"index":0,"uuid":"GPU-a","model":"H100","healthy":true,"job":"j1","utilizationPercent":97},
                   {"index":1,"uuid":"GPU-b","model":"H100","healthy":false}]}"""));
 
-        assertThat(stack.weft("hosts").out().replaceAll(" +", " ")).contains("h1 default ready H100 2 1 1 - j1");
+        assertThat(stack.weft("hosts").out().replaceAll(" +", " ")).contains("h1 default ready H100 2 1 1 - - - j1");
         assertThat(stack.weft("hosts", "--gpus").out().replaceAll(" +", " "))
                 .contains("h1 0 GPU-a H100 yes 97 - - - - j1", "h1 1 GPU-b H100 no - - - - -");
     }
