@@ -105,7 +105,7 @@ class TraceReaderTest {
     @CsvSource(delimiter = '|', textBlock = """
             c,5,soon,1             | UNREADABLE | duration_s is "soon", not seconds or H:MM:SS
             c,-5,60,1              | UNREADABLE | submit_s is "-5", not seconds or a date
-            c,5,60,0.5             | UNREADABLE | gpus is "0.5", not a whole number up to 1048576
+            c,5,60,1.5             | UNREADABLE | gpus is "1.5", not a whole number up to 1048576
             c,5,1,200,1,u,FAILED   | UNREADABLE | the row has 7 cells and the header 6
             ,5,60,1                | UNREADABLE | id is "", not an id
             Total,30,1200,18       | TOTAL      | ''
@@ -137,7 +137,8 @@ class TraceReaderTest {
                         tuple("train-0#2", 700L, 100L, 8));
         assertThat(trace.starts()).containsEntry("train-0", 10L);
         assertThat(trace.skipped()).containsExactly(new Trace.Skipped(SkipReason.NEVER_STARTED, 1, 4, ""));
-        assertThat(trace.notes()).singleElement().asString().contains("gpu_milli", "line 3");
+        assertThat(trace.notes()).singleElement().asString().contains("A fraction of a GPU", "line 3");
+        assertThat(trace.jobs()).extracting(TraceJob::gpuFraction).containsExactly(1.0, 0.46, 1.0);
     }
 
     @Test
