@@ -77,7 +77,9 @@ final class ActualAttempt {
 
     /** An attempt on several hosts has all their GPUs. */
     double gpus() {
-        return assignment.gpus().size() * assignment.hosts().size() * assignment.spec().resources().partOfGpu();
+        return assignment.gpus().size()
+                * assignment.hosts().size()
+                * assignment.spec().resources().partOfGpu();
     }
 
     int cpuJobCores() {

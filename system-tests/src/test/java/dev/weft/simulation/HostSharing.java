@@ -33,8 +33,9 @@ final class HostSharing {
 
     void checkGpus(List<Assignment> together) {
         Map<String, List<Assignment>> byGpu = new HashMap<>();
-        together.forEach(work ->
-                work.gpus().forEach(gpu -> byGpu.computeIfAbsent(gpu, first -> new ArrayList<>()).add(work)));
+        together.forEach(work -> work.gpus()
+                .forEach(gpu ->
+                        byGpu.computeIfAbsent(gpu, first -> new ArrayList<>()).add(work)));
         byGpu.forEach((gpu, holders) -> {
             if (holders.size() > 1) {
                 checkSharedGpu(gpu, holders);
@@ -45,7 +46,11 @@ final class HostSharing {
     private void checkSharedGpu(String gpu, List<Assignment> holders) {
         ONE_OWNER_FOR_EACH_GPU.require(
                 holders.stream().allMatch(work -> asked(work).gpuFraction() != null)
-                        && holders.stream().map(work -> work.submitter().user()).distinct().count() == 1,
+                        && holders.stream()
+                                        .map(work -> work.submitter().user())
+                                        .distinct()
+                                        .count()
+                                == 1,
                 () -> gpu + " is held by " + describe(holders));
         FRACTIONS_FIT_THEIR_GPU.require(
                 holders.stream().mapToDouble(work -> asked(work).gpuFraction()).sum() <= 1 + ROUNDING,
@@ -65,7 +70,8 @@ final class HostSharing {
             AN_OLD_EXECUTOR_GETS_ONLY_WHOLE_GPUS.require(
                     together.stream()
                             .map(HostSharing::asked)
-                            .allMatch(asked -> asked.holdsWholeGpus() && asked.cpus() == null && asked.memory() == null),
+                            .allMatch(
+                                    asked -> asked.holdsWholeGpus() && asked.cpus() == null && asked.memory() == null),
                     () -> host + " has " + describe(together));
         } else {
             checkCoresAndMemory(host, capacity, together);
@@ -74,7 +80,8 @@ final class HostSharing {
 
     /** Default shares are soft, so only what jobs asked for is added up. One small CPU job may come on top of that. */
     private void checkCoresAndMemory(String host, HostCapacity capacity, List<Assignment> together) {
-        List<ResourceSpec> asked = new ArrayList<>(together.stream().map(HostSharing::asked).toList());
+        List<ResourceSpec> asked =
+                new ArrayList<>(together.stream().map(HostSharing::asked).toList());
         if (asked.stream().anyMatch(ResourceSpec::isCpuJob) && !asked.stream().allMatch(ResourceSpec::isCpuJob)) {
             seen.add(CPU_JOB_BESIDE_GPU_JOB);
         }
@@ -85,7 +92,8 @@ final class HostSharing {
                 .findFirst()
                 .ifPresent(asked::remove);
         int cpus = asked.stream().mapToInt(ResourceSpec::requestedCpus).sum();
-        long memory = asked.stream().mapToLong(ResourceSpec::requestedMemoryBytes).sum();
+        long memory =
+                asked.stream().mapToLong(ResourceSpec::requestedMemoryBytes).sum();
         CORES_AND_MEMORY_FIT_THEIR_HOST.require(
                 cpus <= capacity.cpus() && memory <= capacity.memoryBytes(), () -> host + " has " + describe(together));
         if (cpus == capacity.cpus()) {

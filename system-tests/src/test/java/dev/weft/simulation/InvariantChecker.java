@@ -7,12 +7,12 @@ import static dev.weft.simulation.Invariant.NO_ATTEMPT_STARTS_TWICE;
 import static dev.weft.simulation.Invariant.NO_CAP_IS_PASSED;
 import static dev.weft.simulation.Invariant.THE_LEDGER_ADDS_UP;
 
-import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.admission.usage.HoldTable.Hold;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostUnregistered;
@@ -226,7 +226,8 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
             saves.check(work, host, storages.get(host));
         }
         running.add(new RunningPart(host, work, actual));
-        List<RunningPart> here = running.stream().filter(part -> part.host().equals(host)).toList();
+        List<RunningPart> here =
+                running.stream().filter(part -> part.host().equals(host)).toList();
         sharing.checkGpus(here.stream().map(RunningPart::work).toList());
         sharing.checkHost(
                 host,
@@ -238,7 +239,8 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         String queue = work.spec().queue();
         double held = running.stream()
                 .filter(part -> part.work().spec().queue().equals(queue) && !isUnaccountedFor(part.attempt()))
-                .mapToDouble(part -> part.work().gpus().size() * part.work().spec().resources().partOfGpu())
+                .mapToDouble(part -> part.work().gpus().size()
+                        * part.work().spec().resources().partOfGpu())
                 .sum();
         NO_CAP_IS_PASSED.require(
                 held <= caps.getOrDefault(queue, Integer.MAX_VALUE), () -> queue + " runs on " + held + " GPUs");
@@ -324,7 +326,11 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         }
         return attempts.mayBeWrittenOff(actual)
                 || hold.equals(new Hold(
-                        actual.assignment.spec().queue(), actual.gpus(), actual.cpuJobCores(), actual.firstStart(), actual.lastEnd()));
+                        actual.assignment.spec().queue(),
+                        actual.gpus(),
+                        actual.cpuJobCores(),
+                        actual.firstStart(),
+                        actual.lastEnd()));
     }
 
     /** Checks that an ended job shows each of its attempts as it ended, and succeeded at most once. */
@@ -352,8 +358,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
      */
     List<ActualAttempt> unfinished() {
         return attempts.all().stream()
-                .filter(actual ->
-                        isRunning(actual) || (actual.reportedEnd == null && needsReportedEnd(actual)))
+                .filter(actual -> isRunning(actual) || (actual.reportedEnd == null && needsReportedEnd(actual)))
                 .toList();
     }
 

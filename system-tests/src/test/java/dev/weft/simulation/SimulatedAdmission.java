@@ -1,7 +1,5 @@
 package dev.weft.simulation;
 
-import dev.weft.contracts.jobs.JobState;
-import java.util.Optional;
 import dev.weft.admission.jobs.JobTable;
 import dev.weft.admission.usage.HoldTable;
 import dev.weft.admission.usage.UsageLedger;
@@ -12,11 +10,13 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.inbox.Subscription;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.springframework.dao.DataAccessResourceFailureException;
 
 /** Admission's job rows and usage ledger, updated by users' requests and by the allocator's decisions. */

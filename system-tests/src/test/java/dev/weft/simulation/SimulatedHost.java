@@ -2,9 +2,9 @@ package dev.weft.simulation;
 
 import static dev.weft.simulation.SimulatedWorld.SECOND;
 
-import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.bus.AssignmentSet;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.executor.work.AssignmentFollower;
@@ -62,7 +62,8 @@ final class SimulatedHost {
             SimulatedGateway gateway,
             InvariantChecker checker,
             String name,
-            SimulatedStorage shared, Kind kind) {
+            SimulatedStorage shared,
+            Kind kind) {
         this.kind = kind;
         this.gateway = gateway;
         this.shared = shared;
@@ -70,7 +71,9 @@ final class SimulatedHost {
         this.bus = bus;
         this.checker = checker;
         this.name = name;
-        gpus = IntStream.range(0, hasGpus() ? GPUS : 0).mapToObj(gpu -> name + "-" + gpu).toList();
+        gpus = IntStream.range(0, hasGpus() ? GPUS : 0)
+                .mapToObj(gpu -> name + "-" + gpu)
+                .toList();
         clock = world.new WallClock();
 
         sets = bus.log(Topic.ASSIGNMENTS, name);
@@ -240,7 +243,8 @@ final class SimulatedHost {
                         .toList(),
                 folders.storage(),
                 isJoined() ? SimulatedGateway.NAME : null,
-                work.history(), capacity());
+                work.history(),
+                capacity());
     }
 
     private void send(HostReport report) {

@@ -92,7 +92,7 @@ final class SimulatedUsers {
                 List.of(
                         new PoolRules.Share(CAPPED, 0, cap, null, 1, Duration.ZERO, true),
                         new PoolRules.Share(GUARANTEED, SimulatedHost.GPUS, null, null, 2, soon, world.chance(0.5))),
- world.chance(0.7)));
+                world.chance(0.7)));
         if (serving) {
             defineService();
         }
@@ -168,7 +168,8 @@ final class SimulatedUsers {
         latestSubmission = Collections.max(List.of(latestSubmission, clock.instant()));
         admission.submit(new JobSubmitted(
                 DEFAULT_POOL,
-                id, user,
+                id,
+                user,
                 null,
                 clock.instant(),
                 JobRequest.read(Json.MAPPER.valueToTree(job), Names.DEFAULT_QUEUE)

@@ -2,16 +2,16 @@ package dev.weft.simulation;
 
 import static dev.weft.simulation.SimulatedWorld.SECOND;
 
-import dev.weft.simulation.SimulatedHost.Kind;
-import java.util.Collections;
 import dev.weft.allocator.leader.Leader;
 import dev.weft.allocator.leader.UnwatchedLeaders;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.inbox.Subscription;
+import dev.weft.simulation.SimulatedHost.Kind;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -94,7 +94,8 @@ final class Simulation {
                         world.chance(joined) ? gateway : null,
                         checker,
                         "h" + number,
-                        world.chance(sharing) ? shared : null, kinds.get(number)))
+                        world.chance(sharing) ? shared : null,
+                        kinds.get(number)))
                 .toList();
     }
 

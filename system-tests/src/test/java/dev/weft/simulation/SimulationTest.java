@@ -71,7 +71,7 @@ class SimulationTest {
                 .containsAll(EnumSet.complementOf(EnumSet.of(Outcome.SHUT_DOWN)))
                 .contains(
                         "replica", "2 hosts", "a success from before a restore", "a checkpoint that one host can read")
-.contains(HostSharing.SHARED_GPU, HostSharing.CPU_JOB_BESIDE_GPU_JOB, HostSharing.FULL_HOST);
+                .contains(HostSharing.SHARED_GPU, HostSharing.CPU_JOB_BESIDE_GPU_JOB, HostSharing.FULL_HOST);
     }
 
     @Test

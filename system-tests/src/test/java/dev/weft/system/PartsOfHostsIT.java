@@ -34,7 +34,8 @@ class PartsOfHostsIT {
     }
 
     private String weft(String... words) throws Exception {
-        Jvm command = stack.run(Stream.concat(Stream.of(words), Stream.of("--data", "data")).toArray(String[]::new));
+        Jvm command = stack.run(
+                Stream.concat(Stream.of(words), Stream.of("--data", "data")).toArray(String[]::new));
         assertThat(command.awaitExit()).as(command::said).isZero();
         return command.said();
     }
@@ -66,7 +67,8 @@ class PartsOfHostsIT {
         UsageReport used = Json.read(admin.get("/v1/usage?queue=" + QUEUE).body(), UsageReport.class);
         double cpuHours = hours(ended.get(0));
         double gpuHours = 0.25 * hours(ended.get(1)) + 0.5 * hours(ended.get(2));
-        double price = json(admin.get("/v1/pools/default")).path("pricePerGpuHour").asDouble();
+        double price =
+                json(admin.get("/v1/pools/default")).path("pricePerGpuHour").asDouble();
         assertThat(used.totalGpuHours()).isCloseTo(gpuHours, withinPercentage(0.01));
         assertThat(used.totalCpuHours()).isCloseTo(cpuHours, withinPercentage(0.01));
         assertThat(used.totalMemoryGibHours()).isCloseTo(cpuHours, withinPercentage(0.01));
@@ -90,6 +92,7 @@ class PartsOfHostsIT {
         assertThat(pool.path("contiguous").booleanValue()).isFalse();
         assertThat(pool.path("pricePerCpuHour").doubleValue()).isEqualTo(0.25);
         assertThat(pool.path("pricePerGibHour").isNull()).isTrue();
-        assertThat(json(admin.get("/v1/pools/default")).path("contiguous").booleanValue()).isTrue();
+        assertThat(json(admin.get("/v1/pools/default")).path("contiguous").booleanValue())
+                .isTrue();
     }
 }

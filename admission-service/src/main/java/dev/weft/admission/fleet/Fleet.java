@@ -1,13 +1,13 @@
 package dev.weft.admission.fleet;
 
 import dev.weft.contracts.bus.HostCapacity;
-import dev.weft.scheduling.pool.Resources;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.platform.outbox.Outbox;
 import dev.weft.platform.web.ApiException;
+import dev.weft.scheduling.pool.Resources;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -83,8 +83,9 @@ public class Fleet {
         jdbc.query(
                 "select gpus, cpus, memory_bytes, count(*) from host where " + clause + " group by 1, 2, 3",
                 row -> {
-                    Resources resources =
-                            row.getObject(2) == null ? Resources.UNLIMITED : new Resources(row.getInt(2), row.getLong(3));
+                    Resources resources = row.getObject(2) == null
+                            ? Resources.UNLIMITED
+                            : new Resources(row.getInt(2), row.getLong(3));
                     sizes.addAll(Collections.nCopies(row.getInt(4), new HostSize(row.getInt(1), resources)));
                 },
                 value);
@@ -115,7 +116,8 @@ public class Fleet {
 
     private List<HostRegistered> select(String clause, Object... values) {
         return jdbc.query(
-                "select name, pool, gpus, url, epoch, version, cpus, memory_bytes, first_spare_port from host " + clause,
+                "select name, pool, gpus, url, epoch, version, cpus, memory_bytes, first_spare_port from host "
+                        + clause,
                 (row, number) -> new HostRegistered(
                         row.getString(1),
                         row.getString(2),
@@ -123,7 +125,9 @@ public class Fleet {
                         null,
                         row.getString(4),
                         new SetVersion(row.getLong(5), row.getLong(6)),
-                        row.getObject(7) == null ? null : new HostCapacity(row.getInt(7), row.getLong(8), row.getInt(9))),
+                        row.getObject(7) == null
+                                ? null
+                                : new HostCapacity(row.getInt(7), row.getLong(8), row.getInt(9))),
                 values);
     }
 }

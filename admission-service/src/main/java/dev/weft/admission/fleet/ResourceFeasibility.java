@@ -37,7 +37,8 @@ public final class ResourceFeasibility {
     public static void check(ResourceSpec asked, String pool, List<HostSize> hosts) {
         int cores = asked.requestedCpus();
         long memory = asked.requestedMemoryBytes();
-        var idle = new ResourceFeasibility(new GpuRange(asked.gpus().min(), asked.gpus().max()), hosts);
+        var idle = new ResourceFeasibility(
+                new GpuRange(asked.gpus().min(), asked.gpus().max()), hosts);
         if (hosts.isEmpty() || (cores == 0 && memory == 0) || idle.fits(new Resources(cores, memory))) {
             return;
         }
@@ -69,7 +70,10 @@ public final class ResourceFeasibility {
         if (largeEnough.stream().anyMatch(size -> widths[0] <= size.gpus())) {
             return true;
         }
-        var sizes = new HostSizes(hosts.stream().filter(largeEnough::contains).mapToInt(HostSize::gpus).toArray());
+        var sizes = new HostSizes(hosts.stream()
+                .filter(largeEnough::contains)
+                .mapToInt(HostSize::gpus)
+                .toArray());
         return !largeEnough.isEmpty() && IntStream.of(widths).anyMatch(sizes::canHold);
     }
 

@@ -36,11 +36,17 @@ class PoolTable {
         jdbc.update("""
                 insert into pool values (?, ?, ?) on conflict (name) do update
                 set large_job_hosts = excluded.large_job_hosts, contiguous = excluded.contiguous""", name, pool.largeJobHosts(), pool.contiguous());
-        jdbc.update("""
+        jdbc.update(
+                """
                 with ended as (
                     update price set until = statement_timestamp() where pool = ? and until = 'infinity' returning until)
                 insert into price values (?, coalesce((select until from ended), '-infinity'), 'infinity', ?, ?, ?, ?)""",
-                name, name, pool.pricePerGpuHour(), pool.spotFactor(), pool.pricePerCpuHour(), pool.pricePerGibHour());
+                name,
+                name,
+                pool.pricePerGpuHour(),
+                pool.spotFactor(),
+                pool.pricePerCpuHour(),
+                pool.pricePerGibHour());
     }
 
     void delete(String name) {
@@ -53,7 +59,14 @@ class PoolTable {
                         "select name, per_gpu_hour, spot_factor, large_job_hosts, per_cpu_hour::float8, per_gib_hour::float8, contiguous"
                                 + " from pool join price on price.pool = name and until = 'infinity' where " + clause,
                         (row, number) -> Map.entry(
-                                row.getString(1), new PoolSpec(row.getDouble(2), row.getDouble(3), row.getInt(4), row.getObject(5, Double.class), row.getObject(6, Double.class), row.getBoolean(7))),
+                                row.getString(1),
+                                new PoolSpec(
+                                        row.getDouble(2),
+                                        row.getDouble(3),
+                                        row.getInt(4),
+                                        row.getObject(5, Double.class),
+                                        row.getObject(6, Double.class),
+                                        row.getBoolean(7))),
                         values)
                 .stream()
                 .map(pool -> view(pool.getKey(), pool.getValue()))

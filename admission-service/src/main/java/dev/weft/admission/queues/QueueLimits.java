@@ -1,8 +1,8 @@
 package dev.weft.admission.queues;
 
-import dev.weft.admission.fleet.ResourceFeasibility;
-import dev.weft.admission.fleet.HostSize;
 import dev.weft.admission.fleet.Feasibility;
+import dev.weft.admission.fleet.HostSize;
+import dev.weft.admission.fleet.ResourceFeasibility;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;

@@ -172,7 +172,7 @@ public class SharingUpdates {
                 pool.isEmpty(),
                 pool.map(found -> found.spec().largeJobHosts()).orElse(0),
                 queues.inPool(name).stream().map(SharingUpdates::share).toList(),
- pool.map(found -> found.spec().contiguous()).orElse(true))));
+                pool.map(found -> found.spec().contiguous()).orElse(true))));
     }
 
     private static PoolRules.Share share(QueueView queue) {

@@ -1,13 +1,14 @@
 package dev.weft.admission.usage;
 
 import static java.util.Objects.requireNonNullElse;
-import dev.weft.contracts.jobs.ResourceSpec;
+
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.contracts.sharing.UsageReport.UseClass;
 import java.time.Instant;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -107,7 +108,9 @@ public class UsageLedger {
                     payer.useClass().wireName(),
                     charged.gpus(),
                     start.toString(),
-                    end == null ? null : end.toString(), charged.cpus(), charged.memoryGib());
+                    end == null ? null : end.toString(),
+                    charged.cpus(),
+                    charged.memoryGib());
         }
     }
 }

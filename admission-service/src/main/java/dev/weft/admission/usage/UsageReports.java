@@ -32,7 +32,8 @@ class UsageReports {
 
     private final JdbcTemplate jdbc;
 
-    private record Line(UsageReport.Row row, double totalGpuHours, double totalCost, double totalCpuHours, double totalGibHours) {}
+    private record Line(
+            UsageReport.Row row, double totalGpuHours, double totalCost, double totalCpuHours, double totalGibHours) {}
 
     UsageReports(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
@@ -49,7 +50,9 @@ class UsageReports {
         List<Line> lines = jdbc.query(sql(query), (row, number) -> line(row), values.toArray());
         return new UsageReport(
                 lines.isEmpty() ? 0 : lines.get(0).totalGpuHours(),
-                lines.isEmpty() ? 0 : lines.get(0).totalCost(), lines.isEmpty() ? 0 : lines.get(0).totalCpuHours(), lines.isEmpty() ? 0 : lines.get(0).totalGibHours(),
+                lines.isEmpty() ? 0 : lines.get(0).totalCost(),
+                lines.isEmpty() ? 0 : lines.get(0).totalCpuHours(),
+                lines.isEmpty() ? 0 : lines.get(0).totalGibHours(),
                 lines.stream().limit(limit).map(Line::row).toList(),
                 lines.size() > limit ? Integer.toString(skip + limit) : null);
     }
@@ -77,6 +80,12 @@ class UsageReports {
                         row.getString(4),
                         row.getString(5),
                         row.getDouble(6),
-                        row.getDouble(7), row.getDouble(8), row.getDouble(9)), row.getDouble(10), row.getDouble(11), row.getDouble(12), row.getDouble(13));
+                        row.getDouble(7),
+                        row.getDouble(8),
+                        row.getDouble(9)),
+                row.getDouble(10),
+                row.getDouble(11),
+                row.getDouble(12),
+                row.getDouble(13));
     }
 }

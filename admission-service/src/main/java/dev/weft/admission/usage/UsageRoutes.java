@@ -75,9 +75,12 @@ class UsageRoutes {
                                 cell(row.user()),
                                 cell(row.useClass()),
                                 number(row.gpuHours()),
-                                number(row.cost()), number(row.cpuHours()), number(row.memoryGibHours()))
+                                number(row.cost()),
+                                number(row.cpuHours()),
+                                number(row.memoryGibHours()))
                         + "\r\n")
-                .collect(Collectors.joining("", "period,pool,queue,user,class,gpuHours,cost,cpuHours,memoryGibHours\r\n", ""));
+                .collect(Collectors.joining(
+                        "", "period,pool,queue,user,class,gpuHours,cost,cpuHours,memoryGibHours\r\n", ""));
     }
 
     /**

@@ -24,7 +24,9 @@ class ResourceFeasibilityTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"'gpus': 0, 'cpus': 96", "'gpus': 0, 'memory': '256G'", "'gpus': 8, 'cpus': 64, 'memory': '512G'"})
+    @ValueSource(
+            strings = {"'gpus': 0, 'cpus': 96", "'gpus': 0, 'memory': '256G'", "'gpus': 8, 'cpus': 64, 'memory': '512G'"
+            })
     void whatSomeHostCouldHoldIsAccepted(String fields) {
         assertThatNoException().isThrownBy(() -> check(fields, GPU_HOST, CPU_HOST));
     }

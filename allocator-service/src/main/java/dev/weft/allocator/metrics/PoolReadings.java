@@ -71,12 +71,16 @@ final class PoolReadings {
         int peak = sample.services().stream()
                 .mapToInt(service -> service.gpusDuring(sample.at(), Instant.MAX))
                 .sum();
-        double heldByJobs = jobs.stream().mapToDouble(run -> run.block().width() * run.job().needs().gpuFraction()).sum();
+        double heldByJobs = jobs.stream()
+                .mapToDouble(run -> run.block().width() * run.job().needs().gpuFraction())
+                .sum();
         readings.add(
                 VALUE,
                 pool,
                 jobs.stream()
-                        .mapToDouble(run -> run.width() * run.job().needs().gpuFraction() * run.job().priority())
+                        .mapToDouble(run -> run.width()
+                                * run.job().needs().gpuFraction()
+                                * run.job().priority())
                         .sum());
         readings.add(PEAK, pool, peak);
         readings.add(WON, pool, Math.max(0, heldByJobs - Math.max(0, gpusInUse - peak)));

@@ -2,12 +2,6 @@ package dev.weft.allocator.pool;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.contracts.bus.HostCapacity;
-import java.util.stream.IntStream;
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.OptionalInt;
-import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.CheckpointTiming;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.allocator.pool.jobs.TrackedJob;
@@ -16,6 +10,7 @@ import dev.weft.allocator.pool.records.TrackedHost;
 import dev.weft.allocator.pool.scheduler.SchedulerView;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
@@ -24,6 +19,10 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Applies the scheduler's starts and stops to the jobs' records. The scheduler learns of them only from those records.
@@ -95,7 +94,9 @@ final class DecisionApplier {
     private OptionalInt sparePort(TrackedHost host) {
         int first = requireNonNull(host.record().executor().capacity()).firstSparePort();
         Set<Integer> taken = host.attempts().stream()
-                .map(attempt -> requireNonNull(records.job(attempt.jobId()).launch()).rendezvous().port())
+                .map(attempt -> requireNonNull(records.job(attempt.jobId()).launch())
+                        .rendezvous()
+                        .port())
                 .collect(Collectors.toSet());
         long from = host.record().version().version();
         return IntStream.range(0, HostCapacity.SPARE_PORTS)

@@ -31,7 +31,9 @@ class PartsOfHostsTest {
     }
 
     private List<Integer> ports(String host) {
-        return pool.set(host).attempts().stream().map(work -> work.rendezvous().port()).toList();
+        return pool.set(host).attempts().stream()
+                .map(work -> work.rendezvous().port())
+                .toList();
     }
 
     @Test
@@ -40,8 +42,14 @@ class PartsOfHostsTest {
         pool.submit("a", "'gpus': 0, 'cpus': 6").submit("b", "'gpus': 0, 'cpus': 4");
         cpu.apply();
 
-        assertThat(Message.among(pool.sent, HostRegistered.class)).last().extracting(HostRegistered::capacity).isEqualTo(cpu.capacity);
-        assertThat(pool.set("cpu").attempts()).singleElement().extracting(Assignment::gpus).isEqualTo(List.of());
+        assertThat(Message.among(pool.sent, HostRegistered.class))
+                .last()
+                .extracting(HostRegistered::capacity)
+                .isEqualTo(cpu.capacity);
+        assertThat(pool.set("cpu").attempts())
+                .singleElement()
+                .extracting(Assignment::gpus)
+                .isEqualTo(List.of());
         assertThat(pool.live("b").reason().message()).contains("cores");
         assertThat(pool.host("cpu").capacity()).isEqualTo(new HostView.Capacity(8, 6, 32 * GIB, 6 * GIB));
         assertThat(pool.host("cpu").cpuJobs()).containsExactly("a");
@@ -79,7 +87,10 @@ class PartsOfHostsTest {
     @Test
     void anOldExecutorGetsNoJobThatItWouldRunWrongly() {
         TestHost host = pool.addHost("h", 8);
-        pool.submit("cpu", "'gpus': 0").submit("part", "'gpuFraction': 0.5").submit("limit", "'memory': '1G'").submit("plain", 1);
+        pool.submit("cpu", "'gpus': 0")
+                .submit("part", "'gpuFraction': 0.5")
+                .submit("limit", "'memory': '1G'")
+                .submit("plain", 1);
 
         assertThat(pool.assigned("h")).containsExactly("plain");
         assertThat(pool.live("limit").reason().message()).contains("upgraded executor");
@@ -126,7 +137,8 @@ class PartsOfHostsTest {
 
         assertThat(pool.state("a")).isEqualTo(JobState.SUCCEEDED);
         assertThat(pool.assigned("h")).isEqualTo(before).contains("b", "cpu");
-        assertThat(List.of(pool.latest("b").number(), pool.latest("cpu").number())).containsOnly(1);
+        assertThat(List.of(pool.latest("b").number(), pool.latest("cpu").number()))
+                .containsOnly(1);
     }
 
     @Test

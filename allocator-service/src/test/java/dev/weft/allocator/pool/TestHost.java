@@ -1,10 +1,10 @@
 package dev.weft.allocator.pool;
 
-import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptHistory;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.CheckpointStorage;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.DriverKind;
@@ -158,6 +158,7 @@ public final class TestHost {
                 List.copyOf(work.values()),
                 storage,
                 gateway,
-                history, capacity);
+                history,
+                capacity);
     }
 }

@@ -2,12 +2,12 @@ package dev.weft.client.command;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.weft.contracts.jobs.ResourceSpec;
-import java.math.MathContext;
-import java.math.BigDecimal;
 import dev.weft.client.console.Text;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.ResourceSpec;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;

@@ -1,6 +1,7 @@
 package dev.weft.client.fleet;
 
 import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
@@ -110,7 +111,8 @@ public final class GridCommand extends ClientCommand {
                         .formatted(
                                 service.name(),
                                 DisplayFormat.amount(service.replicas().stream()
-                                        .mapToDouble(replica -> replica.gpus().size() * requireNonNullElse(replica.gpuFraction(), 1.0))
+                                        .mapToDouble(replica ->
+                                                replica.gpus().size() * requireNonNullElse(replica.gpuFraction(), 1.0))
                                         .sum()),
                                 Collections.max(service.demand()),
                                 Collections.max(service.reserved())));
@@ -148,6 +150,7 @@ public final class GridCommand extends ClientCommand {
 
     private static GridPicture.Owner owner(GridView.Job job) {
         String part = job.gpuFraction() == null ? "" : " (" + DisplayFormat.amount(job.gpuFraction()) + ")";
-        return GridPicture.Owner.job(job.id(), job.id() + " " + job.name() + part + (job.running() ? "" : " (planned)"));
+        return GridPicture.Owner.job(
+                job.id(), job.id() + " " + job.name() + part + (job.running() ? "" : " (planned)"));
     }
 }

@@ -35,11 +35,13 @@ final class GridNotes {
             }
         }
         return byGpu.entrySet().stream()
-                .map(gpu -> Text.printable(names.get(gpu.getKey()) + " is held in parts: " + some(gpu.getValue()) + "."))
+                .map(gpu ->
+                        Text.printable(names.get(gpu.getKey()) + " is held in parts: " + some(gpu.getValue()) + "."))
                 .toList();
     }
 
-    private static void add(Map<Integer, List<String>> byGpu, String id, List<Integer> gpus, @Nullable Double fraction) {
+    private static void add(
+            Map<Integer, List<String>> byGpu, String id, List<Integer> gpus, @Nullable Double fraction) {
         if (fraction != null) {
             gpus.forEach(gpu -> byGpu.computeIfAbsent(gpu, first -> new ArrayList<>())
                     .add(DisplayFormat.amount(fraction) + " by " + id));
@@ -51,7 +53,9 @@ final class GridNotes {
         for (GridView.CpuJob job : grid.cpuJobs()) {
             String size = job.cpus() + (job.cpus() == 1 ? " core, " : " cores, ") + ByteSizes.format(job.memoryBytes());
             byHeading
-                    .computeIfAbsent(job.running() ? "CPU jobs on " + job.host() : "CPU jobs planned", first -> new ArrayList<>())
+                    .computeIfAbsent(
+                            job.running() ? "CPU jobs on " + job.host() : "CPU jobs planned",
+                            first -> new ArrayList<>())
                     .add(job.id() + " " + job.name() + " (" + size + ")");
         }
         return byHeading.entrySet().stream()
@@ -60,7 +64,8 @@ final class GridNotes {
     }
 
     private static String some(List<String> items) {
-        Stream<String> rest = items.size() > MAX_NAMED ? Stream.of("and " + (items.size() - MAX_NAMED) + " more") : Stream.empty();
+        Stream<String> rest =
+                items.size() > MAX_NAMED ? Stream.of("and " + (items.size() - MAX_NAMED) + " more") : Stream.empty();
         return Stream.concat(items.stream().limit(MAX_NAMED), rest).collect(joining(", "));
     }
 }

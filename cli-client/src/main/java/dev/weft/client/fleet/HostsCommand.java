@@ -1,7 +1,7 @@
 package dev.weft.client.fleet;
 
 import static java.util.stream.Collectors.joining;
-import dev.weft.contracts.json.ByteSizes;
+
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
@@ -11,9 +11,9 @@ import dev.weft.client.console.Table;
 import dev.weft.client.console.Text;
 import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.api.Page;
+import dev.weft.contracts.json.ByteSizes;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -64,7 +64,8 @@ public final class HostsCommand extends ClientCommand {
     }
 
     private static Table hostTable(List<HostView> hosts, Instant now) {
-        Table table = new Table().row("HOST", "POOL", "STATE", "MODEL", "GPUS", "HELD", "UNHEALTHY", "SEEN", "CORES", "MEMORY", "JOBS");
+        Table table = new Table()
+                .row("HOST", "POOL", "STATE", "MODEL", "GPUS", "HELD", "UNHEALTHY", "SEEN", "CORES", "MEMORY", "JOBS");
         for (HostView host : hosts) {
             HostView.Capacity capacity = host.capacity();
             List<String> models =
@@ -75,15 +76,19 @@ public final class HostsCommand extends ClientCommand {
                     host.state().wireName(),
                     models.isEmpty() ? DisplayFormat.NONE : String.join(", ", models),
                     host.gpus().size(),
-                    DisplayFormat.amount(host.gpus().stream().mapToDouble(HostsCommand::held).sum()),
+                    DisplayFormat.amount(
+                            host.gpus().stream().mapToDouble(HostsCommand::held).sum()),
                     host.gpus().stream().filter(gpu -> !gpu.healthy()).count(),
                     host.lastSeen() == null
                             ? DisplayFormat.NONE
                             : DisplayFormat.span(Duration.between(host.lastSeen(), now)) + " ago",
-                    capacity == null ? DisplayFormat.NONE : DisplayFormat.amount(capacity.heldCpus()) + "/" + capacity.cpus(),
                     capacity == null
                             ? DisplayFormat.NONE
-                            : ByteSizes.format(capacity.heldMemoryBytes()) + "/" + ByteSizes.format(capacity.memoryBytes()),
+                            : DisplayFormat.amount(capacity.heldCpus()) + "/" + capacity.cpus(),
+                    capacity == null
+                            ? DisplayFormat.NONE
+                            : ByteSizes.format(capacity.heldMemoryBytes()) + "/"
+                                    + ByteSizes.format(capacity.memoryBytes()),
                     Stream.concat(host.gpus().stream().flatMap(HostsCommand::holders), host.cpuJobs().stream())
                             .distinct()
                             .collect(joining(" ")));
@@ -131,11 +136,14 @@ public final class HostsCommand extends ClientCommand {
     private static double held(HostView.Gpu gpu) {
         return gpu.job() != null && gpu.fractions().isEmpty()
                 ? 1
-                : gpu.fractions().stream().mapToDouble(HostView.Fraction::gpuFraction).sum();
+                : gpu.fractions().stream()
+                        .mapToDouble(HostView.Fraction::gpuFraction)
+                        .sum();
     }
 
     private static Stream<String> holders(HostView.Gpu gpu) {
-        return Stream.concat(Stream.ofNullable(gpu.job()), gpu.fractions().stream().map(HostView.Fraction::job));
+        return Stream.concat(
+                Stream.ofNullable(gpu.job()), gpu.fractions().stream().map(HostView.Fraction::job));
     }
 
     private static String model(HostView host, HostView.Gpu gpu) {

@@ -1,7 +1,5 @@
 package dev.weft.client.jobs;
 
-import dev.weft.contracts.json.ByteSizes;
-import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
@@ -13,6 +11,8 @@ import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.ResourceSpec;
+import dev.weft.contracts.json.ByteSizes;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
@@ -80,7 +80,8 @@ public final class ShowCommand extends ClientCommand {
         return String.format(
                 Locale.ROOT,
                 "%s %s, p90 %s (%s)",
-                rounded(estimate.p50GpuHours()), spec.resources().holdsWholeGpus() ? "GPU-hours" : "hours",
+                rounded(estimate.p50GpuHours()),
+                spec.resources().holdsWholeGpus() ? "GPU-hours" : "hours",
                 rounded(estimate.p90GpuHours()),
                 estimate.basis().wireName());
     }

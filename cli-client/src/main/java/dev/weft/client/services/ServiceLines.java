@@ -57,7 +57,8 @@ final class ServiceLines {
                                         service.readyReplicas(),
                                         requireNonNullElse(service.wantedReplicas(), NONE),
                                         range(spec),
-                                        DisplayFormat.amount(requireNonNullElse(spec.gpuFraction(), (double) spec.gpusPerReplica()))))
+                                        DisplayFormat.amount(requireNonNullElse(
+                                                spec.gpuFraction(), (double) spec.gpusPerReplica()))))
                 .row(
                         "Load",
                         load(service) + "; a replica takes "

@@ -16,7 +16,10 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "usage", sortOptions = false, description = "Show the GPUs, cores and memory held over time, and their cost.")
+@Command(
+        name = "usage",
+        sortOptions = false,
+        description = "Show the GPUs, cores and memory held over time, and their cost.")
 public final class UsageCommand extends ClientCommand {
     @Option(names = "--from", paramLabel = "TIME", description = "A date in UTC, or an ISO-8601 time.")
     private @Nullable String from;
@@ -70,9 +73,11 @@ public final class UsageCommand extends ClientCommand {
         double gpuHours = rows.stream().mapToDouble(UsageReport.Row::gpuHours).sum();
         double cost = rows.stream().mapToDouble(UsageReport.Row::cost).sum();
         double cpuHours = rows.stream().mapToDouble(UsageReport.Row::cpuHours).sum();
-        double gibHours = rows.stream().mapToDouble(UsageReport.Row::memoryGibHours).sum();
+        double gibHours =
+                rows.stream().mapToDouble(UsageReport.Row::memoryGibHours).sum();
         output.print(new UsageReport(gpuHours, cost, cpuHours, gibHours, rows, null), out -> {
-            Table table = new Table().row("PERIOD", "POOL", "QUEUE", "USER", "CLASS", "GPU-HOURS", "COST", "CPU-HOURS", "GIB-HOURS");
+            Table table = new Table()
+                    .row("PERIOD", "POOL", "QUEUE", "USER", "CLASS", "GPU-HOURS", "COST", "CPU-HOURS", "GIB-HOURS");
             rows.forEach(row -> table.row(
                     cell(row.period()),
                     cell(row.pool()),
@@ -80,8 +85,11 @@ public final class UsageCommand extends ClientCommand {
                     cell(row.user()),
                     cell(row.useClass()),
                     amount(row.gpuHours()),
-                    amount(row.cost()), amount(row.cpuHours()), amount(row.memoryGibHours())));
-            table.row("total", "", "", "", "", amount(gpuHours), amount(cost), amount(cpuHours), amount(gibHours)).print(out);
+                    amount(row.cost()),
+                    amount(row.cpuHours()),
+                    amount(row.memoryGibHours())));
+            table.row("total", "", "", "", "", amount(gpuHours), amount(cost), amount(cpuHours), amount(gibHours))
+                    .print(out);
         });
         return ExitCode.OK;
     }

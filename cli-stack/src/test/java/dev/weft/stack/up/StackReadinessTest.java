@@ -80,7 +80,19 @@ class StackReadinessTest {
     }
 
     private static HostView host(String name, Instant lastSeen) {
-        var gpu = new HostView.Gpu(0, "GPU-" + name, "pretend", true, null, null, null, null, null, null, null, List.of());
-        return new HostView(name, "default", HostView.State.READY, null, null, List.of(), true, lastSeen, List.of(gpu), null, List.of());
+        var gpu = new HostView.Gpu(
+                0, "GPU-" + name, "pretend", true, null, null, null, null, null, null, null, List.of());
+        return new HostView(
+                name,
+                "default",
+                HostView.State.READY,
+                null,
+                null,
+                List.of(),
+                true,
+                lastSeen,
+                List.of(gpu),
+                null,
+                List.of());
     }
 }

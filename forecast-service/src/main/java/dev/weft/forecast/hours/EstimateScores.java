@@ -1,10 +1,10 @@
 package dev.weft.forecast.hours;
 
-import dev.weft.forecasting.hours.Workload;
 import dev.weft.contracts.api.ForecastsView;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobType;
 import dev.weft.forecasting.hours.Ending;
+import dev.weft.forecasting.hours.Workload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

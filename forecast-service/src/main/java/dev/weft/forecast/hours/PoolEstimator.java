@@ -61,7 +61,9 @@ final class PoolEstimator {
      */
     private static String historyType(JobSpec spec) {
         String type = spec.type().wireName();
-        return spec.resources().holdsWholeGpus() ? type : type + (spec.resources().isCpuJob() ? "/cpu" : "/fraction");
+        return spec.resources().holdsWholeGpus()
+                ? type
+                : type + (spec.resources().isCpuJob() ? "/cpu" : "/fraction");
     }
 
     Prediction predict(Workload job) {

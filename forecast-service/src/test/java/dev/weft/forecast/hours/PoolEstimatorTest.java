@@ -19,7 +19,8 @@ class PoolEstimatorTest {
 
     private Workload workload(String fields) {
         String job = ("{'command': ['train'], " + fields + "}").replace('\'', '"');
-        return estimator.workload("ann", JobRequest.read(Json.MAPPER.readTree(job), "default").spec());
+        return estimator.workload(
+                "ann", JobRequest.read(Json.MAPPER.readTree(job), "default").spec());
     }
 
     private Estimate estimate(String fields) {

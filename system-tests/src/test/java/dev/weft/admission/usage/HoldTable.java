@@ -1,6 +1,5 @@
 package dev.weft.admission.usage;
 
-import org.springframework.jdbc.core.RowCallbackHandler;
 import dev.weft.admission.fleet.TestFleet;
 import java.time.Instant;
 import java.util.Collections;
@@ -8,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.RowCallbackHandler;
 
 /** Stands in for the {@code hold} table in the simulation, by doing what the one statement of {@link UsageLedger} does to it. */
 public final class HoldTable extends JdbcTemplate {
@@ -32,7 +32,8 @@ public final class HoldTable extends JdbcTemplate {
     public int update(String sql, Object... columns) {
         var entered = new Hold(
                 (String) columns[2],
-                (Double) columns[5], (Double) columns[8],
+                (Double) columns[5],
+                (Double) columns[8],
                 Instant.parse((String) columns[6]),
                 columns[7] == null ? null : Instant.parse((String) columns[7]));
         rows.merge(
@@ -42,7 +43,8 @@ public final class HoldTable extends JdbcTemplate {
                         ? old
                         : new Hold(
                                 old.queue(),
-                                Math.max(old.gpus(), next.gpus()), Math.max(old.cpus(), next.cpus()),
+                                Math.max(old.gpus(), next.gpus()),
+                                Math.max(old.cpus(), next.cpus()),
                                 Collections.min(List.of(old.startedAt(), next.startedAt())),
                                 next.endedAt()));
         return 1;

@@ -4,13 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.weft.admission.fleet.TestFleet;
-import dev.weft.contracts.jobs.JobRequest;
-import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.admission.jobs.JobTable;
-import dev.weft.contracts.json.Json;
-import tools.jackson.databind.node.ObjectNode;
+import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.UsageReport;
 import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
@@ -23,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import tools.jackson.databind.node.ObjectNode;
 
 class LedgerIT {
     @Test
@@ -66,11 +66,19 @@ class LedgerIT {
         request.putArray("command").add("true");
         Instant start = Instant.parse("2021-01-01T00:00:00Z");
         var table = new JobTable();
-        table.insert(new JobSubmitted("default", user, user, null, start, JobRequest.read(request, "default").spec()));
+        table.insert(new JobSubmitted(
+                "default",
+                user,
+                user,
+                null,
+                start,
+                JobRequest.read(request, "default").spec()));
         var attempt = new Attempt(
                 1, List.of("h"), List.of("a"), start, start.plusSeconds(3600), null, null, null, null, null, List.of());
         new UsageLedger(jdbc, new TestFleet(jdbc)).record(table.view(user), attempt);
-        return report(jdbc, Map.of("user", user, "period", "all", "groupBy", "")).items().get(0);
+        return report(jdbc, Map.of("user", user, "period", "all", "groupBy", ""))
+                .items()
+                .get(0);
     }
 
     private static UsageReport report(JdbcTemplate jdbc, Map<String, String> query) {

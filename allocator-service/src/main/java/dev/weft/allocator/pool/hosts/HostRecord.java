@@ -49,7 +49,8 @@ public record HostRecord(
             Set<DriverKind> drivers,
             boolean pretend,
             @Nullable String storage,
-            @Nullable String gateway, @Nullable HostCapacity capacity) {
+            @Nullable String gateway,
+            @Nullable HostCapacity capacity) {
         public static Executor of(HostReport report) {
             return new Executor(
                     report.journalId(),
@@ -59,7 +60,8 @@ public record HostRecord(
                     report.drivers(),
                     report.pretend(),
                     report.storage() == null ? null : report.storage().id(),
-                    report.gateway(), report.capacity());
+                    report.gateway(),
+                    report.capacity());
         }
     }
 

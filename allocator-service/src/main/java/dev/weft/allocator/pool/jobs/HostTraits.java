@@ -1,17 +1,17 @@
 package dev.weft.allocator.pool.jobs;
 
-import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Host;
 import dev.weft.contracts.bus.HostCapacity;
-import dev.weft.contracts.jobs.Reason;
-import java.util.function.Predicate;
-import java.util.Collection;
-import java.util.Optional;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.ResourceSpec;
+import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Needs;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** What a job needs of a host beside GPUs, cores and memory. The scheduler quotes a trait as "runs TRAIT jobs". */
 public final class HostTraits {
@@ -41,7 +41,8 @@ public final class HostTraits {
                 && hosts.stream().noneMatch(host -> host.traits().contains(trait));
         if (lacked.test(CURRENT_EXECUTOR)) {
             return Optional.of(new Reason(
-                    "no_suitable_host", "it needs an upgraded executor, and every host of the pool still runs an old one"));
+                    "no_suitable_host",
+                    "it needs an upgraded executor, and every host of the pool still runs an old one"));
         } else if (lacked.test(SPARE_PORT)) {
             return Optional.of(new Reason(
                     "hosts_full",

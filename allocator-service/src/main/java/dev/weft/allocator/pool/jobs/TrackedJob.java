@@ -10,7 +10,6 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
-import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobClass;
@@ -233,7 +232,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         submission.user(),
                         spec().queue(),
                         spec().launch().secretNames(),
-                        launch.attempt(), spec().resources().gpuFraction()));
+                        launch.attempt(),
+                        spec().resources().gpuFraction()));
     }
 
     public AssignmentSet.Assignment assignmentFor(String host) {
@@ -283,9 +283,14 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                                 spec.resources().gpus().min(),
                                 spec.resources().gpus().max()),
                         spec.resources().partOfGpu(),
-                        new Resources(spec.resources().requestedCpus(), spec.resources().requestedMemoryBytes()),
+                        new Resources(
+                                spec.resources().requestedCpus(),
+                                spec.resources().requestedMemoryBytes()),
                         spec.resources().isolation() == Isolation.EXCLUSIVE,
-                        HostTraits.neededBy(spec), hostsToAvoid, null, serving == null ? null : submission.user()),
+                        HostTraits.neededBy(spec),
+                        hostsToAvoid,
+                        null,
+                        serving == null ? null : submission.user()),
                 submission.submittedAt(),
                 work(),
                 spec.policy().timeLimit(),

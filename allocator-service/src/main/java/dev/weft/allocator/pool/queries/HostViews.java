@@ -1,16 +1,16 @@
 package dev.weft.allocator.pool.queries;
 
-import dev.weft.contracts.bus.HostCapacity;
-import dev.weft.scheduling.pool.Resources;
-import dev.weft.scheduling.pool.Job;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.hosts.HostUpkeep;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.allocator.pool.records.TrackedHost;
 import dev.weft.contracts.api.HostView;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.PoolState;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -45,7 +45,10 @@ final class HostViews {
                         .mapToObj(index -> gpu(host, index, runs))
                         .toList(),
                 capacity(host, runs),
-                runs.stream().filter(run -> run.job().isCpuOnly()).map(run -> run.job().id().value()).toList());
+                runs.stream()
+                        .filter(run -> run.job().isCpuOnly())
+                        .map(run -> run.job().id().value())
+                        .toList());
     }
 
     /** Default shares are soft, so with what other jobs have named they may add up to more than the host has. */
@@ -113,7 +116,10 @@ final class HostViews {
 
     private static HostView.Gpu gpu(TrackedHost host, int index, List<Run> runs) {
         var part = new Block.Part(host.id(), 1L << index);
-        List<Job> holders = runs.stream().filter(run -> run.block().overlaps(part)).map(Run::job).toList();
+        List<Job> holders = runs.stream()
+                .filter(run -> run.block().overlaps(part))
+                .map(Run::job)
+                .toList();
         HostRecord.Gpu gpu = host.record().gpus().get(index);
         HostReport.Gpu readings = Stream.ofNullable(
                         host.record().reachable() ? host.observed().report() : null)
@@ -136,7 +142,8 @@ final class HostViews {
                 readings.temperatureCelsius(),
                 holders.stream()
                         .filter(Job::isFraction)
-                        .map(job -> new HostView.Fraction(job.id().value(), job.needs().gpuFraction()))
+                        .map(job -> new HostView.Fraction(
+                                job.id().value(), job.needs().gpuFraction()))
                         .toList());
     }
 }

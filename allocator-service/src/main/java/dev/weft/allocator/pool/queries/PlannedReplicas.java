@@ -39,11 +39,16 @@ final class PlannedReplicas {
                         service.strict(),
                         service.replicas().stream()
                                 .map(replica -> new GridView.Replica(
-                                        replica.id(), replica.state(), replica.gpus(), ends.get(replica.id()), replica.gpuFraction()))
+                                        replica.id(),
+                                        replica.state(),
+                                        replica.gpus(),
+                                        ends.get(replica.id()),
+                                        replica.gpuFraction()))
                                 .toList(),
                         planned.getOrDefault(service.name(), List.of()),
                         service.demand(),
-                        service.reserved(), service.gpuFraction()))
+                        service.reserved(),
+                        service.gpuFraction()))
                 .toList();
     }
 }

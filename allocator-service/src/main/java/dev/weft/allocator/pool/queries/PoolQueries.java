@@ -155,7 +155,10 @@ public final class PoolQueries {
                         ? ""
                         : "; it " + job.history().checkpointLoss();
                 waiting.add(new Waiting(
-                        place, setback == null ? "" : " (" + JobReasons.lastFailure(setback) + loss + ")", false, lackedTrait(place.job())));
+                        place,
+                        setback == null ? "" : " (" + JobReasons.lastFailure(setback) + loss + ")",
+                        false,
+                        lackedTrait(place.job())));
             }
         });
         jobIds.stream()
@@ -215,7 +218,8 @@ public final class PoolQueries {
         LiveJobStatus explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
             Reason reason = held
                     ? null
-                    : lackedTrait.or(() -> taken.obstacle(place).map(obstacle -> JobReasons.of(obstacle, lastFailure)))
+                    : lackedTrait
+                            .or(() -> taken.obstacle(place).map(obstacle -> JobReasons.of(obstacle, lastFailure)))
                             .orElse(recovering ? JobReasons.RECOVERING : null);
             return queued(place.job().id(), reason, starts.of(this), taken.at());
         }
@@ -257,7 +261,8 @@ public final class PoolQueries {
                     .await(taken, JOB_TIMEOUT)
                     .filter(entry -> !entry.isSlow())
                     .isPresent();
-            Reason reason = lackedTrait.or(() -> new WaitReasons(trial).of(job).map(obstacle -> JobReasons.of(obstacle, "")))
+            Reason reason = lackedTrait
+                    .or(() -> new WaitReasons(trial).of(job).map(obstacle -> JobReasons.of(obstacle, "")))
                     .orElse(null);
             Projection projection = quick ? new Projection(trial) : Projection.rough(trial);
             return queued(job.id(), reason, projection.start(place, false), taken.at());

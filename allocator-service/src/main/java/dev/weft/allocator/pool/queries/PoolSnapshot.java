@@ -122,7 +122,8 @@ final class PoolSnapshot {
                 PlannedReplicas.addTo(services, projection),
                 stays.stream()
                         .filter(stay -> stay.gpus().isEmpty())
-                        .map(stay -> cpuJob(stay, requireNonNull(byId.get(stay.job().value()))))
+                        .map(stay ->
+                                cpuJob(stay, requireNonNull(byId.get(stay.job().value()))))
                         .toList());
     }
 

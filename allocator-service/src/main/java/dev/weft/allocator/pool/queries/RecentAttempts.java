@@ -2,7 +2,6 @@ package dev.weft.allocator.pool.queries;
 
 import static java.util.Objects.requireNonNull;
 
-import org.jspecify.annotations.Nullable;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.records.HostRegistry;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The attempts that ended most recently, for the grid. They are not stored, so that a new leader's start does not slow
@@ -41,7 +41,8 @@ public final class RecentAttempts implements RecordListener {
             List<String> gpus,
             Instant start,
             Instant end,
-            Outcome outcome, @Nullable Double gpuFraction) {
+            Outcome outcome,
+            @Nullable Double gpuFraction) {
         GridView.Ended numbered(Map<String, Integer> numbers) {
             List<Integer> known = gpus.stream()
                     .flatMap(uuid -> Stream.ofNullable(numbers.get(uuid)))
@@ -69,7 +70,8 @@ public final class RecentAttempts implements RecordListener {
                 attempt.gpus(),
                 attempt.startedAt(),
                 requireNonNull(attempt.endedAt()),
-                requireNonNull(attempt.outcome()), job.spec().resources().gpuFraction()));
+                requireNonNull(attempt.outcome()),
+                job.spec().resources().gpuFraction()));
     }
 
     /** Call this between cycles. The supplier may be called while they go on. */

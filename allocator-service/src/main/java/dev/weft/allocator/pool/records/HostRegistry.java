@@ -96,7 +96,8 @@ public final class HostRegistry {
         if (!record.executor().url().equals(before.executor().url())
                 || record.gpus().size() != before.gpus().size()
                 || !Objects.equals(record.gpuModel(), before.gpuModel())
-                || !Objects.equals(record.executor().capacity(), before.executor().capacity())) {
+                || !Objects.equals(
+                        record.executor().capacity(), before.executor().capacity())) {
             toRegister.add(record.name());
             // Admission tells the later of two registrations by its set version, so each needs a new one.
             sendSet(host);

@@ -1,14 +1,13 @@
 package dev.weft.allocator.pool.records;
 
-import dev.weft.allocator.pool.jobs.HostTraits;
-import dev.weft.contracts.bus.HostCapacity;
-import java.util.stream.Stream;
 import dev.weft.allocator.pool.hosts.HostObservations;
 import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.hosts.HostUpkeep;
+import dev.weft.allocator.pool.jobs.HostTraits;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Isolation;
@@ -22,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A host of the pool: its stored record, the attempts that are assigned to it, and what this leader has observed of it.
@@ -115,13 +115,15 @@ public final class TrackedHost {
     }
 
     private Set<String> traits() {
-        Set<String> traits =
-                record.executor().drivers().stream().map(DriverKind::wireName).collect(Collectors.toCollection(HashSet::new));
+        Set<String> traits = record.executor().drivers().stream()
+                .map(DriverKind::wireName)
+                .collect(Collectors.toCollection(HashSet::new));
         if (record.executor().capacity() != null) {
             traits.add(HostTraits.CURRENT_EXECUTOR);
         }
         // A report does not say which port or cores unassigned work has, so none is known to be free until it is gone.
-        if (attempts.size() < HostCapacity.SPARE_PORTS && unassignedWork().findAny().isEmpty()) {
+        if (attempts.size() < HostCapacity.SPARE_PORTS
+                && unassignedWork().findAny().isEmpty()) {
             traits.add(HostTraits.SPARE_PORT);
         }
         return Set.copyOf(traits);
@@ -131,7 +133,8 @@ public final class TrackedHost {
     private Stream<HostReport.Work> unassignedWork() {
         return Stream.ofNullable(observed.report())
                 .flatMap(report -> report.attempts().stream())
-                .filter(work -> work.end() == null && !work.id().equals(attempts.get(work.id().jobId())));
+                .filter(work -> work.end() == null
+                        && !work.id().equals(attempts.get(work.id().jobId())));
     }
 
     /** Whether it would fail to launch work, though it may be reachable. */

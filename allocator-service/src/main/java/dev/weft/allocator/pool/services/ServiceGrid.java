@@ -34,7 +34,11 @@ final class ServiceGrid {
                 target.spec().strict(),
                 service.observeReplicas().stream()
                         .map(observed -> new GridView.Replica(
-                                observed.id(), observed.state(), gpusOf.apply(observed.id()), null, observed.job().spec().resources().gpuFraction()))
+                                observed.id(),
+                                observed.state(),
+                                gpusOf.apply(observed.id()),
+                                null,
+                                observed.job().spec().resources().gpuFraction()))
                         .toList(),
                 List.of(),
                 demand,

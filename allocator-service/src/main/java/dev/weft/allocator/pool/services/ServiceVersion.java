@@ -1,7 +1,7 @@
 package dev.weft.allocator.pool.services;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.services.Load;
@@ -42,6 +42,7 @@ public record ServiceVersion(long generation, ServiceDefined defined) {
                 requireNonNull(load),
                 spec.maxSwap(),
                 SWAP_PERIOD,
-                spec.effectiveShortfallBudget() / 100, requireNonNullElse(spec.gpuFraction(), 1.0));
+                spec.effectiveShortfallBudget() / 100,
+                requireNonNullElse(spec.gpuFraction(), 1.0));
     }
 }

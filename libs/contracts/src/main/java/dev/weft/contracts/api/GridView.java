@@ -83,7 +83,8 @@ public record GridView(
             List<Integer> gpus,
             Instant start,
             Instant end,
-            Outcome outcome, @Nullable Double gpuFraction) {}
+            Outcome outcome,
+            @Nullable Double gpuFraction) {}
 
     /** GPUs that are kept for a blocked job as they fall free. */
     public record Claim(String job, List<Integer> gpus, Instant expectedStart) {}
@@ -102,7 +103,8 @@ public record GridView(
             List<Replica> replicas,
             List<PlannedReplica> planned,
             List<Integer> demand,
-            List<Integer> reserved, @Nullable Double gpuFraction) {
+            List<Integer> reserved,
+            @Nullable Double gpuFraction) {
         public Service {
             // Release 0.1.0 does not send it.
             planned = requireNonNullElse(planned, List.of());

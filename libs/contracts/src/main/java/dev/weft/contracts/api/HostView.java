@@ -1,6 +1,7 @@
 package dev.weft.contracts.api;
 
 import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.json.WireName;
 import java.time.Instant;

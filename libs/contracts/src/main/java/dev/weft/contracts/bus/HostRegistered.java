@@ -11,7 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param capacity absent if its executor is too old to tell
  */
 public record HostRegistered(
-        String host, String pool, int gpus, @Nullable String gpuModel, String url, SetVersion version, @Nullable HostCapacity capacity)
+        String host,
+        String pool,
+        int gpus,
+        @Nullable String gpuModel,
+        String url,
+        SetVersion version,
+        @Nullable HostCapacity capacity)
         implements Message {
     public HostRegistered {
         requireNonNull(host, "host");

@@ -1,7 +1,7 @@
 package dev.weft.contracts.bus;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
 import java.util.List;
@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * All that the scheduler needs of a pool's settings and its queues. Of two, the one with the higher {@code revision} is
  * the later, and replaces the other whole.
  */
-public record PoolRules(String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues, Boolean contiguous)
+public record PoolRules(
+        String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues, Boolean contiguous)
         implements PoolMessage.ToAllocator {
     /** A queue's part of the pool. */
     public record Share(

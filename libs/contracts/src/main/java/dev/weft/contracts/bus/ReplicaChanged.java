@@ -2,9 +2,9 @@ package dev.weft.contracts.bus;
 
 import static java.util.Objects.requireNonNull;
 
-import org.jspecify.annotations.Nullable;
 import dev.weft.contracts.jobs.Attempt;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The status of a replica that has been given GPUs. Of two, the one with the higher {@code revision} is the later.
@@ -20,7 +20,8 @@ public record ReplicaChanged(
         String user,
         String queue,
         List<String> secrets,
-        Attempt attempt, @Nullable Double gpuFraction)
+        Attempt attempt,
+        @Nullable Double gpuFraction)
         implements PoolMessage.Decision {
 
     public ReplicaChanged {

@@ -1,12 +1,12 @@
 package dev.weft.contracts.sharing;
 
-import org.jspecify.annotations.Nullable;
 import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.ApiField;
 import dev.weft.contracts.schema.ApiObject;
 import dev.weft.contracts.schema.Bounds;
 import dev.weft.contracts.schema.RequestReader;
+import org.jspecify.annotations.Nullable;
 
 /** A pool's settings. */
 @ApiObject(example = "{\"pricePerGpuHour\": 2.5}")

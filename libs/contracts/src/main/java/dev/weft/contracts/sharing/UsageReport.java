@@ -1,6 +1,7 @@
 package dev.weft.contracts.sharing;
 
 import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.weft.contracts.json.WireName;
 import java.time.Instant;
@@ -10,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** A page of the GPUs, cores and memory held over time, and their cost. The totals cover all pages. */
 public record UsageReport(
         double totalGpuHours,
-        double totalCost, double totalCpuHours, double totalMemoryGibHours,
+        double totalCost,
+        double totalCpuHours,
+        double totalMemoryGibHours,
         List<Row> items,
         @Nullable String next) {
     /** What GPUs were held as. */
@@ -31,7 +34,9 @@ public record UsageReport(
             @Nullable String user,
             @JsonProperty("class") @Nullable String useClass,
             double gpuHours,
-            double cost, Double cpuHours, Double memoryGibHours) {
+            double cost,
+            Double cpuHours,
+            Double memoryGibHours) {
         public Row {
             // Release 0.1.0 does not send them.
             cpuHours = requireNonNullElse(cpuHours, 0.0);
