@@ -10,11 +10,13 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.bus.Topic;
+import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.inbox.Subscription;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.springframework.dao.DataAccessResourceFailureException;
 
 /** Admission's job rows and usage ledger, updated by users' requests and by the allocator's decisions. */
@@ -95,6 +97,11 @@ final class SimulatedAdmission implements BackupAndRestore.Restorable {
         } catch (SimulatedCrash | DataAccessResourceFailureException noAnswer) {
             return false;
         }
+    }
+
+    /** Empty if its submission was not stored. */
+    Optional<JobState> state(String id) {
+        return jobs.containsKey(id) ? Optional.of(table.state(id)) : Optional.empty();
     }
 
     boolean haveAllEnded() {

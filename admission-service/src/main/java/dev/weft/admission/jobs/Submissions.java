@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.weft.admission.bundles.StoredBundles;
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.admission.fleet.HostSize;
 import dev.weft.admission.queues.QueueLimits;
 import dev.weft.admission.queues.QueueTable;
 import dev.weft.admission.secrets.SecretBindings;
@@ -78,7 +79,7 @@ class Submissions {
     /** Caches the queues and host sizes that one transaction has read. */
     private static final class ReadCache {
         final Map<List<Object>, QueueSpec> queues = new HashMap<>();
-        final Map<String, List<Integer>> hostSizes = new HashMap<>();
+        final Map<String, List<HostSize>> hostSizes = new HashMap<>();
     }
 
     Submissions(
@@ -200,7 +201,7 @@ class Submissions {
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         secrets.check(asked.spec(), caller.user());
         bundles.check(asked.spec().launch(), caller.user());
-        JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::sizes));
+        JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::hosts));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());
         }

@@ -4,6 +4,7 @@ import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptHistory;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.CheckpointStorage;
+import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.DriverKind;
@@ -31,6 +32,10 @@ public final class TestHost {
     final Map<String, String> faults = new HashMap<>();
     Set<DriverKind> drivers = Set.of(DriverKind.PROCESS);
     String gateway;
+
+    /** Null, as from an old executor, unless a test sets it. */
+    HostCapacity capacity;
+
     private AttemptHistory history;
     private final Map<String, AttemptHistory.Part> remembered = new TreeMap<>();
     private final Map<AttemptId, AssignmentSet.Assignment> assignments = new HashMap<>();
@@ -154,6 +159,6 @@ public final class TestHost {
                 storage,
                 gateway,
                 history,
-                null);
+                capacity);
     }
 }

@@ -10,7 +10,6 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
-import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobClass;
@@ -100,7 +99,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return progress.launch();
     }
 
-    public boolean holdsGpus() {
+    public boolean hasLiveAttempt() {
         LaunchedAttempt launch = launch();
         return launch != null && !launch.hasEnded();
     }
@@ -217,7 +216,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         Stream.ofNullable(launch).map(LaunchedAttempt::attempt))
                 .toList();
         double earlier = spec().policy().cooperates() ? history().gpuHours() : 0;
-        double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.width());
+        double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.workPerHour());
         return new JobChanged(
                 submission.pool(), id(), progress.revision(), state(), JobReasons.of(this), latest, gpuHours);
     }
@@ -233,7 +232,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         submission.user(),
                         spec().queue(),
                         spec().launch().secretNames(),
-                        launch.attempt()));
+                        launch.attempt(),
+                        spec().resources().gpuFraction()));
     }
 
     public AssignmentSet.Assignment assignmentFor(String host) {
@@ -282,11 +282,15 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         new GpuRange(
                                 spec.resources().gpus().min(),
                                 spec.resources().gpus().max()),
-                        1,
-                        Resources.NONE,
+                        spec.resources().partOfGpu(),
+                        new Resources(
+                                spec.resources().requestedCpus(),
+                                spec.resources().requestedMemoryBytes()),
                         spec.resources().isolation() == Isolation.EXCLUSIVE,
-                        Set.of(DriverKind.of(spec).wireName()),
-                        hostsToAvoid),
+                        HostTraits.neededBy(spec),
+                        hostsToAvoid,
+                        null,
+                        serving == null ? null : submission.user()),
                 submission.submittedAt(),
                 work(),
                 spec.policy().timeLimit(),
