@@ -123,9 +123,10 @@ services:
       WEFT_EXECUTOR_PRETEND_HOSTS: ${WEFT_HOSTS:-2}
       WEFT_EXECUTOR_PRETEND_GPUS: ${WEFT_GPUS_PER_HOST:-8}
     volumes: ["executor:/var/lib/weft", *inner-keys, *kafka-keys, *metrics-keys]
-    # For the jobs' sandboxes. Docker's defaults forbid both namespaces and mounts. No job keeps this capability.
+    # For the jobs' sandboxes. Docker's defaults forbid both namespaces and mounts. No job keeps these capabilities.
+    # SYS_PTRACE shows the executor which sockets a job holds, so that it can forward the job's ports.
     user: root
-    cap_add: [SYS_ADMIN]
+    cap_add: [SYS_ADMIN, SYS_PTRACE]
     security_opt: [apparmor=unconfined]
     # Jobs are processes in this container, and something must reap those that they leave.
     init: true

@@ -62,6 +62,7 @@ class JobSpec(_Launch, _Class, total=False):
     gpuHours: float
     timeLimit: str
     retries: int
+    ports: list[int]
     features: dict[str, float | str]
     after: list[str]
     array: Array

@@ -17,6 +17,7 @@ import dev.weft.client.jobs.ExecCommand;
 import dev.weft.client.jobs.ForecastsCommand;
 import dev.weft.client.jobs.JobsCommand;
 import dev.weft.client.jobs.LogsCommand;
+import dev.weft.client.jobs.PortForwardCommand;
 import dev.weft.client.jobs.PriorityCommand;
 import dev.weft.client.jobs.RunCommand;
 import dev.weft.client.jobs.ShowCommand;
@@ -59,6 +60,7 @@ public final class Weft {
             ShowCommand.class,
             LogsCommand.class,
             ExecCommand.class,
+            PortForwardCommand.class,
             WaitCommand.class,
             CancelCommand.class,
             PriorityCommand.class,

@@ -74,6 +74,8 @@ class RouteCoverageTest {
         COMMANDS.forEach(
                 command -> stack.weft(command.replace("FILE", file.toString()).split(" ")));
 
+        // It opens one tunnel after another until the job has ended, which every reply but the next one says.
+        stack.replies(ANY_REPLY.replace("running", "succeeded")).weft("port-forward", "j1", "0:8888");
         // It listens again when this stream ends, and is then refused.
         stack.streams("").weft("events");
 

@@ -173,6 +173,7 @@ public final class TestJob {
                 Map.of(),
                 new LaunchSpec(null, null, command, workdir, env, secretEnv, List.of(), gpuIds),
                 new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null, null, null, null),
-                new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0));
+                new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0),
+                List.of());
     }
 }

@@ -58,7 +58,7 @@ class RoutesIT {
             } else if (!pattern.startsWith("/v1/")) {
                 return Set.of();
             }
-            return method.equals("GET") && !pattern.contains("/exec/")
+            return method.equals("GET") && !pattern.contains("/exec/") && !pattern.contains("/tunnels/")
                     ? Set.of(Role.ADMIN, Role.USER, Role.VIEWER)
                     : Set.of(Role.ADMIN, Role.USER);
         }

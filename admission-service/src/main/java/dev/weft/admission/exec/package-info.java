@@ -1,2 +1,2 @@
-/** Passes the calls of a command inside a job to the job's host. */
+/** Passes commands inside a job, and tunnels to its ports, on to the job's host. */
 package dev.weft.admission.exec;

@@ -39,7 +39,7 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
 
     /** Reading, and everyday work that may come a thousand times a second. */
     private static final Pattern ROUTINE =
-            Pattern.compile("(GET|OPTIONS) .*|POST /v1/jobs|.*/exec/.*/input|.*/traffic|.*/proxy/.*");
+            Pattern.compile("(GET|OPTIONS) .*|POST /v1/jobs|.*/(exec|tunnels)/.*/input|.*/traffic|.*/proxy/.*");
 
     /** The only bodies that are kept. Any other may hold a secret. */
     private static final Pattern PUBLIC_BODY = Pattern.compile("PUT /v1/(queues|pools)/.*|POST /v1/hosts/.*/drain");

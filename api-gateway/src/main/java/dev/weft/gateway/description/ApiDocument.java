@@ -31,6 +31,8 @@ import dev.weft.contracts.sharing.PoolView;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.contracts.sharing.QueueView;
 import dev.weft.contracts.sharing.UsageReport;
+import dev.weft.contracts.tunnel.TunnelRequest;
+import dev.weft.contracts.tunnel.TunnelView;
 import dev.weft.gateway.access.TokenRequest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -54,17 +56,18 @@ public final class ApiDocument {
     private static final Pattern PATH_PARAMETER = Pattern.compile("\\{(\\w+)}");
 
     /** Each with its name in the document, which generated clients give to their types. */
-    public static final Map<String, Class<? extends Record>> REQUESTS = Map.of(
-            "Submission", JobRequest.class,
-            "Priority", PriorityRequest.class,
-            "ServiceRequest", ServiceRequest.class,
-            "ExecRequest", ExecRequest.class,
-            "ExecInput", ExecInput.class,
-            "Drain", DrainRequest.class,
-            "QueueSpec", QueueSpec.class,
-            "PoolSpec", PoolSpec.class,
-            "SecretRequest", SecretRequest.class,
-            "TokenRequest", TokenRequest.class);
+    public static final Map<String, Class<? extends Record>> REQUESTS = Map.ofEntries(
+            Map.entry("Submission", JobRequest.class),
+            Map.entry("Priority", PriorityRequest.class),
+            Map.entry("ServiceRequest", ServiceRequest.class),
+            Map.entry("ExecRequest", ExecRequest.class),
+            Map.entry("ExecInput", ExecInput.class),
+            Map.entry("TunnelRequest", TunnelRequest.class),
+            Map.entry("Drain", DrainRequest.class),
+            Map.entry("QueueSpec", QueueSpec.class),
+            Map.entry("PoolSpec", PoolSpec.class),
+            Map.entry("SecretRequest", SecretRequest.class),
+            Map.entry("TokenRequest", TokenRequest.class));
 
     private static final Map<String, Class<?>> PAGES = Map.of(
             "JobPage", JobView.class,
@@ -89,6 +92,7 @@ public final class ApiDocument {
             NewToken.class,
             RestorePoint.class,
             TrafficReceipt.class,
+            TunnelView.class,
             UsageReport.class);
 
     /**

@@ -59,6 +59,8 @@ class HostQueryRelay implements AutoCloseable {
     HostQueryRelay(@Value("${weft.gateway.inner-address}") String address, InnerTokens tokens) throws IOException {
         this.token = tokens.hosts();
         this.address = address;
+        // The JDK's server writes a reply's head and body apart, and Nagle's algorithm would hold the body for 40 ms.
+        System.setProperty("sun.net.httpserver.nodelay", "true");
         server = HttpServer.create(new InetSocketAddress(address, 0), 0);
         server.setExecutor(threads);
         server.createContext("/", this::ask);

@@ -38,7 +38,11 @@ public final class Api {
     }
 
     public ExecCalls execs() {
-        return new ExecCalls(transport);
+        return new ExecCalls(transport, "exec");
+    }
+
+    public ExecCalls tunnels() {
+        return new ExecCalls(transport, "tunnels");
     }
 
     public FleetCalls fleet() {

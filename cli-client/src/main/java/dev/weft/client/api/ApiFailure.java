@@ -22,15 +22,26 @@ public final class ApiFailure extends RuntimeException {
 
     private final Kind kind;
     private final @Nullable String field;
+    private final String code;
 
     public ApiFailure(Kind kind, String message) {
         this(kind, message, null);
     }
 
     public ApiFailure(Kind kind, String message, @Nullable String field) {
+        this(kind, message, field, "");
+    }
+
+    ApiFailure(Kind kind, String message, @Nullable String field, String code) {
         super(Text.printable(message));
         this.kind = kind;
         this.field = field;
+        this.code = code;
+    }
+
+    /** The code of the API's problem, or an empty string. */
+    public String code() {
+        return code;
     }
 
     /** The field that a refusal is about, if it names one. */

@@ -213,7 +213,8 @@ final class HttpTransport {
                 throw new ApiFailure(
                         status >= 500 ? Kind.UNANSWERED : Kind.REFUSED,
                         detail,
-                        problem.path("field").stringValue(null));
+                        problem.path("field").stringValue(null),
+                        code);
             }
             if (budget.isSpent()) {
                 throw new ApiFailure(Kind.UNANSWERED, detail);

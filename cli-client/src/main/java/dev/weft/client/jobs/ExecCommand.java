@@ -8,6 +8,7 @@ import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.ExitHook;
 import dev.weft.client.console.RawTerminal;
 import dev.weft.contracts.exec.ExecRequest;
+import dev.weft.contracts.exec.ExecSession;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import java.time.temporal.ChronoUnit;
@@ -45,11 +46,8 @@ public final class ExecCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         awaitStart(stack.api());
         ExecRequest.Terminal terminal = noTerminal ? null : RawTerminal.find().orElse(null);
-        var session = new ExecConnection(
-                stack,
-                id,
-                new ExecRequest(words, host, terminal),
-                command.commandLine().getErr());
+        ExecSession started = Api.read(stack.api().execs().start(id, new ExecRequest(words, host, terminal)), ExecSession.class);
+        var session = new ExecConnection(stack, Api::execs, id, started.id(), command.commandLine().getErr());
         var onCtrlC = new ExitHook(session::close);
         RawTerminal raw = terminal == null ? null : new RawTerminal();
         try (onCtrlC;

@@ -2,13 +2,12 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.api.ApiFailure;
+import dev.weft.client.api.ExecCalls;
 import dev.weft.client.api.WaitBudget;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.OutageTolerance;
 import dev.weft.contracts.exec.ExecInput;
 import dev.weft.contracts.exec.ExecOutput;
-import dev.weft.contracts.exec.ExecRequest;
-import dev.weft.contracts.exec.ExecSession;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
@@ -22,23 +21,25 @@ import picocli.CommandLine.ExitCode;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A command that runs inside a job. Its input and output are sent in numbered pieces. Closing this kills the command.
+ * A session on a job's host, which is a command inside the job or a tunnel. Its input and output are sent in numbered
+ * pieces. Closing this ends the session.
  */
 final class ExecConnection implements AutoCloseable {
     /** After an outage this long the host has ended the session, so there is no point in retrying. */
     private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(1);
 
     private final Endpoint stack;
+    private final Function<Api, ExecCalls> routes;
     private final String job;
     private final String session;
     private final PrintWriter notes;
 
-    ExecConnection(Endpoint stack, String job, ExecRequest request, PrintWriter notes) {
+    ExecConnection(Endpoint stack, Function<Api, ExecCalls> routes, String job, String session, PrintWriter notes) {
         this.stack = stack;
+        this.routes = routes;
         this.job = job;
+        this.session = session;
         this.notes = notes;
-        this.session = Api.read(stack.api().execs().start(job, request), ExecSession.class)
-                .id();
     }
 
     /** Returns the command's exit code. */
@@ -50,7 +51,7 @@ final class ExecConnection implements AutoCloseable {
         while (piece.exitCode() == null) {
             int sequence = piece.next();
             piece = Api.read(
-                    callWithRetries(api -> api.execs().output(job, session, sequence), notes), ExecOutput.class);
+                    callWithRetries(calls -> calls.output(job, session, sequence), notes), ExecOutput.class);
             out.writeBytes(Base64.getDecoder().decode(piece.stdout()));
             err.writeBytes(Base64.getDecoder().decode(piece.stderr()));
             err.flush();
@@ -65,7 +66,7 @@ final class ExecConnection implements AutoCloseable {
     @Override
     public void close() {
         try {
-            stack.api().execs().end(job, session);
+            routes.apply(stack.api()).end(job, session);
         } catch (ApiFailure unreachable) {
             // The host ends a session that nobody reads.
         }
@@ -84,7 +85,7 @@ final class ExecConnection implements AutoCloseable {
                 ExecInput.Receipt receipt;
                 do {
                     receipt = Api.read(
-                            callWithRetries(api -> api.execs().input(job, session, piece), silent),
+                            callWithRetries(calls -> calls.input(job, session, piece), silent),
                             ExecInput.Receipt.class);
                 } while (receipt.next() == sequence);
             }
@@ -102,12 +103,12 @@ final class ExecConnection implements AutoCloseable {
         }
     }
 
-    private JsonNode callWithRetries(Function<Api, JsonNode> call, PrintWriter outageNotes) {
+    private JsonNode callWithRetries(Function<ExecCalls, JsonNode> call, PrintWriter outageNotes) {
         var outage = new OutageTolerance(LONGEST_OUTAGE, outageNotes);
         var budget = new WaitBudget(LONGEST_OUTAGE);
         while (true) {
             try {
-                return call.apply(stack.api());
+                return call.apply(routes.apply(stack.api()));
             } catch (ApiFailure failure) {
                 outage.tolerate(failure);
                 budget.pause();

@@ -137,6 +137,13 @@ final class JobOptions {
     private @Nullable Integer retries;
 
     @Option(
+            names = {"--ports", "--port"},
+            paramLabel = "PORT",
+            split = ",",
+            description = "TCP ports that you may reach with 'weft port-forward'. May be repeated.")
+    private List<Integer> ports = new ArrayList<>();
+
+    @Option(
             names = "--after",
             paramLabel = "ID",
             description = "Start only once this job or array has succeeded. May be repeated.")
@@ -206,6 +213,9 @@ final class JobOptions {
                 .removeNulls();
         if (!array.isEmpty()) {
             KeyValueOptions.objectIn(job, "array").setAll(array);
+        }
+        if (!ports.isEmpty()) {
+            ports.forEach(job.putArray("ports")::add);
         }
         if (!after.isEmpty()) {
             after.forEach(job.putArray("after")::add);

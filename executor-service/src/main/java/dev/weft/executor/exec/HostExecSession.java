@@ -38,7 +38,7 @@ public final class HostExecSession {
     private volatile long lastReadNanos = System.nanoTime();
     private int nextInput;
 
-    interface Start {
+    public interface Start {
         RunningExec start() throws IOException, InterruptedException;
     }
 

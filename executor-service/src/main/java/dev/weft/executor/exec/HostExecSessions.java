@@ -66,8 +66,12 @@ public final class HostExecSessions implements AutoCloseable {
      * Returns before the command has started, since an engine may be slow. A failure to start appears in the session's
      * output.
      */
-    public synchronized ExecSession open(String host, AttemptId attempt, ExecRequest request) {
-        if (!ExecutorFolders.isSafe(host) || !ExecutorFolders.isSafe(attempt) || !isRunning(host, attempt)) {
+    public ExecSession open(String host, AttemptId attempt, ExecRequest request) {
+        return open(host, attempt, () -> start(host, attempt, request));
+    }
+
+    private synchronized ExecSession open(String host, AttemptId attempt, HostExecSession.Start start) {
+        if (!isRunning(host, attempt)) {
             throw new ApiException(
                     HttpStatus.CONFLICT, "not_running", attempt.jobId() + " is not running on host " + host);
         }
@@ -83,12 +87,16 @@ public final class HostExecSessions implements AutoCloseable {
         var named = ExecSession.on(host, UUID.randomUUID().toString());
         var session = new HostExecSession(host, attempt);
         open.put(named.id(), session);
-        threads.execute(() -> session.run(() -> start(host, attempt, request), threads));
+        threads.execute(() -> session.run(start, threads));
         return named;
     }
 
+    ExecSession openFor(String user, String host, AttemptId attempt, ExecRequest request) {
+        return openFor(user, host, attempt, () -> start(host, attempt, request));
+    }
+
     /** Opens a session for a user, who may hold at most half of the sessions that other users leave free. */
-    synchronized ExecSession openFor(String user, String host, AttemptId attempt, ExecRequest request) {
+    public synchronized ExecSession openFor(String user, String host, AttemptId attempt, HostExecSession.Start start) {
         userOfSession.keySet().retainAll(open.keySet());
         int held = Collections.frequency(userOfSession.values(), user);
         if (held >= MAX_SESSIONS - open.size()) {
@@ -97,7 +105,7 @@ public final class HostExecSessions implements AutoCloseable {
                     "too_many_sessions",
                     user + " has " + held + " sessions on host " + host + ", and there is no room for more");
         }
-        ExecSession session = open(host, attempt, request);
+        ExecSession session = open(host, attempt, start);
         userOfSession.put(session.id(), user);
         return session;
     }
@@ -157,7 +165,10 @@ public final class HostExecSessions implements AutoCloseable {
         }
     }
 
-    private boolean isRunning(String host, AttemptId attempt) {
+    public boolean isRunning(String host, AttemptId attempt) {
+        if (!ExecutorFolders.isSafe(host) || !ExecutorFolders.isSafe(attempt)) {
+            return false;
+        }
         var folder = new AttemptFolder(data, host, attempt);
         return folder.startedAt().isPresent() ? folder.isAlive() : ContainerDriver.isUnfinished(data, host, attempt);
     }

@@ -22,7 +22,7 @@ import tools.jackson.core.JacksonException;
  * supervisor or from the engine's monitor of its container, since a job can fake names and environments. A sandbox's
  * first process, which adopts the orphans inside it, also descends from the supervisor.
  */
-final class ProcessTree {
+public final class ProcessTree {
     private static final String WRITTEN = "wchar: ";
 
     private final Map<Long, List<ProcessStat>> children = new HashMap<>();
@@ -30,7 +30,7 @@ final class ProcessTree {
     private final Map<Path, List<Long>> ofContainers = new HashMap<>();
 
     /** @param attempts the attempts' folders */
-    ProcessTree(Collection<Path> attempts) throws IOException {
+    public ProcessTree(Collection<Path> attempts) throws IOException {
         Map<String, Path> bySupervisor = new HashMap<>();
         Map<String, Path> byContainer = new HashMap<>();
         for (Path attempt : attempts) {
@@ -45,7 +45,7 @@ final class ProcessTree {
     }
 
     /** Leaves out the supervisor and its helpers. */
-    List<Long> ofProcessJob(Path attempt) {
+    public List<Long> ofProcessJob(Path attempt) {
         return ofProcessJobs.getOrDefault(attempt, List.of());
     }
 

@@ -19,7 +19,8 @@ public record ContainerState(
         boolean outOfMemory,
         @Nullable Instant startedAt,
         @Nullable Instant finishedAt,
-        List<String> requestedGpus) {
+        List<String> requestedGpus,
+        boolean hostNetwork) {
     public enum Phase {
         CREATED,
         /** Running, paused, stopping, or any other state that is not known to be final. */
@@ -46,7 +47,8 @@ public record ContainerState(
                         .valueStream()
                         .flatMap(request -> request.path("DeviceIDs").valueStream())
                         .map(JsonNode::asString)
-                        .toList());
+                        .toList(),
+                inspected.at("/HostConfig/NetworkMode").asString("").equals("host"));
     }
 
     /** Engines give the year 1 for an event that has not happened yet. */

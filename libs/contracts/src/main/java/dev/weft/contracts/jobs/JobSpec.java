@@ -3,13 +3,17 @@ package dev.weft.contracts.jobs;
 import static dev.weft.contracts.schema.TextFormat.NAME;
 import static dev.weft.contracts.schema.TextFormat.TEXT;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.weft.contracts.schema.ApiField;
+import dev.weft.contracts.schema.Bounds;
 import dev.weft.contracts.schema.CrossChecked;
 import dev.weft.contracts.schema.Format;
 import dev.weft.contracts.schema.JsonField;
+import dev.weft.contracts.tunnel.TunnelRequest;
+import java.util.List;
 import java.util.Map;
 
 /** A job's description. In JSON, the fields of its three parts stand beside its own. */
@@ -30,25 +34,30 @@ public record JobSpec(
 
         @JsonUnwrapped LaunchSpec launch,
         @JsonUnwrapped ResourceSpec resources,
-        @JsonUnwrapped PolicySpec policy)
+        @JsonUnwrapped PolicySpec policy,
+
+        @ApiField(value = "The TCP ports that its owner may forward.", expected = "an array such as [8888]")
+        @Bounds(max = 16)
+        List<@Bounds(min = 1, max = TunnelRequest.MAX_PORT) Integer> ports)
         implements CrossChecked {
     public JobSpec {
         requireNonNull(type, "type");
         requireNonNull(queue, "queue");
         name = requireNonNullElseGet(name, launch::defaultJobName);
+        ports = List.copyOf(requireNonNullElse(ports, List.of()));
     }
 
     @Override
     public JobSpec crossCheck(JsonField given) {
         return new JobSpec(
-                name, type, queue, labels, Features.read(given.child("features"), type), launch, resources, policy);
+                name, type, queue, labels, Features.read(given.child("features"), type), launch, resources, policy, ports);
     }
 
     public JobSpec with(LaunchSpec changed) {
-        return new JobSpec(name, type, queue, labels, features, changed, resources, policy);
+        return new JobSpec(name, type, queue, labels, features, changed, resources, policy, ports);
     }
 
     public JobSpec with(PolicySpec changed) {
-        return new JobSpec(name, type, queue, labels, features, launch, resources, changed);
+        return new JobSpec(name, type, queue, labels, features, launch, resources, changed, ports);
     }
 }

@@ -20,6 +20,7 @@ import dev.weft.contracts.schema.Format;
 import dev.weft.contracts.schema.JsonField;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -148,7 +149,8 @@ public record ServiceSpec(
                 Map.of(),
                 launch,
                 ResourceSpec.ofReplica(gpusPerReplica, gpuFraction),
-                PolicySpec.OF_REPLICA);
+                PolicySpec.OF_REPLICA,
+                List.of());
     }
 
     public Load load() {
