@@ -44,6 +44,7 @@ import tools.jackson.databind.JsonNode;
 /** From {@code weft port-forward} to small servers in processes and containers, on the stack's hosts and a joined one. */
 @ExtendWith(SharedStack.class)
 @Tag("slow")
+@SuppressWarnings("AddressSelection") // The addresses are literals.
 class PortForwardIT {
 
     private static final String PYTHON = "/usr/bin/python3";
@@ -202,7 +203,6 @@ class PortForwardIT {
     @Test
     void aJoinedHostForwardsToAProcessAndToAContainersLoopbackAndSaysWhenItIsTooOld() throws Exception {
         Caller ann = as("ann", Role.USER);
-        assertThat(admin.send("PUT", "/v1/queues/far", "{\"pool\": \"far\"}").statusCode()).isBetween(200, 201);
         Process engine = startEngineWithABridge();
         Jvm host = Jvm.start(
                 LocalStack.JAR,
@@ -212,6 +212,7 @@ class PortForwardIT {
                         "--data", "far", "--allow-processes", "--token-file", stack.folder().resolve("data/admin.token").toString()));
         try {
             patiently().until(() -> admin.get("/v1/hosts/far").body().contains("container"));
+            patiently().until(() -> admin.send("PUT", "/v1/queues/far", "{\"pool\": \"far\"}").statusCode() < 300);
             String process = serve(ann, "A", "queue", "far");
             // It asks for the same port, which is free in its own network.
             String container = serveInContainer(ann, "queue", "far");

@@ -28,7 +28,8 @@ final class LocalPort implements AutoCloseable {
     private final Thread acceptor = new Thread(this::acceptAll, "port-forward");
     private @Nullable Multiplexer tunnel;
 
-    /** @param number 0 for any free port */
+    /** Listens on this port, or with 0 on any free one. */
+    @SuppressWarnings("AddressSelection") // The address is a literal.
     LocalPort(int number) throws IOException {
         listener = new ServerSocket(number, BACKLOG, InetAddress.getByName(ADDRESS));
         acceptor.setDaemon(true);

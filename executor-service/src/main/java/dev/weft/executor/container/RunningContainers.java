@@ -10,7 +10,7 @@ public final class RunningContainers {
 
     private RunningContainers() {}
 
-    /** @throws IOException if the container does not run, or the engine does not answer */
+    /** Throws if the container does not run, or the engine does not answer. */
     public static ContainerState inspect(Containers containers, Path attempt) throws IOException, InterruptedException {
         var notRunning = new IOException("the job's container is not running");
         ContainerRecord.Container recorded =

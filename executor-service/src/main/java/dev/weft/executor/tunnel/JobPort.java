@@ -9,6 +9,8 @@ import java.util.function.Consumer;
 interface JobPort {
 
     /**
+     * Makes one connection.
+     *
      * @param notes takes what the job's owner should be told, even though the connection was made
      * @throws NotListening if trying again soon may help
      */
@@ -23,7 +25,7 @@ interface JobPort {
             super(message);
         }
 
-        /** @param others the ports on which the job does listen */
+        /** {@code others} are the ports on which the job does listen. */
         static NotListening on(int port, List<Integer> others) {
             return new NotListening(
                     "the job does not listen on port " + port + (others.isEmpty() ? " yet" : ", only on " + others));

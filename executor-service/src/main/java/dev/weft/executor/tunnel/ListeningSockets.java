@@ -53,6 +53,7 @@ record ListeningSockets(List<Listener> all) {
     }
 
     /** The addresses at which to try this port, IPv4 first, since loopback may lack an IPv6 address. */
+    @SuppressWarnings("AddressSelection") // The addresses are literals.
     List<InetAddress> addresses(int port) throws IOException {
         List<InetAddress> addresses = new ArrayList<>();
         for (Listener listener : on(port).toList()) {

@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The job is this JVM, or else a job without a process. The other listener is a child process. */
 @Timeout(60)
+@SuppressWarnings("AddressSelection") // The addresses are literals.
 class SharedNetworkPortTest {
 
     private static final Path PYTHON = Path.of("/usr/bin/python3");

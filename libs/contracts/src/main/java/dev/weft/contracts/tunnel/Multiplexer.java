@@ -175,7 +175,8 @@ public final class Multiplexer implements AutoCloseable {
 
     private final class FrameParser extends OutputStream {
 
-        private final ByteBuffer frame = ByteBuffer.allocate(HEADER_BYTES + MAX_DATA_BYTES).limit(HEADER_BYTES);
+        private final byte[] buffer = new byte[HEADER_BYTES + MAX_DATA_BYTES];
+        private final ByteBuffer frame = ByteBuffer.wrap(buffer, 0, HEADER_BYTES);
 
         @Override
         public void write(int one) throws IOException {
@@ -203,7 +204,7 @@ public final class Multiplexer implements AutoCloseable {
             } else if (kind == DATA && frame.limit() < HEADER_BYTES + count) {
                 frame.limit(HEADER_BYTES + count);
             } else {
-                receive(kind, frame.getInt(1), count, frame.array());
+                receive(kind, frame.getInt(1), count, buffer);
                 frame.clear().limit(HEADER_BYTES);
             }
         }

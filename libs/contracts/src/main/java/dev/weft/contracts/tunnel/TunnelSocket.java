@@ -12,6 +12,6 @@ public interface TunnelSocket {
     /** Copies what the other side sends, and returns at its end. Throws if the connection broke. */
     void copyInput(OutputStream to) throws IOException, InterruptedException;
 
-    /** @param whole false if bytes are missing, which the other side should see as a reset and not as an end */
+    /** Unless it is {@code whole}, bytes are missing, and the other side should see a reset and not an end. */
     void close(boolean whole) throws IOException, InterruptedException;
 }
