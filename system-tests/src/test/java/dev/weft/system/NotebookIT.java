@@ -42,13 +42,28 @@ class NotebookIT {
         Caller owner = stack.admin();
         // It is an admin's job, since another user may not be able to read the tests' JupyterLab.
         Jvm submit = stack.weft(
-                "submit", "--ports", "8888", "--env", "HOME=" + home, jupyter.get().toString(), "--no-browser", "--allow-root");
-        String id = Python.succeed(submit).lines().filter(line -> line.matches("\\S+")).findFirst().orElseThrow();
+                "submit",
+                "--ports",
+                "8888",
+                "--env",
+                "HOME=" + home,
+                jupyter.get().toString(),
+                "--no-browser",
+                "--allow-root");
+        String id = Python.succeed(submit)
+                .lines()
+                .filter(line -> line.matches("\\S+"))
+                .findFirst()
+                .orElseThrow();
 
         try (var forward = ForwardedPort.start(home, owner, id, "8888")) {
             owner.awaitRunning(id);
             Matcher token = patiently()
-                    .until(() -> Pattern.compile("\\?token=\\w+").matcher(owner.get("/v1/jobs/" + id + "/logs").body()), Matcher::find);
+                    .until(
+                            () -> Pattern.compile("\\?token=\\w+")
+                                    .matcher(owner.get("/v1/jobs/" + id + "/logs")
+                                            .body()),
+                            Matcher::find);
             String query = token.group();
             String server = "127.0.0.1:" + forward.number();
 
@@ -57,16 +72,24 @@ class NotebookIT {
             assertThat(script.find()).as(page).isTrue();
             assertThat(call("GET", "http://" + server + script.group(1))).contains("jupyterlab");
 
-            String kernel = Json.MAPPER.readTree(call("POST", "http://" + server + "/api/kernels" + query)).path("id").asString();
+            String kernel = Json.MAPPER
+                    .readTree(call("POST", "http://" + server + "/api/kernels" + query))
+                    .path("id")
+                    .asString();
             var printed = new CompletableFuture<String>();
             WebSocket channels = browser.newWebSocketBuilder()
-                    .buildAsync(URI.create("ws://" + server + "/api/kernels/" + kernel + "/channels" + query), new FirstPrint(printed))
+                    .buildAsync(
+                            URI.create("ws://" + server + "/api/kernels/" + kernel + "/channels" + query),
+                            new FirstPrint(printed))
                     .get();
-            channels.sendText(execute("import os; print(6 * 7, os.environ['WEFT_JOB_ID'], end='')"), true).get();
+            channels.sendText(execute("import os; print(6 * 7, os.environ['WEFT_JOB_ID'], end='')"), true)
+                    .get();
             assertThat(printed).succeedsWithin(Jvm.PATIENCE).isEqualTo("42 " + id);
 
             owner.client().cancel(id);
-            assertThat(forward.command().awaitExit()).as(forward.command().said()).isZero();
+            assertThat(forward.command().awaitExit())
+                    .as(forward.command().said())
+                    .isZero();
         }
     }
 
@@ -85,8 +108,7 @@ class NotebookIT {
     private static String execute(String code) {
         return """
                 {"channel": "shell", "parent_header": {}, "metadata": {}, "content": {"code": %s, "silent": false},
-                 "header": {"msg_id": "1", "msg_type": "execute_request", "session": "s", "username": "", "version": "5.3"}}"""
-                .formatted(Json.write(code));
+                 "header": {"msg_id": "1", "msg_type": "execute_request", "session": "s", "username": "", "version": "5.3"}}""".formatted(Json.write(code));
     }
 
     private static final class FirstPrint implements WebSocket.Listener {

@@ -109,7 +109,8 @@ class PortForwardIT {
             awaitListening(ann, id, 1);
             // The job runs on this machine, where the command must not take its port.
             assertThat(forward.number()).isNotEqualTo(port);
-            assertThatThrownBy(() -> new Socket("127.0.0.2", forward.number()).close()).isInstanceOf(ConnectException.class);
+            assertThatThrownBy(() -> new Socket("127.0.0.2", forward.number()).close())
+                    .isInstanceOf(ConnectException.class);
             try (Socket idle = forward.connect()) {
                 assertEchoes(forward, 'A', Multiplexer.MAX_CONNECTIONS + 20, 10_000);
                 assertEchoes(forward, 'A', 2, 3_000_000);
@@ -120,7 +121,9 @@ class PortForwardIT {
             try (Socket again = forward.connect()) {
                 assertLastWordsArrive(again);
             }
-            assertThat(forward.command().awaitExit()).as(forward.command().said()).isZero();
+            assertThat(forward.command().awaitExit())
+                    .as(forward.command().said())
+                    .isZero();
             assertThat(forward.command().said()).contains("The tunnel has ended", "failed");
         }
     }
@@ -132,7 +135,8 @@ class PortForwardIT {
         awaitListening(ann, id, 1);
         String tunnels = "/v1/jobs/" + id + "/tunnels";
         String body = Json.write(Map.of("port", port));
-        String open = tunnels + "/" + Caller.json(ann.post(tunnels, body)).path("id").asString();
+        String open =
+                tunnels + "/" + Caller.json(ann.post(tunnels, body)).path("id").asString();
 
         for (Caller other : List.of(admin, as("bob", Role.USER), as("ann-revoked", Role.VIEWER))) {
             assertThat(List.of(
@@ -142,19 +146,24 @@ class PortForwardIT {
                             other.send("DELETE", open, "")))
                     .allMatch(reply -> reply.statusCode() == 403);
         }
-        assertThat(admin.get(open.replace("/tunnels/", "/exec/") + "/output").statusCode()).isEqualTo(404);
+        assertThat(admin.get(open.replace("/tunnels/", "/exec/") + "/output").statusCode())
+                .isEqualTo(404);
         assertThat(ann.post(tunnels, Json.write(Map.of("port", port + 1))).body())
                 .contains("invalid_field", "--ports " + (port + 1));
-        assertThat(ann.post("/v1/jobs", "{\"command\": [\"true\"], \"ports\": [65536]}").body())
+        assertThat(ann.post("/v1/jobs", "{\"command\": [\"true\"], \"ports\": [65536]}")
+                        .body())
                 .contains("invalid_field", "65535");
 
         try (var forward = ForwardedPort.start(folder, ann, id, "0:" + port);
                 Socket connection = forward.connect()) {
             assertThat(connection.getInputStream().read()).isEqualTo('A');
-            assertThat(IntStream.range(0, 6)).allSatisfy(more -> assertThat(ann.post(tunnels, body).statusCode()).isEqualTo(201));
+            assertThat(IntStream.range(0, 6))
+                    .allSatisfy(more ->
+                            assertThat(ann.post(tunnels, body).statusCode()).isEqualTo(201));
             assertThat(ann.post(tunnels, body).body()).contains("too_many_sessions");
 
-            for (JsonNode token : Caller.json(admin.get("/v1/tokens?limit=1000")).path("items")) {
+            for (JsonNode token :
+                    Caller.json(admin.get("/v1/tokens?limit=1000")).path("items")) {
                 if (token.path("user").asString().equals("ann-revoked")) {
                     admin.send("DELETE", "/v1/tokens/" + token.path("id").asString(), "");
                 }
@@ -181,7 +190,8 @@ class PortForwardIT {
             forward.command().awaitOutput("belongs to a process outside the job");
 
             // A server that `weft exec` starts is the job's too.
-            assertThat(bob.post("/v1/jobs/" + bobs + "/exec", Json.write(Map.of("command", echoServer("B")))).statusCode())
+            assertThat(bob.post("/v1/jobs/" + bobs + "/exec", Json.write(Map.of("command", echoServer("B"))))
+                            .statusCode())
                     .isEqualTo(201);
             patiently().ignoreExceptions().untilAsserted(() -> assertEchoes(forward, 'B', 1, 10));
             assertThat(forward.command().said()).contains("is forwarded in its place");
@@ -208,11 +218,27 @@ class PortForwardIT {
                 LocalStack.JAR,
                 folder,
                 Map.of("DOCKER_HOST", "unix://" + folder.resolve("engine/podman.sock")),
-                List.of("executor", "--join", admin.url().toString(), "--gpus", "2", "--name", "far", "--pool", "far",
-                        "--data", "far", "--allow-processes", "--token-file", stack.folder().resolve("data/admin.token").toString()));
+                List.of(
+                        "executor",
+                        "--join",
+                        admin.url().toString(),
+                        "--gpus",
+                        "2",
+                        "--name",
+                        "far",
+                        "--pool",
+                        "far",
+                        "--data",
+                        "far",
+                        "--allow-processes",
+                        "--token-file",
+                        stack.folder().resolve("data/admin.token").toString()));
         try {
             patiently().until(() -> admin.get("/v1/hosts/far").body().contains("container"));
-            patiently().until(() -> admin.send("PUT", "/v1/queues/far", "{\"pool\": \"far\"}").statusCode() < 300);
+            patiently()
+                    .until(() -> admin.send("PUT", "/v1/queues/far", "{\"pool\": \"far\"}")
+                                    .statusCode()
+                            < 300);
             String process = serve(ann, "A", "queue", "far");
             // It asks for the same port, which is free in its own network.
             String container = serveInContainer(ann, "queue", "far");
@@ -229,26 +255,35 @@ class PortForwardIT {
             ann.client().cancel(process);
         } finally {
             host.kill();
-            Jvm.start(LocalStack.JAR, folder, Map.of(), List.of("down", "--data", "far")).awaitExit();
+            Jvm.start(LocalStack.JAR, folder, Map.of(), List.of("down", "--data", "far"))
+                    .awaitExit();
             engine.destroyForcibly().waitFor();
-            patiently().until(() -> List.of(204, 404).contains(admin.send("DELETE", "/v1/hosts/far", "").statusCode()));
+            patiently()
+                    .until(() -> List.of(204, 404)
+                            .contains(admin.send("DELETE", "/v1/hosts/far", "").statusCode()));
             admin.send("DELETE", "/v1/queues/far", "");
         }
     }
 
     /** Takes the host's place, and answers as an executor does that has no route for tunnels. */
     private String askAnOldExecutor(Caller owner, String id) throws Exception {
-        var old = new Caller(admin.url(), Files.readString(folder.resolve("far/host.credential")).strip());
+        var old = new Caller(
+                admin.url(),
+                Files.readString(folder.resolve("far/host.credential")).strip());
         Future<?> answering = threads.submit(() -> {
             while (true) {
                 for (JsonNode query : Caller.json(old.get(HostProtocol.QUERIES))) {
-                    old.post(HostProtocol.ANSWERS + "/" + query.path("id").asString() + "?status=404", "{\"code\": \"no_such_route\"}");
+                    old.post(
+                            HostProtocol.ANSWERS + "/" + query.path("id").asString() + "?status=404",
+                            "{\"code\": \"no_such_route\"}");
                 }
             }
         });
         try {
             return patiently()
-                    .until(() -> owner.post("/v1/jobs/" + id + "/tunnels", Json.write(Map.of("port", port))), reply -> reply.statusCode() != 503)
+                    .until(
+                            () -> owner.post("/v1/jobs/" + id + "/tunnels", Json.write(Map.of("port", port))),
+                            reply -> reply.statusCode() != 503)
                     .body();
         } finally {
             answering.cancel(true);
@@ -263,7 +298,8 @@ class PortForwardIT {
         Files.writeString(Files.createDirectory(engine.resolve("networks")).resolve("podman.conflist"), """
                 {"cniVersion": "0.4.0", "name": "podman", "plugins": [{"type": "bridge", "bridge": "weft0",
                   "ipam": {"type": "host-local", "dataDir": "/run/cni", "ranges": [[{"subnet": "10.88.0.0/16"}]]}}]}""");
-        Process service = new ProcessBuilder("unshare", "--net", Jvm.ROOT.resolve(".ci/podman.sh").toString(), engine.toString())
+        Process service = new ProcessBuilder(
+                        "unshare", "--net", Jvm.ROOT.resolve(".ci/podman.sh").toString(), engine.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(engine.resolve("service.log").toFile())
                 .start();
@@ -281,7 +317,10 @@ class PortForwardIT {
     }
 
     private String serve(Caller owner, String name, Object... fields) {
-        return owner.submit("", Stream.concat(Stream.of("command", echoServer(name), "ports", List.of(port)), Stream.of(fields)).toArray());
+        return owner.submit(
+                "",
+                Stream.concat(Stream.of("command", echoServer(name), "ports", List.of(port)), Stream.of(fields))
+                        .toArray());
     }
 
     private String serveInContainer(Caller owner, Object... fields) {
@@ -291,15 +330,23 @@ class PortForwardIT {
                 head -c $CONTENT_LENGTH >/$$; printf "Content-Type: text/plain\\r\\n\\r\\n"; cat /$$' >cgi-bin/echo
                 chmod +x cgi-bin/echo
                 exec httpd -f -p 127.0.0.1:""" + port;
-        String id = owner.submit(script, Stream.concat(Stream.of("image", Podman.IMAGE, "ports", List.of(port)), Stream.of(fields)).toArray());
-        JobView job = owner.awaitJob(id, now -> now.state() == JobState.RUNNING || now.state().hasEnded());
+        String id = owner.submit(
+                script,
+                Stream.concat(Stream.of("image", Podman.IMAGE, "ports", List.of(port)), Stream.of(fields))
+                        .toArray());
+        JobView job = owner.awaitJob(
+                id, now -> now.state() == JobState.RUNNING || now.state().hasEnded());
         assertThat(job.state()).as("%s", job).isEqualTo(JobState.RUNNING);
         return id;
     }
 
     private static void awaitListening(Caller owner, String id, int attempt) {
-        owner.awaitJob(id, job -> job.state() == JobState.RUNNING && job.attempts().size() == attempt);
-        patiently().until(() -> owner.get("/v1/jobs/" + id + "/logs?attempt=" + attempt).body().contains("listening"));
+        owner.awaitJob(
+                id, job -> job.state() == JobState.RUNNING && job.attempts().size() == attempt);
+        patiently()
+                .until(() -> owner.get("/v1/jobs/" + id + "/logs?attempt=" + attempt)
+                        .body()
+                        .contains("listening"));
     }
 
     /** All the connections are made before the first is used, and each ends its input before it has read everything. */
@@ -324,8 +371,11 @@ class PortForwardIT {
             }));
             checks.add(threads.submit(() -> {
                 try (socket) {
-                    assertThat(socket.getInputStream().read()).as(forward.command().said()).isEqualTo(name);
-                    assertThat(Arrays.mismatch(socket.getInputStream().readAllBytes(), bytes)).isEqualTo(-1);
+                    assertThat(socket.getInputStream().read())
+                            .as(forward.command().said())
+                            .isEqualTo(name);
+                    assertThat(Arrays.mismatch(socket.getInputStream().readAllBytes(), bytes))
+                            .isEqualTo(-1);
                     return null;
                 }
             }));
@@ -338,12 +388,14 @@ class PortForwardIT {
     private static void assertEchoesOverHttp(ForwardedPort forward) throws Exception {
         byte[] bytes = new byte[3_000_000];
         new Random(1).nextBytes(bytes);
-        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + forward.number() + "/cgi-bin/echo"))
+        HttpRequest request = HttpRequest.newBuilder(
+                        URI.create("http://127.0.0.1:" + forward.number() + "/cgi-bin/echo"))
                 .version(HttpClient.Version.HTTP_1_1)
                 .POST(HttpRequest.BodyPublishers.ofByteArray(bytes))
                 .build();
         HttpClient http = HttpClient.newHttpClient();
-        List<CompletableFuture<HttpResponse<byte[]>>> replies = Stream.generate(() -> http.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray()))
+        List<CompletableFuture<HttpResponse<byte[]>>> replies = Stream.generate(
+                        () -> http.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray()))
                 .limit(4)
                 .toList();
         for (CompletableFuture<HttpResponse<byte[]>> reply : replies) {

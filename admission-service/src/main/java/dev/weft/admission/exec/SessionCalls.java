@@ -43,7 +43,8 @@ final class SessionCalls {
                 .orElseThrow(() -> new ApiException(
                         HttpStatus.CONFLICT,
                         "not_running",
-                        job.id() + " has no running attempt: its state is " + job.state().wireName()));
+                        job.id() + " has no running attempt: its state is "
+                                + job.state().wireName()));
         String host = requireNonNullElse(namedHost, attempt.hosts().get(0));
         if (!attempt.hosts().contains(host)) {
             throw ApiException.invalid(

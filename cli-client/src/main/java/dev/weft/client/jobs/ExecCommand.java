@@ -46,8 +46,10 @@ public final class ExecCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         awaitStart(stack.api());
         ExecRequest.Terminal terminal = noTerminal ? null : RawTerminal.find().orElse(null);
-        ExecSession started = Api.read(stack.api().execs().start(id, new ExecRequest(words, host, terminal)), ExecSession.class);
-        var session = new ExecConnection(stack, Api::execs, id, started.id(), command.commandLine().getErr());
+        ExecSession started =
+                Api.read(stack.api().execs().start(id, new ExecRequest(words, host, terminal)), ExecSession.class);
+        var session = new ExecConnection(
+                stack, Api::execs, id, started.id(), command.commandLine().getErr());
         var onCtrlC = new ExitHook(session::close);
         RawTerminal raw = terminal == null ? null : new RawTerminal();
         try (onCtrlC;

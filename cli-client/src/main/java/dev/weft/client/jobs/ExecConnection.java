@@ -50,8 +50,7 @@ final class ExecConnection implements AutoCloseable {
         ExecOutput piece = new ExecOutput("", "", null, 0);
         while (piece.exitCode() == null) {
             int sequence = piece.next();
-            piece = Api.read(
-                    callWithRetries(calls -> calls.output(job, session, sequence), notes), ExecOutput.class);
+            piece = Api.read(callWithRetries(calls -> calls.output(job, session, sequence), notes), ExecOutput.class);
             out.writeBytes(Base64.getDecoder().decode(piece.stdout()));
             err.writeBytes(Base64.getDecoder().decode(piece.stderr()));
             err.flush();

@@ -110,7 +110,8 @@ public final class PortForwardCommand extends ClientCommand {
                     return Optional.empty();
                 }
                 // One try is made at once, so that a wrong port or user is refused before the wait.
-                Optional<TunnelView> tunnel = !waiting || job.state() == JobState.RUNNING ? open(stack) : Optional.empty();
+                Optional<TunnelView> tunnel =
+                        !waiting || job.state() == JobState.RUNNING ? open(stack) : Optional.empty();
                 if (tunnel.isPresent()) {
                     return tunnel;
                 } else if (!waiting && (first || job.state() != JobState.RUNNING)) {
@@ -129,7 +130,8 @@ public final class PortForwardCommand extends ClientCommand {
 
     private Optional<TunnelView> open(Endpoint stack) {
         try {
-            return Optional.of(Api.read(stack.api().tunnels().start(id, new TunnelRequest(port, host)), TunnelView.class));
+            return Optional.of(
+                    Api.read(stack.api().tunnels().start(id, new TunnelRequest(port, host)), TunnelView.class));
         } catch (ApiFailure failure) {
             if (failure.code().equals("not_running")) {
                 return Optional.empty();
@@ -143,7 +145,9 @@ public final class PortForwardCommand extends ClientCommand {
         var session = new ExecConnection(stack, Api::tunnels, id, tunnel.id(), notes());
         var onCtrlC = new ExitHook(session::close);
         Multiplexer connections = Multiplexer.ofClient();
-        try (onCtrlC; session; connections) {
+        try (onCtrlC;
+                session;
+                connections) {
             if (local == null) {
                 local = listenFor(tunnel);
             }
@@ -152,7 +156,8 @@ public final class PortForwardCommand extends ClientCommand {
             out.println(Text.printable("Forwarding %s:%d to port %d of %s on %s"
                     .formatted(LocalPort.ADDRESS, local.number(), port, id, tunnel.host())));
             out.flush();
-            session.relayStreams(connections.outgoing(), new PrintStream(connections.incoming(), false, UTF_8), System.err);
+            session.relayStreams(
+                    connections.outgoing(), new PrintStream(connections.incoming(), false, UTF_8), System.err);
         } catch (ApiFailure failure) {
             if (failure.kind() == ApiFailure.Kind.REFUSED && !failure.code().equals("no_such_session")) {
                 throw failure;

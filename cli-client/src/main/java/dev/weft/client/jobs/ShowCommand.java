@@ -120,7 +120,9 @@ public final class ShowCommand extends ClientCommand {
             table.row("Checkpoint", spec.policy().checkpoint().mode().wireName());
         }
         if (!spec.ports().isEmpty()) {
-            table.row("Ports", String.join(", ", spec.ports().stream().map(String::valueOf).toList()));
+            table.row(
+                    "Ports",
+                    String.join(", ", spec.ports().stream().map(String::valueOf).toList()));
         }
         if (spec.policy().retries() > 0) {
             table.row("Retries", spec.policy().retries());

@@ -16,7 +16,10 @@ public final class RunningContainers {
         ContainerRecord.Container recorded =
                 ContainerRecord.read(attempt).map(ContainerRecord::container).orElseThrow(() -> notRunning);
         try {
-            return containers.engines().at(Path.of(recorded.socket())).inspect(recorded.id())
+            return containers
+                    .engines()
+                    .at(Path.of(recorded.socket()))
+                    .inspect(recorded.id())
                     .filter(state -> state.phase() == ContainerState.Phase.ALIVE && state.pid() > 0)
                     .orElseThrow(() -> notRunning);
         } catch (EngineException failure) {

@@ -35,7 +35,12 @@ record ContainerNetworkPort(int port, Containers containers, Path attempt, long 
         List<InetAddress> addresses = listening.addresses(port);
         if (addresses.isEmpty()) {
             throw NotListening.on(
-                    port, listening.all().stream().map(ListeningSockets.Listener::port).distinct().sorted().toList());
+                    port,
+                    listening.all().stream()
+                            .map(ListeningSockets.Listener::port)
+                            .distinct()
+                            .sorted()
+                            .toList());
         }
         List<String> command = new ArrayList<>(List.of("sh", "-c", script(), "weft-relay", String.valueOf(port)));
         // A socket on :: may or may not take IPv4, so the relay is given both loopback addresses.

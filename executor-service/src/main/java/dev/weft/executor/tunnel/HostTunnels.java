@@ -85,9 +85,12 @@ public final class HostTunnels implements AutoCloseable {
         Optional<ProcessIdentity> sandbox =
                 ProcessIdentity.fromLink(attempt.resolve("sandbox")).filter(ProcessIdentity::isAlive);
         if (sandbox.isPresent()) {
-            return SharedNetworkPort.Processes.inNamespaceOf(sandbox.get().pid()).list();
+            return SharedNetworkPort.Processes.inNamespaceOf(sandbox.get().pid())
+                    .list();
         }
         return new ProcessTree(List.of(attempt))
-                .ofProcessJob(attempt).stream().map(pid -> Path.of("/proc/" + pid)).toList();
+                .ofProcessJob(attempt).stream()
+                        .map(pid -> Path.of("/proc/" + pid))
+                        .toList();
     }
 }

@@ -46,7 +46,8 @@ record ListeningSockets(List<Listener> all) {
                 bound -> bound.isAnyLocalAddress() && bound.getClass() == address.getClass(),
                 bound -> bound.isAnyLocalAddress() && address instanceof Inet4Address);
         return preferred
-                .map(matches -> on(port).filter(listener -> matches.test(listener.address())).collect(Collectors.toSet()))
+                .map(matches -> on(port).filter(listener -> matches.test(listener.address()))
+                        .collect(Collectors.toSet()))
                 .filter(found -> !found.isEmpty())
                 .findFirst()
                 .orElse(Set.of());
@@ -64,7 +65,10 @@ record ListeningSockets(List<Listener> all) {
                 addresses.add(listener.address());
             }
         }
-        return addresses.stream().distinct().filter(address -> !reachedAt(address, port).isEmpty()).toList();
+        return addresses.stream()
+                .distinct()
+                .filter(address -> !reachedAt(address, port).isEmpty())
+                .toList();
     }
 
     Stream<Listener> on(int port) {
@@ -82,7 +86,9 @@ record ListeningSockets(List<Listener> all) {
                 }
                 String[] local = columns[LOCAL_COLUMN].split(":", -1);
                 into.add(new Listener(
-                        address(local[0]), HexFormat.fromHexDigits(local[1]), "socket:[" + columns[INODE_COLUMN] + "]"));
+                        address(local[0]),
+                        HexFormat.fromHexDigits(local[1]),
+                        "socket:[" + columns[INODE_COLUMN] + "]"));
             }
         }
     }

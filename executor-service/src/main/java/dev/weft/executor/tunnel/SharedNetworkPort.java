@@ -43,7 +43,9 @@ record SharedNetworkPort(HostTunnelRequest request, Path attempt, Processes proc
         static Processes inNamespaceOf(long pid) {
             return () -> {
                 try (Stream<Path> entries = Files.list(Path.of("/proc/" + pid + "/root/proc"))) {
-                    return entries.filter(entry -> entry.getFileName().toString().matches("\\d+")).toList();
+                    return entries.filter(
+                                    entry -> entry.getFileName().toString().matches("\\d+"))
+                            .toList();
                 } catch (AccessDeniedException denied) {
                     throw cannotLook(denied);
                 }
@@ -55,13 +57,15 @@ record SharedNetworkPort(HostTunnelRequest request, Path attempt, Processes proc
     public TunnelSocket connect(Consumer<String> notes) throws IOException {
         ListeningSockets listening = ListeningSockets.seenBy(SELF);
         var held = new HeldSockets(processes.list());
-        var own = new ListeningSockets(listening.all().stream().filter(held::has).toList());
+        var own =
+                new ListeningSockets(listening.all().stream().filter(held::has).toList());
         int port = choosePort(listening, own, held);
         if (port != request.port()) {
             notes.accept("port " + request.port() + " was taken on this host, so the job's port " + port
                     + " is forwarded in its place");
         }
-        IOException failure = new IOException("port " + port + " is not the job's alone, or is at no address of this host");
+        IOException failure =
+                new IOException("port " + port + " is not the job's alone, or is at no address of this host");
         for (InetAddress address : own.addresses(port)) {
             Set<ListeningSockets.Listener> reached = listening.reachedAt(address, port);
             if (own.all().containsAll(reached) && isLocal(address)) {
@@ -78,7 +82,11 @@ record SharedNetworkPort(HostTunnelRequest request, Path attempt, Processes proc
     /** Jupyter, TensorBoard and their like move on to the next free port when another job has the one they want. */
     private int choosePort(ListeningSockets listening, ListeningSockets own, HeldSockets held) throws IOException {
         int wanted = request.port();
-        List<Integer> ports = own.all().stream().map(ListeningSockets.Listener::port).distinct().sorted().toList();
+        List<Integer> ports = own.all().stream()
+                .map(ListeningSockets.Listener::port)
+                .distinct()
+                .sorted()
+                .toList();
         if (ports.contains(wanted)) {
             return wanted;
         }
@@ -86,7 +94,9 @@ record SharedNetworkPort(HostTunnelRequest request, Path attempt, Processes proc
         // The server stays where it has moved to when the other job ends, so the move is recorded.
         Path moved = attempt.resolve("moved-port." + wanted);
         Optional<Integer> next = ports.stream()
-                .filter(port -> port > wanted && port <= wanted + NEXT_PORTS_TRIED && !request.declared().contains(port))
+                .filter(port -> port > wanted
+                        && port <= wanted + NEXT_PORTS_TRIED
+                        && !request.declared().contains(port))
                 .findFirst();
         if (next.isPresent() && (taken || Files.exists(moved))) {
             Files.write(moved, new byte[0]);

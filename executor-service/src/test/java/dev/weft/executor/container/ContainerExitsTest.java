@@ -53,7 +53,8 @@ class ContainerExitsTest {
         return ContainerExits.of(
                 ContainerRecord.NONE,
                 new ContainerRecord.Container("", "", bootId, 0, null, Duration.ZERO),
-                new ContainerState(ContainerState.Phase.EXITED, 0, code, outOfMemory, null, finishedAt, List.of(), false),
+                new ContainerState(
+                        ContainerState.Phase.EXITED, 0, code, outOfMemory, null, finishedAt, List.of(), false),
                 folder.resolve("log"));
     }
 }

@@ -35,7 +35,10 @@ class RelayScriptTest {
         Path output = path.resolve("output");
 
         try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            Process relay = relay(server).redirectInput(input.toFile()).redirectOutput(output.toFile()).start();
+            Process relay = relay(server)
+                    .redirectInput(input.toFile())
+                    .redirectOutput(output.toFile())
+                    .start();
             try (Socket connection = server.accept()) {
                 connection.getOutputStream().write(connection.getInputStream().readAllBytes());
             }
@@ -56,8 +59,12 @@ class RelayScriptTest {
 
     private ProcessBuilder relay(ServerSocket server) throws IOException {
         var builder = new ProcessBuilder(
-                "/bin/sh", "-c", ContainerNetworkPort.script(), "relay",
-                String.valueOf(server.getLocalPort()), server.getInetAddress().getHostAddress());
+                "/bin/sh",
+                "-c",
+                ContainerNetworkPort.script(),
+                "relay",
+                String.valueOf(server.getLocalPort()),
+                server.getInetAddress().getHostAddress());
         builder.environment().put("PATH", path.toString());
         return builder;
     }

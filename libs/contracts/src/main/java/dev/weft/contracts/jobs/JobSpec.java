@@ -50,7 +50,15 @@ public record JobSpec(
     @Override
     public JobSpec crossCheck(JsonField given) {
         return new JobSpec(
-                name, type, queue, labels, Features.read(given.child("features"), type), launch, resources, policy, ports);
+                name,
+                type,
+                queue,
+                labels,
+                Features.read(given.child("features"), type),
+                launch,
+                resources,
+                policy,
+                ports);
     }
 
     public JobSpec with(LaunchSpec changed) {

@@ -124,7 +124,10 @@ public final class Multiplexer implements AutoCloseable {
     }
 
     private static ByteBuffer frame(byte kind, int id, int count, int dataBytes) {
-        return ByteBuffer.allocate(HEADER_BYTES + dataBytes).put(kind).putInt(id).putInt(count);
+        return ByteBuffer.allocate(HEADER_BYTES + dataBytes)
+                .put(kind)
+                .putInt(id)
+                .putInt(count);
     }
 
     private void awaitAll(Function<TunnelChannel, CountDownLatch> event, Duration limit) throws InterruptedException {

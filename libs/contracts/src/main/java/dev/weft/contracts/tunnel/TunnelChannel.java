@@ -141,7 +141,8 @@ public final class TunnelChannel {
                 }
             }
         } catch (IOException takesNoMore) {
-            // A server may answer and close without reading all of a request. Its answer must still get through, and its
+            // A server may answer and close without reading all of a request. Its answer must still get through, and
+            // its
             // client may read only once it has sent the rest.
             do {
                 grant(window());

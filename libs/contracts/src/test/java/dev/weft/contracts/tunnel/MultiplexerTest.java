@@ -61,7 +61,8 @@ class MultiplexerTest {
             byte[] request = random(seed, 1_500_000);
             checks.add(threads.submit(() -> send(connection.browser(), request)));
             checks.add(threads.submit(() -> send(connection.server(), read(connection.server()))));
-            checks.add(threads.submit(() -> assertThat(read(connection.browser())).isEqualTo(request)));
+            checks.add(
+                    threads.submit(() -> assertThat(read(connection.browser())).isEqualTo(request)));
         }
         for (Future<?> check : checks) {
             check.get();
@@ -162,7 +163,8 @@ class MultiplexerTest {
         byte[] piece = new byte[50_000];
         try (OutputStream out = to.incoming()) {
             int count;
-            while ((count = from.outgoing().read(piece, 0, 1 + cuts.nextInt(cuts.nextBoolean() ? 9 : piece.length))) >= 0) {
+            while ((count = from.outgoing().read(piece, 0, 1 + cuts.nextInt(cuts.nextBoolean() ? 9 : piece.length)))
+                    >= 0) {
                 out.write(piece, 0, count);
             }
         } catch (IOException stopped) {
