@@ -34,6 +34,8 @@ import dev.weft.contracts.sharing.PoolView;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.contracts.sharing.QueueView;
 import dev.weft.contracts.sharing.UsageReport;
+import dev.weft.contracts.tunnel.TunnelRequest;
+import dev.weft.contracts.tunnel.TunnelView;
 import dev.weft.gateway.access.TokenRequest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -65,6 +67,7 @@ public final class ApiDocument {
             Map.entry("ServiceRequest", ServiceRequest.class),
             Map.entry("ExecRequest", ExecRequest.class),
             Map.entry("ExecInput", ExecInput.class),
+            Map.entry("TunnelRequest", TunnelRequest.class),
             Map.entry("Drain", DrainRequest.class),
             Map.entry("QueueSpec", QueueSpec.class),
             Map.entry("PoolSpec", PoolSpec.class),
@@ -96,6 +99,7 @@ public final class ApiDocument {
             NewToken.class,
             RestorePoint.class,
             TrafficReceipt.class,
+            TunnelView.class,
             UsageReport.class);
 
     /**
