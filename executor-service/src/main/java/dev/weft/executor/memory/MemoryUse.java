@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongBinaryOperator;
 import java.util.stream.Stream;
 
 /** Measures the memory that an attempt holds and the kernel cannot reclaim, which excludes its page cache. */
@@ -26,7 +27,7 @@ final class MemoryUse {
     private MemoryUse() {}
 
     static long bytes(AttemptMemory attempt) {
-        return inCgroup(attempt).orElseGet(() -> processesOf(attempt).bytes(true));
+        return inCgroup(attempt).orElseGet(() -> processesOf(attempt).bytes(true, Long::sum));
     }
 
     /** What the attempt holds, if that is more than {@code limit}. */
@@ -61,32 +62,40 @@ final class MemoryUse {
     }
 
     /** The /proc folders of an attempt's processes, and the size of the files in its own /dev/shm. */
-    private record Processes(List<Path> folders, long sharedFileBytes) {
+    record Processes(List<Path> folders, long sharedFileBytes) {
         /** Resident sets come first, because they are never too small and cost no walk of the page tables. */
         OptionalLong over(long limit) {
-            if (bytes(false) <= limit || bytes(true) <= limit) {
+            if (bytes(false, Long::sum) <= limit || bytes(true, Math::max) <= limit) {
                 return OptionalLong.empty();
             }
             LockSupport.parkNanos(SECOND_LOOK.toNanos());
-            return ifOver(limit, bytes(true));
+            return ifOver(limit, bytes(true, Math::max));
         }
 
         /**
-         * Without proportional set sizes, a job with many data loaders that share pages seems far larger than it is. A
-         * process whose smaps the executor may not read counts with its whole resident set.
+         * Without proportional set sizes, a job with many data loaders that share pages seems far larger than it is.
+         *
+         * @param ofResidentSets combines the processes whose smaps the executor may not read. A hard limit takes only the largest of
+         *     them, since it must never kill a job that is within it
          */
-        long bytes(boolean proportional) {
+        long bytes(boolean proportional, LongBinaryOperator ofResidentSets) {
             long anonymous = 0;
             long shared = 0;
+            long residentAnonymous = 0;
+            long residentShared = 0;
             for (Path process : folders) {
                 Map<String, Long> sizes = proportional ? KernelFiles.sizes(process.resolve("smaps_rollup")) : Map.of();
-                if (!sizes.containsKey("Pss_Anon")) {
-                    sizes = KernelFiles.sizes(process.resolve("status"));
+                if (sizes.containsKey("Pss_Anon")) {
+                    anonymous += KernelFiles.sum(sizes, "Pss_Anon");
+                    shared += KernelFiles.sum(sizes, "Pss_Shmem");
+                } else {
+                    Map<String, Long> status = KernelFiles.sizes(process.resolve("status"));
+                    residentAnonymous = ofResidentSets.applyAsLong(residentAnonymous, KernelFiles.sum(status, "RssAnon"));
+                    residentShared = ofResidentSets.applyAsLong(residentShared, KernelFiles.sum(status, "RssShmem"));
                 }
-                anonymous += KernelFiles.sum(sizes, "Pss_Anon", "RssAnon");
-                shared += KernelFiles.sum(sizes, "Pss_Shmem", "RssShmem");
             }
-            return anonymous + Math.max(shared, sharedFileBytes);
+            return ofResidentSets.applyAsLong(anonymous, residentAnonymous)
+                    + Math.max(ofResidentSets.applyAsLong(shared, residentShared), sharedFileBytes);
         }
     }
 
