@@ -8,6 +8,7 @@ import dev.weft.contracts.api.HostView;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostRegistered;
+import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.jobs.JobState;
@@ -66,6 +67,27 @@ class PartsOfHostsTest {
         cpu.end("a", Outcome.SUCCEEDED, 0);
         assertThat(pool.assigned("cpu")).containsExactly("b");
         assertThat(pool.status("a").gpuHours()).as("what the estimator learns").isEqualTo(0.5);
+    }
+
+    @Test
+    void aFaultyHostWithoutGpusGetsNoWork() {
+        TestHost cpu = host("cpu", 0, 8);
+        pool.submit("a", "'gpus': 0");
+        cpu.failLaunch("a", HostReport.Blame.HOST, "the disk is full");
+        pool.submit("b", "'gpus': 0");
+
+        assertThat(pool.host("cpu").state()).isEqualTo(HostView.State.FAULTY);
+        assertThat(pool.assigned("cpu")).isEmpty();
+    }
+
+    @Test
+    void aCpuJobThatItsOnlyHostRefusesFailsAndDoesNotWaitForEver() {
+        TestHost cpu = host("cpu", 0, 8);
+        pool.submit("a", "'gpus': 0");
+        cpu.failLaunch("a", HostReport.Blame.HOST_SETUP, "no such user");
+        cpu.failLaunch("a", HostReport.Blame.HOST_SETUP, "no such user");
+
+        assertThat(pool.state("a")).isEqualTo(JobState.FAILED);
     }
 
     @Test

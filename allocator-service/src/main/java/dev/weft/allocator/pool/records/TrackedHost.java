@@ -103,13 +103,15 @@ public final class TrackedHost {
         unassignedWork().forEach(work -> work.gpus().forEach(usable::remove));
         HostCapacity capacity = record.executor().capacity();
         HostUpkeep.Drain drain = record.upkeep().drain();
+        boolean takesNoWork = blocked || isFaulty();
         return new Host(
                 id(),
                 name(),
                 record.gpus().size(),
                 capacity == null ? Resources.UNLIMITED : new Resources(capacity.cpus(), capacity.memoryBytes()),
-                blocked || isFaulty() ? 0 : record.mask(usable),
-                record.reachable(),
+                takesNoWork ? 0 : record.mask(usable),
+                // A host without GPUs has none to mark as unusable.
+                record.reachable() && !(takesNoWork && record.gpus().isEmpty()),
                 traits(),
                 drain == null ? null : drain.at());
     }

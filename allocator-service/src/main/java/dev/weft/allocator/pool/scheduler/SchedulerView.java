@@ -13,6 +13,7 @@ import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.services.ReplicaId;
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Host;
@@ -262,6 +263,13 @@ public final class SchedulerView implements RecordListener {
             return false;
         }
         Instant now = clock.instant();
+        if (job.isCpuOnly()) {
+            return state.inventory().hosts().stream()
+                    .filter(job.needs()::accepts)
+                    .filter(host -> host.reachable() && !host.isDrained(now))
+                    .filter(host -> host.gpus() == 0 || host.usable() != 0)
+                    .anyMatch(host -> HostRoom.fitsBeside(job, host, List.of()));
+        }
         var sizes = new HostSizes(state.inventory().hosts().stream()
                 .filter(job.needs()::accepts)
                 .mapToInt(host -> host.working(now).width())
