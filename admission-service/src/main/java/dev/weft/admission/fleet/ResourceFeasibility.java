@@ -74,7 +74,10 @@ public final class ResourceFeasibility {
                 .filter(largeEnough::contains)
                 .mapToInt(HostSize::gpus)
                 .toArray());
-        return !largeEnough.isEmpty() && IntStream.of(widths).anyMatch(sizes::canHold);
+        // The scheduler never splits a width that some host of the pool has the GPUs for.
+        int largestHost = hosts.stream().mapToInt(HostSize::gpus).max().orElse(0);
+        return !largeEnough.isEmpty()
+                && IntStream.of(widths).anyMatch(width -> width > largestHost && sizes.canHold(width));
     }
 
     /** The largest amount of one resource with which the job fits. That is all that some host has for it. */

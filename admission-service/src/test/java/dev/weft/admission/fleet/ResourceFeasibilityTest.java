@@ -48,6 +48,15 @@ class ResourceFeasibilityTest {
     }
 
     @Test
+    void aWidthThatOneHostHasTheGpusForIsNotSplitToFindCores() {
+        var manyCores = new HostSize(4, new Resources(64, 64 * GIB));
+
+        assertThatThrownBy(() -> check(
+                        "'gpus': 8, 'cpus': 48", new HostSize(8, new Resources(32, 64 * GIB)), manyCores, manyCores))
+                .hasMessageContaining("cpus is 48");
+    }
+
+    @Test
     void nothingIsRefusedForHostsThatAreNotKnownYet() {
         assertThatNoException().isThrownBy(() -> check("'cpus': 4000"));
         assertThatNoException().isThrownBy(() -> check("'cpus': 4000", new HostSize(8, Resources.UNLIMITED)));

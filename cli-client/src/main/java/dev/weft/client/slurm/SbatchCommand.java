@@ -72,7 +72,7 @@ public final class SbatchCommand extends ClientCommand {
     private final Deque<String> scriptAndArguments = new ArrayDeque<>();
     private final SlurmOptions options = new SlurmOptions();
     private final List<String> notes = new ArrayList<>();
-    
+
     private @Nullable BatchScript script;
     private String defaultName = "sbatch";
 

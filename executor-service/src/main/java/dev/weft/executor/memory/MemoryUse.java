@@ -90,7 +90,8 @@ final class MemoryUse {
                     shared += KernelFiles.sum(sizes, "Pss_Shmem");
                 } else {
                     Map<String, Long> status = KernelFiles.sizes(process.resolve("status"));
-                    residentAnonymous = ofResidentSets.applyAsLong(residentAnonymous, KernelFiles.sum(status, "RssAnon"));
+                    residentAnonymous =
+                            ofResidentSets.applyAsLong(residentAnonymous, KernelFiles.sum(status, "RssAnon"));
                     residentShared = ofResidentSets.applyAsLong(residentShared, KernelFiles.sum(status, "RssShmem"));
                 }
             }

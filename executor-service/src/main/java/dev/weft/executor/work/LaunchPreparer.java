@@ -22,7 +22,8 @@ public record LaunchPreparer(
         CoreAllocator cores,
         Function<String, @Nullable Integer> gpuMemoryMib) {
     /** For a host that has its machine to itself, and no readings of its GPUs. */
-    public LaunchPreparer(String host, HostResources machine, SecretSource secrets, BundleSource bundles, JobFolders folders) {
+    public LaunchPreparer(
+            String host, HostResources machine, SecretSource secrets, BundleSource bundles, JobFolders folders) {
         this(host, machine, secrets, bundles, folders, new CoreAllocator(), gpu -> null);
     }
 

@@ -46,7 +46,9 @@ public record Cluster(
         int[] widths = IntStream.of(job.range().widths())
                 .filter(count -> (count <= gpusPerHost || count % gpusPerHost == 0) && count <= gpus() - peak())
                 .toArray();
-        return widths.length == 0 || job.gpuFraction() < 1 ? GpuRange.exactly(width(job)) : new GpuRange(widths[0], widths[widths.length - 1]);
+        return widths.length == 0 || job.gpuFraction() < 1
+                ? GpuRange.exactly(width(job))
+                : new GpuRange(widths[0], widths[widths.length - 1]);
     }
 
     /** The seconds that the job's work takes on {@code count} GPUs. On its {@link #width}, that is its duration. */

@@ -66,13 +66,23 @@ public record ReplaySchedule(
         var csv = new CSVPrinter(
                 out, CSVFormat.DEFAULT.builder().setRecordSeparator('\n').get());
         int columns = entries.stream().anyMatch(entry -> entry.job().gpuFraction() < 1) ? 5 : 4;
-        csv.printRecord(List.of("owner", "start_s", "end_s", "gpus", "gpu_fraction").subList(0, columns));
+        csv.printRecord(
+                List.of("owner", "start_s", "end_s", "gpus", "gpu_fraction").subList(0, columns));
         for (Entry entry : entries) {
-            String fraction = BigDecimal.valueOf(entry.job().gpuFraction()).stripTrailingZeros().toPlainString();
-            csv.printRecord(List.of(Spreadsheets.inert(entry.job().id()), entry.start(), entry.end(), spans(entry.gpus()), fraction).subList(0, columns));
+            String fraction = BigDecimal.valueOf(entry.job().gpuFraction())
+                    .stripTrailingZeros()
+                    .toPlainString();
+            csv.printRecord(List.of(
+                            Spreadsheets.inert(entry.job().id()),
+                            entry.start(),
+                            entry.end(),
+                            spans(entry.gpus()),
+                            fraction)
+                    .subList(0, columns));
         }
         for (Replica replica : replicas) {
-            csv.printRecord(List.of(ReplayedService.NAME, replica.start(), replica.end(), replica.gpu(), 1).subList(0, columns));
+            csv.printRecord(List.of(ReplayedService.NAME, replica.start(), replica.end(), replica.gpu(), 1)
+                    .subList(0, columns));
         }
         csv.flush();
     }

@@ -18,8 +18,8 @@ public final class CountOverTime {
     /** Rounded up. */
     public long peak() {
         double count = 0;
- double peak = 0;
- for (double change : changes.values()) {
+        double peak = 0;
+        for (double change : changes.values()) {
             count += change;
             peak = Math.max(peak, count);
         }

@@ -72,8 +72,7 @@ public final class ReplayOutcome {
 
     public CountOverTime gpusInUse() {
         var gpus = new CountOverTime();
-        schedule.entries()
-                .forEach(run -> gpus.add(run.start(), run.end(), run.gpusUsed()));
+        schedule.entries().forEach(run -> gpus.add(run.start(), run.end(), run.gpusUsed()));
         return gpus;
     }
 

@@ -59,7 +59,9 @@ final class GpuCells {
 
     /** The part of one GPU that the row gives, as a count below 1 or in {@code gpu_milli}, or else 1. */
     double fraction(Row row, int count) {
-        if (count != 1 || TraceFormat.isSacct(row.header()) || RANGE.matcher(row.cell(JobColumn.GPUS)).matches()) {
+        if (count != 1
+                || TraceFormat.isSacct(row.header())
+                || RANGE.matcher(row.cell(JobColumn.GPUS)).matches()) {
             return 1;
         }
         Matcher thousandths = UNDER_A_THOUSAND.matcher(row.cell(JobColumn.GPU_MILLI));
@@ -70,7 +72,8 @@ final class GpuCells {
     }
 
     private boolean isFraction(Row row) {
-        double gpus = row.has(JobColumn.GPUS) ? numbers.read(row, JobColumn.GPUS).orElse(1) : 1;
+        double gpus =
+                row.has(JobColumn.GPUS) ? numbers.read(row, JobColumn.GPUS).orElse(1) : 1;
         return gpus > 0 && gpus < 1;
     }
 

@@ -29,7 +29,7 @@ public record TraceJob(
         GpuRange range,
         int priority,
         @Nullable Duration timeLimit,
- double gpuFraction) {
+        double gpuFraction) {
     public static final int DEFAULT_PRIORITY = 5;
 
     /** A job of an exact count, with the default priority and no limit. */
@@ -54,18 +54,33 @@ public record TraceJob(
                 type,
                 ending,
                 GpuRange.exactly(gpus),
-                DEFAULT_PRIORITY, null, 1);
+                DEFAULT_PRIORITY,
+                null,
+                1);
     }
 
     /** The same job with this range, priority and time limit. */
     public TraceJob withRequests(GpuRange otherRange, int otherPriority, @Nullable Duration otherLimit) {
         return new TraceJob(
-                id, submit, duration, gpus, user, queue, name, type, ending, otherRange, otherPriority, otherLimit, gpuFraction);
+                id,
+                submit,
+                duration,
+                gpus,
+                user,
+                queue,
+                name,
+                type,
+                ending,
+                otherRange,
+                otherPriority,
+                otherLimit,
+                gpuFraction);
     }
 
     /** The same job, on this part of its one GPU. */
     public TraceJob withGpuFraction(double fraction) {
-        return new TraceJob(id, submit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit, fraction);
+        return new TraceJob(
+                id, submit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit, fraction);
     }
 
     /**
@@ -78,6 +93,18 @@ public record TraceJob(
 
     TraceJob withIdAndSubmit(String otherId, long otherSubmit) {
         return new TraceJob(
-                otherId, otherSubmit, duration, gpus, user, queue, name, type, ending, range, priority, timeLimit, gpuFraction);
+                otherId,
+                otherSubmit,
+                duration,
+                gpus,
+                user,
+                queue,
+                name,
+                type,
+                ending,
+                range,
+                priority,
+                timeLimit,
+                gpuFraction);
     }
 }

@@ -25,9 +25,15 @@ final class TraceNotes {
             notes.add("Some times are an hour out, or a job starts before it is submitted."
                     + " If the clocks changed during the trace, give --time-zone.");
         }
-        onSome(jobs, parsed -> GpuCells.holdsMigSlices(parsed.row()), "Each MIG slice is replayed as a whole GPU, which overstates the load")
+        onSome(
+                        jobs,
+                        parsed -> GpuCells.holdsMigSlices(parsed.row()),
+                        "Each MIG slice is replayed as a whole GPU, which overstates the load")
                 .ifPresent(notes::add);
-        onSome(jobs, parsed -> parsed.job().gpuFraction() < 1, "A fraction of a GPU shares one with its user's others under fast, and takes a whole one under the baselines")
+        onSome(
+                        jobs,
+                        parsed -> parsed.job().gpuFraction() < 1,
+                        "A fraction of a GPU shares one with its user's others under fast, and takes a whole one under the baselines")
                 .ifPresent(notes::add);
         if (TraceFormat.isSacct(header)) {
             onSacct(header, jobs, notes);
@@ -39,7 +45,8 @@ final class TraceNotes {
         List<ParsedJob> some = jobs.stream().filter(applies).toList();
         return some.stream()
                 .findFirst()
-                .map(first -> String.format(Locale.ROOT, "%s: %,d of the jobs, as on line %d.", note, some.size(), first.line()));
+                .map(first -> String.format(
+                        Locale.ROOT, "%s: %,d of the jobs, as on line %d.", note, some.size(), first.line()));
     }
 
     private static void onSacct(Header header, List<ParsedJob> jobs, List<String> notes) {

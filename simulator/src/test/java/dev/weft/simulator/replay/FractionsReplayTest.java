@@ -27,8 +27,10 @@ class FractionsReplayTest {
         var csv = new StringBuilder();
         schedule.writeCsv(csv);
 
-        assertThat(csv).hasToString("owner,start_s,end_s,gpus,gpu_fraction\na,0,100,0,0.25\nb,0,100,0,0.75\nc,0,100,1,0.5\n");
+        assertThat(csv)
+                .hasToString("owner,start_s,end_s,gpus,gpu_fraction\na,0,100,0,0.25\nb,0,100,0,0.75\nc,0,100,1,0.5\n");
         assertThat(ReplayScore.of(schedule).utilization()).isEqualTo(75);
-        assertThat(ReplayPolicy.FIFO.replay(jobs, cluster, ended -> {}).delays().values()).containsExactly(0L, 0L, 100L);
+        assertThat(ReplayPolicy.FIFO.replay(jobs, cluster, ended -> {}).delays().values())
+                .containsExactly(0L, 0L, 100L);
     }
 }

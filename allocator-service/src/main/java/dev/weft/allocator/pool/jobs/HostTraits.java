@@ -55,6 +55,10 @@ public final class HostTraits {
     /** The executor of release 0.1.0 skips the fields that it does not know, and would run such a job wrongly. */
     private static boolean needsCurrentExecutor(JobSpec spec) {
         ResourceSpec resources = spec.resources();
-        return !resources.holdsWholeGpus() || resources.cpus() != null || resources.memory() != null || spec.launch().bundle() != null || !spec.ports().isEmpty();
+        return !resources.holdsWholeGpus()
+                || resources.cpus() != null
+                || resources.memory() != null
+                || spec.launch().bundle() != null
+                || !spec.ports().isEmpty();
     }
 }

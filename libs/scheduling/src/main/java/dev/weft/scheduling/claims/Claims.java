@@ -89,8 +89,8 @@ public final class Claims {
         Map<String, WaitingLine.Place> seniors = new TreeMap<>();
         Consumer<WaitingLine.Place> offer =
                 place -> seniors.merge(place.job().queue(), place, (one, other) -> isSenior(one, other) ? one : other);
-        Predicate<WaitingLine.Place> mightBeSenior = place ->
-                couldStarve(place.job()) && isSenior(place, seniors.get(place.job().queue()));
+        Predicate<WaitingLine.Place> mightBeSenior = place -> couldStarve(place.job())
+                && isSenior(place, seniors.get(place.job().queue()));
         for (WaitingLine line : draft.pool().backlog().lines()) {
             if (mightBeSenior.test(line.bySeniority().iterator().next())) {
                 line.bySeniority().stream()
@@ -141,8 +141,12 @@ public final class Claims {
     private boolean lacksCoresOrMemory(Job job) {
         return job.needs().reservesResources()
                 && (draft.claimOf(job) != null
-                        || check.placement().withCoresAndMemory(job, draft.free()).count()
-                                < check.placement().onSuitableHosts(job.needs(), draft.free()).count());
+                        || check.placement()
+                                        .withCoresAndMemory(job, draft.free())
+                                        .count()
+                                < check.placement()
+                                        .onSuitableHosts(job.needs(), draft.free())
+                                        .count());
     }
 
     private boolean isHeld(WaitingLine.Place place) {
@@ -183,7 +187,8 @@ public final class Claims {
         if (!draft.hasCpuJobs() || !job.needs().reservesResources()) {
             return open;
         }
-        GpuSet clear = check.placement().withCoresAndMemory(job, open.copy(), run -> !run.job().isCpuOnly());
+        GpuSet clear = check.placement()
+                .withCoresAndMemory(job, open.copy(), run -> !run.job().isCpuOnly());
         return draft.blockFinder(job, width).fits(clear) ? clear : open;
     }
 
@@ -273,7 +278,8 @@ public final class Claims {
         Instant now = draft.now();
         Instant since = earlier == null ? now : earlier.since();
         for (Claim last : earlier == null ? draft.pool().planned().claims() : List.<Claim>of()) {
-            if (!last.keepsCores() && draft.place(last.job()) != null
+            if (!last.keepsCores()
+                    && draft.place(last.job()) != null
                     && draft.job(last.job()).queue().equals(place.job().queue())) {
                 double heldBack = draft.isWaiting(last.job()) ? 0 : Times.hours(last.since(), now);
                 since = last.since().isAfter(now)

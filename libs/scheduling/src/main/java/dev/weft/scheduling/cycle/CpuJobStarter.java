@@ -1,25 +1,26 @@
 package dev.weft.scheduling.cycle;
 
-import dev.weft.scheduling.pool.WaitingLine;
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.scheduling.draft.CpuHosts;
+import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.pool.Claim;
-import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Usage;
-import dev.weft.scheduling.draft.HostRoom;
-import dev.weft.scheduling.draft.Draft;
-import dev.weft.scheduling.draft.CpuHosts;
-import java.util.List;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.ArrayList;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Optional;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Starts the CPU jobs, after the GPU jobs of the cycle. They go by priority, and then by the recent core-hours of their
@@ -58,16 +59,22 @@ final class CpuJobStarter {
         List<Claim> before = List.copyOf(draft.coreClaims().values());
         for (Claim claim : before) {
             WaitingLine.Place place = requireNonNull(draft.place(claim.job()));
-            if (CpuHosts.open(place.job(), draft).stream().anyMatch(host -> claim.block().isOn(host.id()))) {
+            if (CpuHosts.open(place.job(), draft).stream()
+                    .anyMatch(host -> claim.block().isOn(host.id()))) {
                 offer(List.of(place).iterator());
             } else {
                 draft.dropCoreClaim(claim.job());
             }
         }
-        draft.pool().backlog().cpuLines().forEach(line -> offer(line.bySeniority().iterator()));
-        Comparator<Turn> order = Comparator.<Turn>comparingInt(turn -> -turn.job().priority())
+        draft.pool()
+                .backlog()
+                .cpuLines()
+                .forEach(line -> offer(line.bySeniority().iterator()));
+        Comparator<Turn> order = Comparator.<Turn>comparingInt(
+                        turn -> -turn.job().priority())
                 .thenComparing(turn -> !hasClaim(turn.job()))
-                .thenComparingDouble(turn -> usage(turn.job().queue()) / draft.pool().queue(turn.job().queue()).weight())
+                .thenComparingDouble(turn -> usage(turn.job().queue())
+                        / draft.pool().queue(turn.job().queue()).weight())
                 .thenComparingDouble(turn -> usage(turn.job().owner()))
                 .thenComparing(Turn::place, WaitingLine.BY_SENIORITY);
         for (turns.sort(order); !turns.isEmpty(); ) {
@@ -79,7 +86,8 @@ final class CpuJobStarter {
         }
         // These GPU jobs take cores and memory before this step, so a claim cannot wait until they overtake.
         Predicate<Job> competes = job -> !job.isCpuOnly() && job.needs().reservesResources();
-        boolean gpuJobsWait = draft.pool().backlog().lines().stream().anyMatch(line -> competes.test(line.first().job()));
+        boolean gpuJobsWait = draft.pool().backlog().lines().stream()
+                .anyMatch(line -> competes.test(line.first().job()));
         if (gpuJobsWait || draft.runsAndStarts().map(Run::job).anyMatch(competes)) {
             blocked.forEach(this::claim);
         }
@@ -115,13 +123,13 @@ final class CpuJobStarter {
         return host.isPresent();
     }
 
-    /** A host without GPUs is filled tightly, which keeps others free for large jobs. On GPU hosts the jobs spread out. */
+    /** Hosts without GPUs come first. Each is filled tightly, which keeps the others free for large and exclusive jobs. */
     private Optional<Host> best(Job job, List<Host> open) {
         return open.stream()
                 .filter(host -> room.fits(job, host))
                 .min(Comparator.<Host, Boolean>comparing(host -> job.failedOn().contains(host.name()))
                         .thenComparing(host -> host.gpus() > 0)
-                        .thenComparingDouble(host -> (host.gpus() > 0 ? -1 : 1) * room.left(job, host).cores()));
+                        .thenComparingDouble(host -> room.left(job, host).cores()));
     }
 
     /** Claims the host on which the fewest spot jobs must stop, and stops them. Runs that are stopping anyway count as gone. */
@@ -129,7 +137,8 @@ final class CpuJobStarter {
         Host best = null;
         List<Run> fewest = List.of();
         for (Host host : draft.pool().inventory().hasSpotRuns() ? open : List.<Host>of()) {
-            List<Run> victims = mayClaim(job, host) ? room.victims(job, host, run -> false).orElse(null) : null;
+            List<Run> victims =
+                    mayClaim(job, host) ? room.victims(job, host, run -> false).orElse(null) : null;
             if (victims != null && (best == null || victims.size() < fewest.size())) {
                 best = host;
                 fewest = victims;
@@ -154,7 +163,9 @@ final class CpuJobStarter {
 
     private boolean mayClaim(Job job, Host host) {
         Claim claim = draft.coreClaims().get(host.id());
-        return claim == null || claim.job().equals(job.id()) || draft.job(claim.job()).priority() < job.priority();
+        return claim == null
+                || claim.job().equals(job.id())
+                || draft.job(claim.job()).priority() < job.priority();
     }
 
     private double hoursUntilRoom(Job job, Host host) {
@@ -168,7 +179,8 @@ final class CpuJobStarter {
     }
 
     private boolean hasClaim(Job job) {
-        return draft.coreClaims().values().stream().anyMatch(claim -> claim.job().equals(job.id()));
+        return draft.coreClaims().values().stream()
+                .anyMatch(claim -> claim.job().equals(job.id()));
     }
 
     private Stream<Job> claimants() {

@@ -1,6 +1,5 @@
 package dev.weft.scheduling.cycle;
 
-import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
@@ -26,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -112,7 +112,8 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         for (WaitingLine.Place place = turns.next(); place != null && front.size() < most; place = turns.next()) {
             Job job = place.job();
             if (job.preemptionClass() == PreemptionClass.REPLICA
-                    || job.needs().checkpoint() != null || job.isFraction()
+                    || job.needs().checkpoint() != null
+                    || job.isFraction()
                     || check.caps().room(job) < job.gpus().min()) {
                 turns.skipLine();
             } else if (check.couldStart(job) || waitsForLowServiceDemand(job, check)) {
@@ -165,7 +166,9 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
             Job job = run.job();
             double slack = SchedulerTuning.NARROW_SPREAD;
             double done = job.past().gpuHoursDone() + run.hoursRun(draft.now()) * run.width();
-            if (job.preemptionClass().isSpot() || job.isFraction() || job.work().spread() > slack
+            if (job.preemptionClass().isSpot()
+                    || job.isFraction()
+                    || job.work().spread() > slack
                     || job.work().isOutlasted(done * (1 - slack))) {
                 unpredictableGpus.add(run.block());
             }
@@ -205,10 +208,16 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
     /** The planner sees only consecutive GPUs, so it may not put off a job that could start now on scattered ones. */
     private static boolean mayBeDeferred(WaitingLine.Place place, Draft draft) {
         Job job = place.job();
+        // A planned start keeps only GPUs, so a job that needs cores too keeps its claim while CPU jobs wait.
+        boolean needsItsClaim = job.needs().reservesResources()
+                && !draft.pool().backlog().cpuLines().isEmpty();
         return !place.isRaised()
+                && !needsItsClaim
                 && !needsGuaranteeNow(job, draft)
                 && (draft.sizes().contiguous()
-                        || IntStream.of(job.gpus().widths()).noneMatch(width -> draft.blockFinder(job, width).fitsOnlyScattered(draft.free())));
+                        || IntStream.of(job.gpus().widths())
+                                .noneMatch(
+                                        width -> draft.blockFinder(job, width).fitsOnlyScattered(draft.free())));
     }
 
     /**

@@ -1,7 +1,5 @@
 package dev.weft.scheduling.cycle;
 
-import java.util.HashSet;
-import java.util.stream.IntStream;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.model.Hold;
@@ -19,7 +17,6 @@ import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
-import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.Times;
@@ -31,10 +28,12 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -128,13 +127,16 @@ final class DecisionVerifier {
                         .map(Run::job)
                         .toList();
                 require(job.needs().accepts(host), job, "does not suit " + host.name());
-                require(host.reachable() && !host.isDrained(now), job, "starts on " + host.name() + ", which is out of use");
-                
+                require(
+                        host.reachable() && !host.isDrained(now),
+                        job,
+                        "starts on " + host.name() + ", which is out of use");
+
                 HostVerifier.checkCoresAndMemory(job, host, there);
                 there.add(run);
                 if (job.needs().gpuFraction() < 1) {
- HostVerifier.checkSharing(job, beside);
- shares = !beside.isEmpty();
+                    HostVerifier.checkSharing(job, beside);
+                    shares = !beside.isEmpty();
                     sharers.put(job.id(), beside);
                 }
             }
@@ -144,18 +146,25 @@ final class DecisionVerifier {
                 require(oneHost && numbers.isEmpty(), job, "is a CPU job, and needs one host and no GPU");
             } else if (shares) {
                 require(
-                        numbers.size() == 1 && working.contains(run.block()) && promises.stream().noneMatch(promise -> promise.block().overlaps(run.block())),
+                        numbers.size() == 1
+                                && working.contains(run.block())
+                                && promises.stream()
+                                        .noneMatch(promise -> promise.block().overlaps(run.block())),
                         job,
                         "shares a GPU that is promised or out of use");
             } else if (oneHost && !sizes.contiguous() && !job.needs().exclusive()) {
-                require(IntStream.of(job.gpus().widths()).anyMatch(width -> width == numbers.size()), job, "has a width that it did not ask for");
+                require(
+                        IntStream.of(job.gpus().widths()).anyMatch(width -> width == numbers.size()),
+                        job,
+                        "has a width that it did not ask for");
                 for (int gpu : numbers) {
                     String id = job.id() + " on " + gpu;
                     jobs.add(new JobDemand(id, job.priority(), 1, GpuRange.exactly(1), 0, List.of()));
                     starts.add(new Plan.Placement(id, 0, List.of(gpu)));
                 }
             } else {
-                GpuRange gpus = job.needs().exclusive() ? GpuRange.exactly(run.block().width()) : job.gpus();
+                GpuRange gpus =
+                        job.needs().exclusive() ? GpuRange.exactly(run.block().width()) : job.gpus();
                 jobs.add(new JobDemand(job.id().value(), job.priority(), 1, gpus, 0, List.of()));
                 starts.add(new Plan.Placement(job.id().value(), 0, numbers));
             }
@@ -163,7 +172,10 @@ final class DecisionVerifier {
         if (jobs.isEmpty()) {
             return;
         }
-        List<Integer> hosts = pool.inventory().hosts().stream().map(Host::gpus).filter(gpus -> gpus > 0).toList();
+        List<Integer> hosts = pool.inventory().hosts().stream()
+                .map(Host::gpus)
+                .filter(gpus -> gpus > 0)
+                .toList();
         List<Hold> holds = List.of(new Hold(sizes.numbers(barred.toBlock()), 0, 1));
         Verifier.check(new Problem(hosts, 1, 60, 1, 0, List.of(), jobs, holds), new Plan(starts, List.of()));
     }
@@ -173,14 +185,19 @@ final class DecisionVerifier {
         Queue queue = pool.queue(job.queue());
         List<Job> beside = sharers.getOrDefault(job.id(), List.of());
         int gpus = beside.isEmpty() ? run.block().width() : 0;
-        int ofUser = beside.stream().allMatch(other -> other.preemptionClass() == PreemptionClass.REPLICA) ? run.block().width() : 0;
+        int ofUser = beside.stream().allMatch(other -> other.preemptionClass() == PreemptionClass.REPLICA)
+                ? run.block().width()
+                : 0;
         require(
-                gpus == 0 || pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum) <= queue.maxGpus(),
+                gpus == 0
+                        || pool.queueUsage().held(job.queue()) + held.merge(job.queue(), gpus, Integer::sum)
+                                <= queue.maxGpus(),
                 job,
                 "passes its queue's cap");
         require(
                 job.preemptionClass() == PreemptionClass.REPLICA
-                        || ofUser == 0 || pool.userUsage().held(job.owner()) + held.merge(job.owner(), ofUser, Integer::sum)
+                        || ofUser == 0
+                        || pool.userUsage().held(job.owner()) + held.merge(job.owner(), ofUser, Integer::sum)
                                 <= queue.maxGpusPerUser(),
                 job,
                 "passes its user's cap");
@@ -200,10 +217,10 @@ final class DecisionVerifier {
             require(drainAt == null || !isStillRunning(run, drainAt, true), job, "may outlast its host's drain");
         }
         if (run.width() == 0) {
- return;
- }
- runs.add(run);
- for (boolean strict : List.of(true, false)) {
+            return;
+        }
+        runs.add(run);
+        for (boolean strict : List.of(true, false)) {
             Map<Instant, Map<String, Integer>> heldAt = strict ? strictlyHeld : surelyHeld;
             if (job.needs().gpuFraction() < 1) {
                 heldAt.clear();
@@ -265,13 +282,15 @@ final class DecisionVerifier {
                 service.needs(), new Service.Need(time, 0, 0), Comparator.comparing(Service.Need::at));
         Service.Need need =
                 index == -1 ? new Service.Need(time, 0, 0) : service.needs().get(index < 0 ? -index - 2 : index);
-        return service.gpuFraction() * service.gpusPerReplica() * (need.replicas() + (service.risk() == 0 ? need.deviation() : 0));
+        return service.gpuFraction()
+                * service.gpusPerReplica()
+                * (need.replicas() + (service.risk() == 0 ? need.deviation() : 0));
     }
 
     private Map<String, Integer> heldAt(Instant time, boolean strict) {
         Map<String, Integer> byQueue = new HashMap<>();
         Set<Block> shared = new HashSet<>(servingGpus);
- runs.forEach(run -> count(run, time, strict, byQueue, shared));
+        runs.forEach(run -> count(run, time, strict, byQueue, shared));
         return byQueue;
     }
 
@@ -279,8 +298,9 @@ final class DecisionVerifier {
     private void count(Run run, Instant time, boolean strict, Map<String, Integer> byQueue, Set<Block> shared) {
         if (run.job().preemptionClass() == PreemptionClass.ON_DEMAND
                 && !pool.stopping().contains(run.job().id())
-                && isStillRunning(run, time, strict) && (run.job().needs().gpuFraction() >= 1 || shared.add(run.block()))) {
- byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);
+                && isStillRunning(run, time, strict)
+                && (run.job().needs().gpuFraction() >= 1 || shared.add(run.block()))) {
+            byQueue.merge(run.job().queue(), working.count(run.block()), Integer::sum);
         }
     }
 

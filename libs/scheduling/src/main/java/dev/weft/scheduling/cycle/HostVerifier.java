@@ -1,11 +1,11 @@
 package dev.weft.scheduling.cycle;
 
 import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Resources;
-import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PreemptionClass;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import java.util.List;
 
@@ -21,7 +21,9 @@ final class HostVerifier {
         for (Job other : beside) {
             taken += other.needs().gpuFraction();
             DecisionVerifier.require(
-                    other.queue().equals(job.queue()) && userOf(other).equals(userOf(job)), job, "shares a GPU with " + other.id() + " of another user or queue");
+                    other.queue().equals(job.queue()) && userOf(other).equals(userOf(job)),
+                    job,
+                    "shares a GPU with " + other.id() + " of another user or queue");
         }
         DecisionVerifier.require(beside.isEmpty() || taken <= 1 + 1e-9 * (beside.size() + 2), job, "overfills its GPU");
     }
@@ -51,7 +53,8 @@ final class HostVerifier {
                 busy |= part.host() == host.id() ? part.gpus() : 0;
             }
             DecisionVerifier.require(
-                    !((cpuJob || other.width() == 0) && (theirs.exclusive() || job.needs().exclusive())),
+                    !((cpuJob || other.width() == 0)
+                            && (theirs.exclusive() || job.needs().exclusive())),
                     job,
                     "shares " + host.name() + " with " + other.job().id() + ", and one of them is exclusive");
         }
@@ -60,8 +63,13 @@ final class HostVerifier {
         }
         double open = cpuJob && host.gpus() > 0 ? 1 - 0.5 * (host.gpus() - Long.bitCount(busy)) / host.gpus() : 1;
         DecisionVerifier.require(
-                named.cores() == 0 || cores <= open * host.resources().cores() + 1e-6, job, "overloads the cores of " + host.name());
+                named.cores() == 0 || cores <= open * host.resources().cores() + 1e-6,
+                job,
+                "overloads the cores of " + host.name());
         DecisionVerifier.require(
-                named.memory() == 0 || memory <= open * (double) host.resources().memory() + 2, job, "overloads the memory of " + host.name());
+                named.memory() == 0
+                        || memory <= open * (double) host.resources().memory() + 2,
+                job,
+                "overloads the memory of " + host.name());
     }
 }

@@ -1,11 +1,10 @@
 package dev.weft.scheduling.cycle;
 
-import dev.weft.scheduling.pool.Resources;
-import dev.weft.scheduling.draft.HostRoom;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.claims.Claims;
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.order.JobOrder;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
@@ -14,6 +13,7 @@ import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.reservations.FitCheck;
 import dev.weft.scheduling.reservations.FitResult;
@@ -70,7 +70,8 @@ final class JobStarter {
                     }
                     continue;
                 }
-                (clear ? Optional.of(promise.block())
+                (clear
+                                ? Optional.of(promise.block())
                                 : check.placeAmong(
                                         check.placement().withCoresAndMemory(job, draft.free()),
                                         job,
@@ -92,7 +93,7 @@ final class JobStarter {
         claims.renew();
         for (boolean again = true; again; ) {
             int released = draft.claimReleases();
- int fractions = draft.fractionStarts();
+            int fractions = draft.fractionStarts();
             tried.clear();
             tryJobsInOrder();
             for (Claim claim : List.copyOf(draft.claims().values())) {
@@ -110,7 +111,11 @@ final class JobStarter {
             claims.renew();
             again = failed
                     || ((draft.freeCount() > 0 || draft.hasFractions())
- && (draft.claimReleases() > released || draft.fractionStarts() > fractions || anyReplicaFits() || check.renewFixedBlocks())
+                            && (draft.claimReleases() > released
+                                    || draft.fractionStarts() > fractions
+                                    || anyReplicaFits()
+                                    || anyClaimantFitsOnASharedHost()
+                                    || check.renewFixedBlocks())
                             && ++rounds < MAX_ROUNDS);
         }
     }
@@ -118,6 +123,17 @@ final class JobStarter {
     /** A replica that was refused in favour of another queue's guarantee may fit once that guarantee has been met. */
     private boolean anyReplicaFits() {
         return check.nextReplicas().anyMatch(replica -> check.check(replica) instanceof FitResult.Fit);
+    }
+
+    /** Where hosts or GPUs are shared, a claim that has only moved can leave another claimant the room that it lacked. */
+    private boolean anyClaimantFitsOnASharedHost() {
+        return (draft.hasCpuJobs() || draft.hasFractions())
+                && draft.claims().values().stream()
+                        .map(Claim::job)
+                        .filter(id -> draft.isWaiting(id)
+                                && !draft.isDeferred(id)
+                                && draft.pool().held().get(id) == null)
+                        .anyMatch(id -> check.check(draft.job(id)) instanceof FitResult.Fit);
     }
 
     private void tryJobsInOrder() {
@@ -181,10 +197,12 @@ final class JobStarter {
         return switch (obstacle.kind()) {
             case QUEUE_CAP, USER_CAP -> check.caps().room(job) >= width;
             case HOSTS_FULL ->
- (!job.needs().resources().equals(Resources.NONE) && draft.freeCount() > 0) || (draft.pool().inventory().hasSpotRuns() && (check.refusalByCounts(job, width, width).isPresent()
-                                || check.availableTo(job, width, draft.working())
-                                                .count()
-                                        < draft.working().count()));
+                (!job.needs().resources().equals(Resources.NONE) && draft.freeCount() > 0)
+                        || (draft.pool().inventory().hasSpotRuns()
+                                && (check.refusalByCounts(job, width, width).isPresent()
+                                        || check.availableTo(job, width, draft.working())
+                                                        .count()
+                                                < draft.working().count()));
             default -> true;
         };
     }

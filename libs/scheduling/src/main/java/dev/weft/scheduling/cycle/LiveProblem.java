@@ -1,9 +1,9 @@
 package dev.weft.scheduling.cycle;
 
-import dev.weft.scheduling.draft.SharedGpus;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.model.Hold;
 import dev.weft.scheduling.model.JobDemand;
@@ -86,7 +86,10 @@ public final class LiveProblem {
             GpuSet ofService = run.job().preemptionClass() == PreemptionClass.REPLICA
                     ? serving.get(run.job().owner().user())
                     : null;
-            if (ofService != null && open.contains(run.block()) && !draft.isStopping(run) && !sharesWithOtherWork(run, draft)) {
+            if (ofService != null
+                    && open.contains(run.block())
+                    && !draft.isStopping(run)
+                    && !sharesWithOtherWork(run, draft)) {
                 ofService.add(run.block());
             } else {
                 int end = Math.max(1, steps(draft.hoursLeft(run)));
@@ -104,8 +107,10 @@ public final class LiveProblem {
             services.add(demand);
             laterPeaks += service.gpusDuring(horizon.end(), Instant.MAX) - demand.peak();
         }
-        List<Integer> hosts =
-                draft.pool().inventory().hosts().stream().map(Host::gpus).filter(gpus -> gpus > 0).toList();
+        List<Integer> hosts = draft.pool().inventory().hosts().stream()
+                .map(Host::gpus)
+                .filter(gpus -> gpus > 0)
+                .toList();
         problem = new Problem(
                 hosts,
                 steps,
@@ -122,7 +127,9 @@ public final class LiveProblem {
     private static boolean sharesWithOtherWork(Run replica, Draft draft) {
         return replica.job().isFraction()
                 && draft.runsOn(replica.block()).stream()
-                        .anyMatch(other -> !SharedGpus.isReplica(other) || !other.job().owner().equals(replica.job().owner()) || draft.isStopping(other));
+                        .anyMatch(other -> !SharedGpus.isReplica(other)
+                                || !other.job().owner().equals(replica.job().owner())
+                                || draft.isStopping(other));
     }
 
     private PlanningHorizon horizonFor(List<WaitingLine.Place> front) {

@@ -1,11 +1,11 @@
 package dev.weft.scheduling.draft;
 
 import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Times;
-import java.util.List;
 import java.time.Instant;
+import java.util.List;
 
 /** Which hosts could take a CPU job, apart from the room that they have now. */
 public final class CpuHosts {
@@ -29,7 +29,7 @@ public final class CpuHosts {
 
     /** A host that can launch nothing has no usable GPU, so such a host gets no CPU job either. */
     public static boolean isInUse(Host host, Draft draft) {
- return host.reachable() && !host.isDrained(draft.now()) && (host.gpus() == 0 || host.usable() != 0);
+        return host.reachable() && !host.isDrained(draft.now()) && (host.gpus() == 0 || host.usable() != 0);
     }
 
     private static boolean mayOutlastDrain(Job job, Host host, Draft draft) {

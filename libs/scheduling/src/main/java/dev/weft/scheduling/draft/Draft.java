@@ -1,8 +1,5 @@
 package dev.weft.scheduling.draft;
 
-import dev.weft.scheduling.pool.Host;
-import java.util.TreeMap;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.pool.Block;
@@ -10,6 +7,7 @@ import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.GpuSet;
+import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.HostSizes;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
@@ -32,6 +30,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -178,7 +178,8 @@ public final class Draft {
     private void addStart(Run run) {
         fractionStarts += run.job().isFraction() ? 1 : 0;
         started.put(run.job().id(), run);
-        run.block().parts()
+        run.block()
+                .parts()
                 .forEach(part -> startedOn
                         .computeIfAbsent(part.host(), host -> new ArrayList<>(runsOn(host)))
                         .add(run));
@@ -459,7 +460,10 @@ public final class Draft {
                 .filter(stop -> job(stop.getKey()).preemptionClass() != PreemptionClass.REPLICA)
                 .forEach(stop -> decisions.add(new Change.JobStopped(stop.getKey(), stop.getValue())));
         var planned = new Change.Planned(
-                Stream.concat(claims.values().stream(), coreClaims.values().stream()).toList(), List.copyOf(promises.values()), List.copyOf(plan.values()));
+                Stream.concat(claims.values().stream(), coreClaims.values().stream())
+                        .toList(),
+                List.copyOf(promises.values()),
+                List.copyOf(plan.values()));
         if (!planned.equals(pool.planned())) {
             decisions.add(planned);
         }

@@ -1,21 +1,21 @@
 package dev.weft.scheduling.draft;
 
 import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.pool.Claim;
-import dev.weft.scheduling.pool.Resources;
-import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Host;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.PreemptionClass;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
-import java.util.List;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.util.ArrayList;
-import java.util.Optional;
 import java.util.Comparator;
-import java.util.function.Predicate;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.BiPredicate;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The cores and memory that a host has left for a job. What a job names is reserved. A GPU job's default share is not,
@@ -49,8 +49,22 @@ public final class HostRoom {
     public boolean fits(Job job, Host host, Predicate<Run> gone) {
         List<Run> runs = draft.runsOn(host.id()).stream().filter(gone.negate()).toList();
         List<Job> promised = promised(job, host);
-        return isTheSmallJob(job, runs, promised)
-                || fitsBeside(job, host, runs, Stream.concat(promised.stream(), claimants(job, host).stream()).toList());
+        List<Job> claimants = claimants(job, host);
+        // Small jobs that follow one another must not keep a host from a senior job that needs all of it.
+        boolean exempt = isTheSmallJob(job, runs, promised)
+                && claimants.stream()
+                        .allMatch(other -> other.isCpuOnly()
+                                || (!other.needs().exclusive()
+                                        && host.resources()
+                                                .covers(other.needs()
+                                                        .resources()
+                                                        .plus(job.needs().resources()))));
+        return exempt
+                || fitsBeside(
+                        job,
+                        host,
+                        runs,
+                        Stream.concat(promised.stream(), claimants.stream()).toList());
     }
 
     /** Whether the job fits beside these runs, whatever is promised or claimed. */
@@ -72,7 +86,8 @@ public final class HostRoom {
 
     /** Between two GPU jobs, the GPUs that an exclusive one holds see to this. */
     public static boolean excludeEachOther(Job one, Job other) {
-        return (one.isCpuOnly() || other.isCpuOnly()) && (one.needs().exclusive() || other.needs().exclusive());
+        return (one.isCpuOnly() || other.isCpuOnly())
+                && (one.needs().exclusive() || other.needs().exclusive());
     }
 
     /** What the job could take now, if nothing were claimed. */
@@ -87,19 +102,21 @@ public final class HostRoom {
 
     private static Resources left(Job job, Host host, List<Run> runs, List<Job> coming) {
         Resources all = host.resources();
-        Resources taken = jobs(runs, coming).map(other -> other.needs().resources()).reduce(Resources.NONE, Resources::plus);
+        Resources taken =
+                jobs(runs, coming).map(other -> other.needs().resources()).reduce(Resources.NONE, Resources::plus);
         if (job.isCpuOnly() && host.gpus() > 0 && !all.equals(Resources.UNLIMITED)) {
-            taken = taken.plus(new Resources(
-                    all.cores() * keptShare(host, runs, named -> named.cores() > 0),
-                    (long) ((double) all.memory() * keptShare(host, runs, named -> named.memory() > 0))));
+            taken = taken.plus(new Resources(all.cores() * keptShare(host, runs, named -> named.cores() > 0), (long)
+                    ((double) all.memory() * keptShare(host, runs, named -> named.memory() > 0))));
         }
-        return new Resources(Math.max(0, all.cores() - taken.cores()) + ROUNDING_CORES, Math.max(0, all.memory() - taken.memory()));
+        return new Resources(
+                Math.max(0, all.cores() - taken.cores()) + ROUNDING_CORES, Math.max(0, all.memory() - taken.memory()));
     }
 
     /** Half the share of each GPU, except of those whose job has named its own amount. */
     private static double keptShare(Host host, List<Run> runs, Predicate<Resources> names) {
         int named = runs.stream()
-                .filter(run -> !run.job().isFraction() && names.test(run.job().needs().resources()))
+                .filter(run ->
+                        !run.job().isFraction() && names.test(run.job().needs().resources()))
                 .flatMap(run -> run.block().parts().stream())
                 .filter(part -> part.host() == host.id())
                 .mapToInt(Block.Part::width)
@@ -113,14 +130,17 @@ public final class HostRoom {
 
     private List<Job> promised(Job job, Host host) {
         return draft.promises().values().stream()
-                .filter(promise -> promise.block().isOn(host.id()) && !promise.job().equals(job.id()))
+                .filter(promise ->
+                        promise.block().isOn(host.id()) && !promise.job().equals(job.id()))
                 .map(promise -> draft.job(promise.job()))
                 .toList();
     }
 
     /** The waiting jobs for which the host's cores and memory are kept from this one. */
     public List<Job> claimants(Job job, Host host) {
-        return Stream.concat(draft.claims().values().stream(), Stream.ofNullable(draft.coreClaims().get(host.id())))
+        return Stream.concat(
+                        draft.claims().values().stream(),
+                        Stream.ofNullable(draft.coreClaims().get(host.id())))
                 .filter(claim -> claim.block().isOn(host.id()) && keepsFrom(claim, job))
                 .map(claim -> draft.job(claim.job()))
                 .toList();
@@ -132,7 +152,10 @@ public final class HostRoom {
      */
     private boolean keepsFrom(Claim claim, Job job) {
         WaitingLine.Place theirs = draft.pool().backlog().place(claim.job());
-        if (theirs == null || claim.job().equals(job.id()) || !theirs.job().needs().reservesResources() || draft.isDeferred(claim.job())) {
+        if (theirs == null
+                || claim.job().equals(job.id())
+                || !theirs.job().needs().reservesResources()
+                || draft.isDeferred(claim.job())) {
             return false;
         } else if (claim.keepsCores() && job.isCpuOnly()) {
             return job.priority() <= theirs.job().priority();
@@ -149,8 +172,11 @@ public final class HostRoom {
      */
     public Optional<List<Run>> victims(Job job, Host host, Predicate<Run> gone) {
         List<Run> victims = draft.runsOn(host.id()).stream()
-                .filter(run -> givesWayTo(run, job) && !draft.isStopping(run) && draft.pool().inventory().run(run.job().id()) != null)
-                .sorted(Comparator.<Run>comparingInt(run -> -run.job().priority()).thenComparing(Run::startedAt))
+                .filter(run -> givesWayTo(run, job)
+                        && !draft.isStopping(run)
+                        && draft.pool().inventory().run(run.job().id()) != null)
+                .sorted(Comparator.<Run>comparingInt(run -> -run.job().priority())
+                        .thenComparing(Run::startedAt))
                 .collect(Collectors.toCollection(ArrayList::new));
         Predicate<Run> leaves = run -> gone.test(run) || draft.isStopping(run) || victims.contains(run);
         if (!fits(job, host, leaves)) {
@@ -168,7 +194,9 @@ public final class HostRoom {
     private static boolean givesWayTo(Run run, Job job) {
         return run.job().isCpuOnly()
                 && run.job().preemptionClass().isSpot()
-                && (job.preemptionClass().isSpot() ? job.priority() > run.job().priority() : job.priority() >= run.job().priority());
+                && (job.preemptionClass().isSpot()
+                        ? job.priority() > run.job().priority()
+                        : job.priority() >= run.job().priority());
     }
 
     /** The hosts of a promised block on which running jobs still hold the cores or the memory that the job needs. */

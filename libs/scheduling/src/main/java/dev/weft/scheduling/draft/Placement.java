@@ -5,18 +5,15 @@ import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Needs;
-import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.WorkEstimate;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Chooses a job's GPUs. Filters remove the hosts that cannot take it, the fullest remaining hosts win, and penalties
@@ -35,7 +32,7 @@ public final class Placement {
     private final Map<Needs, OptionalInt> narrowest = new HashMap<>();
 
     public Placement(Draft draft, HostRoom room) {
- this.room = room;
+        this.room = room;
         this.draft = draft;
     }
 

@@ -1,12 +1,12 @@
 package dev.weft.scheduling.draft;
 
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Resources;
-import java.util.ArrayList;
+import dev.weft.scheduling.pool.Run;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Run;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
@@ -30,13 +30,17 @@ public final class ReasonText {
         }
         if (named.memory() > 0) {
             double mebibytes = amount.memory() / (double) (1 << 20);
-            words.add((mebibytes < 1024 ? decimal(mebibytes) + " MiB" : decimal(mebibytes / 1024) + " GiB") + " of memory");
+            words.add((mebibytes < 1024 ? decimal(mebibytes) + " MiB" : decimal(mebibytes / 1024) + " GiB")
+                    + " of memory");
         }
         return String.join(" and ", words);
     }
 
     public static String decimal(double value) {
-        return BigDecimal.valueOf(value).setScale(3, RoundingMode.HALF_UP).stripTrailingZeros().toPlainString();
+        return BigDecimal.valueOf(value)
+                .setScale(3, RoundingMode.HALF_UP)
+                .stripTrailingZeros()
+                .toPlainString();
     }
 
     public static String are(int count) {

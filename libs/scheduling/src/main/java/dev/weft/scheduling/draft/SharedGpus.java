@@ -1,16 +1,16 @@
 package dev.weft.scheduling.draft;
 
-import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Needs;
+import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Run;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.LinkedHashMap;
 import java.util.Set;
-import java.util.HashSet;
 import java.util.stream.Stream;
 
 /** Counts and finds the GPUs that fractions share. To everyone else, such a GPU is one held GPU until all have left it. */
@@ -31,7 +31,8 @@ public final class SharedGpus {
             return heldBy(runs);
         }
         List<Run> leaving = runs.toList();
-        return heldBy(leaving.stream().filter(run -> !run.job().isFraction() || leaving.containsAll(draft.runsOn(run.block()))));
+        return heldBy(leaving.stream()
+                .filter(run -> !run.job().isFraction() || leaving.containsAll(draft.runsOn(run.block()))));
     }
 
     public static boolean hasOnlyReplicas(List<Run> runs) {
@@ -47,7 +48,8 @@ public final class SharedGpus {
         Map<Block, Long> taken = new LinkedHashMap<>();
         draft.runsAndStarts()
                 .filter(run -> job.mayShareGpuWith(run.job()) && gpus.contains(run.block()))
-                .forEach(run -> taken.merge(run.block(), Needs.billionths(run.job().needs().gpuFraction()), Long::sum));
+                .forEach(run -> taken.merge(
+                        run.block(), Needs.billionths(run.job().needs().gpuFraction()), Long::sum));
         long most = Needs.WHOLE_GPU - Needs.billionths(job.needs().gpuFraction());
         return taken.entrySet().stream()
                 .filter(gpu -> gpu.getValue() <= most && !isBeingCleared(draft.runsOn(gpu.getKey()), draft))
@@ -58,7 +60,9 @@ public final class SharedGpus {
 
     private static boolean isBeingCleared(List<Run> runs, Draft draft) {
         return runs.stream().allMatch(draft::isStopping)
-                || runs.stream().anyMatch(run -> draft.isStopping(run) && !draft.pool().ending().contains(run.job().id()));
+                || runs.stream()
+                        .anyMatch(run -> draft.isStopping(run)
+                                && !draft.pool().ending().contains(run.job().id()));
     }
 
     /**
@@ -66,13 +70,17 @@ public final class SharedGpus {
      * there, and the services there have all the replicas that they expect to need.
      */
     public static boolean isSpareOfService(Block gpu, Draft draft) {
-        List<Run> replicas = draft.runsOn(gpu).stream().filter(run -> isReplica(run) && !draft.isStopping(run)).toList();
+        List<Run> replicas = draft.runsOn(gpu).stream()
+                .filter(run -> isReplica(run) && !draft.isStopping(run))
+                .toList();
         return !replicas.isEmpty()
                 && replicas.stream()
                         .map(run -> draft.pool().service(run.job().owner().user()))
                         .distinct()
                         .allMatch(service -> service != null
                                 && service.peakReplicas(draft.now())
-                                        <= draft.staying().filter(run -> run.job().isReplicaOf(service)).count());
+                                        <= draft.staying()
+                                                .filter(run -> run.job().isReplicaOf(service))
+                                                .count());
     }
 }

@@ -1,8 +1,8 @@
 package dev.weft.scheduling.outlook;
 
-import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.claims.Claims;
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.draft.ReasonText;
 import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.Claim;
@@ -68,7 +68,8 @@ final class NoBlockReasons {
         HostRoom room = check.placement().room();
         List<Host> crowded = packing.fits(free)
                 ? draft.pool().inventory().hosts().stream()
-                        .filter(host -> free.count(host.whole()) >= Math.max(1, Math.min(width, host.gpus())) && !room.fits(job, host))
+                        .filter(host -> free.count(host.whole()) >= Math.max(1, Math.min(width, host.gpus()))
+                                && !room.fits(job, host))
                         .toList()
                 : List.of();
         if (!crowded.isEmpty()) {

@@ -165,8 +165,10 @@ public final class Projection {
             Job replica = Job.replica(
                     new JobId(service.name() + ".0-" + ++plannedReplicas),
                     new JobOwner(service.queue(), service.name()),
-                    service.gpusPerReplica(), now);
-            copy.apply(new Change.JobQueued(replica.with(replica.needs().ofReplica(service.gpuFraction(), ownerOf(service)))));
+                    service.gpusPerReplica(),
+                    now);
+            copy.apply(new Change.JobQueued(
+                    replica.with(replica.needs().ofReplica(service.gpuFraction(), ownerOf(service)))));
         }
         for (JobId surplus : ScaleDownOrder.inOrder(replicas, copy).subList(0, Math.max(0, replicas.size() - wanted))) {
             Optional.ofNullable(expectedEnds.remove(surplus)).ifPresent(end -> endStay(end, now));

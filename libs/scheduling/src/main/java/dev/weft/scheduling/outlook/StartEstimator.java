@@ -211,7 +211,10 @@ public final class StartEstimator {
     private void add(Job job) {
         if (job.isCpuOnly()) {
             // A held CPU job waits for no GPU, so for those that depend on it, it is taken to start on its release.
-            ends.put(job.id(), draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends) + job.hoursLeft(0, 0, WorkEstimate.MEDIAN));
+            ends.put(
+                    job.id(),
+                    draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends)
+                            + job.hoursLeft(0, 0, WorkEstimate.MEDIAN));
             return;
         }
         JobProfile profile = profiles.compute(
@@ -234,7 +237,10 @@ public final class StartEstimator {
             }
         }
         for (int limit = 0; limit < taken.length; limit++) {
-            profile.limits().get(limit).addAll(Collections.nCopies(taken[limit], hours + profile.length() * job.needs().gpuFraction()));
+            profile.limits()
+                    .get(limit)
+                    .addAll(Collections.nCopies(
+                            taken[limit], hours + profile.length() * job.needs().gpuFraction()));
         }
         PlannedStart planned = draft.plan().get(job.id());
         hours = Math.max(
@@ -267,7 +273,7 @@ public final class StartEstimator {
     private PriorityQueue<Double> freeTimes(Object key, int size, Predicate<Job> counts) {
         return freeTimes.computeIfAbsent(key, any -> {
             List<Double> ends = new ArrayList<>();
- Map<Block, Double> shared = new HashMap<>();
+            Map<Block, Double> shared = new HashMap<>();
             draft.runsAndBookings()
                     .filter(run -> run.job().preemptionClass() != PreemptionClass.REPLICA && counts.test(run.job()))
                     .forEach(run -> {

@@ -1,6 +1,5 @@
 package dev.weft.scheduling.outlook;
 
-import dev.weft.scheduling.pool.Resources;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
@@ -10,6 +9,7 @@ import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.pool.WaitingLine;
@@ -52,7 +52,9 @@ public final class WaitReasons {
             List<Run> runs =
                     draft.runsOn(promise.block()).isEmpty() && !check.caps().hasRoomNow(job, gpus)
                             ? check.caps().awaitedRuns(job)
-                            : draft.runsOn(promise.block()).isEmpty() ? check.placement().room().awaited(job, promise.block()) : draft.runsOn(promise.block());
+                            : draft.runsOn(promise.block()).isEmpty()
+                                    ? check.placement().room().awaited(job, promise.block())
+                                    : draft.runsOn(promise.block());
             // Nothing is left to wait for if other work has taken its room under a cap. The next cycle revokes the
             // promise.
             return runs.isEmpty()
@@ -71,9 +73,9 @@ public final class WaitReasons {
             return reason(FitResult.Kind.NO_HOSTS, "the pool has no hosts yet");
         }
         if (job.isCpuOnly()) {
- return new ResourceReasons(draft, check.placement().room()).ofCpuJob(job);
- }
- if (!(check.check(job) instanceof FitResult.Obstacle refusal)) {
+            return new ResourceReasons(draft, check.placement().room()).ofCpuJob(job);
+        }
+        if (!(check.check(job) instanceof FitResult.Obstacle refusal)) {
             return draft.isDeferred(job.id())
                     ? reason(
                             FitResult.Kind.PLANNED,
@@ -101,8 +103,10 @@ public final class WaitReasons {
                 .orElseGet(() -> noBlock.whyNoneIsFree(job, width));
         found = CheckpointReasons.explain(job.needs().checkpoint(), found);
         Resources named = job.needs().resources();
- String needs = "needs "
-                + (job.isFraction() ? ReasonText.decimal(job.needs().gpuFraction()) + " of a GPU" : ReasonText.gpus(width))
+        String needs = "needs "
+                + (job.isFraction()
+                        ? ReasonText.decimal(job.needs().gpuFraction()) + " of a GPU"
+                        : ReasonText.gpus(width))
                 + (named.equals(Resources.NONE) ? "" : " with " + ReasonText.resources(named, named))
                 + (job.needs().exclusive() ? " and the whole host" : "");
         return reason(found.kind(), needs + "; " + found.message() + advice(job) + nextUserClause(job, found.kind()));

@@ -21,7 +21,8 @@ public final class Backlog {
         }
         var place = WaitingLine.Place.of(job, band, before == null ? arrivals++ : before.arrival());
         places.put(job.id(), place);
-        linesOf(job).computeIfAbsent(WaitingLine.Kind.of(job), kind -> new WaitingLine())
+        linesOf(job)
+                .computeIfAbsent(WaitingLine.Kind.of(job), kind -> new WaitingLine())
                 .add(place);
     }
 
@@ -33,7 +34,8 @@ public final class Backlog {
     }
 
     private void unlist(WaitingLine.Place place) {
-        linesOf(place.job()).computeIfPresent(WaitingLine.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
+        linesOf(place.job())
+                .computeIfPresent(WaitingLine.Kind.of(place.job()), (kind, line) -> line.remove(place) ? null : line);
     }
 
     public WaitingLine.@Nullable Place place(JobId id) {

@@ -1,12 +1,12 @@
 package dev.weft.scheduling.pool;
 
-import java.util.stream.IntStream;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /**
  * Finds a block of one width among given GPUs. A job that one of the pool's hosts could hold is never split. A wider
@@ -66,7 +66,8 @@ public record BlockFinder(HostSizes sizes, int width, boolean exclusive, Block r
      * Where the pool allows it, any GPUs of one host. Each host offers its cheapest GPUs by {@code ofGpu}, and the
      * cheapest offer by {@code ofOffer} wins.
      */
-    private Optional<Block> scattered(GpuSet gpus, ToDoubleFunction<Block.Part> ofGpu, ToDoubleFunction<Block.Part> ofOffer) {
+    private Optional<Block> scattered(
+            GpuSet gpus, ToDoubleFunction<Block.Part> ofGpu, ToDoubleFunction<Block.Part> ofOffer) {
         if (sizes.contiguous() || exclusive) {
             return Optional.empty();
         }
@@ -91,7 +92,9 @@ public record BlockFinder(HostSizes sizes, int width, boolean exclusive, Block r
             gpus.add(gpu);
         });
         gpus.sort(Comparator.comparingDouble(gpu -> costs[gpu]));
-        return new Block.Part(among.host(), gpus.stream().limit(width).mapToLong(gpu -> 1L << gpu).sum());
+        return new Block.Part(
+                among.host(),
+                gpus.stream().limit(width).mapToLong(gpu -> 1L << gpu).sum());
     }
 
     /** The block that costs least; an infinite cost rules GPUs out. Among equal costs, an aligned block wins. */

@@ -89,7 +89,8 @@ public final class Inventory {
     public List<Run> sharersOf(Run run) {
         return run.job().isFraction()
                 ? runsOn(run.block().parts().get(0).host()).stream()
-                        .filter(other -> other.block().equals(run.block()) && !other.job().id().equals(run.job().id()))
+                        .filter(other -> other.block().equals(run.block())
+                                && !other.job().id().equals(run.job().id()))
                         .toList()
                 : List.of();
     }

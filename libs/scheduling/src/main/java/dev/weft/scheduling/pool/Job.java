@@ -1,9 +1,9 @@
 package dev.weft.scheduling.pool;
 
-import java.util.Objects;
 import dev.weft.scheduling.model.GpuRange;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -111,7 +111,8 @@ public record Job(
         }
         return strict
                 ? 1
-                : work.chanceOfNeedingMore(past.gpuHoursDone() + ran * pace(width), (hours + Times.EPSILON_HOURS) * pace(width));
+                : work.chanceOfNeedingMore(
+                        past.gpuHoursDone() + ran * pace(width), (hours + Times.EPSILON_HOURS) * pace(width));
     }
 
     private double limitHours() {

@@ -152,8 +152,9 @@ public final class PoolState {
             ending.remove(id);
             charge(run, -1);
             ageing.count(run, clock.instant());
-            if (run.job().preemptionClass() != PreemptionClass.REPLICA && !run.job().isCpuOnly()) {
- turnover = turnover.after(
+            if (run.job().preemptionClass() != PreemptionClass.REPLICA
+                    && !run.job().isCpuOnly()) {
+                turnover = turnover.after(
                         run.width(),
                         run.hoursRun(clock.instant()),
                         inventory.sizes().total());
@@ -224,7 +225,8 @@ public final class PoolState {
         inventory.hosts().forEach(copy.inventory::put);
         inventory.runs().forEach(copy::hold);
         Set<WaitingLine.Place> front = new TreeSet<>(Comparator.comparingLong(WaitingLine.Place::arrival));
-        for (WaitingLine line : Stream.concat(backlog.lines().stream(), backlog.cpuLines().stream()).toList()) {
+        for (WaitingLine line : Stream.concat(backlog.lines().stream(), backlog.cpuLines().stream())
+                .toList()) {
             Stream.iterate(line.first(), Objects::nonNull, line::after)
                     .limit(depth)
                     .forEach(front::add);

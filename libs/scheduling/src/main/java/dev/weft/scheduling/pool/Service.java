@@ -23,7 +23,14 @@ public record Service(
         boolean failing,
         double gpuFraction) {
     /** A service whose replicas take whole GPUs. */
-    public Service(String name, String queue, int gpusPerReplica, List<Need> needs, double risk, double swapsPerHour, boolean failing) {
+    public Service(
+            String name,
+            String queue,
+            int gpusPerReplica,
+            List<Need> needs,
+            double risk,
+            double swapsPerHour,
+            boolean failing) {
         this(name, queue, gpusPerReplica, needs, risk, swapsPerHour, failing, 1);
     }
 

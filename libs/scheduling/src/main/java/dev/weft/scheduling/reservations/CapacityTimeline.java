@@ -1,9 +1,9 @@
 package dev.weft.scheduling.reservations;
 
-import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.ReasonText;
+import dev.weft.scheduling.draft.SharedGpus;
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.LogisticDistribution;
@@ -71,7 +71,12 @@ final class CapacityTimeline {
     }
 
     /** {@code amounts} has an entry for each reservation. */
-    private record Step(double hours, List<Reservation.Amount> amounts, Held all, Map<String, Held> byQueue, Map<Block, SharedGpu> shared) {
+    private record Step(
+            double hours,
+            List<Reservation.Amount> amounts,
+            Held all,
+            Map<String, Held> byQueue,
+            Map<Block, SharedGpu> shared) {
         Step covering(Step later) {
             List<Reservation.Amount> most = IntStream.range(0, amounts.size())
                     .mapToObj(index -> amounts.get(index).atLeast(later.amounts.get(index)))
@@ -235,7 +240,8 @@ final class CapacityTimeline {
     /** A shared GPU counts once, and is held while any run on it lasts. */
     private static void share(Step step, Block gpu, int gpus, SharedGpu run, @Nullable Held ofQueue) {
         SharedGpu before = step.shared().getOrDefault(gpu, SharedGpu.FREE);
-        var after = new SharedGpu(Math.max(before.atMost(), run.atMost()), 1 - (1 - before.chance()) * (1 - run.chance()));
+        var after =
+                new SharedGpu(Math.max(before.atMost(), run.atMost()), 1 - (1 - before.chance()) * (1 - run.chance()));
         step.shared().put(gpu, after);
         double was = before.chance() * (1 - before.chance());
         double is = after.chance() * (1 - after.chance());
@@ -260,16 +266,19 @@ final class CapacityTimeline {
      * estimates for the others. A fraction that would share the {@code joined} GPU adds only the chance that the GPU would
      * otherwise be free.
      */
-    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Block joined, Map<Job, Integer> claimed, boolean guaranteed) {
- boolean spare = joined.width() > 0 && SharedGpus.isSpareOfService(joined, draft);
- int before = 0;
+    Optional<FitResult.Obstacle> refusal(
+            Job job, int width, int gpus, Block joined, Map<Job, Integer> claimed, boolean guaranteed) {
+        boolean spare = joined.width() > 0 && SharedGpus.isSpareOfService(joined, draft);
+        int before = 0;
         for (var claim : claimed.entrySet()) {
             before += counts(claim.getKey()) ? claim.getValue() : 0;
         }
         for (Step step : steps) {
             for (boolean strict : List.of(true, false)) {
                 Reserved reserved = reserved(step, strict, job);
-                SharedGpu shared = joined.parts().isEmpty() ? SharedGpu.FREE : step.shared().getOrDefault(joined, SharedGpu.FREE);
+                SharedGpu shared = joined.parts().isEmpty()
+                        ? SharedGpu.FREE
+                        : step.shared().getOrDefault(joined, SharedGpu.FREE);
                 double added = spare ? 0 : gpus - (strict ? shared.atMost() : shared.chance());
                 double margin = capacity - added - before - (strict ? step.all().most : step.all().mean);
                 double variance = strict

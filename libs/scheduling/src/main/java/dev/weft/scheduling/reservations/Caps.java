@@ -1,7 +1,7 @@
 package dev.weft.scheduling.reservations;
 
-import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.PreemptionClass;
@@ -143,7 +143,9 @@ public final class Caps {
      */
     private boolean isCollecting(Claim claim) {
         return claim.block().width() > 0
-                || draft.runsAndStarts().anyMatch(run -> run.job().preemptionClass() != PreemptionClass.REPLICA && !run.job().isCpuOnly());
+                || draft.runsAndStarts()
+                        .anyMatch(run -> run.job().preemptionClass() != PreemptionClass.REPLICA
+                                && !run.job().isCpuOnly());
     }
 
     private FitResult.Obstacle obstacle(Cap cap, String more) {
@@ -187,8 +189,13 @@ public final class Caps {
 
     private Stream<Cap> exceededCaps(Job job, int gpus, List<Run> victims) {
         return of(job).stream()
-                .filter(cap ->
-                        cap.held() + gpus - SharedGpus.freedBy(Stream.concat(leaving(), victims.stream()).filter(run -> cap.counts().test(run.job())), draft) > cap.limit());
+                .filter(cap -> cap.held()
+                                + gpus
+                                - SharedGpus.freedBy(
+                                        Stream.concat(leaving(), victims.stream())
+                                                .filter(run -> cap.counts().test(run.job())),
+                                        draft)
+                        > cap.limit());
     }
 
     /** Leaves out the runs on hosts that are out of use, since an unreachable host may take any time to stop one. */

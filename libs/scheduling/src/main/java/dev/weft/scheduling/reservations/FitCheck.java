@@ -1,12 +1,11 @@
 package dev.weft.scheduling.reservations;
 
-import dev.weft.scheduling.pool.Run;
-import dev.weft.scheduling.draft.HostRoom;
-import dev.weft.scheduling.draft.SharedGpus;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.draft.Placement;
+import dev.weft.scheduling.draft.SharedGpus;
 import dev.weft.scheduling.order.FairShares;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Claim;
@@ -16,6 +15,7 @@ import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
+import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.WaitingLine;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -111,7 +111,8 @@ public final class FitCheck {
     private FitResult checkSharedGpus(Job job) {
         FitResult verdict = NO_BLOCK;
         GpuSet open = placement.withCoresAndMemory(job, draft.unpromised());
-        if (!job.failedOn().isEmpty() && draft.free().remove(placement.failedOn(job)).count() > 0) {
+        if (!job.failedOn().isEmpty()
+                && draft.free().remove(placement.failedOn(job)).count() > 0) {
             open.remove(placement.failedOn(job));
         }
         for (Block gpu : SharedGpus.withRoomFor(job, open, draft)) {
@@ -129,7 +130,8 @@ public final class FitCheck {
         refresh();
         for (Reservation kept : blockReservations) {
             if (kept.block().overlaps(gpu) && kept.refuses(job, 1)) {
-                return Optional.of(new FitResult.Obstacle(kept.kind(), () -> "the GPU that it could share is kept for " + kept.purpose(draft)));
+                return Optional.of(new FitResult.Obstacle(
+                        kept.kind(), () -> "the GPU that it could share is kept for " + kept.purpose(draft)));
             }
         }
         List<Run> there = draft.runsOn(gpu);

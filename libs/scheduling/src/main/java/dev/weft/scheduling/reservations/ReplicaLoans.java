@@ -1,9 +1,7 @@
 package dev.weft.scheduling.reservations;
 
-import dev.weft.scheduling.pool.Block;
-import java.util.Set;
-import java.util.HashSet;
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.PreemptionClass;
@@ -13,8 +11,10 @@ import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.pool.WaitingLine;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -89,7 +89,9 @@ public final class ReplicaLoans {
             if (whole || shared.add(run.block())) {
                 held.merge(run.job().queue(), working.count(run.block()), Integer::sum);
             }
-            if (!run.job().preemptionClass().isSpot() && !endsInTime(run, owner) && (whole || sharedForLong.add(run.block()))) {
+            if (!run.job().preemptionClass().isSpot()
+                    && !endsInTime(run, owner)
+                    && (whole || sharedForLong.add(run.block()))) {
                 lasting.merge(run.job().queue(), working.count(run.block()), Integer::sum);
             }
         });

@@ -38,7 +38,9 @@ final class Reservations {
     static List<Reservation> ofAmounts(Draft draft) {
         List<Reservation> all = new ArrayList<>();
         for (Service service : draft.pool().services()) {
-            List<Reservation.Amount> amounts = service.needs().stream().map(need -> amount(service, need, draft)).toList();
+            List<Reservation.Amount> amounts = service.needs().stream()
+                    .map(need -> amount(service, need, draft))
+                    .toList();
             all.add(new Reservation(
                     FitResult.Kind.SERVICE_PEAK, service.name(), Block.NONE, amounts, (job, gpus) -> service.risk()));
         }

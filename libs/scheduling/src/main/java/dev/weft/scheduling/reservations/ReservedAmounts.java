@@ -1,7 +1,7 @@
 package dev.weft.scheduling.reservations;
 
-import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Queue;
 import java.util.HashMap;
@@ -34,13 +34,15 @@ final class ReservedAmounts {
     }
 
     /** See {@link CapacityTimeline#refusal}. */
-    Optional<FitResult.Obstacle> refusal(Job job, int width, int gpus, Block joined, Map<Job, Integer> claimed, boolean guaranteed) {
- return firstRefusal(busyTimelines(job), job, width, gpus, joined, claimed, guaranteed);
+    Optional<FitResult.Obstacle> refusal(
+            Job job, int width, int gpus, Block joined, Map<Job, Integer> claimed, boolean guaranteed) {
+        return firstRefusal(busyTimelines(job), job, width, gpus, joined, claimed, guaranteed);
     }
 
     Optional<FitResult.Obstacle> refusalWhenIdle(Job job, int width, int gpus) {
         boolean guaranteed = gpus <= draft.pool().queue(job.queue()).guaranteedGpus();
-        return firstRefusal(timelines(job, idle, UnaryOperator.identity()), job, width, gpus, Block.NONE, Map.of(), guaranteed);
+        return firstRefusal(
+                timelines(job, idle, UnaryOperator.identity()), job, width, gpus, Block.NONE, Map.of(), guaranteed);
     }
 
     DoubleStream dueHours(Job job) {
@@ -51,7 +53,8 @@ final class ReservedAmounts {
             List<CapacityTimeline> timelines,
             Job job,
             int width,
-            int gpus, Block joined,
+            int gpus,
+            Block joined,
             Map<Job, Integer> claimed,
             boolean guaranteed) {
         for (CapacityTimeline timeline : timelines) {

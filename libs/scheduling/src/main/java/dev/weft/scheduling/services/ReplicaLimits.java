@@ -1,18 +1,18 @@
 package dev.weft.scheduling.services;
 
 import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Needs;
-import java.util.List;
 import dev.weft.scheduling.pool.BlockFinder;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.Service;
 import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /** What a pool's hosts and queues allow a service's replicas. */
@@ -23,12 +23,13 @@ public final class ReplicaLimits {
     public static int most(PoolState pool, Job replica, Instant now) {
         int width = replica.gpus().min();
         int blocks = Math.min(
- pool.queue(replica.queue()).maxGpus() / width,
+                pool.queue(replica.queue()).maxGpus() / width,
                 pool.inventory().hosts().stream()
                         .filter(replica.needs()::accepts)
                         .mapToInt(host -> host.working(now).width() / width)
-.sum());
- return (int) Math.min(Integer.MAX_VALUE, (long) blocks * Needs.perGpu(replica.needs().gpuFraction()));
+                        .sum());
+        return (int) Math.min(
+                Integer.MAX_VALUE, (long) blocks * Needs.perGpu(replica.needs().gpuFraction()));
     }
 
     /** How soon the replica must be gone, if its GPUs have been promised to a queue whose guarantee it borrows. */
@@ -66,8 +67,11 @@ public final class ReplicaLimits {
         }
         List<Run> sharers = pool.inventory().sharersOf(old);
         if (!sharers.isEmpty() && next.mayShareGpuWith(old.job())) {
-            long taken = sharers.stream().mapToLong(run -> Needs.billionths(run.job().needs().gpuFraction())).sum();
-            return lastingGpus(pool, next, now) > room && taken + Needs.billionths(next.needs().gpuFraction()) <= Needs.WHOLE_GPU;
+            long taken = sharers.stream()
+                    .mapToLong(run -> Needs.billionths(run.job().needs().gpuFraction()))
+                    .sum();
+            return lastingGpus(pool, next, now) > room
+                    && taken + Needs.billionths(next.needs().gpuFraction()) <= Needs.WHOLE_GPU;
         }
         return others.count() <= room
                 && lastingGpus(pool, next, now) > room
@@ -83,7 +87,9 @@ public final class ReplicaLimits {
             int held = pool.inventory().runs().stream()
                     .filter(run ->
                             run.job().isReplicaOf(service) && run.job().queue().equals(replica.queue()))
-                    .map(Run::block).distinct().mapToInt(Block::width)
+                    .map(Run::block)
+                    .distinct()
+                    .mapToInt(Block::width)
                     .sum();
             gpus += replica.isReplicaOf(service) ? held : Math.min(held, service.gpusDuring(now, now.plusSeconds(1)));
         }

@@ -36,7 +36,8 @@ public final class ScaleDownOrder {
         List<Run> running = byHost.values().stream()
                 .sorted(Comparator.comparingInt(List::size))
                 .flatMap(List::stream)
-                .sorted(Comparator.comparingInt(run -> pool.inventory().sharersOf(run).size()))
+                .sorted(Comparator.comparingInt(
+                        run -> pool.inventory().sharersOf(run).size()))
                 .collect(Collectors.toList());
         Stream.concat(
                         pool.planned().plan().stream()

@@ -165,7 +165,15 @@ public final class Scaler {
     }
 
     private Service service(List<Service.Need> needs, double risk, boolean failing) {
-        return new Service(name, sizing.queue(), sizing.gpusPerReplica(), needs, risk, swapsPerHour(), failing, sizing.gpuFraction());
+        return new Service(
+                name,
+                sizing.queue(),
+                sizing.gpusPerReplica(),
+                needs,
+                risk,
+                swapsPerHour(),
+                failing,
+                sizing.gpuFraction());
     }
 
     private double swapsPerHour() {

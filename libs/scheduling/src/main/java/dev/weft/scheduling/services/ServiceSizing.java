@@ -24,10 +24,17 @@ public record ServiceSizing(
         double shortfallBudget,
         double gpuFraction) {
     /** For replicas of whole GPUs. */
-    public ServiceSizing(String queue, int gpusPerReplica, int minReplicas, int maxReplicas, double loadPerReplica, @Nullable Integer maxSwap, Duration swapPeriod, double shortfallBudget) {
+    public ServiceSizing(
+            String queue,
+            int gpusPerReplica,
+            int minReplicas,
+            int maxReplicas,
+            double loadPerReplica,
+            @Nullable Integer maxSwap,
+            Duration swapPeriod,
+            double shortfallBudget) {
         this(queue, gpusPerReplica, minReplicas, maxReplicas, loadPerReplica, maxSwap, swapPeriod, shortfallBudget, 1);
     }
-
 
     /** Less than this share of a replica's load is noise in a forecast, and does not justify another replica. */
     private static final double NEGLIGIBLE = 1e-3;
@@ -38,6 +45,9 @@ public record ServiceSizing(
 
     /** At least one, or the service could never change. */
     int swapsPerPeriod() {
-        return maxSwap == null ? Integer.MAX_VALUE : (int) Math.max(1, Math.min(Integer.MAX_VALUE, (long) maxSwap * Needs.perGpu(gpuFraction) / gpusPerReplica));
+        return maxSwap == null
+                ? Integer.MAX_VALUE
+                : (int) Math.max(
+                        1, Math.min(Integer.MAX_VALUE, (long) maxSwap * Needs.perGpu(gpuFraction) / gpusPerReplica));
     }
 }

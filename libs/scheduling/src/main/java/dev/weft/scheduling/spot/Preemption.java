@@ -1,10 +1,7 @@
 package dev.weft.scheduling.spot;
 
-import dev.weft.scheduling.pool.Resources;
-import dev.weft.scheduling.draft.HostRoom;
-import java.util.Set;
-import java.util.HashSet;
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.HostRoom;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Host;
@@ -13,6 +10,7 @@ import dev.weft.scheduling.pool.JobOwner;
 import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Run;
 import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Times;
@@ -21,10 +19,12 @@ import dev.weft.scheduling.reservations.FitCheck;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
@@ -92,7 +92,9 @@ public final class Preemption {
         Job job = place.job();
         boolean guaranteed = draft.isGuaranteed(job, job.gpus().min());
         int width = (spotRuns.isEmpty() && !guaranteed) || draft.pool().isFailing(job) ? 0 : check.minWidth(job);
-        if (width == 0 || awaitsGpuToShare(job) || check.refusalByAmounts(job, width, width).isPresent()) {
+        if (width == 0
+                || awaitsGpuToShare(job)
+                || check.refusalByAmounts(job, width, width).isPresent()) {
             return false;
         }
         var victims = new PreemptionRules(place, width, draft, check, gpuHoursLeft);
@@ -109,7 +111,10 @@ public final class Preemption {
 
     private boolean fromSpotJobs(Job job, int width, PreemptionRules victims) {
         GpuSet unpromised = check.placement()
-                .withCoresAndMemory(job, draft.unpromised().remove(nonSpotGpus), run -> run.job().preemptionClass().isSpot());
+                .withCoresAndMemory(
+                        job,
+                        draft.unpromised().remove(nonSpotGpus),
+                        run -> run.job().preemptionClass().isSpot());
         draft.started().forEach(run -> unpromised.remove(run.block()));
         // A spot job preempts only on unreserved GPUs. On reserved ones it could soon be preempted itself, and the
         // first preemption would be wasted.
@@ -174,8 +179,7 @@ public final class Preemption {
                 || (draft.blockFinder(job, width).fits(beside) && !check.loans().needsReplicasToLeave(owner, width))) {
             return false;
         }
-        GpuSet within =
-                check.availableTo(job, width, check.placement().withCoresAndMemory(job, draft.unpromised()));
+        GpuSet within = check.availableTo(job, width, check.placement().withCoresAndMemory(job, draft.unpromised()));
         draft.started().forEach(run -> within.remove(run.block()));
         draft.staying()
                 .filter(run -> run.job().preemptionClass() == PreemptionClass.ON_DEMAND
@@ -237,7 +241,8 @@ public final class Preemption {
                 open,
                 run -> run.block().width() < Math.max(width, draft.sizes().largest())
                         && !run.job().isFraction()
-                        && (job.needs().resources().equals(Resources.NONE) || run.job().needs().resources().equals(Resources.NONE))
+                        && (job.needs().resources().equals(Resources.NONE)
+                                || run.job().needs().resources().equals(Resources.NONE))
                         && (run.job().preemptionClass() == PreemptionClass.SPOT_SAVING
                                 || run.hoursRun(draft.now())
                                         <= SchedulerTuning.MAX_LOSS_BY_MOVE_TURNOVERS
@@ -301,7 +306,7 @@ public final class Preemption {
                             .toList());
             if (stays.isEmpty()) {
                 cpuJobs.forEach(run -> draft.stop(run, "to make room for " + job.id()));
- promise(new Promise(job.id(), block, width));
+                promise(new Promise(job.id(), block, width));
                 return true;
             }
             within.remove(stays.get().block());
@@ -317,7 +322,8 @@ public final class Preemption {
         HostRoom room = check.placement().room();
         for (Block.Part part : room.matters(job) ? block.parts() : List.<Block.Part>of()) {
             Host host = draft.pool().inventory().host(part.host());
-            Optional<List<Run>> victims = room.victims(job, host, run -> run.block().overlaps(block));
+            Optional<List<Run>> victims =
+                    room.victims(job, host, run -> run.block().overlaps(block));
             if (victims.isEmpty()) {
                 within.remove(host.whole());
                 return false;

@@ -1,10 +1,5 @@
 package dev.weft.scheduling.cycle;
 
-import dev.weft.scheduling.pool.Block;
-import dev.weft.scheduling.pool.Job;
-import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.draft.Draft;
-import org.junit.jupiter.api.Test;
 import static dev.weft.scheduling.cycle.TestCluster.cpuJob;
 import static dev.weft.scheduling.cycle.TestCluster.fraction;
 import static dev.weft.scheduling.cycle.TestCluster.hosts;
@@ -14,7 +9,12 @@ import static dev.weft.scheduling.cycle.TestCluster.sized;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.pool.Block;
+import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.verify.IllegalPlanException;
+import org.junit.jupiter.api.Test;
 
 /** Each test forces a start that the scheduler would not make. */
 class HostVerifierTest {
@@ -30,7 +30,8 @@ class HostVerifierTest {
     void aGpuIsSharedWithinOneUserAndUpToTheWhole() {
         var cluster = hosts(1).submit(fraction("first", 0.5));
 
-        assertThatThrownBy(() -> force(cluster, fraction("a", 0.1).by("bob"), 1)).hasMessageContaining("another user");
+        assertThatThrownBy(() -> force(cluster, fraction("a", 0.1).by("bob"), 1))
+                .hasMessageContaining("another user");
         assertThatThrownBy(() -> force(cluster, fraction("b", 0.501), 1)).hasMessageContaining("overfills");
     }
 
@@ -40,7 +41,8 @@ class HostVerifierTest {
 
         assertThat(cluster.running()).containsExactly("first");
         assertThatThrownBy(() -> force(cluster, cpuJob("a", 1, 1), 0)).hasMessageContaining("overloads the cores");
-        assertThatThrownBy(() -> force(cluster, job("b", 1).using(1, resources(0, 13)), 1)).hasMessageContaining("overloads the memory");
+        assertThatThrownBy(() -> force(cluster, job("b", 1).using(1, resources(0, 13)), 1))
+                .hasMessageContaining("overloads the memory");
     }
 
     @Test

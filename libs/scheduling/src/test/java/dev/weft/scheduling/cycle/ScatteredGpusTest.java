@@ -1,11 +1,12 @@
 package dev.weft.scheduling.cycle;
 
-import dev.weft.scheduling.pool.Change;
-import java.time.Duration;
-import org.junit.jupiter.api.Test;
 import static dev.weft.scheduling.cycle.TestCluster.hosts;
 import static dev.weft.scheduling.cycle.TestCluster.job;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.scheduling.pool.Change;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 class ScatteredGpusTest {
     private static final Change SCATTERED = new Change.PoolRulesChanged(0, false);
@@ -24,19 +25,24 @@ class ScatteredGpusTest {
 
     @Test
     void thePlanDoesNotPutThemOffForConsecutiveGpus() {
-        var cluster = withGaps(8).change(SCATTERED).submit(job("four", 4).minutes(120), job("two", 2).minutes(120));
+        var cluster = withGaps(8)
+                .change(SCATTERED)
+                .submit(job("four", 4).minutes(120), job("two", 2).minutes(120));
 
         assertThat(cluster.waiting()).isEmpty();
     }
 
     @Test
     void consecutiveGpusArePreferred() {
-        assertThat(withGaps(8, 8).change(SCATTERED).submit(job("four", 4)).gpusOf("four")).containsExactly(8, 9, 10, 11);
+        assertThat(withGaps(8, 8).change(SCATTERED).submit(job("four", 4)).gpusOf("four"))
+                .containsExactly(8, 9, 10, 11);
     }
 
     @Test
     void aClaimAndItsExpectedStartWaitForTheFewestJobs() {
-        var cluster = hosts(4).change(SCATTERED).with(job("long", 1).minutes(600), 0, 1).with(job("brief", 1).minutes(10), 0, 3);
+        var cluster = hosts(4).change(SCATTERED)
+                .with(job("long", 1).minutes(600), 0, 1)
+                .with(job("brief", 1).minutes(10), 0, 3);
 
         cluster.submit(job("three", 3));
 
@@ -46,8 +52,11 @@ class ScatteredGpusTest {
 
     @Test
     void preemptionStopsNoMoreThanItNeeds() {
-        var cluster = hosts(4).change(SCATTERED).with(job("firm", 1), 0, 1).with(job("spot", 1).spot(), 0, 3);
+        var cluster = hosts(4).change(SCATTERED)
+                .with(job("firm", 1), 0, 1)
+                .with(job("spot", 1).spot(), 0, 3);
 
-        assertThat(cluster.submit(job("three", 3).priority(9)).settle().gpusOf("three")).containsExactly(0, 2, 3);
+        assertThat(cluster.submit(job("three", 3).priority(9)).settle().gpusOf("three"))
+                .containsExactly(0, 2, 3);
     }
 }
