@@ -144,6 +144,49 @@ class SbatchIT {
     }
 
     @Test
+    void aRemoteTaskHasTheStartingVariablesAsTheScriptLeftThem() throws IOException {
+        assumePerl();
+        String id = submit(admin, "-N2", "--gres=gpu:8", "--env=KEPT=same", "--env=CHANGED=old", "--wrap", """
+                unset FROM_CALLER
+                export CHANGED=new ADDED=
+                srun sh -c 'echo $SLURM_PROCID $KEPT $CHANGED ${FROM_CALLER-unset} ${ADDED+set}'
+                """);
+
+        assertThat(admin.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(admin.client().logs(id)).contains("0 same new unset set", "1 same new unset set");
+    }
+
+    @Test
+    void aScriptWithoutGpusRunsExclusiveStepsInItsTaskSlots() throws IOException {
+        String id = submit(admin, "-n1", "--wrap", """
+                for step in 1 2 3; do
+                    srun -n1 --exclusive sh -c 'mkdir slot && sleep 0.3 && rmdir slot && echo alone' &
+                done
+                wait
+                echo "cores $SLURM_CPUS_ON_NODE, GPUs $WEFT_GPU_COUNT"
+                yes | srun -n2 true 2>&1 | cut -c 1-45
+                """);
+
+        assertThat(admin.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);
+        assertThat(admin.client().logs(id))
+                .startsWith("alone\nalone\nalone\ncores 1, GPUs 0\n")
+                .contains("the step's input is over 64 MiB");
+    }
+
+    @Test
+    void anUploadedFoldersOutputFileIsFetchedWithCp() throws IOException {
+        Path code = Files.createDirectory(folder.resolve("code"));
+        Files.writeString(code.resolve("data.txt"), "uploaded\n");
+        String id = submit(admin, "--upload", "code", "-G1", "--wrap", "srun cat data.txt");
+        assertThat(admin.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);
+
+        Jvm copy = weft(admin, "cp", id + ":slurm-" + id + ".out", "fetched");
+
+        assertThat(copy.awaitExit()).as(copy.said()).isZero();
+        assertThat(Files.readString(folder.resolve("fetched"))).isEqualTo("uploaded\n");
+    }
+
+    @Test
     void theProgressBarOfAJobOnTwoHostsMovesForAFollower() throws IOException {
         Path gate = folder.resolve("gate");
         String id = admin.submit(

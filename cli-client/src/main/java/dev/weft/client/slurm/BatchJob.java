@@ -45,7 +45,6 @@ final class BatchJob {
         mapSignal(mapTime());
         mapArray();
         mapDependencies();
-        mapRequeue();
         mapFiles();
     }
 
@@ -57,6 +56,8 @@ final class BatchJob {
     /** Adds what depends on Weft's own options, and the script. */
     ObjectNode finish(BatchScript script, List<String> arguments, Map<String, String> environment) {
         mapFolder();
+        String signal = job.at("/checkpoint/signal").asString("").toUpperCase(Locale.ROOT);
+        payload.set("checkpoint_signal", signal.replaceFirst("^SIG", "")).flag("in_container", job.hasNonNull("image"));
         // The caller's PATH and the like would be wrong inside an image.
         String export = options.get("export").orElse(job.hasNonNull("image") ? "NONE" : "ALL");
         ObjectNode env = job.withObjectProperty("env");
@@ -131,11 +132,16 @@ final class BatchJob {
                 : (long) Math.max(1, options.count("cpus-per-task")) * layout.mostTasksOnANode();
         cores = Math.max(cores, Math.max(1, options.count("mincpus")));
         boolean named = layout.gpusPerNode() == 0
-                || Stream.of("cpus-per-gpu", "cpus-per-task", "mincpus").anyMatch(options::has);
+                || Stream.of("cpus-per-gpu", "cpus-per-task", "mincpus").anyMatch(options::has)
+                // The memory is counted from the cores, so the job must not be told that it has more of them.
+                || !options.get("mem-per-cpu").orElse("0").matches("0+\\D*");
         if (named && !options.has("exclusive")) {
             job.put("cpus", cores);
         }
         payload.set("node_cpus", job.has("cpus") ? Long.toString(cores) : "");
+        // The cores that steps with --exact share. Empty stands for all that the job has on the node.
+        boolean counted = job.has("cpus") || (layout.namesTasks() && !options.has("exclusive"));
+        payload.set("step_cpus", counted ? Long.toString(cores) : "");
         return cores;
     }
 
@@ -186,9 +192,8 @@ final class BatchJob {
             long ahead = parts.group(3) == null ? 60 : Long.parseLong(parts.group(3));
             long seconds = limit.orElseThrow(() -> options.refusal("signal", "needs --time"))
                     .toSeconds();
-            // A second at least, so that the script can set its trap.
             payload.set("signal", name)
-                    .set("signal_after", Math.max(1, seconds - ahead))
+                    .set("signal_after", seconds - ahead)
                     .flag("signal_to_script", parts.group(1) != null);
         });
     }
@@ -227,14 +232,6 @@ final class BatchJob {
             }
             tell("JOB_DEPENDENCY", value);
         });
-    }
-
-    /** Slurm requeues a job that is preempted or loses its node, and not one that fails. So does the spot class. */
-    private void mapRequeue() {
-        if (options.has("requeue")) {
-            job.put("class", "spot").putObject("checkpoint").put("mode", "none");
-            notes.add("--requeue makes this a spot job, which is started again if it is preempted or loses a host");
-        }
     }
 
     private void mapFiles() {

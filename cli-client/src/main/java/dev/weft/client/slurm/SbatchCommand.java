@@ -59,6 +59,9 @@ public final class SbatchCommand extends ClientCommand {
     @Mixin
     private LaunchOptions launch;
 
+    @Mixin
+    private SpotOptions spot;
+
     @Option(
             names = "--idempotency-key",
             paramLabel = "KEY",
@@ -72,7 +75,7 @@ public final class SbatchCommand extends ClientCommand {
     private final Deque<String> scriptAndArguments = new ArrayDeque<>();
     private final SlurmOptions options = new SlurmOptions();
     private final List<String> notes = new ArrayList<>();
-    
+
     private @Nullable BatchScript script;
     private String defaultName = "sbatch";
 
@@ -85,7 +88,7 @@ public final class SbatchCommand extends ClientCommand {
         if (options.has("wrap")) {
             throw CommandException.badInput("--wrap cannot be given in a script");
         }
-        options.overrideWith(SlurmOptions.fromVariables(environment()));
+        options.overrideWith(SlurmOptions.fromVariables(environment(), notes));
         options.overrideWith(commandLine);
         notes.addAll(options.check());
         if (read.hasOtherSchedulersLines() && !options.has("ignore-pbs")) {
@@ -112,6 +115,7 @@ public final class SbatchCommand extends ClientCommand {
     @Override
     protected int run(Endpoint stack) {
         var job = new BatchJob(options, NodeLayout.of(options, () -> hostSizes(stack), notes), defaultName, notes);
+        spot.addTo(job.fields(), options.has("requeue"), notes);
         launch.addTo(job.fields(), List.of(), stack instanceof Endpoint.Local);
         if (options.has("test-only")) {
             launch.skipUpload(job.fields());

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** The options of one job, by their long names. Of two values for an option, the later holds. */
 final class SlurmOptions {
@@ -21,22 +22,33 @@ final class SlurmOptions {
 
     /** Those whose variable is SBATCH_ and the name in capitals. */
     private static final List<String> WITH_VARIABLE = List.of("""
-            account constraint cpus-per-gpu error export gpu-bind gpus gpus-per-node gpus-per-task gres input job-name \
-            mem-per-cpu mem-per-gpu open-mode output partition qos reservation signal""".split(" ", -1));
+            account acctg-freq batch clusters constraint container core-spec cpus-per-gpu delay-boot distribution error \
+            exclusive export get-user-env gpu-bind gpu-freq gpus gpus-per-node gpus-per-task gres gres-flags hint \
+            ignore-pbs input job-name mem-bind mem-per-cpu mem-per-gpu network no-kill no-requeue open-mode output \
+            overcommit partition power profile qos requeue reservation signal spread-job thread-spec threads-per-core \
+            use-min-nodes wait wait-all-nodes wckey""".split(" ", -1));
 
     private static final Map<String, String> OTHER_VARIABLES =
             Map.of("SBATCH_ARRAY_INX", "array", "SBATCH_MEM_PER_NODE", "mem", "SBATCH_TIMELIMIT", "time");
 
     private final Map<String, String> values = new LinkedHashMap<>();
 
-    static SlurmOptions fromVariables(Map<String, String> environment) {
+    /** Adds a note on each SBATCH_ variable that it does not read. */
+    static SlurmOptions fromVariables(Map<String, String> environment, List<String> notes) {
         Map<String, String> names = new LinkedHashMap<>(OTHER_VARIABLES);
         WITH_VARIABLE.forEach(name -> names.put("SBATCH_" + asVariable(name), name));
         var options = new SlurmOptions();
-        names.forEach((variable, name) -> {
-            String value = environment.getOrDefault(variable, "");
-            if (!value.isEmpty()) {
+        new TreeMap<>(environment).forEach((variable, value) -> {
+            if (!variable.startsWith("SBATCH_") || value.isEmpty()) {
+                return;
+            }
+            String name = names.get(variable);
+            if (name == null) {
+                notes.add(Text.printable(variable) + " is ignored: give it as an option");
+            } else if (SlurmOption.named(name).takesValue()) {
                 options.values.put(name, value);
+            } else if (!value.matches("(?i)0|no|off|false")) {
+                options.values.put(name, "");
             }
         });
         return options;

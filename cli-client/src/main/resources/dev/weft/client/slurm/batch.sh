@@ -2,6 +2,7 @@
 # The command of a batch job, on each of its hosts. The first host runs the script, and the others run its tasks.
 # The script's variables are built from this process's original environment, so no variable that is set here reaches it.
 
+SECONDS=0
 users_path=$PATH
 PATH=/usr/bin:/bin:$PATH
 
@@ -17,6 +18,14 @@ eval "$settings"
 program=sbatch
 [[ -x $spool/task ]] || fail "programs cannot be run in $spool"
 
+# In a container only this process gets a checkpoint's signal, and passes it to the script. Otherwise Weft sends it to
+# each process that has a handler, and the file tells srun not to send it again.
+script=''
+if [[ $checkpoint_signal && $checkpoint_signal != TERM ]]; then
+  [[ $in_container ]] || : >"$spool/direct.$checkpoint_signal"
+  trap '[[ ! $in_container || ! $script ]] || kill -s "$checkpoint_signal" "$script" 2>/dev/null' "$checkpoint_signal"
+fi
+
 # What task.sh needs to know of this host.
 weft_start=$PWD
 IFS=, read -ra weft_gpus <<<"$CUDA_VISIBLE_DEVICES"
@@ -29,10 +38,12 @@ declare -p weft_start weft_gpus weft_own WEFT_HOST >"$spool/host"
 ((WEFT_HOST_COUNT == node_count && WEFT_GPU_COUNT == node_gpus)) ||
   fail "the script asks for $node_count nodes with $node_gpus GPUs each, and got $WEFT_HOST_COUNT hosts, with $WEFT_GPU_COUNT on $WEFT_HOST"
 
+original_environment
 nodes=("$PET_MASTER_ADDR") addresses=('') ports=('')
 if ((node_count > 1)); then
   "${relay[@]}" check 2>/dev/null || fail "a script on several hosts needs perl 5.20 or later on each, and $WEFT_HOST has none"
-  ((WEFT_HOST_RANK == 0)) || exec "${relay[@]}" serve "$PET_MASTER_ADDR" "$PET_MASTER_PORT" "$WEFT_HOST_RANK"
+  ((WEFT_HOST_RANK == 0)) ||
+    exec "${relay[@]}" serve "$PET_MASTER_ADDR" "$PET_MASTER_PORT" "$WEFT_HOST_RANK" 3< <(printf '%s\0' "${variables[@]}")
   exec 3< <(exec "${relay[@]}" gather "$PET_MASTER_ADDR" "$PET_MASTER_PORT" "$node_count")
   # The other hosts end when this process does.
   holder=$!
@@ -56,7 +67,6 @@ array_index=4294967294
 node_cpus=${node_cpus:-$WEFT_CPU_COUNT}
 [[ -x $submit_folder ]] || submit_folder=$PWD
 
-original_environment
 variables+=("PATH=$spool/bin:$users_path" "${slurm_variables[@]}" "SLURM_SUBMIT_DIR=$submit_folder"
   "SLURM_JOB_ID=$job_number" "SLURM_JOBID=$job_number" "SLURM_JOB_UID=$UID" "SLURM_JOB_USER=${USER:-$UID}"
   "SLURM_JOB_NODELIST=$(join "${nodes[@]}")" "SLURM_NODELIST=$(join "${nodes[@]}")" "SLURMD_NODENAME=${nodes[0]}"
@@ -74,7 +84,8 @@ if [[ ${WEFT_ARRAY_ID:-} ]]; then
   array_index=$((array_ranges[i] + position * array_ranges[i + 2]))
   variables+=("SLURM_ARRAY_JOB_ID=$number" "SLURM_ARRAY_TASK_ID=$array_index")
 fi
-declare -p nodes addresses ports node_gpus job_name array_id array_index >"$spool/job"
+batch_pid=$$ step_cpus=${step_cpus:-$node_cpus}
+declare -p batch_pid step_cpus nodes addresses ports node_gpus job_name array_id array_index >"$spool/job"
 
 if [[ $folder ]] && ! cd -- "$folder" 2>/dev/null; then
   [[ $folder_is_default ]] || fail "cannot enter $folder"
@@ -129,8 +140,10 @@ start_group "$spool/task" 3 3< <(task_request "$PWD" all) <"$path" >&4 2>&5 4>&-
 script=$started
 
 if [[ $signal ]]; then
+  # The time limit ran while the other hosts joined. A second at least is left, so that the script can set its trap.
+  delay=$((signal_after - SECONDS))
   (
-    sleep "$signal_after"
+    sleep $((delay > 1 ? delay : 1))
     if [[ $signal_to_script ]]; then
       kill -s "$signal" "$script"
     else

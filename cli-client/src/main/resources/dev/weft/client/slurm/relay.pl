@@ -1,18 +1,24 @@
 # Carries a batch job's tasks to its other hosts. It is Perl because a shell cannot listen, and uses only what perl-base has.
 #
 #   gather ADDRESS PORT HOSTS   on the first host: prints where each other host listens, and then keeps them in the job
-#   serve ADDRESS PORT RANK     on each other host: reports to the first, and runs tasks until that hangs up
-#   run ADDRESS PORT            stands in for one task on such a host; the request is on descriptor 3
+#   serve ADDRESS PORT RANK     on each other host: reports to the first, and runs tasks until that hangs up;
+#                               the job's starting variables are on descriptor 3
+#   run ADDRESS PORT PID        stands in for one task on such a host; the request is on descriptor 3, and
+#                               the job's starting variables are those of the process PID
 #
 # A message is a letter for its kind, a length and that many bytes.
 use strict;
 use IO::Select;
 use IO::Socket::IP;
+use IPC::Open2;
 use POSIX qw(WNOHANG _exit);
 
 my ($spool, $attempt, $mode, $address, $port, $number) = @ARGV;
 # In seconds. A host may have a large image to pull before it starts.
 my ($HANDSHAKE_LIMIT, $GATHER_LIMIT) = (20, 3600);
+my ($NONCE_BYTES, $PROOF_BYTES, $MAX_STRANGERS) = (16, 94, 512);
+# The secret of the latest handshake, and the connections whose callers have not yet proved themselves.
+my ($session, @strangers);
 $SIG{PIPE} = sub { };
 
 sub read_all { my ($file) = @_; local $/; scalar(<$file>) // '' }
@@ -41,32 +47,82 @@ sub hear {
   ($kind, read_bytes($_[0], $length));
 }
 
+sub nonce {
+  open my $random, '<', '/dev/urandom' or die "$!\n";
+  read_bytes($random, $NONCE_BYTES);
+}
+
 # Each end proves that it has the job's key, without showing it. The proofs cover both ends' addresses, so that a program
 # that took the port first cannot pass them on and sit between the two. crypt is the only hash that perl-base has.
-sub authenticate {
-  my ($peer, $calls) = @_;
-  local $SIG{ALRM} = sub { die "the other host is silent\n" };
-  alarm $HANDSHAKE_LIMIT;
-  open my $key, '<', "$spool/key" and open my $random, '<', '/dev/urandom' or die "$!\n";
-  my $mine = read_bytes($random, 16);
-  write_bytes($peer, $mine);
+# Returns the caller's proof and the listener's.
+sub proofs {
+  my ($peer, $calls, $mine, $theirs) = @_;
+  open my $key, '<', "$spool/key" or die "$!\n";
   my @ends = (
     join(' ', unpack('H*', $mine), $peer->sockhost, $peer->sockport),
-    join(' ', unpack('H*', read_bytes($peer, 16)), $peer->peerhost, $peer->peerport));
-  my $secret = read_all($key) . " $attempt";
-  my ($given, $due) = map { crypt "$secret @$_", '$6$weft$' } [!!$calls, @ends], [!$calls, reverse @ends];
-  $due =~ /^\$6\$/ or die "this perl's crypt has no SHA-512\n";
-  write_bytes($peer, $given) if $calls;
-  read_bytes($peer, length $due) eq $due or die "the other end is not of this job\n";
-  write_bytes($peer, $given) unless $calls;
+    join(' ', unpack('H*', $theirs), $peer->peerhost, $peer->peerport));
+  $session = join ' ', read_all($key), $attempt, $calls ? @ends : reverse @ends;
+  my @proofs = map { crypt "$_ $session", '$6$weft$' } qw(caller listener);
+  length $proofs[0] == $PROOF_BYTES or die "this perl's crypt has no SHA-512\n";
+  @proofs;
+}
+
+# Shows that a task is the one that was sent on this connection. Unlike SHA-256, SHA-384 of a secret and a text cannot be
+# extended to a longer text without the secret.
+sub seal {
+  my $hasher = open2(my $from, my $to, 'sha384sum');
+  write_bytes($to, pack 'N/a*', $_) for $session, @_;
+  close $to;
+  my $digest = read_bytes($from, 96);
+  waitpid $hasher, 0;
+  $digest;
+}
+
+sub call {
+  my $peer = IO::Socket::IP->new(PeerHost => $_[0], PeerPort => $_[1], Timeout => $HANDSHAKE_LIMIT)
+    or die "cannot reach $_[0] on port $_[1]: $@\n";
+  local $SIG{ALRM} = sub { die "the other host is silent\n" };
+  alarm $HANDSHAKE_LIMIT;
+  write_bytes($peer, my $mine = nonce());
+  my ($given, $due) = proofs($peer, 1, $mine, read_bytes($peer, $NONCE_BYTES));
+  write_bytes($peer, $given);
+  read_bytes($peer, $PROOF_BYTES) eq $due or die "the other end is not of this job\n";
   alarm 0;
   $peer;
 }
 
-sub call {
-  authenticate(
-    IO::Socket::IP->new(PeerHost => $_[0], PeerPort => $_[1], Timeout => $HANDSHAKE_LIMIT)
-      || die("cannot reach $_[0] on port $_[1]: $@\n"), 1);
+# Returns a caller that has proved itself, or nothing within a second. It waits for no one caller and starts no process,
+# so an idle connection costs only a descriptor, until newer ones push it out.
+sub admit {
+  my ($listener) = @_;
+  @strangers = grep { $_->{peer} && time - $_->{since} <= $HANDSHAKE_LIMIT } @strangers;
+  my %ready = map { fileno $_ => 1 } IO::Select->new($listener, map { $_->{peer} } @strangers)->can_read(1);
+  for my $stranger (grep { $ready{ fileno $_->{peer} } } @strangers) {
+    my $missing = $NONCE_BYTES + $PROOF_BYTES - length $stranger->{said};
+    my $got = sysread $stranger->{peer}, $stranger->{said}, $missing, length $stranger->{said};
+    next if $got && $got < $missing;
+    my $peer = delete $stranger->{peer};
+    next unless $got;
+    my ($theirs, $proof) = unpack "a$NONCE_BYTES a*", $stranger->{said};
+    my ($due, $given) = proofs($peer, 0, $stranger->{nonce}, $theirs);
+    return $peer if $proof eq $due && syswrite $peer, $given;
+  }
+  my $peer = $ready{ fileno $listener } && $listener->accept or return;
+  syswrite $peer, my $mine = nonce();
+  push @strangers, { peer => $peer, nonce => $mine, said => '', since => time };
+  shift @strangers if @strangers > $MAX_STRANGERS;
+  return;
+}
+
+# Takes NAME=VALUE pairs, each ended by a zero byte, and maps each name to its pair.
+sub by_name { map { (split /=/)[0] => $_ } split /\0/, $_[0] }
+
+# Returns a task's request with a function applied to each of its variables. task_request in common.sh gives the layout.
+sub map_variables {
+  my ($request, $change) = @_;
+  my @fields = $request =~ /([^\0]*)\0/g;
+  my @variables = splice @fields, 5 + $fields[4];
+  join '', map { "$_\0" } @fields, map { $change->() } @variables;
 }
 
 sub listen_on { IO::Socket::IP->new(LocalHost => $_[0], LocalPort => $_[1], Listen => 1024, ReuseAddr => 1) }
@@ -85,17 +141,17 @@ sub gather {
   my %hosts;
   while (keys %hosts < $number - 1) {
     still_waiting("the job's other hosts to call $address on port $port");
-    my $peer = IO::Select->new($listener)->can_read(1) && $listener->accept or next;
+    my $peer = admit($listener) or next;
     eval {
-      my (undef, $hello) = hear(authenticate($peer, 0));
+      my (undef, $hello) = hear($peer);
       my ($rank, $listens) = split ' ', $hello;
       $hosts{$rank} = [$peer->peerhost, $listens];
       # The end that closes first keeps its port for a minute.
       IO::Select->new($peer)->can_read($HANDSHAKE_LIMIT);
     };
-    alarm 0;
   }
   close $listener;
+  @strangers = ();
   my @held = map { call(@{ $hosts{$_} }) } 1 .. $number - 1;
   tell_peer($_, 'H') for @held;
   $SIG{TERM} = 'IGNORE';
@@ -104,6 +160,9 @@ sub gather {
 }
 
 sub serve {
+  open my $variables, '<&=', 3 or die "$!\n";
+  my %starting = by_name(read_all($variables));
+  close $variables;
   my $first;
   until ($first = eval { call($address, $port) }) {
     alarm 0;
@@ -116,26 +175,31 @@ sub serve {
   my ($server, $stopping) = ($$, 0);
   # Weft signals the tasks itself when it stops the job, and their last output must still get through.
   $SIG{TERM} = sub { $stopping = 1 };
-  $SIG{USR1} = sub { exit 0 };
+  $SIG{ALRM} = sub { exit 0 };
+  # In a container, a checkpoint's signal comes to this process.
+  $SIG{$_} = sub { } for qw(INT HUP QUIT USR1 USR2);
   while (1) {
     1 while waitpid(-1, WNOHANG) > 0;
-    my $peer = IO::Select->new($listener)->can_read(1) && $listener->accept or next;
+    my $peer = admit($listener) or next;
     next if fork // next;
-    my ($kind, $request) = eval { hear(authenticate($peer, 0)) } or _exit 0;
+    @strangers = ();
+    my ($kind, $request) = eval { hear($peer) } or _exit 0;
     if ($kind eq 'H') {
       eval { hear($peer) };
-      kill USR1 => $server;
+      kill ALRM => $server;
     } else {
-      run_here($peer, $request, \$stopping);
+      my ($input, $seal) = map { (hear($peer))[1] } 1, 2;
+      $seal eq seal($request, $input) or die "a task was changed on its way here, and is not run\n";
+      run_here($peer, map_variables($request, sub { /=/ ? $_ : $starting{$_} // () }), $input, \$stopping);
     }
     _exit 0;
   }
 }
 
 sub run_here {
-  my ($peer, $request, $stopping) = @_;
+  my ($peer, $request, $input_bytes, $stopping) = @_;
   open my $input, '+>', "$spool/input.$$" and unlink "$spool/input.$$" or die "$!\n";
-  write_bytes($input, (hear($peer))[1]);
+  write_bytes($input, $input_bytes);
   sysseek $input, 0, 0;
   my (%reads, %writes);
   pipe $reads{$_}, $writes{$_} or die "$!\n" for qw(O E);
@@ -178,11 +242,14 @@ sub run_here {
 }
 
 sub run {
-  open my $request, '<&=', 3 or die "$!\n";
+  open my $given, '<&=', 3 or die "$!\n";
+  open my $variables, '<', "/proc/$number/environ" or die "cannot read the job's starting variables: $!\n";
+  # Secrets stay off the network: of a variable that still has its starting value, only the name is sent.
+  my %names = reverse by_name(read_all($variables));
+  my ($request, $input) = (map_variables(read_all($given), sub { $names{$_} // $_ }), read_all(\*STDIN));
   my $peer = call($address, $port);
-  tell_peer($peer, 'T', read_all($request));
-  tell_peer($peer, 'I', read_all(\*STDIN));
-  $SIG{$_} = sub { tell_peer($peer, 'S', $_[0]) } for qw(INT HUP USR1 USR2);
+  tell_peer($peer, @$_) for [T => $request], [I => $input], [M => seal($request, $input)];
+  $SIG{$_} = sub { tell_peer($peer, 'S', $_[0]) unless -e "$spool/direct.$_[0]" } for qw(INT HUP USR1 USR2);
   # As in srun.sh, a task is not signalled twice when Weft stops the job.
   $SIG{TERM} = sub { select undef, undef, undef, 0.2; tell_peer($peer, 'S', 'TERM') unless -e "$spool/stopping" };
   while (1) {

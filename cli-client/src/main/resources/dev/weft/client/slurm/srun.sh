@@ -1,6 +1,6 @@
 #!/bin/bash -p
 # shellcheck disable=SC1091,SC2154 # batch.sh writes the files `host` and `job`.
-# Runs a step: a command as tasks on the job's hosts. While it runs, steps/PID lists its nodes and the GPUs that it holds.
+# Runs a step: a command as tasks on the job's hosts. While it runs, steps/PID lists its nodes, and the cores and GPUs that it holds.
 
 spool=${0%/*}/..
 spool=$(cd -- "$spool" && pwd) PATH=/usr/bin:/bin:$PATH program=srun
@@ -12,6 +12,7 @@ source "$spool/job"
 original_environment
 
 nodes_asked='' tasks='' per_node='' wanted='' folder=$PWD output='' error='' label='' unbuffered='' kill_on_bad='' overlap=''
+exact='' cpus_per_task=${SLURM_CPUS_PER_TASK:-1}
 gpus='' gpus_per_node='' gpus_per_task=${SLURM_GPUS_PER_TASK:-} bind=yes
 [[ ${SLURM_GPU_BIND:-} != none ]] || bind=''
 
@@ -33,7 +34,7 @@ take_option() {
     -l | --label) label=yes ;;
     -u | --unbuffered) unbuffered=yes ;;
     -K | --kill-on-bad-exit) [[ $value == 0 ]] || kill_on_bad=yes ;;
-    -c | --cpus-per-task) variables+=("SLURM_CPUS_PER_TASK=$value") ;;
+    -c | --cpus-per-task) set_count cpus_per_task && variables+=("SLURM_CPUS_PER_TASK=$value") ;;
     -J | --job-name) variables+=("SLURM_JOB_NAME=$value") ;;
     -G | --gpus) value=${value##*:} && set_count gpus ;;
     --gpus-per-task) value=${value##*:} && set_count gpus_per_task ;;
@@ -55,7 +56,8 @@ take_option() {
       ;;
     --mpi) [[ $value == none ]] || fail "Weft does not launch MPI ranks, so --mpi can be only none" ;;
     -m | --distribution) [[ $value == block* ]] || fail "--distribution can be only block" ;;
-    --exclusive | --exact | --jobid | -Q | --quiet | -v | --verbose) ;;
+    --exclusive | --exact) exact=yes ;;
+    --jobid | -Q | --quiet | -v | --verbose) ;;
     --cpu[-_]bind | --mem* | --cpus-per-gpu | --hint | --threads-per-core | --accel-bind | -W | --wait | -O | --overcommit | \
       -s | --oversubscribe | -p | --partition | -A | --account) warn "$option is ignored" ;;
     *) fail "Weft's srun has no option $option" ;;
@@ -109,13 +111,19 @@ fi
 ((${need:-0} <= node_gpus)) || fail "the step asks for $need GPUs on a node, and the job has $node_gpus"
 ((${gpus_per_task:-0} * most_tasks <= ${need:-0})) || gpus_per_task=''
 
+# Likewise its cores, which are only counted. A step that wants more than the job has takes them all.
+cores=0
+[[ ! $exact || $overlap ]] || cores=$((most_tasks * cpus_per_task))
+((cores <= step_cpus)) || cores=$step_cpus
+
 # Sets `placed`, which maps each of the step's nodes to its GPUs. It prefers the nodes with the fewest steps, and fails
-# if too few have GPUs free.
+# if too few have cores and GPUs free.
 place() {
-  local other node held gpu free load=() taken=() level highest=0
+  local other node its_cores held gpu free busy=() load=() taken=() level highest=0
   for other in "$spool"/steps/*; do
     kill -0 "${other##*/}" || continue
-    while read -r node held; do
+    while read -r node its_cores held; do
+      ((busy[node] += its_cores))
       ((++load[node] > highest)) && highest=${load[node]}
       [[ $overlap ]] || for gpu in $held; do taken[node * node_gpus + gpu]=1; done
     done <"$other"
@@ -123,7 +131,7 @@ place() {
   placed=()
   for ((level = 0; level <= highest; level++)); do
     for node in "${candidates[@]}"; do
-      ((load[node] == level && ${#placed[@]} < step_nodes)) || continue
+      ((load[node] == level && busy[node] + cores <= step_cpus && ${#placed[@]} < step_nodes)) || continue
       free=()
       for ((gpu = 0; gpu < node_gpus && ${#free[@]} < ${need:-0}; gpu++)); do
         ((taken[node * node_gpus + gpu])) || free+=("$gpu")
@@ -135,7 +143,7 @@ place() {
 }
 
 signal_tasks() {
-  kill -s "$1" -- "${pids[@]/#/-}" 2>/dev/null
+  [[ -e $spool/direct.$1 ]] || kill -s "$1" -- "${pids[@]/#/-}" 2>/dev/null
 }
 
 # A signal must not end this process while it holds the lock.
@@ -144,7 +152,7 @@ trap 'interrupted=yes' TERM INT HUP
 trap 'signal_tasks USR1' USR1
 trap 'signal_tasks USR2' USR2
 trap 'rm -f "$spool/steps/$$" "$spool/input.$$"' EXIT
-step=''
+step='' tries=0
 until [[ $step ]]; do
   [[ ! $interrupted ]] || exit 143
   if mkdir "$spool/lock" 2>/dev/null; then
@@ -152,21 +160,24 @@ until [[ $step ]]; do
       { read -r step <"$spool/next-step"; } 2>/dev/null || step=0
       echo $((step + 1)) >"$spool/next-step"
       for node in "${!placed[@]}"; do
-        [[ $overlap ]] && echo "$node" || echo "$node ${placed[node]}"
+        [[ $overlap ]] && echo "$node 0" || echo "$node $cores ${placed[node]}"
       done >"$spool/steps/$$"
     fi
     rmdir "$spool/lock"
   fi
-  [[ $step ]] || sleep 0.1
+  # A loop may leave hundreds of steps waiting, so those that have waited a while look less often.
+  [[ $step ]] || if ((++tries < 20)); then sleep 0.1; else sleep "1.$((RANDOM % 10))"; fi
 done
 
 # Every task gets all of the input.
-input=/dev/null
+input=/dev/null max_input_mib=64
 if [[ ! -c /dev/stdin ]]; then
   input=/dev/stdin
   if ((tasks > 1)) || [[ ${!placed[*]} != 0 ]]; then
     input=$spool/input.$$
-    cat >"$input"
+    head -c $(((max_input_mib << 20) + 1)) >"$input" || fail "cannot store the step's input"
+    (($(stat -c %s -- "$input") <= max_input_mib << 20)) ||
+      fail "the step's input is over $max_input_mib MiB: have its tasks open the file themselves"
   fi
 fi
 
@@ -220,7 +231,7 @@ for node in "${!placed[@]}"; do
   siblings=$(seq -s , "$task" $((task + here - 1)))
   read -ra held <<<"${placed[node]}"
   starter=("$spool/task" 3)
-  ((node == 0)) || starter=("${relay[@]}" run "${addresses[node]}" "${ports[node]}")
+  ((node == 0)) || starter=("${relay[@]}" run "${addresses[node]}" "${ports[node]}" "$batch_pid")
   for ((local_id = 0; local_id < here; local_id++, task++)); do
     visible=all
     [[ ! $need ]] || visible=${held[*]}

@@ -49,6 +49,8 @@ class SbatchCommandTest {
             -n16 --ntasks-per-node=8 --gres=gpu:8          | {"gpus":16}
             -N 1-4 --gres=gpu:2 --exclusive                | {"gpus":2,"isolation":"exclusive"}
             -n3 -c2 --mem-per-cpu=500                      | {"gpus":0,"cpus":6,"memory":"3000M"}
+            --gres=gpu:4 --mem-per-cpu=4G                  | {"gpus":4,"cpus":1,"memory":"4G"}
+            --gres=gpu:4 --mem-per-cpu=0                   | {"gpus":4,"cpus":null,"memory":null}
             -J 'a b' -p vision --mem=0 # --hold            | {"gpus":0,"cpus":1,"name":"a b","queue":"vision","memory":null}
             -a 1,5-9:2,5%2 -d afterok:a:b,afterok:c        | {"array":{"count":4,"maxRunning":2},"after":["a","b","c"]}
             --requeue -D /data                             | {"class":"spot","retries":null,"workdir":"/data"}
@@ -118,6 +120,35 @@ class SbatchCommandTest {
                 .map(path -> job.at(path).asString())
                 .containsExactly("line", "PT7M", "2G", "2", "--mem=3G");
         assertThat(job.path("env").has("WEFT_TOKEN")).isFalse();
+    }
+
+    @Test
+    void aVariableSwitchesAnOptionOnOrIsNamed() throws IOException {
+        stack.environment.putAll(Map.of(
+                "SBATCH_EXCLUSIVE", "1", "SBATCH_NO_REQUEUE", "yes", "SBATCH_WAIT", "0", "SBATCH_DEBUG", "2"));
+
+        Run run = stack.weft("sbatch", script("-G1 --requeue"));
+
+        assertThat(run.err()).contains("SBATCH_DEBUG is ignored");
+        assertThat(submitted().path("isolation").asString()).isEqualTo("exclusive");
+        assertThat(submitted().has("class")).isFalse();
+    }
+
+    @Test
+    void weftsOwnOptionsOverrideWhatRequeueImplies() throws IOException {
+        String script = script("-G1 --requeue");
+
+        Run run = stack.weft("sbatch", "--checkpoint", "cooperative", "--checkpoint-signal=USR1", script);
+
+        assertThat(run.err()).contains("--class", "--checkpoint cooperative");
+        assertThat(List.of("/class", "/checkpoint/mode", "/checkpoint/signal"))
+                .map(path -> submitted().at(path).asString())
+                .containsExactly("spot", "cooperative", "USR1");
+
+        stack.weft("sbatch", "--class", "on_demand", script);
+
+        assertThat(submitted().path("class").asString()).isEqualTo("on_demand");
+        assertThat(submitted().has("checkpoint")).isFalse();
     }
 
     @Test
