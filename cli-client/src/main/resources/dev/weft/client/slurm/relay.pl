@@ -175,9 +175,9 @@ sub serve {
   my ($server, $stopping) = ($$, 0);
   # Weft signals the tasks itself when it stops the job, and their last output must still get through.
   $SIG{TERM} = sub { $stopping = 1 };
-  $SIG{ALRM} = sub { exit 0 };
-  # In a container, a checkpoint's signal comes to this process.
-  $SIG{$_} = sub { } for qw(INT HUP QUIT USR1 USR2);
+  $SIG{VTALRM} = sub { exit 0 };
+  # A checkpoint's signal may come to this process too, and must not end it. No checkpoint can name VTALRM.
+  $SIG{$_} = sub { } for qw(ALRM HUP INT QUIT USR1 USR2);
   while (1) {
     1 while waitpid(-1, WNOHANG) > 0;
     my $peer = admit($listener) or next;
@@ -186,7 +186,7 @@ sub serve {
     my ($kind, $request) = eval { hear($peer) } or _exit 0;
     if ($kind eq 'H') {
       eval { hear($peer) };
-      kill ALRM => $server;
+      kill VTALRM => $server;
     } else {
       my ($input, $seal) = map { (hear($peer))[1] } 1, 2;
       $seal eq seal($request, $input) or die "a task was changed on its way here, and is not run\n";
