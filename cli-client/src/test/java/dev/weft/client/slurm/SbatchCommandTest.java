@@ -124,8 +124,8 @@ class SbatchCommandTest {
 
     @Test
     void aVariableSwitchesAnOptionOnOrIsNamed() throws IOException {
-        stack.environment.putAll(Map.of(
-                "SBATCH_EXCLUSIVE", "1", "SBATCH_NO_REQUEUE", "yes", "SBATCH_WAIT", "0", "SBATCH_DEBUG", "2"));
+        stack.environment.putAll(
+                Map.of("SBATCH_EXCLUSIVE", "1", "SBATCH_NO_REQUEUE", "yes", "SBATCH_WAIT", "0", "SBATCH_DEBUG", "2"));
 
         Run run = stack.weft("sbatch", script("-G1 --requeue"));
 
