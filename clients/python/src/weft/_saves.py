@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import secrets
 import shutil
@@ -14,14 +15,15 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
+from weft._trainings import claim, first_environment
 from weft.checkpoint import _sync
 
 T = TypeVar("T")
 
 _CHUNK_BYTES = 16 << 20
 
-# The number of the last training that this process began.
-_begun = 0
+# Numbers the trainings without a name that this process begins.
+_order = itertools.count(1)
 
 
 def in_weft() -> bool:
@@ -54,10 +56,13 @@ class Saves:
         self._request = Path(os.environ["WEFT_CHECKPOINT_REQUEST"])
         self._attempt = os.environ.get("WEFT_ATTEMPT", "1")
         root = Path(os.environ["WEFT_CHECKPOINT_DIR"])
-        self._folder = root / (f"named-{name}" if name else self._gather(_next_training(root, self._attempt))[0])
+        folder, same_arguments = (f"named-{name}", True) if name else self._claim(root)
+        self._folder = root / folder
         self._token = self._gather(secrets.token_hex(8))[0]
         self._keeps = self._is_first_to_see(root)
         self._number = self._share_newest()
+        if self.newest and not same_arguments:
+            self.announce("this save was made with other arguments; if it is another training's, give each a name")
 
     @property
     def newest(self) -> Path | None:
@@ -112,6 +117,12 @@ class Saves:
     def announce(self, message: str) -> None:
         if self._rank == 0:
             say(message)
+
+    def _claim(self, root: Path) -> tuple[str, bool]:
+        """Rank 0 chooses for all, since the ranks' arguments may differ."""
+        order = next(_order)
+        own = claim(root, self._attempt, order, sys.argv, first_environment()) if self._rank == 0 else ("", True)
+        return self._gather(own)[0]
 
     def _is_first_to_see(self, root: Path) -> bool:
         if self._width == 1:
@@ -193,12 +204,3 @@ class Saves:
 
     def wait_for_all(self) -> None:
         self._gather(None)
-
-
-def _next_training(root: Path, attempt: str) -> str:
-    """A job may train several times, in one process or in several, and no training may resume from another's save."""
-    global _begun
-    _begun += 1
-    while (root / f"training-{_begun}" / f"finished-{attempt}").exists():
-        _begun += 1
-    return f"training-{_begun}"

@@ -27,7 +27,7 @@ def attach(trainer: transformers.Trainer, *, name: str | None = None) -> None:
     """Makes `trainer.train()` save when Weft asks, and resume from the newest save. Outside Weft it does nothing.
 
     The library gives a callback no way to resume, so this takes the trainer and adds the callback itself.
-    A job's trainings are told apart by their order, unless each has a `name`.
+    A job's trainings are told apart by their commands and their order, unless each has a `name`.
     """
     check_name(name)
     if not in_weft():
@@ -133,6 +133,8 @@ class _WeftCheckpoint(transformers.TrainerCallback):
         with (
             patched(trainer, _get_output_dir=lambda trial: str(folder)),
             patched(trainer.args, save_only_model=False, push_to_hub=False, save_total_limit=None),
+            # With any other strategy, a save on the best step makes the trainer point to this folder as its best model.
+            patched(trainer.args, save_strategy=transformers.trainer_utils.SaveStrategy.NO),
         ):
             trainer._save_checkpoint(trainer.model_wrapped, None)
         # The next attempt may not have this one's output folder, and would then end with the last model.

@@ -29,7 +29,7 @@ _pl: Any = import_module("pytorch_lightning" if _USES_OLD_NAME else "lightning.p
 class WeftCheckpoint(_pl.Callback):
     """Makes `trainer.fit()` save when Weft asks, and resume from the newest save. Outside Weft it does nothing.
 
-    A job's trainings are told apart by their order, unless each has a `name`.
+    A job's trainings are told apart by their commands and their order, unless each has a `name`.
     """
 
     def __init__(self, *, name: str | None = None) -> None:

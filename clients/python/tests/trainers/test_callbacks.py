@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import json
 import multiprocessing
 import os
 import shutil
@@ -258,7 +259,9 @@ class CallbacksTest(unittest.TestCase):
         # The loss falls, so by this measure the first evaluation stays the best.
         options: dict[str, Any] = {"greater_is_better": True, "save_steps": 2, "save_only_model": False}
         job = self.job(partial(with_huggingface, noisy=False, patience=4, load_best_model_at_end=True, **options))
-        self.assert_resumes_exactly(job, 3, 7)
+        self.assert_resumes_exactly(job, 2, 3, 7)
+        (state,) = job.checkpoints().glob("*/save-*/checkpoint-*/trainer_state.json")
+        self.assertEqual(json.loads(state.read_text())["best_model_checkpoint"], "output/checkpoint-2")
         self.assertEqual(self.finish(job).output.count("'eval_loss'"), 2)
 
     def test_a_loader_whose_order_cannot_be_repeated_gets_a_warning(self) -> None:
@@ -277,6 +280,32 @@ class CallbacksTest(unittest.TestCase):
         self.assertNotIn("resuming", self.finish(job, 7, again=True).output)
         self.assertIn("resuming at step 3\n", self.finish(job).output)
         self.assertIn("resuming at step 7\n", self.finish(job, again=True).output)
+
+    def test_a_sweep_does_not_resume_from_a_run_that_crashed(self) -> None:
+        def with_arguments(arguments: str, on_batch: OnBatch) -> Any:
+            sys.argv = ["train.py", *arguments.split()]
+            return with_lightning(on_batch, max_epochs=1)
+
+        job = self.job(partial(with_arguments, "--lr 1e-2 --port 1"))
+        self.stop(job, 2)
+        job.training = partial(with_arguments, "--lr 1e-4 --port 1")
+        self.assertNotIn("resuming", self.finish(job, again=True).output)
+        job.training = partial(with_arguments, "--lr 1e-2 --port 2")
+        output = self.finish(job).output
+        self.assertIn("resuming at step 2\n", output)
+        self.assertIn("made with other arguments", output)
+
+    def test_lightning_stops_and_resumes_with_the_variables_of_sbatch(self) -> None:
+        def under_sbatch(on_batch: OnBatch) -> Any:
+            os.environ.update(SLURM_JOB_ID="7", SLURM_JOB_NAME="train", SLURM_NTASKS="1", SLURM_NNODES="1")
+            os.environ.update(SLURM_PROCID="0", SLURM_LOCALID="0", SLURM_NODEID="0")
+            return with_lightning(on_batch, max_epochs=1)
+
+        job = self.job(under_sbatch)
+        unbroken = self.finish(job, in_weft=False)
+        # In this mode Lightning would bypass SIGTERM.
+        self.assertIn("SLURM auto-requeueing enabled", self.stop(job, 2).output)
+        self.assert_ends_like(unbroken, job, 2)
 
     def test_a_named_training_resumes_whatever_ran_before_it(self) -> None:
         job = self.job(with_lightning)
