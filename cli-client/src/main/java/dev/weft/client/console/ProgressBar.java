@@ -58,6 +58,7 @@ public final class ProgressBar implements AutoCloseable {
     }
 
     /** The JDK has a console only if standard output is a terminal too, which it is not in {@code id=$(weft submit)}. */
+    @SuppressWarnings("SystemConsoleNull") // It is null in Java 17, unless both streams are a terminal.
     private static boolean standardErrorIsTerminal() {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty).*");

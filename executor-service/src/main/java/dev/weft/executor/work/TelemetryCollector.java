@@ -52,7 +52,7 @@ public final class TelemetryCollector {
         }
     }
 
-    /** @param fractions the MiB that each fraction holds, which replaces the figure for its whole GPU */
+    /** {@code fractions} has the MiB that each fraction holds, which replaces the figure for its whole GPU. */
     public synchronized void read(List<Work> attempts, List<Gpu> gpus, Map<AttemptId, OptionalInt> fractions) {
         for (Work work : attempts) {
             Meter meter = meters.get(work.id());

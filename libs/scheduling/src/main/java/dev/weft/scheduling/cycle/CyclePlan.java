@@ -53,7 +53,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         List<WaitingLine.Place> front = front(draft, check);
         boolean replicasWait = draft.pool().backlog().lines().stream()
                 .anyMatch(line -> line.first().job().preemptionClass() == PreemptionClass.REPLICA);
-        if (!replicasWait && front.stream().noneMatch(place -> mightStart(place, draft, check))) {
+        if (!replicasWait && front.stream().noneMatch(place -> mightStart(place, check))) {
             draft.replacePlan(last);
             return NONE;
         }
@@ -93,7 +93,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
     /**
      * For a job with a narrow estimate any free block counts, even a claimed one, since a firm plan overrides claims.
      */
-    private static boolean mightStart(WaitingLine.Place place, Draft draft, FitCheck check) {
+    private static boolean mightStart(WaitingLine.Place place, FitCheck check) {
         Job job = place.job();
         return hasNarrowEstimate(place)
                 ? check.hasFreeBlock(job, job.gpus().min())

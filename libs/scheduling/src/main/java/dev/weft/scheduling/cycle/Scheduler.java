@@ -29,6 +29,10 @@ public final class Scheduler {
         if (new CpuJobStarter(draft, check.placement().room()).startJobs()) {
             starter.startWaitingJobs(CyclePlan.NONE);
         }
+        if (draft.hasCpuJobs() || draft.hasFractions()) {
+            // A promise that this cycle made, or gave room to, may need nothing to stop.
+            starter.startPromisedJobs();
+        }
         DecisionVerifier.check(draft);
         return draft.decisions();
     }

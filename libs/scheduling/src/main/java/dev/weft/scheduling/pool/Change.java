@@ -20,6 +20,8 @@ public sealed interface Change {
     record ServiceRemoved(String name) implements Change {}
 
     /**
+     * The pool's own settings have changed.
+     *
      * @param largeJobHosts how many hosts are set aside for jobs of a whole host or more
      * @param contiguous whether a job's GPUs within a host must be consecutive
      */

@@ -102,6 +102,11 @@ class SharedHostsPropertiesTest {
         nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(4_137_849);
     }
 
+    @Example
+    void aPromiseThatNeedsNothingToStopIsKeptInItsOwnCycle() {
+        nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(305);
+    }
+
     private static void assertNothingIsOverfilled(TestCluster cluster) {
         Inventory inventory = cluster.pool.inventory();
         Map<Integer, List<Job>> byGpu = new HashMap<>();
