@@ -27,7 +27,7 @@ class PartsOfHostsTest {
 
     private TestHost host(String name, int gpus, int cpus) {
         TestHost host = pool.addHost(name, gpus);
-        host.capacity = new HostCapacity(cpus, 4 * cpus * GIB, SPARE);
+        host.capacity = new HostCapacity(cpus, 4L * cpus * GIB, SPARE);
         return host.apply().apply();
     }
 
