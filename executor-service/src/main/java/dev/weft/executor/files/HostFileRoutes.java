@@ -5,6 +5,8 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.files.FileListing;
 import dev.weft.contracts.files.JobFile;
 import dev.weft.contracts.jobs.LaunchSpec;
+import dev.weft.contracts.jobs.RunAs;
+import dev.weft.executor.disk.CurrentAccount;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.disk.JournalFile;
 import dev.weft.executor.hosts.ManagedHosts;
@@ -88,8 +90,25 @@ class HostFileRoutes {
                         .filter(entry -> entry.id().equals(id))
                         .findFirst()
                         .or(() -> journal.archived(id)))
-                .map(Journal.Entry::assignment)
+                .map(entry -> readable(host, entry, CurrentAccount.uid()))
                 .orElseThrow(() -> deleted(host, id));
+    }
+
+    /** A launch that this host refused must not get its files read with rights that the job was denied. */
+    static Assignment readable(String host, Journal.Entry entry, long executorUid) {
+        Assignment work = entry.assignment();
+        String attempt = "attempt " + work.id().number() + " of " + work.id().jobId();
+        if (entry.startedAt() == null) {
+            throw FolderReader.refusal(attempt, "has not started on host " + host + ", so it has no files there");
+        }
+        RunAs user = work.runAs();
+        // Of a container, only the scratch folder is read, whichever user reads it.
+        if (work.spec().launch().image() == null && user != null && executorUid != 0 && user.uid() != executorUid) {
+            throw FolderReader.refusal(
+                    attempt,
+                    "cannot be read as uid " + user.uid() + ", since the executor of host " + host + " is not root");
+        }
+        return work;
     }
 
     private FolderReader reader(String host, Assignment work) throws IOException {
