@@ -26,7 +26,7 @@ final class HostTunnel implements RunningExec {
 
     private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
 
-    private final Multiplexer connections = Multiplexer.ofHost(this::serve);
+    private final Multiplexer connections = Multiplexer.ofHost(this::takeSlot, this::serve);
     private final JobPort port;
     private final Supplier<Optional<FairLimit.Slot>> slots;
     private final BooleanSupplier jobRuns;
@@ -61,13 +61,17 @@ final class HostTunnel implements RunningExec {
         }
     }
 
+    private Optional<Runnable> takeSlot() {
+        Optional<FairLimit.Slot> slot = slots.get();
+        if (slot.isEmpty()) {
+            note("a connection was refused: you have too many connections open to this host");
+        }
+        return slot.map(taken -> taken::close);
+    }
+
     private void serve(TunnelChannel channel) {
         try {
-            FairLimit.Slot slot =
-                    slots.get().orElseThrow(() -> new IOException("you have too many connections open to this host"));
-            try (slot) {
-                channel.carry(connect());
-            }
+            channel.carry(connect());
         } catch (IOException failure) {
             note("a connection was refused: " + failure.getMessage());
         } catch (InterruptedException stopping) {

@@ -37,6 +37,9 @@ final class FrameQueue extends InputStream {
 
     @Override
     public synchronized int read(byte[] into, int from, int most) throws IOException {
+        if (most == 0) {
+            return 0;
+        }
         while (bytes == 0 && !closed) {
             awaitChange();
         }

@@ -7,6 +7,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -14,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,20 +51,26 @@ public final class Multiplexer implements AutoCloseable {
     private final Map<Integer, TunnelChannel> channels = new ConcurrentHashMap<>();
     private final FrameQueue outgoing = new FrameQueue();
     private final OutputStream incoming = new FrameParser();
+    private final Supplier<Optional<Runnable>> slots;
     private final @Nullable Consumer<TunnelChannel> server;
     private int lastId;
 
-    private Multiplexer(@Nullable Consumer<TunnelChannel> server) {
+    private Multiplexer(Supplier<Optional<Runnable>> slots, @Nullable Consumer<TunnelChannel> server) {
+        this.slots = slots;
         this.server = server;
     }
 
     public static Multiplexer ofClient() {
-        return new Multiplexer(null);
+        return new Multiplexer(Optional::empty, null);
     }
 
-    /** {@code server} gets each new channel on a thread of its own. It refuses one by returning without carrying it. */
-    public static Multiplexer ofHost(Consumer<TunnelChannel> server) {
-        return new Multiplexer(server);
+    /**
+     * @param slots takes a slot for a new channel and returns what gives it back. Without one, the channel is refused
+     *     before it has a thread or a buffer.
+     * @param server gets each new channel on a thread of its own. It refuses one by returning without carrying it.
+     */
+    public static Multiplexer ofHost(Supplier<Optional<Runnable>> slots, Consumer<TunnelChannel> server) {
+        return new Multiplexer(slots, server);
     }
 
     /** The bytes to send to the other end. */
@@ -152,13 +160,23 @@ public final class Multiplexer implements AutoCloseable {
         Consumer<TunnelChannel> carrier = server;
         if (carrier == null || channels.containsKey(id)) {
             throw new ProtocolException("channel " + id + " cannot be opened");
-        } else if (channels.size() >= 2 * MAX_CONNECTIONS) {
-            signal(RESET, id, 0);
-        } else {
-            var channel = new TunnelChannel(this, id, WINDOW_FROM_JOB, WINDOW_TO_JOB);
-            channels.put(id, channel);
-            THREADS.execute(() -> run(id, channel, carrier));
         }
+        Optional<Runnable> slot = channels.size() < 2 * MAX_CONNECTIONS ? slots.get() : Optional.empty();
+        if (slot.isEmpty()) {
+            signal(RESET, id, 0);
+            return;
+        }
+        Runnable giveBack = slot.get();
+        var channel = new TunnelChannel(this, id, WINDOW_FROM_JOB, WINDOW_TO_JOB);
+        channels.put(id, channel);
+        THREADS.execute(() -> {
+            // The slot outlasts the channel's last frame, which waits for as long as the client does not read.
+            try {
+                run(id, channel, carrier);
+            } finally {
+                giveBack.run();
+            }
+        });
     }
 
     private void receive(byte kind, int id, int count, byte[] frame) throws ProtocolException {

@@ -63,6 +63,9 @@ public final class TunnelChannel {
     }
 
     synchronized void receive(byte[] data, int from, int count) throws ProtocolException {
+        if (reset) {
+            return;
+        }
         mayReceive -= count;
         if (mayReceive < 0 || endReceived) {
             throw new ProtocolException("channel " + id + " was sent more than it may be");
@@ -77,7 +80,8 @@ public final class TunnelChannel {
     }
 
     synchronized void end() {
-        endReceived = true;
+        // Data is dropped after a reset, so an end that follows must not make the stream look whole.
+        endReceived |= !reset;
         notifyAll();
     }
 
@@ -96,6 +100,7 @@ public final class TunnelChannel {
         synchronized (this) {
             orderly = endSent && endDelivered;
             reset = true;
+            received = new ByteArrayOutputStream();
             notifyAll();
         }
         if (!orderly) {

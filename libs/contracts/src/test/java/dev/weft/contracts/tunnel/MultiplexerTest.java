@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
@@ -24,6 +25,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -33,10 +35,12 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class MultiplexerTest {
 
+    private static final Supplier<Optional<Runnable>> UNLIMITED = () -> Optional.of(() -> {});
+
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final BlockingQueue<Socket> accepted = new LinkedBlockingQueue<>();
     private final Multiplexer client = Multiplexer.ofClient();
-    private final Multiplexer host = Multiplexer.ofHost(channel -> channel.carry(endOf(accepted::add)));
+    private final Multiplexer host = Multiplexer.ofHost(UNLIMITED, channel -> channel.carry(endOf(accepted::add)));
 
     private record Connection(Socket browser, Socket server) {}
 
@@ -124,7 +128,7 @@ class MultiplexerTest {
     @Test
     void aHostBuffersNoMoreThanAWindowAndTakesNoOtherBytes() throws IOException {
         var never = new Semaphore(0);
-        try (Multiplexer unread = Multiplexer.ofHost(channel -> never.acquireUninterruptibly())) {
+        try (Multiplexer unread = Multiplexer.ofHost(UNLIMITED, channel -> never.acquireUninterruptibly())) {
             unread.incoming().write(frame(Multiplexer.OPEN, 0));
             byte[] data = frame(Multiplexer.DATA, Multiplexer.MAX_DATA_BYTES);
             for (int frames = 0; frames < 8; frames++) {
@@ -136,6 +140,36 @@ class MultiplexerTest {
         }
         assertThatThrownBy(() -> host.incoming().write("GET / HTTP/1.1".getBytes(UTF_8)))
                 .isInstanceOf(ProtocolException.class);
+    }
+
+    @Test
+    void aChannelWithoutASlotIsResetBeforeItIsServed() throws Exception {
+        var free = new Semaphore(0);
+        var served = new Semaphore(0);
+        Supplier<Optional<Runnable>> slots = () -> free.tryAcquire() ? Optional.of(free::release) : Optional.empty();
+        try (Multiplexer limited = Multiplexer.ofHost(slots, channel -> served.release())) {
+            limited.incoming().write(frame(Multiplexer.OPEN, 0));
+            assertThat(limited.outgoing().readNBytes(9)).isEqualTo(frame(Multiplexer.RESET, 0));
+            assertThat(served.availablePermits()).isZero();
+
+            free.release();
+            limited.incoming().write(frame(Multiplexer.OPEN, 0));
+            served.acquire();
+            free.acquire();
+        }
+    }
+
+    @Test
+    void whatFollowsAResetIsDroppedAndDoesNotPassForAnEnd() throws Exception {
+        var channel = new TunnelChannel(Multiplexer.ofClient(), 1, 100, 100);
+        channel.receive(new byte[] {1}, 0, 1);
+        channel.reset();
+        channel.receive(new byte[200], 0, 200);
+        channel.end();
+
+        channel.carry(endOf(accepted::add));
+
+        assertThatThrownBy(() -> read(accepted.take())).isInstanceOf(SocketException.class);
     }
 
     private static byte[] frame(byte kind, int count) {
