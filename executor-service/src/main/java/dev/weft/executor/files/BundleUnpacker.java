@@ -16,9 +16,14 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.DigestInputStream;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
+import java.util.function.LongSupplier;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -37,16 +42,25 @@ public final class BundleUnpacker {
 
     private static final int MAX_SHOWN_CHARS = 200;
 
+    /** Other bundles are unpacked at the same time, so the free space is read again after each piece of a file. */
+    private static final int PIECE_BYTES = 1 << 20;
+
+    /** What the smallest file or folder takes on a disk. */
+    private static final long BLOCK_BYTES = 4096;
+
     private final Path draft;
     private final @Nullable RunAs owner;
     private final boolean openToAll;
+    private final LongSupplier spareBytes;
+    private final Instant stamp = Instant.now().truncatedTo(ChronoUnit.SECONDS);
     private int entries;
     private long bytes;
 
-    private BundleUnpacker(Path draft, @Nullable RunAs owner, boolean openToAll) {
+    private BundleUnpacker(Path draft, @Nullable RunAs owner, boolean openToAll, LongSupplier spareBytes) {
         this.draft = draft;
         this.owner = owner;
         this.openToAll = openToAll;
+        this.spareBytes = spareBytes;
     }
 
     /** The archive breaks a rule. The message follows "its bundle". */
@@ -58,8 +72,18 @@ public final class BundleUnpacker {
         }
     }
 
-    /** Creates {@code folder} whole or not at all. One that exists was unpacked by an earlier executor. */
-    public static void unpack(InputStream archive, Path folder, Assignment assignment) throws IOException {
+    /** The bundle would take the space that the disk guard keeps free. */
+    public static final class NoRoomException extends IOException {
+        private static final long serialVersionUID = 1;
+    }
+
+    /**
+     * Creates {@code folder} whole or not at all. One that exists was unpacked by an earlier executor.
+     *
+     * @param spareBytes tells how much more may be written now
+     */
+    public static void unpack(InputStream archive, Path folder, Assignment assignment, LongSupplier spareBytes)
+            throws IOException {
         if (Files.exists(folder, NOFOLLOW_LINKS)) {
             return;
         }
@@ -70,12 +94,14 @@ public final class BundleUnpacker {
         try {
             var hashed = new DigestInputStream(archive, Sha256.digest());
             // A container's uid may be its image's, which is not known here. The closed draft keeps other users out.
-            new BundleUnpacker(draft, FolderReader.userOf(assignment), forContainer).extract(hashed);
+            var unpacker = new BundleUnpacker(draft, FolderReader.userOf(assignment), forContainer, spareBytes);
+            unpacker.extract(hashed);
             hashed.transferTo(OutputStream.nullOutputStream());
             String hash = HexFormat.of().formatHex(hashed.getMessageDigest().digest());
             if (!hash.equals(assignment.spec().launch().bundle())) {
                 throw new IOException("it was damaged on the way");
             }
+            LeftoverCode.record(folder, unpacker.stamp, unpacker.bytes + unpacker.entries * BLOCK_BYTES);
             Files.move(draft, folder, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Coreutils.deleteFolder(draft);
@@ -134,8 +160,24 @@ public final class BundleUnpacker {
         if (entry.isSymbolicLink()) {
             chown(Files.createSymbolicLink(path, Path.of(entry.getLinkName())));
         } else {
-            Files.copy(content, path);
+            copy(content, path);
+            Files.setLastModifiedTime(path, FileTime.from(stamp));
             handOver(path, (entry.getMode() & 0100) != 0);
+        }
+    }
+
+    private void copy(InputStream content, Path file) throws IOException {
+        try (OutputStream out = Files.newOutputStream(file, StandardOpenOption.CREATE_NEW)) {
+            for (byte[] piece; (piece = content.readNBytes(PIECE_BYTES)).length > 0; ) {
+                needRoom(piece.length);
+                out.write(piece);
+            }
+        }
+    }
+
+    private void needRoom(long wanted) throws NoRoomException {
+        if (spareBytes.getAsLong() < wanted) {
+            throw new NoRoomException();
         }
     }
 
@@ -157,7 +199,8 @@ public final class BundleUnpacker {
     }
 
     /** One more than the limit is allowed, for the entry that tar gives the folder itself. */
-    private void count() throws BadArchiveException {
+    private void count() throws IOException {
+        needRoom(BLOCK_BYTES);
         if (++entries > Bundles.MAX_ENTRIES + 1) {
             throw new BadArchiveException("holds more than " + Bundles.MAX_ENTRIES + " files and folders");
         }

@@ -9,11 +9,15 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.files.Bundles;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.files.BundleUnpacker;
+import dev.weft.executor.files.LeftoverCode;
+import dev.weft.executor.space.Volume;
 import dev.weft.executor.work.BundleSource;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
@@ -21,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Fetches and unpacks each attempt's bundle on a thread of its own, so that the host's other work never waits for it. */
@@ -32,17 +37,31 @@ final class FetchedBundles implements BundleSource, AutoCloseable {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
 
+    private static final Duration TRIM_EVERY = Duration.ofSeconds(30);
+
+    /** The most that ended attempts' code may take, and on a small disk a twentieth of it. */
+    private static final long MAX_LEFTOVER_BYTES = 2L << 30;
+
     private final ExecutorService threads =
             Executors.newCachedThreadPool(new CustomizableThreadFactory("weft-bundles-"));
     private final Map<Key, Download> downloads = new ConcurrentHashMap<>();
     private final ExecutorFolders data;
     private final Function<String, HostApi> sourceOfHost;
+    private final LongSupplier spareBytes;
+    private final LeftoverCode leftovers;
 
     private record Key(String host, AttemptId id) {}
 
     FetchedBundles(ExecutorFolders data, Function<String, HostApi> sourceOfHost) {
+        this(data, sourceOfHost, () -> spareBytes(Volume.of(data.scratchRoot())));
+    }
+
+    FetchedBundles(ExecutorFolders data, Function<String, HostApi> sourceOfHost, LongSupplier spareBytes) {
         this.data = data;
         this.sourceOfHost = sourceOfHost;
+        this.spareBytes = spareBytes;
+        this.leftovers = new LeftoverCode(data);
+        threads.execute(this::keepTrimming);
     }
 
     @Override
@@ -60,6 +79,26 @@ final class FetchedBundles implements BundleSource, AutoCloseable {
     @Override
     public void close() {
         threads.shutdownNow();
+    }
+
+    /** It stays clear of the guard's reserve, at which the guard would stop a running job. */
+    private static long spareBytes(Volume volume) {
+        return volume.freeBytes() - volume.reserveBytes() * 3 / 2;
+    }
+
+    private void keepTrimming() {
+        while (true) {
+            try {
+                Thread.sleep(TRIM_EVERY.toMillis());
+                long total = Volume.of(data.scratchRoot()).totalBytes();
+                long kept = total == 0 ? MAX_LEFTOVER_BYTES : Math.min(MAX_LEFTOVER_BYTES, total / 20);
+                leftovers.trimTo(spareBytes.getAsLong() < kept ? 0 : kept);
+            } catch (UncheckedIOException storageAway) {
+                // The disk guard logs this, and the next round tries again.
+            } catch (InterruptedException closed) {
+                return;
+            }
+        }
     }
 
     /** The archive as a stream, which asks for each piece until it comes. */
@@ -82,11 +121,13 @@ final class FetchedBundles implements BundleSource, AutoCloseable {
             return System.nanoTime() - askedNanos > UNWANTED_AFTER.toNanos();
         }
 
-        /** No failure is blamed on the host, since a user's archive could then take hosts out of service. */
+        /** Only a full disk is blamed on the host, or a user's archive could take hosts out of service. */
         void unpack() {
             try {
-                BundleUnpacker.unpack(this, data.scratch(key.host(), key.id()), assignment);
+                unpackMakingRoom();
                 state = new Unpacked();
+            } catch (BundleUnpacker.NoRoomException full) {
+                state = new Failed("the disk of host " + key.host() + " has no room for its code", Blame.HOST);
             } catch (InterruptedIOException givenUp) {
                 downloads.remove(key);
             } catch (BundleUnpacker.BadArchiveException bad) {
@@ -96,6 +137,18 @@ final class FetchedBundles implements BundleSource, AutoCloseable {
             } catch (IOException | RuntimeException failure) {
                 String cause = BundleUnpacker.shown(failure.toString());
                 state = new Failed("host " + key.host() + " could not unpack its bundle: " + cause, Blame.JOB);
+            }
+        }
+
+        private void unpackMakingRoom() throws IOException {
+            Path folder = data.scratch(key.host(), key.id());
+            try {
+                BundleUnpacker.unpack(this, folder, assignment, spareBytes);
+            } catch (BundleUnpacker.NoRoomException full) {
+                leftovers.trimTo(0);
+                piece = new ByteArrayInputStream(new byte[0]);
+                offset = 0;
+                BundleUnpacker.unpack(this, folder, assignment, spareBytes);
             }
         }
 

@@ -77,6 +77,18 @@ public final class Coreutils {
         }
     }
 
+    /**
+     * Deletes the files below the folder whose mtime is {@code modified}, a whole second, and whose ctime is no later
+     * than the mtime of {@code reference}. Like rm, find follows no symbolic link.
+     */
+    public static void deleteUnchanged(Path folder, Instant modified, Path reference) throws IOException {
+        long second = modified.getEpochSecond();
+        List<String> find = new ArrayList<>(List.of("find", folder.toString(), "-xdev", "-type", "f"));
+        find.addAll(List.of("-newermt", "@" + (second - 1) + ".999999999", "!", "-newermt", "@" + second));
+        find.addAll(List.of("!", "-cnewer", reference.toString(), "-delete"));
+        var unused = run(new ProcessBuilder(find));
+    }
+
     /** Returns the command's output, whatever its exit code. */
     static String run(ProcessBuilder command) throws IOException {
         try (InputStream output =

@@ -80,7 +80,8 @@ class BundleUnpackerTest {
         var job = TestJob.shell("j", "true").bundle("0".repeat(64)).wanted();
         var other = new ByteArrayInputStream(archive(file("a", "x")));
 
-        assertThatThrownBy(() -> BundleUnpacker.unpack(other, work(), job)).hasMessageContaining("damaged");
+        assertThatThrownBy(() -> BundleUnpacker.unpack(other, work(), job, () -> Long.MAX_VALUE))
+                .hasMessageContaining("damaged");
         assertThatThrownBy(() -> unpack("plain text".getBytes(UTF_8))).hasMessageContaining("not a valid .tar.gz");
         assertThat(work().getParent()).isEmptyDirectory();
     }
@@ -101,7 +102,8 @@ class BundleUnpackerTest {
         BundleUnpacker.unpack(
                 new ByteArrayInputStream(archive),
                 work(),
-                TestJob.shell("j", "true").bundle(Sha256.hex(archive)).wanted());
+                TestJob.shell("j", "true").bundle(Sha256.hex(archive)).wanted(),
+                () -> Long.MAX_VALUE);
     }
 
     private static byte[] file(String name, String text) {

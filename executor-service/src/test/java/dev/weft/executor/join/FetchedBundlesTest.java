@@ -10,18 +10,25 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.files.Bundles;
 import dev.weft.executor.TestJob;
 import dev.weft.executor.disk.ExecutorFolders;
+import dev.weft.executor.disk.JournalFile;
+import dev.weft.executor.files.LeftoverCode;
 import dev.weft.executor.work.BundleSource;
+import dev.weft.executor.work.Journal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
@@ -37,7 +44,7 @@ class FetchedBundlesTest {
 
     @Test
     void aFetchThatHangsOrFailsHoldsUpNoOther(@TempDir Path folder) throws IOException {
-        byte[] archive = archive();
+        byte[] archive = archive("train.py");
         var gateway = (HostApi) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {HostApi.class},
@@ -55,6 +62,51 @@ class FetchedBundlesTest {
             assertThat(data.scratch("h", job("hangs", archive).id())).doesNotExist();
             gate.countDown();
             assertThat(end(bundles, job("hangs", archive))).isEqualTo(new BundleSource.Unpacked());
+        }
+    }
+
+    @Test
+    void aFullDiskLosesOnlyEndedAttemptsUnchangedCodeAndThenSendsTheJobElsewhere(@TempDir Path folder)
+            throws Exception {
+        byte[] archive = archive("train.py", "edited", "moved", "backdated");
+        var whole = new BundlePiece(archive.length, Base64.getEncoder().encodeToString(archive));
+        var gateway = (HostApi) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {HostApi.class}, (self, method, any) -> Optional.of(whole));
+        var data = new ExecutorFolders(folder);
+        Assignment ended = job("ended", archive);
+        Assignment running = job("running", archive);
+        Path results = data.scratch("h", ended.id());
+        var isFull = new AtomicReference<BooleanSupplier>(() -> false);
+        try (var bundles =
+                new FetchedBundles(data, host -> gateway, () -> isFull.get().getAsBoolean() ? 0 : 1 << 30)) {
+            assertThat(end(bundles, running)).isEqualTo(new BundleSource.Unpacked());
+            assertThat(end(bundles, ended)).isEqualTo(new BundleSource.Unpacked());
+            String work = "echo 1 >edited; mv moved renamed; cp -p train.py copied; echo 1 >new;"
+                    + " echo 1 >backdated; touch -r train.py backdated";
+            Process shell = new ProcessBuilder("sh", "-ec", work)
+                    .directory(results.toFile())
+                    .start();
+            assertThat(shell.waitFor()).isZero();
+            var journal = new JournalFile(data, "h");
+            Journal.Contents empty = journal.read();
+            journal.write(
+                    new Journal.Contents(empty.journalId(), empty.applied(), List.of(Journal.Entry.of(running, null))));
+            Files.createDirectories(data.attempt("h", running.id()));
+            Files.createDirectories(data.attempt("h", ended.id()));
+            new LeftoverCode(data).trimTo(1 << 20);
+            assertThat(results.resolve("train.py")).exists();
+
+            isFull.set(() -> Files.exists(results.resolve("train.py")));
+            assertThat(end(bundles, job("next", archive))).isEqualTo(new BundleSource.Unpacked());
+            assertThat(results.toFile().list())
+                    .containsExactlyInAnyOrder(
+                            "edited", "renamed", "copied", "new", "backdated", "WEFT-CODE-REMOVED.txt");
+            assertThat(data.scratch("h", running.id()).resolve("train.py")).exists();
+
+            isFull.set(() -> true);
+            assertThat(end(bundles, job("last", archive)))
+                    .isEqualTo(new BundleSource.Failed("the disk of host h has no room for its code", Blame.HOST));
+            assertThat(data.workspace("h", job("last", archive).id())).isEmptyDirectory();
         }
     }
 
@@ -79,11 +131,13 @@ class FetchedBundlesTest {
         return TestJob.shell(id, "true").bundle(Sha256.hex(archive)).wanted();
     }
 
-    private static byte[] archive() throws IOException {
+    private static byte[] archive(String... names) throws IOException {
         var bytes = new ByteArrayOutputStream();
         try (var tar = new TarArchiveOutputStream(new GZIPOutputStream(bytes))) {
-            tar.putArchiveEntry(new TarArchiveEntry("train.py"));
-            tar.closeArchiveEntry();
+            for (String name : names) {
+                tar.putArchiveEntry(new TarArchiveEntry(name));
+                tar.closeArchiveEntry();
+            }
         }
         return bytes.toByteArray();
     }
