@@ -2,6 +2,7 @@ weft:
   schema: admission
   admission:
     job-retention: 90d
+    bundle-storage: 16GB
     allocator-url: http://127.0.0.1:8083
     forecast-url: http://127.0.0.1:8082
 

@@ -17,12 +17,14 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.util.unit.DataSize;
 
-/** Each user's bundles. Every query names the owner, so nobody can use or detect another user's. */
+/** Each user's bundles. Every look-up names the owner, so nobody can use or detect another user's. */
 @Service
 public class StoredBundles {
 
@@ -30,6 +32,8 @@ public class StoredBundles {
             + " where used.owner = bundle.owner and used.id = bundle.id)";
 
     public static final Expiry EXPIRY = new Expiry("bundle", "used_at < ? and " + UNUSED, Duration.ofDays(30));
+
+    public static final Expiry UNFINISHED = new Expiry("bundle", "used_at < ? and received < size", Duration.ofDays(1));
 
     private static final long MAX_BYTES_PER_USER = 4L << 30;
 
@@ -42,16 +46,22 @@ public class StoredBundles {
     private static final int READ_BYTES = 1 << 20;
 
     private final JdbcTemplate jdbc;
+    private final long maxBytes;
 
-    StoredBundles(JdbcTemplate jdbc) {
+    StoredBundles(JdbcTemplate jdbc, @Value("${weft.admission.bundle-storage}") DataSize storage) {
         this.jdbc = jdbc;
+        this.maxBytes = storage.toBytes();
+        if (maxBytes < Bundles.MAX_ARCHIVE_BYTES) {
+            throw new IllegalArgumentException(
+                    "weft.admission.bundle-storage must be at least 272MB, the largest bundle");
+        }
     }
 
     /** Starts an upload, or returns how much of it is here already. */
     @Transactional
     BundleView begin(String owner, String id, int size) {
-        // One at a time for each user, or uploads side by side could exceed the user's limit.
-        jdbc.queryForList("select pg_advisory_xact_lock('bundle'::regclass::oid::int, hashtext(?))", owner);
+        // One at a time, or uploads side by side could exceed a limit.
+        jdbc.queryForList("select pg_advisory_xact_lock('bundle'::regclass::oid::int, 0)");
         jdbc.update("delete from bundle where owner = ? and id = ? and size <> ? and received < size", owner, id, size);
         if (jdbc.update("update bundle set used_at = now() where owner = ? and id = ?", owner, id) == 0) {
             makeRoom(owner, size);
@@ -158,30 +168,42 @@ public class StoredBundles {
         return HexFormat.of().formatHex(digest.digest());
     }
 
-    /** Deletes the least recently used bundles. One that was just uploaded stays, since its job is about to come. */
     private void makeRoom(String owner, int size) {
-        String idle = "owner = ? and used_at < now() - interval '10 minutes' and " + UNUSED;
-        while (countedBytes(owner) + Math.max(size, MIN_COUNTED_BYTES) > MAX_BYTES_PER_USER) {
-            int deleted = jdbc.update(
-                    "delete from bundle where ctid = (select ctid from bundle where " + idle
-                            + " order by used_at limit 1 for update skip locked)",
-                    owner);
-            if (deleted == 0) {
-                throw new ApiException(
-                        HttpStatus.CONFLICT,
-                        "too_many_bundles",
-                        owner + " may store " + ByteSizes.format(MAX_BYTES_PER_USER) + " of code, and that is taken by"
-                                + " unended jobs, services and the last ten minutes' uploads");
-            }
+        int wanted = Math.max(size, MIN_COUNTED_BYTES);
+        String taken = " of code, and that is taken by unended jobs, services and the last ten minutes' uploads";
+        if (!shrinkTo(MAX_BYTES_PER_USER - wanted, "owner = ?", owner)) {
+            throw tooMany(owner + " may store " + ByteSizes.format(MAX_BYTES_PER_USER) + taken);
+        } else if (!shrinkTo(maxBytes - wanted, "true")) {
+            throw tooMany("all users together may store " + ByteSizes.format(maxBytes) + taken
+                    + ": try again later, or ask an admin to raise weft.admission.bundle-storage");
         }
     }
 
-    private long countedBytes(String owner) {
-        return requireNonNull(jdbc.queryForObject(
-                "select coalesce(sum(greatest(size, ?)), 0) from bundle where owner = ?",
-                Long.class,
-                MIN_COUNTED_BYTES,
-                owner));
+    /**
+     * Deletes the least recently used of the bundles that meet the condition, and returns whether the rest fit. One that
+     * was just uploaded stays, since its job is about to come.
+     */
+    private boolean shrinkTo(long limit, String condition, Object... arguments) {
+        String counted = "greatest(size, " + MIN_COUNTED_BYTES + ")";
+        long stored = requireNonNull(jdbc.queryForObject(
+                "select coalesce(sum(" + counted + "), 0) from bundle where " + condition, Long.class, arguments));
+        while (stored > limit) {
+            List<Long> freed = jdbc.query(
+                    "delete from bundle where ctid = (select ctid from bundle where " + condition
+                            + " and used_at < now() - interval '10 minutes' and " + UNUSED
+                            + " order by used_at limit 1 for update skip locked) returning " + counted,
+                    (row, number) -> row.getLong(1),
+                    arguments);
+            if (freed.isEmpty()) {
+                return false;
+            }
+            stored -= freed.get(0);
+        }
+        return true;
+    }
+
+    private static ApiException tooMany(String message) {
+        return new ApiException(HttpStatus.CONFLICT, "too_many_bundles", message);
     }
 
     private Optional<BundleView> find(String owner, String id, String more) {

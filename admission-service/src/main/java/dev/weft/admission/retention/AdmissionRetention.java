@@ -33,6 +33,7 @@ public class AdmissionRetention {
                                 "ended_at < ? and not exists (select from job where job.id = split_part(hold.id, '/', 1))",
                                 BusSetup.REPEATS_END),
                         StoredBundles.EXPIRY,
+                        StoredBundles.UNFINISHED,
                         new Expiry("replica", "ended_at < ?", Collections.max(List.of(jobs, BusSetup.REPEATS_END)))));
     }
 }

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.util.unit.DataSize;
 
 /** What is kept of bundles, and for how long, on admission's real schema. */
 class StoredBundlesIT {
@@ -43,7 +44,7 @@ class StoredBundlesIT {
                 .load()
                 .migrate();
         jdbc = new JdbcTemplate(database);
-        bundles = new StoredBundles(jdbc);
+        bundles = new StoredBundles(jdbc, DataSize.ofGigabytes(16));
     }
 
     @AfterAll
@@ -76,6 +77,8 @@ class StoredBundlesIT {
         for (String id : List.of("queued", "ended", "bobs", "served", "previous", "unused")) {
             var unused = bundles.begin("ann", id, 1);
         }
+        jdbc.execute("update bundle set received = size");
+        var unfinished = bundles.begin("ann", "unfinished", 1);
         addJob("ann", "queued", "QUEUED");
         addJob("ann", "ended", "FAILED");
         addJob("bob", "bobs", "QUEUED");
@@ -84,6 +87,10 @@ class StoredBundlesIT {
                 "{\"current\":{\"user\":\"ann\",\"spec\":{\"bundle\":\"served\"}},\"previous\":{\"bundle\":\"previous\"}}");
         var sweeper = new AdmissionRetention().sweeper(jdbc, Duration.ofDays(90));
 
+        sweeper.sweep(Instant.now().plus(Duration.ofHours(23)));
+        assertThat(ids()).contains(unfinished.id());
+        sweeper.sweep(Instant.now().plus(Duration.ofHours(25)));
+        assertThat(ids()).doesNotContain(unfinished.id());
         sweeper.sweep(Instant.now().plus(Duration.ofDays(29)));
         assertThat(ids()).hasSize(6);
         sweeper.sweep(Instant.now().plus(Duration.ofDays(31)));
@@ -102,6 +109,20 @@ class StoredBundlesIT {
         jdbc.execute("update bundle set used_at = used_at - interval '1 hour'");
         assertThat(bundles.begin("ann", "new", 1).received()).isZero();
         assertThat(ids()).contains("b0", "b2", "bobs").doesNotContain("b1");
+    }
+
+    @Test
+    void aFullStackLosesAnyonesOldestUnusedBundleOrRefuses() {
+        var small = new StoredBundles(jdbc, DataSize.ofGigabytes(1));
+        for (String user : List.of("ann", "bob", "cy", "di")) {
+            var unused = small.begin(user, user, QUARTER_GIB);
+        }
+        addJob("ann", "ann", "RUNNING");
+
+        assertThatThrownBy(() -> small.begin("eve", "eve", 1)).hasMessageContaining("all users together may store 1G");
+        jdbc.execute("update bundle set used_at = used_at - interval '1 hour'");
+        assertThat(small.begin("eve", "eve", 1).received()).isZero();
+        assertThat(ids()).containsExactlyInAnyOrder("ann", "cy", "di", "eve");
     }
 
     private static void addJob(String owner, String bundle, String state) {
