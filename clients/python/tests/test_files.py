@@ -28,6 +28,16 @@ class OneFolder(Http):
         return b"x"
 
 
+class ChangingFile(OneFolder):
+    """A stack whose one file has a new version whenever it is listed."""
+
+    version = 0
+
+    def json(self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None) -> Json:
+        self.version += 1
+        return {"attempt": 1, "host": "h", "file": {**entry("model"), "version": str(self.version)}}
+
+
 def entry(name: str, kind: str = "file", target: str | None = None) -> Json:
     return {"name": name, "type": kind, "size": 1, "executable": False, "version": "1", "target": target}
 
@@ -70,3 +80,25 @@ class FilesTest(unittest.TestCase):
         self.assertEqual(list((self.folder / "dest").iterdir()), [])
         with self.assertRaisesRegex(weft.WeftError, "is a link"):
             self.download(entry("d", "link", "."), entry("d", "folder"))
+
+    def test_a_worktree_and_a_submodule_keep_to_their_excludes(self) -> None:
+        self.write("main/.git/info/exclude", ".env")
+        self.write("main/.git/worktrees/tree/commondir", "../..\n")
+        self.write("main/.git/modules/lib/info/exclude", "key")
+        self.write("tree/.git", f"gitdir: {self.folder}/main/.git/worktrees/tree\n")
+        self.write("tree/lib/.git", "gitdir: ../../main/.git/modules/lib\n")
+        for name in (".env", "key", "src/.env", "src/train.py", "lib/key", "lib/lib.py"):
+            self.write(f"tree/{name}", "")
+        for top, taken in (("tree", ["key", "lib/lib.py", "src/train.py"]), ("tree/src", ["train.py"])):
+            self.assertCountEqual([file.name for file in _bundles.scan(self.folder / top) if file.isfile()], taken)
+
+    def test_a_small_file_that_keeps_changing_does_not_replace_an_earlier_copy(self) -> None:
+        self.write("model", "whole")
+        with self.assertRaisesRegex(weft.WeftError, "kept changing"):
+            _files.download(ChangingFile(), "/files", "model", str(self.folder), None, None)
+        self.assertEqual((self.folder / "model").read_text(), "whole")
+
+    def test_a_job_cannot_write_into_the_callers_repository(self) -> None:
+        with self.assertWarnsRegex(UserWarning, "hooks"):
+            self.download(entry(".git"), entry(".GIT", "link", "planted"))
+        self.assertEqual(list((self.folder / "dest").iterdir()), [])

@@ -62,7 +62,12 @@ class _Copier:
             for entry in page["items"]:
                 if not _PLAIN_NAME.fullmatch(entry["name"]):
                     raise WeftError(f"{entry['name']!r} in {path} is not a file's name")
-                self.copy(f"{path}/{entry['name']}", entry, target / entry["name"], depth + 1)
+                inner = f"{path}/{entry['name']}"
+                # Some file systems ignore case.
+                if entry["name"].lower() == ".git":
+                    warnings.warn(f"skipped {inner!r}, since Git would run the hooks that it names", stacklevel=1)
+                else:
+                    self.copy(inner, entry, target / entry["name"], depth + 1)
             if (cursor := page["next"]) is None:
                 return
 
@@ -74,12 +79,10 @@ class _Copier:
             for _ in range(_TRIES):
                 with draft.open("wb") as out:
                     length = self._read(path, file["size"], out)
-                if file["size"] > length or length >= _PIECE_BYTES:
-                    before, file = file, self._list(path)["file"]
-                    if file["version"] != before["version"] or file["size"] != length:
-                        continue
-                os.replace(draft, target)
-                return
+                before, file = file, self._list(path)["file"]
+                if file["version"] == before["version"] and file["size"] == length:
+                    os.replace(draft, target)
+                    return
             raise WeftError(f"{path} kept changing while it was copied")
         finally:
             draft.unlink(missing_ok=True)

@@ -43,11 +43,15 @@ def above(folder: Path) -> list[Rule]:
     if top is None:
         return []
     outer = [at for at in reversed(folder.parents) if at.is_relative_to(top)]
-    return _read(top, top / ".git/info/exclude") + [rule for at in outer for rule in within(at)]
+    return [rule for at in outer for rule in within(at)]
 
 
 def within(folder: Path) -> list[Rule]:
-    return _read(folder, folder / ".gitignore")
+    """The folder's own rules, and those of its repository if it is the top of one."""
+    # In a submodule or a linked worktree, .git is a file. A worktree shares its main repository's excludes.
+    git = _follow(folder / ".git", "gitdir: ") or folder / ".git"
+    common = _follow(git / "commondir", "") or git
+    return _read(folder, common / "info/exclude") + _read(folder, folder / ".gitignore")
 
 
 def ignores(rules: list[Rule], path: Path, is_folder: bool) -> bool:
@@ -57,6 +61,14 @@ def ignores(rules: list[Rule], path: Path, is_folder: bool) -> bool:
         if (is_folder or not rule.folders_only) and rule.pattern.fullmatch(text[len(str(rule.base)) :].lstrip("/")):
             return not rule.keeps
     return False
+
+
+def _follow(file: Path, prefix: str) -> Path | None:
+    """The path that the file holds after the prefix, which may be relative to the file's folder."""
+    if not file.is_file():
+        return None
+    line = file.read_text(encoding="utf-8", errors="surrogateescape").partition("\n")[0]
+    return file.parent / line.removeprefix(prefix) if line.startswith(prefix) else None
 
 
 def _read(base: Path, file: Path) -> list[Rule]:

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -38,16 +39,30 @@ record IgnoreRules(List<Rule> rules) {
         if (top == null) {
             return rules;
         }
-        rules = rules.with(top, top.resolve(".git/info/exclude"));
         for (Path at = top; !at.equals(folder); at = at.resolve(folder.getName(at.getNameCount()))) {
             rules = rules.within(at);
         }
         return rules;
     }
 
-    /** Adds the folder's own rules. */
+    /** Adds the folder's own rules, and those of its repository if it is the top of one. */
     IgnoreRules within(Path folder) throws IOException {
-        return with(folder, folder.resolve(".gitignore"));
+        // In a submodule or a linked worktree, .git is a file. A worktree shares its main repository's excludes.
+        Path git = follow(folder.resolve(".git"), "gitdir: ").orElse(folder.resolve(".git"));
+        Path common = follow(git.resolve("commondir"), "").orElse(git);
+        return with(folder, common.resolve("info/exclude")).with(folder, folder.resolve(".gitignore"));
+    }
+
+    /** The path that the file holds after the prefix, which may be relative to the file's folder. */
+    private static Optional<Path> follow(Path file, String prefix) throws IOException {
+        if (!Files.isRegularFile(file)) {
+            return Optional.empty();
+        }
+        return new String(Files.readAllBytes(file), UTF_8)
+                .lines()
+                .findFirst()
+                .filter(line -> line.startsWith(prefix) && line.indexOf(0) < 0)
+                .map(line -> file.resolveSibling(line.substring(prefix.length())));
     }
 
     boolean ignores(Path path, boolean isFolder) {

@@ -88,7 +88,10 @@ final class FileCopier {
         do {
             FileListing page = calls.list(job, query(path).with("cursor", cursor));
             for (JobFile entry : page.items()) {
-                if (isPlainName(entry.name())) {
+                // Some file systems ignore case.
+                if (entry.name().equalsIgnoreCase(".git")) {
+                    note("skipped " + path + "/" + entry.name() + ", since Git would run the hooks that it names");
+                } else if (isPlainName(entry.name())) {
                     copy(path + "/" + entry.name(), entry, target.resolve(entry.name()), depth + 1);
                 } else {
                     fail("skipped \"" + entry.name() + "\" in " + path + ", which is not a file's name");
@@ -137,10 +140,6 @@ final class FileCopier {
                     out.write(piece);
                     offset += piece.length;
                 } while (piece.length == JobFile.PIECE_BYTES && offset < file.size());
-            }
-            if (offset < JobFile.PIECE_BYTES && offset >= file.size()) {
-                // One read took it all, as a local cp would.
-                return true;
             }
             JobFile now = calls.list(job, query(path)).file();
             if (now.version().equals(file.version()) && offset == file.size()) {

@@ -57,6 +57,21 @@ class CodeFolderTest {
     }
 
     @Test
+    void aWorktreeAndASubmoduleKeepToTheirRepositorysExcludes() throws IOException {
+        write("main/.git/info/exclude", ".env");
+        write("main/.git/worktrees/tree/commondir", "../..\n");
+        write("main/.git/modules/lib/info/exclude", "key");
+        write("tree/.git", "gitdir: " + folder.resolve("main/.git/worktrees/tree") + "\n");
+        write("tree/lib/.git", "gitdir: ../../main/.git/modules/lib\n");
+        for (String name : List.of(".env", "key", "src/.env", "src/train.py", "lib/key", "lib/lib.py")) {
+            write("tree/" + name, "");
+        }
+
+        assertThat(names(folder.resolve("tree"))).containsExactly("key", "lib/lib.py", "src/train.py");
+        assertThat(names(folder.resolve("tree/src"))).containsExactly("train.py");
+    }
+
+    @Test
     void theSameCodeGivesTheSameArchiveWhereverAndWheneverItWasWritten() throws IOException {
         String deep = "long/".repeat(30) + "b";
         write("one/a", "1");

@@ -47,8 +47,10 @@ class CopyCommandTest {
                 entry("linked-folder", JobFile.Type.FOLDER, null),
                 entry("linked-file", JobFile.Type.FILE, null));
 
-        ScriptedStack.Run run =
-                stack.replies(listing).replies(listing).replies("x").weft("cp", "j1:out", folder + "/dest");
+        stack.replies(listing).replies(listing).replies("x");
+        stack.replies(listing(entry("linked-file", JobFile.Type.FILE, null)));
+
+        ScriptedStack.Run run = stack.weft("cp", "j1:out", folder + "/dest");
 
         assertThat(run.exitCode()).as(run.err()).isEqualTo(1);
         assertThat(out.toFile().list()).containsExactlyInAnyOrder("linked-folder", "linked-file", "self");
@@ -85,6 +87,30 @@ class CopyCommandTest {
         assertThat(run.err()).contains("kept changing");
         assertThat(earlier).hasContent("whole");
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("model", "model.partial");
+    }
+
+    @Test
+    void aSmallFileThatChangedDuringItsOneReadIsReadAgain() {
+        String changed = listing(new JobFile("model", JobFile.Type.FILE, 5, false, "v2", null));
+        stack.replies(listing(entry("model", JobFile.Type.FILE, null)));
+        stack.replies("wh").replies(changed).replies("whole").replies(changed);
+
+        ScriptedStack.Run run = stack.weft("cp", "j1:model", folder.toString());
+
+        assertThat(run.exitCode()).as(run.err()).isZero();
+        assertThat(folder.resolve("model")).hasContent("whole");
+    }
+
+    @Test
+    void aJobCannotWriteIntoTheCallersRepository() {
+        String listing =
+                listing(FOLDER, entry(".git", JobFile.Type.FOLDER, null), entry(".GIT", JobFile.Type.LINK, "planted"));
+
+        ScriptedStack.Run run = stack.replies(listing).replies(listing).weft("cp", "j1:.", folder.toString());
+
+        assertThat(run.exitCode()).as(run.err()).isZero();
+        assertThat(run.err()).contains("skipped ./.git");
+        assertThat(folder).isEmptyDirectory();
     }
 
     private static JobFile large(String version) {
