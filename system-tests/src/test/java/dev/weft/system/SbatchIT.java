@@ -116,7 +116,7 @@ class SbatchIT {
         var user = new Caller(admin.url(), admin.client().createToken("slurm-user", Role.USER));
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
 
-        String id = submit(user, "-N2", "--gres=gpu:8", "--wrap", """
+        String id = submit(user, "-N2", "--gres=gpu:8", "-o", "/dev/null", "--wrap", """
                 srun -K sh -c '[ $SLURM_PROCID = 1 ] || sleep 600; echo with the key; exit 4'
                 echo another >"$(dirname "$(command -v srun)")/../key"
                 srun -n1 -w "${SLURM_JOB_NODELIST#*,}" echo without the key || echo refused
@@ -124,8 +124,19 @@ class SbatchIT {
 
         assertThat(user.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);
         assertThat(user.client().logs(id))
-                .contains("output goes only to the job's log", "with the key", "refused")
+                .contains("with the key", "refused")
                 .doesNotContain("without the key");
+    }
+
+    @Test
+    void aJobThatCannotWriteInItsFolderFailsBeforeItsScriptRuns() throws IOException {
+        var user = new Caller(admin.url(), admin.client().createToken("slurm-guest", Role.USER));
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+
+        String id = submit(user, "--gres=gpu:1", "--chdir=/usr", "--wrap", "echo trained for hours");
+
+        assertThat(user.awaitEnd(id).state()).isEqualTo(JobState.FAILED);
+        assertThat(user.client().logs(id)).contains("cannot write the output file", "--upload .").doesNotContain("trained");
     }
 
     @Test

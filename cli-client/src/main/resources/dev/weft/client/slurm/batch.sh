@@ -112,17 +112,19 @@ mirror() {
   mirrors+=($!)
 }
 
+# As in Slurm, the job fails at once. A script that could not write here would otherwise fail only when it saves its results.
+remedy='Add --upload . to run in a copy of your folder, or ask an admin for a token with your uid'
+
 # Output that the script discards is still kept in the log.
 exec 4>&1 5>&1
 if ! make_file "$output" 2>/dev/null; then
-  [[ $output_is_default ]] || fail "cannot write the output file $path in $PWD as uid $UID"
-  warn "cannot write $path in $PWD as uid $UID, so the output goes only to the job's log"
+  fail "cannot write the output file $path in $PWD as uid $UID. $remedy"
 elif [[ $path != /dev/null ]]; then
   exec 4>>"$path" 5>&4
   mirror "$path"
 fi
 if [[ $error ]]; then
-  make_file "$error" 2>/dev/null || fail "cannot write the error file $path in $PWD as uid $UID"
+  make_file "$error" 2>/dev/null || fail "cannot write the error file $path in $PWD as uid $UID. $remedy"
   if [[ $path == /dev/null ]]; then
     exec 5>&1
   elif [[ ! $path -ef /dev/fd/4 ]]; then

@@ -37,6 +37,10 @@ inspect() {
   { cd "$scratch" && cd -- "$workdir"; } 2>/dev/null ||
     { echo "127 JOB the workdir \"$workdir\" does not exist or cannot be entered"; exit 1; }
   [[ $name == */* ]] || program=$(PATH=$path type -P -- "$name")
+  if [[ ! -e $program && -f $name ]]; then
+    echo "127 JOB_FOR_GOOD the command \"$name\" was not found in PATH; for the file of that name, write ./$name"
+    exit 1
+  fi
   [[ -e $program ]] || { echo "127 JOB_FOR_GOOD the command \"$name\" was not found"; exit 1; }
   [[ -f $program && -x $program ]] || { echo "126 JOB_FOR_GOOD the command \"$name\" is not an executable file"; exit 1; }
   [[ -r $program ]] && read -r -n 256 first_line <"$program"

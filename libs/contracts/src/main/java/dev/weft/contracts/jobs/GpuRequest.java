@@ -11,7 +11,7 @@ import dev.weft.contracts.schema.JsonField;
 import tools.jackson.databind.JsonNode;
 
 /** How many GPUs a job can use. On the wire an exact count is a plain number, and a range is {@code {min, max}}. */
-@ApiObject(orNumber = true)
+@ApiObject(orNumber = true, hintForFraction = "; for a part of one GPU, give gpuFraction")
 public record GpuRequest(
         @ApiField(value = "The fewest that it can use.", required = true) @Bounds(min = 1, max = GpuRequest.MAX)
         int min,

@@ -28,7 +28,10 @@ public final class ByteSizes {
         if (bytes == 0) {
             return "0";
         }
-        int unit = UNITS.length() - 1;
+        if (bytes < bytesIn(0)) {
+return bytes + "B";
+}
+int unit = UNITS.length() - 1;
         while (unit > 0 && bytes < bytesIn(unit)) {
             unit--;
         }

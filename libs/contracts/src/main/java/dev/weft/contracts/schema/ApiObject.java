@@ -16,4 +16,7 @@ public @interface ApiObject {
 
     /** Whether a plain number may be given instead of the object, and then stands for each of its fields. */
     boolean orNumber() default false;
+
+    /** Follows the refusal of such a number between 0 and 1. */
+    String hintForFraction() default "";
 }

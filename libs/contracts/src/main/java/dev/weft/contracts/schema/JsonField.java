@@ -1,5 +1,6 @@
 package dev.weft.contracts.schema;
 
+import java.util.stream.Stream;
 import dev.weft.contracts.json.Durations;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -38,7 +39,7 @@ public record JsonField(String path, JsonNode json) {
         for (String name : json.propertyNames()) {
             if (!names.contains(name)) {
                 String hint = names.stream()
-                        .filter(known -> known.equalsIgnoreCase(name.replaceAll("[-_]", "")))
+                        .filter(known -> Stream.of("", "s").anyMatch(plural -> known.equalsIgnoreCase(name.replaceAll("[-_]", "") + plural)))
                         .map(known -> "; did you mean " + known + "?")
                         .findFirst()
                         .orElse(names.size() > MAX_LISTED_FIELDS ? "" : "; the fields are " + String.join(", ", names));

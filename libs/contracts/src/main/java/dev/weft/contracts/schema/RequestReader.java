@@ -120,6 +120,10 @@ public final class RequestReader {
             // Its record's cross-check knows what it may be.
             return given.json();
         } else if (type.acceptsNumber() && !given.json().isObject()) {
+            double plain = given.json().doubleValue(0);
+            if (plain > 0 && plain < 1) {
+                throw given.invalid("must be a whole number, not " + given.json() + raw.getAnnotation(ApiObject.class).hintForFraction());
+            }
             int number = given.integer(
                     type.rule(Bounds.class).min(), type.rule(Bounds.class).max());
             return construct(raw, part -> number);

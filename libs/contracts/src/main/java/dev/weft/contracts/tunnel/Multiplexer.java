@@ -65,6 +65,8 @@ public final class Multiplexer implements AutoCloseable {
     }
 
     /**
+     * The host's end, which accepts the channels that the client opens.
+     *
      * @param slots takes a slot for a new channel and returns what gives it back. Without one, the channel is refused
      *     before it has a thread or a buffer.
      * @param server gets each new channel on a thread of its own. It refuses one by returning without carrying it.

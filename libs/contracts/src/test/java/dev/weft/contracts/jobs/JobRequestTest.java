@@ -97,6 +97,9 @@ class JobRequestTest {
             "gpus": {"min": 1, "max": 2, "n": 1} | gpus.n     | unknown field gpus.n
             "gpus": -1                          | gpus       | whole number from 0
             "gpus": {"min": 0, "max": 2}        | gpus.min   | whole number from 1
+            "gpus": 0.5                         | gpus       | give gpuFraction
+            "gpus": 1e999                       | gpus       | whole number
+            "gpu": 2                            | gpu        | did you mean gpus?
             "gpuFraction": 1                    | gpuFraction | below 1
             "gpuFraction": 0.001                | gpuFraction | at least 0.01
             "gpuFraction": 0.5, "gpus": 2       | gpuFraction | gpus must be 1

@@ -35,12 +35,12 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class MultiplexerTest {
 
-    private static final Supplier<Optional<Runnable>> UNLIMITED = () -> Optional.of(() -> {});
+    
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final BlockingQueue<Socket> accepted = new LinkedBlockingQueue<>();
     private final Multiplexer client = Multiplexer.ofClient();
-    private final Multiplexer host = Multiplexer.ofHost(UNLIMITED, channel -> channel.carry(endOf(accepted::add)));
+    private final Multiplexer host = Multiplexer.ofHost(MultiplexerTest::freeSlot, channel -> channel.carry(endOf(accepted::add)));
 
     private record Connection(Socket browser, Socket server) {}
 
@@ -128,7 +128,7 @@ class MultiplexerTest {
     @Test
     void aHostBuffersNoMoreThanAWindowAndTakesNoOtherBytes() throws IOException {
         var never = new Semaphore(0);
-        try (Multiplexer unread = Multiplexer.ofHost(UNLIMITED, channel -> never.acquireUninterruptibly())) {
+        try (Multiplexer unread = Multiplexer.ofHost(MultiplexerTest::freeSlot, channel -> never.acquireUninterruptibly())) {
             unread.incoming().write(frame(Multiplexer.OPEN, 0));
             byte[] data = frame(Multiplexer.DATA, Multiplexer.MAX_DATA_BYTES);
             for (int frames = 0; frames < 8; frames++) {
@@ -220,5 +220,9 @@ class MultiplexerTest {
         byte[] bytes = new byte[length];
         new Random(seed).nextBytes(bytes);
         return bytes;
+    }
+
+    private static Optional<Runnable> freeSlot() {
+        return Optional.of(() -> {});
     }
 }
