@@ -108,8 +108,10 @@ public final class LeftoverCode {
             // The note is made outside the job's folder, where no link of the job's can redirect a write.
             Path note = Files.writeString(
                     copy.folder().resolveSibling(NOTE),
-                    "To save disk space, Weft has deleted the uploaded files that this job left unchanged.\n"
-                            + "All that the job wrote or changed is still here.\n");
+                    """
+                    To save disk space, Weft has deleted the uploaded files that this job left unchanged.
+                    All that the job wrote or changed is still here.
+                    """);
             Files.setPosixFilePermissions(note, PosixFilePermissions.fromString("rw-r--r--"));
             Files.move(note, copy.folder().resolve(NOTE));
         } catch (IOException failure) {
