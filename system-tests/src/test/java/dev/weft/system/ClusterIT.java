@@ -276,6 +276,18 @@ class ClusterIT {
         assertThat(as(host).get(route).statusCode()).isEqualTo(403);
     }
 
+    @Test
+    @Order(6)
+    void aLogThatIsStillEmptyIsAnsweredEveryTime() {
+        String id = admin.submit("exec sleep 600");
+        admin.awaitJob(id, job -> job.state() == JobState.RUNNING);
+
+        for (int read = 0; read < 100; read++) {
+            assertThat(admin.get("/v1/jobs/" + id + "/logs").statusCode()).isEqualTo(200);
+        }
+        admin.awaitEnd(admin.client().cancel(id).id());
+    }
+
     /** The unbroken run has its two ranks on one host, and the other has one on each. */
     @Test
     @Order(6)

@@ -225,23 +225,23 @@ class PortForwardIT {
                         "--gpus",
                         "2",
                         "--name",
-                        "far",
+                        "tunnelled",
                         "--pool",
-                        "far",
+                        "tunnelled",
                         "--data",
-                        "far",
+                        "tunnelled",
                         "--allow-processes",
                         "--token-file",
                         stack.folder().resolve("data/admin.token").toString()));
         try {
-            patiently().until(() -> admin.get("/v1/hosts/far").body().contains("container"));
+            patiently().until(() -> admin.get("/v1/hosts/tunnelled").body().contains("container"));
             patiently()
-                    .until(() -> admin.send("PUT", "/v1/queues/far", "{\"pool\": \"far\"}")
+                    .until(() -> admin.send("PUT", "/v1/queues/tunnelled", "{\"pool\": \"tunnelled\"}")
                                     .statusCode()
                             < 300);
-            String process = serve(ann, "A", "queue", "far");
+            String process = serve(ann, "A", "queue", "tunnelled");
             // It asks for the same port, which is free in its own network.
-            String container = serveInContainer(ann, "queue", "far");
+            String container = serveInContainer(ann, "queue", "tunnelled");
             awaitListening(ann, process, 1);
             try (var toProcess = ForwardedPort.start(folder, ann, process, "0:" + port);
                     var toContainer = ForwardedPort.start(folder, ann, container, "0:" + port)) {
@@ -255,13 +255,14 @@ class PortForwardIT {
             ann.client().cancel(process);
         } finally {
             host.kill();
-            Jvm.start(LocalStack.JAR, folder, Map.of(), List.of("down", "--data", "far"))
+            Jvm.start(LocalStack.JAR, folder, Map.of(), List.of("down", "--data", "tunnelled"))
                     .awaitExit();
             engine.destroyForcibly().waitFor();
             patiently()
                     .until(() -> List.of(204, 404)
-                            .contains(admin.send("DELETE", "/v1/hosts/far", "").statusCode()));
-            admin.send("DELETE", "/v1/queues/far", "");
+                            .contains(admin.send("DELETE", "/v1/hosts/tunnelled", "")
+                                    .statusCode()));
+            admin.send("DELETE", "/v1/queues/tunnelled", "");
         }
     }
 
@@ -269,7 +270,7 @@ class PortForwardIT {
     private String askAnOldExecutor(Caller owner, String id) throws Exception {
         var old = new Caller(
                 admin.url(),
-                Files.readString(folder.resolve("far/host.credential")).strip());
+                Files.readString(folder.resolve("tunnelled/host.credential")).strip());
         Future<?> answering = threads.submit(() -> {
             while (true) {
                 for (JsonNode query : Caller.json(old.get(HostProtocol.QUERIES))) {

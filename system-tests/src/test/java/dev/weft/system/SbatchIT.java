@@ -123,9 +123,7 @@ class SbatchIT {
                 """);
 
         assertThat(user.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED);
-        assertThat(user.client().logs(id))
-                .contains("with the key", "refused")
-                .doesNotContain("without the key");
+        assertThat(user.client().logs(id)).contains("with the key", "refused").doesNotContain("without the key");
     }
 
     @Test
@@ -136,7 +134,9 @@ class SbatchIT {
         String id = submit(user, "--gres=gpu:1", "--chdir=/usr", "--wrap", "echo trained for hours");
 
         assertThat(user.awaitEnd(id).state()).isEqualTo(JobState.FAILED);
-        assertThat(user.client().logs(id)).contains("cannot write the output file", "--upload .").doesNotContain("trained");
+        assertThat(user.client().logs(id))
+                .contains("cannot write the output file", "--upload .")
+                .doesNotContain("trained");
     }
 
     @Test

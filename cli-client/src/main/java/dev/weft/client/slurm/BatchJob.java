@@ -240,7 +240,6 @@ final class BatchJob {
             throw options.refusal("open-mode", "must be append or truncate");
         }
         payload.set("output", file("output", options.has("array") ? "slurm-%A_%a.out" : "slurm-%j.out"))
-                
                 .set("error", file("error", ""))
                 .set("input", file("input", "/dev/null"))
                 .flag("append", mode.equals("append"));

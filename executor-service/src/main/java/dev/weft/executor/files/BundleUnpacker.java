@@ -168,7 +168,9 @@ public final class BundleUnpacker {
 
     private void copy(InputStream content, Path file) throws IOException {
         try (OutputStream out = Files.newOutputStream(file, StandardOpenOption.CREATE_NEW)) {
-            for (byte[] piece = content.readNBytes(PIECE_BYTES); piece.length > 0; piece = content.readNBytes(PIECE_BYTES)) {
+            for (byte[] piece = content.readNBytes(PIECE_BYTES);
+                    piece.length > 0;
+                    piece = content.readNBytes(PIECE_BYTES)) {
                 needRoom(piece.length);
                 out.write(piece);
             }

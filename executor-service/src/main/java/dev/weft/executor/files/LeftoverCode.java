@@ -106,9 +106,7 @@ public final class LeftoverCode {
             Coreutils.deleteUnchanged(copy.folder(), copy.stamp(), record);
             Files.delete(record);
             // The note is made outside the job's folder, where no link of the job's can redirect a write.
-            Path note = Files.writeString(
-                    copy.folder().resolveSibling(NOTE),
-                    """
+            Path note = Files.writeString(copy.folder().resolveSibling(NOTE), """
                     To save disk space, Weft has deleted the uploaded files that this job left unchanged.
                     All that the job wrote or changed is still here.
                     """);

@@ -12,7 +12,7 @@ import dev.weft.executor.hosts.ManagedHosts;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Locale;
@@ -29,7 +29,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.InputStreamResource;
+import org.springframework.core.io.Resource;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.MediaType;
 import org.springframework.http.client.ClientHttpResponse;
@@ -131,9 +133,19 @@ class GatewayLink implements ControlPlaneLink {
                 .filter(header -> header.getKey().toLowerCase(Locale.ROOT).startsWith(HostProtocol.ANSWER_HEADERS))
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, header -> header.getValue().get(0)));
-        try (InputStream body = reply.getBody()) {
-            gateway.answer(query.id(), reply.getStatusCode().value(), headers, new InputStreamResource(body));
+        try (var body = new PushbackInputStream(reply.getBody())) {
+            gateway.answer(query.id(), reply.getStatusCode().value(), headers, contentOf(body));
         }
+    }
+
+    /** JDK 17's client fails now and then on a streamed body that turns out to be empty, so such a one gets a length. */
+    private static Resource contentOf(PushbackInputStream body) throws IOException {
+        int first = body.read();
+        if (first < 0) {
+            return new ByteArrayResource(new byte[0]);
+        }
+        body.unread(first);
+        return new InputStreamResource(body);
     }
 
     private void repeat(Exchange exchange) {

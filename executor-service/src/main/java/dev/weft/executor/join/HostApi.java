@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.io.InputStreamResource;
+import org.springframework.core.io.Resource;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -44,7 +44,7 @@ public interface HostApi {
             @PathVariable String id,
             @RequestParam int status,
             @RequestHeader Map<String, String> headers,
-            @RequestBody InputStreamResource body)
+            @RequestBody Resource body)
             throws IOException, InterruptedException;
 
     @GetExchange(HostProtocol.BUNDLES + "/{jobId}/{attempt}/{bundle}")

@@ -29,9 +29,9 @@ public final class ByteSizes {
             return "0";
         }
         if (bytes < bytesIn(0)) {
-return bytes + "B";
-}
-int unit = UNITS.length() - 1;
+            return bytes + "B";
+        }
+        int unit = UNITS.length() - 1;
         while (unit > 0 && bytes < bytesIn(unit)) {
             unit--;
         }

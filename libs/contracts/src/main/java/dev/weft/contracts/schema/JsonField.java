@@ -1,11 +1,11 @@
 package dev.weft.contracts.schema;
 
-import java.util.stream.Stream;
 import dev.weft.contracts.json.Durations;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** One value of a request with its path, read strictly: nothing is coerced, and every refusal names the path. */
@@ -39,7 +39,8 @@ public record JsonField(String path, JsonNode json) {
         for (String name : json.propertyNames()) {
             if (!names.contains(name)) {
                 String hint = names.stream()
-                        .filter(known -> Stream.of("", "s").anyMatch(plural -> known.equalsIgnoreCase(name.replaceAll("[-_]", "") + plural)))
+                        .filter(known -> Stream.of("", "s")
+                                .anyMatch(plural -> known.equalsIgnoreCase(name.replaceAll("[-_]", "") + plural)))
                         .map(known -> "; did you mean " + known + "?")
                         .findFirst()
                         .orElse(names.size() > MAX_LISTED_FIELDS ? "" : "; the fields are " + String.join(", ", names));

@@ -122,7 +122,8 @@ public final class RequestReader {
         } else if (type.acceptsNumber() && !given.json().isObject()) {
             double plain = given.json().doubleValue(0);
             if (plain > 0 && plain < 1) {
-                throw given.invalid("must be a whole number, not " + given.json() + raw.getAnnotation(ApiObject.class).hintForFraction());
+                throw given.invalid("must be a whole number, not " + given.json()
+                        + raw.getAnnotation(ApiObject.class).hintForFraction());
             }
             int number = given.integer(
                     type.rule(Bounds.class).min(), type.rule(Bounds.class).max());

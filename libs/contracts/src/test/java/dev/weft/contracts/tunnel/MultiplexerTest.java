@@ -35,12 +35,11 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class MultiplexerTest {
 
-    
-
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final BlockingQueue<Socket> accepted = new LinkedBlockingQueue<>();
     private final Multiplexer client = Multiplexer.ofClient();
-    private final Multiplexer host = Multiplexer.ofHost(MultiplexerTest::freeSlot, channel -> channel.carry(endOf(accepted::add)));
+    private final Multiplexer host =
+            Multiplexer.ofHost(MultiplexerTest::freeSlot, channel -> channel.carry(endOf(accepted::add)));
 
     private record Connection(Socket browser, Socket server) {}
 
@@ -128,7 +127,8 @@ class MultiplexerTest {
     @Test
     void aHostBuffersNoMoreThanAWindowAndTakesNoOtherBytes() throws IOException {
         var never = new Semaphore(0);
-        try (Multiplexer unread = Multiplexer.ofHost(MultiplexerTest::freeSlot, channel -> never.acquireUninterruptibly())) {
+        try (Multiplexer unread =
+                Multiplexer.ofHost(MultiplexerTest::freeSlot, channel -> never.acquireUninterruptibly())) {
             unread.incoming().write(frame(Multiplexer.OPEN, 0));
             byte[] data = frame(Multiplexer.DATA, Multiplexer.MAX_DATA_BYTES);
             for (int frames = 0; frames < 8; frames++) {
