@@ -278,7 +278,7 @@ class ClusterIT {
 
     @Test
     @Order(6)
-    void aLogThatIsStillEmptyIsAnsweredEveryTime() {
+    void aLogThatIsStillEmptyIsAnsweredEveryTime() throws Exception {
         String id = admin.submit("exec sleep 600");
         admin.awaitJob(id, job -> job.state() == JobState.RUNNING);
 
