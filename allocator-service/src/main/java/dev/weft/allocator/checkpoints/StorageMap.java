@@ -1,5 +1,7 @@
 package dev.weft.allocator.checkpoints;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.allocator.checkpoints.SavedRanks.Rank;
 import dev.weft.contracts.bus.CheckpointFiles;
 import dev.weft.contracts.bus.CheckpointFiles.Presence;
@@ -18,14 +20,14 @@ import org.jspecify.annotations.Nullable;
 /** Which of a pool's hosts have which checkpoint folder, and so where a job can resume. */
 public final class StorageMap {
     /** A host without a {@code storage} id is taken to share its folder with no other. */
-    private record Mounted(@Nullable String storage, boolean inUse) {}
+    private record Mounted(@Nullable String storage, boolean inUse, boolean hasGpus) {}
 
     private final Map<String, Mounted> hosts = new HashMap<>();
     private final Map<String, Set<String>> hostsByStorage = new HashMap<>();
 
     /** Returns whether anything changed. */
-    public boolean put(String host, @Nullable String storage, boolean inUse) {
-        var mounted = new Mounted(storage, inUse);
+    public boolean put(String host, @Nullable String storage, boolean inUse, boolean hasGpus) {
+        var mounted = new Mounted(storage, inUse, hasGpus);
         boolean changed = !mounted.equals(hosts.put(host, mounted));
         if (changed) {
             hostsByStorage.clear();
@@ -68,8 +70,9 @@ public final class StorageMap {
     /** The hosts on which the job can resume, or empty if any will do. */
     public Optional<CheckpointHosts> hostsFor(SavedRanks saved) {
         List<Rank> writers = saved.ranks().stream().filter(Rank::mayHaveSaved).toList();
+        boolean scattered = isScattered(saved);
         List<String> missing = writers.stream()
-                .filter(rank -> readers(rank).isEmpty())
+                .filter(rank -> (scattered ? readersWithGpus(rank) : readers(rank)).isEmpty())
                 .map(Rank::host)
                 .distinct()
                 .toList();
@@ -77,12 +80,19 @@ public final class StorageMap {
             return Optional.empty();
         } else if (!missing.isEmpty()) {
             return Optional.of(CheckpointHosts.lastSeenOn(missing));
-        } else if (isScattered(saved)) {
+        } else if (scattered) {
             return Optional.of(
                     CheckpointHosts.eachOf(Set.copyOf(hostsByRank(saved).values())));
         }
         Set<String> readers = readers(writers.get(0));
         return readers.size() == hosts.size() ? Optional.empty() : Optional.of(CheckpointHosts.anyOf(readers));
+    }
+
+    /** A rank of a job of several hosts needs GPUs, so a host without any cannot run it. */
+    private Set<String> readersWithGpus(Rank rank) {
+        return readers(rank).stream()
+                .filter(host -> requireNonNull(hosts.get(host)).hasGpus())
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     private boolean isScattered(SavedRanks saved) {
@@ -99,7 +109,7 @@ public final class StorageMap {
         for (int index = 0; index < saved.ranks().size(); index++) {
             Rank rank = saved.ranks().get(index);
             if (rank.mayHaveSaved()
-                    && readers(rank).contains(rank.host())
+                    && readersWithGpus(rank).contains(rank.host())
                     && isInUse(rank.host())
                     && !chosen.containsValue(rank.host())) {
                 chosen.put(index, rank.host());
@@ -108,7 +118,7 @@ public final class StorageMap {
             }
         }
         for (int index : displaced) {
-            readers(saved.ranks().get(index)).stream()
+            readersWithGpus(saved.ranks().get(index)).stream()
                     .filter(host -> !chosen.containsValue(host))
                     .min(Comparator.comparing((String host) -> !isInUse(host)).thenComparing(Comparator.naturalOrder()))
                     .ifPresent(host -> chosen.put(index, host));

@@ -167,7 +167,7 @@ class ResumingTest {
     void aHostThatLeavesForAnotherPoolTakesNoCheckpointAway() {
         runOnA();
         pool.order("a", Action.LEAVE);
-        assertThat(reason()).contains("it saved on a", "no host of the pool has now");
+        assertThat(reason()).contains("it saved on a", "no host able to run it has now");
     }
 
     @Test
@@ -176,7 +176,7 @@ class ResumingTest {
         drainA(Presence.SOME);
         mount(a, "bare-mount-point");
         pool.order("a", Action.RESUME);
-        assertThat(reason()).contains("it saved on a", "no host of the pool has now", "cancel it");
+        assertThat(reason()).contains("it saved on a", "no host able to run it has now", "cancel it");
         mount(b, "disk-a");
         assertThat(pool.assigned("b")).containsExactly("job");
     }

@@ -33,7 +33,8 @@ public final class CheckpointTracker {
         hostsChanged |= storage.put(
                 host.name(),
                 record.executor().storage(),
-                record.reachable() && record.upkeep().drain() == null);
+                record.reachable() && record.upkeep().drain() == null,
+                !record.gpus().isEmpty());
     }
 
     void removeHost(TrackedHost host) {

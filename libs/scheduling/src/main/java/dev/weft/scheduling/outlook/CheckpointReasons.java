@@ -19,7 +19,7 @@ final class CheckpointReasons {
             return found;
         } else if (!checkpoint.missing().isEmpty()) {
             return waits(
-                    "it saved on %s, to a checkpoint folder that no host of the pool has now; it resumes when one has that folder again; %s"
+                    "it saved on %s, to a checkpoint folder that no host able to run it has now; it resumes when one has that folder again; %s"
                             .formatted(ReasonText.some(checkpoint.missing()), START_OVER));
         }
         String names = ReasonText.some(checkpoint.readers().stream().sorted().toList());

@@ -9,7 +9,8 @@ import java.util.Set;
  *
  * @param needsEach whether its ranks saved to different folders. It then runs on every one of {@code readers}, and on any
  *     others. Otherwise it runs on none but them.
- * @param missing the hosts on which it saved to a folder that no host has now. While there are any, it runs nowhere.
+ * @param missing the hosts on which it saved to a folder that no host able to run it has now. While there are any,
+ *     it runs nowhere.
  */
 public record CheckpointHosts(Set<String> readers, boolean needsEach, List<String> missing) {
     public static CheckpointHosts anyOf(Set<String> readers) {

@@ -120,7 +120,7 @@ class CheckpointHostsTest {
     @Test
     void aJobWhoseFolderNoHostHasRunsNowhere() {
         var cluster = hosts(2).submit(job("saved", 1).resuming(CheckpointHosts.lastSeenOn(List.of("h0"))));
-        assertThat(cluster.reason("saved")).contains("it saved on h0", "no host of the pool has now", "cancel it");
+        assertThat(cluster.reason("saved")).contains("it saved on h0", "no host able to run it has now", "cancel it");
     }
 
     @Test
