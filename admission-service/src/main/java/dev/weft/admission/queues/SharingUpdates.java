@@ -184,7 +184,8 @@ public class SharingUpdates {
                 spec.maxGpusPerUser(),
                 spec.weight(),
                 spec.reclaimWithin(),
-                spec.strict());
+                spec.strict(),
+                spec.maxPriority());
     }
 
     static ApiException missing(String kind, String name) {

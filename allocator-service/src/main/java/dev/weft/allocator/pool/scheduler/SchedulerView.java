@@ -112,7 +112,9 @@ public final class SchedulerView implements RecordListener {
                     share.maxGpusPerUser() == null ? Queue.NO_CAP : share.maxGpusPerUser(),
                     share.weight(),
                     share.reclaimWithin(),
-                    share.strict())));
+                    share.strict(),
+                    // Where the limit is not known, a deadline raises no priority.
+                    share.maxPriority() == null ? 1 : share.maxPriority())));
         }
     }
 

@@ -14,7 +14,11 @@ import org.jspecify.annotations.Nullable;
 public record PoolRules(
         String pool, long revision, boolean deleted, int largeJobHosts, List<Share> queues, Boolean contiguous)
         implements PoolMessage.ToAllocator {
-    /** A queue's part of the pool. */
+    /**
+     * A queue's part of the pool.
+     *
+     * @param maxPriority absent from the rules that release 0.1.0 stored
+     */
     public record Share(
             String queue,
             int guaranteedGpus,
@@ -22,7 +26,19 @@ public record PoolRules(
             @Nullable Integer maxGpusPerUser,
             double weight,
             Duration reclaimWithin,
-            boolean strict) {}
+            boolean strict,
+            @Nullable Integer maxPriority) {
+        public Share(
+                String queue,
+                int guaranteedGpus,
+                @Nullable Integer maxGpus,
+                @Nullable Integer maxGpusPerUser,
+                double weight,
+                Duration reclaimWithin,
+                boolean strict) {
+            this(queue, guaranteedGpus, maxGpus, maxGpusPerUser, weight, reclaimWithin, strict, null);
+        }
+    }
 
     public PoolRules {
         requireNonNull(pool, "pool");

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,7 @@ public final class Projection {
     private final NavigableSet<ExpectedEnd> byTime =
             new TreeSet<>(Comparator.comparing(ExpectedEnd::at).thenComparingInt(ExpectedEnd::stay));
     private final Map<JobId, Instant> starts = new HashMap<>();
+    private final Map<JobId, Integer> widths = new HashMap<>();
     private final StartEstimator likely;
     private final StartEstimator latest;
     private Instant now;
@@ -124,6 +126,7 @@ public final class Projection {
             copy.apply(decision);
             if (decision instanceof Change.JobStarted start) {
                 starts.putIfAbsent(start.job(), now);
+                widths.putIfAbsent(start.job(), start.width());
                 begin(requireNonNull(copy.inventory().run(start.job())), false);
             } else if (decision instanceof Change.JobStopped stop) {
                 stop(stop.job(), true);
@@ -248,6 +251,24 @@ public final class Projection {
         return Optional.ofNullable(starts.get(id))
                 .or(() -> likely.start(id).map(time -> Collections.max(List.of(time, linedUpFrom))))
                 .map(expected -> new Start(expected, latestStart(id, expected)));
+    }
+
+    /**
+     * The chance that a queued or held job ends after its deadline. Empty if it has none, or if its start is not known.
+     * A job that could never start in the pool as it is has a risk of 1. {@code orNeighbours} is as for {@link #start}.
+     */
+    public OptionalDouble deadlineRisk(WaitingLine.Place place, boolean orNeighbours) {
+        Job job = place.job();
+        if (job.finishBy() == null) {
+            return OptionalDouble.empty();
+        }
+        int narrowest = likely.minWidth(job);
+        if (!job.finishBy().isAfter(from) || (narrowest == 0 && !job.isCpuOnly())) {
+            return OptionalDouble.of(1);
+        }
+        return start(place, orNeighbours)
+                .map(start -> DeadlineRisk.of(job, widths.getOrDefault(job.id(), narrowest), start, from))
+                .orElse(OptionalDouble.empty());
     }
 
     /**

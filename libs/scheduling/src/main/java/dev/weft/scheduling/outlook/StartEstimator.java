@@ -149,6 +149,11 @@ public final class StartEstimator {
         return Optional.ofNullable(starts.get(job)).map(hours -> draft.now().plus(Times.ofHours(hours)));
     }
 
+    /** The narrowest width at which the job could start, or 0 if there is none. */
+    synchronized int minWidth(Job job) {
+        return job.isCpuOnly() ? 0 : check.minWidth(job);
+    }
+
     /**
      * The job itself if it has an estimate. For a job that arrived after this estimator was made, the job next to it in
      * the same line, if there is one.

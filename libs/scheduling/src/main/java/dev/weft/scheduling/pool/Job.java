@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timeLimit enforced on each attempt
  * @param failedOn the names of the hosts where it has failed, which it uses only if no other has room
+ * @param finishBy its deadline, which {@link Change.JobRevised} or another {@link Change.JobHeld} may change
  */
 public record Job(
         JobId id,
@@ -23,7 +24,23 @@ public record Job(
         WorkEstimate work,
         @Nullable Duration timeLimit,
         EarlierAttempts past,
-        Set<String> failedOn) {
+        Set<String> failedOn,
+        @Nullable Instant finishBy) {
+
+    /** A job without a deadline. */
+    public Job(
+            JobId id,
+            JobOwner owner,
+            int priority,
+            PreemptionClass preemptionClass,
+            Needs needs,
+            Instant submittedAt,
+            WorkEstimate work,
+            @Nullable Duration timeLimit,
+            EarlierAttempts past,
+            Set<String> failedOn) {
+        this(id, owner, priority, preemptionClass, needs, submittedAt, work, timeLimit, past, failedOn, null);
+    }
 
     /** A replica that any host could run. */
     public static Job replica(JobId id, JobOwner service, int gpus, Instant now) {
@@ -41,15 +58,23 @@ public record Job(
     }
 
     public Job with(EarlierAttempts since) {
-        return new Job(id, owner, priority, preemptionClass, needs, submittedAt, work, timeLimit, since, failedOn);
+        return new Job(
+                id, owner, priority, preemptionClass, needs, submittedAt, work, timeLimit, since, failedOn, finishBy);
     }
 
     public Job with(WorkEstimate estimate, @Nullable Duration limit) {
-        return new Job(id, owner, priority, preemptionClass, needs, submittedAt, estimate, limit, past, failedOn);
+        return new Job(
+                id, owner, priority, preemptionClass, needs, submittedAt, estimate, limit, past, failedOn, finishBy);
     }
 
     public Job with(Needs other) {
-        return new Job(id, owner, priority, preemptionClass, other, submittedAt, work, timeLimit, past, failedOn);
+        return new Job(
+                id, owner, priority, preemptionClass, other, submittedAt, work, timeLimit, past, failedOn, finishBy);
+    }
+
+    public Job withFinishBy(@Nullable Instant deadline) {
+        return new Job(
+                id, owner, priority, preemptionClass, needs, submittedAt, work, timeLimit, past, failedOn, deadline);
     }
 
     public String queue() {

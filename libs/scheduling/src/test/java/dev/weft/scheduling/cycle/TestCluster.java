@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.outlook.DeadlineRisk;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.outlook.WaitReasons;
 import dev.weft.scheduling.pool.Block;
@@ -108,6 +109,7 @@ final class TestCluster {
         private int priority = 5;
         private WorkEstimate work;
         private Duration limit;
+        private Duration finishIn;
 
         private Request(String id, GpuRange gpus) {
             this.id = id;
@@ -200,6 +202,12 @@ final class TestCluster {
             return this;
         }
 
+        /** Its deadline, counted from its submission. */
+        Request dueInMinutes(int minutes) {
+            finishIn = Duration.ofMinutes(minutes);
+            return this;
+        }
+
         Job at(Instant time) {
             var owner = new JobOwner(queue, preemptionClass == PreemptionClass.REPLICA ? service : user);
             return new Job(
@@ -212,7 +220,8 @@ final class TestCluster {
                     work,
                     limit,
                     EarlierAttempts.none(time),
-                    failedOn);
+                    failedOn,
+                    finishIn == null ? null : time.plus(finishIn));
         }
     }
 
@@ -338,6 +347,15 @@ final class TestCluster {
                                 pool.backlog().place(job),
                                 pool.held().releasedSoon().get(job)),
                         false);
+    }
+
+    double risk(String id) {
+        var job = new JobId(id);
+        Run run = pool.inventory().run(job);
+        return (run != null
+                        ? DeadlineRisk.of(run, now)
+                        : projection().deadlineRisk(pool.place(job).orElseThrow(), false))
+                .orElseThrow();
     }
 
     String reason(String id) {

@@ -1,0 +1,60 @@
+package dev.weft.scheduling.cycle;
+
+import static dev.weft.scheduling.cycle.TestCluster.hosts;
+import static dev.weft.scheduling.cycle.TestCluster.job;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.weft.scheduling.pool.JobId;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class DeadlineRiskTest {
+    @Test
+    void aRunningJobsRiskIsItsChanceOfRunningThatLong() {
+        var cluster = hosts(8).submit(
+                        job("median", 1).minutes(60, 120).dueInMinutes(60),
+                        job("p90", 1).minutes(60, 120).dueInMinutes(120),
+                        job("limited", 1).minutes(60, 120).limitMinutes(90).dueInMinutes(120));
+        assertThat(cluster.risk("median")).isCloseTo(0.5, within(0.01));
+        assertThat(cluster.risk("p90")).isCloseTo(0.1, within(0.01));
+        assertThat(cluster.risk("limited")).isZero();
+
+        cluster.pass(Duration.ofMinutes(60));
+        assertThat(cluster.risk("median")).isOne();
+        assertThat(cluster.risk("p90")).isCloseTo(0.2, within(0.01));
+    }
+
+    @Test
+    void aQueuedJobsRiskCountsItsWait() {
+        var cluster = hosts(1).submit(job("running", 1).minutes(60, 120));
+        assertThat(cluster.submit(job("tight", 1).minutes(10).dueInMinutes(40)).risk("tight"))
+                .isGreaterThan(0.8);
+        cluster.end("tight");
+        assertThat(cluster.submit(job("even", 1).minutes(10).dueInMinutes(70)).risk("even"))
+                .isBetween(0.4, 0.6);
+        cluster.end("even");
+        assertThat(cluster.submit(job("loose", 1).minutes(10).dueInMinutes(1000))
+                        .risk("loose"))
+                .isLessThan(0.02);
+    }
+
+    @Test
+    void aHeldJobsRiskCountsTheStagesBeforeIt() {
+        var cluster = hosts(8).submit(job("prepare", 1).minutes(60))
+                .hold(job("train", 1).minutes(120), "prepare")
+                .hold(job("late", 1).minutes(10).dueInMinutes(150), "train")
+                .hold(job("timely", 1).minutes(10).dueInMinutes(600), "train");
+        assertThat(cluster.risk("late")).isGreaterThan(0.8);
+        assertThat(cluster.risk("timely")).isLessThan(0.02);
+    }
+
+    @Test
+    void aJobThatCanNeverStartIsSureToMissAndOneWithoutADeadlineHasNoRisk() {
+        var cluster = hosts(4).submit(job("wide", 8).dueInMinutes(6000), job("plain", 8));
+        assertThat(cluster.risk("wide")).isOne();
+        assertThat(cluster.projection()
+                        .deadlineRisk(cluster.pool.place(new JobId("plain")).orElseThrow(), false))
+                .isEmpty();
+    }
+}
