@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from weft import _bundles, _events, _files, _logs
+from weft import _bundles, _events, _files, _logs, _moments
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable
 from weft._http import SILENCE_SECONDS, Http, query
 from weft._specs import JobSpec, ServiceSpec
@@ -43,7 +43,7 @@ class Client:
         elif not (key.isascii() and key.isprintable()):
             raise ValueError("the key must be printable ASCII; weft.idempotency_key makes one from any text")
         try:
-            return Job.of(self._http.json("POST", "/v1/jobs", spec, {"Idempotency-Key": key}))
+            return Job.of(self._http.json("POST", "/v1/jobs", _moments.spelled_in(spec), {"Idempotency-Key": key}))
         except Unreachable as failure:
             raise Unreachable(f"{failure}. The job may be stored: submit it again with key={key!r}") from failure
 

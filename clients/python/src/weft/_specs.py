@@ -2,6 +2,8 @@
 
 from typing import Literal, TypedDict
 
+from weft._moments import Moment
+
 
 class _Paths(TypedDict):
     source: str
@@ -62,6 +64,7 @@ class JobSpec(_Launch, _Class, total=False):
     isolation: Literal["shared", "exclusive"]
     gpuHours: float
     timeLimit: str
+    finishBy: Moment
     retries: int
     ports: list[int]
     features: dict[str, float | str]

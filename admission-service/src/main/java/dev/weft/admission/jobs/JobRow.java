@@ -117,6 +117,12 @@ class JobRow {
             // given.
             asked.put("gpuIds", again.spec().launch().gpuIds().wireName());
         }
+        for (String name : again.relativeTimes()) {
+            // A retry's "07:00" or "+8h" stands for a later instant than the first time, and is still the same request.
+            if (asked.hasNonNull(name)) {
+                asked.set(name, Json.MAPPER.valueToTree(again.spec()).get(name));
+            }
+        }
         return Json.MAPPER.treeToValue(asked, JobSpec.class).equals(again.spec())
                 && Set.copyOf(listed(afterIds)).equals(Set.copyOf(again.after()))
                 && Objects.equals(

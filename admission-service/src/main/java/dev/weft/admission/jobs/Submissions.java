@@ -199,6 +199,7 @@ class Submissions {
     private JobSubmitted check(Caller caller, JobRequest asked, ReadCache cache) {
         String name = asked.spec().queue();
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
+        Deadlines.checkAhead(asked.spec().policy().finishBy(), Instant.now());
         secrets.check(asked.spec(), caller.user());
         bundles.check(asked.spec().launch(), caller.user());
         JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::hosts));

@@ -34,11 +34,29 @@ class JobRowTest {
     @Test
     void aRetryFindsAJobThatWasStoredUnderTheOldDefaultOfGpuIds() {
         JobSpec today = Json.read(Json.write(spec()).replace("\"uuid\"", "\"index\""), JobSpec.class);
-        var retry = new JobRequest(today, false, List.of(), null);
+        var retry = new JobRequest(today, false, List.of(), List.of(), null);
         var storedToday = new JobSubmitted("default", "j", "u", null, Instant.EPOCH, spec(), null, false);
 
         assertThat(row.wasAsked(retry)).isTrue();
         assertThat(new JobRow(storedToday, null).wasAsked(retry)).isFalse();
+    }
+
+    @Test
+    void aRetryFindsItsJobThoughARelativeDeadlineHasMovedOn() {
+        JobSpec lastNight = withDeadline("2020-01-01T07:00:00Z").spec();
+        var stored =
+                new JobRow(new JobSubmitted("default", "j", "u", null, Instant.EPOCH, lastNight, null, false), "k");
+
+        assertThat(stored.wasAsked(withDeadline("07:00 Europe/Oslo"))).isTrue();
+        assertThat(stored.wasAsked(withDeadline("+8h"))).isTrue();
+        assertThat(stored.wasAsked(withDeadline("2020-01-01T08:00+01:00"))).isTrue();
+        assertThat(stored.wasAsked(withDeadline("2020-01-02T07:00Z"))).isFalse();
+        assertThat(row.wasAsked(withDeadline("+8h"))).as("a job without one").isFalse();
+    }
+
+    private static JobRequest withDeadline(String finishBy) {
+        return JobRequest.read(
+                Json.MAPPER.valueToTree(Map.of("command", List.of("true"), "finishBy", finishBy)), "default");
     }
 
     @Test

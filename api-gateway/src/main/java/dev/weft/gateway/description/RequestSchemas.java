@@ -6,6 +6,7 @@ import dev.weft.contracts.schema.Bounds;
 import dev.weft.contracts.schema.Format;
 import dev.weft.contracts.schema.WireField;
 import dev.weft.contracts.schema.WireType;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.node.ObjectNode;
@@ -52,7 +53,7 @@ final class RequestSchemas {
         return type.isNullable() ? ReplySchemas.orNull(schema) : schema;
     }
 
-    /** A duration gets no format, since it may be spelled in other ways than ISO 8601. */
+    /** A duration or a point in time gets no format, since it may be spelled in other ways than ISO 8601. */
     private static void addBounds(ObjectNode schema, WireType type, WireField field) {
         Class<?> raw = type.raw();
         if (raw == String.class) {
@@ -61,6 +62,8 @@ final class RequestSchemas {
             bounded(schema, type.rule(Bounds.class));
         } else if (raw == List.class || raw == Map.class) {
             schema.put(raw == List.class ? "maxItems" : "maxProperties", type.maxEntries());
+        } else if (raw == Instant.class) {
+            schema.remove("format");
         } else if (raw.isEnum()) {
             field.choices().forEach(schema.putArray("enum")::add);
         }

@@ -2,7 +2,9 @@ package dev.weft.client.documents;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.contracts.input.BadInputException;
+import dev.weft.contracts.json.Moments;
 import dev.weft.contracts.json.WireName;
+import dev.weft.contracts.schema.WireField;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
@@ -34,12 +36,15 @@ public record Document(Path file, ObjectNode fields, Map<String, Integer> lines)
         return fields.path("name").stringValue("");
     }
 
-    /** A copy as the API takes it, where the route tells the kind, and the name of all but a job. */
+    /** A copy as the API takes it, where the route tells the kind, and the name of all but a job. Its times have a zone. */
     public ObjectNode body(Kind kind) {
         ObjectNode body = fields.deepCopy();
         body.remove("kind");
         if (kind != Kind.JOB) {
             body.remove("name");
+        }
+        for (String name : WireField.momentsOf(kind.request())) {
+            body.path(name).stringValueOpt().ifPresent(text -> body.put(name, Moments.inLocalZone(text)));
         }
         return body;
     }

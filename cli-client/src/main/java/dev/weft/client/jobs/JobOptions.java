@@ -7,6 +7,7 @@ import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Text;
 import dev.weft.client.documents.Documents;
 import dev.weft.client.documents.Kind;
+import dev.weft.contracts.json.Moments;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -84,6 +85,12 @@ final class JobOptions {
             paramLabel = "TIME",
             description = "Stop the job after this long: 90m, 1:30:00 or PT90M. A bare number is minutes.")
     private @Nullable String timeLimit;
+
+    @Option(
+            names = "--finish-by",
+            paramLabel = "TIME",
+            description = "Plan it to end by then: 07:00 or 2027-03-01T07:00 in your time zone, an ISO time, or +8h.")
+    private @Nullable String finishBy;
 
     @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in. Default: your token's.")
     private @Nullable String queue;
@@ -206,6 +213,7 @@ final class JobOptions {
                 .put("priority", priority)
                 .put("gpuHours", gpuHours)
                 .put("timeLimit", timeLimit)
+                .put("finishBy", Moments.inLocalZone(finishBy))
                 .put("queue", queue)
                 .put("class", jobClass)
                 .put("isolation", isolation)

@@ -43,6 +43,7 @@ final class BatchJob {
         mapLayout();
         mapMemory(mapCores());
         mapSignal(mapTime());
+        mapDeadline();
         mapArray();
         mapDependencies();
         mapFiles();
@@ -195,6 +196,13 @@ final class BatchJob {
             payload.set("signal", name)
                     .set("signal_after", seconds - ahead)
                     .flag("signal_to_script", parts.group(1) != null);
+        });
+    }
+
+    private void mapDeadline() {
+        SlurmTimes.of(options, "deadline").ifPresent(moment -> {
+            job.put("finishBy", moment);
+            notes.add(options.spelled("deadline") + " is planned for: a job that will miss it still runs");
         });
     }
 

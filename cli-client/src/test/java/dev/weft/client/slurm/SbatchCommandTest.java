@@ -12,6 +12,7 @@ import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.ZoneId;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +54,7 @@ class SbatchCommandTest {
             --gres=gpu:4 --mem-per-cpu=0                   | {"gpus":4,"cpus":null,"memory":null}
             -J 'a b' -p vision --mem=0 # --hold            | {"gpus":0,"cpus":1,"name":"a b","queue":"vision","memory":null}
             -a 1,5-9:2,5%2 -d afterok:a:b,afterok:c        | {"array":{"count":4,"maxRunning":2},"after":["a","b","c"]}
+            --deadline=now+8hours                          | {"finishBy":"+PT28800S"}
             --requeue -D /data                             | {"class":"spot","retries":null,"workdir":"/data"}
             """)
     void directivesBecomeFields(String directives, String fields) throws IOException {
@@ -86,6 +88,7 @@ class SbatchCommandTest {
             --mem=lots                     | must be megabytes
             --array=0-999999999            | more than 1000 indexes
             --array=5-1                    | ends before it begins
+            --deadline=13/45                | must be such as 07:00
             --time=soon                    | --time=soon must be
             -J "open                       | a quote is not closed
             --time                         | --time needs a value
@@ -96,6 +99,22 @@ class SbatchCommandTest {
         assertThat(run.exitCode()).isEqualTo(2);
         assertThat(run.err()).contains(cause);
         assertThat(stack.requests).noneMatch(request -> request.line().equals("POST /v1/jobs"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "07:00, 07:00",
+        "7:30PM, 19:30",
+        "12:05am, 0:05",
+        "teatime, 16:00",
+        "2031-03-01, 2031-03-01T00:00",
+        "03/01/31-07:00, 2031-03-01T07:00"
+    })
+    void aDeadlineIsInTheCallersZone(String given, String sent) throws IOException {
+        Run run = stack.weft("sbatch", script("--deadline=" + given));
+
+        assertThat(submitted().path("finishBy").asString()).isEqualTo(sent + " " + ZoneId.systemDefault());
+        assertThat(run.err()).contains("a job that will miss it still runs");
     }
 
     @Test

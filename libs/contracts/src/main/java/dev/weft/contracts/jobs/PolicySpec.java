@@ -1,12 +1,14 @@
 package dev.weft.contracts.jobs;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.weft.contracts.json.Moments;
 import dev.weft.contracts.schema.ApiField;
 import dev.weft.contracts.schema.Bounds;
 import dev.weft.contracts.schema.CrossChecked;
 import dev.weft.contracts.schema.DurationBounds;
 import dev.weft.contracts.schema.JsonField;
 import java.time.Duration;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** When a job may start, and how it is stopped and started again. */
@@ -31,13 +33,17 @@ public record PolicySpec(
         Duration timeLimit,
 
         @ApiField(value = "How often it is started again after it fails or is lost.", orElse = "0") @Bounds(max = 100)
-        int retries)
+        int retries,
+
+        @ApiField("The job is planned to end by this time, and is not stopped at it: " + Moments.EXAMPLES + ".")
+        @Nullable
+        Instant finishBy)
         implements CrossChecked {
     public static final int USUAL_PRIORITY = 5;
     public static final int MAX_PRIORITY = 10;
 
     /** A replica is launched once, and nothing preempts it. */
-    public static final PolicySpec OF_REPLICA = new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0);
+    public static final PolicySpec OF_REPLICA = new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null);
 
     @Override
     public PolicySpec crossCheck(JsonField given) {
@@ -52,7 +58,7 @@ public record PolicySpec(
 
     /** With the two fields whose defaults are its queue's. */
     public PolicySpec with(int priority, @Nullable Duration timeLimit) {
-        return new PolicySpec(priority, jobClass, checkpoint, timeLimit, retries);
+        return new PolicySpec(priority, jobClass, checkpoint, timeLimit, retries, finishBy);
     }
 
     /** Whether the job saves when asked. */

@@ -1,8 +1,10 @@
 package dev.weft.contracts.schema;
 
 import dev.weft.contracts.json.Durations;
+import dev.weft.contracts.json.Moments;
 import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,6 +16,9 @@ public record JsonField(String path, JsonNode json) {
     public static final int MAX_ENTRIES = 1024;
 
     private static final int MAX_SHOWN_CHARS = 60;
+
+    /** Keeps the time between any two moments within a long of nanoseconds. */
+    private static final Instant END_OF_TIMES = Instant.parse("2200-01-01T00:00:00Z");
 
     /** The refusal of an unknown field lists the known ones, if there are no more than this. */
     private static final int MAX_LISTED_FIELDS = 8;
@@ -98,6 +103,20 @@ public record JsonField(String path, JsonNode json) {
                         .formatted(
                                 bounds.fromZero() ? "0" : "1 second",
                                 max.toDays() > 0 ? max.toDays() + " days" : max.toMinutes() + " minutes")));
+    }
+
+    /** Whether it may lie in the past is for its reader to say, since a repeated request must still be read. */
+    Instant moment(Instant now) {
+        String text = json.stringValue("");
+        if (Moments.lacksZone(text)) {
+            throw invalid("needs an offset or a zone, since the API cannot know your time zone: send such as "
+                    + Moments.EXAMPLES);
+        }
+        Instant moment = Moments.parse(text, now).orElseThrow(() -> mustBe("a time such as " + Moments.EXAMPLES));
+        if (moment.isBefore(Instant.EPOCH) || !moment.isBefore(END_OF_TIMES)) {
+            throw mustBe("after 1969 and before the year 2200");
+        }
+        return moment;
     }
 
     ZoneId timeZone() {

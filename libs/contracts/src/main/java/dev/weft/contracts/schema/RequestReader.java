@@ -4,6 +4,7 @@ import dev.weft.contracts.input.BadInputException;
 import dev.weft.contracts.input.InputJson;
 import dev.weft.contracts.json.Json;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -108,6 +109,8 @@ public final class RequestReader {
             return given.json().booleanValueOpt().orElseThrow(() -> given.mustBe("true or false"));
         } else if (raw == Duration.class) {
             return given.duration(type.rule(DurationBounds.class));
+        } else if (raw == Instant.class) {
+            return given.moment(Instant.now());
         } else if (raw == ZoneId.class) {
             return given.timeZone();
         } else if (raw.isEnum()) {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.weft.contracts.json.Json;
 import java.lang.reflect.RecordComponent;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -27,6 +28,14 @@ public record WireField(String name, WireType type, RecordComponent component) {
         return componentsOf(record).stream()
                 .filter(field -> !field.isIgnored())
                 .flatMap(field -> field.isUnwrapped() ? allOf(field.type.raw()).stream() : Stream.of(field))
+                .toList();
+    }
+
+    /** The names of the record's fields that hold a point in time. */
+    public static List<String> momentsOf(Class<?> record) {
+        return allOf(record).stream()
+                .filter(field -> field.type.raw() == Instant.class)
+                .map(WireField::name)
                 .toList();
     }
 

@@ -9,6 +9,7 @@ import java.lang.reflect.AnnotatedParameterizedType;
 import java.lang.reflect.AnnotatedType;
 import java.lang.reflect.ParameterizedType;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Stream;
@@ -45,7 +46,11 @@ public record WireType(Class<?> raw, List<WireType> arguments, AnnotatedType ann
 
     /** Whether it is a string in JSON. */
     public boolean isText() {
-        return raw == String.class || raw == Duration.class || raw == ZoneId.class || raw.isEnum();
+        return raw == String.class
+                || raw == Duration.class
+                || raw == Instant.class
+                || raw == ZoneId.class
+                || raw.isEnum();
     }
 
     /** Whether a plain number may stand for this record. */
