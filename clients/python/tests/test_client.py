@@ -90,6 +90,13 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(queued.latest_start, datetime(2026, 6, 15, 13, 30, tzinfo=timezone.utc))
         self.assertIsNone(client.get("j").latest_start)
 
+    def test_events_hold_warnings_only_if_they_are_asked_for(self) -> None:
+        data = {"id": 4, "jobId": "j", "state": "queued", "warning": {"code": "deadline_at_risk", "message": "late"}}
+        stream = f"id: 4\nevent: warning\ndata: {json.dumps(data)}\n\n{event(5)}"
+        client = self.client(cut(stream), cut(stream))
+        self.assertEqual(next(client.events()).id, 5)
+        self.assertEqual(next(client.events(warnings=True)).warning, weft.Reason("deadline_at_risk", "late"))
+
     def test_events_resume_after_the_last_whole_block(self) -> None:
         client = self.client(cut(f"id: 4\n\n{event(5)}id: 7\n\n{event(8)[:-9]}"), HANG_UP, cut(event(8)))
         self.assertEqual([each.id for each in islice(client.events(), 2)], [5, 8])

@@ -151,10 +151,15 @@ class Client:
         labels: Mapping[str, str] | None = None,
         array: Job | str | None = None,
         after: int | None = None,
+        warnings: bool = False,
     ) -> Iterator[Event]:
-        """Changes of state without end, from after the event `after`, or else from when the first is asked for."""
+        """Changes of state without end, from after the event `after`, or else from when the first is asked for.
+
+        With `warnings`, and no `states`, it yields warnings too.
+        """
         picked = query(job=[_id(job) for job in jobs], state=states, label=_pairs(labels), array=array and _id(array))
-        return _events.follow(self._http, "/v1/events" + picked, after)
+        events = _events.follow(self._http, "/v1/events" + picked, after)
+        return (event for event in events if warnings or event.warning is None)
 
     def put_service(self, name: str, spec: ServiceSpec) -> Service:
         """Creates the service, or replaces its spec. A spec without `strict` keeps the stored one."""

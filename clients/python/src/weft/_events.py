@@ -1,4 +1,4 @@
-"""Reads the stream of changes of state."""
+"""Reads the stream of changes of state and warnings."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ def blocks(reply: HTTPResponse) -> Iterator[tuple[int, Event | None]]:
         for block in whole:
             fields = {name: value for name, _, value in (line.partition(b": ") for line in block.split(b"\n"))}
             if b"id" in fields:
-                is_job = fields.get(b"event") == b"job"
-                yield int(fields[b"id"]), Event.of(json.loads(fields[b"data"])) if is_job else None
+                is_known = fields.get(b"event") in (b"job", b"warning")
+                yield int(fields[b"id"]), Event.of(json.loads(fields[b"data"])) if is_known else None
 
 
 def follow(http: Http, path: str, after: int | None) -> Iterator[Event]:

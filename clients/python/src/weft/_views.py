@@ -17,8 +17,8 @@ class Reason:
     message: str
 
 
-def _reason(raw: Json) -> Reason | None:
-    reason = raw.get("reason")
+def _reason(raw: Json, name: str = "reason") -> Reason | None:
+    reason = raw.get(name)
     return Reason(reason["code"], reason["message"]) if reason else None
 
 
@@ -60,7 +60,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Event:
-    """A job or an array has entered a state."""
+    """A job or an array has entered a state, or else has a `warning`."""
 
     id: int
     job_id: str
@@ -71,6 +71,10 @@ class Event:
     @classmethod
     def of(cls, raw: Json) -> Event:
         return cls(raw["id"], raw["jobId"], raw["state"], _reason(raw), raw)
+
+    @property
+    def warning(self) -> Reason | None:
+        return _reason(self.raw, "warning")
 
 
 @dataclass(frozen=True)

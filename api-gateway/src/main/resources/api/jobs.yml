@@ -151,8 +151,10 @@
     tags: [Jobs]
     x-service: admission
     x-stream: events
-    summary: Follow jobs' changes of state
-    description: Server-sent events named job. A stream ends after 10 minutes; resume it with its last id.
+    summary: Follow jobs' changes of state and warnings
+    description: >-
+      Server-sent events named job, or warning for one that changes no state. The filter on states leaves warnings out.
+      A stream ends after 10 minutes; resume it with its last id.
     parameters:
       - {name: job, in: query, description: "One or more ids, separated by commas.", schema: {type: string}}
       - {$ref: "#/components/parameters/array"}

@@ -11,7 +11,6 @@ import dev.weft.admission.services.StoredReplicas;
 import dev.weft.admission.usage.UsageLedger;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
-import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.Message;
@@ -55,7 +54,7 @@ public class AdmissionApplication {
                 lease -> batch -> lease.commit(() -> {
                     List<Message> messages = resync.noteDeadLetters(batch);
                     found.record(Message.among(messages, JobFound.class));
-                    jobs.record(Message.among(messages, JobChanged.class));
+                    jobs.record(messages);
                     jobs.recordEstimates(Message.among(messages, JobEstimated.class));
                     messages.forEach(message -> record(message, services, replicas, fleet, sharing, holds));
                     Message.among(messages, ServiceEndpoints.class).forEach(resender::repeatDeletion);

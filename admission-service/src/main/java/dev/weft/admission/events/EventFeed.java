@@ -104,7 +104,8 @@ public class EventFeed {
                     return;
                 }
                 for (JobEvent event : events.stream().filter(wanted).toList()) {
-                    write("id: " + event.id() + "\nevent: job\ndata: " + Json.write(event), out);
+                    String name = event.changesState() ? "job" : "warning";
+                    write("id: " + event.id() + "\nevent: " + name + "\ndata: " + Json.write(event), out);
                 }
                 out.flush();
                 position += events.size();

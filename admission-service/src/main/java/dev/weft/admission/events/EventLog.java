@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -35,7 +36,7 @@ public class EventLog {
             numbered as (
                 insert into event
                 select ? + row_number() over (order by taken.id), job_id, array_id, spec::json ->> 'name', owner, queue, labels,
-                       taken.state, taken.reason, at
+                       taken.state, taken.reason, at, warning
                 from taken join job on job.id = job_id
                 returning *)
             select * from numbered order by id""";
@@ -78,6 +79,14 @@ public class EventLog {
         changes.drainPermits();
     }
 
+    /** Notes a warning in the current transaction, after the changes of state that have been flushed. */
+    public void warn(String jobId, Reason warning) {
+        jdbc.update(
+                "insert into new_event (job_id, state, reason, warning) select id, state, reason, ? from job where id = ?",
+                Json.write(warning),
+                jobId);
+    }
+
     public boolean hasUnnumbered() {
         return Boolean.TRUE.equals(jdbc.queryForObject("select exists (select from new_event)", Boolean.class));
     }
@@ -108,7 +117,6 @@ public class EventLog {
 
     private static JobEvent event(ResultSet row) throws SQLException {
         String labels = row.getString("labels");
-        String reason = row.getString("reason");
         return new JobEvent(
                 row.getLong("id"),
                 row.getString("job_id"),
@@ -118,7 +126,12 @@ public class EventLog {
                 row.getString("queue"),
                 labels == null ? Map.of() : Json.MAPPER.readValue(labels, LABELS),
                 JobState.valueOf(row.getString("state")),
-                reason == null ? null : Json.read(reason, Reason.class),
-                row.getTimestamp("at").toInstant());
+                reason(row.getString("reason")),
+                row.getTimestamp("at").toInstant(),
+                reason(row.getString("warning")));
+    }
+
+    private static @Nullable Reason reason(@Nullable String json) {
+        return json == null ? null : Json.read(json, Reason.class);
     }
 }

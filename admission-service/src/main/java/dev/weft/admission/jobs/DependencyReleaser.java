@@ -71,7 +71,8 @@ class DependencyReleaser extends Worker {
         }
     }
 
-    private void follow(List<JobEvent> events) {
+    private void follow(List<JobEvent> numbered) {
+        List<JobEvent> events = numbered.stream().filter(JobEvent::changesState).toList();
         if (events.isEmpty()) {
             return;
         }

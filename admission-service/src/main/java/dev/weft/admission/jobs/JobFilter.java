@@ -113,7 +113,7 @@ record JobFilter(
     }
 
     boolean matches(JobEvent event) {
-        return (states.isEmpty() || states.contains(event.state()))
+        return (states.isEmpty() || (event.changesState() && states.contains(event.state())))
                 && (queue == null || queue.equals(event.queue()))
                 && (user == null || user.equals(event.user()))
                 && (array == null || array.equals(event.arrayId()))

@@ -42,6 +42,9 @@ import tools.jackson.databind.node.ObjectNode;
 @DynamicUpdate
 @Table(name = "job")
 class JobRow {
+    /** A warning is repeated soon or not at all, so the row need not grow with each attempt's. */
+    private static final int REMEMBERED_WARNINGS = 64;
+
     @Id
     private String id;
 
@@ -81,6 +84,7 @@ class JobRow {
     private long priorityRevision;
     private long announcements;
     private boolean announcementDue;
+    private String @Nullable [] warnedOf;
 
     protected JobRow() {}
 
@@ -250,6 +254,18 @@ class JobRow {
         revision = change.revision();
         state = cancelRequested && !change.state().hasEnded() ? JobState.STOPPING : change.state();
         explain(change.reason());
+    }
+
+    /** Returns false if the job has had a warning with this cause. */
+    boolean noteWarning(String cause) {
+        List<String> earlier = listed(warnedOf);
+        if (earlier.contains(cause)) {
+            return false;
+        }
+        warnedOf = Stream.concat(Stream.of(cause), earlier.stream())
+                .limit(REMEMBERED_WARNINGS)
+                .toArray(String[]::new);
+        return true;
     }
 
     /** A status that arrives after a newer one may be the only one that says how an earlier attempt ended. */

@@ -1,11 +1,15 @@
 package dev.weft.admission.jobs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.queues.QueueContents;
 import dev.weft.admission.usage.UsageLedger;
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobEstimated;
+import dev.weft.contracts.bus.JobWarned;
+import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
@@ -64,35 +68,46 @@ public class StoredJobs implements QueueContents {
         return Page.first(limit, found, row -> Long.toString(row.position())).map(JobRow::view);
     }
 
-    /** The rows are locked in one query, since Hibernate looks through all that it holds before each. */
-    public void record(List<JobChanged> changes) {
-        if (changes.isEmpty()) {
+    /**
+     * Stores the jobs' statuses and warnings that are among the messages, in their order. The rows are locked in one
+     * query, since Hibernate looks through all that it holds before each.
+     */
+    public void record(List<Message> messages) {
+        List<String> ids = Stream.concat(
+                        Message.among(messages, JobChanged.class).stream().map(JobChanged::jobId),
+                        Message.among(messages, JobWarned.class).stream().map(JobWarned::jobId))
+                .distinct()
+                .toList();
+        if (ids.isEmpty()) {
             return;
         }
         Map<String, JobRow> locked =
-                rows
-                        .findLockedByIdInOrderByPosition(changes.stream()
-                                .map(JobChanged::jobId)
-                                .distinct()
-                                .toList())
-                        .stream()
-                        .collect(Collectors.toMap(JobRow::id, row -> row));
+                rows.findLockedByIdInOrderByPosition(ids).stream().collect(Collectors.toMap(JobRow::id, row -> row));
         Set<String> unwritten = new HashSet<>();
-        for (JobChanged change : changes) {
-            JobRow row = locked.get(change.jobId());
-            if (row != null) {
-                // A trigger makes an event of each state that is written, so two changes of one job must be flushed
-                // separately.
-                if (unwritten.contains(row.id())) {
-                    entities.flush();
-                    unwritten.clear();
-                }
+        for (Message message : messages) {
+            if (message instanceof JobChanged change && locked.containsKey(change.jobId())) {
+                JobRow row = requireNonNull(locked.get(change.jobId()));
+                flushIfChanged(row, unwritten);
                 unwritten.add(row.id());
                 enterInLedger(row, change);
                 row.record(change);
+            } else if (message instanceof JobWarned warned && locked.containsKey(warned.jobId())) {
+                JobRow row = requireNonNull(locked.get(warned.jobId()));
+                if (row.noteWarning(warned.cause())) {
+                    flushIfChanged(row, unwritten);
+                    events.warn(row.id(), warned.warning());
+                }
             }
         }
         events.announceOnCommit();
+    }
+
+    /** A trigger makes an event of each state that is written, so a job's change is flushed before its next event. */
+    private void flushIfChanged(JobRow row, Set<String> unwritten) {
+        if (unwritten.contains(row.id())) {
+            entities.flush();
+            unwritten.clear();
+        }
     }
 
     /** An outdated status is entered too, since it may hold an attempt that no later status does. */

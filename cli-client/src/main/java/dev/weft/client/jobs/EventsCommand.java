@@ -11,6 +11,7 @@ import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Text;
 import dev.weft.contracts.jobs.JobEvent;
+import dev.weft.contracts.jobs.Reason;
 import java.io.PrintWriter;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;
 
-@Command(name = "events", description = "Print jobs' changes of state as they happen, one on each line.")
+@Command(name = "events", description = "Print jobs' changes of state and warnings as they happen, one on each line.")
 public final class EventsCommand extends ClientCommand {
 
     @Parameters(paramLabel = "ID", description = "Only these jobs or arrays.")
@@ -42,6 +43,9 @@ public final class EventsCommand extends ClientCommand {
 
     @Option(names = "--limit", paramLabel = "N", description = "Stop after this many events.")
     private long eventsLeft = Long.MAX_VALUE;
+
+    @Option(names = "--warnings", description = "With --json, print warnings too.")
+    private boolean warningsInJson;
 
     @Mixin
     private Output output;
@@ -84,6 +88,9 @@ public final class EventsCommand extends ClientCommand {
                 JsonNode event = events.next(forever).orElse(null);
                 if (event == null) {
                     break;
+                } else if (event.hasNonNull("warning") && output.isJson() && !warningsInJson) {
+                    // A program that has not asked for warnings takes each line for a change of state.
+                    continue;
                 }
                 output.print(event, text -> text.println(line(Api.read(event, JobEvent.class))));
                 // A write error means that the reader has gone, as in 'weft events | head'.
@@ -94,13 +101,14 @@ public final class EventsCommand extends ClientCommand {
     }
 
     private static String line(JobEvent event) {
+        Reason said = event.changesState() ? event.reason() : event.warning();
         return Text.printable("%d  %s  %s (%s) %s%s"
                 .formatted(
                         event.id(),
                         event.at().truncatedTo(ChronoUnit.SECONDS),
                         event.jobId(),
                         event.name(),
-                        event.state().wireName(),
-                        event.reason() == null ? "" : ": " + event.reason().message()));
+                        event.changesState() ? event.state().wireName() : "warning",
+                        said == null ? "" : ": " + said.message()));
     }
 }

@@ -54,6 +54,29 @@ class WaitCommandTest {
     }
 
     @Test
+    void jsonHoldsWarningsOnlyIfTheyAreAskedFor() {
+        String events = """
+                id: 5
+                event: warning
+                data: {"id":5,"warning":{"code":"deadline_at_risk"}}
+
+                id: 6
+                event: job
+                data: {"id":6,"warning":null}
+
+                """;
+
+        assertThat(stack.streams(events)
+                        .weft("events", "--limit", "1", "--json")
+                        .out())
+                .startsWith("{\"id\":6");
+        assertThat(stack.streams(events)
+                        .weft("events", "--limit", "1", "--json", "--warnings")
+                        .out())
+                .startsWith("{\"id\":5");
+    }
+
+    @Test
     void eventsResumeAfterTheLastWholeOne() {
         Run run = stack.streams("id: 4\n\nid: 5\nevent: job\ndata: {\"id\":5}\n\nid: 6\nevent: job\ndata: {\"i")
                 .streams("id: 5\n\nid: 6\nevent: job\ndata: {\"id\":6}\n\n")

@@ -13,6 +13,7 @@ import java.util.List;
     @JsonSubTypes.Type(value = PriorityChanged.class, name = "priority_changed"),
     @JsonSubTypes.Type(value = JobEstimated.class, name = "job_estimated"),
     @JsonSubTypes.Type(value = JobChanged.class, name = "job_changed"),
+    @JsonSubTypes.Type(value = JobWarned.class, name = "job_warned"),
     @JsonSubTypes.Type(value = StatusRequest.class, name = "status_request"),
     @JsonSubTypes.Type(value = PoolRules.class, name = "pool_rules"),
     @JsonSubTypes.Type(value = ServiceDefined.class, name = "service_defined"),
