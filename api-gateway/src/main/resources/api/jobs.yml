@@ -54,7 +54,7 @@
     tags: [Jobs]
     x-service: admission
     summary: Cancel jobs by label
-    description: At least one label is needed. The jobs are the caller's, unless an admin names a user.
+    description: At least one label is needed. The jobs are the caller's, unless an admin, or an admin of their queue, names a user.
     parameters:
       - {$ref: "#/components/parameters/label"}
       - {$ref: "#/components/parameters/queue"}

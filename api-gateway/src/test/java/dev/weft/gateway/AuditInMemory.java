@@ -25,6 +25,11 @@ final class AuditInMemory implements AuditStore {
     }
 
     @Override
+    public void discard(long id) {
+        byId.remove(id);
+    }
+
+    @Override
     public List<AuditRecord> list(String user, long before, int limit) {
         return byId.headMap(before, false).descendingMap().values().stream()
                 .filter(action -> user == null || action.user().equals(user))

@@ -36,6 +36,15 @@ final class HeldReasons {
                 "it was to run after " + id + ", which " + (end == JobState.FAILED ? "failed" : "was cancelled"));
     }
 
+    /** For a job that someone other than its owner has cancelled. */
+    static Reason cancelledBy(String user) {
+        return new Reason(CANCELLED.code(), CANCELLED.message() + " by " + user);
+    }
+
+    static boolean namesWhoCancelled(Reason why) {
+        return why.code().equals(CANCELLED.code()) && !why.equals(CANCELLED);
+    }
+
     static Reason limitedBy(JobArray array) {
         return new Reason(
                 ARRAY_LIMIT,

@@ -1,5 +1,7 @@
 package dev.weft.admission.jobs;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.weft.admission.events.EventFeed;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.Page;
@@ -34,6 +36,7 @@ class JobRoutes {
     private final Submissions submissions;
     private final Dependencies dependencies;
     private final StoredJobs jobs;
+    private final JobManagers managers;
     private final JobUpdates orders;
     private final LiveStatus reasons;
     private final EventFeed feed;
@@ -42,12 +45,14 @@ class JobRoutes {
             Submissions submissions,
             Dependencies dependencies,
             StoredJobs jobs,
+            JobManagers managers,
             JobUpdates orders,
             LiveStatus reasons,
             EventFeed feed) {
         this.submissions = submissions;
         this.dependencies = dependencies;
         this.jobs = jobs;
+        this.managers = managers;
         this.orders = orders;
         this.reasons = reasons;
         this.feed = feed;
@@ -116,17 +121,25 @@ class JobRoutes {
     @PostMapping("/jobs/{id}/cancel")
     JobView cancel(@PathVariable String id, HttpServletRequest request) {
         QueryRules.allowOnly(request);
-        return orders.cancel(id);
+        return orders.cancel(Caller.of(request), id);
     }
 
+    /** Cancels the jobs of one user only, even for an admin, since two users may use the same label. */
     @PostMapping("/jobs/cancel")
-    Cancellations cancelByLabel(HttpServletRequest request) throws IOException {
+    Cancellations cancelByLabel(HttpServletRequest request, HttpServletResponse response) throws IOException {
         // A filter that was sent as a body and ignored would cancel too much.
         if (request.getInputStream().read() >= 0) {
             throw ApiException.invalid("body", "must be empty: give the filter in the query, as in ?label=sweep=lr");
         }
         QueryRules.allowOnly(request, "label", "queue", "user");
-        return orders.cancel(Caller.of(request), JobFilter.of(request));
+        Caller caller = Caller.of(request);
+        JobFilter asked = JobFilter.of(request);
+        if (asked.labels().isEmpty()) {
+            throw ApiException.invalid("label", "is required, as in label=sweep=lr");
+        }
+        String user = requireNonNullElse(asked.user(), caller.user());
+        var unended = new JobFilter(StoredJobs.UNENDED, asked.queue(), user, null, asked.labels());
+        return orders.cancel(caller, managers.narrow(caller, user, unended, response));
     }
 
     @PutMapping("/jobs/{id}/priority")

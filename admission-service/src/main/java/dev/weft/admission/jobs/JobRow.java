@@ -71,6 +71,10 @@ class JobRow {
 
     private long revision;
     private boolean cancelRequested;
+
+    /** Says who cancelled the job, if that was not its owner. The allocator's reason does not. */
+    private @Nullable String cancelReason;
+
     private @Nullable String reason;
     private String estimate;
     private String attempts;
@@ -199,6 +203,10 @@ class JobRow {
         if (state.hasEnded() || (cancelRequested && head)) {
             return Optional.empty();
         }
+        if (!cancelRequested && HeldReasons.namesWhoCancelled(why)) {
+            cancelReason = Json.write(why);
+            explain(why);
+        }
         cancelRequested = true;
         state = held && !head ? JobState.CANCELLED : JobState.STOPPING;
         if (held || head) {
@@ -254,6 +262,9 @@ class JobRow {
         revision = change.revision();
         state = cancelRequested && !change.state().hasEnded() ? JobState.STOPPING : change.state();
         explain(change.reason());
+        if (cancelReason != null && (state == JobState.STOPPING || state == JobState.CANCELLED)) {
+            reason = cancelReason;
+        }
     }
 
     /** Returns false if the job has had a warning with this cause. */
@@ -285,6 +296,10 @@ class JobRow {
 
     String pool() {
         return pool;
+    }
+
+    String owner() {
+        return owner;
     }
 
     long position() {

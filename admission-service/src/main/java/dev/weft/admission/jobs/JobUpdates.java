@@ -1,7 +1,6 @@
 package dev.weft.admission.jobs;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.queues.QueueLimits;
@@ -28,8 +27,6 @@ import org.springframework.transaction.support.TransactionTemplate;
 class JobUpdates {
     /** Keeps one request well within the gateway's reply timeout. */
     private static final int MAX_JOBS_PER_ORDER = 2000;
-
-    private static final Order CANCEL = row -> row.cancel(HeldReasons.CANCELLED);
 
     private final JobRows rows;
     private final StoredJobs jobs;
@@ -61,27 +58,23 @@ class JobUpdates {
         this.transactions = transactions;
     }
 
-    JobView cancel(String id) {
-        JobView job = applyToOne(id, CANCEL);
+    JobView cancel(Caller caller, String id) {
+        JobView job = applyToOne(id, cancellationBy(caller));
         if (job.standsForArray()) {
-            applyToAll(uncancelled(JobFilter.inArray(id, StoredJobs.UNENDED)), CANCEL);
+            applyToAll(uncancelled(JobFilter.inArray(id, StoredJobs.UNENDED)), cancellationBy(caller));
         }
         return job;
     }
 
-    /** Cancels the jobs of one user only, even for an admin, since two users may use the same label. */
-    Cancellations cancel(Caller caller, JobFilter asked) {
-        if (asked.labels().isEmpty()) {
-            throw ApiException.invalid("label", "is required, as in label=sweep=lr");
-        }
-        String user = requireNonNullElse(asked.user(), caller.user());
-        if (!caller.actsFor(user)) {
-            throw new ApiException(
-                    HttpStatus.FORBIDDEN, "forbidden", "only an admin may cancel another user's jobs", "user");
-        }
-        List<String> ids = uncancelled(new JobFilter(StoredJobs.UNENDED, asked.queue(), user, null, asked.labels()));
-        applyToAll(ids, CANCEL);
+    Cancellations cancel(Caller caller, JobFilter.Sql picked) {
+        List<String> ids = uncancelled(picked);
+        applyToAll(ids, cancellationBy(caller));
         return new Cancellations(ids.size(), ids.size() == MAX_JOBS_PER_ORDER);
+    }
+
+    private static Order cancellationBy(Caller caller) {
+        return row -> row.cancel(
+                caller.user().equals(row.owner()) ? HeldReasons.CANCELLED : HeldReasons.cancelledBy(caller.user()));
     }
 
     /** For an array, this changes those of its jobs that are queued. */
@@ -106,9 +99,12 @@ class JobUpdates {
         return job;
     }
 
-    /** Newest first, so that a cancellation reaches a held job before the one that it waits for. */
     private List<String> uncancelled(JobFilter filter) {
-        JobFilter.Sql sql = filter.sql(false);
+        return uncancelled(filter.sql(false));
+    }
+
+    /** Newest first, so that a cancellation reaches a held job before the one that it waits for. */
+    private List<String> uncancelled(JobFilter.Sql sql) {
         return jdbc.query(
                 "select id from job where not cancel_requested and " + sql.conditions()
                         + " order by position desc limit " + MAX_JOBS_PER_ORDER,

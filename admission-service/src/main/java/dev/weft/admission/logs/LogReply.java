@@ -12,24 +12,30 @@ final class LogReply {
     private final OutputStream out;
     private final LogSource source;
     private final boolean inPieces;
+    private final Runnable checkReader;
     private String positionSent = "";
 
-    LogReply(HttpServletResponse response, LogSource source, boolean inPieces) throws IOException {
+    /** @param checkReader throws once the reader may no longer see this log */
+    LogReply(HttpServletResponse response, LogSource source, boolean inPieces, Runnable checkReader)
+            throws IOException {
         response.setContentType(inPieces ? LogProtocol.CONTENT_TYPE : "text/plain;charset=UTF-8");
         this.out = response.getOutputStream();
         this.source = source;
         this.inPieces = inPieces;
+        this.checkReader = checkReader;
     }
 
     /** The source's position must already be past these bytes. */
     void send(byte[] bytes) throws IOException {
         if (bytes.length > 0) {
+            checkReader.run();
             sendPiece(bytes);
         }
     }
 
     /** Also tells a follower where it stands, so that one that resumes after a silence misses no attempt. */
     void flush() throws IOException {
+        checkReader.run();
         if (!source.position().equals(positionSent)) {
             sendPiece(new byte[0]);
         }

@@ -1,11 +1,13 @@
 package dev.weft.admission.logs;
 
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.admission.jobs.JobManagers;
 import dev.weft.admission.jobs.StoredJobs;
 import dev.weft.admission.services.ServiceUpdates;
 import dev.weft.admission.services.StoredReplicas;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.access.InnerClient;
 import dev.weft.platform.access.InnerTokens;
 import dev.weft.platform.web.ApiException;
@@ -41,16 +43,24 @@ class LogRoutes {
     private static final int PROMPT_FOLLOWERS = 20;
 
     private final StoredJobs jobs;
+    private final JobManagers managers;
     private final ServiceUpdates services;
     private final StoredReplicas replicas;
     private final Fleet fleet;
     private final RestClient http;
     private final FairLimit readers = new FairLimit(MAX_READERS);
 
-    LogRoutes(StoredJobs jobs, ServiceUpdates services, StoredReplicas replicas, Fleet fleet, InnerTokens tokens) {
+    LogRoutes(
+            StoredJobs jobs,
+            JobManagers managers,
+            ServiceUpdates services,
+            StoredReplicas replicas,
+            Fleet fleet,
+            InnerTokens tokens) {
         this.services = services;
         this.replicas = replicas;
         this.jobs = jobs;
+        this.managers = managers;
         this.fleet = fleet;
         this.http = InnerClient.create(tokens.hosts(), HOST_TIMEOUT);
     }
@@ -65,7 +75,8 @@ class LogRoutes {
             HttpServletResponse response)
             throws IOException, InterruptedException {
         QueryRules.allowOnly(request, "follow", "attempt", "host");
-        if (jobs.get(id).standsForArray()) {
+        JobView job = jobs.get(id);
+        if (job.standsForArray()) {
             throw new ApiException(
                     HttpStatus.UNPROCESSABLE_CONTENT,
                     "is_array",
@@ -73,7 +84,7 @@ class LogRoutes {
         }
         var stream = new JobLogs(jobs, id, attempt, host, chosen -> logsOf(id, chosen, host));
         position(request).ifPresent(stream::resumeAt);
-        send(stream, follow, request, response);
+        send(stream, follow, () -> managers.check(Caller.of(request), job, response), request, response);
     }
 
     @GetMapping("/v1/services/{name}/logs")
@@ -100,7 +111,7 @@ class LogRoutes {
                         replica == null ? chosen.replica() : null));
         position(request)
                 .ifPresent(from -> logs.resumeAt(from, number -> replicas.of(name, since, name + "." + number)));
-        send(logs, follow, request, response);
+        send(logs, follow, () -> {}, request, response);
     }
 
     private static Optional<String> position(HttpServletRequest request) {
@@ -108,13 +119,18 @@ class LogRoutes {
                 .filter(from -> !from.equals(LogProtocol.START));
     }
 
-    private void send(LogSource source, boolean follow, HttpServletRequest request, HttpServletResponse response)
+    private void send(
+            LogSource source,
+            boolean follow,
+            Runnable checkReader,
+            HttpServletRequest request,
+            HttpServletResponse response)
             throws IOException, InterruptedException {
         Caller caller = Caller.of(request);
         FairLimit.Slot slot = readers.take(caller, LogProtocol.TOO_MANY_FOLLOWERS, "logs");
         try (slot;
                 var watch = new HangUpDetector(request)) {
-            var out = new LogReply(response, source, request.getHeader(LogProtocol.FROM_HEADER) != null);
+            var out = new LogReply(response, source, request.getHeader(LogProtocol.FROM_HEADER) != null, checkReader);
             while (source.copyTo(out, follow)) {
                 out.flush();
                 if (watch.callerHasLeft()) {

@@ -47,10 +47,28 @@ public class QueueTable {
                 .toList();
     }
 
+    /** The names of the queues that have the caller among their {@code admins}. */
+    public List<String> managedBy(Caller caller) {
+        return select("").stream()
+                .filter(queue -> hasAdmin(queue.spec(), caller))
+                .map(QueueView::name)
+                .toList();
+    }
+
+    public boolean isManagedBy(Caller caller, String name) {
+        return find(name).filter(queue -> hasAdmin(queue, caller)).isPresent();
+    }
+
+    /** As with owners, only the role user counts: a viewer of the same name does not. */
+    private static boolean hasAdmin(QueueSpec queue, Caller caller) {
+        return caller.role() == Role.USER && queue.admins().contains(caller.user());
+    }
+
     private static boolean admits(QueueSpec queue, Caller caller) {
         return caller.role() == Role.ADMIN
                 || queue.members() == null
-                || queue.members().contains(caller.user());
+                || queue.members().contains(caller.user())
+                || hasAdmin(queue, caller);
     }
 
     public Optional<QueueSpec> find(String name) {

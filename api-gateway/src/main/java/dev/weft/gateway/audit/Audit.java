@@ -3,6 +3,7 @@ package dev.weft.gateway.audit;
 import dev.weft.contracts.access.AuditRecord;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.access.TokenView;
+import dev.weft.contracts.api.Names;
 import dev.weft.contracts.input.InputJson;
 import dev.weft.gateway.GatewaySettings;
 import dev.weft.gateway.access.Permissions;
@@ -41,8 +42,16 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
     private static final Pattern ROUTINE = Pattern.compile(
             "(GET|OPTIONS) .*|POST /v1/jobs|PUT /v1/bundles/.*|.*/(exec|tunnels)/.*/input|.*/traffic|.*/proxy/.*");
 
+    /**
+     * What a user may do as a queue's admin. Only admission knows whose job it is, so every such call is written down first,
+     * and taken back if it was refused or about the user's own jobs.
+     */
+    private static final Pattern JOB_CHANGE =
+            Pattern.compile("POST /v1/jobs/(\\{id}/)?cancel|PUT /v1/jobs/\\{id}/priority|PATCH /v1/jobs/\\{id}");
+
     /** The only bodies that are kept. Any other may hold a secret. */
-    private static final Pattern PUBLIC_BODY = Pattern.compile("PUT /v1/(queues|pools)/.*|POST /v1/hosts/.*/drain");
+    private static final Pattern PUBLIC_BODY = Pattern.compile(
+            "PUT /v1/(queues|pools)/[^/]+|POST /v1/hosts/.*/drain|PUT /v1/jobs/.*/priority|PATCH /v1/jobs/[^/]+");
 
     private final AuditStore store;
     private final RateLimit rate;
@@ -71,7 +80,7 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
         if (token == null || !(handler instanceof HandlerMethod) || !isRecorded(route, token.role())) {
             return true;
         }
-        if (!isTrusted(token.role(), route) && !rate.admits(token.id())) {
+        if (!isTrusted(token.role(), route) && !isProvisional(token.role(), route) && !rate.admits(token.id())) {
             // Without this limit, any token could fill the audit table.
             RateLimit.refuse("too_many_failures", "this token has tried " + route + " too often", response);
             return false;
@@ -97,7 +106,15 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
             HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception failure) {
         if (request.getAttribute(ID_ATTRIBUTE) instanceof Long id) {
             int status = response.getStatus();
-            store.finish(id, status, HttpStatusCode.valueOf(status).is2xxSuccessful() ? detail(request) : null);
+            // After a failure of the server, nobody can say whether the change was made.
+            if (isProvisional(TokenCheck.token(request).role(), Permissions.route(request))
+                    && !response.containsHeader(Names.QUEUE_ADMIN_HEADER)
+                    && failure == null
+                    && !HttpStatusCode.valueOf(status).is5xxServerError()) {
+                store.discard(id);
+            } else {
+                store.finish(id, status, HttpStatusCode.valueOf(status).is2xxSuccessful() ? detail(request) : null);
+            }
         }
     }
 
@@ -107,13 +124,17 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
                 && Permissions.allowed(route).contains(role);
     }
 
+    private static boolean isProvisional(Role role, String route) {
+        return role == Role.USER && JOB_CHANGE.matcher(route).matches();
+    }
+
     private static boolean isRecorded(String route, Role role) {
         if (ROUTINE.matcher(route).matches()) {
             return false;
         }
         Set<Role> allowed = Permissions.allowed(route);
         boolean forAdmins = allowed.contains(Role.ADMIN) && !allowed.contains(Role.USER);
-        return role == Role.ADMIN || forAdmins || route.contains(" /v1/secrets/");
+        return role == Role.ADMIN || forAdmins || route.contains(" /v1/secrets/") || isProvisional(role, route);
     }
 
     private static @Nullable String detail(HttpServletRequest request) {

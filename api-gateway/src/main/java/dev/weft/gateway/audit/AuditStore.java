@@ -11,6 +11,9 @@ public interface AuditStore {
 
     void finish(long id, int status, @Nullable String detail);
 
+    /** Takes back a record that was begun for what turned out to be no admin's action. */
+    void discard(long id);
+
     /** Newest first, from below the id {@code before}; of one user, or of all. */
     List<AuditRecord> list(@Nullable String user, long before, int limit);
 }

@@ -35,6 +35,11 @@ class AuditTable implements AuditStore {
     }
 
     @Override
+    public void discard(long id) {
+        jdbc.update("delete from audit where id = ?", id);
+    }
+
+    @Override
     public List<AuditRecord> list(@Nullable String user, long before, int limit) {
         return jdbc.query(
                 "select * from audit where id < ? and actor = coalesce(?, actor) order by id desc limit ?",

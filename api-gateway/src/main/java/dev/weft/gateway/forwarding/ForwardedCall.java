@@ -3,6 +3,7 @@ package dev.weft.gateway.forwarding;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.api.LogProtocol;
+import dev.weft.contracts.api.Names;
 import dev.weft.gateway.access.TokenCheck;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.HangUpDetector;
@@ -51,7 +52,8 @@ final class ForwardedCall implements AutoCloseable {
             HttpHeaders.CONTENT_LENGTH,
             HttpHeaders.LOCATION,
             HttpHeaders.CACHE_CONTROL,
-            HttpHeaders.RETRY_AFTER);
+            HttpHeaders.RETRY_AFTER,
+            Names.QUEUE_ADMIN_HEADER);
 
     private final Upstream upstream;
     private final HttpServletRequest request;

@@ -36,7 +36,7 @@ public final class CancelCommand extends ClientCommand {
     @Option(
             names = "--user",
             paramLabel = "USER",
-            description = "With --label, for an admin: this user's jobs in place of your own.")
+            description = "With --label, for an admin or a queue's admin: this user's jobs in place of your own.")
     private @Nullable String user;
 
     @Mixin

@@ -32,6 +32,13 @@ public final class QueueCommand {
         private @Nullable List<String> members;
 
         @Option(
+                names = "--admins",
+                paramLabel = "USER",
+                split = ",",
+                description = "Who may read the logs of, cancel and update its jobs. Default: nobody.")
+        private @Nullable List<String> admins;
+
+        @Option(
                 names = "--guaranteed-gpus",
                 paramLabel = "N",
                 description = "GPUs that it can always have. Default: 0.")
@@ -81,6 +88,7 @@ public final class QueueCommand {
         void addFields(ObjectNode given) {
             given.put("pool", pool);
             given.set("members", Json.MAPPER.valueToTree(members));
+            given.set("admins", Json.MAPPER.valueToTree(admins));
             given.put("guaranteedGpus", guaranteedGpus);
             given.put("maxGpus", maxGpus);
             given.put("maxGpusPerUser", maxGpusPerUser);

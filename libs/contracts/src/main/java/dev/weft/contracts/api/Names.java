@@ -10,6 +10,9 @@ public final class Names {
     /** The header in which the gateway tells an inner service who is calling. */
     public static final String USER_HEADER = "X-Weft-User";
 
+    /** Marks a reply to a caller who has acted on another user's jobs as an admin of their queue. */
+    public static final String QUEUE_ADMIN_HEADER = "Weft-As-Queue-Admin";
+
     public static final String IDEMPOTENCY_HEADER = "Idempotency-Key";
     public static final String LAST_EVENT_HEADER = "Last-Event-ID";
 

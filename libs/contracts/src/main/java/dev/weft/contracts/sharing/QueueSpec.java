@@ -59,10 +59,16 @@ public record QueueSpec(
         @ApiField(
                 value = "Whether a job needs a time limit to borrow that part, rather than an estimate.",
                 orElse = "true")
-        boolean strict)
+        boolean strict,
+
+        @ApiField(
+                value = "The users who may read the logs of, cancel and update its jobs. They may use it too.",
+                expected = "an array of users' names")
+        List<@Format(NAME) String> admins)
         implements CrossChecked {
     public QueueSpec {
         members = members == null ? null : members.stream().distinct().toList();
+        admins = admins == null ? List.of() : admins.stream().distinct().toList();
     }
 
     @Override
