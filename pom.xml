@@ -61,6 +61,7 @@
     <progressbar.version>0.10.2</progressbar.version>
     <spotless.version>3.11.0</spotless.version>
     <spring-cloud-gateway.version>5.1.0</spring-cloud-gateway.version>
+    <standardwebhooks.version>1.3.0</standardwebhooks.version>
     <swagger-ui.version>5.34.0</swagger-ui.version>
     <xz.version>1.11</xz.version>
   </properties>
@@ -182,6 +183,11 @@
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit-junit6</artifactId>
         <version>${archunit.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.standardwebhooks</groupId>
+        <artifactId>standardwebhooks</artifactId>
+        <version>${standardwebhooks.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.commons</groupId>

@@ -153,6 +153,25 @@ tests:
             exp_annotations: { summary: "A job of queue vision has waited for over a day. weft jobs says why." }
   - interval: 1m
     input_series:
+      - { series: 'weft_webhook_lag_seconds{queue="vision"}', values: 0+60x30 }
+      - { series: 'weft_webhook_given_up_events_total{queue="vision"}', values: 3x20 4x90 }
+    alert_rule_test:
+      - { alertname: WeftWebhookBehind, eval_time: 14m }
+      - alertname: WeftWebhookBehind
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: { queue: vision, severity: warning }
+            exp_annotations:
+              summary: "An event has waited over 15 minutes for the webhook of queue vision. weft queue show says why."
+      - { alertname: WeftWebhookGaveUp, eval_time: 19m }
+      - alertname: WeftWebhookGaveUp
+        eval_time: 23m
+        exp_alerts:
+          - exp_labels: { queue: vision, severity: warning }
+            exp_annotations: { summary: "The webhook of queue vision has lost events. weft queue show says how many." }
+      - { alertname: WeftWebhookGaveUp, eval_time: 90m }
+  - interval: 1m
+    input_series:
       - { series: 'weft_http_requests_seconds_count{component="gateway", outcome="SERVER_ERROR"}', values: 0+10x30 }
       - { series: 'weft_http_requests_seconds_count{component="gateway", outcome="SUCCESS"}', values: 0+90x30 }
     alert_rule_test:

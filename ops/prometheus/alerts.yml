@@ -83,6 +83,16 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A job of queue {{ $labels.queue }} has waited for over a day. weft jobs says why."
+      - alert: WeftWebhookBehind
+        expr: max by (queue) (weft_webhook_lag_seconds) > 900
+        labels: { severity: warning }
+        annotations:
+          summary: "An event has waited over 15 minutes for the webhook of queue {{ $labels.queue }}. weft queue show says why."
+      - alert: WeftWebhookGaveUp
+        expr: max by (queue) (increase(weft_webhook_given_up_events_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The webhook of queue {{ $labels.queue }} has lost events. weft queue show says how many."
       - alert: WeftGatewayErrors
         expr: sum(rate(weft_http_requests_seconds_count{component="gateway", outcome="SERVER_ERROR"}[5m])) / sum(rate(weft_http_requests_seconds_count{component="gateway"}[5m])) > 0.05
         for: 10m

@@ -88,6 +88,31 @@
       "404": {description: no_such_queue}
       "409": {description: queue_in_use}
 
+/v1/queues/{name}/webhook-secret:
+  get:
+    operationId: getWebhookSecret
+    tags: [Sharing]
+    x-service: admission
+    summary: Read the secret with which a queue's events are signed
+    responses:
+      "200":
+        description: The secret.
+        content: {application/json: {schema: {$ref: "#/components/schemas/WebhookSecret"}}}
+      "404": {description: no_such_queue or no_such_secret}
+  post:
+    operationId: rotateWebhookSecret
+    tags: [Sharing]
+    x-service: admission
+    summary: Replace that secret
+    description: For 24 hours, events are signed with the previous secret too.
+    requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/WebhookSecretRequest"}}}, required: true}
+    responses:
+      "200":
+        description: The new secret.
+        content: {application/json: {schema: {$ref: "#/components/schemas/WebhookSecret"}}}
+      "400": {description: "malformed_json, unknown_field or invalid_field"}
+      "404": {description: no_such_queue}
+
 /v1/usage:
   get:
     operationId: getUsage

@@ -53,6 +53,7 @@ class DescriptionTest {
                         "/v1/audit",
                         "/v1/queues",
                         "/v1/queues/{name}",
+                        "/v1/queues/{name}/webhook-secret",
                         "/v1/pools",
                         "/v1/pools/{name}",
                         "/v1/usage",

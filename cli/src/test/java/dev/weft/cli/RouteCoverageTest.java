@@ -48,6 +48,8 @@ class RouteCoverageTest {
             "queue put q",
             "queue show q",
             "queue delete q",
+            "queue webhook-secret q",
+            "queue webhook-secret q --rotate",
             "pool put p",
             "pool show p",
             "pool delete p",

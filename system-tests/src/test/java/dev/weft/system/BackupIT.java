@@ -23,6 +23,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
@@ -37,6 +38,9 @@ import tools.jackson.databind.JsonNode;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @Tag("slow")
 class BackupIT {
+    @AutoClose
+    private static final WebhookReceiver RECEIVER = new WebhookReceiver();
+
     @TempDir
     static Path folder;
 
@@ -120,6 +124,16 @@ class BackupIT {
         Path code = Files.createDirectory(folder.resolve("code"));
         Files.write(code.resolve("weights"), weights);
         String bundle = stack.weft("upload", code.toString()).awaitOutput("[0-9a-f]{64}");
+        RECEIVER.answer(request -> 503);
+        before.client().putQueue("hooked", Map.of("webhook", RECEIVER.url()));
+        String signing = Caller.json(before.get("/v1/queues/hooked/webhook-secret"))
+                .path("secret")
+                .asString();
+        before.submit("true", "queue", "hooked", "after", List.of(running));
+        String undelivered = Caller.patiently()
+                .until(RECEIVER::requests, all -> !all.isEmpty())
+                .get(0)
+                .id();
         List<String> onTheirWay;
         try (var backstage = new Backstage(stack)) {
             onTheirWay = backstage.strand(() -> before.submit(note));
@@ -132,6 +146,7 @@ class BackupIT {
         assertThat(before.client().get(running).state()).isEqualTo(JobState.RUNNING);
         succeed(stack.weft("down"));
         Files.delete(starts);
+        RECEIVER.answer(request -> 204);
         Path newer = folder.resolve("newer.zip");
         succeed(stack.weft("backup", newer.toString()));
         addMigration(newer);
@@ -152,6 +167,11 @@ class BackupIT {
         onTheirWay.forEach(after::awaitEnd);
         assertThat(after.client().logs(ended.id())).contains("has no record of this attempt");
         assertSecretOpens(after);
+        assertThat(RECEIVER.awaitTaken(2))
+                .allMatch(request -> request.isSignedBy(signing))
+                .map(WebhookReceiver.Request::id)
+                .startsWith(undelivered);
+        after.client().putQueue("hooked", Map.of());
         assertThat(after.client()
                         .logs(after.awaitEnd(after.submit("sha256sum weights", "bundle", bundle))
                                 .id()))

@@ -77,6 +77,14 @@ record Monitoring(Prometheus prometheus, Caller admin, Bus bus) {
     }
 
     void assertEveryDashboardAndAlertFindsData() throws Exception {
+        try (var receiver = new WebhookReceiver()) {
+            admin.client().putQueue("hooked", Map.of("webhook", receiver.url()));
+            assertEveryQueryFindsData();
+            admin.send("DELETE", "/v1/queues/hooked", "");
+        }
+    }
+
+    private void assertEveryQueryFindsData() throws Exception {
         var everyPool = new Dashboards(".*", Duration.ofHours(1));
         List<String> empty = new ArrayList<>(everyPool.queries());
         empty.addAll(Dashboards.metricsOfAlerts());

@@ -47,7 +47,7 @@ class RoutesIT {
         Set<Role> roles() {
             String route = toString();
             if (route.matches(
-                    "\\w+ /(actuator|v1/tokens|v1/audit|v1/restore).*|(PUT|POST|DELETE) /v1/(queues|pools|hosts).*")) {
+                    "\\w+ /(actuator|v1/tokens|v1/audit|v1/restore).*|(PUT|POST|DELETE) /v1/(queues|pools|hosts).*|.*/webhook-secret")) {
                 return Set.of(Role.ADMIN);
             } else if (pattern.startsWith("/host/")) {
                 return pattern.equals(HostProtocol.JOIN) ? Set.of(Role.ADMIN, Role.JOIN) : Set.of(Role.HOST);

@@ -2,6 +2,7 @@ package dev.weft.admission.jobs;
 
 import dev.weft.admission.events.EventFeed;
 import dev.weft.admission.events.EventLog;
+import dev.weft.admission.webhooks.WebhookOutbox;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.platform.Worker;
@@ -14,7 +15,7 @@ import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Reacts to jobs' changes of state. In one transaction it numbers them for the event stream, and releases or cancels
+ * Reacts to jobs' changes of state. In one transaction it numbers them for the event stream and the webhooks, and releases or cancels
  * the jobs that depend on them. Those changes are events too, so a failure travels down a chain of dependencies. It
  * also announces the jobs that stay held.
  */
@@ -27,6 +28,7 @@ class DependencyReleaser extends Worker {
 
     private final EventLog log;
     private final EventFeed feed;
+    private final WebhookOutbox webhooks;
     private final Dependencies dependencies;
     private final JobArrays arrays;
     private final HoldAnnouncer announcer;
@@ -36,6 +38,7 @@ class DependencyReleaser extends Worker {
     DependencyReleaser(
             EventLog log,
             EventFeed feed,
+            WebhookOutbox webhooks,
             Dependencies dependencies,
             JobArrays arrays,
             HoldAnnouncer announcer,
@@ -43,6 +46,7 @@ class DependencyReleaser extends Worker {
         super("admission-sequel");
         this.log = log;
         this.feed = feed;
+        this.webhooks = webhooks;
         this.dependencies = dependencies;
         this.arrays = arrays;
         this.announcer = announcer;
@@ -59,8 +63,10 @@ class DependencyReleaser extends Worker {
         log.awaitChanges(POLL_INTERVAL);
         if (log.hasUnnumbered() || announcer.hasDue()) {
             transactions.executeWithoutResult(status -> {
-                follow(log.numberSome());
+                List<JobEvent> events = log.numberSome();
+                follow(events);
                 announcer.announceSome();
+                webhooks.add(events);
                 log.announceOnCommit();
             });
         }

@@ -71,6 +71,11 @@ public class QueueTable {
                 || hasAdmin(queue, caller);
     }
 
+    /** Refuses a name that no queue has. The queue cannot be deleted until the current transaction ends. */
+    public void require(String name) {
+        first("where name = ? for key share", name).orElseThrow(() -> SharingUpdates.missing("queue", name));
+    }
+
     public Optional<QueueSpec> find(String name) {
         return first("where name = ?", name);
     }
@@ -88,12 +93,13 @@ public class QueueTable {
         return select("where pool = ? order by name", pool);
     }
 
+    /** The webhook is left to {@link QueueWebhooks}, so no spec that is read from here holds its URL. */
     void save(String name, QueueSpec queue) {
         jdbc.update(
                 "insert into queue values (?, ?, ?) on conflict (name) do update set pool = excluded.pool, spec = excluded.spec",
                 name,
                 queue.pool(),
-                Json.write(queue));
+                Json.write(queue.withWebhook(null)));
     }
 
     void delete(String name) {

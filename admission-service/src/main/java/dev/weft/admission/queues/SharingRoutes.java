@@ -6,6 +6,7 @@ import dev.weft.contracts.sharing.PoolView;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.contracts.sharing.QueueView;
 import dev.weft.platform.web.Bodies;
+import dev.weft.platform.web.Caller;
 import dev.weft.platform.web.QueryRules;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -26,26 +27,30 @@ import org.springframework.web.bind.annotation.RestController;
 class SharingRoutes {
     private final SharingUpdates sharing;
     private final QueueTable queues;
+    private final QueueWebhooks webhooks;
     private final PoolTable pools;
 
-    SharingRoutes(SharingUpdates sharing, QueueTable queues, PoolTable pools) {
+    SharingRoutes(SharingUpdates sharing, QueueTable queues, QueueWebhooks webhooks, PoolTable pools) {
         this.sharing = sharing;
         this.queues = queues;
+        this.webhooks = webhooks;
         this.pools = pools;
     }
 
     @PutMapping("/v1/queues/{name}")
     QueueView putQueue(@PathVariable String name, HttpServletRequest request) throws IOException {
         QueueSpec spec = Bodies.record(request, QueueSpec.class);
-        return sharing.putQueue(checked(name, request), spec);
+        return shown(sharing.putQueue(checked(name, request), spec), request);
     }
 
     @GetMapping("/v1/queues/{name}")
     QueueView queue(@PathVariable String name, HttpServletRequest request) {
-        return new QueueView(
-                name,
-                queues.find(checked(name, request)).orElseThrow(() -> SharingUpdates.missing("queue", name)),
-                null);
+        QueueSpec spec = queues.find(checked(name, request)).orElseThrow(() -> SharingUpdates.missing("queue", name));
+        return shown(new QueueView(name, spec, null), request);
+    }
+
+    private QueueView shown(QueueView queue, HttpServletRequest request) {
+        return webhooks.shownTo(Caller.of(request), List.of(queue)).get(0);
     }
 
     @GetMapping("/v1/queues")
@@ -53,7 +58,11 @@ class SharingRoutes {
             @RequestParam(defaultValue = QueryRules.DEFAULT_LIMIT) int limit,
             @RequestParam(defaultValue = "") String cursor,
             HttpServletRequest request) {
-        return page(request, limit, count -> queues.after(cursor, count), QueueView::name);
+        return page(
+                request,
+                limit,
+                count -> webhooks.shownTo(Caller.of(request), queues.after(cursor, count)),
+                QueueView::name);
     }
 
     @DeleteMapping("/v1/queues/{name}")

@@ -25,6 +25,7 @@ public class SharingUpdates {
     private static final int MAX_QUEUES_IN_POOL = 1000;
 
     private final QueueTable queues;
+    private final QueueWebhooks webhooks;
     private final PoolTable pools;
     private final List<QueueContents> tenants;
     private final Overbooking overbooking;
@@ -33,12 +34,14 @@ public class SharingUpdates {
 
     SharingUpdates(
             QueueTable queues,
+            QueueWebhooks webhooks,
             PoolTable pools,
             List<QueueContents> tenants,
             Overbooking overbooking,
             JdbcTemplate jdbc,
             Outbox outbox) {
         this.queues = queues;
+        this.webhooks = webhooks;
         this.pools = pools;
         this.tenants = tenants;
         this.overbooking = overbooking;
@@ -106,6 +109,7 @@ public class SharingUpdates {
                 left.isPresent() ? 0 : before.map(QueueSpec::guaranteedGpus).orElse(0);
         checkPoolCanHold(name, spec, pool, spec.guaranteedGpus() > guaranteedBefore);
         queues.save(name, spec);
+        webhooks.set(name, spec.webhook());
         left.ifPresent(this::publish);
         publish(spec.pool());
         return new QueueView(name, spec, overbooking.warning(spec.pool(), name));

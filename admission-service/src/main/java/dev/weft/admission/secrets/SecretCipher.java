@@ -25,7 +25,7 @@ import org.springframework.stereotype.Component;
 
 /** Encrypts values with AES-256-GCM, under a key that is in a file and not in the database. */
 @Component
-class SecretCipher {
+public class SecretCipher {
     private static final String SETTING = "weft.admission.secrets-key-file";
     private static final int MIN_KEY_CHARS = 32;
     private static final int NONCE_BYTES = 12;
@@ -34,12 +34,12 @@ class SecretCipher {
     private final SecureRandom random = new SecureRandom();
     private final @Nullable SecretKey key;
 
-    SecretCipher(@Value("${" + SETTING + ":}") String file) throws GeneralSecurityException {
+    public SecretCipher(@Value("${" + SETTING + ":}") String file) throws GeneralSecurityException {
         key = file.isBlank() ? null : read(file);
     }
 
     /** {@code label} is authenticated with the value, so that a value moved to another row cannot be opened. */
-    byte[] encrypt(String value, String label) {
+    public byte[] encrypt(String value, String label) {
         byte[] nonce = new byte[NONCE_BYTES];
         random.nextBytes(nonce);
         try {
@@ -54,7 +54,7 @@ class SecretCipher {
     }
 
     /** Empty if it was sealed with another key or label. */
-    Optional<String> decrypt(byte[] sealed, String label) {
+    public Optional<String> decrypt(byte[] sealed, String label) {
         try {
             Cipher cipher = cipher(Cipher.DECRYPT_MODE, Arrays.copyOf(sealed, NONCE_BYTES), label);
             return Optional.of(new String(cipher.doFinal(sealed, NONCE_BYTES, sealed.length - NONCE_BYTES), UTF_8));

@@ -69,6 +69,8 @@ public class Permissions implements HandlerInterceptor, WebMvcConfigurer {
             allow("GET /v1/queues", ADMIN, USER, VIEWER),
             allow("GET /v1/queues/*", ADMIN, USER, VIEWER),
             allow("DELETE /v1/queues/*", ADMIN),
+            allow("GET /v1/queues/*/webhook-secret", ADMIN),
+            allow("POST /v1/queues/*/webhook-secret", ADMIN),
             allow("PUT /v1/pools/*", ADMIN),
             allow("GET /v1/pools", ADMIN, USER, VIEWER),
             allow("GET /v1/pools/*", ADMIN, USER, VIEWER),

@@ -26,6 +26,8 @@ import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Writes down an admin action before it is taken, so that none goes unrecorded, and its outcome afterwards. It goes by
@@ -144,9 +146,16 @@ public class Audit implements HandlerInterceptor, WebMvcConfigurer {
         return Bodies.alreadyRead(request)
                 .filter(body -> body.length > 0
                         && PUBLIC_BODY.matcher(Permissions.route(request)).matches())
-                .map(body -> cut(InputJson.parse(body).toString(), MAX_DETAIL_CHARS))
+                .map(body -> cut(withoutWebhook(InputJson.parse(body)).toString(), MAX_DETAIL_CHARS))
                 .or(() -> Optional.ofNullable(request.getQueryString()).map(query -> cut(query, MAX_DETAIL_CHARS)))
                 .orElse(null);
+    }
+
+    /** A webhook's URL often holds a credential. */
+    private static JsonNode withoutWebhook(JsonNode body) {
+        return body instanceof ObjectNode fields && fields.hasNonNull("webhook")
+                ? fields.put("webhook", "(hidden)")
+                : body;
     }
 
     private static String cut(String text, int maxChars) {

@@ -34,6 +34,8 @@ import dev.weft.contracts.sharing.PoolView;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.contracts.sharing.QueueView;
 import dev.weft.contracts.sharing.UsageReport;
+import dev.weft.contracts.sharing.WebhookSecret;
+import dev.weft.contracts.sharing.WebhookSecretRequest;
 import dev.weft.contracts.tunnel.TunnelRequest;
 import dev.weft.contracts.tunnel.TunnelView;
 import dev.weft.gateway.access.TokenRequest;
@@ -70,6 +72,7 @@ public final class ApiDocument {
             Map.entry("TunnelRequest", TunnelRequest.class),
             Map.entry("Drain", DrainRequest.class),
             Map.entry("QueueSpec", QueueSpec.class),
+            Map.entry("WebhookSecretRequest", WebhookSecretRequest.class),
             Map.entry("PoolSpec", PoolSpec.class),
             Map.entry("SecretRequest", SecretRequest.class),
             Map.entry("TokenRequest", TokenRequest.class));
@@ -100,7 +103,8 @@ public final class ApiDocument {
             RestorePoint.class,
             TrafficReceipt.class,
             TunnelView.class,
-            UsageReport.class);
+            UsageReport.class,
+            WebhookSecret.class);
 
     /**
      * One method of one path.

@@ -2,7 +2,9 @@ package dev.weft.client.api;
 
 import dev.weft.contracts.api.Page;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.sharing.WebhookSecretRequest;
 import java.io.PrintStream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The routes of queues, pools and usage. */
@@ -26,6 +28,19 @@ public final class SharingCalls extends RouteGroup {
 
     public void delete(String kind, String name) {
         transport.delete(namedPath(kind, name));
+    }
+
+    public JsonNode webhookSecret(String queue) {
+        return transport.get(webhookSecretPath(queue));
+    }
+
+    /** Weft makes the new secret if none is given. */
+    public JsonNode rotateWebhookSecret(String queue, @Nullable String secret) {
+        return transport.post(webhookSecretPath(queue), Json.write(new WebhookSecretRequest(secret)), null);
+    }
+
+    private static String webhookSecretPath(String queue) {
+        return namedPath("queue", queue) + "/webhook-secret";
     }
 
     public Page<JsonNode> usage(Query query) {

@@ -14,7 +14,8 @@ import tools.jackson.databind.node.ObjectNode;
             QueueCommand.Put.class,
             SettingsCommands.Listing.class,
             SettingsCommands.Show.class,
-            SettingsCommands.Delete.class
+            SettingsCommands.Delete.class,
+            WebhookSecretCommand.class
         })
 public final class QueueCommand {
     private QueueCommand() {}
@@ -37,6 +38,9 @@ public final class QueueCommand {
                 split = ",",
                 description = "Who may read the logs of, cancel and update its jobs. Default: nobody.")
         private @Nullable List<String> admins;
+
+        @Option(names = "--webhook", paramLabel = "URL", description = "Where its jobs' events are sent, signed.")
+        private @Nullable String webhook;
 
         @Option(
                 names = "--guaranteed-gpus",
@@ -89,6 +93,7 @@ public final class QueueCommand {
             given.put("pool", pool);
             given.set("members", Json.MAPPER.valueToTree(members));
             given.set("admins", Json.MAPPER.valueToTree(admins));
+            given.put("webhook", webhook);
             given.put("guaranteedGpus", guaranteedGpus);
             given.put("maxGpus", maxGpus);
             given.put("maxGpusPerUser", maxGpusPerUser);

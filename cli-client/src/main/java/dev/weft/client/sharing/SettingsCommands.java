@@ -37,7 +37,13 @@ final class SettingsCommands {
         int show(JsonNode item) {
             output.print(item, out -> {
                 var table = new Table();
-                settings(item).forEachEntry((field, value) -> table.row(field, text(value)));
+                settings(item).forEachEntry((field, value) -> {
+                    if (value.isObject()) {
+                        value.forEachEntry((part, detail) -> table.row(field + "." + part, text(detail)));
+                    } else {
+                        table.row(field, text(value));
+                    }
+                });
                 table.print(out);
                 Warnings.print(item, out);
             });
@@ -49,7 +55,11 @@ final class SettingsCommands {
         return ((ObjectNode) item).deepCopy().without("warning");
     }
 
+    /** In a list, a status is shown by its state alone. */
     private static String text(JsonNode value) {
+        if (value.isObject()) {
+            return value.path("state").asString();
+        }
         return value.isNull()
                 ? DisplayFormat.NONE
                 : value.isArray() ? value.toString().replace("\"", "") : value.asString();

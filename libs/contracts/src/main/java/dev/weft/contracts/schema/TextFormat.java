@@ -3,6 +3,8 @@ package dev.weft.contracts.schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weft.contracts.json.ByteSizes;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
@@ -36,6 +38,10 @@ public enum TextFormat {
     /** An absolute path, which is given one spelling so that two can be compared. */
     NORMALIZED_PATH(4096),
     URL_PATH(1024),
+    /** An absolute http or https URL, which may hold a credential. */
+    HTTP_URL(2048),
+    /** A signing key, as Standard Webhooks writes it. */
+    WEBHOOK_SECRET(94),
     /** With or without SIG, in any letter case. It is stored as {@code USR1}. */
     SIGNAL(128),
     /** An amount of memory with its unit. */
@@ -59,6 +65,12 @@ public enum TextFormat {
 
     /** A path and a query, in the characters that a URL may carry. */
     private static final Pattern URL_PATH_PATTERN = Pattern.compile("/([\\w.~!$&'()*+,;=:@/?-]|%\\p{XDigit}{2})*+");
+
+    /** Four characters of Base64 hold three bytes. */
+    private static final Pattern WEBHOOK_SECRET_PATTERN =
+            Pattern.compile("whsec_((_{4}){8,20}(_{4}|_{3}=|_{2}==)?|_{84}_{2}==)".replace("_{", "[A-Za-z0-9+/]{"));
+
+    private static final int MAX_PORT = 65_535;
 
     /** Those that a program can catch and that are commonly used to ask something of it. */
     private static final List<String> SIGNALS = List.of("USR1", "USR2", "HUP", "INT", "QUIT", "TERM", "ALRM", "URG");
@@ -93,6 +105,8 @@ public enum TextFormat {
             case ABSOLUTE_PATH -> absolutePath(field);
             case NORMALIZED_PATH -> normalizedPath(field);
             case URL_PATH -> matching(field, URL_PATH_PATTERN, "a URL's path, such as \"/health\"");
+            case HTTP_URL -> httpUrl(field);
+            case WEBHOOK_SECRET -> unquoted(field, WEBHOOK_SECRET_PATTERN, "whsec_ and then 24 to 64 bytes in Base64");
             case BUNDLE_ID -> matching(field, SHA256_PATTERN, "a bundle's id: 64 hexadecimal digits in lower case");
             case SIGNAL -> signal(field);
             case MEMORY -> memory(field);
@@ -122,6 +136,27 @@ public enum TextFormat {
                 .stringValueOpt()
                 .filter(pattern.asMatchPredicate())
                 .orElseThrow(() -> field.invalid("must be " + expected));
+    }
+
+    private String httpUrl(JsonField field) {
+        return field.json()
+                .stringValueOpt()
+                .filter(text -> text.length() <= maxChars && isHttpUrl(text))
+                .orElseThrow(() ->
+                        field.invalid("must be an http:// or https:// URL with a host's name or address, of at most "
+                                + maxChars + " ASCII characters and without spaces"));
+    }
+
+    private static boolean isHttpUrl(String text) {
+        try {
+            var url = new URI(text);
+            return text.matches("(?i)https?://\\p{Graph}+")
+                    && url.getHost() != null
+                    && url.getPort() != 0
+                    && url.getPort() <= MAX_PORT;
+        } catch (URISyntaxException malformed) {
+            return false;
+        }
     }
 
     private String secretValue(JsonField field) {

@@ -1,9 +1,11 @@
 package dev.weft.contracts.sharing;
 
+import static dev.weft.contracts.schema.TextFormat.HTTP_URL;
 import static dev.weft.contracts.schema.TextFormat.NAME;
 
 import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.jobs.PolicySpec;
+import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.ApiField;
 import dev.weft.contracts.schema.ApiObject;
 import dev.weft.contracts.schema.Bounds;
@@ -14,6 +16,7 @@ import dev.weft.contracts.schema.JsonField;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A queue's rules. */
 @ApiObject(example = "{\"guaranteedGpus\": 8}")
@@ -64,11 +67,21 @@ public record QueueSpec(
         @ApiField(
                 value = "The users who may read the logs of, cancel and update its jobs. They may use it too.",
                 expected = "an array of users' names")
-        List<@Format(NAME) String> admins)
+        List<@Format(NAME) String> admins,
+
+        @ApiField("An http or https URL that is sent its jobs' events, signed. Only admins can read it back.")
+        @Nullable
+        @Format(HTTP_URL)
+        String webhook)
         implements CrossChecked {
     public QueueSpec {
         members = members == null ? null : members.stream().distinct().toList();
         admins = admins == null ? List.of() : admins.stream().distinct().toList();
+    }
+
+    public QueueSpec withWebhook(@Nullable String url) {
+        ObjectNode fields = Json.MAPPER.valueToTree(this);
+        return Json.MAPPER.treeToValue(fields.put("webhook", url), QueueSpec.class);
     }
 
     @Override
