@@ -172,6 +172,18 @@ tests:
       - { alertname: WeftWebhookGaveUp, eval_time: 90m }
   - interval: 1m
     input_series:
+      - { series: 'weft_queue_longest_idle_seconds{pool="default", queue="vision"}', values: 0+60x35 0x5 }
+      - { series: 'weft_queue_longest_idle_seconds{pool="default", queue="speech"}', values: 0+60x19 0+60x20 }
+    alert_rule_test:
+      - { alertname: WeftJobIdle, eval_time: 29m }
+      - alertname: WeftJobIdle
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: { pool: default, queue: vision, severity: warning }
+            exp_annotations: { summary: "A job of queue vision has held idle GPUs for over 30 minutes. weft jobs --idle names it." }
+      - { alertname: WeftJobIdle, eval_time: 38m }
+  - interval: 1m
+    input_series:
       - { series: 'weft_http_requests_seconds_count{component="gateway", outcome="SERVER_ERROR"}', values: 0+10x30 }
       - { series: 'weft_http_requests_seconds_count{component="gateway", outcome="SUCCESS"}', values: 0+90x30 }
     alert_rule_test:

@@ -93,6 +93,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The webhook of queue {{ $labels.queue }} has lost events. weft queue show says how many."
+      - alert: WeftJobIdle
+        expr: max by (pool, queue) (weft_queue_longest_idle_seconds) > 1800
+        labels: { severity: warning }
+        annotations:
+          summary: "A job of queue {{ $labels.queue }} has held idle GPUs for over 30 minutes. weft jobs --idle names it."
       - alert: WeftGatewayErrors
         expr: sum(rate(weft_http_requests_seconds_count{component="gateway", outcome="SERVER_ERROR"}[5m])) / sum(rate(weft_http_requests_seconds_count{component="gateway"}[5m])) > 0.05
         for: 10m

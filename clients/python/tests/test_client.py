@@ -8,7 +8,7 @@ import pickle
 import tempfile
 import threading
 import unittest
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
@@ -89,6 +89,12 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(queued.expected_start, datetime(2026, 6, 15, 12, tzinfo=timezone.utc))
         self.assertEqual(queued.latest_start, datetime(2026, 6, 15, 13, 30, tzinfo=timezone.utc))
         self.assertIsNone(client.get("j").latest_start)
+
+    def test_an_idle_job_says_for_how_long(self) -> None:
+        idle = {"id": "j", "name": "n", "state": "running", "attempts": [{}, {"idleFor": "PT26H2.5S"}]}
+        client = self.client(whole(200, {"items": [idle], "next": None}), job("running"))
+        self.assertEqual([found.idle_for for found in client.jobs(idle=True)], [timedelta(hours=26, seconds=2.5)])
+        self.assertIsNone(client.get("j").idle_for)
 
     def test_events_hold_warnings_only_if_they_are_asked_for(self) -> None:
         data = {"id": 4, "jobId": "j", "state": "queued", "warning": {"code": "deadline_at_risk", "message": "late"}}

@@ -74,12 +74,13 @@ class Client:
         array: Job | str | None = None,
         queue: str | None = None,
         user: str | None = None,
+        idle: bool = False,
     ) -> Iterator[Job]:
-        """Newest first, through all pages."""
+        """Newest first, through all pages. With `idle`, only running jobs whose GPUs are all idle."""
         picked = {"state": states, "label": _pairs(labels), "array": array and _id(array), "queue": queue, "user": user}
         cursor = None
         while True:
-            page = self._http.json("GET", "/v1/jobs" + query(**picked, cursor=cursor))
+            page = self._http.json("GET", "/v1/jobs" + query(**picked, idle="true" if idle else None, cursor=cursor))
             yield from map(Job.of, page["items"])
             if (cursor := page["next"]) is None:
                 return

@@ -66,6 +66,8 @@ class JobSpec(_Launch, _Class, total=False):
     timeLimit: str
     finishBy: Moment
     retries: int
+    idleTimeout: str
+    noOutputTimeout: str
     ports: list[int]
     features: dict[str, float | str]
     after: list[str]

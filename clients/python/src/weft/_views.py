@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -27,6 +28,14 @@ def _time(text: str | None) -> datetime | None:
     return datetime.fromisoformat(text[:19]).replace(tzinfo=timezone.utc) if text else None
 
 
+def _duration(text: str | None) -> timedelta | None:
+    """The API writes a length of time in hours, minutes and seconds, as in PT1H2.5S."""
+    if not text:
+        return None
+    parts = {unit: float(number) for number, unit in re.findall(r"([\d.]+)([HMS])", text)}
+    return timedelta(hours=parts.get("H", 0), minutes=parts.get("M", 0), seconds=parts.get("S", 0))
+
+
 @dataclass(frozen=True)
 class Job:
     """A job or a whole array, as it was when it was read."""
@@ -46,6 +55,11 @@ class Job:
     @property
     def ended(self) -> bool:
         return self.state in ENDED
+
+    @property
+    def idle_for(self) -> timedelta | None:
+        """How long all its GPUs have been idle. None unless it runs, and each of them is known to be idle."""
+        return _duration(self.raw["attempts"][-1].get("idleFor")) if self.raw["attempts"] else None
 
     @property
     def expected_start(self) -> datetime | None:

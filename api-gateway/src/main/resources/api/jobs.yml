@@ -10,6 +10,10 @@
       - {$ref: "#/components/parameters/user"}
       - {$ref: "#/components/parameters/label"}
       - {$ref: "#/components/parameters/array"}
+      - name: idle
+        in: query
+        description: "Only running jobs whose GPUs are all idle. Their last attempt's idleFor says for how long."
+        schema: {type: boolean}
       - {$ref: "#/components/parameters/limit"}
       - {$ref: "#/components/parameters/cursor"}
     responses:
@@ -17,6 +21,7 @@
         description: A page of jobs.
         content: {application/json: {schema: {$ref: "#/components/schemas/JobPage"}}}
       "400": {description: invalid_field or unknown_field}
+      "503": {description: "scheduler_unavailable: with idle, if the allocator does not answer"}
   post:
     operationId: submitJob
     tags: [Jobs]

@@ -9,6 +9,7 @@ import dev.weft.admission.resync.StateResender;
 import dev.weft.admission.services.ServiceUpdates;
 import dev.weft.admission.services.StoredReplicas;
 import dev.weft.admission.usage.UsageLedger;
+import dev.weft.contracts.bus.GpuTimeMeasured;
 import dev.weft.contracts.bus.HostRegistered;
 import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobEstimated;
@@ -71,6 +72,8 @@ public class AdmissionApplication {
         if (message instanceof ReplicaChanged change) {
             holds.record(change);
             replicas.record(change);
+        } else if (message instanceof GpuTimeMeasured measured) {
+            holds.record(measured);
         } else if (message instanceof ServiceEndpoints endpoints) {
             services.record(endpoints);
         } else if (message instanceof HostRegistered host) {

@@ -45,6 +45,9 @@ public class AllocatorQueries {
         @PostExchange("/internal/jobs")
         List<LiveJobStatus> jobs(UriBuilderFactory allocator, @RequestBody List<String> ids);
 
+        @GetExchange("/internal/idle-jobs")
+        List<String> idleJobs(UriBuilderFactory allocator);
+
         @PostExchange("/internal/services")
         List<LiveServiceStatus> services(UriBuilderFactory allocator, @RequestBody List<String> names);
 
@@ -71,6 +74,11 @@ public class AllocatorQueries {
     public Optional<Map<String, LiveJobStatus>> jobs(List<String> ids) {
         return askAllocator(allocator -> routes.jobs(allocator, ids))
                 .map(jobs -> jobs.stream().collect(Collectors.toMap(LiveJobStatus::jobId, job -> job)));
+    }
+
+    /** The ids of the running jobs whose GPUs are all idle. */
+    public Optional<List<String>> idleJobs() {
+        return askAllocator(routes::idleJobs);
     }
 
     /** By name, and without the services that it does not have. */

@@ -9,6 +9,7 @@ import dev.weft.contracts.jobs.Cancellations;
 import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.PriorityRequest;
+import dev.weft.contracts.json.Json;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.Caller;
@@ -67,7 +68,7 @@ class JobRoutes {
         JobRequest asked = JobRequest.read(
                 Bodies.json(request, JobRequest.class), Caller.of(request).defaultQueue());
         QueryRules.allowOnly(request, "dryRun");
-        if (isDryRun(request)) {
+        if (isTrue(request, "dryRun")) {
             return ResponseEntity.ok(reasons.dryRun(
                     submissions.check(Caller.of(request), asked),
                     dependencies.check(asked.after()).obstacle()));
@@ -79,11 +80,11 @@ class JobRoutes {
                 : ResponseEntity.ok(reasons.explain(job));
     }
 
-    /** Any value but true or false is refused, since a typing mistake would otherwise submit the job. */
-    private static boolean isDryRun(HttpServletRequest request) {
-        String given = String.join(",", request.getParameterMap().getOrDefault("dryRun", new String[] {"false"}));
+    /** Any value but true or false is refused, since a typing mistake would otherwise submit a job or drop a filter. */
+    private static boolean isTrue(HttpServletRequest request, String parameter) {
+        String given = String.join(",", request.getParameterMap().getOrDefault(parameter, new String[] {"false"}));
         if (!given.equalsIgnoreCase("true") && !given.equalsIgnoreCase("false")) {
-            throw ApiException.invalid("dryRun", "must be true or false, not \"" + given + "\"");
+            throw ApiException.invalid(parameter, "must be true or false, not \"" + given + "\"");
         }
         return given.equalsIgnoreCase("true");
     }
@@ -93,8 +94,9 @@ class JobRoutes {
             @RequestParam(defaultValue = QueryRules.DEFAULT_LIMIT) int limit,
             @RequestParam(required = false) @Nullable Long cursor,
             HttpServletRequest request) {
-        QueryRules.allowOnly(request, "state", "queue", "user", "label", "array", "limit", "cursor");
-        return page(JobFilter.of(request), false, limit, cursor);
+        QueryRules.allowOnly(request, "state", "queue", "user", "label", "array", "idle", "limit", "cursor");
+        JobFilter filter = JobFilter.of(request);
+        return isTrue(request, "idle") ? idlePage(filter, limit, cursor) : page(filter, false, limit, cursor);
     }
 
     @GetMapping("/arrays")
@@ -110,6 +112,23 @@ class JobRoutes {
         QueryRules.checkLimit(limit);
         Page<JobView> page = jobs.list(filter.newest(heads, cursor, limit + 1), limit);
         return new Page<>(reasons.explain(page.items()), page.next());
+    }
+
+    /** The allocator is asked twice, so a job that has become busy in between is dropped from the page. */
+    private Page<JobView> idlePage(JobFilter filter, int limit, @Nullable Long cursor) {
+        QueryRules.checkLimit(limit);
+        Page<JobView> page = jobs.list(
+                filter.sql(false)
+                        .and(
+                                "id in (select jsonb_array_elements_text(cast(? as jsonb)))",
+                                Json.write(reasons.idleJobs()))
+                        .and("position < ?", cursor),
+                limit);
+        return new Page<>(
+                reasons.explain(page.items()).stream()
+                        .filter(job -> job.attempts().stream().anyMatch(attempt -> attempt.idleFor() != null))
+                        .toList(),
+                page.next());
     }
 
     @GetMapping("/jobs/{id}")

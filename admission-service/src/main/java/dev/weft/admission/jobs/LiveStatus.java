@@ -10,10 +10,12 @@ import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.sharing.DryRun;
+import dev.weft.platform.web.ApiException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /**
@@ -64,6 +66,16 @@ class LiveStatus {
                                 "the job would be accepted; the allocator does not say when it would start"),
                         null,
                         null));
+    }
+
+    /** An empty list would say that none is idle, so this fails if the allocator does not answer. */
+    List<String> idleJobs() {
+        return allocator
+                .idleJobs()
+                .orElseThrow(() -> new ApiException(
+                        HttpStatus.SERVICE_UNAVAILABLE,
+                        UNAVAILABLE.code(),
+                        "the allocator does not answer, and only it knows which jobs are idle"));
     }
 
     JobView explain(JobView job) {

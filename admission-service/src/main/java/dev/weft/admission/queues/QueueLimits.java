@@ -39,7 +39,11 @@ public final class QueueLimits {
         ResourceFeasibility.check(spec.resources(), queue.pool(), hosts);
         checkCap(spec, queue.maxGpus(), "", hostSizes);
         checkCap(spec, queue.maxGpusPerUser(), " for each user", hostSizes);
-        return spec.with(spec.policy().with(priority, timeLimit));
+        Duration idleTimeout =
+                spec.policy().idleTimeout() != null || spec.resources().isCpuJob()
+                        ? spec.policy().idleTimeout()
+                        : queue.idleTimeout();
+        return spec.with(spec.policy().with(priority, timeLimit).withIdleTimeout(idleTimeout));
     }
 
     public static void checkPriority(int priority, JobSpec spec, QueueSpec queue) {

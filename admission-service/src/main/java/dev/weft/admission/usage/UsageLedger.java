@@ -3,12 +3,15 @@ package dev.weft.admission.usage;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.contracts.bus.GpuTimeMeasured;
 import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.GpuTime;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.ResourceSpec;
+import dev.weft.contracts.jobs.Telemetry;
 import dev.weft.contracts.sharing.UsageReport.UseClass;
 import java.time.Instant;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -40,6 +43,37 @@ public class UsageLedger {
             set gpu_seconds = used.gpu_seconds + excluded.gpu_seconds, cost = used.cost + excluded.cost,
                 cpu_seconds = used.cpu_seconds + excluded.cpu_seconds, gib_seconds = used.gib_seconds + excluded.gib_seconds""";
 
+    /**
+     * Adds what is new in a host's totals, spread evenly over the time since its last ones. Time outside the hold is left
+     * out, and a fraction gets its part of its GPU's figures.
+     */
+    private static final String MEASURE = """
+            with saved as (
+                insert into gpu_time
+                select id, ?, ?::timestamptz, ?::timestamptz, ?::numeric, ?::numeric from hold where id = ?
+                on conflict (hold_id, host, since) do update
+                set until = excluded.until, measured_seconds = excluded.measured_seconds, busy_seconds = excluded.busy_seconds
+                where gpu_time.until < excluded.until
+                returning *),
+            added as (
+                -- A statement does not see its own writes, so this reads the totals that were just replaced.
+                select hold_id, coalesce(before.until, since) as began, saved.until,
+                    saved.measured_seconds - coalesce(before.measured_seconds, 0) as measured,
+                    saved.busy_seconds - coalesce(before.busy_seconds, 0) as busy
+                from saved left join gpu_time as before using (hold_id, host, since))
+            insert into used (grain, step, pool, queue, owner, class, gpu_seconds, cost, measured_seconds, busy_seconds)
+            select grain, step, pool, queue, owner, class, 0, 0, measured * share, busy * share
+            from added join hold on id = hold_id,
+                lateral (select greatest(began, started_at), least(until, ended_at, now() + interval '1 hour')) as held (first, last),
+                (values ('hour', interval '1 hour'), ('day', interval '24 hours')) as grains (grain, span),
+                generate_series(date_trunc(grain, first, 'UTC'), last, span) as step,
+                lateral (select least(gpus, 1) * extract(epoch from least(step + span, last) - greatest(step, first))
+                    / nullif(extract(epoch from until - began), 0)) as part (share)
+            where share > 0 and measured > 0
+            on conflict (grain, step, pool, queue, owner, class) do update
+            set measured_seconds = coalesce(used.measured_seconds, 0) + excluded.measured_seconds,
+                busy_seconds = coalesce(used.busy_seconds, 0) + excluded.busy_seconds""";
+
     private static final double GIB = 1L << 30;
 
     private final JdbcTemplate jdbc;
@@ -57,7 +91,7 @@ public class UsageLedger {
     public void record(JobView job, Attempt attempt) {
         UseClass useClass = job.spec().policy().jobClass() == JobClass.SPOT ? UseClass.SPOT : UseClass.ON_DEMAND;
         enter(
-                job.id() + "/" + attempt.number(),
+                jobHold(job.id(), attempt.number()),
                 new Payer(job.pool(), job.spec().queue(), job.user(), useClass),
                 charged(job.spec().resources(), attempt),
                 attempt);
@@ -65,10 +99,41 @@ public class UsageLedger {
 
     public void record(ReplicaChanged change) {
         enter(
-                change.pool() + "/" + change.replica(),
+                replicaHold(change.pool(), change.replica()),
                 new Payer(change.pool(), change.queue(), change.user(), UseClass.SERVICE),
                 new Charged(change.attempt().gpus().size() * requireNonNullElse(change.gpuFraction(), 1.0), 0, 0),
                 change.attempt());
+    }
+
+    /** Totals of work that the ledger does not have yet are dropped. The next ones include them. */
+    public void record(GpuTimeMeasured measured) {
+        jdbc.batchUpdate(
+                MEASURE,
+                measured.parts().stream()
+                        .map(part -> measurement(
+                                part.replica()
+                                        ? replicaHold(
+                                                measured.pool(), part.attempt().jobId())
+                                        : jobHold(
+                                                part.attempt().jobId(),
+                                                part.attempt().number()),
+                                part.host(),
+                                part.time()))
+                        .toList());
+    }
+
+    private static Object[] measurement(String hold, String host, GpuTime time) {
+        return new Object[] {
+            host, time.since().toString(), time.until().toString(), time.measuredSeconds(), time.busySeconds(), hold
+        };
+    }
+
+    private static String jobHold(String jobId, int attempt) {
+        return jobId + "/" + attempt;
+    }
+
+    private static String replicaHold(String pool, String replica) {
+        return pool + "/" + replica;
     }
 
     /**
@@ -111,6 +176,11 @@ public class UsageLedger {
                     end == null ? null : end.toString(),
                     charged.cpus(),
                     charged.memoryGib());
+            for (Telemetry host : attempt.telemetry()) {
+                if (host.gpuTime() != null) {
+                    jdbc.update(MEASURE, measurement(id, host.host(), host.gpuTime()));
+                }
+            }
         }
     }
 }

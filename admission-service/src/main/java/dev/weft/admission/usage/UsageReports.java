@@ -9,21 +9,29 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
 /** Reads the ledger: the sums of what has ended, and what is running up to now. No ended attempt is read. */
 @Component
 class UsageReports {
-    /** Only the names of enum constants are put into this. Users' text is bound. */
+    /**
+     * Only the names of enum constants are put into this. Users' text is bound. Hosts measure by their own clocks, and may have
+     * measured beyond the end that a lost attempt is given, so their sums are cut off at the time held.
+     */
     private static final String REPORT = """
-            select *, sum(gpu_hours) over (), sum(cost) over (), sum(cpu_hours) over (), sum(gib_hours) over () from (
+            select *, sum(gpu_hours) over (), sum(cost) over (), sum(cpu_hours) over (), sum(gib_hours) over (),
+                sum(busy_hours) over (), sum(measured_hours) over () from (
                 select %s, %s, sum(gpu_seconds) / 3600 as gpu_hours, sum(cost) as cost,
-                    sum(cpu_seconds) / 3600 as cpu_hours, sum(gib_seconds) / 3600 as gib_hours
+                    sum(cpu_seconds) / 3600 as cpu_hours, sum(gib_seconds) / 3600 as gib_hours,
+                    case when sum(busy_seconds) is not null then least(sum(busy_seconds), sum(gpu_seconds)) / 3600 end as busy_hours,
+                    least(coalesce(sum(measured_seconds), 0), sum(gpu_seconds)) / 3600 as measured_hours
                 from (
-                    select step, pool, queue, owner, class, gpu_seconds, cost, cpu_seconds, gib_seconds from used where grain = ?
+                    select step, pool, queue, owner, class, gpu_seconds, cost, cpu_seconds, gib_seconds, busy_seconds, measured_seconds
+                    from used where grain = ?
                     union all
-                    select step, pool, queue, owner, class, gpu_seconds, cost, cpu_seconds, gib_seconds
+                    select step, pool, queue, owner, class, gpu_seconds, cost, cpu_seconds, gib_seconds, null, null
                     from hold, slices(hold, ?, now()) where ended_at is null) as everything
                 where step >= ?::timestamptz and step < ?::timestamptz %s
                 group by 1, 2, 3, 4, 5) as report
@@ -33,7 +41,13 @@ class UsageReports {
     private final JdbcTemplate jdbc;
 
     private record Line(
-            UsageReport.Row row, double totalGpuHours, double totalCost, double totalCpuHours, double totalGibHours) {}
+            UsageReport.Row row,
+            double totalGpuHours,
+            double totalCost,
+            double totalCpuHours,
+            double totalGibHours,
+            @Nullable Double totalBusyHours,
+            double totalMeasuredHours) {}
 
     UsageReports(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
@@ -53,6 +67,8 @@ class UsageReports {
                 lines.isEmpty() ? 0 : lines.get(0).totalCost(),
                 lines.isEmpty() ? 0 : lines.get(0).totalCpuHours(),
                 lines.isEmpty() ? 0 : lines.get(0).totalGibHours(),
+                lines.isEmpty() ? null : lines.get(0).totalBusyHours(),
+                lines.isEmpty() ? 0 : lines.get(0).totalMeasuredHours(),
                 lines.stream().limit(limit).map(Line::row).toList(),
                 lines.size() > limit ? Integer.toString(skip + limit) : null);
     }
@@ -82,10 +98,19 @@ class UsageReports {
                         row.getDouble(6),
                         row.getDouble(7),
                         row.getDouble(8),
-                        row.getDouble(9)),
-                row.getDouble(10),
-                row.getDouble(11),
+                        row.getDouble(9),
+                        numberOrNull(row, 10),
+                        row.getDouble(11)),
                 row.getDouble(12),
-                row.getDouble(13));
+                row.getDouble(13),
+                row.getDouble(14),
+                row.getDouble(15),
+                numberOrNull(row, 16),
+                row.getDouble(17));
+    }
+
+    private static @Nullable Double numberOrNull(ResultSet row, int column) throws SQLException {
+        double value = row.getDouble(column);
+        return row.wasNull() ? null : value;
     }
 }

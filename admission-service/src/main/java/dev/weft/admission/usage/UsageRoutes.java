@@ -77,10 +77,14 @@ class UsageRoutes {
                                 number(row.gpuHours()),
                                 number(row.cost()),
                                 number(row.cpuHours()),
-                                number(row.memoryGibHours()))
+                                number(row.memoryGibHours()),
+                                row.busyGpuHours() == null ? "" : number(row.busyGpuHours()),
+                                number(row.measuredGpuHours()))
                         + "\r\n")
                 .collect(Collectors.joining(
-                        "", "period,pool,queue,user,class,gpuHours,cost,cpuHours,memoryGibHours\r\n", ""));
+                        "",
+                        "period,pool,queue,user,class,gpuHours,cost,cpuHours,memoryGibHours,busyGpuHours,measuredGpuHours\r\n",
+                        ""));
     }
 
     /**

@@ -152,6 +152,7 @@ class JobRowTest {
     }
 
     private static Attempt attempt(int number, Outcome outcome) {
-        return new Attempt(number, List.of("h"), List.of("g"), null, null, null, outcome, null, null, null, List.of());
+        return new Attempt(
+                number, List.of("h"), List.of("g"), null, null, null, outcome, null, null, null, List.of(), null);
     }
 }

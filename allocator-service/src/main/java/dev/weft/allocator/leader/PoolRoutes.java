@@ -166,6 +166,16 @@ class PoolRoutes {
         return found;
     }
 
+    @GetMapping("/internal/idle-jobs")
+    List<String> idleJobs(HttpServletRequest request) {
+        Set<Integer> own = peers.own(request);
+        List<String> ids = new ArrayList<>(leaders.ask(
+                own, (pool, queries) -> List.copyOf(queries.idleJobs().keySet())));
+        ids.addAll(peers.askOthers(
+                own, request, "/internal/idle-jobs", null, new ParameterizedTypeReference<List<String>>() {}));
+        return ids;
+    }
+
     @PostMapping("/internal/dry-runs")
     LiveJobStatus dryRun(@RequestBody DryRun.Question question, HttpServletRequest request) {
         String pool = question.job().pool();

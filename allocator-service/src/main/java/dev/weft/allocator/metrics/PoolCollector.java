@@ -31,6 +31,7 @@ class PoolCollector implements MultiCollector {
             cycles.announce(sample);
             PoolReadings.addTo(readings, sample);
             QueueReadings.addTo(readings, sample);
+            BusyReadings.addTo(readings, sample);
             ServiceReadings.addTo(readings, sample);
             HostReadings.addTo(readings, sample);
         }

@@ -72,7 +72,8 @@ final class DecisionApplier {
                 null,
                 null,
                 members,
-                job.history().checkpointLoss());
+                job.history().checkpointLoss(),
+                null);
         records.update(job.with(CheckpointTiming.adjust(launch, job)));
         if (!job.isReplica()) {
             Instant waitingSince = attempt.number() == 1

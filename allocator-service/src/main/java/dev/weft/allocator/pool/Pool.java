@@ -3,6 +3,7 @@ package dev.weft.allocator.pool;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.monitoring.GpuTimePublisher;
 import dev.weft.allocator.pool.monitoring.HostMonitor;
 import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.allocator.pool.queries.RecentAttempts;
@@ -56,6 +57,7 @@ public final class Pool {
     private final CycleListener listener;
     private final DecisionApplier decisions;
     private final HostMonitor hosts;
+    private final GpuTimePublisher gpuTime;
     private final RestoreRecovery recovery;
     private final ServiceManager services;
     private final PoolQueries queries;
@@ -91,6 +93,7 @@ public final class Pool {
         services = new ServiceManager(stored.services(), replicas, epoch, clock);
         recovery = new RestoreRecovery(records, services, clock);
         hosts = new HostMonitor(records, view, recovery, limits, clock);
+        gpuTime = new GpuTimePublisher(records);
         queries = new PoolQueries(records, view.state(), recentAttempts, hosts, recovery, services, clock);
         refinement = new PlanRefinement(stored.name(), view);
     }
@@ -155,6 +158,7 @@ public final class Pool {
         if (planDue && mayPlace) {
             plan();
         }
+        gpuTime.publishIfDue(clock.instant());
         return takeWrites(serviceChanges);
     }
 

@@ -282,7 +282,7 @@ class AttemptsTest {
         assertThat(pool.live("job").reason()).isEqualTo(new Reason("preparing", "pulling t:1, 40% on a"));
 
         a.change("job", "startedAt", Instant.EPOCH);
-        var use = new Telemetry("a", 50, 48.0, 900, null, null, List.of("a1"), List.of());
+        var use = new Telemetry("a", 50, 48.0, 900, null, null, List.of("a1"), List.of(), null, null, null);
         a.change("job", "telemetry", use);
         assertThat(pool.lastWrites.isEmpty()).isTrue();
         assertThat(pool.live("job").attempt().telemetry()).containsExactly(use);

@@ -26,6 +26,7 @@ final class AttemptRows {
         add(table, "Outcome", attempt.outcome(), Outcome::wireName);
         add(table, "Exit code", attempt.exitCode(), String::valueOf);
         add(table, "Detail", attempt.detail(), String::valueOf);
+        add(table, "Idle for", attempt.idleFor(), DisplayFormat::span);
         add(table, "Saves every", attempt.checkpointInterval(), DisplayFormat::span);
         add(
                 table,

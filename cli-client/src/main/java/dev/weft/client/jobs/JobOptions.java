@@ -2,6 +2,7 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.command.KeyValueOptions;
 import dev.weft.client.command.LaunchOptions;
+import dev.weft.client.command.StallOptions;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Text;
@@ -169,6 +170,9 @@ final class JobOptions {
     private @Nullable Integer maxRunning;
 
     @Mixin
+    private StallOptions stall;
+
+    @Mixin
     private LaunchOptions launch;
 
     @Spec(Spec.Target.MIXEE)
@@ -251,6 +255,7 @@ final class JobOptions {
         }
         KeyValueOptions.addTo(job, "features", features, "--feature NAME=VALUE", KeyValueOptions::numberOrText);
         KeyValueOptions.addTo(job, "labels", labels, "--label KEY=VALUE");
+        stall.addTo(job);
         launch.addTo(job, command, stackIsLocal);
         return job;
     }

@@ -30,6 +30,9 @@ public final class JobsCommand extends ClientCommand {
     @Option(names = "--arrays", description = "List whole arrays in place of jobs.")
     private boolean arrays;
 
+    @Option(names = "--idle", description = "Only running jobs whose GPUs are all idle, with how long they have been.")
+    private boolean idle;
+
     @Option(names = "--limit", paramLabel = "N", description = "The most jobs to list. Default: ${DEFAULT-VALUE}.")
     private int limit = 100;
 
@@ -40,6 +43,8 @@ public final class JobsCommand extends ClientCommand {
     protected void checkInput() {
         if (limit < 1) {
             throw CommandException.badInput("--limit must be at least 1, and is " + limit);
+        } else if (idle && arrays) {
+            throw CommandException.badInput("--idle lists jobs, so it cannot be given with --arrays");
         }
     }
 
@@ -47,7 +52,7 @@ public final class JobsCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         Page<JsonNode> jobs = arrays
                 ? stack.api().jobs().arrays(filter.query(), limit)
-                : stack.api().jobs().list(filter.query(), limit);
+                : stack.api().jobs().list(filter.query().with("idle", idle ? "true" : null), limit);
         output.print(
                 jobs,
                 out -> table(Api.read(jobs.items(), JobView.class), Instant.now())
@@ -60,8 +65,9 @@ public final class JobsCommand extends ClientCommand {
         return ExitCode.OK;
     }
 
-    private static Table table(List<JobView> jobs, Instant now) {
-        Table table = new Table().row("ID", "NAME", "USER", "STATE", "GPUS", "PRIORITY", "AGE", "RAN", "REASON");
+    private Table table(List<JobView> jobs, Instant now) {
+        Table table = new Table()
+                .row("ID", "NAME", "USER", "STATE", "GPUS", "PRIORITY", "AGE", idle ? "IDLE" : "RAN", "REASON");
         for (JobView job : jobs) {
             Attempt latest = job.attempts().isEmpty()
                     ? null
@@ -76,12 +82,18 @@ public final class JobsCommand extends ClientCommand {
                             : latest.gpus().size(),
                     job.spec().policy().priority(),
                     DisplayFormat.span(Duration.between(job.submittedAt(), now)),
-                    runTime(latest, now),
+                    idle ? idleTime(latest) : runTime(latest, now),
                     job.reason() == null
                             ? DisplayFormat.progress(job)
                             : job.reason().message());
         }
         return table;
+    }
+
+    private static String idleTime(@Nullable Attempt attempt) {
+        return attempt == null || attempt.idleFor() == null
+                ? DisplayFormat.NONE
+                : DisplayFormat.span(attempt.idleFor());
     }
 
     private static String runTime(@Nullable Attempt attempt, Instant now) {

@@ -143,6 +143,12 @@ public final class ShowCommand extends ClientCommand {
                     "Ports",
                     String.join(", ", spec.ports().stream().map(String::valueOf).toList()));
         }
+        if (spec.policy().idleTimeout() != null) {
+            table.row("Idle timeout", DisplayFormat.span(spec.policy().idleTimeout()));
+        }
+        if (spec.policy().noOutputTimeout() != null) {
+            table.row("No-output timeout", DisplayFormat.span(spec.policy().noOutputTimeout()));
+        }
         if (spec.policy().retries() > 0) {
             table.row("Retries", spec.policy().retries());
         }

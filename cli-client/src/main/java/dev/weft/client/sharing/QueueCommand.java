@@ -75,6 +75,9 @@ public final class QueueCommand {
         @Option(names = "--max-time-limit", paramLabel = "TIME", description = "The longest that a job may name.")
         private @Nullable String maxTimeLimit;
 
+        @Option(names = "--idle-timeout", paramLabel = "TIME", description = "For a GPU job that names none.")
+        private @Nullable String idleTimeout;
+
         @Option(
                 names = "--reclaim-within",
                 paramLabel = "TIME",
@@ -101,6 +104,7 @@ public final class QueueCommand {
             given.put("maxPriority", maxPriority);
             given.put("defaultTimeLimit", defaultTimeLimit);
             given.put("maxTimeLimit", maxTimeLimit);
+            given.put("idleTimeout", idleTimeout);
             given.put("reclaimWithin", reclaimWithin);
             given.put("strict", strict);
         }

@@ -10,6 +10,7 @@ import dev.weft.client.console.Table;
 import dev.weft.contracts.sharing.UsageReport;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -75,9 +76,27 @@ public final class UsageCommand extends ClientCommand {
         double cpuHours = rows.stream().mapToDouble(UsageReport.Row::cpuHours).sum();
         double gibHours =
                 rows.stream().mapToDouble(UsageReport.Row::memoryGibHours).sum();
-        output.print(new UsageReport(gpuHours, cost, cpuHours, gibHours, rows, null), out -> {
+        Double busy = rows.stream()
+                .map(UsageReport.Row::busyGpuHours)
+                .filter(Objects::nonNull)
+                .reduce(Double::sum)
+                .orElse(null);
+        double measured =
+                rows.stream().mapToDouble(UsageReport.Row::measuredGpuHours).sum();
+        output.print(new UsageReport(gpuHours, cost, cpuHours, gibHours, busy, measured, rows, null), out -> {
             Table table = new Table()
-                    .row("PERIOD", "POOL", "QUEUE", "USER", "CLASS", "GPU-HOURS", "COST", "CPU-HOURS", "GIB-HOURS");
+                    .row(
+                            "PERIOD",
+                            "POOL",
+                            "QUEUE",
+                            "USER",
+                            "CLASS",
+                            "GPU-HOURS",
+                            "COST",
+                            "CPU-HOURS",
+                            "GIB-HOURS",
+                            "BUSY-GPU-HOURS",
+                            "MEASURED-GPU-HOURS");
             rows.forEach(row -> table.row(
                     cell(row.period()),
                     cell(row.pool()),
@@ -87,8 +106,21 @@ public final class UsageCommand extends ClientCommand {
                     amount(row.gpuHours()),
                     amount(row.cost()),
                     amount(row.cpuHours()),
-                    amount(row.memoryGibHours())));
-            table.row("total", "", "", "", "", amount(gpuHours), amount(cost), amount(cpuHours), amount(gibHours))
+                    amount(row.memoryGibHours()),
+                    amount(row.busyGpuHours()),
+                    amount(row.measuredGpuHours())));
+            table.row(
+                            "total",
+                            "",
+                            "",
+                            "",
+                            "",
+                            amount(gpuHours),
+                            amount(cost),
+                            amount(cpuHours),
+                            amount(gibHours),
+                            amount(busy),
+                            amount(measured))
                     .print(out);
         });
         return ExitCode.OK;
@@ -98,7 +130,7 @@ public final class UsageCommand extends ClientCommand {
         return value == null ? DisplayFormat.NONE : value.toString();
     }
 
-    private static String amount(double value) {
-        return String.format(Locale.ROOT, "%.3f", value);
+    private static String amount(@Nullable Double value) {
+        return value == null ? DisplayFormat.NONE : String.format(Locale.ROOT, "%.3f", value);
     }
 }

@@ -10,6 +10,7 @@ import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.LaunchOptions;
 import dev.weft.client.command.OutageTolerance;
+import dev.weft.client.command.StallOptions;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
 import dev.weft.client.jobs.JobEndWaiter;
@@ -61,6 +62,9 @@ public final class SbatchCommand extends ClientCommand {
 
     @Mixin
     private SpotOptions spot;
+
+    @Mixin
+    private StallOptions stall;
 
     @Option(
             names = "--idempotency-key",
@@ -116,6 +120,7 @@ public final class SbatchCommand extends ClientCommand {
     protected int run(Endpoint stack) {
         var job = new BatchJob(options, NodeLayout.of(options, () -> hostSizes(stack), notes), defaultName, notes);
         spot.addTo(job.fields(), options.has("requeue"), notes);
+        stall.addTo(job.fields());
         launch.addTo(job.fields(), List.of(), stack instanceof Endpoint.Local);
         if (options.has("test-only")) {
             launch.skipUpload(job.fields());

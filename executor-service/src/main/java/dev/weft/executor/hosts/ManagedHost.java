@@ -6,6 +6,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport.Gpu;
+import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.executor.work.AssignmentFollower;
 import dev.weft.executor.work.Driver;
@@ -28,6 +29,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +47,7 @@ public final class ManagedHost {
     private final AssignmentFollower follower;
     private final JobFolders folders;
     private final TelemetryCollector telemetry;
+    private final LogSizes logSizes;
     private final HealthChecks health;
     private final ScheduledExecutorService threads;
     private final AtomicBoolean woken = new AtomicBoolean();
@@ -61,6 +64,7 @@ public final class ManagedHost {
             HostCapacity capacity,
             Supplier<List<Gpu>> gpus,
             Journal journal,
+            LogSizes logSizes,
             Function<Runnable, Driver> driver,
             ScheduledExecutorService threads) {
         this.name = launcher.host();
@@ -70,7 +74,8 @@ public final class ManagedHost {
         this.driver = driver.apply(this::wake);
         this.gpus = gpus;
         this.folders = launcher.folders();
-        this.telemetry = new TelemetryCollector(name);
+        this.telemetry = new TelemetryCollector(name, Clock.systemUTC());
+        this.logSizes = logSizes;
         this.threads = threads;
         this.health = new HealthChecks(threads, () -> onChange.run());
         this.reconciler = new Reconciler(launcher, journal, this.driver, settings.checkpointGrace(), Clock.systemUTC());
@@ -191,10 +196,22 @@ public final class ManagedHost {
         Reconciler.Snapshot next = reconciler.snapshot();
         running = reconciler.running();
         telemetry.follow(next.attempts());
+        readLogs(next.attempts());
         health.follow(running);
         if (!next.equals(snapshot)) {
             snapshot = next;
             onChange.run();
         }
+    }
+
+    /** A step comes at least with every heartbeat. */
+    private void readLogs(List<Work> attempts) {
+        Set<AttemptId> watched = running.stream()
+                .filter(assignment -> assignment.spec().policy().noOutputTimeout() != null)
+                .map(Assignment::id)
+                .collect(Collectors.toSet());
+        attempts.stream()
+                .filter(work -> watched.contains(work.id()))
+                .forEach(work -> telemetry.readLog(work.id(), logSizes.of(work)));
     }
 }

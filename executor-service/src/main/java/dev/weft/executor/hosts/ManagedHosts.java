@@ -212,6 +212,7 @@ public final class ManagedHosts implements AutoCloseable {
                         own.firstSpare()),
                 gpus,
                 new JournalFile(data, name),
+                new LogSizes(data, name),
                 onChange -> disks.wrap(driver.apply(onChange), name, onChange),
                 threads);
         byName.put(name, host);

@@ -1,9 +1,14 @@
 package dev.weft.executor.work;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.jobs.Telemetry;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Collections;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.IntSummaryStatistics;
@@ -12,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,22 +26,21 @@ import org.jspecify.annotations.Nullable;
  * Aggregates one host's GPU readings by attempt. The totals are kept only in memory, so a reading costs no disk write.
  */
 public final class TelemetryCollector {
-    /**
-     * A GPU counts as idle if its mean utilization is below this, after enough readings for a job to have finished
-     * loading.
-     */
-    private static final int IDLE_PERCENT = 2;
-
+    /** A GPU is listed as idle by its mean utilization, after enough readings for a job to have finished loading. */
     private static final int READINGS_BEFORE_IDLE = 30;
 
     /** Keeps a report small when a long job shares its host with thousands of short ones. */
     private static final int MAX_NEIGHBOURS = 32;
 
     private final String host;
+    private final InstantSource clock;
+    private final Instant startedAt;
     private final Map<AttemptId, Meter> meters = new HashMap<>();
 
-    public TelemetryCollector(String host) {
+    public TelemetryCollector(String host, InstantSource clock) {
         this.host = host;
+        this.clock = clock;
+        this.startedAt = clock.instant();
     }
 
     /** Records which jobs run beside each other, and forgets the attempts that have left the host. */
@@ -43,12 +48,31 @@ public final class TelemetryCollector {
         meters.keySet().retainAll(attempts.stream().map(Work::id).toList());
         List<Work> running = attempts.stream().filter(TelemetryCollector::runs).toList();
         for (Work work : running) {
-            Set<String> neighbours = meters.computeIfAbsent(work.id(), id -> new Meter()).neighbours;
+            Set<String> neighbours = meters.computeIfAbsent(work.id(), id -> meterFor(work)).neighbours;
             for (Work other : running) {
                 if (!other.id().jobId().equals(work.id().jobId()) && neighbours.size() < MAX_NEIGHBOURS) {
                     neighbours.add(other.id().jobId());
                 }
             }
+        }
+        for (Work work : attempts) {
+            Meter meter = meters.get(work.id());
+            if (meter != null && work.end() != null) {
+                meter.activity.finish(work.end().at());
+            }
+        }
+    }
+
+    /** The time before this executor started is left out, since an earlier one may have counted it. */
+    private Meter meterFor(Work work) {
+        return new Meter(new ActivityMeter(Collections.max(List.of(startedAt, requireNonNull(work.startedAt())))));
+    }
+
+    /** {@code size} is that of a running attempt's log, or empty if the log may lack some of what it printed. */
+    public synchronized void readLog(AttemptId id, OptionalLong size) {
+        Meter meter = meters.get(id);
+        if (meter != null) {
+            meter.activity.readLog(size, clock.instant());
         }
     }
 
@@ -60,7 +84,7 @@ public final class TelemetryCollector {
                 List<Gpu> own = gpus.stream()
                         .filter(gpu -> work.gpus().contains(gpu.uuid()))
                         .toList();
-                meter.add(own);
+                meter.activity.readGpus(meter.add(own), work.gpus().size(), clock.instant());
                 if (fractions.containsKey(work.id())) {
                     fractions.getOrDefault(work.id(), OptionalInt.empty()).ifPresent(meter.memory);
                 } else {
@@ -81,7 +105,7 @@ public final class TelemetryCollector {
                         work.end(),
                         work.progress(),
                         work.saves(),
-                        meter.telemetry(host, work.gpus()));
+                        meter.telemetry(host, work.gpus(), clock.instant()));
     }
 
     private static boolean runs(Work work) {
@@ -95,9 +119,15 @@ public final class TelemetryCollector {
         private final IntSummaryStatistics memory = new IntSummaryStatistics();
         private final DoubleSummaryStatistics power = new DoubleSummaryStatistics();
         private final DoubleSummaryStatistics throttled = new DoubleSummaryStatistics();
+        private final ActivityMeter activity;
         private @Nullable Integer latest;
 
-        void add(List<Gpu> gpus) {
+        Meter(ActivityMeter activity) {
+            this.activity = activity;
+        }
+
+        /** Returns the utilizations that are known. */
+        IntSummaryStatistics add(List<Gpu> gpus) {
             IntSummaryStatistics now = new IntSummaryStatistics();
             for (Gpu gpu : gpus) {
                 Integer percent = gpu.utilizationPercent();
@@ -118,9 +148,10 @@ public final class TelemetryCollector {
             if (!slowed.isEmpty()) {
                 throttled.accept(slowed.contains(true) ? 100 : 0);
             }
+            return now;
         }
 
-        Telemetry telemetry(String host, List<String> gpus) {
+        Telemetry telemetry(String host, List<String> gpus, Instant now) {
             return new Telemetry(
                     host,
                     latest,
@@ -129,12 +160,17 @@ public final class TelemetryCollector {
                     mean(power),
                     mean(throttled),
                     gpus.stream().filter(this::isIdle).toList(),
-                    List.copyOf(neighbours));
+                    List.copyOf(neighbours),
+                    activity.idleFor(now),
+                    activity.noOutputFor(now),
+                    activity.gpuTime());
         }
 
         private boolean isIdle(String gpu) {
             IntSummaryStatistics use = utilizationByGpu.get(gpu);
-            return use != null && use.getCount() >= READINGS_BEFORE_IDLE && use.getAverage() < IDLE_PERCENT;
+            return use != null
+                    && use.getCount() >= READINGS_BEFORE_IDLE
+                    && use.getAverage() < ActivityMeter.IDLE_PERCENT;
         }
 
         private static <T> List<T> known(List<Gpu> gpus, Function<Gpu, @Nullable T> reading) {

@@ -3,20 +3,27 @@ package dev.weft.executor.work;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostReport.Gpu;
 import dev.weft.contracts.bus.HostReport.Work;
+import dev.weft.contracts.jobs.GpuTime;
+import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Telemetry;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
 class TelemetryCollectorTest {
+    private Instant now = Instant.EPOCH;
+    private final TelemetryCollector meters = new TelemetryCollector("host", () -> now);
+    private final Work job = running("job", "a", "b");
+
     @Test
     void aJobsReadingsAreThoseOfItsOwnGpusAndAnUnknownOneIsNotZero() {
-        Work job = running("job", "a", "b");
         List<Work> work = List.of(job, running("other", "c"));
-        TelemetryCollector meters = new TelemetryCollector("host");
         meters.follow(work);
         for (int reading = 0; reading < 40; reading++) {
             meters.read(
@@ -29,14 +36,107 @@ class TelemetryCollectorTest {
         }
         meters.read(work, List.of(Gpu.unread("a", "T4"), Gpu.unread("b", "T4")), Map.of());
         assertThat(meters.withTelemetry(job).telemetry())
-                .isEqualTo(new Telemetry("host", null, 45.0, 1039, 200.0, 25.0, List.of("b"), List.of("other")));
+                .isEqualTo(new Telemetry(
+                        "host", null, 45.0, 1039, 200.0, 25.0, List.of("b"), List.of("other"), null, null, null));
+    }
+
+    @Test
+    void aJobIsIdleFromTheFirstReadingInWhichAllItsGpusAre() {
+        assertThat(read(0, 40).idleFor()).isNull();
+        assertThat(read(0, 0).idleFor()).isNull();
+        assertThat(read(0, 1).idleFor()).hasSeconds(2);
+        assertThat(read(0, 0).idleFor()).hasSeconds(4);
+
+        assertThat(read(2, 0).idleFor()).isNull();
+        read(0, 0);
+        assertThat(read(0, 0).idleFor()).hasSeconds(2);
+    }
+
+    @Test
+    void neitherAnUnknownReadingNorAMissingGpuNorAGapCountsAsIdle() {
+        List<Runnable> unknowns = List.of(
+                () -> read(0, null),
+                () -> meters.read(List.of(job), List.of(gpu("a", 0, 0, false)), Map.of()),
+                () -> now = now.plusSeconds(11),
+                () -> now = now.minusSeconds(3600));
+        for (Runnable unknown : unknowns) {
+            read(0, 0);
+            assertThat(read(0, 0).idleFor()).isPositive();
+
+            unknown.run();
+
+            assertThat(telemetry().idleFor()).isNull();
+            assertThat(read(0, 0).idleFor()).isNull();
+        }
+    }
+
+    @Test
+    void onlyTimeWithAReadingIsMeasuredAndTheLastReadingLastsToTheEnd() {
+        assertThat(read(null, null).gpuTime()).isNull();
+        read(100, 50);
+        read(100, null);
+        now = now.plusSeconds(60);
+        read(100, 100);
+        read(0, 50);
+        var end = new End(now.plusSeconds(1), Outcome.SUCCEEDED, 0, null);
+        List<Work> ended = List.of(new Work(job.id(), job.gpus(), job.startedAt(), end, null, null, null));
+        meters.follow(ended);
+        meters.follow(ended);
+
+        assertThat(telemetry().gpuTime())
+                .isEqualTo(new GpuTime(Instant.EPOCH, end.at(), 4 + 2 + 4 + 2, 3 + 2 + 1 + 0.5));
+    }
+
+    @Test
+    void aRestartedExecutorCountsNothingFromBeforeItsStart() {
+        now = now.plusSeconds(5);
+        Instant restart = now;
+        var successor = new TelemetryCollector("host", () -> now);
+        successor.follow(List.of(job));
+        now = now.plusSeconds(2);
+        successor.read(List.of(job), List.of(gpu("a", 0, 0, false), gpu("b", 0, 0, false)), Map.of());
+
+        Telemetry seen = successor.withTelemetry(job).telemetry();
+        assertThat(seen.idleFor()).isNull();
+        assertThat(seen.gpuTime()).isEqualTo(new GpuTime(restart, now, 4, 0));
+    }
+
+    @Test
+    void anyByteOfOutputAndALogThatMayLackSomeRestartTheCount() {
+        readLog(OptionalLong.of(0));
+        assertThat(readLog(OptionalLong.of(0))).hasSeconds(2);
+        assertThat(readLog(OptionalLong.of(1))).isNull();
+        assertThat(readLog(OptionalLong.of(1))).hasSeconds(2);
+        assertThat(readLog(OptionalLong.empty())).isNull();
+        assertThat(readLog(OptionalLong.empty())).isNull();
+        assertThat(readLog(OptionalLong.of(1))).isNull();
+        assertThat(readLog(OptionalLong.of(1))).hasSeconds(2);
+    }
+
+    /** Two seconds after the last reading. */
+    private Telemetry read(Integer first, Integer second) {
+        now = now.plusSeconds(2);
+        meters.follow(List.of(job));
+        meters.read(List.of(job), List.of(gpu("a", first, 0, false), gpu("b", second, 0, false)), Map.of());
+        return telemetry();
+    }
+
+    private Duration readLog(OptionalLong size) {
+        now = now.plusSeconds(2);
+        meters.follow(List.of(job));
+        meters.readLog(job.id(), size);
+        return telemetry().noOutputFor();
+    }
+
+    private Telemetry telemetry() {
+        return meters.withTelemetry(job).telemetry();
     }
 
     private static Work running(String job, String... gpus) {
         return new Work(new AttemptId(job, 1), List.of(gpus), Instant.EPOCH, null, null, null, null);
     }
 
-    private static Gpu gpu(String uuid, int percent, int mib, boolean throttled) {
+    private static Gpu gpu(String uuid, Integer percent, int mib, boolean throttled) {
         return new Gpu(uuid, "T4", percent, mib, 16000, 100.0, 50, throttled, null);
     }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
+import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.scheduling.reservations.FitResult;
 import java.time.Duration;
@@ -37,12 +38,27 @@ public final class JobReasons {
                 .or(() -> Optional.ofNullable(launch.stopCause())
                         .filter(cause -> !launch.hasEnded() && !job.progress().cancelled())
                         .map(cause -> new Reason("preempted", "being stopped " + cause)))
+                .or(() -> ofStall(job, launch))
                 .orElse(null);
+    }
+
+    private static Optional<Reason> ofStall(TrackedJob job, LaunchedAttempt launch) {
+        Stall stall = launch.stall();
+        if (stall == null || launch.hasEnded() || job.progress().cancelled()) {
+            return Optional.empty();
+        }
+        return Optional.ofNullable(stall.stop())
+                .map(stop -> new Reason(stop.code(), "being stopped " + stop.message()))
+                .or(() -> stall.warning(job.spec().policy()));
     }
 
     public static Optional<Reason> ofFailure(LaunchedAttempt launch, JobSpec spec) {
         return launch.failedMember().map(failedMember -> {
             HostReport.End end = requireNonNull(failedMember.end());
+            Reason stalled = launch.stallStop();
+            if (stalled != null && end.outcome() == Outcome.FAILED) {
+                return new Reason(stalled.code(), "stopped " + stalled.message());
+            }
             String where = " on " + failedMember.host() + (end.detail() == null ? "" : ": " + end.detail());
             return switch (end.outcome()) {
                 case SUCCEEDED, FAILED -> new Reason("exit_code", "exited with code " + end.exitCode() + where);

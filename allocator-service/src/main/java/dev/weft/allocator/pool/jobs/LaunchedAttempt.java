@@ -7,6 +7,7 @@ import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.Saves;
 import dev.weft.contracts.jobs.Telemetry;
 import java.time.Duration;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stopCause set once the scheduler preempts it: the rest of a sentence that starts with "stopped"
  * @param checkpointLoss a message for the owner, if it starts without some of its checkpoint
+ * @param stall set once it has been warned for being idle or printing nothing
  */
 public record LaunchedAttempt(
         int number,
@@ -34,7 +36,8 @@ public record LaunchedAttempt(
         AssignmentSet.@Nullable CheckpointSchedule checkpoints,
         @Nullable String stopCause,
         List<Member> members,
-        @Nullable String checkpointLoss) {
+        @Nullable String checkpointLoss,
+        @Nullable Stall stall) {
     /**
      * The order in which outcomes are blamed for an attempt's end. Times cannot decide that: when one member is stopped
      * or lost the others often crash, and may be seen to end first.
@@ -123,17 +126,41 @@ public record LaunchedAttempt(
                 checkpoints,
                 stopCause,
                 members.stream()
-                        .map(member -> member.host().equals(changed.host()) ? changed : member)
+                        .map(member -> member.host().equals(changed.host()) ? judged(changed) : member)
                         .toList(),
-                checkpointLoss);
+                checkpointLoss,
+                stall);
+    }
+
+    /** Hosts stop a stalled attempt as they do a preempted one, with a save first. For the job it is a failure. */
+    private Member judged(Member member) {
+        HostReport.End end = member.end();
+        Reason stalled = stallStop();
+        if (stalled == null || end == null || end.outcome() != Outcome.PREEMPTED) {
+            return member;
+        }
+        String detail = "stopped " + stalled.message();
+        return member.ended(
+                new HostReport.End(end.at(), Outcome.FAILED, end.exitCode(), detail, null, end.checkpoint()),
+                member.telemetry());
+    }
+
+    public LaunchedAttempt with(Stall next) {
+        return new LaunchedAttempt(
+                number, assignedAt, rendezvous, checkpoints, stopCause, members, checkpointLoss, next);
+    }
+
+    /** Why it is stopped, if that is for being idle or printing nothing. */
+    public @Nullable Reason stallStop() {
+        return stall == null ? null : stall.stop();
     }
 
     public LaunchedAttempt with(AssignmentSet.@Nullable CheckpointSchedule rhythm) {
-        return new LaunchedAttempt(number, assignedAt, rendezvous, rhythm, stopCause, members, checkpointLoss);
+        return new LaunchedAttempt(number, assignedAt, rendezvous, rhythm, stopCause, members, checkpointLoss, stall);
     }
 
     public LaunchedAttempt stopped(String cause) {
-        return new LaunchedAttempt(number, assignedAt, rendezvous, checkpoints, cause, members, checkpointLoss);
+        return new LaunchedAttempt(number, assignedAt, rendezvous, checkpoints, cause, members, checkpointLoss, stall);
     }
 
     /** The members whose GPUs it holds. One that has ended keeps them until all have, unless its host leaves. */
@@ -198,11 +225,11 @@ public record LaunchedAttempt(
     }
 
     public Attempt attempt() {
-        return attempt(host -> Optional.empty());
+        return attempt(host -> Optional.empty(), null);
     }
 
     /** {@code live} gives the telemetry of a host that is still running its part. */
-    public Attempt attempt(Function<String, Optional<Telemetry>> live) {
+    public Attempt attempt(Function<String, Optional<Telemetry>> live, @Nullable Duration idleFor) {
         Optional<HostReport.End> end = hasEnded()
                 ? Optional.ofNullable(failedMember().orElse(members.get(0)).end())
                 : Optional.empty();
@@ -229,7 +256,8 @@ public record LaunchedAttempt(
                         .flatMap(member -> member.end() == null
                                 ? live.apply(member.host()).stream()
                                 : Stream.ofNullable(member.telemetry()))
-                        .toList());
+                        .toList(),
+                idleFor);
     }
 
     private @Nullable String detail(HostReport.End end) {

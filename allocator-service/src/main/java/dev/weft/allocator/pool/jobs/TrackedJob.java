@@ -188,7 +188,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         LaunchedAttempt launch = launch();
         if (launch == null) {
             return null;
-        } else if (launch.stopCause() != null && !progress.cancelled()) {
+        } else if ((launch.stopCause() != null || launch.stallStop() != null) && !progress.cancelled()) {
             return Outcome.PREEMPTED;
         }
         return progress.cancelled() || launch.failedMember().isPresent() ? Outcome.CANCELLED : null;

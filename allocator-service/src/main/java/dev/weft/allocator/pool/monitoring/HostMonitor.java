@@ -48,6 +48,7 @@ public final class HostMonitor {
     private final SchedulerView view;
     private final RestoreRecovery recovery;
     private final SilenceDetector silence;
+    private final StallDetector stalls;
     private final SilenceLimits limits;
     private final InstantSource clock;
 
@@ -66,6 +67,7 @@ public final class HostMonitor {
         this.view = view;
         this.recovery = recovery;
         this.silence = new SilenceDetector(records, limits);
+        this.stalls = new StallDetector(records);
         this.records = records;
         this.hosts = records.hosts();
         this.limits = limits;
@@ -104,6 +106,9 @@ public final class HostMonitor {
         HostRecord record = host.record()
                 .after(report, view.state().inventory().runsOn(host.id()).isEmpty());
         records.update(host, fresh ? record.withReportAt(clock.instant()) : record);
+        if (fresh && !records.restore().owesHistory(host)) {
+            stalls.review(host);
+        }
     }
 
     /**
@@ -202,6 +207,9 @@ public final class HostMonitor {
             host.observed().addTimeSinceSetWasSent(time);
             setUpkeep(host, host.record().upkeep().at(clock.instant()));
             countLag(host, time);
+            if (!host.record().reachable()) {
+                stalls.review(host);
+            }
         }
     }
 

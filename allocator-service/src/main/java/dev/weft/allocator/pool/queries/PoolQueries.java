@@ -7,8 +7,10 @@ import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.JobHistory;
 import dev.weft.allocator.pool.jobs.JobReasons;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
+import dev.weft.allocator.pool.jobs.StallKind;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.monitoring.StallDetector;
 import dev.weft.allocator.pool.records.RecordReader;
 import dev.weft.allocator.pool.restore.RestoreRecovery;
 import dev.weft.allocator.pool.services.ServiceManager;
@@ -33,7 +35,9 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -293,7 +297,23 @@ public final class PoolQueries {
                 null,
                 null,
                 run == null ? null : run.expectedEnd(clock.instant()),
-                launch.attempt(workOn.andThen(work -> work.map(HostReport.Work::telemetry))));
+                launch.attempt(
+                        workOn.andThen(work -> work.map(HostReport.Work::telemetry)),
+                        StallDetector.lastedFor(records, job, StallKind.IDLE).orElse(null)));
+    }
+
+    /** The running jobs whose GPUs are all idle, with how long they have been. Replicas are left out. */
+    public Map<String, Duration> idleJobs() {
+        Map<String, Duration> idle = new HashMap<>();
+        records.hosts().all().stream()
+                .flatMap(host -> host.attempts().stream())
+                .map(AttemptId::jobId)
+                .distinct()
+                .map(records::job)
+                .filter(job -> !job.isReplica())
+                .forEach(job -> StallDetector.lastedFor(records, job, StallKind.IDLE)
+                        .ifPresent(time -> idle.put(job.id(), time)));
+        return idle;
     }
 
     private Optional<Reason> silentHostOf(LaunchedAttempt launch) {
@@ -331,7 +351,7 @@ public final class PoolQueries {
     }
 
     public PoolSample sample() {
-        return PoolSample.of(records, state, hosts(), services.loads(), clock.instant());
+        return PoolSample.of(records, state, hosts(), services.loads(), idleJobs(), clock.instant());
     }
 
     public Optional<HostView> host(String name) {

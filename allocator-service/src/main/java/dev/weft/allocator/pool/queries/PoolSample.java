@@ -29,6 +29,7 @@ import java.util.stream.Stream;
  * @param schedulerHosts the hosts as the scheduler sees them
  * @param waiting the scheduler's queue, which also has the held jobs that are about to be released
  * @param recentGpuHours each queue's usage as fair sharing counts it, with older usage weighing less
+ * @param idleJobs by id, how long all of a job's GPUs have been idle
  */
 public record PoolSample(
         String pool,
@@ -42,7 +43,8 @@ public record PoolSample(
         List<Queue> queues,
         Map<String, Double> recentGpuHours,
         List<Service> services,
-        List<ServiceLoad> loads) {
+        List<ServiceLoad> loads,
+        Map<String, Duration> idleJobs) {
 
     /** {@code waited} leaves out the time for which it was held. */
     public record Queued(Job job, Duration waited) {}
@@ -61,7 +63,12 @@ public record PoolSample(
     }
 
     static PoolSample of(
-            RecordReader records, PoolState state, List<HostView> hosts, List<ServiceLoad> loads, Instant now) {
+            RecordReader records,
+            PoolState state,
+            List<HostView> hosts,
+            List<ServiceLoad> loads,
+            Map<String, Duration> idleJobs,
+            Instant now) {
 
         // The default queue exists before any rules have been published.
         List<Queue> queues = state.queues().isEmpty() && records.pool().equals(Names.DEFAULT_POOL)
@@ -83,6 +90,7 @@ public record PoolSample(
                         .collect(Collectors.toMap(
                                 Queue::name, queue -> state.queueUsage().gpuHours(queue.name(), now))),
                 List.copyOf(state.services()),
-                loads);
+                loads,
+                idleJobs);
     }
 }

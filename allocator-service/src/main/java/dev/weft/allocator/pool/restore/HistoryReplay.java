@@ -154,7 +154,8 @@ final class HistoryReplay {
         }
         Instant start = believableTime(requireNonNullElse(part.work().startedAt(), now), job);
         return CheckpointTiming.adjust(
-                new LaunchedAttempt(part.id().number(), start, assignment.rendezvous(), null, null, members, null),
+                new LaunchedAttempt(
+                        part.id().number(), start, assignment.rendezvous(), null, null, members, null, null),
                 job);
     }
 

@@ -198,7 +198,8 @@ public final class SchedulerView implements RecordListener {
             apply(new Change.JobRevised(scheduled));
         }
         String cause = launch.stopCause();
-        if (job.stop() == Outcome.CANCELLED && !state.ending().contains(id)) {
+        boolean ends = job.stop() == Outcome.CANCELLED || launch.stallStop() != null;
+        if (ends && !state.ending().contains(id)) {
             apply(new Change.JobEnding(id));
         } else if (cause != null && !state.stopping().contains(id)) {
             apply(new Change.JobStopped(id, cause));

@@ -20,6 +20,7 @@ import java.util.List;
     @JsonSubTypes.Type(value = ServiceDeleted.class, name = "service_deleted"),
     @JsonSubTypes.Type(value = ServiceEndpoints.class, name = "service_endpoints"),
     @JsonSubTypes.Type(value = ReplicaChanged.class, name = "replica_changed"),
+    @JsonSubTypes.Type(value = GpuTimeMeasured.class, name = "gpu_time_measured"),
     @JsonSubTypes.Type(value = TrafficCounted.class, name = "traffic_counted"),
     @JsonSubTypes.Type(value = TrafficUploaded.class, name = "traffic_uploaded"),
     @JsonSubTypes.Type(value = DemandForecast.class, name = "demand_forecast"),

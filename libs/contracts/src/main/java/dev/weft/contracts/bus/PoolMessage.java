@@ -27,7 +27,8 @@ public sealed interface PoolMessage extends Message {
     }
 
     /** What the allocator of a pool has decided. */
-    sealed interface Decision extends PoolMessage permits JobChanged, JobFound, JobWarned, ReplicaChanged {
+    sealed interface Decision extends PoolMessage
+            permits GpuTimeMeasured, JobChanged, JobFound, JobWarned, ReplicaChanged {
         @Override
         default Topic topic() {
             return Topic.DECISIONS;

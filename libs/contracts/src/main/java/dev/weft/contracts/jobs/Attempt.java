@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param detail how it ended, where the outcome and the exit code do not say it, and whether it began without its checkpoint
  * @param checkpointInterval the time between the periodic saves that it is asked for
  * @param telemetry for each host that has sent any
+ * @param idleFor while it runs, how long all its GPUs on all its hosts have been idle; null if one is busy or unknown
  */
 public record Attempt(
         int number,
@@ -26,4 +27,5 @@ public record Attempt(
         @Nullable String detail,
         @Nullable Duration checkpointInterval,
         @Nullable Saves saves,
-        List<Telemetry> telemetry) {}
+        List<Telemetry> telemetry,
+        @Nullable Duration idleFor) {}

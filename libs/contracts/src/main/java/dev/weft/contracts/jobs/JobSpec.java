@@ -49,6 +49,10 @@ public record JobSpec(
 
     @Override
     public JobSpec crossCheck(JsonField given) {
+        if (policy.idleTimeout() != null && resources.isCpuJob()) {
+            throw given.child("idleTimeout")
+                    .invalid("cannot be given for a CPU job, which has no GPUs: give it a noOutputTimeout instead");
+        }
         return new JobSpec(
                 name,
                 type,

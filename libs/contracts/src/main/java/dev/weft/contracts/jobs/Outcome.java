@@ -6,7 +6,7 @@ import dev.weft.contracts.json.WireName;
 public enum Outcome implements WireName {
     /** The command exited with 0. */
     SUCCEEDED,
-    /** The command exited with another code, or was killed by something other than Weft. */
+    /** The command exited with another code, was killed from outside, or was stopped for a fault such as being idle. */
     FAILED,
     /** The command could not be started. */
     LAUNCH_FAILED,

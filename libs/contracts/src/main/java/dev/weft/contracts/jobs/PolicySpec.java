@@ -37,13 +37,22 @@ public record PolicySpec(
 
         @ApiField("The job is planned to end by this time, and is not stopped at it: " + Moments.EXAMPLES + ".")
         @Nullable
-        Instant finishBy)
+        Instant finishBy,
+
+        @ApiField("Stops the job once all its GPUs have been idle for this long. If absent, the queue's default.")
+        @Nullable
+        @DurationBounds
+        Duration idleTimeout,
+
+        @ApiField("Stops the job once it has printed nothing for this long.") @Nullable @DurationBounds
+        Duration noOutputTimeout)
         implements CrossChecked {
     public static final int USUAL_PRIORITY = 5;
     public static final int MAX_PRIORITY = 10;
 
     /** A replica is launched once, and nothing preempts it. */
-    public static final PolicySpec OF_REPLICA = new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null);
+    public static final PolicySpec OF_REPLICA =
+            new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null, null, null);
 
     @Override
     public PolicySpec crossCheck(JsonField given) {
@@ -56,9 +65,14 @@ public record PolicySpec(
         return this;
     }
 
-    /** With the two fields whose defaults are its queue's. */
+    /** With two of the fields whose defaults are its queue's. */
     public PolicySpec with(int priority, @Nullable Duration timeLimit) {
-        return new PolicySpec(priority, jobClass, checkpoint, timeLimit, retries, finishBy);
+        return new PolicySpec(
+                priority, jobClass, checkpoint, timeLimit, retries, finishBy, idleTimeout, noOutputTimeout);
+    }
+
+    public PolicySpec withIdleTimeout(@Nullable Duration timeout) {
+        return new PolicySpec(priority, jobClass, checkpoint, timeLimit, retries, finishBy, timeout, noOutputTimeout);
     }
 
     /** Whether the job saves when asked. */

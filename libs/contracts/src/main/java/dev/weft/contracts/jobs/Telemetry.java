@@ -1,5 +1,6 @@
 package dev.weft.contracts.jobs;
 
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param throttledPercent the share of readings in which heat or power slowed a GPU
  * @param idleGpus the UUIDs of its GPUs that have done next to nothing
  * @param sharedWith jobs that ran on the host meanwhile
+ * @param idleFor how long every reading of each of its GPUs has been idle; null if the last was busy or unknown
+ * @param noOutputFor how long it has printed nothing; null without a {@code noOutputTimeout}, or if that is unknown
+ * @param gpuTime null until a utilization has been read
  */
 public record Telemetry(
         String host,
@@ -21,4 +25,7 @@ public record Telemetry(
         @Nullable Double meanPowerWatts,
         @Nullable Double throttledPercent,
         List<String> idleGpus,
-        List<String> sharedWith) {}
+        List<String> sharedWith,
+        @Nullable Duration idleFor,
+        @Nullable Duration noOutputFor,
+        @Nullable GpuTime gpuTime) {}

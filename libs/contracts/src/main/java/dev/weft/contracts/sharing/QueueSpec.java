@@ -54,6 +54,9 @@ public record QueueSpec(
 
         @ApiField("The longest time limit that a job may name.") @Nullable @DurationBounds
         Duration maxTimeLimit,
+
+        @ApiField("The idleTimeout of a GPU job that names none.") @Nullable @DurationBounds
+        Duration idleTimeout,
         // The default is long enough for a short job to borrow an idle guarantee.
         @ApiField(value = "How soon the idle part of its guarantee must come back, if it is lent.", orElse = "PT15M")
         @DurationBounds(fromZero = true)

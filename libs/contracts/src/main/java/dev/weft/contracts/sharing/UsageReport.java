@@ -14,6 +14,8 @@ public record UsageReport(
         double totalCost,
         double totalCpuHours,
         double totalMemoryGibHours,
+        @Nullable Double totalBusyGpuHours,
+        double totalMeasuredGpuHours,
         List<Row> items,
         @Nullable String next) {
     /** What GPUs were held as. */
@@ -26,6 +28,9 @@ public record UsageReport(
     /**
      * {@code period} is the start of one. A field that the report is not grouped by is null. {@code cpuHours} and {@code
      * memoryGibHours} leave out the share that comes with a GPU.
+     *
+     * @param busyGpuHours the {@code measuredGpuHours}, weighted by utilization; null if there are none
+     * @param measuredGpuHours the part of {@code gpuHours} for which the utilization was read
      */
     public record Row(
             @Nullable Instant period,
@@ -36,11 +41,14 @@ public record UsageReport(
             double gpuHours,
             double cost,
             Double cpuHours,
-            Double memoryGibHours) {
+            Double memoryGibHours,
+            @Nullable Double busyGpuHours,
+            Double measuredGpuHours) {
         public Row {
             // Release 0.1.0 does not send them.
             cpuHours = requireNonNullElse(cpuHours, 0.0);
             memoryGibHours = requireNonNullElse(memoryGibHours, 0.0);
+            measuredGpuHours = requireNonNullElse(measuredGpuHours, 0.0);
         }
     }
 }

@@ -23,6 +23,7 @@ class JsonTest {
              "spec":{"name":"sft","type":"batch_inference","queue":"default","labels":{},"image":null,
                      "imagePullSecret":null,"secretEnv":{},"mounts":[],"checkpoint":null,"isolation":"shared","retries":0,
                      "command":["true"],"workdir":null,"bundle":null,"ports":[],"gpuFraction":null,"cpus":null,"memory":null,
+                     "finishBy":null,"idleTimeout":null,"noOutputTimeout":null,
                      "env":{"A":"b"},"gpus":{"min":2,"max":8},"gpuIds":"uuid","priority":5,"class":"on_demand",
                      "gpuHours":12.0,"timeLimit":"PT6H","features":{"method":"sft"}}}""";
 

@@ -1,0 +1,84 @@
+package dev.weft.executor.work;
+
+import dev.weft.contracts.jobs.GpuTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.IntSummaryStatistics;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Measures how busy one host's part of an attempt has been, and for how long it has been idle or has printed nothing. */
+final class ActivityMeter {
+    /** A utilization below this is idle. A GPU that only holds a CUDA context can read 1%. */
+    static final int IDLE_PERCENT = 2;
+
+    private final Streak idle = new Streak();
+    private final Streak noOutput = new Streak();
+    private final Instant since;
+    private Instant until;
+    private double measuredSeconds;
+    private double busySeconds;
+    private IntSummaryStatistics lastReading = new IntSummaryStatistics();
+    private OptionalLong logSize = OptionalLong.empty();
+
+    ActivityMeter(Instant since) {
+        this.since = since;
+        this.until = since;
+    }
+
+    /** {@code percents} has the utilization of those of its {@code gpus} that could be read. */
+    void readGpus(IntSummaryStatistics percents, int gpus, Instant now) {
+        if (gpus > 0 && percents.getCount() == gpus && percents.getMax() < IDLE_PERCENT) {
+            idle.extend(now);
+        } else {
+            idle.end();
+        }
+        lastReading = percents;
+        countUntil(now);
+    }
+
+    /** {@code size} is empty if the log may lack some of what the attempt printed. */
+    void readLog(OptionalLong size, Instant now) {
+        if (size.isEmpty() || !size.equals(logSize)) {
+            noOutput.end();
+        }
+        if (size.isPresent()) {
+            noOutput.extend(now);
+        }
+        logSize = size;
+    }
+
+    /** The last reading also stands for the moment between it and the attempt's end. */
+    void finish(Instant end) {
+        idle.end();
+        noOutput.end();
+        countUntil(end);
+    }
+
+    private void countUntil(Instant time) {
+        if (Streak.areConsecutive(until, time)) {
+            double seconds = Duration.between(until, time).toNanos() / 1e9;
+            measuredSeconds += seconds * lastReading.getCount();
+            double busyGpus = Math.max(0, Math.min(lastReading.getCount(), lastReading.getSum() / 100.0));
+            busySeconds += seconds * busyGpus;
+        }
+        if (time.isAfter(until)) {
+            until = time;
+        }
+    }
+
+    @Nullable
+    Duration idleFor(Instant now) {
+        return idle.length(now);
+    }
+
+    @Nullable
+    Duration noOutputFor(Instant now) {
+        return noOutput.length(now);
+    }
+
+    @Nullable
+    GpuTime gpuTime() {
+        return measuredSeconds == 0 ? null : new GpuTime(since, until, measuredSeconds, busySeconds);
+    }
+}
