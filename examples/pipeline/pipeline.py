@@ -1,4 +1,7 @@
-"""Fine-tunes a model, quantizes it, evaluates it, and rolls it out if it passes. The stages are stand-ins."""
+"""Prepares data, trains, quantizes, evaluates, cleans up, and rolls the model out if it passes.
+
+Everything is submitted at once, so the pipeline goes on if this program is stopped. The stages are stand-ins.
+"""
 
 import argparse
 import sys
@@ -26,25 +29,31 @@ def main() -> None:
         spec["name"] = name
         spec["command"] = [sys.executable, str(STAGES), name, *arguments]
         spec["workdir"] = str(folder)
-        spec["labels"] = {"run": folder.name}
+        spec.setdefault("labels", {"run": folder.name})
         spec["timeLimit"] = "5m"
         job = client.submit(spec, key=weft.idempotency_key(str(folder), name))
         print(name, job.id)
         return job
 
-    tuned = stage("fine-tune", {"gpus": 2, "class": "spot", "checkpoint": {"mode": "cooperative"}})
-    small = stage("quantize", {"type": "quantization", "after": [tuned.id]})
+    data = stage("prepare", {"gpus": 0})
+    trained = stage("train", {"gpus": 2, "class": "spot", "checkpoint": {"mode": "cooperative"}, "after": [data.id]})
+    small = stage("quantize", {"type": "quantization", "after": [trained.id]})
     scores = stage(
         "evaluate",
-        {"type": "batch_inference", "after": [small.id], "array": {"count": TEST_SETS, "maxRunning": 2}},
+        {"type": "batch_inference", "gpuFraction": 0.25, "after": [small.id], "array": {"count": TEST_SETS}},
         options.max_error,
     )
-    client.wait(scores)
-
+    # It names every stage, since a later one may be cancelled while an earlier one still runs. Its label is another,
+    # so that cancelling the run by its label does not cancel the clean-up too.
+    everything = [job.id for job in (data, trained, small, scores)]
+    clean_up = stage("clean-up", {"gpus": 0, "afterAny": everything, "labels": {"cleans-up": folder.name}})
+    serve = [sys.executable, str(STAGES), "serve"]
     client.put_service(
-        "model",
-        {"command": [sys.executable, str(STAGES), "serve"], "workdir": str(folder), "healthPath": "/model.json"},
+        "model", {"command": serve, "workdir": str(folder), "healthPath": "/model.json", "after": [scores.id]}
     )
+
+    client.wait(clean_up)
+    client.wait(scores)
     print("model has", client.wait_for_rollout("model").ready_replicas, "ready")
 
 

@@ -13,19 +13,27 @@ SLOPE = math.pi
 STEPS = 200
 RATE = 0.05
 LEVELS_PER_UNIT = 16
+SAMPLES = Path("samples.json")
+TRAINED = Path("trained.json")
 
 
-def fine_tune() -> None:
+def prepare() -> None:
+    SAMPLES.write_text(json.dumps([(x, SLOPE * x) for x in range(1, 11)]))
+
+
+def train() -> None:
+    samples = json.loads(SAMPLES.read_text())
     state = checkpoint.load(lambda path: json.loads(path.read_text())) or {"step": 0, "weight": 0.0}
     while state["step"] < STEPS:
-        state["weight"] += RATE * (SLOPE - state["weight"])
+        x, y = samples[state["step"] % len(samples)]
+        state["weight"] += RATE * (y / x - state["weight"])
         state["step"] += 1
         checkpoint.save_if_asked(lambda path: path.write_text(json.dumps(state)))
-    Path("tuned.json").write_text(json.dumps(state["weight"]))
+    TRAINED.write_text(json.dumps(state["weight"]))
 
 
 def quantize() -> None:
-    weight = json.loads(Path("tuned.json").read_text())
+    weight = json.loads(TRAINED.read_text())
     Path("model.json").write_text(json.dumps(round(weight * LEVELS_PER_UNIT) / LEVELS_PER_UNIT))
 
 
@@ -36,6 +44,11 @@ def evaluate(max_error: float) -> None:
     sys.exit(0 if error <= max_error else 1)
 
 
+def clean_up() -> None:
+    SAMPLES.unlink(missing_ok=True)
+    TRAINED.unlink(missing_ok=True)
+
+
 def serve() -> None:
     """On loopback, where the hosts of `weft up` are."""
     ThreadingHTTPServer(("127.0.0.1", int(os.environ["WEFT_PORT"])), SimpleHTTPRequestHandler).serve_forever()
@@ -43,13 +56,17 @@ def serve() -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["fine-tune"]:
-            fine_tune()
+        case ["prepare"]:
+            prepare()
+        case ["train"]:
+            train()
         case ["quantize"]:
             quantize()
         case ["evaluate", most]:
             evaluate(float(most))
+        case ["clean-up"]:
+            clean_up()
         case ["serve"]:
             serve()
         case _:
-            sys.exit("usage: stages.py fine-tune | quantize | evaluate MAX_ERROR | serve")
+            sys.exit("usage: stages.py prepare | train | quantize | evaluate MAX_ERROR | clean-up | serve")

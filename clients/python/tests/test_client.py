@@ -44,11 +44,14 @@ class ClientTest(unittest.TestCase):
         """A client of a server that sends the replies in turn, and repeats the last."""
         heard: list[Message] = []
         self.heard = heard
+        paths: list[str] = []
+        self.paths = paths
 
         class Scripted(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 heard.append(self.headers)
+                paths.append(self.path)
                 self.wfile.write(replies[min(len(heard), len(replies)) - 1])
 
             do_POST = do_GET
@@ -66,6 +69,14 @@ class ClientTest(unittest.TestCase):
         keys = [headers["Idempotency-Key"] for headers in self.heard]
         self.assertEqual(keys[:4], [keys[0]] * 4)
         self.assertNotEqual(keys[4], keys[0])
+
+    def test_a_retry_whose_reply_is_lost_is_the_same_retry(self) -> None:
+        client = self.client(HANG_UP, job("failed"))
+        client.submit({}, key="k", retry_failed=True)
+        client.submit({}, key="k", retry_failed=True)
+        lost, repeated, later = self.paths
+        self.assertEqual(repeated, lost)
+        self.assertNotEqual(later, lost)
 
     def test_a_submission_that_is_given_up_names_its_key(self) -> None:
         with self.assertRaisesRegex(weft.Unreachable, "key='k'"):

@@ -36,14 +36,18 @@ class Client:
     def __init__(self, url: str | None = None, token: str | None = None, *, retry_for: float = 120) -> None:
         self._http = Http(url or _variable("WEFT_URL"), (token or _variable("WEFT_TOKEN")).strip(), retry_for)
 
-    def submit(self, spec: JobSpec, *, key: str | None = None) -> Job:
-        """Makes one job or array, however often the request is sent. So does a later call with the same `key`."""
+    def submit(self, spec: JobSpec, *, key: str | None = None, retry_failed: bool = False) -> Job:
+        """Makes one job or array, however often the request is sent. So does a later call with the same `key`.
+
+        With `retry_failed`, a key whose job has failed or was cancelled gets a new one, and the spec may then differ.
+        """
+        path = "/v1/jobs" + query(retryId=uuid.uuid4().hex if retry_failed else None)
         if key is None:
             key = str(uuid.uuid4())
         elif not (key.isascii() and key.isprintable()):
             raise ValueError("the key must be printable ASCII; weft.idempotency_key makes one from any text")
         try:
-            return Job.of(self._http.json("POST", "/v1/jobs", _moments.spelled_in(spec), {"Idempotency-Key": key}))
+            return Job.of(self._http.json("POST", path, _moments.spelled_in(spec), {"Idempotency-Key": key}))
         except Unreachable as failure:
             raise Unreachable(f"{failure}. The job may be stored: submit it again with key={key!r}") from failure
 
@@ -170,7 +174,10 @@ class Client:
         return Service.of(self._http.json("GET", _service_path(name)))
 
     def wait_for_rollout(self, name: str, *, timeout: float | None = None) -> Service:
-        """Returns once only the latest spec runs, on at least minReplicas. Raises RolloutFailed or TimeoutError."""
+        """Returns once only the latest spec runs, on at least minReplicas, and so after the jobs in its `after`.
+
+        Raises RolloutFailed or TimeoutError.
+        """
         deadline = _deadline(timeout)
         while True:
             service = self.service(name)

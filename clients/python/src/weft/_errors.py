@@ -36,7 +36,7 @@ class JobFailed(WeftError):
 
 
 class RolloutFailed(WeftError):
-    """The service's new replicas did not become ready."""
+    """The service's new replicas did not become ready, or a job in its `after` did not succeed."""
 
     def __init__(self, service: Service) -> None:
         super().__init__(service)

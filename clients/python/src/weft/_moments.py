@@ -11,7 +11,7 @@ from datetime import datetime, time, timedelta, timezone
 
 Moment = str | datetime | time | timedelta
 
-_FIELDS = ("finishBy",)
+_FIELDS = ("finishBy", "notBefore")
 _WITHOUT_ZONE = re.compile(r"(?:(\d{4}-\d\d-\d\d)[T ])?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)")
 _DAY = timedelta(days=1)
 

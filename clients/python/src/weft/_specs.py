@@ -46,6 +46,7 @@ class _Launch(TypedDict, total=False):
     gpuIds: Literal["uuid", "index"]
     gpuFraction: float
     queue: str
+    after: list[str]
 
 
 # A keyword cannot be declared in a class's body.
@@ -65,12 +66,13 @@ class JobSpec(_Launch, _Class, total=False):
     gpuHours: float
     timeLimit: str
     finishBy: Moment
+    notBefore: Moment
     retries: int
     idleTimeout: str
     noOutputTimeout: str
     ports: list[int]
     features: dict[str, float | str]
-    after: list[str]
+    afterAny: list[str]
     array: Array
 
 

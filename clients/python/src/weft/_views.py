@@ -93,12 +93,12 @@ class Event:
 
 @dataclass(frozen=True)
 class Service:
-    """`rollout` is None until the allocator has seen this revision."""
+    """`rollout` is None until the allocator has seen this revision, and "waiting" while the last put's `after` run."""
 
     name: str
     revision: int
     ready_replicas: int
-    rollout: Literal["complete", "rolling", "failed"] | None
+    rollout: Literal["complete", "rolling", "failed", "waiting"] | None
     reason: Reason | None
     raw: Json = field(repr=False, compare=False)
 

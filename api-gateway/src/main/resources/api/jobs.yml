@@ -32,6 +32,12 @@
         in: header
         description: "Makes a retry safe: the same key and body give the same job."
         schema: {type: string, maxLength: 255}
+      - name: retryId
+        in: query
+        description: >-
+          If the key's job has failed or was cancelled, make a new one, whose body may differ. Give a random word for each try:
+          a request that repeats it makes no further job.
+        schema: {type: string}
       - name: dryRun
         in: query
         description: "Store nothing, and reply with a DryRun: the estimate, reason, and expected and latest start."

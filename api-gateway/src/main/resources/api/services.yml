@@ -26,7 +26,9 @@
     tags: [Services]
     x-service: admission
     summary: Create or change a service
-    description: The body is the whole spec. A change of what is launched rolls out a replica at a time.
+    description: >-
+      The body is the whole spec. A change of what is launched rolls out a replica at a time, and with after only once
+      those jobs have succeeded.
     requestBody:
       content: {application/json: {schema: {$ref: "#/components/schemas/ServiceRequest"}}}
       required: true
@@ -36,7 +38,7 @@
         content: {application/json: {schema: {$ref: "#/components/schemas/ServiceView"}}}
       "400": {description: "malformed_json, unknown_field or invalid_field"}
       "409": {description: "other_pool: a service cannot move to another pool"}
-      "422": {description: "no_such_queue, no_such_secret or too_many_gpus"}
+      "422": {description: "no_such_queue, no_such_secret, no_such_job or too_many_gpus"}
   delete:
     operationId: deleteService
     tags: [Services]

@@ -87,6 +87,7 @@ class DescriptionTest {
                 "j1",
                 spec,
                 List.of(),
+                List.of(),
                 null,
                 "admin",
                 "default",

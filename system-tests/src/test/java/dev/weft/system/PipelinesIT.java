@@ -5,6 +5,7 @@ import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static dev.weft.system.Python.succeed;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import dev.weft.admission.events.EventLog;
 import dev.weft.cli.Weft;
@@ -15,6 +16,9 @@ import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.services.ReplicaView;
+import dev.weft.contracts.services.Rollout;
+import dev.weft.contracts.services.ServiceView;
 import dev.weft.stack.servers.EmbeddedPostgres;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -28,6 +32,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -45,16 +50,14 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 @Timeout(value = 600, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 @Tag("slow")
 class PipelinesIT {
-    private static final String AIRFLOW_STAND_IN = """
-            import sys, types
-            ti = types.SimpleNamespace(dag_id="d", run_id="manual__1", task_id="t", map_index=-1, try_number=1)
-            sys.modules["airflow.sdk"] = types.SimpleNamespace(get_current_context=lambda: {"ti": ti}, task=lambda **_: lambda f: f)
-            %s
-            first = fine_tune()
-            ti.try_number = 2
-            retried = fine_tune()
-            ti.run_id = "manual__2"
-            print(retried == first, fine_tune() == first)
+    private static final String RETRY_FAILED = """
+            import weft
+            client = weft.Client()
+            tries = [
+                client.wait(client.submit({"command": [program], "gpus": 0}, key="mended", retry_failed=True), check=False)
+                for program in ("false", "false", "true", "true")
+            ]
+            print(*(job.state for job in tries[:3]), len({job.id for job in tries}))
             """;
 
     private final Caller admin;
@@ -99,6 +102,180 @@ class PipelinesIT {
         assertThat(api.get(second).reason().message()).endsWith(bad + ", which failed");
         assertThat(ran(admin.submit("true", "after", List.of(good))).exitCode()).isZero();
         assertRefused(admin.post("/v1/jobs", job("'after': ['job-none']")), 422, "no_such_job");
+    }
+
+    @Test
+    void aCleanUpRunsOnceItsJobsHaveEndedInAnyWay() throws Exception {
+        Path gate = folder.resolve("gate");
+        String good = admin.submit(until(gate));
+        String bad = admin.submit(until(gate) + "exit 3");
+        String skipped = admin.submit("true", "after", List.of(bad), "array", Map.of("count", 2));
+        String cleanUp = weft(0, "submit", "--after", good, "--after-any", bad, "--after-any", skipped, "true")
+                .strip();
+        String strict = admin.submit("true", "after", List.of(bad), "afterAny", List.of(bad));
+        JobView planned = admin.awaitJob(cleanUp, job -> job.expectedStart() != null);
+        assertThat(planned.afterAny()).containsExactly(bad, skipped);
+        assertThat(planned.reason().message())
+                .isEqualTo("waits for %s to succeed, and for %s, %s to end", good, bad, skipped);
+
+        Files.createFile(gate);
+
+        assertThat(ran(cleanUp).startedAt()).isAfterOrEqualTo(ran(bad).endedAt());
+        assertThat(api.get(skipped).state()).isEqualTo(JobState.CANCELLED);
+        assertThat(admin.awaitEnd(strict).reason().code()).isEqualTo("dependency_failed");
+        assertThat(ran(admin.submit("true", "afterAny", List.of(bad))).exitCode())
+                .isZero();
+        assertRefused(admin.post("/v1/jobs", job("'afterAny': ['job-none']")), 422, "no_such_job");
+    }
+
+    @Test
+    void aCancellationByLabelSparesOnlyACleanUpWithoutTheLabel() {
+        Map<String, String> run = Map.of("run", "doomed");
+        String work = admin.submit(until(folder.resolve("never")), "labels", run);
+        String labelled = admin.submit("true", "afterAny", List.of(work), "labels", run);
+        String unlabelled = admin.submit("true", "afterAny", List.of(work));
+
+        weft(0, "cancel", "--label", "run=doomed");
+
+        assertThat(ran(unlabelled).exitCode()).isZero();
+        assertThat(admin.awaitEnd(labelled).attempts()).isEmpty();
+    }
+
+    @Test
+    void jobsAndArraysWaitForTheirNotBefore() throws Exception {
+        String night = weft(0, "submit", "--not-before", "+10h", "true").strip();
+        String soon = admin.submit("true", "notBefore", "+2s", "after", List.of(admin.submit("true")));
+        String array = admin.submit("true", "notBefore", "+2s", "array", Map.of("count", 2));
+        String past = admin.submit("true", "notBefore", "2020-01-01T00:00:00Z");
+
+        assertThat(List.of(soon, array + "_0", array + "_1", past))
+                .allSatisfy(id -> assertThat(ran(id).startedAt()).isAfterOrEqualTo(notBefore(id)));
+        JobView waiting = admin.awaitJob(night, job -> job.expectedStart() != null);
+        assertThat(waiting.reason().code()).isEqualTo("not_before");
+        assertThat(waiting.expectedStart()).isEqualTo(notBefore(night));
+        assertThat(api.cancel(night).state()).isEqualTo(JobState.CANCELLED);
+        assertThat(json(admin.post("/v1/jobs?dryRun=true", job("'notBefore': '+1h'")))
+                        .at("/reason/code")
+                        .asString())
+                .isEqualTo("not_before");
+        assertRefused(admin.post("/v1/jobs", job("'notBefore': '+2h', 'finishBy': '+1h'")), 400, "invalid_field");
+    }
+
+    private Instant notBefore(String id) {
+        return api.get(id).spec().policy().notBefore();
+    }
+
+    @Test
+    void retriesAtOnceReplaceAFailedArrayWithOneJob() throws Exception {
+        String failing = "{\"command\": [\"false\"], \"array\": {\"count\": 2}}";
+        String failed = json(retry("first", failing)).get("id").asString();
+        admin.awaitEnd(failed);
+        assertThat(json(retry("first", failing)).get("id").asString())
+                .as("the same request again, after a lost reply")
+                .isEqualTo(failed);
+        assertRefused(retry("refused", job("'gpus': 64")), 422, "too_many_gpus");
+        assertRefused(admin.post("/v1/jobs", job("'gpus': 1"), "Idempotency-Key", "task"), 409, "idempotency_conflict");
+
+        String mended = job("'notBefore': '+1h'");
+        List<CompletableFuture<HttpResponse<String>>> callers = IntStream.range(0, 8)
+                .mapToObj(caller -> CompletableFuture.supplyAsync(
+                        () -> assertDoesNotThrow(() -> retry("caller" + caller, mended)),
+                        task -> new Thread(task).start()))
+                .toList();
+
+        List<String> made = callers.stream()
+                .map(reply -> json(reply.join()).get("id").asString())
+                .distinct()
+                .toList();
+        assertThat(made).hasSize(1).doesNotContain(failed);
+        assertRefused(retry("other", job("'gpus': 2")), 409, "idempotency_conflict");
+        api.cancel(made.get(0));
+        assertThat(retry("last", job("'gpus': 2")).statusCode()).isEqualTo(201);
+        assertRefused(admin.post("/v1/jobs?retryId=a", mended), 400, "invalid_field");
+    }
+
+    private HttpResponse<String> retry(String retryId, String body) throws Exception {
+        return admin.post("/v1/jobs?retryId=" + retryId, body, "Idempotency-Key", "task");
+    }
+
+    @Test
+    void aYamlPipelineEndsWithAServiceThatRollsOutOnlyAfterSuccess() throws Exception {
+        try {
+            applyPipeline("one", "true");
+            assertThat(weft(124, "service wait", "last", "--timeout", "0")).contains("waiting: revision 1 waits for");
+            assertThat(weft(0, "service list")).contains("last");
+            assertThat(api.grid().services()).isEmpty();
+            Files.createFile(folder.resolve("one"));
+            weft(0, "service wait", "last");
+
+            applyPipeline("two", "false");
+            assertThat(api.service("last").rollout().state()).isEqualTo(Rollout.State.WAITING);
+            Files.createFile(folder.resolve("two"));
+            assertThat(weft(1, "service wait", "last")).containsPattern("nothing was rolled out: .*, which failed");
+            ServiceView kept = api.service("last");
+            assertThat(kept.revision()).isEqualTo(1);
+            assertThat(kept.readyReplicas()).isEqualTo(1);
+            assertThat(kept.spec().launch().env()).containsEntry("MODEL", "one");
+
+            applyPipeline("three", "true");
+            Files.createFile(folder.resolve("three"));
+            weft(0, "service wait", "last");
+            assertThat(api.service("last").replicas())
+                    .extracting(ReplicaView::revision)
+                    .containsOnly(2L);
+        } finally {
+            admin.send("DELETE", "/v1/services/last", "");
+            patiently().until(() -> api.grid().services().isEmpty());
+        }
+    }
+
+    /** Its job waits for a file with the model's name, and then runs {@code ending}. */
+    private void applyPipeline(String model, String ending) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("pipeline.yaml"), """
+                {name: train, command: [sh, -c, "%s"]}
+                ---
+                kind: service
+                name: last
+                command: [python3, -m, http.server, --bind, 127.0.0.1, $WEFT_PORT]
+                env: {MODEL: %s}
+                after: [train]
+                """.formatted(until(folder.resolve(model)) + ending, model));
+        weft(0, "apply", "-f", file.toString());
+    }
+
+    @Test
+    void aWaitingServiceKeepsItsNameAndQueueUntilAPutOrADeleteSupersedesIt() throws Exception {
+        var owner = new Caller(admin.url(), api.createToken("owner", Role.USER));
+        admin.send("PUT", "/v1/queues/serving", "{\"maxGpus\": 2}");
+        Path gate = folder.resolve("gate");
+        String train = admin.submit(until(gate));
+        String waits = job("'queue': 'serving', 'minReplicas': 0, 'after': ['" + train + "']");
+        try {
+            owner.send("PUT", "/v1/services/deleted", waits);
+            admin.send("PUT", "/v1/services/replaced", waits);
+            assertRefused(admin.send("PUT", "/v1/services/third", waits), 422, "too_many_gpus");
+            assertRefused(owner.send("PUT", "/v1/services/replaced", waits), 403, "forbidden");
+            assertThat(admin.send("DELETE", "/v1/queues/serving", "").statusCode())
+                    .isEqualTo(409);
+            assertRefused(admin.send("PUT", "/v1/services/third", job("'after': ['job-none']")), 422, "no_such_job");
+
+            owner.send("DELETE", "/v1/services/deleted", "");
+            weft(0, "service put", "replaced", "--min-replicas", "0", "--", "later");
+            weft(0, "service put", "witness", "--min-replicas", "0", "--after", train, "--", "true");
+            Files.createFile(gate);
+            weft(0, "service wait", "witness");
+
+            assertRefused(admin.get("/v1/services/deleted"), 404, "no_such_service");
+            assertThat(api.service("replaced").spec().launch().command()).containsExactly("later");
+            assertThat(admin.send("DELETE", "/v1/queues/serving", "").statusCode())
+                    .isEqualTo(204);
+        } finally {
+            for (String name : List.of("deleted", "replaced", "witness")) {
+                admin.send("DELETE", "/v1/services/" + name, "");
+            }
+            patiently().until(() -> api.grid().services().isEmpty());
+        }
     }
 
     @Test
@@ -291,16 +468,20 @@ class PipelinesIT {
                 "-c", "import pathlib, weft; assert pathlib.Path(weft.__file__).with_name('py.typed').exists()"));
         List<String> examples = shown("python.md", "python");
         assertThat(succeed(python.run("-c", examples.get(0)))).isEqualTo("2 GPUs\n");
-        assertThat(succeed(python.run("-c", AIRFLOW_STAND_IN.formatted(examples.get(2)))))
-                .isEqualTo("True False\n");
+        assertThat(succeed(python.run("-c", RETRY_FAILED))).isEqualTo("failed failed succeeded 3\n");
 
         String pipeline = Jvm.ROOT.resolve("examples/pipeline/pipeline.py").toString();
-        Jvm tooStrict = python.run(pipeline, "strict", "--max-error", "0.01");
-        assertThat(tooStrict.awaitExit()).isEqualTo(1);
-        assertThat(tooStrict.said()).contains("2 succeeded, 1 failed");
-        assertRefused(admin.get("/v1/services/model"), 404, "no_such_service");
         try {
+            Jvm tooStrict = python.run(pipeline, "strict", "--max-error", "0.01");
+            assertThat(tooStrict.awaitExit()).isEqualTo(1);
+            assertThat(tooStrict.said()).contains("2 succeeded, 1 failed");
+            ServiceView refused = patiently()
+                    .until(() -> api.service("model"), model -> model.rollout().state() == Rollout.State.FAILED);
+            assertThat(refused.replicas()).isEmpty();
+            assertThat(folder.resolve("strict").toFile().list()).containsExactly("model.json");
+
             String said = succeed(python.run(pipeline, "run-7"));
+            assertThat(folder.resolve("run-7").toFile().list()).containsExactly("model.json");
             assertThat(patiently()
                             .ignoreExceptions()
                             .until(() -> api.callService("model", "/model.json"), reply -> true))
@@ -349,8 +530,8 @@ class PipelinesIT {
 
     /** Runs a command in this process, and returns its standard output. */
     private String weft(int exitCode, String command, String... options) {
-        var arguments = new ArrayList<>(
-                List.of(command, "--data", stack.folder().resolve("data").toString()));
+        var arguments = new ArrayList<>(List.of(command.split(" ", -1)));
+        arguments.addAll(List.of("--data", stack.folder().resolve("data").toString()));
         arguments.addAll(List.of(options));
         var out = new StringWriter();
         var err = new StringWriter();

@@ -70,6 +70,7 @@ class RestartIT {
         CompletableFuture<Void> submitter =
                 CompletableFuture.runAsync(() -> submitUntilRefused(before, body, accepted));
         patiently().until(() -> accepted.size() >= 20);
+        String timed = before.submit(noted("true"), "notBefore", "+2s");
         stack.process().kill();
         submitter.join();
         Files.createFile(folder.resolve("early"));
@@ -80,6 +81,7 @@ class RestartIT {
         assertThat(after.awaitEnd(endsUnseen).attempts())
                 .extracting(Attempt::exitCode)
                 .containsExactly(7);
+        assertThat(after.awaitEnd(timed).state()).isEqualTo(JobState.SUCCEEDED);
         assertThat(accepted)
                 .allSatisfy(id -> assertThat(after.awaitEnd(id).state()).isEqualTo(JobState.SUCCEEDED));
         assertThat(json(after.post("/v1/jobs", body, "Idempotency-Key", "key-0"))

@@ -1,5 +1,6 @@
 package dev.weft.admission.jobs;
 
+import dev.weft.contracts.jobs.PolicySpec;
 import dev.weft.platform.web.ApiException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -19,6 +20,16 @@ final class Deadlines {
                     "finishBy is %s, which is in the past: it is now %s"
                             .formatted(finishBy, now.truncatedTo(ChronoUnit.SECONDS)),
                     "finishBy");
+        }
+    }
+
+    /** This is no rule of the spec's own, since a repeated request's times of day may have come to lie the other way round. */
+    static void checkAfterNotBefore(PolicySpec policy, String field) {
+        Instant notBefore = policy.notBefore();
+        Instant finishBy = policy.finishBy();
+        if (notBefore != null && finishBy != null && !notBefore.isBefore(finishBy)) {
+            throw ApiException.invalid(
+                    field, "leaves no time to run: notBefore is %s, and finishBy is %s".formatted(notBefore, finishBy));
         }
     }
 }

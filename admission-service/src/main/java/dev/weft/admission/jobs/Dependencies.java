@@ -2,6 +2,7 @@ package dev.weft.admission.jobs;
 
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.JobEvent;
+import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.platform.outbox.Outbox;
@@ -13,16 +14,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
-/** Holds a job until all of its {@code after} have succeeded, and cancels it if one does not. */
+/**
+ * Holds a job until its {@code after} have succeeded and its {@code afterAny} have ended. It is cancelled if one of its
+ * {@code after} does not succeed.
+ */
 @Component
-class Dependencies {
+public class Dependencies {
     private final JobRows rows;
     private final EntityManager entities;
     private final JdbcTemplate jdbc;
@@ -30,27 +34,6 @@ class Dependencies {
     private final HoldAnnouncer announcer;
 
     private record Dependency(JobState state, String pool) {}
-
-    /** The dependencies that a job still waits for, or the reason why it can never run. */
-    record DependencyStatus(List<String> unended, @Nullable Reason failure) {
-        Optional<Reason> obstacle() {
-            return Optional.ofNullable(failure == null && !unended.isEmpty() ? HeldReasons.waitsFor(unended) : failure);
-        }
-
-        /**
-         * Releases or cancels a held job, or notes what it still waits for. Returns the message for the allocator, if
-         * one is due.
-         */
-        Optional<? extends Message> applyTo(JobRow row) {
-            if (failure != null) {
-                return row.cancel(failure);
-            } else if (unended.isEmpty()) {
-                return row.release(Instant.now());
-            }
-            row.waitFor(unended);
-            return Optional.empty();
-        }
-    }
 
     Dependencies(JobRows rows, EntityManager entities, JdbcTemplate jdbc, Outbox outbox, HoldAnnouncer announcer) {
         this.rows = rows;
@@ -60,19 +43,49 @@ class Dependencies {
         this.announcer = announcer;
     }
 
-    /** Checks the dependencies of a new job. Only stored jobs can be named, so dependencies cannot form a cycle. */
-    DependencyStatus check(List<String> after) {
-        Map<String, Dependency> found = find(after);
-        for (String id : after) {
+    /** Checks the dependencies of new work. Only stored jobs can be named, so dependencies cannot form a cycle. */
+    public DependencyStatus check(List<String> after, List<String> afterAny) {
+        List<String> all =
+                Stream.concat(after.stream(), afterAny.stream()).distinct().toList();
+        Map<String, Dependency> found = find(all);
+        for (String id : all) {
             if (!found.containsKey(id)) {
+                String field = after.contains(id) ? "after" : "afterAny";
                 throw new ApiException(
                         HttpStatus.UNPROCESSABLE_CONTENT,
                         "no_such_job",
-                        "after names " + id + ", and there is no such job",
-                        "after");
+                        field + " names " + id + ", and there is no such job",
+                        field);
             }
         }
-        return standingOf(after, found);
+        return standingOf(all, after, found);
+    }
+
+    /** For jobs that were checked before, and must all succeed. */
+    public DependencyStatus checkAgain(List<String> after) {
+        return standingOf(after, after, find(after));
+    }
+
+    /** Why a job that was submitted now would be held or cancelled. */
+    Optional<Reason> obstacleTo(JobRequest asked) {
+        return check(asked.after(), asked.afterAny())
+                .obstacle()
+                .or(() -> Optional.ofNullable(asked.spec().policy().notBefore())
+                        .filter(Instant.now()::isBefore)
+                        .map(HeldReasons::waitsUntil));
+    }
+
+    /**
+     * Releases or cancels a held job, or notes what it still waits for. Returns the message for the allocator, if one is
+     * due.
+     */
+    static Optional<? extends Message> settle(JobRow row, DependencyStatus status) {
+        if (status.failure() != null) {
+            return row.cancel(status.failure());
+        }
+        Optional<Reason> obstacle = status.obstacle();
+        obstacle.ifPresent(why -> row.waitFor(status.unended(), why));
+        return obstacle.isPresent() ? Optional.empty() : row.releaseIfDue(Instant.now());
     }
 
     /**
@@ -99,7 +112,7 @@ class Dependencies {
             List<JobRow> waitedForOtherPools =
                     held.stream().filter(row -> waitsForOtherPool(row, found)).toList();
             outbox.add(held.stream()
-                    .<Message>flatMap(row -> standingOf(row.waitsFor(), found).applyTo(row).stream())
+                    .<Message>flatMap(row -> settle(row, standingOf(row.waitsFor(), row.after(), found)).stream())
                     .toList());
             held.stream().filter(JobRow::isHead).map(JobRow::id).forEach(heads::add);
             entities.flush();
@@ -118,18 +131,21 @@ class Dependencies {
                 .anyMatch(dependency -> !dependency.pool().equals(row.pool()));
     }
 
-    private static DependencyStatus standingOf(List<String> ids, Map<String, Dependency> found) {
-        List<String> unended = new ArrayList<>();
+    /** A job that has been deleted had ended, but is not known to have succeeded. */
+    private static DependencyStatus standingOf(List<String> ids, List<String> after, Map<String, Dependency> found) {
+        Set<String> mustSucceed = Set.copyOf(after);
+        List<String> toSucceed = new ArrayList<>();
+        List<String> toEnd = new ArrayList<>();
         for (String id : ids) {
             Dependency dependency = found.get(id);
             JobState state = dependency == null ? JobState.CANCELLED : dependency.state();
             if (!state.hasEnded()) {
-                unended.add(id);
-            } else if (state != JobState.SUCCEEDED) {
-                return new DependencyStatus(List.of(), HeldReasons.failed(id, state));
+                (mustSucceed.contains(id) ? toSucceed : toEnd).add(id);
+            } else if (state != JobState.SUCCEEDED && mustSucceed.contains(id)) {
+                return new DependencyStatus(List.of(), List.of(), HeldReasons.failed(id, state));
             }
         }
-        return new DependencyStatus(unended, null);
+        return new DependencyStatus(toSucceed, toEnd, null);
     }
 
     private Map<String, Dependency> find(List<String> ids) {

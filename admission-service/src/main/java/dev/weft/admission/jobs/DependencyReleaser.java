@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -17,7 +18,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 /**
  * Reacts to jobs' changes of state. In one transaction it numbers them for the event stream and the webhooks, and releases or cancels
  * the jobs that depend on them. Those changes are events too, so a failure travels down a chain of dependencies. It
- * also announces the jobs that stay held.
+ * also releases the jobs whose time has come, and announces those that stay held.
  */
 @Component
 class DependencyReleaser extends Worker {
@@ -30,6 +31,7 @@ class DependencyReleaser extends Worker {
     private final EventFeed feed;
     private final WebhookOutbox webhooks;
     private final Dependencies dependencies;
+    private final TimedReleases timed;
     private final JobArrays arrays;
     private final HoldAnnouncer announcer;
     private final TransactionTemplate transactions;
@@ -40,6 +42,7 @@ class DependencyReleaser extends Worker {
             EventFeed feed,
             WebhookOutbox webhooks,
             Dependencies dependencies,
+            TimedReleases timed,
             JobArrays arrays,
             HoldAnnouncer announcer,
             TransactionTemplate transactions) {
@@ -48,6 +51,7 @@ class DependencyReleaser extends Worker {
         this.feed = feed;
         this.webhooks = webhooks;
         this.dependencies = dependencies;
+        this.timed = timed;
         this.arrays = arrays;
         this.announcer = announcer;
         this.transactions = transactions;
@@ -60,11 +64,19 @@ class DependencyReleaser extends Worker {
 
     @Override
     protected void round() throws InterruptedException {
-        log.awaitChanges(POLL_INTERVAL);
-        if (log.hasUnnumbered() || announcer.hasDue()) {
+        Optional<Instant> nextRelease = timed.next();
+        log.awaitChanges(nextRelease
+                .map(time -> Duration.between(Instant.now(), time).plusMillis(1))
+                .filter(left -> left.compareTo(POLL_INTERVAL) < 0)
+                .orElse(POLL_INTERVAL));
+        boolean timeHasCome = nextRelease.filter(Instant.now()::isAfter).isPresent();
+        if (timeHasCome || log.hasUnnumbered() || announcer.hasDue()) {
             transactions.executeWithoutResult(status -> {
                 List<JobEvent> events = log.numberSome();
                 follow(events);
+                if (timeHasCome) {
+                    timed.releaseSome(Instant.now()).forEach(arrays::update);
+                }
                 announcer.announceSome();
                 webhooks.add(events);
                 log.announceOnCommit();

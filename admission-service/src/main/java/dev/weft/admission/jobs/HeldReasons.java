@@ -4,6 +4,9 @@ import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Reason;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
@@ -13,21 +16,36 @@ final class HeldReasons {
 
     private static final String DEPENDENCY = "dependency";
     private static final String ARRAY_LIMIT = "array_limit";
+    private static final String NOT_BEFORE = "not_before";
     private static final int MAX_NAMED_JOBS = 3;
 
     private HeldReasons() {}
 
     static boolean isHeld(JobView job) {
         Reason reason = job.reason();
-        return reason != null && Set.of(DEPENDENCY, ARRAY_LIMIT).contains(reason.code());
+        return reason != null && Set.of(DEPENDENCY, ARRAY_LIMIT, NOT_BEFORE).contains(reason.code());
     }
 
-    static Reason waitsFor(List<String> ids) {
+    /** One of the lists may be empty. */
+    static Reason waitsFor(List<String> toSucceed, List<String> toEnd) {
+        List<String> conditions = new ArrayList<>();
+        if (!toSucceed.isEmpty()) {
+            conditions.add(named(toSucceed) + " to succeed");
+        }
+        if (!toEnd.isEmpty()) {
+            conditions.add(named(toEnd) + " to end");
+        }
+        return new Reason(DEPENDENCY, "waits for " + String.join(", and for ", conditions));
+    }
+
+    private static String named(List<String> ids) {
         int named = Math.min(ids.size(), MAX_NAMED_JOBS);
-        return new Reason(
-                DEPENDENCY,
-                "waits for " + String.join(", ", ids.subList(0, named))
-                        + (named < ids.size() ? " and " + (ids.size() - named) + " more" : "") + " to succeed");
+        return String.join(", ", ids.subList(0, named))
+                + (named < ids.size() ? " and " + (ids.size() - named) + " more" : "");
+    }
+
+    static Reason waitsUntil(Instant notBefore) {
+        return new Reason(NOT_BEFORE, "waits for its notBefore, " + notBefore.truncatedTo(ChronoUnit.SECONDS));
     }
 
     static Reason failed(String id, JobState end) {

@@ -62,18 +62,18 @@ class JobRoutes {
     @PostMapping("/jobs")
     ResponseEntity<?> submit(
             @RequestHeader(name = Names.IDEMPOTENCY_HEADER, required = false) @Nullable String key,
+            @RequestParam(required = false) @Nullable String retryId,
             HttpServletRequest request)
             throws IOException {
 
         JobRequest asked = JobRequest.read(
                 Bodies.json(request, JobRequest.class), Caller.of(request).defaultQueue());
-        QueryRules.allowOnly(request, "dryRun");
+        QueryRules.allowOnly(request, "dryRun", "retryId");
         if (isTrue(request, "dryRun")) {
-            return ResponseEntity.ok(reasons.dryRun(
-                    submissions.check(Caller.of(request), asked),
-                    dependencies.check(asked.after()).obstacle()));
+            return ResponseEntity.ok(
+                    reasons.dryRun(submissions.check(Caller.of(request), asked), dependencies.obstacleTo(asked)));
         }
-        Submissions.Receipt receipt = submissions.submit(Caller.of(request), asked, key);
+        Submissions.Receipt receipt = submissions.submit(Caller.of(request), asked, key, retryId);
         JobView job = receipt.job();
         return receipt.isNew()
                 ? ResponseEntity.created(URI.create("/v1/jobs/" + job.id())).body(LiveStatus.pending(job))

@@ -57,7 +57,10 @@ class JobRow {
     private String spec;
     private @Nullable String askedSpec;
 
-    // Only queries read these three.
+    // Only queries read these four.
+    @Nullable
+    Instant heldUntil;
+
     String queue;
 
     @Nullable
@@ -65,6 +68,8 @@ class JobRow {
 
     @Nullable
     String idempotencyKey;
+
+    private @Nullable String retryId;
 
     @Enumerated(EnumType.STRING)
     private JobState state;
@@ -79,6 +84,7 @@ class JobRow {
     private String estimate;
     private String attempts;
     private String @Nullable [] afterIds;
+    private String @Nullable [] afterAnyIds;
     private String @Nullable [] waitsFor;
     private boolean held;
     private @Nullable String runAs;
@@ -114,7 +120,19 @@ class JobRow {
         if (idempotencyKey != null && !Json.write(asked.spec()).equals(spec)) {
             askedSpec = Json.write(asked.spec());
         }
-        afterIds = asked.after().isEmpty() ? null : asked.after().toArray(String[]::new);
+        afterIds = stored(asked.after());
+        afterAnyIds = stored(asked.afterAny());
+    }
+
+    void rememberRetry(@Nullable String id) {
+        retryId = id;
+    }
+
+    /** Frees the idempotency key for a new job, if this one has ended without success and another request made it. */
+    void yieldKeyTo(String retry) {
+        if (state.hasEnded() && state != JobState.SUCCEEDED && !retry.equals(retryId)) {
+            idempotencyKey = null;
+        }
     }
 
     boolean wasAsked(JobRequest again) {
@@ -133,6 +151,7 @@ class JobRow {
         }
         return Json.MAPPER.treeToValue(asked, JobSpec.class).equals(again.spec())
                 && Set.copyOf(listed(afterIds)).equals(Set.copyOf(again.after()))
+                && Set.copyOf(listed(afterAnyIds)).equals(Set.copyOf(again.afterAny()))
                 && Objects.equals(
                         array == null ? null : new JobRequest.ArrayRequest(array.count(), array.maxRunning()),
                         again.array());
@@ -152,9 +171,21 @@ class JobRow {
         explain(why);
     }
 
-    void waitFor(List<String> ids) {
-        waitsFor = ids.toArray(String[]::new);
-        explain(HeldReasons.waitsFor(ids));
+    void waitFor(List<String> ids, Reason why) {
+        waitsFor = stored(ids);
+        explain(why);
+    }
+
+    /** For a held job that waits for no other job. Returns the submission for the allocator, if it is due. */
+    Optional<JobSubmitted> releaseIfDue(Instant now) {
+        Instant notBefore = spec().policy().notBefore();
+        if (notBefore == null || !now.isBefore(notBefore)) {
+            return release(now);
+        }
+        waitsFor = null;
+        heldUntil = notBefore;
+        explain(HeldReasons.waitsUntil(notBefore));
+        return Optional.empty();
     }
 
     /** Returns the submission for the allocator, unless this is a head. */
@@ -247,6 +278,7 @@ class JobRow {
         held = false;
         announcementDue = false;
         waitsFor = null;
+        heldUntil = null;
         explain(why);
     }
 
@@ -326,6 +358,11 @@ class JobRow {
         return head;
     }
 
+    /** The dependencies that must succeed. Any other need only end. */
+    List<String> after() {
+        return listed(afterIds);
+    }
+
     List<String> waitsFor() {
         return listed(waitsFor);
     }
@@ -348,11 +385,16 @@ class JobRow {
         return ids == null ? List.of() : List.of(ids);
     }
 
+    private static String @Nullable [] stored(List<String> ids) {
+        return ids.isEmpty() ? null : ids.toArray(String[]::new);
+    }
+
     JobView view() {
         return new JobView(
                 id,
                 spec(),
-                listed(afterIds),
+                after(),
+                listed(afterAnyIds),
                 array(),
                 owner,
                 pool,

@@ -15,6 +15,9 @@ interface JobRows extends JpaRepository<JobRow, String> {
 
     Optional<JobRow> findByOwnerAndIdempotencyKey(String owner, String idempotencyKey);
 
+    @Lock(LockModeType.PESSIMISTIC_WRITE)
+    Optional<JobRow> findLockedByOwnerAndIdempotencyKey(String owner, String idempotencyKey);
+
     long countByQueueAndStateInAndHeadFalse(String queue, List<JobState> states);
 
     /** A cancellation and news from the allocator may change one job at the same moment. */

@@ -119,6 +119,7 @@ class LiveStatus {
                 job.id(),
                 job.spec(),
                 job.after(),
+                job.afterAny(),
                 job.array(),
                 job.user(),
                 job.pool(),

@@ -107,12 +107,17 @@ class Submissions {
         this.transactions = transactions;
     }
 
-    Receipt submit(Caller caller, JobRequest asked, @Nullable String key) {
+    /** With a {@code retryId}, the key passes to a new job if its present one has ended without success. */
+    Receipt submit(Caller caller, JobRequest asked, @Nullable String key, @Nullable String retryId) {
         String user = caller.user();
         if (key != null && (key.isBlank() || key.length() > MAX_KEY_CHARS)) {
             throw ApiException.invalid(Names.IDEMPOTENCY_HEADER, "must have 1 to " + MAX_KEY_CHARS + " characters");
         }
-        if (isPlain(asked)) {
+        if (retryId != null && (key == null || !Names.isName(retryId))) {
+            throw ApiException.invalid(
+                    "retryId", key == null ? "needs an " + Names.IDEMPOTENCY_HEADER : "must be " + Names.RULE);
+        }
+        if (isPlain(asked) && retryId == null) {
             var request = new Request(caller, asked, key);
             groupCommit.submit(request);
             if (request.receipt != null) {
@@ -120,16 +125,29 @@ class Submissions {
             }
         }
         try {
-            return requireNonNull(transactions.execute(
-                    status -> earlier(user, asked, key).orElseGet(() -> accept(caller, asked, key))));
+            return requireNonNull(transactions.execute(status -> {
+                if (key != null && retryId != null) {
+                    freeKeyOfFailedJob(user, key, retryId);
+                }
+                return earlier(user, asked, key).orElseGet(() -> accept(caller, asked, key, retryId));
+            }));
         } catch (DataIntegrityViolationException | PersistenceException lostRace) {
             // Another request with this key committed first.
             return earlier(user, asked, key).orElseThrow(() -> lostRace);
         }
     }
 
+    /** Of two retries at once, the second waits for the lock, and then finds the job that the first has made. */
+    private void freeKeyOfFailedJob(String user, String key, String retryId) {
+        rows.findLockedByOwnerAndIdempotencyKey(user, key).ifPresent(row -> row.yieldKeyTo(retryId));
+        entities.flush();
+    }
+
     private static boolean isPlain(JobRequest asked) {
-        return asked.after().isEmpty() && asked.array() == null;
+        return asked.after().isEmpty()
+                && asked.afterAny().isEmpty()
+                && asked.spec().policy().notBefore() == null
+                && asked.array() == null;
     }
 
     /**
@@ -200,6 +218,7 @@ class Submissions {
         String name = asked.spec().queue();
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         Deadlines.checkAhead(asked.spec().policy().finishBy(), Instant.now());
+        Deadlines.checkAfterNotBefore(asked.spec().policy(), "notBefore");
         secrets.check(asked.spec(), caller.user());
         bundles.check(asked.spec().launch(), caller.user());
         JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::hosts));
@@ -218,9 +237,10 @@ class Submissions {
                 caller.isAdmin());
     }
 
-    private Receipt accept(Caller caller, JobRequest asked, @Nullable String key) {
+    private Receipt accept(Caller caller, JobRequest asked, @Nullable String key, @Nullable String retryId) {
         JobSubmitted submission = check(caller, asked);
         JobRow row = rowOf(submission, asked, key);
+        row.rememberRetry(retryId);
         secrets.bind(submission);
         if (isPlain(asked)) {
             entities.persist(row);
@@ -243,7 +263,8 @@ class Submissions {
             row.join(new JobArray(row.id(), copies.count(), copies.maxRunning(), null, null));
         }
         row.hold(submission.runAs(), null);
-        outbox.add(dependencies.check(asked.after()).applyTo(row).stream().toList());
+        outbox.add(Dependencies.settle(row, dependencies.check(asked.after(), asked.afterAny())).stream()
+                .toList());
         entities.persist(row);
         if (copies != null) {
             arrays.fill(row, submission);

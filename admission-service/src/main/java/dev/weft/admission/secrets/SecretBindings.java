@@ -75,12 +75,10 @@ public class SecretBindings {
                                 + " makes the service use another user's");
             }
             if (!ownerIn(service.service(), service.revision(), name).equals(Optional.of(owner))) {
-                jdbc.update(
-                        "insert into service_secret (service, name, revision, owner) values (?, ?, ?, ?)",
-                        service.service(),
-                        name,
-                        service.revision(),
-                        owner);
+                // The revision has rows already if it takes the place of one that was waiting for its jobs.
+                jdbc.update("""
+                        insert into service_secret (service, name, revision, owner) values (?, ?, ?, ?)
+                        on conflict (service, name, revision) do update set owner = excluded.owner""", service.service(), name, service.revision(), owner);
             }
         }
     }

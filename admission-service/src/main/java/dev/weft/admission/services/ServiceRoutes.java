@@ -59,7 +59,7 @@ class ServiceRoutes {
     ServiceView get(@PathVariable String name, HttpServletRequest request) {
         QueryRules.allowOnly(request);
         Row row = rows.find(name)
-                .filter(found -> found.definition() != null)
+                .filter(found -> found.visible().isPresent())
                 .orElseThrow(() -> ServiceUpdates.noSuchService(name));
         return views.of(List.of(row)).get(0);
     }
@@ -83,7 +83,7 @@ class ServiceRoutes {
      */
     private String defaultQueue(String name, Caller caller) {
         return rows.find(name)
-                .map(Row::definition)
+                .flatMap(Row::visible)
                 .map(StoredService::current)
                 .filter(stored -> !stored.user().equals(caller.user()))
                 .map(stored -> stored.spec().queue())

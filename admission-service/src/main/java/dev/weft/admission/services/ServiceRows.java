@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.admission.queues.PoolServices;
 import dev.weft.admission.queues.QueueContents;
+import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.json.Json;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
@@ -17,12 +19,38 @@ import org.springframework.stereotype.Component;
 class ServiceRows implements QueueContents, PoolServices {
     private final JdbcTemplate jdbc;
 
-    /** {@code definition} is null once the service is deleted, and {@code endpoints} until the allocator has told any. */
+    /**
+     * @param revision the last that the allocator was sent
+     * @param definition null once the service is deleted, and while its first revision is held
+     * @param endpoints null until the allocator has told any
+     */
     record Row(
             String name,
             long revision,
             @Nullable StoredService definition,
-            @Nullable ServiceEndpoints endpoints) {}
+            @Nullable ServiceEndpoints endpoints,
+            @Nullable HeldRevision held) {
+
+        /** What users see and own: the definition, or else the held first revision. Empty if there is no such service. */
+        Optional<StoredService> visible() {
+            return Optional.ofNullable(definition)
+                    .or(() -> Optional.ofNullable(held).map(first -> StoredService.of(first.next(), first.putAt())));
+        }
+
+        Optional<ServiceDefined> waiting() {
+            return Optional.ofNullable(held).filter(HeldRevision::waits).map(HeldRevision::next);
+        }
+
+        /** The most GPUs that it may take of the queue, now or once its held revision is released. */
+        int mostGpusIn(String queue) {
+            return Stream.concat(Stream.ofNullable(definition).map(StoredService::current), waiting().stream())
+                    .map(ServiceDefined::spec)
+                    .filter(spec -> spec.queue().equals(queue))
+                    .mapToInt(ServiceLimits::mostGpus)
+                    .max()
+                    .orElse(0);
+        }
+    }
 
     ServiceRows(JdbcTemplate jdbc) {
         this.jdbc = jdbc;
@@ -41,28 +69,46 @@ class ServiceRows implements QueueContents, PoolServices {
     /** The queue's services. No other is put into it until the transaction ends. */
     List<Row> lockQueue(String queue) {
         jdbc.queryForList("select pg_advisory_xact_lock('service'::regclass::oid::int, hashtext(?))", queue);
-        return select("where queue = ?", queue);
+        return select("where ? in (queue, held_queue)", queue);
+    }
+
+    /** The services whose held revision waits for a job that has since ended. */
+    List<String> waitingForEndedJobs() {
+        return jdbc.query("""
+                select name from service
+                where waits_for is not null
+                  and cardinality(waits_for) > (select count(*) from job where id = any (service.waits_for) and ended_at is null)""", (row, number) -> row.getString(1));
     }
 
     /** Without the deleted ones. */
     List<Row> after(String name, int limit) {
-        return select("where name > ? and definition is not null order by name limit ?", name, limit);
+        return select("where name > ? and coalesce(definition, held) is not null order by name limit ?", name, limit);
     }
 
     void save(Row row) {
         Optional<StoredService> definition = Optional.ofNullable(row.definition());
+        Optional<HeldRevision> held = Optional.ofNullable(row.held());
         jdbc.update(
-                "update service set revision = ?, queue = ?, definition = ?, endpoints = ? where name = ?",
+                """
+                update service set revision = ?, queue = ?, definition = ?, endpoints = ?, held = ?, waits_for = ?, held_queue = ?
+                where name = ?""",
                 row.revision(),
                 definition.map(known -> known.current().spec().queue()).orElse(null),
                 definition.map(Json::write).orElse(null),
                 row.endpoints() == null ? null : Json.write(row.endpoints()),
+                held.map(Json::write).orElse(null),
+                held.filter(HeldRevision::waits)
+                        .map(put -> put.waitsFor().toArray(String[]::new))
+                        .orElse(null),
+                row.waiting().map(next -> next.spec().queue()).orElse(null),
                 row.name());
     }
 
     @Override
     public Optional<String> in(String queue) {
-        return select("where queue = ? limit 1", queue).stream().findFirst().map(row -> "the service " + row.name());
+        return select("where ? in (queue, held_queue) limit 1", queue).stream()
+                .findFirst()
+                .map(row -> "the service " + row.name());
     }
 
     @Override
@@ -76,12 +122,13 @@ class ServiceRows implements QueueContents, PoolServices {
 
     private List<Row> select(String clause, Object... values) {
         return jdbc.query(
-                "select name, revision, definition, endpoints from service " + clause,
+                "select name, revision, definition, endpoints, held from service " + clause,
                 (row, number) -> new Row(
                         row.getString(1),
                         row.getLong(2),
                         read(row.getString(3), StoredService.class),
-                        read(row.getString(4), ServiceEndpoints.class)),
+                        read(row.getString(4), ServiceEndpoints.class),
+                        read(row.getString(5), HeldRevision.class)),
                 values);
     }
 

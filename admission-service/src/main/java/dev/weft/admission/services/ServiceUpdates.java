@@ -1,10 +1,11 @@
 package dev.weft.admission.services;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.admission.bundles.StoredBundles;
 import dev.weft.admission.fleet.Fleet;
+import dev.weft.admission.jobs.Dependencies;
+import dev.weft.admission.jobs.DependencyStatus;
 import dev.weft.admission.queues.QueueTable;
 import dev.weft.admission.secrets.SecretBindings;
 import dev.weft.admission.services.ServiceRows.Row;
@@ -34,6 +35,7 @@ public class ServiceUpdates {
     private final SecretBindings secrets;
     private final StoredBundles bundles;
     private final Fleet fleet;
+    private final Dependencies dependencies;
     private final Outbox outbox;
 
     ServiceUpdates(
@@ -42,24 +44,60 @@ public class ServiceUpdates {
             SecretBindings secrets,
             StoredBundles bundles,
             Fleet fleet,
+            Dependencies dependencies,
             Outbox outbox) {
         this.rows = rows;
         this.queues = queues;
         this.secrets = secrets;
         this.bundles = bundles;
         this.fleet = fleet;
+        this.dependencies = dependencies;
         this.outbox = outbox;
     }
 
     @Transactional
     Row put(String name, ServiceRequest asked, Caller caller) {
         Row row = rows.lock(name);
-        StoredService stored = row.definition();
-        return define(
-                row,
-                stored == null ? asked.spec() : asked.replacing(stored.current().spec()),
-                caller,
-                false);
+        ServiceSpec spec = row.visible()
+                .map(stored -> asked.replacing(stored.current().spec()))
+                .orElse(asked.spec());
+        ServiceDefined next = nextRevision(row, spec, caller, false);
+        return holdOrRollOut(row, next, now(), asked.after(), dependencies.check(asked.after(), List.of()));
+    }
+
+    /** Rolls the held revision out if its last job has succeeded, and gives it up if one has not. */
+    @Transactional
+    void followDependencies(String name) {
+        Row row = rows.lock(name);
+        HeldRevision held = row.held();
+        if (held != null && held.waits()) {
+            var unused = holdOrRollOut(
+                    row, held.next(), held.putAt(), held.after(), dependencies.checkAgain(held.waitsFor()));
+        }
+    }
+
+    private Row holdOrRollOut(
+            Row row, ServiceDefined next, Instant putAt, List<String> after, DependencyStatus status) {
+        return HeldRevision.of(next, putAt, after, status)
+                .map(held -> save(new Row(row.name(), row.revision(), row.definition(), row.endpoints(), held)))
+                .orElseGet(() -> rollOut(row, next));
+    }
+
+    /** This takes the place of any held revision. */
+    private Row rollOut(Row row, ServiceDefined next) {
+        StoredService before = row.definition();
+        StoredService definition = before == null ? StoredService.of(next, now()) : before.changedTo(next, now());
+        outbox.add(List.of(next));
+        return save(new Row(row.name(), next.revision(), definition, row.endpoints(), null));
+    }
+
+    private Row save(Row row) {
+        rows.save(row);
+        return row;
+    }
+
+    private static Instant now() {
+        return Instant.now().truncatedTo(ChronoUnit.MILLIS);
     }
 
     @Transactional
@@ -72,14 +110,16 @@ public class ServiceUpdates {
                     "nothing_to_roll_back",
                     "the service " + name + " has no earlier spec to go back to");
         }
-        return define(row, previous, caller, true);
+        return rollOut(row, nextRevision(row, previous, caller, true));
     }
 
-    /** A service that an admin changes stays its owner's, and runs as before. */
-    private Row define(Row row, ServiceSpec spec, Caller caller, boolean isRollback) {
-        StoredService before = row.definition() == null ? null : owned(row, caller);
+    /** Checks the spec and binds its secrets. A service that an admin changes stays its owner's, and runs as before. */
+    private ServiceDefined nextRevision(Row row, ServiceSpec spec, Caller caller, boolean isRollback) {
+        StoredService before = row.visible().isEmpty() ? null : owned(row, caller);
         QueueSpec queue = queues.usedBy(caller, spec.queue());
-        if (before != null && !before.current().pool().equals(queue.pool())) {
+        if (before != null
+                && row.definition() != null
+                && !before.current().pool().equals(queue.pool())) {
             throw new ApiException(
                     HttpStatus.CONFLICT,
                     "other_pool",
@@ -98,22 +138,13 @@ public class ServiceUpdates {
         var defined = new ServiceDefined(queue.pool(), row.name(), row.revision() + 1, owner, runAs, spec, byAdmin);
         bundles.check(spec.launch(), owner);
         bindSecrets(defined, before, caller, isRollback);
-        Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-        var next = new Row(
-                row.name(),
-                defined.revision(),
-                before == null ? StoredService.of(defined, now) : before.changedTo(defined, now),
-                row.endpoints());
-        rows.save(next);
-        outbox.add(List.of(defined));
-        return next;
+        return defined;
     }
 
     private int gpusOfOthers(String name, String queue) {
         return rows.lockQueue(queue).stream()
                 .filter(other -> !other.name().equals(name))
-                .mapToInt(other -> ServiceLimits.mostGpus(
-                        requireNonNull(other.definition()).current().spec()))
+                .mapToInt(other -> other.mostGpusIn(queue))
                 .sum();
     }
 
@@ -140,8 +171,10 @@ public class ServiceUpdates {
     void delete(String name, Caller caller) {
         Row row = rows.lock(name);
         var deletion = new ServiceDeleted(owned(row, caller).current().pool(), name, row.revision() + 1);
-        rows.save(new Row(name, deletion.revision(), null, null));
-        outbox.add(List.of(deletion));
+        rows.save(new Row(name, deletion.revision(), null, null, null));
+        if (row.definition() != null) {
+            outbox.add(List.of(deletion));
+        }
     }
 
     public void record(ServiceEndpoints endpoints) {
@@ -150,7 +183,7 @@ public class ServiceUpdates {
         if (definition != null
                 && definition.current().pool().equals(endpoints.pool())
                 && (row.endpoints() == null || row.endpoints().version().isBefore(endpoints.version()))) {
-            rows.save(new Row(row.name(), row.revision(), definition.after(endpoints), endpoints));
+            rows.save(new Row(row.name(), row.revision(), definition.after(endpoints), endpoints, row.held()));
         }
     }
 
@@ -163,16 +196,13 @@ public class ServiceUpdates {
     /** Whether the service that was created in this revision is still there. */
     public boolean exists(String name, long createdIn) {
         return rows.find(name)
-                .map(Row::definition)
+                .flatMap(Row::visible)
                 .filter(definition -> definition.createdIn() == createdIn)
                 .isPresent();
     }
 
     private static StoredService owned(Row row, Caller caller) {
-        StoredService definition = row.definition();
-        if (definition == null) {
-            throw noSuchService(row.name());
-        }
+        StoredService definition = row.visible().orElseThrow(() -> noSuchService(row.name()));
         caller.checkActsFor(definition.current().user(), "the service " + row.name());
         return definition;
     }

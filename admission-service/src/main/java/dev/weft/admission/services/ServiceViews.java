@@ -1,7 +1,5 @@
 package dev.weft.admission.services;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.weft.admission.allocator.AllocatorQueries;
 import dev.weft.admission.queues.Overbooking;
 import dev.weft.admission.services.ServiceRows.Row;
@@ -9,6 +7,7 @@ import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.LiveServiceStatus;
+import dev.weft.contracts.services.Rollout;
 import dev.weft.contracts.services.ServiceView;
 import java.util.List;
 import java.util.Map;
@@ -35,11 +34,11 @@ class ServiceViews {
 
     /** For a change that was accepted a moment ago. */
     ServiceView pending(Row row) {
-        ServiceDefined defined = requireNonNull(row.definition()).current();
+        ServiceDefined defined = row.visible().orElseThrow().current();
         return view(
                 row,
                 Optional.empty(),
-                PENDING,
+                row.held() == null ? PENDING : row.held().reason(),
                 overbooking.warning(defined.pool(), defined.spec().queue()));
     }
 
@@ -52,7 +51,8 @@ class ServiceViews {
         return rows.stream()
                 .map(row -> view(
                         row,
-                        answers.map(byName -> byName.get(row.name())).filter(now -> now.revision() >= row.revision()),
+                        answers.map(byName -> byName.get(row.name()))
+                                .filter(now -> row.definition() != null && now.revision() >= row.revision()),
                         answers.isPresent() ? PENDING : UNAVAILABLE,
                         null))
                 .toList();
@@ -63,7 +63,11 @@ class ServiceViews {
      */
     private static ServiceView view(
             Row row, Optional<LiveServiceStatus> now, Reason unanswered, @Nullable String warning) {
-        StoredService definition = requireNonNull(row.definition());
+        StoredService definition = row.visible().orElseThrow();
+        Optional<HeldRevision> held = Optional.ofNullable(row.held());
+        Optional<Rollout> rollout = now.map(LiveServiceStatus::rollout);
+        // The allocator knows nothing of a service whose first revision is held.
+        Reason shortage = now.isPresent() ? now.get().reason() : row.definition() == null ? null : unanswered;
         ServiceDefined defined = definition.current();
         List<String> endpoints = Stream.ofNullable(row.endpoints())
                 .flatMap(known -> known.ready().stream())
@@ -72,6 +76,7 @@ class ServiceViews {
         return new ServiceView(
                 row.name(),
                 defined.spec(),
+                held.map(HeldRevision::after).orElse(List.of()),
                 defined.user(),
                 defined.pool(),
                 defined.revision(),
@@ -82,8 +87,11 @@ class ServiceViews {
                 now.map(LiveServiceStatus::currentLoad).orElse(null),
                 now.map(LiveServiceStatus::startTime).orElse(null),
                 now.map(LiveServiceStatus::replicas).orElse(List.of()),
-                now.map(LiveServiceStatus::rollout).orElse(null),
-                now.isPresent() ? now.get().reason() : unanswered,
+                held.map(put -> put.rollout(
+                                rollout.map(Rollout::outdatedReplicas).orElse(0)))
+                        .or(() -> rollout)
+                        .orElse(null),
+                shortage == null ? held.map(HeldRevision::reason).orElse(null) : shortage,
                 warning);
     }
 }

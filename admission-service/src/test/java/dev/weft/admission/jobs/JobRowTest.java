@@ -34,7 +34,7 @@ class JobRowTest {
     @Test
     void aRetryFindsAJobThatWasStoredUnderTheOldDefaultOfGpuIds() {
         JobSpec today = Json.read(Json.write(spec()).replace("\"uuid\"", "\"index\""), JobSpec.class);
-        var retry = new JobRequest(today, false, List.of(), List.of(), null);
+        var retry = new JobRequest(today, false, List.of(), List.of(), List.of(), null);
         var storedToday = new JobSubmitted("default", "j", "u", null, Instant.EPOCH, spec(), null, false);
 
         assertThat(row.wasAsked(retry)).isTrue();

@@ -86,7 +86,7 @@ class LiveStatusTest {
         allocator.start();
         var row = new JobRow(job(), null);
         row.hold(null, null);
-        row.waitFor(List.of("other"));
+        row.waitFor(List.of("other"), HeldReasons.waitsFor(List.of("other"), List.of()));
         try (var admission =
                 callingOnly("http://127.0.0.1:" + allocator.getAddress().getPort())) {
             JobView job = admission.getBean(LiveStatus.class).explain(row.view());

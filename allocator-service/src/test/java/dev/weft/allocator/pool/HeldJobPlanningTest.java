@@ -11,6 +11,7 @@ import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.Outcome;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Set;
@@ -152,6 +153,31 @@ class HeldJobPlanningTest {
 
         pool.pass(Duration.ofMinutes(1));
         assertThat(planned()).containsExactly("next");
+    }
+
+    @Test
+    void aJobIsPlannedForItsNotBeforeAlsoByANewLeader() {
+        Instant night = pool.now().plus(Duration.ofHours(10));
+        pool.hold(until("night", night)).takeOver().receive(host.report());
+
+        assertThat(pool.assigned("a")).isEmpty();
+        assertThat(pool.live("night").expectedStart()).isEqualTo(night);
+        assertThat(pool.grid().jobs()).extracting(GridView.Job::start).containsExactly(night);
+    }
+
+    @Test
+    void aJobThatWasSubmittedFarAheadDoesNotOvertakeOneThatWaitedMeanwhile() {
+        pool.submit("running", 2).hold(until("ahead", pool.now().plus(Duration.ofDays(2))));
+        pool.pass(Duration.ofHours(47)).submit("waiting", 2);
+        pool.pass(Duration.ofHours(1)).release("ahead");
+
+        host.apply().end("running", Outcome.SUCCEEDED, 0);
+
+        assertThat(pool.assigned("a")).containsExactly("waiting");
+    }
+
+    private JobHeld until(String id, Instant time) {
+        return new JobHeld(pool.submission(id, "'gpus': 2, 'notBefore': '" + time + "'"), 1, List.of(), false, null);
     }
 
     @Test

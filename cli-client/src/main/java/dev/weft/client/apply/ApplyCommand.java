@@ -74,7 +74,15 @@ public final class ApplyCommand extends ClientCommand {
         List<Document> found =
                 places.stream().flatMap(place -> Documents.in(place).stream()).toList();
         DocumentChecks.check(found);
-        documents = found.stream().sorted(Comparator.comparing(Document::kind)).toList();
+        documents = found.stream()
+                .sorted(Comparator.comparing(ApplyCommand::followsJobs).thenComparing(Document::kind))
+                .toList();
+    }
+
+    /** Such a service is sent last, when the jobs that it names have their ids. */
+    private static boolean followsJobs(Document document) {
+        return document.kind() == Kind.SERVICE
+                && !document.fields().path("after").isEmpty();
     }
 
     @Override
@@ -106,6 +114,7 @@ public final class ApplyCommand extends ClientCommand {
         ObjectNode body = document.body(kind);
         if (kind == Kind.JOB || kind == Kind.SERVICE) {
             LaunchOptions.defaultWorkdir(body, stack instanceof Endpoint.Local);
+            replaceNamesWithIds(body);
         }
         try {
             if (kind == Kind.JOB) {
@@ -125,14 +134,23 @@ public final class ApplyCommand extends ClientCommand {
         }
     }
 
-    private Applied submit(ObjectNode job, Api api) {
-        List<Applied> earlier =
-                applied.stream().filter(done -> done.kind() == Kind.JOB).toList();
-        if (job.get("after") instanceof ArrayNode named) {
-            ArrayNode ids = job.putArray("after");
-            named.forEach(name -> idsOf(name.asString(), earlier).forEach(ids::add));
+    private void replaceNamesWithIds(ObjectNode body) {
+        List<Applied> earlier = submitted();
+        for (String field : DocumentChecks.DEPENDENCY_FIELDS) {
+            if (body.get(field) instanceof ArrayNode named) {
+                ArrayNode ids = body.putArray(field);
+                named.forEach(name -> idsOf(name.asString(), earlier).forEach(ids::add));
+            }
         }
-        JsonNode accepted = api.jobs().submit(Json.write(job), key + "-" + (earlier.size() + 1));
+    }
+
+    private List<Applied> submitted() {
+        return applied.stream().filter(done -> done.kind() == Kind.JOB).toList();
+    }
+
+    private Applied submit(ObjectNode job, Api api) {
+        JsonNode accepted =
+                api.jobs().submit(Json.write(job), key + "-" + (submitted().size() + 1));
         return new Applied(Kind.JOB, accepted.path("name").stringValue(""), SubmitCommand.idOf(accepted), null);
     }
 

@@ -17,6 +17,9 @@ import tools.jackson.databind.JsonNode;
 
 /** Finds the mistakes that need no stack. The fields are checked by the same records as in the API. */
 public final class DocumentChecks {
+    /** The fields that may name a job of the same files. */
+    static final List<String> DEPENDENCY_FIELDS = List.of("after", "afterAny");
+
     private DocumentChecks() {}
 
     /** Throws for the first mistake. */
@@ -61,15 +64,17 @@ public final class DocumentChecks {
         }
     }
 
-    /** A name in {@code after} stands for an id, which a job has only once it is submitted. */
+    /** A dependency's name stands for an id, which a job has only once it is submitted. */
     private static void checkOrder(List<Document> jobs) {
         Map<String, Integer> toCome = new HashMap<>();
         jobs.forEach(job -> toCome.merge(job.name(), 1, Integer::sum));
         for (Document job : jobs) {
-            for (JsonNode earlier : job.fields().path("after")) {
-                if (toCome.getOrDefault(earlier.asString(), 0) > 0) {
-                    throw job.refusal(
-                            "after", "after names " + earlier + ", which must then be described before this job");
+            for (String field : DEPENDENCY_FIELDS) {
+                for (JsonNode earlier : job.fields().path(field)) {
+                    if (toCome.getOrDefault(earlier.asString(), 0) > 0) {
+                        throw job.refusal(
+                                field, field + " names " + earlier + ", which must then be described before this job");
+                    }
                 }
             }
             toCome.merge(job.name(), -1, Integer::sum);

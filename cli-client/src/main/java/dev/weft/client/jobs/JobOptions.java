@@ -93,6 +93,12 @@ final class JobOptions {
             description = "Plan it to end by then: 07:00 or 2027-03-01T07:00 in your time zone, an ISO time, or +8h.")
     private @Nullable String finishBy;
 
+    @Option(
+            names = "--not-before",
+            paramLabel = "TIME",
+            description = "Do not start it before then: 22:00, or any other form of --finish-by.")
+    private @Nullable String notBefore;
+
     @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in. Default: your token's.")
     private @Nullable String queue;
 
@@ -161,6 +167,12 @@ final class JobOptions {
     private List<String> after = new ArrayList<>();
 
     @Option(
+            names = "--after-any",
+            paramLabel = "ID",
+            description = "Start only once this job or array has ended, in any way. May be repeated.")
+    private List<String> afterAny = new ArrayList<>();
+
+    @Option(
             names = "--count",
             paramLabel = "N",
             description = "Submit an array of up to 1000 jobs, each with its own WEFT_ARRAY_INDEX from 0.")
@@ -218,6 +230,7 @@ final class JobOptions {
                 .put("gpuHours", gpuHours)
                 .put("timeLimit", timeLimit)
                 .put("finishBy", Moments.inLocalZone(finishBy))
+                .put("notBefore", Moments.inLocalZone(notBefore))
                 .put("queue", queue)
                 .put("class", jobClass)
                 .put("isolation", isolation)
@@ -252,6 +265,9 @@ final class JobOptions {
         }
         if (!after.isEmpty()) {
             after.forEach(job.putArray("after")::add);
+        }
+        if (!afterAny.isEmpty()) {
+            afterAny.forEach(job.putArray("afterAny")::add);
         }
         KeyValueOptions.addTo(job, "features", features, "--feature NAME=VALUE", KeyValueOptions::numberOrText);
         KeyValueOptions.addTo(job, "labels", labels, "--label KEY=VALUE");

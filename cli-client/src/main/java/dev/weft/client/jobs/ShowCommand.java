@@ -16,6 +16,7 @@ import dev.weft.contracts.json.ByteSizes;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -65,6 +66,9 @@ public final class ShowCommand extends ClientCommand {
 
     private static void addDependenciesAndArray(Table table, JobView job) {
         job.after().forEach(id -> table.row("After", id));
+        job.afterAny().forEach(id -> table.row("After any end of", id));
+        Optional.ofNullable(job.spec().policy().notBefore())
+                .ifPresent(time -> table.row("Not before", DisplayFormat.moment(time)));
         JobArray array = job.array();
         if (array != null) {
             String place = job.standsForArray()

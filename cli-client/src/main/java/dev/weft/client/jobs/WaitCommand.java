@@ -5,22 +5,17 @@ import dev.weft.client.api.WaitBudget;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.OutageTolerance;
+import dev.weft.client.command.TimeoutOption;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Output;
-import dev.weft.client.console.Text;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
-import dev.weft.contracts.json.Durations;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 
@@ -35,33 +30,23 @@ import tools.jackson.databind.JsonNode;
             "124:The timeout passed first."
         })
 public final class WaitCommand extends ClientCommand {
-    /** The code that timeout(1) uses. */
-    private static final int TIMED_OUT = 124;
-
     @Parameters(paramLabel = "ID", arity = "1..*", description = "The jobs.")
     private List<String> ids;
 
-    @Option(
-            names = "--timeout",
-            paramLabel = "TIME",
-            description = "Give up after this long, such as 90s or 2h. A bare number is seconds. The jobs run on.")
-    private @Nullable String timeout;
+    @Mixin
+    private TimeoutOption timeout;
 
     @Mixin
     private Output output;
 
-    private Duration limit = ChronoUnit.FOREVER.getDuration();
-
     @Override
     protected void checkInput() {
-        if (timeout != null) {
-            limit = parse(timeout.strip());
-        }
+        var unused = timeout.limit();
     }
 
     @Override
     protected int run(Endpoint stack) {
-        var budget = new WaitBudget(limit);
+        var budget = new WaitBudget(timeout.limit());
         // All are read before any is awaited, so that a mistyped id is refused at once.
         Map<String, JsonNode> jobs = new LinkedHashMap<>();
         ids.forEach(id -> jobs.put(id, stack.api().jobs().get(id)));
@@ -73,21 +58,13 @@ public final class WaitCommand extends ClientCommand {
         return exitCode(Api.read(lastSeen, JobView.class));
     }
 
-    private static Duration parse(String given) {
-        return Durations.parse(given.matches("\\d+") ? given + "s" : given)
-                .filter(limit -> !limit.isNegative())
-                .orElseThrow(() ->
-                        CommandException.badInput("--timeout must be a length of time such as 90s or 2h, and is \""
-                                + Text.printable(given) + "\""));
-    }
-
     private int exitCode(List<JobView> jobs) {
         long unfinished = jobs.stream().filter(job -> !job.state().hasEnded()).count();
         long unsuccessful =
                 jobs.stream().filter(job -> job.state() != JobState.SUCCEEDED).count();
         if (unfinished > 0) {
             output.err().println("weft: timed out with " + unfinished + " of " + jobs.size() + " jobs not ended");
-            return TIMED_OUT;
+            return TimeoutOption.TIMED_OUT;
         }
         if (unsuccessful > 0) {
             throw CommandException.failed(unsuccessful + " of " + jobs.size() + " jobs did not succeed");

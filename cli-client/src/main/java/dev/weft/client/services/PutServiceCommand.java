@@ -9,6 +9,7 @@ import dev.weft.client.console.Output;
 import dev.weft.client.documents.Documents;
 import dev.weft.client.documents.Kind;
 import dev.weft.client.sharing.Warnings;
+import dev.weft.contracts.services.Rollout;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -126,6 +127,12 @@ final class PutServiceCommand extends ClientCommand {
             description = "The part of its demand that lending may leave unmet, unless it is strict. Default: 0.1.")
     private @Nullable BigDecimal shortfallBudget;
 
+    @Option(
+            names = "--after",
+            paramLabel = "ID",
+            description = "Roll out only once this job or array has succeeded. May be repeated.")
+    private List<String> after = new ArrayList<>();
+
     @Mixin
     private LaunchOptions launch;
 
@@ -163,15 +170,27 @@ final class PutServiceCommand extends ClientCommand {
                 .put("strict", strict)
                 .put("shortfallBudget", shortfallBudget)
                 .removeNulls());
+        if (!after.isEmpty()) {
+            after.forEach(spec.putArray("after")::add);
+        }
         launch.addTo(spec, command, stack instanceof Endpoint.Local);
         launch.exportTo(spec, environment());
         launch.uploadFor(spec, stack, output.err());
         JsonNode stored = stack.api().services().put(name, spec);
         output.print(stored, out -> {
-            out.println("Stored revision " + stored.path("revision").asLong() + " of " + name + ". Watch it with: "
-                    + LauncherScript.command() + " service show" + stackOption() + " " + name);
+            out.println(outcome(stored) + ". Watch it with: " + LauncherScript.command() + " service show"
+                    + stackOption() + " " + name);
             Warnings.print(stored, out);
         });
+        if (stored.at("/rollout/state").asString("").equals(Rollout.State.FAILED.wireName())) {
+            throw CommandException.failed("a job in its after has not succeeded");
+        }
         return ExitCode.OK;
+    }
+
+    private String outcome(JsonNode stored) {
+        return stored.path("after").isEmpty()
+                ? "Stored revision " + stored.path("revision").asLong() + " of " + name
+                : "Stored " + name + "; " + stored.at("/rollout/reason/message").asString("");
     }
 }

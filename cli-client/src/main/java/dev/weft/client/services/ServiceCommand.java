@@ -26,6 +26,7 @@ import tools.jackson.databind.JsonNode;
             PutServiceCommand.class,
             ServiceCommand.Listing.class,
             ServiceCommand.Show.class,
+            WaitForRolloutCommand.class,
             ServiceCommand.Logs.class,
             ServiceCommand.RollBack.class,
             ServiceCommand.Delete.class

@@ -70,6 +70,7 @@ final class ServiceLines {
                 .row("Lending", lending(spec))
                 .row("Start time", service.startTime() == null ? NONE : DisplayFormat.span(service.startTime()))
                 .row("Rollout", rollout(service.rollout()));
+        service.after().forEach(id -> facts.row("After", id));
         if (service.reason() != null) {
             facts.row("Reason", service.reason().message());
         }

@@ -44,6 +44,7 @@ final class BatchJob {
         mapMemory(mapCores());
         mapSignal(mapTime());
         mapDeadline();
+        SlurmTimes.of(options, "begin").ifPresent(moment -> job.put("notBefore", moment));
         mapArray();
         mapDependencies();
         mapFiles();
@@ -232,11 +233,13 @@ final class BatchJob {
     private void mapDependencies() {
         options.get("dependency").ifPresent(value -> {
             for (String condition : value.split(",", -1)) {
-                if (!condition.matches("afterok(:[^:?+]++)++")) {
+                if (!condition.matches("after(ok|any)(:[^:?+]++)++")) {
                     throw options.refusal(
-                            "dependency", "is refused: Weft can wait only for jobs to succeed, as in afterok:ID:ID");
+                            "dependency",
+                            "is refused: Weft can wait only for jobs to succeed or end, as in afterok:ID,afterany:ID");
                 }
-                Stream.of(condition.split(":", -1)).skip(1).forEach(job.withArrayProperty("after")::add);
+                String field = condition.startsWith("afterok") ? "after" : "afterAny";
+                Stream.of(condition.split(":", -1)).skip(1).forEach(job.withArrayProperty(field)::add);
             }
             tell("JOB_DEPENDENCY", value);
         });

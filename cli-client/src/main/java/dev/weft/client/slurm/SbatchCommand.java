@@ -49,7 +49,7 @@ import tools.jackson.databind.node.ObjectNode;
         description = {
             "Submit a Slurm batch script, and print its id.",
             "It takes sbatch's options, which override the script's #SBATCH lines: --gres, --gpus, --nodes, --ntasks,"
-                    + " --cpus-per-task, --mem, --time, --partition, --job-name, --array, --dependency, --output, --chdir,"
+                    + " --cpus-per-task, --mem, --time, --partition, --job-name, --array, --dependency, --begin, --output, --chdir,"
                     + " --export, --requeue, --wrap, --wait and more. It also takes these of Weft's:"
         },
         sortOptions = false,

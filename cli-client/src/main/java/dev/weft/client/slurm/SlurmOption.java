@@ -24,7 +24,7 @@ record SlurmOption(String name, String letter, boolean takesValue, Treatment tre
 
     private static final List<SlurmOption> ALL = Stream.of(
                     group(Treatment.MAPPED, "", """
-                            array/a= chdir/D= comment= cpus-per-gpu= cpus-per-task/c= deadline= dependency/d= distribution/m= error/e=
+                            array/a= begin/b= chdir/D= comment= cpus-per-gpu= cpus-per-task/c= deadline= dependency/d= distribution/m= error/e=
                             exclusive export= gpu-bind= gpus/G= gpus-per-node= gpus-per-task= gres= ignore-pbs input/i=
                             job-name/J= mem= mem-per-cpu= mem-per-gpu= mincpus= no-requeue nodes/N= ntasks/n= ntasks-per-gpu=
                             ntasks-per-node= open-mode= output/o= parsable partition/p= quiet/Q requeue signal= test-only
@@ -50,8 +50,8 @@ record SlurmOption(String name, String letter, boolean takesValue, Treatment tre
                             reservation="""),
                     group(
                             Treatment.REFUSED,
-                            "Weft holds a job back only for --dependency=afterok",
-                            "begin/b= hold/H licenses/L="),
+                            "Weft holds a job back only for --dependency or --begin",
+                            "hold/H licenses/L="),
                     group(Treatment.REFUSED, "use Weft's --image", "container="),
                     group(Treatment.REFUSED, "a job runs as the user of its token", "uid= gid="),
                     group(

@@ -51,6 +51,28 @@ class ApplyCommandTest {
     }
 
     @Test
+    void aServiceThatNamesAJobIsSentAfterItWithItsId() throws IOException {
+        stack.replies("{\"id\": \"j1\", \"name\": \"train\"}");
+
+        apply("""
+                {kind: service, name: chat, image: vllm, after: [train]}
+                ---
+                {name: train, command: [train]}
+                """);
+
+        assertThat(stack.requests).extracting(Request::line).containsExactly("POST /v1/jobs", "PUT /v1/services/chat");
+        assertThat(stack.requests.get(1).body()).contains("\"after\":[\"j1\"]");
+    }
+
+    @Test
+    void afterAnyCannotNameALaterJob() throws IOException {
+        Run run = apply("{command: [rm], afterAny: [train]}\n---\n{name: train, command: [train]}");
+
+        assertThat(run.err()).contains("afterAny names \"train\", which must then be described before this job");
+        assertThat(stack.requests).isEmpty();
+    }
+
+    @Test
     void aMistakeInTheLastDocumentSendsNothing() throws IOException {
         Run run = apply(TEAM + "---\nkind: pool\nname: p\nspotFactor: 2");
 

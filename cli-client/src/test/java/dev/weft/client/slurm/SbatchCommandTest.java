@@ -55,6 +55,8 @@ class SbatchCommandTest {
             -J 'a b' -p vision --mem=0 # --hold            | {"gpus":0,"cpus":1,"name":"a b","queue":"vision","memory":null}
             -a 1,5-9:2,5%2 -d afterok:a:b,afterok:c        | {"array":{"count":4,"maxRunning":2},"after":["a","b","c"]}
             --deadline=now+8hours                          | {"finishBy":"+PT28800S"}
+            -d afterany:a:b,afterok:c                      | {"afterAny":["a","b"],"after":["c"]}
+            -b now+1hour                                   | {"notBefore":"+PT3600S"}
             --requeue -D /data                             | {"class":"spot","retries":null,"workdir":"/data"}
             """)
     void directivesBecomeFields(String directives, String fields) throws IOException {
@@ -78,9 +80,10 @@ class SbatchCommandTest {
             -G4 --gpus-per-node=8          | --gpus=4 is not 8 for each
             -N2 -n1 --gres=gpu:8           | more than its 1 tasks
             --gres=gpu:1,nvme:100          | only whole GPUs
-            --dependency=afterany:job-1    | only for jobs to succeed
+            --dependency=afternotok:job-1  | only for jobs to succeed
             -d afterok:a?afterok:b         | only for jobs to succeed
-            --begin=now+1hour              | --begin=now+1hour is refused
+            --begin=later                  | --begin=later must be such as
+            --hold                         | --hold is refused
             -w node7                       | --nodelist=node7 is refused
             --colour=red                   | line 2: --colour is not an option of sbatch
             hetjob                         | "hetjob" is not an option

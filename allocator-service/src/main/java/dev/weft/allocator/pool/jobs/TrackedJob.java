@@ -66,7 +66,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 new Progress(
                         Estimate.fallback(submission.spec()),
                         false,
-                        JobHistory.none(submission.submittedAt()),
+                        JobHistory.none(submission.agesFrom()),
                         null,
                         0,
                         serving,
@@ -291,7 +291,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         hostsToAvoid,
                         null,
                         serving == null ? null : submission.user()),
-                submission.submittedAt(),
+                submission.agesFrom(),
                 work(),
                 spec.policy().timeLimit(),
                 new EarlierAttempts(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),

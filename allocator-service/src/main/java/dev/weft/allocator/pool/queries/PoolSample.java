@@ -58,7 +58,7 @@ public record PoolSample(
                 .map(WaitingLine.Place::job)
                 .flatMap(job -> Stream.ofNullable(submissions.get(job.id().value()))
                         .map(sent -> new Queued(
-                                job, job.waited(at).minus(Duration.between(sent.submittedAt(), sent.readyAt())))))
+                                job, job.waited(at).minus(Duration.between(sent.agesFrom(), sent.readyAt())))))
                 .toList();
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Admission has accepted a job, which waits for no dependency and may be started.
  *
- * @param submittedAt when its user submitted it, from which its age counts
+ * @param submittedAt when its user submitted it
  * @param releasedAt when admission stopped holding it, if it ever did hold it
  * @param byAdmin whether its user submitted it as an admin; null if that was not recorded
  * @param found true if only a host vouches for the job. A host could make one up, so it is followed to the end of what has
@@ -75,6 +75,12 @@ public record JobSubmitted(
 
     public boolean wasFound() {
         return Boolean.TRUE.equals(found);
+    }
+
+    /** From when its age counts. A {@code notBefore} puts that off, so submitting a job far ahead gains it nothing. */
+    public Instant agesFrom() {
+        Instant notBefore = spec.policy().notBefore();
+        return notBefore != null && notBefore.isAfter(submittedAt) ? notBefore : submittedAt;
     }
 
     /** From when it was free to start. */

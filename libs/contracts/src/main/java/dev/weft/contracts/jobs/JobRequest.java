@@ -35,6 +35,11 @@ public record JobRequest(
         @ApiField(value = "The ids of jobs or arrays that must succeed first.", expected = "an array of jobs' ids")
         List<@Format(NAME) String> after,
 
+        @ApiField(
+                value = "The ids of jobs or arrays that must end first, in any way.",
+                expected = "an array of jobs' ids")
+        List<@Format(NAME) String> afterAny,
+
         @ApiField("Makes several jobs, each with its own WEFT_ARRAY_INDEX.") @Nullable
         ArrayRequest array)
         implements CrossChecked {
@@ -65,6 +70,7 @@ public record JobRequest(
                                 Moments.isRelative(given.child(name).json().stringValue("")))
                         .toList(),
                 after.stream().distinct().toList(),
+                afterAny.stream().distinct().toList(),
                 array);
     }
 }

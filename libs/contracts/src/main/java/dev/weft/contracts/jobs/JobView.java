@@ -1,5 +1,7 @@
 package dev.weft.contracts.jobs;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.time.Instant;
 import java.util.List;
@@ -14,6 +16,7 @@ public record JobView(
         String id,
         @JsonUnwrapped JobSpec spec,
         List<String> after,
+        List<String> afterAny,
         @Nullable JobArray array,
         String user,
         String pool,
@@ -25,6 +28,11 @@ public record JobView(
         @Nullable Instant expectedEnd,
         Estimate estimate,
         List<Attempt> attempts) {
+
+    public JobView {
+        // Release 0.1.0 replies without it.
+        afterAny = requireNonNullElse(afterAny, List.of());
+    }
 
     /** Whether this stands for a whole array, rather than for work of its own. */
     public boolean standsForArray() {

@@ -45,14 +45,17 @@ public record PolicySpec(
         Duration idleTimeout,
 
         @ApiField("Stops the job once it has printed nothing for this long.") @Nullable @DurationBounds
-        Duration noOutputTimeout)
+        Duration noOutputTimeout,
+
+        @ApiField("The job does not start before this time, which is spelled as finishBy.") @Nullable
+        Instant notBefore)
         implements CrossChecked {
     public static final int USUAL_PRIORITY = 5;
     public static final int MAX_PRIORITY = 10;
 
     /** A replica is launched once, and nothing preempts it. */
     public static final PolicySpec OF_REPLICA =
-            new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null, null, null);
+            new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null, null, null, null);
 
     @Override
     public PolicySpec crossCheck(JsonField given) {
@@ -68,11 +71,12 @@ public record PolicySpec(
     /** With two of the fields whose defaults are its queue's. */
     public PolicySpec with(int priority, @Nullable Duration timeLimit) {
         return new PolicySpec(
-                priority, jobClass, checkpoint, timeLimit, retries, finishBy, idleTimeout, noOutputTimeout);
+                priority, jobClass, checkpoint, timeLimit, retries, finishBy, idleTimeout, noOutputTimeout, notBefore);
     }
 
     public PolicySpec withIdleTimeout(@Nullable Duration timeout) {
-        return new PolicySpec(priority, jobClass, checkpoint, timeLimit, retries, finishBy, timeout, noOutputTimeout);
+        return new PolicySpec(
+                priority, jobClass, checkpoint, timeLimit, retries, finishBy, timeout, noOutputTimeout, notBefore);
     }
 
     /** Whether the job saves when asked. */

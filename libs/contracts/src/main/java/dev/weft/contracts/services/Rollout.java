@@ -17,6 +17,8 @@ public record Rollout(
     public enum State implements WireName {
         COMPLETE,
         ROLLING,
-        FAILED
+        FAILED,
+        /** For the jobs in its {@code after}. */
+        WAITING
     }
 }

@@ -34,7 +34,14 @@ class JsonTest {
     @Test
     void aMessageIsWrittenAsItWasRead() {
         String written = Json.write(Json.read(SUBMISSION, Message.class));
-        assertThat(Json.MAPPER.readTree(written)).isEqualTo(Json.MAPPER.readTree(SUBMISSION));
+        assertThat(withoutEmptyFields(written)).isEqualTo(withoutEmptyFields(SUBMISSION));
+    }
+
+    /** A spec may gain fields that are null in an earlier one. */
+    private static JsonNode withoutEmptyFields(String submission) {
+        JsonNode message = Json.MAPPER.readTree(submission);
+        message.withObjectProperty("spec").removeNulls();
+        return message;
     }
 
     @Test
@@ -49,6 +56,7 @@ class JsonTest {
                 "job-1",
                 spec(),
                 List.of("job-0"),
+                List.of("job-00"),
                 null,
                 "admin",
                 "default",

@@ -95,13 +95,12 @@ public final class Projection {
         Instant scaling = pool.services().isEmpty() ? Instant.MAX : from.plus(SCALING_INTERVAL);
         for (int cycles = 0; cycles < maxCycles; ) {
             decide();
-            boolean waits = copy.backlog().size() + copy.held().all().size() > 0 && !byTime.isEmpty();
+            Instant next = nextEvent();
+            boolean waits = copy.backlog().size() + copy.held().all().size() > 0 && !next.equals(Instant.MAX);
             if (!waits && scaling.equals(Instant.MAX)) {
                 break;
             }
-            now = byTime.isEmpty() || scaling.isBefore(byTime.first().at())
-                    ? scaling
-                    : byTime.first().at();
+            now = scaling.isBefore(next) ? scaling : next;
             linedUpFrom = waits ? now : linedUpFrom;
             while (!byTime.isEmpty() && !byTime.first().at().isAfter(now)) {
                 leave(byTime.first());
@@ -115,7 +114,15 @@ public final class Projection {
         }
     }
 
-    /** Runs one cycle. Held jobs are released as soon as their dependencies have ended. */
+    /** When a job next ends or a held job's time comes, or else {@link Instant#MAX}. */
+    private Instant nextEvent() {
+        Instant release = copy.held().nextTime(now).orElse(Instant.MAX);
+        return byTime.isEmpty() || release.isBefore(byTime.first().at())
+                ? release
+                : byTime.first().at();
+    }
+
+    /** Runs one cycle. Held jobs are released as soon as their wait is over. */
     private void decide() {
         copy.held().all().stream()
                 .filter(held -> copy.held().hoursToRelease(held.job().id(), copy, now) == 0)
@@ -250,7 +257,7 @@ public final class Projection {
         JobId id = orNeighbours ? likely.nearest(place) : place.job().id();
         return Optional.ofNullable(starts.get(id))
                 .or(() -> likely.start(id).map(time -> Collections.max(List.of(time, linedUpFrom))))
-                .map(expected -> new Start(expected, latestStart(id, expected)));
+                .map(expected -> new Start(expected, latestStart(id, place.job(), expected)));
     }
 
     /**
@@ -275,9 +282,10 @@ public final class Projection {
      * At least a fixed share later than the expected start, because {@link StartEstimator} ignores the widths that the plan
      * picks and can be too optimistic.
      */
-    private Instant latestStart(JobId id, Instant expected) {
+    private Instant latestStart(JobId id, Job job, Instant expected) {
+        Instant waitsFrom = Collections.max(List.of(from, job.submittedAt()));
         Instant least =
-                expected.plus(Times.ofHours(SchedulerTuning.OVERTAKING_ALLOWANCE * Times.hours(from, expected)));
+                expected.plus(Times.ofHours(SchedulerTuning.OVERTAKING_ALLOWANCE * Times.hours(waitsFrom, expected)));
         return latest.start(id).filter(least::isBefore).orElse(least);
     }
 

@@ -81,6 +81,13 @@ public final class StartEstimator {
      */
     private final Deque<Job> held;
 
+    /**
+     * The held jobs that wait for a time, earliest first. Each is scheduled only once the starts have reached its time, since
+     * the GPUs that it takes are lost to every job that is scheduled after it.
+     */
+    private final Deque<Job> timed;
+
+    private double lastStart;
     private int chargeAt;
     private boolean complete;
 
@@ -92,7 +99,11 @@ public final class StartEstimator {
         order = new JobOrder(draft, shares);
         held = pool.held().all().stream()
                 .map(Change.JobHeld::job)
+                .filter(job -> hoursToTime(job) == 0)
                 .sorted(Comparator.comparingInt(job -> -job.priority()))
+                .collect(Collectors.toCollection(ArrayDeque::new));
+        timed = pool.held().byTime(draft.now()).stream()
+                .filter(job -> hoursToTime(job) > 0)
                 .collect(Collectors.toCollection(ArrayDeque::new));
         pool.services()
                 .forEach(service ->
@@ -104,6 +115,10 @@ public final class StartEstimator {
                 Math.min(
                         working,
                         pool.queues().stream().mapToInt(this::guaranteedToJobs).sum()));
+    }
+
+    private double hoursToTime(Job job) {
+        return Times.hours(draft.now(), job.submittedAt());
     }
 
     private int guaranteedToJobs(Queue queue) {
@@ -135,11 +150,16 @@ public final class StartEstimator {
             WaitingLine.Place place = order.next();
             complete = place == null;
             if (place == null) {
-                draft.pool().held().all().stream().map(Change.JobHeld::job).forEach(this::add);
-
+                draft.pool().held().byTime(draft.now()).forEach(this::add);
             } else {
                 while (!held.isEmpty() && held.element().priority() > place.band()) {
                     add(held.remove());
+                }
+                while (!timed.isEmpty() && hoursToTime(timed.element()) <= lastStart) {
+                    Job due = timed.remove();
+                    if (due.priority() > place.band()) {
+                        add(due);
+                    }
                 }
                 lines.computeIfAbsent(WaitingLine.Kind.of(place.job()), kind -> new ArrayList<>())
                         .add(place);
@@ -218,7 +238,7 @@ public final class StartEstimator {
             // A held CPU job waits for no GPU, so for those that depend on it, it is taken to start on its release.
             ends.put(
                     job.id(),
-                    draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends)
+                    draft.pool().held().hoursToRelease(job.id(), draft.pool(), draft.now(), this::hoursLeft, ends)
                             + job.hoursLeft(0, 0, WorkEstimate.MEDIAN));
             return;
         }
@@ -229,7 +249,7 @@ public final class StartEstimator {
                                 && last.done() == job.past().gpuHoursDone()
                         ? last
                         : profile(job));
-        double hours = draft.pool().held().hoursToRelease(job.id(), draft.pool(), this::hoursLeft, ends);
+        double hours = draft.pool().held().hoursToRelease(job.id(), draft.pool(), draft.now(), this::hoursLeft, ends);
         if (starts.containsKey(job.id()) || profile.width() == 0 || hours == Double.POSITIVE_INFINITY) {
             return;
         }
@@ -252,10 +272,11 @@ public final class StartEstimator {
                 Math.max(hours, profile.firstBlock()),
                 planned != null && planned.firm() ? Times.hours(draft.now(), planned.at()) : 0);
         ends.put(job.id(), hours + profile.length());
+        lastStart = hours;
         // Allows for future arrivals that overtake the job. Where spot jobs run, those mostly preempt them instead.
         if (quantile == LATEST_QUANTILE && !draft.pool().inventory().hasSpotRuns()) {
             hours += SchedulerTuning.OVERTAKING_ALLOWANCE
-                    * (hours + SHORTEST_WAIT * draft.pool().turnoverHours());
+                    * (hours - hoursToTime(job) + SHORTEST_WAIT * draft.pool().turnoverHours());
         }
         starts.put(job.id(), hours);
         charge(job, profile.width());

@@ -32,7 +32,7 @@ public sealed interface Change {
 
     /**
      * A job waits for the jobs in {@code after}. It will be queued once at most {@code spare} of them are left in the
-     * pool.
+     * pool, and its {@code submittedAt} has come.
      */
     record JobHeld(Job job, List<JobId> after, int spare) implements Change {}
 

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job or a replica, as the scheduler sees it.
  *
+ * @param submittedAt from when its age counts. It lies ahead for a held job that may not start before that time.
  * @param timeLimit enforced on each attempt
  * @param failedOn the names of the hosts where it has failed, which it uses only if no other has room
  * @param finishBy its deadline, which {@link Change.JobRevised} or another {@link Change.JobHeld} may change

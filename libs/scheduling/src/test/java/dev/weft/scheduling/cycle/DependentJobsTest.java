@@ -59,6 +59,39 @@ class DependentJobsTest {
     }
 
     @Test
+    void aJobThatWaitsForATimeIsExpectedThenAndItsSuccessorAfterIt() {
+        var cluster = hosts(8).hold(job("night", 8).minutes(60, 60), Duration.ofHours(10))
+                .hold(SECOND, "night");
+
+        assertThat(cluster.running()).isEmpty();
+        assertThat(cluster.expectedWait("night")).contains(Duration.ofHours(10));
+        assertThat(cluster.start("night").orElseThrow().latest())
+                .isBefore(cluster.now.plus(Duration.ofMinutes(10 * 60 + 5)));
+        assertThat(cluster.expectedWait("second")).contains(Duration.ofHours(11));
+    }
+
+    @Test
+    void onlyJobsThatEndInTimeBorrowTheGpusOfAJobThatWaitsForATime() {
+        var cluster = hosts(8).hold(SECOND, Duration.ofHours(1))
+                .submit(
+                        job("long", 1).priority(2).minutes(600, 700),
+                        job("short", 2).priority(2).limitMinutes(30));
+
+        assertThat(cluster.running()).containsExactly("short");
+    }
+
+    @Test
+    void aJobForNextWeekNeitherTakesTheClaimNorDelaysOthersExpectedStarts() {
+        var cluster = hosts(8).hold(SECOND, Duration.ofDays(7))
+                .submit(job("running", 4).minutes(60, 90))
+                .submit(job("wide", 8).minutes(60, 90))
+                .submit(job("narrow", 1).priority(2).minutes(600, 700));
+
+        assertThat(cluster.running()).containsExactly("running");
+        assertThat(cluster.start("wide").orElseThrow().latest()).isBefore(cluster.now.plus(Duration.ofDays(1)));
+    }
+
+    @Test
     void stageTwoReusesStageOnesRoomUnderACap() {
         var cluster = hosts(8, 8)
                 .queue("default", 0, 16, 1)

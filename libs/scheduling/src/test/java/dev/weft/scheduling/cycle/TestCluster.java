@@ -247,6 +247,11 @@ final class TestCluster {
                 new Change.JobHeld(job.at(now), Stream.of(after).map(JobId::new).toList(), 0));
     }
 
+    /** The job is held for this long. */
+    TestCluster hold(Request job, Duration time) {
+        return change(new Change.JobHeld(job.at(now.plus(time)), List.of(), 0));
+    }
+
     TestCluster end(String... ids) {
         Stream.of(ids).forEach(id -> pool.apply(new Change.JobLeft(new JobId(id))));
         return cycle();
@@ -340,13 +345,7 @@ final class TestCluster {
     }
 
     Optional<Projection.Start> start(String id) {
-        var job = new JobId(id);
-        return projection()
-                .start(
-                        requireNonNullElse(
-                                pool.backlog().place(job),
-                                pool.held().releasedSoon().get(job)),
-                        false);
+        return projection().start(pool.place(new JobId(id)).orElseThrow(), false);
     }
 
     double risk(String id) {
