@@ -184,6 +184,16 @@ tests:
       - { alertname: WeftJobIdle, eval_time: 38m }
   - interval: 1m
     input_series:
+      - { series: 'weft_queue_deadlines_at_risk{pool="default", queue="vision"}', values: 1x10 0 2x30 }
+    alert_rule_test:
+      - { alertname: WeftDeadlineAtRisk, eval_time: 20m }
+      - alertname: WeftDeadlineAtRisk
+        eval_time: 28m
+        exp_alerts:
+          - exp_labels: { pool: default, queue: vision, severity: warning }
+            exp_annotations: { summary: "A job of queue vision is likely to miss its deadline. weft jobs says which." }
+  - interval: 1m
+    input_series:
       - { series: 'weft_http_requests_seconds_count{component="gateway", outcome="SERVER_ERROR"}', values: 0+10x30 }
       - { series: 'weft_http_requests_seconds_count{component="gateway", outcome="SUCCESS"}', values: 0+90x30 }
     alert_rule_test:

@@ -98,6 +98,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A job of queue {{ $labels.queue }} has held idle GPUs for over 30 minutes. weft jobs --idle names it."
+      - alert: WeftDeadlineAtRisk
+        expr: max by (pool, queue) (weft_queue_deadlines_at_risk) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "A job of queue {{ $labels.queue }} is likely to miss its deadline. weft jobs says which."
       - alert: WeftGatewayErrors
         expr: sum(rate(weft_http_requests_seconds_count{component="gateway", outcome="SERVER_ERROR"}[5m])) / sum(rate(weft_http_requests_seconds_count{component="gateway"}[5m])) > 0.05
         for: 10m

@@ -71,6 +71,15 @@ class Job:
         """The start that it is 90% likely to have had by."""
         return _time(self.raw.get("latestStart"))
 
+    @property
+    def finish_by(self) -> datetime | None:
+        return _time(self.raw.get("finishBy"))
+
+    @property
+    def deadline_risk(self) -> float | None:
+        """The chance of missing `finish_by`. Once the job has ended it is 0 if it succeeded in time, and else 1."""
+        return self.raw.get("deadlineRisk")
+
 
 @dataclass(frozen=True)
 class Event:

@@ -97,6 +97,7 @@ class DescriptionTest {
                 null,
                 null,
                 null,
+                null,
                 Estimate.fallback(spec),
                 List.of()));
         JsonNode described = api.at("/components/schemas/JobView/properties");

@@ -211,6 +211,14 @@ final class SimulatedUsers {
         if (world.chance(0.25)) {
             job.put("timeLimit", "PT15S");
         }
+        if (world.chance(0.25)) {
+            // From a deadline that will be missed to one that lets the job yield for the whole run.
+            job.put(
+                    "finishBy",
+                    world.trueTime()
+                            .plusSeconds(world.oneOf(List.of(5, 60, 600, 86_400)))
+                            .toString());
+        }
         return job;
     }
 

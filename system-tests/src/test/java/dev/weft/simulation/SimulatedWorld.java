@@ -47,6 +47,10 @@ final class SimulatedWorld {
         return now;
     }
 
+    Instant trueTime() {
+        return START.plusMillis(now);
+    }
+
     void after(long delay, Runnable action) {
         events.add(new Event(now + delay, scheduled++, action));
     }

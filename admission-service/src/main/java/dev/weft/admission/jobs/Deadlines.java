@@ -1,5 +1,6 @@
 package dev.weft.admission.jobs;
 
+import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.PolicySpec;
 import dev.weft.platform.web.ApiException;
 import java.time.Instant;
@@ -10,6 +11,15 @@ import org.springframework.http.HttpStatus;
 /** What admission can tell of a deadline without the allocator. */
 final class Deadlines {
     private Deadlines() {}
+
+    /** 0 for a job that succeeded in time, 1 for one that no longer can, and null while that is open. */
+    static @Nullable Double settledRisk(
+            @Nullable Instant finishBy, JobState state, @Nullable Instant end, Instant now) {
+        if (finishBy == null || (!state.hasEnded() && finishBy.isAfter(now))) {
+            return null;
+        }
+        return state == JobState.SUCCEEDED && end != null && !end.isAfter(finishBy) ? 0.0 : 1.0;
+    }
 
     /** A deadline that is merely unlikely to be met is accepted, and its risk says so. */
     static void checkAhead(@Nullable Instant finishBy, Instant now) {

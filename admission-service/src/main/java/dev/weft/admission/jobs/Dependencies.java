@@ -88,6 +88,13 @@ public class Dependencies {
         return obstacle.isPresent() ? Optional.empty() : row.releaseIfDue(Instant.now());
     }
 
+    List<String> unendedAmong(List<String> ids) {
+        return find(ids).entrySet().stream()
+                .filter(job -> !job.getValue().state().hasEnded())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
     /**
      * Checks again the held jobs whose dependency has just ended, and those that have just been accepted. The second
      * kind covers a dependency that ended while the submission had not yet committed.

@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
@@ -116,6 +117,17 @@ class JobArrays {
                 array.id(),
                 why);
         head.record(countStates(array));
+        if (head.state().hasEnded()) {
+            head.recordLastEnd(head.hasDeadline() ? lastEnd(array) : null);
+        }
+    }
+
+    private @Nullable Instant lastEnd(JobArray array) {
+        return jdbc.queryForObject(
+                "select max((attempts::json -> -1 ->> 'endedAt')::timestamptz) from job where array_id = ?",
+                (row, number) ->
+                        row.getTimestamp(1) == null ? null : row.getTimestamp(1).toInstant(),
+                array.id());
     }
 
     /**

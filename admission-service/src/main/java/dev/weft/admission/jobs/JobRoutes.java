@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import dev.weft.admission.events.EventFeed;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.api.Page;
+import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Cancellations;
+import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.PriorityRequest;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.jobs.Reason;
+import dev.weft.contracts.sharing.DryRun;
 import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Bodies;
 import dev.weft.platform.web.Caller;
@@ -18,6 +22,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.URI;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
@@ -40,6 +45,7 @@ class JobRoutes {
     private final JobManagers managers;
     private final JobUpdates orders;
     private final LiveStatus reasons;
+    private final DeadlineTrials deadlines;
     private final EventFeed feed;
 
     JobRoutes(
@@ -49,6 +55,7 @@ class JobRoutes {
             JobManagers managers,
             JobUpdates orders,
             LiveStatus reasons,
+            DeadlineTrials deadlines,
             EventFeed feed) {
         this.submissions = submissions;
         this.dependencies = dependencies;
@@ -56,6 +63,7 @@ class JobRoutes {
         this.managers = managers;
         this.orders = orders;
         this.reasons = reasons;
+        this.deadlines = deadlines;
         this.feed = feed;
     }
 
@@ -70,14 +78,24 @@ class JobRoutes {
                 Bodies.json(request, JobRequest.class), Caller.of(request).defaultQueue());
         QueryRules.allowOnly(request, "dryRun", "retryId");
         if (isTrue(request, "dryRun")) {
-            return ResponseEntity.ok(
-                    reasons.dryRun(submissions.check(Caller.of(request), asked), dependencies.obstacleTo(asked)));
+            return ResponseEntity.ok(dryRun(Caller.of(request), asked));
         }
         Submissions.Receipt receipt = submissions.submit(Caller.of(request), asked, key, retryId);
         JobView job = receipt.job();
         return receipt.isNew()
-                ? ResponseEntity.created(URI.create("/v1/jobs/" + job.id())).body(LiveStatus.pending(job))
+                ? ResponseEntity.created(URI.create("/v1/jobs/" + job.id()))
+                        .body(deadlines.withRisk(LiveStatus.pending(job)))
                 : ResponseEntity.ok(reasons.explain(job));
+    }
+
+    private DryRun dryRun(Caller caller, JobRequest asked) {
+        JobSubmitted job = submissions.check(caller, asked);
+        JobRequest.ArrayRequest copies = asked.array();
+        JobArray first =
+                copies == null ? null : new JobArray(job.jobId(), copies.count(), copies.maxRunning(), 0, null);
+        Optional<Reason> heldFor = dependencies.check(asked.after()).obstacle();
+        DryRun run = reasons.dryRun(job.in(first), heldFor);
+        return heldFor.isEmpty() ? run : run.withDeadlineRisk(deadlines.riskOf(job, first, asked.after()));
     }
 
     /** Any value but true or false is refused, since a typing mistake would otherwise submit a job or drop a filter. */

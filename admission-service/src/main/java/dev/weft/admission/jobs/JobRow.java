@@ -6,6 +6,7 @@ import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.bus.JobWarned;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.jobs.Attempt;
@@ -95,6 +96,7 @@ class JobRow {
     private long announcements;
     private boolean announcementDue;
     private String @Nullable [] warnedOf;
+    private @Nullable Instant lastEnd;
 
     protected JobRow() {}
 
@@ -222,7 +224,7 @@ class JobRow {
                             "WEFT_ARRAY_COUNT", String.valueOf(array.count()))));
         }
         RunAs account = runAs == null ? null : Json.read(runAs, RunAs.class);
-        return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt, byAdmin);
+        return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt, byAdmin).in(array);
     }
 
     /**
@@ -274,6 +276,15 @@ class JobRow {
         }
     }
 
+    boolean hasDeadline() {
+        return spec().policy().finishBy() != null;
+    }
+
+    /** For a head that has ended: when the last of its jobs did. */
+    void recordLastEnd(@Nullable Instant end) {
+        lastEnd = end;
+    }
+
     private void endHold(@Nullable Reason why) {
         held = false;
         announcementDue = false;
@@ -300,12 +311,14 @@ class JobRow {
     }
 
     /** Returns false if the job has had a warning with this cause. */
-    boolean noteWarning(String cause) {
+    boolean noteWarning(JobWarned warning) {
         List<String> earlier = listed(warnedOf);
-        if (earlier.contains(cause)) {
+        if (earlier.contains(warning.cause())) {
             return false;
         }
-        warnedOf = Stream.concat(Stream.of(cause), earlier.stream())
+        warnedOf = Stream.of(List.of(warning.cause()), warning.covered(), earlier)
+                .flatMap(List::stream)
+                .distinct()
                 .limit(REMEMBERED_WARNINGS)
                 .toArray(String[]::new);
         return true;
@@ -390,9 +403,12 @@ class JobRow {
     }
 
     JobView view() {
+        JobSpec stored = spec();
+        List<Attempt> tried = List.of(Json.read(attempts, Attempt[].class));
+        Instant end = tried.isEmpty() ? lastEnd : tried.get(tried.size() - 1).endedAt();
         return new JobView(
                 id,
-                spec(),
+                stored,
                 after(),
                 listed(afterAnyIds),
                 array(),
@@ -404,7 +420,8 @@ class JobRow {
                 null,
                 null,
                 null,
+                Deadlines.settledRisk(stored.policy().finishBy(), state, end, Instant.now()),
                 Json.read(estimate, Estimate.class),
-                List.of(Json.read(attempts, Attempt[].class)));
+                tried);
     }
 }

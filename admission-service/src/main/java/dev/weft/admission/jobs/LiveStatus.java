@@ -19,7 +19,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /**
- * Adds a reason, an expected start or end, and telemetry to unended jobs. It asks the allocator at the time of reading: the
+ * Adds a reason, an expected start or end, a deadline's risk, and telemetry to unended jobs. It asks the allocator at the time of reading: the
  * answers change with every event and heartbeat, and storing them would cost a write for each job each time.
  */
 @Component
@@ -45,18 +45,28 @@ class LiveStatus {
         return !job.state().hasEnded() && !job.standsForArray();
     }
 
+    private static boolean hasOpenDeadline(JobView job) {
+        return job.spec().policy().finishBy() != null && job.deadlineRisk() == null;
+    }
+
     /** For a job that has passed admission's checks, and is not stored. {@code heldFor} is why admission would keep it. */
     DryRun dryRun(JobSubmitted job, Optional<Reason> heldFor) {
         EstimateQuery.Answer forecast =
                 allocator.estimate(job).orElseGet(() -> new EstimateQuery.Answer(Estimate.fallback(job.spec()), null));
         Estimate estimate = forecast.estimate();
         if (heldFor.isPresent()) {
-            return new DryRun(job.spec(), job.pool(), estimate, heldFor.get(), null, null);
+            return new DryRun(job.spec(), job.pool(), estimate, heldFor.get(), null, null, null);
         }
         return allocator
-                .dryRun(new DryRun.Question(job, estimate, forecast.curve()))
+                .dryRun(new DryRun.Question(job, estimate, forecast.curve(), List.of()))
                 .map(now -> new DryRun(
-                        job.spec(), job.pool(), estimate, now.reason(), now.expectedStart(), now.latestStart()))
+                        job.spec(),
+                        job.pool(),
+                        estimate,
+                        now.reason(),
+                        now.expectedStart(),
+                        now.latestStart(),
+                        now.deadlineRisk()))
                 .orElseGet(() -> new DryRun(
                         job.spec(),
                         job.pool(),
@@ -64,6 +74,7 @@ class LiveStatus {
                         new Reason(
                                 UNAVAILABLE.code(),
                                 "the job would be accepted; the allocator does not say when it would start"),
+                        null,
                         null,
                         null));
     }
@@ -84,7 +95,7 @@ class LiveStatus {
 
     List<JobView> explain(List<JobView> jobs) {
         List<String> unended = jobs.stream()
-                .filter(LiveStatus::isTrackedByAllocator)
+                .filter(job -> isTrackedByAllocator(job) || hasOpenDeadline(job))
                 .map(JobView::id)
                 .toList();
         if (unended.isEmpty()) {
@@ -93,6 +104,11 @@ class LiveStatus {
         Optional<Map<String, LiveJobStatus>> answers = allocator.jobs(unended);
         return jobs.stream()
                 .map(job -> isTrackedByAllocator(job) ? explain(job, answers) : job)
+                .map(job -> hasOpenDeadline(job)
+                        ? job.withDeadlineRisk(answers.map(byId -> byId.get(job.id()))
+                                .map(LiveJobStatus::deadlineRisk)
+                                .orElse(null))
+                        : job)
                 .toList();
     }
 
@@ -129,6 +145,7 @@ class LiveStatus {
                 waiting == null ? null : waiting.expectedStart(),
                 waiting == null ? null : waiting.latestStart(),
                 underWay == null ? null : underWay.expectedEnd(),
+                job.deadlineRisk(),
                 job.estimate(),
                 job.attempts().stream()
                         .map(stored -> live != null && live.number() == stored.number() ? live : stored)

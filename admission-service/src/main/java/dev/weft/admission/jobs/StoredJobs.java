@@ -93,7 +93,7 @@ public class StoredJobs implements QueueContents {
                 row.record(change);
             } else if (message instanceof JobWarned warned && locked.containsKey(warned.jobId())) {
                 JobRow row = requireNonNull(locked.get(warned.jobId()));
-                if (row.noteWarning(warned.cause())) {
+                if (row.noteWarning(warned)) {
                     flushIfChanged(row, unwritten);
                     events.warn(row.id(), warned.warning());
                 }

@@ -1,5 +1,6 @@
 package dev.weft.allocator.leader;
 
+import dev.weft.allocator.pool.DeadlineWatch;
 import dev.weft.allocator.pool.PlanRefinement;
 import dev.weft.allocator.pool.Pool;
 import dev.weft.allocator.pool.PoolWrites;
@@ -139,6 +140,10 @@ public final class Leader implements Handler {
 
     synchronized List<PlanRefinement> refinements() {
         return pools.byName().values().stream().map(Pool::refinement).toList();
+    }
+
+    synchronized List<DeadlineWatch> deadlineWatches() {
+        return pools.byName().values().stream().map(Pool::deadlines).toList();
     }
 
     synchronized <T> T betweenCycles(Supplier<T> action) {

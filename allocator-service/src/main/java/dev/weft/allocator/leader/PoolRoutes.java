@@ -181,7 +181,7 @@ class PoolRoutes {
         String pool = question.job().pool();
         var forecast = new JobForecast(question.estimate(), question.curve(), 0);
         return peers.askLeader(pool, request, question, new ParameterizedTypeReference<LiveJobStatus>() {})
-                .orElseGet(() -> askOne(pool, queries -> queries.dryRun(question.job(), forecast))
+                .orElseGet(() -> askOne(pool, queries -> queries.dryRun(question.job(), forecast, question.after()))
                         .get());
     }
 }

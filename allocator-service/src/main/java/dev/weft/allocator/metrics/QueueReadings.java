@@ -28,6 +28,8 @@ final class QueueReadings {
             "weft_queue_waiting_gpus", "The fewest GPUs on which all its waiting jobs and replicas could start");
     private static final Metric OLDEST = new Metric(
             "weft_queue_oldest_wait_seconds", "How long its longest-waiting job has waited, not counting a hold");
+    private static final Metric AT_RISK = new Metric(
+            "weft_queue_deadlines_at_risk", "Its unended jobs and arrays whose deadlineRisk is at least a half");
     private static final Metric GUARANTEED = new Metric("weft_queue_guaranteed_gpus", "Its guarantee");
     private static final Metric WEIGHT = new Metric("weft_queue_weight", "Its weight in sharing contended GPUs");
     private static final Metric RECENT_USE = new Metric(
@@ -55,6 +57,7 @@ final class QueueReadings {
                     labels,
                     waiting.getOrDefault(queue.name(), List.of()),
                     replicaGpus.getOrDefault(queue.name(), 0.0));
+            readings.add(AT_RISK, labels, sample.deadlinesAtRisk().getOrDefault(queue.name(), 0L));
             readings.add(GUARANTEED, labels, queue.guaranteedGpus());
             readings.add(WEIGHT, labels, queue.weight());
             readings.add(

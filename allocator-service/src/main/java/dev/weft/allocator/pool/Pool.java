@@ -62,6 +62,7 @@ public final class Pool {
     private final ServiceManager services;
     private final PoolQueries queries;
     private final PlanRefinement refinement;
+    private final DeadlineWatch deadlines;
     private boolean planDue = true;
     private Instant lastPlanned = Instant.EPOCH;
     private StoredSchedulerState storedMemory;
@@ -96,6 +97,8 @@ public final class Pool {
         gpuTime = new GpuTimePublisher(records);
         queries = new PoolQueries(records, view.state(), recentAttempts, hosts, recovery, services, clock);
         refinement = new PlanRefinement(stored.name(), view);
+        deadlines = new DeadlineWatch(records, queries, hosts, recovery, clock);
+        records.addListener(deadlines);
     }
 
     /** False for a job that has ended, as for one that has not arrived. */
@@ -235,6 +238,10 @@ public final class Pool {
 
     public PoolQueries queries() {
         return queries;
+    }
+
+    public DeadlineWatch deadlines() {
+        return deadlines;
     }
 
     public PlanRefinement refinement() {

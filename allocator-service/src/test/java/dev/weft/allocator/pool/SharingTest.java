@@ -116,7 +116,7 @@ class SharingTest {
 
     private LiveJobStatus dryRun(JobSubmitted job) {
         return pool.queries()
-                .dryRun(job, new JobForecast(Estimate.fallback(job.spec()), null, 0))
+                .dryRun(job, new JobForecast(Estimate.fallback(job.spec()), null, 0), List.of())
                 .get();
     }
 

@@ -2,6 +2,7 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.DeadlineText;
 import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
@@ -83,9 +84,7 @@ public final class JobsCommand extends ClientCommand {
                     job.spec().policy().priority(),
                     DisplayFormat.span(Duration.between(job.submittedAt(), now)),
                     idle ? idleTime(latest) : runTime(latest, now),
-                    job.reason() == null
-                            ? DisplayFormat.progress(job)
-                            : job.reason().message());
+remarks(job, now));
         }
         return table;
     }
@@ -94,6 +93,16 @@ public final class JobsCommand extends ClientCommand {
         return attempt == null || attempt.idleFor() == null
                 ? DisplayFormat.NONE
                 : DisplayFormat.span(attempt.idleFor());
+    }
+
+    /** The deadline comes first, since a long line is cut. */
+    private static String remarks(JobView job, Instant now) {
+        String why = job.reason() == null
+                ? DisplayFormat.progress(job)
+                : job.reason().message();
+        return DeadlineText.standing(job, now)
+                .map(standing -> "deadline: " + standing + (why.isEmpty() ? "" : "; " + why))
+                .orElse(why);
     }
 
     private static String runTime(@Nullable Attempt attempt, Instant now) {

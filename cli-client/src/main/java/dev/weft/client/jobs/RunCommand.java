@@ -22,6 +22,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 @Command(
@@ -63,10 +64,12 @@ public final class RunCommand extends ClientCommand {
         // The hook is installed before submitting, so that a Ctrl-C during the submission still cancels the job.
         var onCtrlC = new ExitHook(() -> cancel(id, stack));
         try (onCtrlC) {
-            id.complete(SubmitCommand.idOf(stack.api()
+            JsonNode accepted = stack.api()
                     .jobs()
-                    .submit(Json.write(body), key == null ? UUID.randomUUID().toString() : key)));
+                    .submit(Json.write(body), key == null ? UUID.randomUUID().toString() : key);
+            id.complete(SubmitCommand.idOf(accepted));
             notes().println("Submitted " + id.join() + ". Ctrl-C cancels it.");
+            SubmitCommand.noteDeadline(accepted, notes());
             var output = new UploadAdvice.WatchedOutput(rawOut);
             JobView ended = follow(id.join(), stack, output);
             int exitCode = exitCode(ended);

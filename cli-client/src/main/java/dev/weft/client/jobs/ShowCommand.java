@@ -2,6 +2,7 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.DeadlineText;
 import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
@@ -15,6 +16,7 @@ import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.contracts.json.ByteSizes;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.time.Instant;
 import java.util.Locale;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -54,6 +56,13 @@ public final class ShowCommand extends ClientCommand {
         }
         if (job.expectedEnd() != null) {
             table.row("Expected end", DisplayFormat.moment(job.expectedEnd()));
+        }
+        Instant finishBy = job.spec().policy().finishBy();
+        if (finishBy != null) {
+            table.row(
+                    "Finish by",
+                    DisplayFormat.moment(finishBy) + ", "
+                            + DeadlineText.standing(job, Instant.now()).orElseThrow());
         }
         table.row("Submitted", DisplayFormat.moment(job.submittedAt()) + " by " + job.user());
         table.row("Queue", job.spec().queue() + ", in pool " + job.pool());

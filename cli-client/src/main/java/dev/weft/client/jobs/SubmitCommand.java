@@ -2,6 +2,7 @@ package dev.weft.client.jobs;
 
 import dev.weft.client.api.Api;
 import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.DeadlineText;
 import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.CommandException;
@@ -12,6 +13,7 @@ import dev.weft.client.console.Text;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.DryRun;
+import java.io.PrintWriter;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -73,7 +75,11 @@ public final class SubmitCommand extends ClientCommand {
         if (dryRun) {
             job.launch().skipUpload(body);
             JsonNode reply = stack.api().jobs().dryRun(Json.write(body));
-            output.print(reply, out -> describe(Api.read(reply, DryRun.class)).print(out));
+            output.print(reply, out -> {
+                Table table = describe(Api.read(reply, DryRun.class));
+                DeadlineText.ofReply(reply).ifPresent(deadline -> table.row("finish by", deadline));
+                table.print(out);
+            });
             return ExitCode.OK;
         }
         job.launch().uploadFor(body, stack, output.err());
@@ -84,9 +90,15 @@ public final class SubmitCommand extends ClientCommand {
         output.print(accepted, out -> {
             out.println(id);
             output.err().println(advice(accepted, id));
+            noteDeadline(accepted, output.err());
             UploadAdvice.forCommand(body).ifPresent(output.err()::println);
         });
         return ExitCode.OK;
+    }
+
+    /** Says when the job is due and how likely it is to be late, if it has a deadline. */
+    public static void noteDeadline(JsonNode reply, PrintWriter err) {
+        DeadlineText.ofReply(reply).ifPresent(deadline -> err.println("Finish by " + deadline + "."));
     }
 
     private String advice(JsonNode accepted, String id) {

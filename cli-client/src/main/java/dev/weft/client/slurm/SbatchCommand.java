@@ -130,9 +130,11 @@ public final class SbatchCommand extends ClientCommand {
         String body = Json.write(job.finish(requireNonNull(script), List.copyOf(scriptAndArguments), environment()));
         notes.forEach(note -> err().println("weft: " + note));
         if (options.has("test-only")) {
-            DryRun run = Api.read(stack.api().jobs().dryRun(body), DryRun.class);
+            JsonNode reply = stack.api().jobs().dryRun(body);
+            DryRun run = Api.read(reply, DryRun.class);
             err().println("It would start: "
                     + (run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart())));
+            SubmitCommand.noteDeadline(reply, err());
             return ExitCode.OK;
         }
         JsonNode accepted =
@@ -144,6 +146,7 @@ public final class SbatchCommand extends ClientCommand {
             err().println("Accepted, and cancelled: "
                     + Text.printable(accepted.at("/reason/message").asString("")));
         }
+        SubmitCommand.noteDeadline(accepted, err());
         return options.has("wait") ? awaitExitCode(stack, id, accepted) : ExitCode.OK;
     }
 

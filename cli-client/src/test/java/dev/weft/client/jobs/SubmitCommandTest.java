@@ -1,5 +1,6 @@
 package dev.weft.client.jobs;
 
+import java.time.ZoneId;
 import static dev.weft.client.command.ScriptedStack.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -43,6 +44,20 @@ class SubmitCommandTest {
         assertThat(stack.requests.get(0))
                 .extracting(Request::line, Request::authorization, Request::key)
                 .containsExactly("POST /v1/jobs", "Bearer t0ken", "k1");
+    }
+
+    @Test
+    void aDeadlineIsSentWithTheCallersZoneAndItsRiskIsSaidBesideTheId() throws Exception {
+        Path file = Files.writeString(folder.resolve("job.yaml"), "command: [true]\nfinishBy: 07:00\n");
+        String due = job("j1", "queued")
+                .replace("\"newer\":1", "\"finishBy\":\"2100-01-01T07:00:00Z\",\"deadlineRisk\":0.234");
+
+        Run run = stack.replies(due).weft("submit", "-f", file.toString());
+
+        assertThat(submitted().path("finishBy").asString()).isEqualTo("07:00 " + ZoneId.systemDefault());
+        assertThat(run.out()).isEqualTo("j1\n");
+        assertThat(run.err()).contains("Finish by ", ", 23% risk of missing it.");
+        assertThat(stack.weft("show", "j1").out()).containsPattern("Finish by .*, 23% risk of missing it");
     }
 
     @Test

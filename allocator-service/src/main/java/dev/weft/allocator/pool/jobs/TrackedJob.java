@@ -12,6 +12,7 @@ import dev.weft.contracts.bus.ReplicaChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.Isolation;
+import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
@@ -28,6 +29,7 @@ import dev.weft.scheduling.pool.Resources;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.scheduling.pool.WorkEstimate;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -39,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * both as JSON.
  */
 public record TrackedJob(JobSubmitted submission, Progress progress) {
+    /** The quantile of a job's run time that is allowed for each later round of its array. */
+    private static final double ROUND_QUANTILE = 0.9;
+
     /**
      * What has become of the job.
      *
@@ -145,6 +150,10 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
     public int priority() {
         PriorityChanged change = progress.priority();
         return change == null ? spec().policy().priority() : change.priority();
+    }
+
+    public @Nullable Instant finishBy() {
+        return spec().policy().finishBy();
     }
 
     public TrackedJob with(LaunchedAttempt launch) {
@@ -273,7 +282,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 .flatMap(LaunchedAttempt::saves)
                 .map(Saves::lastTook)
                 .orElse(past.saveTime());
-        return new Job(
+        return withDeadline(new Job(
                 new JobId(id()),
                 new JobOwner(spec.queue(), serving == null ? submission.user() : serving.service()),
                 priority(),
@@ -295,7 +304,23 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 work(),
                 spec.policy().timeLimit(),
                 new EarlierAttempts(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
-                history().failedHosts());
+                history().failedHosts()));
+    }
+
+    /**
+     * The jobs of an array with a {@code maxRunning} run in rounds. Each is planned to leave time for the later rounds, or
+     * the first would yield until only they themselves could end in time.
+     */
+    private Job withDeadline(Job job) {
+        Instant finishBy = finishBy();
+        JobArray array = submission.array();
+        if (finishBy == null || array == null || array.maxRunning() == null || array.behind() < array.maxRunning()) {
+            return job.withFinishBy(finishBy);
+        }
+        int laterRounds = array.behind() / array.maxRunning();
+        double round = job.with(EarlierAttempts.none(job.submittedAt()))
+                .hoursLeft(job.gpus().min(), 0, ROUND_QUANTILE);
+        return job.withFinishBy(finishBy.minus(Times.ofHours(laterRounds * round)));
     }
 
     private WorkEstimate work() {

@@ -25,6 +25,7 @@ import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.LiveServiceStatus;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.outlook.WaitReasons;
+import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
@@ -36,6 +37,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -81,6 +83,7 @@ public final class PoolQueries {
     private @Nullable QueueHeadSnapshot head;
     private @Nullable PoolSnapshot snapshot;
     private long snapshots;
+    private Map<String, Long> deadlinesAtRisk = Map.of();
 
     public PoolQueries(
             RecordReader records,
@@ -169,49 +172,68 @@ public final class PoolQueries {
                 .filter(id -> records.held().find(id).isPresent())
                 .flatMap(id -> state.place(new JobId(id)).stream())
                 .forEach(place -> waiting.add(new Waiting(place, "", true, Optional.empty())));
-        if (waiting.isEmpty()) {
-            return () -> known;
+        DeadlineRisks risks = DeadlineRisks.of(restoring ? List.of() : jobIds, records, state, clock.instant());
+        if (waiting.isEmpty() && !risks.needsOutlook()) {
+            return () -> withRisks(known.stream(), risks.given(Outlook.NONE));
         }
         QueueHeadSnapshot taken = head();
         boolean recovering = !monitor.haveAllReported();
-        Supplier<Starts> projection = withStarts ? starts() : () -> job -> Optional.empty();
+        Supplier<Outlook> projection = withStarts ? outlook() : () -> Outlook.NONE;
         return () -> {
-            Starts starts = projection.get();
-            return Stream.concat(known.stream(), waiting.stream().map(job -> job.explain(taken, starts, recovering)))
-                    .toList();
+            Outlook outlook = projection.get();
+            return withRisks(
+                    Stream.concat(known.stream(), waiting.stream().map(job -> job.explain(taken, outlook, recovering))),
+                    risks.given(outlook));
         };
+    }
+
+    /** An array has a risk and no other status. */
+    private static List<LiveJobStatus> withRisks(Stream<LiveJobStatus> statuses, Map<String, Double> risks) {
+        Map<String, LiveJobStatus> byId = new LinkedHashMap<>();
+        statuses.forEach(status -> byId.put(status.jobId(), status));
+        risks.forEach((id, risk) ->
+                byId.put(id, byId.getOrDefault(id, LiveJobStatus.unplanned(id)).withDeadlineRisk(risk)));
+        return List.copyOf(byId.values());
     }
 
     private Optional<Reason> lackedTrait(Job job) {
         return HostTraits.lackedByAll(job.needs(), state.inventory().hosts());
     }
 
-    private interface Starts {
-        Optional<Projection.Start> of(Waiting job);
-    }
-
-    private Supplier<Starts> starts() {
+    private Supplier<Outlook> outlook() {
         Optional<Projection> recent =
                 state.backlog().size() > LONG_QUEUE ? projections.recent(this::snapshot) : Optional.empty();
         if (recent.isPresent()) {
-            return () -> job -> recent.get().start(job.place(), !job.held());
+            return () -> Outlook.of(recent.get(), true);
         }
         PoolSnapshot taken = snapshot();
         if (state.backlog().size() > MAX_ROUGH_PROJECTION) {
             projections.startInBackground(taken);
-            return () -> job -> Optional.empty();
+            return () -> Outlook.NONE;
         }
-        return () -> starts(taken);
+        return () -> outlook(taken);
     }
 
     /** A job that was submitted after the projection was made gets its start from a rough one. */
-    private Starts starts(PoolSnapshot taken) {
-        Optional<ProjectionCache.Entry> projection = projections.await(taken, JOB_TIMEOUT);
-        boolean current =
-                projection.filter(entry -> !entry.of().isBefore(taken)).isPresent();
-        return job -> projection
-                .flatMap(entry -> entry.projection().start(job.place(), false))
-                .or(() -> current ? Optional.empty() : taken.rough().start(job.place(), false));
+    private Outlook outlook(PoolSnapshot taken) {
+        return projections
+                .await(taken, JOB_TIMEOUT)
+                .map(entry -> entry.of().isBefore(taken)
+                        ? new Outlook(List.of(entry::projection, taken::rough), false)
+                        : Outlook.of(entry.projection(), false))
+                .orElseGet(() -> new Outlook(List.of(taken::rough), false));
+    }
+
+    /** Of those jobs and arrays that have a deadline and whose start is known. */
+    public Supplier<Map<String, Double>> deadlineRisks(Collection<String> ids) {
+        DeadlineRisks risks = DeadlineRisks.of(ids, records, state, clock.instant());
+        Supplier<Outlook> outlook = risks.needsOutlook() ? outlook() : () -> Outlook.NONE;
+        return () -> risks.given(outlook.get());
+    }
+
+    /** For the metrics: how many deadlines of each queue are likely to be missed. */
+    public void setDeadlinesAtRisk(Map<String, Long> byQueue) {
+        deadlinesAtRisk = Map.copyOf(byQueue);
     }
 
     /**
@@ -219,13 +241,13 @@ public final class PoolQueries {
      * admission gives it.
      */
     private record Waiting(WaitingLine.Place place, String lastFailure, boolean held, Optional<Reason> lackedTrait) {
-        LiveJobStatus explain(QueueHeadSnapshot taken, Starts starts, boolean recovering) {
+        LiveJobStatus explain(QueueHeadSnapshot taken, Outlook outlook, boolean recovering) {
             Reason reason = held
                     ? null
                     : lackedTrait
                             .or(() -> taken.obstacle(place).map(obstacle -> JobReasons.of(obstacle, lastFailure)))
                             .orElse(recovering ? JobReasons.RECOVERING : null);
-            return queued(place.job().id(), reason, starts.of(this), taken.at());
+            return queued(place.job().id(), reason, outlook.start(place, held), taken.at());
         }
     }
 
@@ -243,34 +265,62 @@ public final class PoolQueries {
                 null);
     }
 
-    /** What would become of a job that arrived now. It has no reason if it would start at once. */
-    public Supplier<LiveJobStatus> dryRun(JobSubmitted submission, JobForecast forecast) {
-        Job job = TrackedJob.of(submission, null).with(forecast).forScheduler(Set.of());
+    /**
+     * What would become of a job that arrived now, and were held until those in {@code after} had ended. It has no reason
+     * if it would start at once, or would be held.
+     */
+    public Supplier<LiveJobStatus> dryRun(JobSubmitted submission, JobForecast forecast, List<String> after) {
+        TrackedJob tried = TrackedJob.of(submission, null).with(forecast);
+        Job job = tried.forScheduler(Set.of());
+        Optional<Change> arrival = arrivalOf(job, after);
+        if (arrival.isEmpty()) {
+            return () -> LiveJobStatus.unplanned(submission.jobId());
+        }
+        // A job that has just been accepted is tried too, and may be here already.
+        List<JobId> itself = Stream.concat(
+                        Stream.of(submission.jobId()), records.held().membersOf(submission.jobId()).stream())
+                .map(JobId::new)
+                .toList();
         Optional<Reason> lackedTrait = lackedTrait(job);
         PoolSnapshot taken = snapshot();
         return () -> {
-            PoolState trial = taken.afterSubmitting(job);
-            WaitingLine.Place place = trial.backlog().place(job.id());
+            PoolState trial = taken.after(arrival.get(), itself);
+            DeadlineRisks risks = DeadlineRisks.ofTrial(tried, trial, taken.at());
+            WaitingLine.Place place = trial.place(job.id()).orElse(null);
             if (place == null) {
-                return new LiveJobStatus(
-                        submission.jobId(),
-                        JobState.QUEUED,
-                        null,
-                        submission.submittedAt(),
-                        submission.submittedAt(),
-                        null,
-                        null);
+                Instant now = submission.submittedAt();
+                return new LiveJobStatus(submission.jobId(), JobState.QUEUED, null, now, now, null, null)
+                        .withDeadlineRisk(risks.given(Outlook.NONE).get(submission.jobId()));
             }
             boolean quick = projections
                     .await(taken, JOB_TIMEOUT)
                     .filter(entry -> !entry.isSlow())
                     .isPresent();
-            Reason reason = lackedTrait
-                    .or(() -> new WaitReasons(trial).of(job).map(obstacle -> JobReasons.of(obstacle, "")))
-                    .orElse(null);
+            Reason reason = arrival.get() instanceof Change.JobHeld
+                    ? null
+                    : lackedTrait
+                            .or(() -> new WaitReasons(trial).of(job).map(obstacle -> JobReasons.of(obstacle, "")))
+                            .orElse(null);
             Projection projection = quick ? new Projection(trial) : Projection.rough(trial);
-            return queued(job.id(), reason, projection.start(place, false), taken.at());
+            return queued(job.id(), reason, projection.start(place, false), taken.at())
+                    .withDeadlineRisk(risks.given(Outlook.of(projection, false)).get(submission.jobId()));
         };
+    }
+
+    /** Empty if the job would wait for one that the scheduler does not plan for. */
+    private Optional<Change> arrivalOf(Job job, List<String> after) {
+        if (after.isEmpty()) {
+            return Optional.of(new Change.JobQueued(job));
+        }
+        List<JobId> awaited = after.stream()
+                .flatMap(id -> records.held().sizeOf(id) > 0 ? records.held().membersOf(id).stream() : Stream.of(id))
+                .map(JobId::new)
+                .toList();
+        return awaited.stream()
+                        .allMatch(id -> state.inventory().run(id) != null
+                                || state.place(id).isPresent())
+                ? Optional.of(new Change.JobHeld(job, awaited, 0))
+                : Optional.empty();
     }
 
     private LiveJobStatus running(TrackedJob job) {
@@ -351,7 +401,7 @@ public final class PoolQueries {
     }
 
     public PoolSample sample() {
-        return PoolSample.of(records, state, hosts(), services.loads(), idleJobs(), clock.instant());
+        return PoolSample.of(records, state, hosts(), services.loads(), idleJobs(), deadlinesAtRisk, clock.instant());
     }
 
     public Optional<HostView> host(String name) {

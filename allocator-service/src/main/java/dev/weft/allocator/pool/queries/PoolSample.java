@@ -30,6 +30,7 @@ import java.util.stream.Stream;
  * @param waiting the scheduler's queue, which also has the held jobs that are about to be released
  * @param recentGpuHours each queue's usage as fair sharing counts it, with older usage weighing less
  * @param idleJobs by id, how long all of a job's GPUs have been idle
+ * @param deadlinesAtRisk how many jobs and arrays of each queue are likely to miss their deadlines, or have and still go on
  */
 public record PoolSample(
         String pool,
@@ -44,7 +45,8 @@ public record PoolSample(
         Map<String, Double> recentGpuHours,
         List<Service> services,
         List<ServiceLoad> loads,
-        Map<String, Duration> idleJobs) {
+        Map<String, Duration> idleJobs,
+        Map<String, Long> deadlinesAtRisk) {
 
     /** {@code waited} leaves out the time for which it was held. */
     public record Queued(Job job, Duration waited) {}
@@ -68,6 +70,7 @@ public record PoolSample(
             List<HostView> hosts,
             List<ServiceLoad> loads,
             Map<String, Duration> idleJobs,
+            Map<String, Long> deadlinesAtRisk,
             Instant now) {
 
         // The default queue exists before any rules have been published.
@@ -91,6 +94,7 @@ public record PoolSample(
                                 Queue::name, queue -> state.queueUsage().gpuHours(queue.name(), now))),
                 List.copyOf(state.services()),
                 loads,
-                idleJobs);
+                idleJobs,
+                deadlinesAtRisk);
     }
 }

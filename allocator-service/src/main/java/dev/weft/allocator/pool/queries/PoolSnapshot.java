@@ -12,7 +12,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.Job;
+import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Instant;
@@ -70,10 +70,11 @@ final class PoolSnapshot {
         return fullCopy;
     }
 
-    /** A copy of the scheduler's state after the job has been submitted and one cycle has run. */
-    PoolState afterSubmitting(Job job) {
+    /** A copy of the scheduler's state after some jobs have left, another has arrived, and one cycle has run. */
+    PoolState after(Change arrival, List<JobId> leaving) {
         PoolState trial = fullCopy();
-        trial.apply(new Change.JobQueued(job));
+        leaving.forEach(id -> trial.apply(new Change.JobLeft(id)));
+        trial.apply(arrival);
         Scheduler.decide(trial).forEach(trial::apply);
         return trial;
     }

@@ -121,6 +121,12 @@ public final class HeldJobIndex {
         return held.values().stream().sorted(OLDEST_FIRST).toList();
     }
 
+    public List<JobHeld> withDeadlines() {
+        return held.values().stream()
+                .filter(job -> job.job().spec().policy().finishBy() != null)
+                .toList();
+    }
+
     public Optional<JobHeld> find(String id) {
         return Optional.ofNullable(held.get(id));
     }
@@ -155,6 +161,11 @@ public final class HeldJobIndex {
     /** The array's jobs that are queued or running, which are those that count towards its {@code maxRunning}. */
     public List<String> releasedOf(String arrayId) {
         return jobsOf(arrayId).values().stream().filter(isTracked).toList();
+    }
+
+    /** The array's jobs that are held, queued or running. */
+    public List<String> membersOf(String arrayId) {
+        return List.copyOf(jobsOf(arrayId).values());
     }
 
     /** How many of the array's jobs are held, queued or running. */

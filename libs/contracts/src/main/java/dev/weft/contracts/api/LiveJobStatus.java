@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param latestStart the start that it is 90% likely to have had by
  * @param expectedEnd for a job that holds GPUs; it moves on as the job outlasts its estimate
  * @param attempt the one under way, with its live telemetry
+ * @param deadlineRisk the chance of missing its deadline. It is all that is said of an array.
  */
 public record LiveJobStatus(
         String jobId,
@@ -22,4 +23,25 @@ public record LiveJobStatus(
         @Nullable Instant expectedStart,
         @Nullable Instant latestStart,
         @Nullable Instant expectedEnd,
-        @Nullable Attempt attempt) {}
+        @Nullable Attempt attempt,
+        @Nullable Double deadlineRisk) {
+    public LiveJobStatus(
+            String jobId,
+            JobState state,
+            @Nullable Reason reason,
+            @Nullable Instant expectedStart,
+            @Nullable Instant latestStart,
+            @Nullable Instant expectedEnd,
+            @Nullable Attempt attempt) {
+        this(jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, null);
+    }
+
+    /** A job of which the allocator has nothing to say. */
+    public static LiveJobStatus unplanned(String jobId) {
+        return new LiveJobStatus(jobId, JobState.QUEUED, null, null, null, null, null);
+    }
+
+    public LiveJobStatus withDeadlineRisk(@Nullable Double risk) {
+        return new LiveJobStatus(jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, risk);
+    }
+}

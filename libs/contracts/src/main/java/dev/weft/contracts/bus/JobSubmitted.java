@@ -3,6 +3,7 @@ package dev.weft.contracts.bus;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.jobs.Submitter;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param byAdmin whether its user submitted it as an admin; null if that was not recorded
  * @param found true if only a host vouches for the job. A host could make one up, so it is followed to the end of what has
  *     been launched, and gets no secret and no further attempt.
+ * @param array its place in its array, if it has one
  */
 public record JobSubmitted(
         String pool,
@@ -27,7 +29,8 @@ public record JobSubmitted(
         JobSpec spec,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant releasedAt,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean byAdmin,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean found)
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean found,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable JobArray array)
         implements PoolMessage.ToAllocator {
     public JobSubmitted {
         requireNonNull(pool, "pool");
@@ -52,7 +55,11 @@ public record JobSubmitted(
             JobSpec spec,
             @Nullable Instant releasedAt,
             @Nullable Boolean byAdmin) {
-        this(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, null);
+        this(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, null, null);
+    }
+
+    public JobSubmitted in(@Nullable JobArray place) {
+        return new JobSubmitted(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, found, place);
     }
 
     /** A job that was submitted after the backup that the stack was restored from, as its host describes it. */
@@ -66,7 +73,8 @@ public record JobSubmitted(
                 work.spec().with(work.spec().launch().withoutSecrets()),
                 null,
                 false,
-                true);
+                true,
+                null);
     }
 
     public Submitter submitter() {

@@ -37,6 +37,11 @@ public record JobArray(
         return id + "_" + at;
     }
 
+    /** How many of the array's jobs come after this one. */
+    public int behind() {
+        return index == null ? 0 : count - 1 - index;
+    }
+
     public JobArray at(int at) {
         return new JobArray(id, count, maxRunning, at, null);
     }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param reason why it would wait, or null if it would not
  * @param latestStart the start that it would be 90% likely to have had by
+ * @param deadlineRisk as a job's
  */
 public record DryRun(
         @JsonUnwrapped JobSpec spec,
@@ -21,8 +22,18 @@ public record DryRun(
         Estimate estimate,
         @Nullable Reason reason,
         @Nullable Instant expectedStart,
-        @Nullable Instant latestStart) {
-    /** What admission asks the allocator. {@code curve} is the estimate's whole distribution. */
+        @Nullable Instant latestStart,
+        @Nullable Double deadlineRisk) {
+    public DryRun withDeadlineRisk(@Nullable Double risk) {
+        return new DryRun(spec, pool, estimate, reason, expectedStart, latestStart, risk);
+    }
+
+    /**
+     * What admission asks the allocator.
+     *
+     * @param curve the estimate's whole distribution
+     * @param after the unended jobs and arrays that the job would be held for
+     */
     public record Question(
-            JobSubmitted job, Estimate estimate, @Nullable List<Double> curve) {}
+            JobSubmitted job, Estimate estimate, @Nullable List<Double> curve, List<String> after) {}
 }

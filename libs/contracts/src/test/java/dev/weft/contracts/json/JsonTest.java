@@ -66,6 +66,7 @@ class JsonTest {
                 null,
                 null,
                 null,
+                null,
                 Estimate.fallback(spec()),
                 List.of());
         JsonNode json = Json.MAPPER.readTree(Json.write(job));
