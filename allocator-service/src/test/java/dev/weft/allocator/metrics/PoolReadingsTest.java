@@ -93,7 +93,7 @@ class PoolReadingsTest {
                 readings,
                 new PoolSample(
                         "default", NOW, List.of(), 0, hosts, runs, List.of(), List.of(), List.of(), Map.of(), services,
-                        List.of(), Map.of()));
+                        List.of(), Map.of(), Map.of()));
         Map<String, Double> values = new HashMap<>();
         readings.snapshots()
                 .forEach(metric -> ((GaugeSnapshot) metric).getDataPoints().forEach(point -> {
