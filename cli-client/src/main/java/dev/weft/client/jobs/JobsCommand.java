@@ -84,7 +84,7 @@ public final class JobsCommand extends ClientCommand {
                     job.spec().policy().priority(),
                     DisplayFormat.span(Duration.between(job.submittedAt(), now)),
                     idle ? idleTime(latest) : runTime(latest, now),
-remarks(job, now));
+                    remarks(job, now));
         }
         return table;
     }
