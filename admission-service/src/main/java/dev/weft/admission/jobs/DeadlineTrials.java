@@ -48,12 +48,12 @@ class DeadlineTrials {
         }
         var job = new JobSubmitted(
                 accepted.pool(), accepted.id(), accepted.user(), null, accepted.submittedAt(), accepted.spec());
-        return accepted.withDeadlineRisk(riskOf(job, accepted.array(), accepted.after()));
+        return accepted.withDeadlineRisk(riskOf(job, accepted.array(), accepted.after(), accepted.afterAny()));
     }
 
-    /** Null if the job has no deadline, or the allocator cannot say. {@code after} are the jobs that it names. */
+    /** Null if the job has no deadline, or the allocator cannot say. */
     @Nullable
-    Double riskOf(JobSubmitted job, @Nullable JobArray array, List<String> after) {
+    Double riskOf(JobSubmitted job, @Nullable JobArray array, List<String> after, List<String> afterAny) {
         if (job.spec().policy().finishBy() == null) {
             return null;
         }
@@ -62,7 +62,7 @@ class DeadlineTrials {
                 return null;
             }
             try {
-                return ask(job.in(array == null ? null : array.at(0)), after);
+                return ask(job.in(array == null ? null : array.at(0)), after, afterAny);
             } finally {
                 trials.release();
             }
@@ -72,11 +72,16 @@ class DeadlineTrials {
         }
     }
 
-    private @Nullable Double ask(JobSubmitted job, List<String> after) throws InterruptedException {
+    private @Nullable Double ask(JobSubmitted job, List<String> after, List<String> afterAny)
+            throws InterruptedException {
         EstimateQuery.Answer forecast =
                 allocator.estimate(job).orElseGet(() -> new EstimateQuery.Answer(Estimate.fallback(job.spec()), null));
         for (int tries = 1; ; tries++) {
-            List<String> unended = dependencies.unendedAmong(after);
+            DependencyStatus standing = dependencies.checkAgain(after, afterAny);
+            if (standing.failure() != null) {
+                return 1.0;
+            }
+            List<String> unended = standing.unended();
             Optional<LiveJobStatus> answer =
                     allocator.dryRun(new DryRun.Question(job, forecast.estimate(), forecast.curve(), unended));
             Double risk = answer.map(LiveJobStatus::deadlineRisk).orElse(null);

@@ -63,7 +63,13 @@ public class Dependencies {
 
     /** For jobs that were checked before, and must all succeed. */
     public DependencyStatus checkAgain(List<String> after) {
-        return standingOf(after, after, find(after));
+        return checkAgain(after, List.of());
+    }
+
+    DependencyStatus checkAgain(List<String> after, List<String> afterAny) {
+        List<String> all =
+                Stream.concat(after.stream(), afterAny.stream()).distinct().toList();
+        return standingOf(all, after, find(all));
     }
 
     /** Why a job that was submitted now would be held or cancelled. */
@@ -86,13 +92,6 @@ public class Dependencies {
         Optional<Reason> obstacle = status.obstacle();
         obstacle.ifPresent(why -> row.waitFor(status.unended(), why));
         return obstacle.isPresent() ? Optional.empty() : row.releaseIfDue(Instant.now());
-    }
-
-    List<String> unendedAmong(List<String> ids) {
-        return find(ids).entrySet().stream()
-                .filter(job -> !job.getValue().state().hasEnded())
-                .map(Map.Entry::getKey)
-                .toList();
     }
 
     /**

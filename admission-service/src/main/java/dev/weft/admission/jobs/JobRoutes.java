@@ -93,9 +93,11 @@ class JobRoutes {
         JobRequest.ArrayRequest copies = asked.array();
         JobArray first =
                 copies == null ? null : new JobArray(job.jobId(), copies.count(), copies.maxRunning(), 0, null);
-        Optional<Reason> heldFor = dependencies.check(asked.after()).obstacle();
+        Optional<Reason> heldFor = dependencies.obstacleTo(asked);
         DryRun run = reasons.dryRun(job.in(first), heldFor);
-        return heldFor.isEmpty() ? run : run.withDeadlineRisk(deadlines.riskOf(job, first, asked.after()));
+        return heldFor.isEmpty()
+                ? run
+                : run.withDeadlineRisk(deadlines.riskOf(job, first, asked.after(), asked.afterAny()));
     }
 
     /** Any value but true or false is refused, since a typing mistake would otherwise submit a job or drop a filter. */

@@ -47,6 +47,10 @@ class DeadlinesTest {
         assertThat(tried(pool.submission("next", dueAtMinute(90)))).isGreaterThan(0.9);
         assertThat(tried(pool.submission("next", dueAtMinute(90)), "first")).isGreaterThan(0.9);
         assertThat(tried(pool.submission("next", dueAtMinute(600)), "first")).isLessThan(0.02);
+        assertThat(tried(pool.submission("next", dueAtMinute(600) + ", 'notBefore': '1970-01-01T09:30:00Z'")))
+                .isGreaterThan(0.9);
+        assertThat(tried(pool.submission("next", dueAtMinute(600) + ", 'notBefore': '1970-01-01T08:30:00Z'")))
+                .isLessThan(0.1);
         assertThat(tried(pool.submission("next", dueAtMinute(600)), "elsewhere"))
                 .isNull();
     }

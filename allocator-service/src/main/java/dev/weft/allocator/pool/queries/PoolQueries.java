@@ -266,13 +266,13 @@ public final class PoolQueries {
     }
 
     /**
-     * What would become of a job that arrived now, and were held until those in {@code after} had ended. It has no reason
+     * What would become of a job that arrived now, and were held for {@code after} and its {@code notBefore}. It has no reason
      * if it would start at once, or would be held.
      */
     public Supplier<LiveJobStatus> dryRun(JobSubmitted submission, JobForecast forecast, List<String> after) {
         TrackedJob tried = TrackedJob.of(submission, null).with(forecast);
         Job job = tried.forScheduler(Set.of());
-        Optional<Change> arrival = arrivalOf(job, after);
+        Optional<Change> arrival = arrivalOf(submission, job, after);
         if (arrival.isEmpty()) {
             return () -> LiveJobStatus.unplanned(submission.jobId());
         }
@@ -308,8 +308,8 @@ public final class PoolQueries {
     }
 
     /** Empty if the job would wait for one that the scheduler does not plan for. */
-    private Optional<Change> arrivalOf(Job job, List<String> after) {
-        if (after.isEmpty()) {
+    private Optional<Change> arrivalOf(JobSubmitted submission, Job job, List<String> after) {
+        if (after.isEmpty() && !submission.agesFrom().isAfter(submission.submittedAt())) {
             return Optional.of(new Change.JobQueued(job));
         }
         List<JobId> awaited = after.stream()
