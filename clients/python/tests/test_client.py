@@ -107,6 +107,13 @@ class ClientTest(unittest.TestCase):
         self.assertEqual([found.idle_for for found in client.jobs(idle=True)], [timedelta(hours=26, seconds=2.5)])
         self.assertIsNone(client.get("j").idle_for)
 
+    def test_usage_is_read_through_all_pages_and_unmeasured_is_not_zero(self) -> None:
+        row = {"period": None, "queue": "q", "user": None, "gpuHours": 2.0, "cost": 2.0}
+        first = whole(200, {"items": [{**row, "busyGpuHours": 0.5, "measuredGpuHours": 1.0}], "next": "1"})
+        last = whole(200, {"items": [{**row, "busyGpuHours": None, "measuredGpuHours": 0.0}], "next": None})
+        rows = self.client(first, last).usage(period="all", group_by=["queue"])
+        self.assertEqual([(each.busy_gpu_hours, each.measured_gpu_hours) for each in rows], [(0.5, 1.0), (None, 0.0)])
+
     def test_events_hold_warnings_only_if_they_are_asked_for(self) -> None:
         data = {"id": 4, "jobId": "j", "state": "queued", "warning": {"code": "deadline_at_risk", "message": "late"}}
         stream = f"id: 4\nevent: warning\ndata: {json.dumps(data)}\n\n{event(5)}"

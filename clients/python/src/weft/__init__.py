@@ -4,7 +4,7 @@ from weft import checkpoint
 from weft._client import Client, idempotency_key
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable, WeftError
 from weft._specs import JobSpec, ServiceSpec
-from weft._views import Event, Job, Reason, Service, State
+from weft._views import Event, Job, Reason, Service, State, Usage
 
 __all__ = [
     "ApiError",
@@ -19,6 +19,7 @@ __all__ = [
     "ServiceSpec",
     "State",
     "Unreachable",
+    "Usage",
     "WeftError",
     "checkpoint",
     "idempotency_key",

@@ -17,7 +17,7 @@ from weft import _bundles, _events, _files, _logs, _moments
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable
 from weft._http import SILENCE_SECONDS, Http, query
 from weft._specs import JobSpec, ServiceSpec
-from weft._views import ENDED, Event, Job, Service, State
+from weft._views import ENDED, Event, Job, Json, Service, State, Usage
 
 _POLL_SECONDS = 1.0
 
@@ -82,10 +82,27 @@ class Client:
     ) -> Iterator[Job]:
         """Newest first, through all pages. With `idle`, only running jobs whose GPUs are all idle."""
         picked = {"state": states, "label": _pairs(labels), "array": array and _id(array), "queue": queue, "user": user}
+        yield from map(Job.of, self._items("/v1/jobs", **picked, idle="true" if idle else None))
+
+    def usage(
+        self,
+        *,
+        since: str | None = None,
+        until: str | None = None,
+        period: str | None = None,
+        group_by: Sequence[str] | None = None,
+        queue: str | None = None,
+        user: str | None = None,
+    ) -> Iterator[Usage]:
+        """The ledger's rows. `since` and `until` are the API's `from` and `to`: a date in UTC, or an ISO-8601 time."""
+        picked = {"from": since, "to": until, "groupBy": None if group_by is None else ",".join(group_by)}
+        yield from map(Usage.of, self._items("/v1/usage", **picked, period=period, queue=queue, user=user))
+
+    def _items(self, path: str, **parameters: object) -> Iterator[Json]:
         cursor = None
         while True:
-            page = self._http.json("GET", "/v1/jobs" + query(**picked, idle="true" if idle else None, cursor=cursor))
-            yield from map(Job.of, page["items"])
+            page = self._http.json("GET", path + query(**parameters, cursor=cursor))
+            yield from page["items"]
             if (cursor := page["next"]) is None:
                 return
 

@@ -116,3 +116,22 @@ class Service:
         rollout = raw.get("rollout") or {}
         reason = _reason(rollout) or _reason(raw)
         return cls(raw["name"], raw["revision"], raw["readyReplicas"], rollout.get("state"), reason, raw)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """A row of the usage ledger. `busy_gpu_hours` covers only the `measured_gpu_hours`, and is None without any."""
+
+    period: datetime | None
+    queue: str | None
+    user: str | None
+    gpu_hours: float
+    busy_gpu_hours: float | None
+    measured_gpu_hours: float
+    cost: float
+    raw: Json = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, raw: Json) -> Usage:
+        hours = raw["gpuHours"], raw["busyGpuHours"], raw["measuredGpuHours"]
+        return cls(_time(raw["period"]), raw["queue"], raw["user"], *hours, raw["cost"], raw)
