@@ -223,6 +223,13 @@ class PipelinesIT {
             assertThat(api.service("last").replicas())
                     .extracting(ReplicaView::revision)
                     .containsOnly(2L);
+
+            Files.createFile(folder.resolve("four"));
+            applyPipeline("four", "false");
+            weft(1, "service wait", "last");
+            weft(0, "service rollback", "last");
+            weft(0, "service wait", "last");
+            assertThat(api.service("last").spec().launch().env()).containsEntry("MODEL", "three");
         } finally {
             admin.send("DELETE", "/v1/services/last", "");
             patiently().until(() -> api.grid().services().isEmpty());

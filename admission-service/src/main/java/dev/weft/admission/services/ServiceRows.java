@@ -37,6 +37,10 @@ class ServiceRows implements QueueContents, PoolServices {
                     .or(() -> Optional.ofNullable(held).map(first -> StoredService.of(first.next(), first.putAt())));
         }
 
+        Row holding(@Nullable HeldRevision put) {
+            return new Row(name, revision, definition, endpoints, put);
+        }
+
         Optional<ServiceDefined> waiting() {
             return Optional.ofNullable(held).filter(HeldRevision::waits).map(HeldRevision::next);
         }

@@ -79,7 +79,7 @@ public class ServiceUpdates {
     private Row holdOrRollOut(
             Row row, ServiceDefined next, Instant putAt, List<String> after, DependencyStatus status) {
         return HeldRevision.of(next, putAt, after, status)
-                .map(held -> save(new Row(row.name(), row.revision(), row.definition(), row.endpoints(), held)))
+                .map(held -> save(row.holding(held)))
                 .orElseGet(() -> rollOut(row, next));
     }
 
@@ -104,6 +104,10 @@ public class ServiceUpdates {
     Row rollBack(String name, Caller caller) {
         Row row = rows.lock(name);
         ServiceSpec previous = owned(row, caller).previous();
+        if (row.definition() != null && row.held() != null && !row.held().waits()) {
+            // As after any failed rollout, the spec to go back to is the one that still serves.
+            return save(row.holding(null));
+        }
         if (previous == null) {
             throw new ApiException(
                     HttpStatus.CONFLICT,
