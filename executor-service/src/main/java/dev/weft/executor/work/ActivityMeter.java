@@ -57,9 +57,10 @@ final class ActivityMeter {
 
     private void countUntil(Instant time) {
         if (Streak.areConsecutive(until, time)) {
-            double seconds = (double) Duration.between(until, time).toNanos() / 1e9;
-            measuredSeconds += seconds * lastReading.getCount();
-            double busyGpus = Math.max(0, Math.min(lastReading.getCount(), (double) lastReading.getSum() / 100));
+            double seconds = Duration.between(until, time).toNanos() / 1e9;
+            double gpus = (double) lastReading.getCount();
+            measuredSeconds += seconds * gpus;
+            double busyGpus = Math.max(0, Math.min(gpus, lastReading.getSum() / 100.0));
             busySeconds += seconds * busyGpus;
         }
         if (time.isAfter(until)) {
