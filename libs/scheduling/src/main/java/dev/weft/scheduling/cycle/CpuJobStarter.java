@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Starts the CPU jobs, after the GPU jobs of the cycle. They go by priority, and then by the recent core-hours of their
+ * Starts the CPU jobs, after the GPU jobs of the cycle. They go by band, and then by the recent core-hours of their
  * queue and their user. A blocked job that is about to be overtaken claims a host, and keeps that claim until it starts.
  */
 final class CpuJobStarter {
@@ -71,7 +71,7 @@ final class CpuJobStarter {
                 .cpuLines()
                 .forEach(line -> offer(line.bySeniority().iterator()));
         Comparator<Turn> order = Comparator.<Turn>comparingInt(
-                        turn -> -turn.job().priority())
+                        turn -> -turn.place().band())
                 .thenComparing(turn -> !hasClaim(turn.job()))
                 .thenComparingDouble(turn -> usage(turn.job().queue())
                         / draft.pool().queue(turn.job().queue()).weight())
@@ -151,9 +151,9 @@ final class CpuJobStarter {
         return best != null;
     }
 
-    /** Claims the host that should have room first. A user has one such claim in a queue for each priority. */
+    /** Claims the host that should have room first. A user has one such claim in a queue for each band. */
     private void claim(Job job) {
-        if (claimants().noneMatch(other -> other.owner().equals(job.owner()) && other.priority() >= job.priority())) {
+        if (claimants().noneMatch(other -> other.owner().equals(job.owner()) && room.band(other) >= room.band(job))) {
             CpuHosts.open(job, draft).stream()
                     .filter(host -> mayClaim(job, host))
                     .min(Comparator.comparingDouble(host -> hoursUntilRoom(job, host)))
@@ -163,9 +163,7 @@ final class CpuJobStarter {
 
     private boolean mayClaim(Job job, Host host) {
         Claim claim = draft.coreClaims().get(host.id());
-        return claim == null
-                || claim.job().equals(job.id())
-                || draft.job(claim.job()).priority() < job.priority();
+        return claim == null || claim.job().equals(job.id()) || room.band(draft.job(claim.job())) < room.band(job);
     }
 
     private double hoursUntilRoom(Job job, Host host) {

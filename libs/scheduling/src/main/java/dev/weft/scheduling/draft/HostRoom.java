@@ -104,7 +104,9 @@ public final class HostRoom {
         Resources all = host.resources();
         Resources taken =
                 jobs(runs, coming).map(other -> other.needs().resources()).reduce(Resources.NONE, Resources::plus);
-        if (job.isCpuOnly() && host.gpus() > 0 && !all.equals(Resources.UNLIMITED)) {
+        // A CPU job that is coming cannot use what the GPUs keep, so that much more must stay free for it.
+        boolean forCpuJob = job.isCpuOnly() || coming.stream().anyMatch(Job::isCpuOnly);
+        if (forCpuJob && host.gpus() > 0 && !all.equals(Resources.UNLIMITED)) {
             taken = taken.plus(new Resources(all.cores() * keptShare(host, runs, named -> named.cores() > 0), (long)
                     ((double) all.memory() * keptShare(host, runs, named -> named.memory() > 0))));
         }
@@ -158,7 +160,7 @@ public final class HostRoom {
                 || draft.isDeferred(claim.job())) {
             return false;
         } else if (claim.keepsCores() && job.isCpuOnly()) {
-            return job.priority() <= theirs.job().priority();
+            return band(job) <= theirs.band();
         }
         WaitingLine.Place mine = draft.place(job.id());
         return job.preemptionClass() != PreemptionClass.REPLICA
@@ -191,12 +193,20 @@ public final class HostRoom {
         return Optional.of(victims);
     }
 
-    private static boolean givesWayTo(Run run, Job job) {
+    /** A run that had to be raised to start is safe from the jobs that it was raised above. */
+    private boolean givesWayTo(Run run, Job job) {
         return run.job().isCpuOnly()
+                && (run.band() == run.job().priority() || band(job) >= run.band())
                 && run.job().preemptionClass().isSpot()
                 && (job.preemptionClass().isSpot()
                         ? job.priority() > run.job().priority()
                         : job.priority() >= run.job().priority());
+    }
+
+    /** The job's priority, as waiting has raised it. */
+    public int band(Job job) {
+        WaitingLine.Place place = draft.place(job.id());
+        return place == null ? job.priority() : place.band();
     }
 
     /** The hosts of a promised block on which running jobs still hold the cores or the memory that the job needs. */

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 
 /**
  * Raises the priority of jobs that are being overtaken. A job ages only by the share of GPU time that goes to jobs
@@ -28,9 +30,12 @@ final class Ageing {
 
     private final Map<JobId, Double> ages = new HashMap<>();
     private final List<Use> uses = new ArrayList<>();
+    private final ToIntFunction<Run> width;
     private Instant lastSweep;
 
-    Ageing(Instant now) {
+    /** @param width what a run's time is weighted by: its GPUs, or for {@link CpuJobAgeing} its cores */
+    Ageing(Instant now, ToIntFunction<Run> width) {
+        this.width = width;
         lastSweep = now;
     }
 
@@ -38,8 +43,7 @@ final class Ageing {
      * The job's band: its priority, raised by its age. There is no upper limit, so every job comes first in the end.
      */
     int band(Job job) {
-        // Ages go by GPU time, which a CPU job does not wait for.
-        double age = job.isCpuOnly() ? 0 : ages.getOrDefault(job.id(), 0.0);
+        double age = ages.getOrDefault(job.id(), 0.0);
         return job.priority()
                 + (age < 1 ? 0 : 1 + (int) Math.min(1e6, (age - 1) / SchedulerTuning.FURTHER_RAISE_PERIODS));
     }
@@ -47,12 +51,23 @@ final class Ageing {
     void count(Run run, Instant now) {
         if (run.job().preemptionClass() != PreemptionClass.REPLICA) {
             double hours = Math.min(run.hoursRun(now), Times.hours(lastSweep, now));
-            uses.add(new Use(run.job().submittedAt(), hours * run.width()));
+            uses.add(new Use(run.job().submittedAt(), hours * width.applyAsInt(run)));
         }
     }
 
     void forget(JobId job) {
         ages.remove(job);
+    }
+
+    /** Unless the job has an age, it starts from nothing, however long it has waited. */
+    void begin(JobId job) {
+        ages.putIfAbsent(job, 0.0);
+    }
+
+    /** Stands in for a sweep while no job waits. */
+    void skipTo(Instant now) {
+        uses.clear();
+        lastSweep = now;
     }
 
     /** Restores an age from a band: gives the job the lowest age that reaches the band of {@code place}. */
@@ -65,8 +80,17 @@ final class Ageing {
         return Times.hours(lastSweep, now) * SWEEPS >= periodHours;
     }
 
-    /** Ages each waiting job by the share of GPU time since the last sweep that went to jobs submitted after it. */
-    void sweep(Collection<WaitingLine.Place> waiting, Collection<Run> runs, Instant now, double periodHours) {
+    /**
+     * Ages each waiting job by the share of GPU time since the last sweep that went to jobs submitted after it.
+     *
+     * @param overtaken the jobs that age by the whole time, since later jobs keep them waiting without using GPUs
+     */
+    void sweep(
+            Collection<WaitingLine.Place> waiting,
+            Predicate<JobId> overtaken,
+            Collection<Run> runs,
+            Instant now,
+            double periodHours) {
         runs.forEach(run -> count(run, now));
         NavigableMap<Instant, Double> usedFrom = new TreeMap<>();
         uses.forEach(use -> usedFrom.merge(use.submittedAt(), use.gpuHours(), Double::sum));
@@ -82,10 +106,9 @@ final class Ageing {
             double hours =
                     Math.min(Times.hours(lastSweep, now), Times.hours(job.past().queuedAt(), now));
             double age = ages.getOrDefault(job.id(), Math.min(1, USUAL_SHARE * (waited - hours) / periodHours));
-            ages.put(
-                    job.id(), age + (later == null || total == 0 ? 0 : later.getValue() / total * hours / periodHours));
+            double share = later == null || total == 0 ? 0 : later.getValue() / total;
+            ages.put(job.id(), age + (overtaken.test(job.id()) ? 1 : share) * hours / periodHours);
         }
-        uses.clear();
-        lastSweep = now;
+        skipTo(now);
     }
 }

@@ -30,6 +30,7 @@ public final class PoolState {
     private final Backlog backlog = new Backlog();
     private final DependentJobs held = new DependentJobs();
     private final Ageing ageing;
+    private final CpuJobAgeing cpuAgeing;
     private final Usage<String> queueUsage = new Usage<>();
     private final Usage<JobOwner> userUsage = new Usage<>();
     private final Usage<String> queueCores = new Usage<>();
@@ -50,7 +51,8 @@ public final class PoolState {
     public PoolState(InstantSource clock, @Nullable PlanningHorizon horizon) {
         this.clock = clock;
         this.horizon = horizon;
-        ageing = new Ageing(clock.instant());
+        ageing = new Ageing(clock.instant(), Run::width);
+        cpuAgeing = new CpuJobAgeing(backlog, inventory, clock.instant());
     }
 
     public void apply(Change change) {
@@ -63,12 +65,14 @@ public final class PoolState {
         } else if (change instanceof Change.JobStarted started) {
             WaitingLine.Place place = requireNonNull(backlog.place(started.job()), "only a queued job can start");
             leaveQueue(started.job());
+            cpuAgeing.started(place);
             hold(new Run(place.job(), started.block(), started.width(), started.at(), place.band()));
         } else if (change instanceof Change.JobLeft left) {
             release(left.job());
             held.remove(left.job());
             leaveQueue(left.job());
             ageing.forget(left.job());
+            cpuAgeing.forget(left.job());
         } else if (change instanceof Change.JobRevised revised) {
             revise(revised.job());
         } else if (change instanceof Change.JobStopped stopped && inventory.run(stopped.job()) != null) {
@@ -130,7 +134,7 @@ public final class PoolState {
     }
 
     void enqueue(Job job) {
-        backlog.put(job, ageing.band(job));
+        backlog.put(job, job.isCpuOnly() ? cpuAgeing.band(job) : ageing.band(job));
     }
 
     void leaveQueue(JobId id) {
@@ -152,6 +156,7 @@ public final class PoolState {
             ending.remove(id);
             charge(run, -1);
             ageing.count(run, clock.instant());
+            cpuAgeing.ended(run, clock.instant());
             if (run.job().preemptionClass() != PreemptionClass.REPLICA
                     && !run.job().isCpuOnly()) {
                 turnover = turnover.after(
@@ -199,19 +204,24 @@ public final class PoolState {
     public Instant advance() {
         Instant now = clock.instant();
         if (turnover.gpus() == 0 || ageing.isDue(now, ageingPeriodHours())) {
-            turnoverHours = turnover.hours(inventory.runs(), now);
+            turnoverHours = turnover.hours(inventory.runs(), Run::width, now);
             queueUsage.setHalfLife(SchedulerTuning.USAGE_HALF_LIFE_TURNOVERS * turnoverHours, now);
             userUsage.setHalfLife(SchedulerTuning.USAGE_HALF_LIFE_TURNOVERS * turnoverHours, now);
             queueCores.setHalfLife(SchedulerTuning.CORE_USAGE_HALF_LIFE_HOURS, now);
             userCores.setHalfLife(SchedulerTuning.CORE_USAGE_HALF_LIFE_HOURS, now);
         }
         if (ageing.isDue(now, ageingPeriodHours())) {
-            ageing.sweep(backlog.byArrival(), inventory.runs(), now, ageingPeriodHours());
-            backlog.byArrival().stream()
+            List<WaitingLine.Place> gpuJobs = backlog.byArrival().stream()
+                    .filter(place -> !place.job().isCpuOnly())
+                    .toList();
+            ageing.sweep(
+                    gpuJobs, cpuAgeing.overtakenGpuJobs(claims)::contains, inventory.runs(), now, ageingPeriodHours());
+            gpuJobs.stream()
                     .filter(place -> place.band() != ageing.band(place.job()))
                     .toList()
                     .forEach(place -> enqueue(place.job()));
         }
+        cpuAgeing.advance(now);
         held.advance(this, now);
         return now;
     }
@@ -248,6 +258,7 @@ public final class PoolState {
         copy.plan.addAll(plan);
         copy.largeJobHosts = largeJobHosts;
         copy.inventory.setContiguous(inventory.sizes().contiguous());
+        copy.cpuAgeing.copyTurnover(cpuAgeing);
         copy.queueCores.marks().putAll(queueCores.marks());
         copy.userCores.marks().putAll(userCores.marks());
         return copy;
@@ -255,7 +266,11 @@ public final class PoolState {
 
     /** Queues a job with the band that it has reached in another state, such as the original of this copy. */
     public void adopt(WaitingLine.Place place) {
-        ageing.raise(place);
+        if (place.job().isCpuOnly()) {
+            cpuAgeing.raise(place);
+        } else {
+            ageing.raise(place);
+        }
         enqueue(place.job());
     }
 
@@ -266,7 +281,7 @@ public final class PoolState {
                 .forEach((owner, mark) -> users.computeIfAbsent(owner.queue(), queue -> new HashMap<>())
                         .put(owner.user(), mark));
         Map<String, Integer> raises = new HashMap<>();
-        backlog.lines().stream()
+        Stream.concat(backlog.lines().stream(), backlog.cpuLines().stream())
                 .flatMap(line -> line.bySeniority().stream().limit(SchedulerTuning.LOOKAHEAD_JOBS))
                 .filter(WaitingLine.Place::isRaised)
                 .forEach(place -> raises.put(

@@ -2,6 +2,7 @@ package dev.weft.scheduling.pool;
 
 import java.time.Instant;
 import java.util.Collection;
+import java.util.function.ToIntFunction;
 
 /**
  * The mean time for which a job holds a GPU in this pool. The scheduler counts its time constants in this unit, so that
@@ -26,14 +27,15 @@ public record Turnover(double gpuHours, double gpus) {
      * Running jobs count with their time so far. While few jobs have ended, their predicted remainder counts too, so
      * that a new pool has a sensible figure at once.
      */
-    double hours(Collection<Run> runs, Instant now) {
+    double hours(Collection<Run> runs, ToIntFunction<Run> width, Instant now) {
         double allHours = gpuHours;
         double allGpus = gpus;
         for (Run run : runs) {
             if (run.job().preemptionClass() != PreemptionClass.REPLICA) {
                 double ran = run.hoursRun(now);
-                allHours += run.width() * (ran + (gpus < runs.size() ? run.hoursLeft(now, WorkEstimate.MEDIAN) : 0));
-                allGpus += run.width();
+                allHours += width.applyAsInt(run)
+                        * (ran + (gpus < runs.size() ? run.hoursLeft(now, WorkEstimate.MEDIAN) : 0));
+                allGpus += width.applyAsInt(run);
             }
         }
         return Math.max(MIN_HOURS, allGpus == 0 ? 0 : allHours / allGpus);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * scheduler can skip them together.
  */
 public final class WaitingLine {
-    private static final Comparator<Place> BY_AGE = Comparator.<Place, Instant>comparing(
+    static final Comparator<Place> BY_AGE = Comparator.<Place, Instant>comparing(
                     place -> place.job().submittedAt())
             .thenComparingLong(Place::arrival);
 
