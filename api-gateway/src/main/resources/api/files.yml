@@ -1,3 +1,15 @@
+/v1/bundles:
+  get:
+    operationId: listBundles
+    tags: [Files]
+    x-service: admission
+    summary: List your uploaded code
+    parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+    responses:
+      "200":
+        description: A page of bundles.
+        content: {application/json: {schema: {$ref: "#/components/schemas/BundlePage"}}}
+
 /v1/bundles/{id}:
   put:
     operationId: beginBundle
@@ -14,6 +26,16 @@
         content: {application/json: {schema: {$ref: "#/components/schemas/BundleView"}}}
       "400": {description: "malformed_json, invalid_field or unknown_field"}
       "409": {description: too_many_bundles}
+  delete:
+    operationId: deleteBundle
+    tags: [Files]
+    x-service: admission
+    summary: Delete one of your bundles
+    responses:
+      "204": {description: It is deleted.}
+      "400": {description: invalid_field or unknown_field}
+      "404": {description: no_such_bundle}
+      "409": {description: bundle_in_use}
 
 /v1/bundles/{id}/content:
   put:

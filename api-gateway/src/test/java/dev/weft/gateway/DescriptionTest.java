@@ -29,6 +29,7 @@ class DescriptionTest {
                         "/v1/jobs/{id}/logs",
                         "/v1/jobs/{id}/files",
                         "/v1/jobs/{id}/files/content",
+                        "/v1/bundles",
                         "/v1/bundles/{id}",
                         "/v1/bundles/{id}/content",
                         "/v1/jobs/{id}/cancel",

@@ -5,6 +5,7 @@ import dev.weft.client.access.SecretCommand;
 import dev.weft.client.access.TokenCommand;
 import dev.weft.client.apply.ApplyCommand;
 import dev.weft.client.console.RootCommand;
+import dev.weft.client.files.BundleCommand;
 import dev.weft.client.files.CopyCommand;
 import dev.weft.client.files.UploadCommand;
 import dev.weft.client.fleet.ConfirmRestoreCommand;
@@ -60,6 +61,7 @@ public final class Weft {
             RunCommand.class,
             SbatchCommand.class,
             UploadCommand.class,
+            BundleCommand.class,
             CopyCommand.class,
             ApplyCommand.class,
             JobsCommand.class,

@@ -28,6 +28,8 @@ class RouteCoverageTest {
             "cancel --label a=b",
             "priority j1 7",
             "exec j1 --no-terminal",
+            "bundle list",
+            "bundle delete " + "0".repeat(64),
             "hosts",
             "hosts h",
             "drain h",

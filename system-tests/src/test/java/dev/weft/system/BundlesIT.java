@@ -194,6 +194,24 @@ class BundlesIT {
     }
 
     @Test
+    void aBundleIsListedAndDeletedByItsOwnerOnceNoJobNeedsIt() throws Exception {
+        Files.writeString(code.resolve("old.py"), "to be deleted");
+        String bundle = upload(ann);
+        String route = "/v1/bundles/" + bundle;
+        String id = ann.submit("sleep 600", "bundle", bundle);
+
+        assertThat(ann.send("GET", "/v1/bundles", "").body()).containsPattern(bundle + "[^}]*\"needed\":true");
+        assertThat(admin.send("GET", "/v1/bundles", "").body()).doesNotContain(bundle);
+        assertThat(admin.send("DELETE", route, "").statusCode()).isEqualTo(404);
+        assertThat(ann.send("DELETE", route, "").body()).contains("bundle_in_use");
+        var unused = ann.post("/v1/jobs/" + id + "/cancel", "");
+        assertThat(ann.awaitEnd(id).state()).isEqualTo(JobState.CANCELLED);
+
+        assertThat(ann.send("DELETE", route, "").statusCode()).isEqualTo(204);
+        assertThat(ann.send("GET", "/v1/bundles", "").body()).doesNotContain(bundle);
+    }
+
+    @Test
     void aBundleThatIsNoArchiveFailsItsJobWithTheCause() throws Exception {
         String bundle = Sha256.hex("text".getBytes(StandardCharsets.UTF_8));
         var unused = ann.send("PUT", "/v1/bundles/" + bundle, "{\"size\": 4}");

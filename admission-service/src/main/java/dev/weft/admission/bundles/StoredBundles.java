@@ -3,8 +3,10 @@ package dev.weft.admission.bundles;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.access.Sha256;
+import dev.weft.contracts.api.Page;
 import dev.weft.contracts.files.BundleView;
 import dev.weft.contracts.files.Bundles;
+import dev.weft.contracts.files.StoredBundle;
 import dev.weft.contracts.jobs.LaunchSpec;
 import dev.weft.contracts.json.ByteSizes;
 import dev.weft.platform.retention.Expiry;
@@ -35,7 +37,8 @@ public class StoredBundles {
 
     public static final Expiry UNFINISHED = new Expiry("bundle", "used_at < ? and received < size", Duration.ofDays(1));
 
-    private static final long MAX_BYTES_PER_USER = 4L << 30;
+    /** One user may fill a quarter of the store. */
+    private static final int QUOTA_DIVISOR = 4;
 
     /** A smaller bundle counts as this much, which bounds their number too. */
     private static final int MIN_COUNTED_BYTES = 64 << 10;
@@ -47,10 +50,12 @@ public class StoredBundles {
 
     private final JdbcTemplate jdbc;
     private final long maxBytes;
+    private final long maxBytesPerUser;
 
     StoredBundles(JdbcTemplate jdbc, @Value("${weft.admission.bundle-storage}") DataSize storage) {
         this.jdbc = jdbc;
         this.maxBytes = storage.toBytes();
+        this.maxBytesPerUser = Math.max(maxBytes / QUOTA_DIVISOR, Bundles.MAX_ARCHIVE_BYTES);
         if (maxBytes < Bundles.MAX_ARCHIVE_BYTES) {
             throw new IllegalArgumentException(
                     "weft.admission.bundle-storage must be at least 272MB, the largest bundle");
@@ -121,18 +126,51 @@ public class StoredBundles {
                 "update bundle set used_at = now() where owner = ? and id = ? and used_at < now() - interval '1 minute'",
                 owner,
                 id);
-        var unused = size(owner, id);
+        // The lock makes a deletion wait until this work is committed.
+        var unused = whole(owner, id, " for key share");
+    }
+
+    /** The owner's bundles, by id. */
+    Page<StoredBundle> list(String owner, String after, int limit) {
+        List<StoredBundle> found = jdbc.query(
+                "select id, size, received, used_at, not (" + UNUSED
+                        + ") from bundle where owner = ? and id > ? order by id limit ?",
+                (row, number) -> new StoredBundle(
+                        row.getString(1),
+                        row.getInt(2),
+                        row.getInt(3),
+                        row.getTimestamp(4).toInstant(),
+                        row.getBoolean(5)),
+                owner,
+                after,
+                limit + 1);
+        return Page.first(limit, found, StoredBundle::id);
+    }
+
+    @Transactional
+    void delete(String owner, String id) {
+        if (find(owner, id, " for update").isEmpty()) {
+            throw new ApiException(HttpStatus.NOT_FOUND, Bundles.NO_SUCH_BUNDLE, owner + " has no bundle " + id);
+        } else if (jdbc.update("delete from bundle where owner = ? and id = ? and " + UNUSED, owner, id) == 0) {
+            throw new ApiException(
+                    HttpStatus.CONFLICT,
+                    "bundle_in_use",
+                    "an unended job, a service or its rollback needs the bundle " + id);
+        }
     }
 
     /** The length of an archive that is whole. */
     public int size(String owner, String id) {
-        return find(owner, id, " and received = size")
+        return whole(owner, id, "").size();
+    }
+
+    private BundleView whole(String owner, String id, String lock) {
+        return find(owner, id, " and received = size" + lock)
                 .orElseThrow(() -> new ApiException(
                         HttpStatus.UNPROCESSABLE_CONTENT,
                         Bundles.NO_SUCH_BUNDLE,
                         owner + " has no bundle " + id + ": upload the folder again",
-                        "bundle"))
-                .size();
+                        "bundle"));
     }
 
     /** Whether the service runs this bundle, or would after a rollback. */
@@ -171,8 +209,9 @@ public class StoredBundles {
     private void makeRoom(String owner, int size) {
         int wanted = Math.max(size, MIN_COUNTED_BYTES);
         String taken = " of code, and that is taken by unended jobs, services and the last ten minutes' uploads";
-        if (!shrinkTo(MAX_BYTES_PER_USER - wanted, "owner = ?", owner)) {
-            throw tooMany(owner + " may store " + ByteSizes.format(MAX_BYTES_PER_USER) + taken);
+        if (!shrinkTo(maxBytesPerUser - wanted, "owner = ?", owner)) {
+            throw tooMany(owner + " may store " + ByteSizes.format(maxBytesPerUser) + taken
+                    + ": see them with `weft bundle list`, and make room with `weft bundle delete`");
         } else if (!shrinkTo(maxBytes - wanted, "true")) {
             throw tooMany("all users together may store " + ByteSizes.format(maxBytes) + taken
                     + ": try again later, or ask an admin to raise weft.admission.bundle-storage");

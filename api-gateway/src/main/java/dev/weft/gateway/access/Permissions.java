@@ -36,6 +36,8 @@ public class Permissions implements HandlerInterceptor, WebMvcConfigurer {
             allow("GET /v1/jobs/*/logs", ADMIN, USER, VIEWER),
             allow("GET /v1/jobs/*/files", ADMIN, USER, VIEWER),
             allow("GET /v1/jobs/*/files/content", ADMIN, USER, VIEWER),
+            allow("GET /v1/bundles", ADMIN, USER),
+            allow("DELETE /v1/bundles/*", ADMIN, USER),
             allow("PUT /v1/bundles/*", ADMIN, USER),
             allow("PUT /v1/bundles/*/content", ADMIN, USER),
             allow("POST /v1/jobs/*/cancel", ADMIN, USER),

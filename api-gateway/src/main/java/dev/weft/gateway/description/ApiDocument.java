@@ -19,6 +19,7 @@ import dev.weft.contracts.exec.ExecSession;
 import dev.weft.contracts.files.BundleRequest;
 import dev.weft.contracts.files.BundleView;
 import dev.weft.contracts.files.FileListing;
+import dev.weft.contracts.files.StoredBundle;
 import dev.weft.contracts.jobs.Cancellations;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobRequest;
@@ -80,6 +81,7 @@ public final class ApiDocument {
     private static final Map<String, Class<?>> PAGES = Map.of(
             "JobPage", JobView.class,
             "ServicePage", ServiceView.class,
+            "BundlePage", StoredBundle.class,
             "HostPage", HostView.class,
             "QueuePage", QueueView.class,
             "PoolPage", PoolView.class,

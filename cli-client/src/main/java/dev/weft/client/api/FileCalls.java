@@ -1,6 +1,7 @@
 package dev.weft.client.api;
 
 import dev.weft.client.api.ApiFailure.Kind;
+import dev.weft.contracts.api.Page;
 import dev.weft.contracts.files.BundleRequest;
 import dev.weft.contracts.files.BundleView;
 import dev.weft.contracts.files.FileListing;
@@ -8,8 +9,9 @@ import dev.weft.contracts.files.JobFile;
 import dev.weft.contracts.json.Json;
 import java.time.Duration;
 import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
 
-/** The routes of bundles and of a job's files. A long transfer should outlive a hiccup, so each call is repeated. */
+/** The routes of bundles and of a job's files. A long transfer should outlive a hiccup, so each of its calls is repeated. */
 public final class FileCalls extends RouteGroup {
 
     private static final Duration RETRY_LIMIT = Duration.ofMinutes(1);
@@ -31,6 +33,14 @@ public final class FileCalls extends RouteGroup {
     public BundleView append(String bundle, int offset, byte[] piece) {
         String path = "/v1/bundles/" + bundle + "/content?offset=" + offset;
         return Api.read(retrying(() -> transport.putBytes(path, piece)), BundleView.class);
+    }
+
+    public Page<JsonNode> bundles() {
+        return pages("/v1/bundles", Query.NONE, Api.ALL);
+    }
+
+    public void deleteBundle(String bundle) {
+        transport.delete("/v1/bundles/" + bundle);
     }
 
     public FileListing list(String job, Query file) {

@@ -2,9 +2,11 @@ package dev.weft.admission.bundles;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.weft.admission.retention.AdmissionRetention;
 import dev.weft.contracts.access.Sha256;
+import dev.weft.contracts.files.StoredBundle;
 import dev.weft.stack.servers.EmbeddedPostgres;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -123,6 +125,40 @@ class StoredBundlesIT {
         jdbc.execute("update bundle set used_at = used_at - interval '1 hour'");
         assertThat(small.begin("eve", "eve", 1).received()).isZero();
         assertThat(ids()).containsExactlyInAnyOrder("ann", "cy", "di", "eve");
+    }
+
+    @Test
+    void oneUserCannotFillASmallStore() {
+        var small = new StoredBundles(jdbc, DataSize.ofGigabytes(2));
+        var unused = small.begin("ann", "first", QUARTER_GIB);
+        unused = small.begin("ann", "second", QUARTER_GIB);
+
+        assertThatThrownBy(() -> small.begin("ann", "third", 1))
+                .hasMessageContainingAll("ann may store 512M", "weft bundle delete");
+        small.delete("ann", "first");
+        assertThat(small.begin("ann", "third", 1).received()).isZero();
+    }
+
+    @Test
+    void aUserListsAndDeletesOnlyTheirOwnAndNoneThatIsNeeded() {
+        for (String id : List.of("ended", "queued", "unused")) {
+            var unused = bundles.begin("ann", id, 1);
+        }
+        var bobs = bundles.begin("bob", "bobs", 1);
+        addJob("ann", "queued", "QUEUED");
+        addJob("ann", "ended", "FAILED");
+
+        var page = bundles.list("ann", "", 2);
+        assertThat(page.items())
+                .extracting(StoredBundle::id, StoredBundle::needed)
+                .containsExactly(tuple("ended", false), tuple("queued", true));
+        assertThat(bundles.list("ann", page.next(), 2).items())
+                .extracting(StoredBundle::id)
+                .containsExactly("unused");
+        assertThatThrownBy(() -> bundles.delete("ann", "queued")).hasMessageContaining("needs the bundle");
+        assertThatThrownBy(() -> bundles.delete("ann", bobs.id())).hasMessageContaining("has no bundle");
+        bundles.delete("ann", "ended");
+        assertThat(ids()).containsExactlyInAnyOrder("queued", "unused", "bobs");
     }
 
     private static void addJob(String owner, String bundle, String state) {
