@@ -25,7 +25,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.core.env.Environment;
 
-/** Wires the supervisor, sandboxes and memory guard of process jobs. */
+/** Wires the supervisor and sandboxes of process jobs, and the memory guard. */
 @Configuration(proxyBeanMethods = false)
 class ProcessSetup {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessSetup.class);

@@ -35,6 +35,7 @@ record ContainerRecord(
      *
      * @param gpus how many GPUs must be attached to it
      * @param memoryBytes its limit; null if an earlier release started it
+     * @param shareBytes what it may use in a shortage, which the memory guard reads; likewise null
      */
     record Container(
             String socket,
@@ -43,7 +44,8 @@ record ContainerRecord(
             int gpus,
             @Nullable Duration timeLimit,
             Duration grace,
-            @Nullable Long memoryBytes) {}
+            @Nullable Long memoryBytes,
+            @Nullable Long shareBytes) {}
 
     record Stop(Instant at, Outcome outcome) {}
 

@@ -78,7 +78,8 @@ final class ContainerStarter {
                 plan.gpus().size(),
                 spec.policy().timeLimit(),
                 containers.stopGrace(),
-                plan.limits().memoryBytes());
+                plan.limits().memoryBytes(),
+                launch.share().memoryBytes());
         attempt.saveBeforeStart(new ContainerRecord(container, null, null, null));
         attempt.timer().arm(container, Instant.now());
         try {

@@ -2,6 +2,7 @@ package dev.weft.executor.memory;
 
 import dev.weft.executor.memory.FreeMemory.Reading;
 import dev.weft.executor.process.AttemptMemory;
+import dev.weft.executor.space.ProcessTree;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -16,7 +17,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
- * Kills the process job that is furthest over its share when memory runs short. One guard serves all hosts of an
+ * Kills the job, process or container, that is furthest over its share when memory runs short. One guard serves all hosts of an
  * executor, since they share the machine's memory.
  */
 public final class MemoryGuard implements AutoCloseable {
@@ -36,7 +37,7 @@ public final class MemoryGuard implements AutoCloseable {
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("weft-memory-"));
 
-    private record Use(AttemptMemory attempt, long bytes, long share) {
+    private record Use(AttemptMemory attempt, long bytes, long share, boolean alive) {
         long excess() {
             return bytes - share;
         }
@@ -59,12 +60,16 @@ public final class MemoryGuard implements AutoCloseable {
         if (scarcest.missingBytes() <= 0) {
             return;
         }
-        List<Use> uses = running.get().stream()
-                .flatMap(attempt ->
-                        attempt.memoryShare().stream().map(share -> new Use(attempt, MemoryUse.bytes(attempt), share)))
+        List<AttemptMemory> attempts = running.get();
+        var containers = new ProcessTree(attempts.stream()
+                .filter(AttemptMemory::isContainer)
+                .map(attempt -> attempt.folder().path())
+                .toList());
+        List<Use> uses = attempts.stream()
+                .flatMap(attempt -> attempt.memoryShare().stream().map(share -> measure(attempt, share, containers)))
                 .toList();
         // Wait for the last job that was killed: a dying process shows no memory well before it has released all of it.
-        if (uses.stream().anyMatch(use -> use.attempt().wasJustStoppedForMemory())) {
+        if (uses.stream().anyMatch(use -> use.alive() && use.attempt().wasJustStoppedForMemory())) {
             return;
         }
         Use worst = uses.stream()
@@ -82,6 +87,15 @@ public final class MemoryGuard implements AutoCloseable {
             worst.attempt().stopForMemory(cause);
             LOG.warn("{}: {}", worst.attempt().folder().path(), cause);
         }
+    }
+
+    private static Use measure(AttemptMemory attempt, long share, ProcessTree containers) {
+        if (!attempt.isContainer()) {
+            return new Use(
+                    attempt, MemoryUse.bytes(attempt), share, attempt.folder().isAlive());
+        }
+        List<Long> processes = containers.ofContainer(attempt.folder().path());
+        return new Use(attempt, MemoryUse.ofContainer(processes), share, !processes.isEmpty());
     }
 
     @Override

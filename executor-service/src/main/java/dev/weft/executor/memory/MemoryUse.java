@@ -38,6 +38,15 @@ final class MemoryUse {
                 : processesOf(attempt).over(limit);
     }
 
+    /** A container's /dev/shm is its own, so the files there count too. */
+    static long ofContainer(List<Long> pids) {
+        List<Path> folders = pids.stream().map(pid -> Path.of("/proc/" + pid)).toList();
+        return new Processes(
+                        folders,
+                        folders.isEmpty() ? 0 : ownSharedMemory(folders.get(0).resolve("root")))
+                .bytes(true, Long::sum);
+    }
+
     static OptionalLong ofContainerOver(long limit, List<Long> pids) {
         return new Processes(pids.stream().map(pid -> Path.of("/proc/" + pid)).toList(), 0).over(limit);
     }

@@ -1,6 +1,7 @@
 package dev.weft.executor.process;
 
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.json.Json;
 import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,10 +11,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
-/** What the memory guard needs of a process attempt: its share, where to measure its use, and a way to kill it. */
+/** What the memory guard needs of an attempt: its share, where to measure its use, and a way to kill it. */
 public record AttemptMemory(AttemptFolder folder) {
     private static final String SHARE = JobEnvironment.MEMORY_SHARE + "=";
+
+    private static final String CONTAINER_RECORD = "container.json";
 
     /** The index of the cgroup in the attempt's {@code settings}. */
     private static final int CGROUP = 11;
@@ -21,12 +26,28 @@ public record AttemptMemory(AttemptFolder folder) {
     /** A killed process has released its memory after this time, unless it is stuck in the kernel. */
     private static final Duration TIME_TO_DIE = Duration.ofSeconds(15);
 
-    /** The share in bytes that the job was given in its environment. Empty for a container. */
+    /** The share in bytes that a process was given in its environment, or that a container's record holds. */
     public Optional<Long> memoryShare() {
         return folder.fields("environment")
                 .filter(variable -> variable.startsWith(SHARE))
                 .map(variable -> Long.valueOf(variable.substring(SHARE.length())))
-                .findFirst();
+                .findFirst()
+                .or(this::containerShare);
+    }
+
+    public boolean isContainer() {
+        return Files.exists(folder.path().resolve(CONTAINER_RECORD));
+    }
+
+    private Optional<Long> containerShare() {
+        try {
+            JsonNode share = Json.MAPPER
+                    .readTree(Files.readAllBytes(folder.path().resolve(CONTAINER_RECORD)))
+                    .at("/container/shareBytes");
+            return share.isNumber() ? Optional.of(share.longValue()) : Optional.empty();
+        } catch (IOException | JacksonException none) {
+            return Optional.empty();
+        }
     }
 
     public Optional<Path> cgroup() {
@@ -78,7 +99,7 @@ public record AttemptMemory(AttemptFolder folder) {
             Instant asked = Files.getLastModifiedTime(
                             folder.path().resolve(AttemptFolder.MEMORY), LinkOption.NOFOLLOW_LINKS)
                     .toInstant();
-            return Instant.now().isBefore(asked.plus(TIME_TO_DIE)) && folder.isAlive();
+            return Instant.now().isBefore(asked.plus(TIME_TO_DIE));
         } catch (IOException notStopped) {
             return false;
         }

@@ -137,6 +137,7 @@ class ContainerRecoveryTest {
                 0,
                 null,
                 Duration.ZERO,
+                null,
                 null);
         new ContainerRecord(container, null, null, null).write(rig.data().attempt(DriverFixture.HOST, claimed.id()));
         rig.startDrivers();

@@ -20,6 +20,7 @@ final class TestLaunch {
     static final long MEMORY_BYTES = 1L << 30;
 
     private final ObjectNode assignment;
+    private long shareBytes = MEMORY_BYTES;
     private SecretSource.Values secrets = SecretSource.Values.EMPTY;
 
     private TestLaunch(TestJob job) {
@@ -41,6 +42,11 @@ final class TestLaunch {
 
     TestLaunch assigned(String field, Object value) {
         assignment.set(field, Json.MAPPER.valueToTree(value));
+        return this;
+    }
+
+    TestLaunch share(long bytes) {
+        shareBytes = bytes;
         return this;
     }
 
@@ -67,7 +73,7 @@ final class TestLaunch {
                 DriverFixture.HOST,
                 assignment(),
                 List.of(0),
-                new ResourceShare(List.of(0), MEMORY_BYTES),
+                new ResourceShare(List.of(0), shareBytes, MEMORY_BYTES, null),
                 secrets,
                 new DiskJobFolders(data, new CheckpointStore(data), DriverFixture.HOST).prepare(assignment(), secrets));
     }
