@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,11 +16,16 @@ import org.jspecify.annotations.Nullable;
  * @param attempt the number of the latest attempt that has started
  * @param width that attempt's number of GPUs. A job whose ranks saved to different folders must resume on the same
  *     number.
+ * @param rankGpus each rank's number of GPUs in that attempt; null if an earlier release stored the job
  * @param loss a message for the owner, if some of the checkpoint was lost since that attempt
  */
 public record SavedRanks(
-        int attempt, int width, List<Rank> ranks, @Nullable String loss) {
-    public static final SavedRanks NONE = new SavedRanks(0, 0, List.of(), null);
+        int attempt,
+        int width,
+        List<Rank> ranks,
+        @Nullable List<Integer> rankGpus,
+        @Nullable String loss) {
+    public static final SavedRanks NONE = new SavedRanks(0, 0, List.of(), null, null);
 
     /**
      * The host that ran one rank, and what it saved.
@@ -51,10 +57,18 @@ public record SavedRanks(
         return left.filter(Rank::mayHaveSaved);
     }
 
+    /** The rank's number of GPUs. Where that was not stored, the ranks are taken to have been equal if they can have been. */
+    public OptionalInt gpusOf(int rank) {
+        if (rankGpus != null) {
+            return OptionalInt.of(rankGpus.get(rank));
+        }
+        return width % ranks.size() == 0 ? OptionalInt.of(width / ranks.size()) : OptionalInt.empty();
+    }
+
     public SavedRanks with(int rank, Rank changed) {
         List<Rank> next = new ArrayList<>(ranks);
         next.set(rank, changed);
-        return new SavedRanks(attempt, width, List.copyOf(next), loss);
+        return new SavedRanks(attempt, width, List.copyOf(next), rankGpus, loss);
     }
 
     /** A host with this storage id has not found the job's files, so the id does not show that a folder is shared. */
@@ -62,6 +76,6 @@ public record SavedRanks(
         List<Rank> next = ranks.stream()
                 .map(rank -> storage.equals(rank.files().storage()) ? new Rank(rank.host(), rank.files(), true) : rank)
                 .toList();
-        return new SavedRanks(attempt, width, next, loss);
+        return new SavedRanks(attempt, width, next, rankGpus, loss);
     }
 }

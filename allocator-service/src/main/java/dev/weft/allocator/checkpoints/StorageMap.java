@@ -6,6 +6,7 @@ import dev.weft.allocator.checkpoints.SavedRanks.Rank;
 import dev.weft.contracts.bus.CheckpointFiles;
 import dev.weft.contracts.bus.CheckpointFiles.Presence;
 import dev.weft.scheduling.pool.CheckpointHosts;
+import dev.weft.scheduling.pool.Host;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -14,21 +15,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Which of a pool's hosts have which checkpoint folder, and so where a job can resume. */
 public final class StorageMap {
     /** A host without a {@code storage} id is taken to share its folder with no other. */
-    private record Mounted(@Nullable String storage, boolean inUse, boolean hasGpus) {}
+    private record Mounted(Host host, @Nullable String storage, boolean inUse) {}
 
     private final Map<String, Mounted> hosts = new HashMap<>();
     private final Map<String, Set<String>> hostsByStorage = new HashMap<>();
 
     /** Returns whether anything changed. */
-    public boolean put(String host, @Nullable String storage, boolean inUse, boolean hasGpus) {
-        var mounted = new Mounted(storage, inUse, hasGpus);
-        boolean changed = !mounted.equals(hosts.put(host, mounted));
+    public boolean put(Host host, @Nullable String storage, boolean inUse) {
+        var mounted = new Mounted(host, storage, inUse);
+        boolean changed = !mounted.equals(hosts.put(host.name(), mounted));
         if (changed) {
             hostsByStorage.clear();
         }
@@ -67,12 +70,20 @@ public final class StorageMap {
         return rank.files().storage() != null ? rank.files().storage() : storageOf(rank.host());
     }
 
-    /** The hosts on which the job can resume, or empty if any will do. */
-    public Optional<CheckpointHosts> hostsFor(SavedRanks saved) {
+    /**
+     * The hosts on which the job can resume, or empty if any will do.
+     *
+     * @param suits whether a host has what the job needs, apart from its GPUs and the checkpoint
+     */
+    public Optional<CheckpointHosts> hostsFor(SavedRanks saved, Predicate<Host> suits) {
         List<Rank> writers = saved.ranks().stream().filter(Rank::mayHaveSaved).toList();
         boolean scattered = isScattered(saved);
-        List<String> missing = writers.stream()
-                .filter(rank -> (scattered ? readersWithGpus(rank) : readers(rank)).isEmpty())
+        Map<Integer, String> chosen = scattered ? hostsByRank(saved, suits) : Map.of();
+        List<String> missing = IntStream.range(0, saved.ranks().size())
+                .filter(index -> !chosen.containsKey(index))
+                .mapToObj(saved.ranks()::get)
+                .filter(rank ->
+                        rank.mayHaveSaved() && (scattered || readers(rank).isEmpty()))
                 .map(Rank::host)
                 .distinct()
                 .toList();
@@ -81,18 +92,25 @@ public final class StorageMap {
         } else if (!missing.isEmpty()) {
             return Optional.of(CheckpointHosts.lastSeenOn(missing));
         } else if (scattered) {
-            return Optional.of(
-                    CheckpointHosts.eachOf(Set.copyOf(hostsByRank(saved).values())));
+            return Optional.of(CheckpointHosts.eachOf(Set.copyOf(chosen.values())));
         }
         Set<String> readers = readers(writers.get(0));
         return readers.size() == hosts.size() ? Optional.empty() : Optional.of(CheckpointHosts.anyOf(readers));
     }
 
-    /** A rank of a job of several hosts needs GPUs, so a host without any cannot run it. */
-    private Set<String> readersWithGpus(Rank rank) {
+    /**
+     * The hosts that could run one rank of a job of several. Such a job takes whole hosts and resumes at the same width,
+     * so a rank needs a host with exactly the GPUs that it had.
+     */
+    private List<String> candidates(SavedRanks saved, int index, Predicate<Host> suits) {
+        Rank rank = saved.ranks().get(index);
         return readers(rank).stream()
-                .filter(host -> requireNonNull(hosts.get(host)).hasGpus())
-                .collect(Collectors.toUnmodifiableSet());
+                .map(name -> requireNonNull(hosts.get(name)).host())
+                .filter(host -> host.gpus() > 0 && suits.test(host))
+                .filter(host -> (saved.rankGpus() == null && host.name().equals(rank.host()))
+                        || host.gpus() == saved.gpusOf(index).orElse(host.gpus()))
+                .map(Host::name)
+                .toList();
     }
 
     private boolean isScattered(SavedRanks saved) {
@@ -101,15 +119,15 @@ public final class StorageMap {
 
     /**
      * For each rank that saved to a folder of its own, the host to run it: the same again, or else one that shares its
-     * folder.
+     * folder. A rank that no host could run is left out.
      */
-    private Map<Integer, String> hostsByRank(SavedRanks saved) {
+    private Map<Integer, String> hostsByRank(SavedRanks saved, Predicate<Host> suits) {
         Map<Integer, String> chosen = new TreeMap<>();
         List<Integer> displaced = new ArrayList<>();
         for (int index = 0; index < saved.ranks().size(); index++) {
             Rank rank = saved.ranks().get(index);
             if (rank.mayHaveSaved()
-                    && readersWithGpus(rank).contains(rank.host())
+                    && candidates(saved, index, suits).contains(rank.host())
                     && isInUse(rank.host())
                     && !chosen.containsValue(rank.host())) {
                 chosen.put(index, rank.host());
@@ -118,7 +136,7 @@ public final class StorageMap {
             }
         }
         for (int index : displaced) {
-            readersWithGpus(saved.ranks().get(index)).stream()
+            candidates(saved, index, suits).stream()
                     .filter(host -> !chosen.containsValue(host))
                     .min(Comparator.comparing((String host) -> !isInUse(host)).thenComparing(Comparator.naturalOrder()))
                     .ifPresent(host -> chosen.put(index, host));
@@ -136,8 +154,7 @@ public final class StorageMap {
         if (!isScattered(saved)) {
             return names;
         }
-        Map<Integer, String> fixed = hostsByRank(saved);
-        fixed.values().retainAll(names);
+        Map<Integer, String> fixed = hostsByRank(saved, host -> names.contains(host.name()));
         List<String> order = new ArrayList<>(names);
         order.removeAll(fixed.values());
         fixed.forEach((rank, host) -> order.add(Math.min(rank, order.size()), host));
@@ -167,6 +184,6 @@ public final class StorageMap {
                         false));
             }
         }
-        return new SavedRanks(saved.attempt(), saved.width(), List.copyOf(ranks), loss);
+        return new SavedRanks(saved.attempt(), saved.width(), List.copyOf(ranks), saved.rankGpus(), loss);
     }
 }

@@ -232,6 +232,21 @@ class ResumingTest {
     }
 
     @Test
+    void aRankWhoseHostIsDrainedResumesOnOneOfTheSameSize() {
+        pool.submit("job", SPOT + "'gpus': 4");
+        a.apply();
+        b.apply();
+        mount(pool.addHost("c", 1), "disk-a");
+        host("d", "disk-a");
+        drainA(Presence.SOME);
+        end(b, Outcome.PREEMPTED, Presence.SOME);
+        b.apply();
+
+        assertThat(pool.assigned("d")).containsExactly("job");
+        assertThat(assignment("d").hosts()).containsExactly("d", "b");
+    }
+
+    @Test
     void aJobStoredWithNoIdsWaitsForItsLastHostUntilThatTellsWhoSharesItsFolder() {
         mount(a, null);
         runOnA();

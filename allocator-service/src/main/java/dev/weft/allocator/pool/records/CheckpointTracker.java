@@ -19,6 +19,7 @@ import dev.weft.scheduling.pool.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Tracks on which hosts a pool's cooperative jobs have their checkpoints. An attempt that has started is assumed to
@@ -31,10 +32,9 @@ public final class CheckpointTracker {
     void updateHost(TrackedHost host) {
         HostRecord record = host.record();
         hostsChanged |= storage.put(
-                host.name(),
+                host.whenWorking(),
                 record.executor().storage(),
-                record.reachable() && record.upkeep().drain() == null,
-                !record.gpus().isEmpty());
+                record.reachable() && record.upkeep().drain() == null);
     }
 
     void removeHost(TrackedHost host) {
@@ -42,7 +42,7 @@ public final class CheckpointTracker {
         hostsChanged = true;
     }
 
-    /** Whether a host's folder or availability has changed since the last call. */
+    /** Whether a host's folder, size, traits or availability has changed since the last call. */
     boolean takeHostsChanged() {
         boolean changed = hostsChanged;
         hostsChanged = false;
@@ -72,7 +72,7 @@ public final class CheckpointTracker {
         SavedRanks saved = saved(job);
         return saved.ranks().isEmpty()
                 ? scheduled
-                : storage.hostsFor(saved)
+                : storage.hostsFor(saved, job.forScheduler(Set.of()).needs()::accepts)
                         .map(hosts -> scheduled.with(scheduled
                                 .needs()
                                 .resuming(
@@ -163,7 +163,9 @@ public final class CheckpointTracker {
                             : left.orElseGet(
                                     () -> new Rank(member.host(), storage.storageOf(member.host()), Presence.NONE)));
         }
-        return new SavedRanks(launch.number(), launch.width(), List.copyOf(ranks), null);
+        List<Integer> gpus =
+                launch.members().stream().map(member -> member.gpus().size()).toList();
+        return new SavedRanks(launch.number(), launch.width(), List.copyOf(ranks), gpus, null);
     }
 
     /** A job that an earlier release stored has no checkpoint locations, so its last attempt's hosts are assumed. */
@@ -177,6 +179,7 @@ public final class CheckpointTracker {
                         last.hosts().stream()
                                 .map(host -> new Rank(host, null, Presence.UNKNOWN))
                                 .toList(),
+                        null,
                         null);
     }
 }

@@ -101,19 +101,29 @@ public final class TrackedHost {
             report.gpus().stream().filter(gpu -> gpu.fault() != null).forEach(gpu -> usable.remove(gpu.uuid()));
         }
         unassignedWork().forEach(work -> work.gpus().forEach(usable::remove));
-        HostCapacity capacity = record.executor().capacity();
         HostUpkeep.Drain drain = record.upkeep().drain();
         boolean takesNoWork = blocked || isFaulty();
         return new Host(
                 id(),
                 name(),
                 record.gpus().size(),
-                capacity == null ? Resources.UNLIMITED : new Resources(capacity.cpus(), capacity.memoryBytes()),
+                resources(),
                 takesNoWork ? 0 : record.mask(usable),
                 // A host without GPUs has none to mark as unusable.
                 record.reachable() && !(takesNoWork && record.gpus().isEmpty()),
                 traits(),
                 drain == null ? null : drain.at());
+    }
+
+    /** The same with every GPU usable and no drain: what the host could run, whatever its state. */
+    public Host whenWorking() {
+        int gpus = record.gpus().size();
+        return new Host(id(), name(), gpus, resources(), Block.firstGpus(gpus), true, traits(), null);
+    }
+
+    private Resources resources() {
+        HostCapacity capacity = record.executor().capacity();
+        return capacity == null ? Resources.UNLIMITED : new Resources(capacity.cpus(), capacity.memoryBytes());
     }
 
     private Set<String> traits() {
