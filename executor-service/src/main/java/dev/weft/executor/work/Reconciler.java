@@ -275,8 +275,10 @@ public final class Reconciler {
             }
             return entry.observed(running.startedAt(), null);
         }
-        return status instanceof Ended ended
-                ? checkpoints.conclude(entry.observed(ended.startedAt(), ended.end()), ended.end(), clock.instant())
-                : entry;
+        if (status instanceof Ended ended) {
+            End end = PortClashes.explain(ended.end(), entry.assignment(), running());
+            return checkpoints.conclude(entry.observed(ended.startedAt(), end), end, clock.instant());
+        }
+        return entry;
     }
 }
