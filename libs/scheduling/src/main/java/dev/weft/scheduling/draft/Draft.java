@@ -122,6 +122,10 @@ public final class Draft {
             free.add(promise.block());
             runsOn(promise.block()).forEach(other -> free.remove(other.block()));
             take(block);
+            if (job.isFraction()) {
+                // Fractions that join it must find their GPU booked, or it would count twice.
+                bookings.replaceAll(booked -> booked.job().id().equals(job.id()) ? run : booked);
+            }
         }
         addStart(run);
     }

@@ -50,11 +50,13 @@ public final class HostRoom {
         List<Run> runs = draft.runsOn(host.id()).stream().filter(gone.negate()).toList();
         List<Job> promised = promised(job, host);
         List<Job> claimants = claimants(job, host);
-        // Small jobs that follow one another must not keep a host from a senior job that needs all of it.
+        // Small jobs that follow one another must not keep a host from a senior job that needs all of it, nor take the
+        // room that has been made for a CPU job.
         boolean exempt = isTheSmallJob(job, runs, promised)
                 && claimants.stream()
                         .allMatch(other -> other.isCpuOnly()
-                                || (!other.needs().exclusive()
+                                ? !fitsBeside(other, host, runs)
+                                : (!other.needs().exclusive()
                                         && host.resources()
                                                 .covers(other.needs()
                                                         .resources()

@@ -107,6 +107,16 @@ class SharedHostsPropertiesTest {
         nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(305);
     }
 
+    @Example
+    void smallSpotJobsDoNotTakeTurnsInTheRoomThatWasMadeForAnother() {
+        nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(261);
+    }
+
+    @Example
+    void aGpuCountsOnceWhenAFractionStartsAwayFromItsPromise() {
+        nothingIsOverfilledAndEveryJobThatFitsStartsInTheEnd(584);
+    }
+
     private static void assertNothingIsOverfilled(TestCluster cluster) {
         Inventory inventory = cluster.pool.inventory();
         Map<Integer, List<Job>> byGpu = new HashMap<>();
