@@ -2,6 +2,7 @@ package dev.weft.client.command;
 
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Text;
+import dev.weft.contracts.access.PublicKeyPin;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.InvalidRequestException;
 import dev.weft.contracts.schema.JsonField;
@@ -26,6 +27,12 @@ public final class ExportedVariables {
     private static final Pattern HOSTS_SOFTWARE =
             Pattern.compile(".*PATH|(PYTHON|JAVA_|CUDA_)HOME|VIRTUAL_ENV.*|_?CONDA_.*|LD_.*|SHELL");
 
+    /** A token that the gateway has issued, or any token that carries the pin of a stack's key. */
+    private static final Pattern TOKEN = Pattern.compile("weft_\\p{XDigit}{64}|\\.pin-\\p{XDigit}{64}");
+
+    /** A shorter token could be part of an ordinary value by chance. */
+    private static final int MIN_TOKEN_CHARS = 16;
+
     private ExportedVariables() {}
 
     /** As {@link #select}, but {@code ALL} also leaves out the paths of the host's software. */
@@ -38,7 +45,7 @@ public final class ExportedVariables {
 
     /**
      * Reads a list such as {@code PATH,VIRTUAL_ENV} or {@code ALL,SEED=1}. {@code ALL} stands for every variable that can
-     * mean the same on another host, and {@code NONE} for none. A variable that is named is passed even if {@code ALL}
+     * mean the same on another host and holds no Weft token, and {@code NONE} for none. A variable that is named is passed even if {@code ALL}
      * would leave it out.
      *
      * @throws CommandException if a named variable is not set, or is one that a job may not have
@@ -48,7 +55,7 @@ public final class ExportedVariables {
         for (String item : spec.split(",", -1)) {
             if (item.equalsIgnoreCase("ALL")) {
                 environment.forEach((name, value) -> {
-                    if (travels(name, value)) {
+                    if (travels(name, value) && !holdsToken(value, environment)) {
                         selected.putIfAbsent(name, value);
                     }
                 });
@@ -77,6 +84,13 @@ public final class ExportedVariables {
             return false;
         }
         return !CALLERS_OWN.matcher(name).matches() && value.length() <= TextFormat.VARIABLE_VALUE.maxChars();
+    }
+
+    /** A shell often keeps a token under another name too, or inside a header or a connection string. */
+    private static boolean holdsToken(String value, Map<String, String> environment) {
+        String own =
+                PublicKeyPin.strip(environment.getOrDefault("WEFT_TOKEN", "").strip());
+        return TOKEN.matcher(value).find() || (own.length() >= MIN_TOKEN_CHARS && value.contains(own));
     }
 
     private static void checkName(String name) {

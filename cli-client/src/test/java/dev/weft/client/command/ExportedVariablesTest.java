@@ -33,6 +33,21 @@ class ExportedVariablesTest {
     }
 
     @Test
+    void allLeavesOutAWeftTokenUnderAnyName() {
+        String own = "a1".repeat(32);
+        String pin = ".pin-" + "b2".repeat(32);
+        var environment = Map.of(
+                "WEFT_TOKEN", own + pin,
+                "AUTH", "Bearer " + own,
+                "AIRFLOW_CONN_WEFT", "https://:weft_" + "c3".repeat(32) + "@gateway",
+                "OTHER_STACKS_ADMIN", "d4".repeat(32) + pin,
+                "DATA_SHA256", "e5".repeat(32));
+
+        assertThat(ExportedVariables.select("ALL", environment)).containsOnlyKeys("DATA_SHA256");
+        assertThat(ExportedVariables.select("ALL,AUTH", environment)).containsOnlyKeys("DATA_SHA256", "AUTH");
+    }
+
+    @Test
     void aNameWinsOverAllAndTheJobsOwnOptionsWinOverBoth() {
         assertThat(sent("--export", "HOME,ALL", "--env", "SEED=2", "--secret-env", "PATH=s"))
                 .isEqualTo("{\"SEED\":\"2\",\"HOME\":\"/home/ann\"}");
