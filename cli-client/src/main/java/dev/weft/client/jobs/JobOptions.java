@@ -1,5 +1,6 @@
 package dev.weft.client.jobs;
 
+import dev.weft.client.command.CheckpointOptions;
 import dev.weft.client.command.KeyValueOptions;
 import dev.weft.client.command.LaunchOptions;
 import dev.weft.client.command.StallOptions;
@@ -117,29 +118,8 @@ final class JobOptions {
             description = "on_demand (the default), or spot, which may be stopped and needs --checkpoint.")
     private @Nullable String jobClass;
 
-    @Option(
-            names = "--checkpoint",
-            paramLabel = "MODE",
-            description = "cooperative if the job saves when asked, or none.")
-    private @Nullable String checkpointMode;
-
-    @Option(
-            names = "--checkpoint-signal",
-            paramLabel = "SIGNAL",
-            description = "Sent with each request to save, such as USR1.")
-    private @Nullable String checkpointSignal;
-
-    @Option(
-            names = "--checkpoint-interval",
-            paramLabel = "TIME",
-            description = "The time between saves. Default: the scheduler's choice.")
-    private @Nullable String checkpointInterval;
-
-    @Option(
-            names = "--checkpoint-grace",
-            paramLabel = "TIME",
-            description = "How long a save before a stop may take. Default: the host's setting.")
-    private @Nullable String checkpointGrace;
+    @Mixin
+    private CheckpointOptions checkpoint;
 
     @Option(
             names = "--isolation",
@@ -244,15 +224,7 @@ final class JobOptions {
             }
             putGpus(job, gpus);
         }
-        ObjectNode checkpoint = job.objectNode()
-                .put("mode", checkpointMode)
-                .put("signal", checkpointSignal)
-                .put("interval", checkpointInterval)
-                .put("grace", checkpointGrace)
-                .removeNulls();
-        if (!checkpoint.isEmpty()) {
-            KeyValueOptions.objectIn(job, "checkpoint").setAll(checkpoint);
-        }
+        checkpoint.addTo(job);
         ObjectNode array = job.objectNode()
                 .put("count", count)
                 .put("maxRunning", maxRunning)

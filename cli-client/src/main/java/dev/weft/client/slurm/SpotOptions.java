@@ -1,7 +1,9 @@
 package dev.weft.client.slurm;
 
+import dev.weft.client.command.CheckpointOptions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -10,41 +12,16 @@ final class SpotOptions {
     @Option(
             names = "--class",
             paramLabel = "CLASS",
-            description = "on_demand, or spot, which may be stopped. Default: spot with --requeue.")
+            description =
+                    "on_demand, or spot, which may be stopped. Default: spot with --requeue, which also implies --checkpoint none.")
     private @Nullable String jobClass;
 
-    @Option(
-            names = "--checkpoint",
-            paramLabel = "MODE",
-            description = "cooperative if the job saves when asked, or none, which --requeue implies.")
-    private @Nullable String mode;
-
-    @Option(
-            names = "--checkpoint-signal",
-            paramLabel = "SIGNAL",
-            description = "Sent with each request to save, such as USR1.")
-    private @Nullable String signal;
-
-    @Option(
-            names = "--checkpoint-interval",
-            paramLabel = "TIME",
-            description = "The time between saves. Default: the scheduler's choice.")
-    private @Nullable String interval;
-
-    @Option(
-            names = "--checkpoint-grace",
-            paramLabel = "TIME",
-            description = "How long a save before a stop may take. Default: the host's setting.")
-    private @Nullable String grace;
+    @Mixin
+    private CheckpointOptions checkpoint;
 
     /** Slurm requeues a job that is preempted or loses its node, and not one that fails. So does the spot class. */
     void addTo(ObjectNode job, boolean requeues, List<String> notes) {
-        ObjectNode checkpoint = job.objectNode()
-                .put("mode", mode)
-                .put("signal", signal)
-                .put("interval", interval)
-                .put("grace", grace)
-                .removeNulls();
+        checkpoint.addTo(job);
         if (jobClass != null) {
             job.put("class", jobClass);
         } else if (requeues) {
@@ -53,11 +30,10 @@ final class SpotOptions {
                     + " To change that, give --class. If it saves when asked, give --checkpoint cooperative, and"
                     + " perhaps --checkpoint-signal, --checkpoint-interval and --checkpoint-grace");
         }
-        if (requeues && mode == null && job.path("class").asString("").equals("spot")) {
-            checkpoint.put("mode", "none");
-        }
-        if (!checkpoint.isEmpty()) {
-            job.set("checkpoint", checkpoint);
+        if (requeues
+                && job.path("class").asString("").equals("spot")
+                && !job.path("checkpoint").has("mode")) {
+            job.withObjectProperty("checkpoint").put("mode", "none");
         }
     }
 }
