@@ -81,7 +81,7 @@
     tags: [Cluster]
     x-service: admission
     summary: Take a host out of use
-    description: On-demand work runs on, and spot work is stopped and queued again.
+    description: Spot work is stopped and queued again. On-demand work runs on, unless evict is true. It replaces an earlier drain.
     requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}}
     responses:
       "200":

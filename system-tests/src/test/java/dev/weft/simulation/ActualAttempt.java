@@ -3,6 +3,7 @@ package dev.weft.simulation;
 import dev.weft.contracts.bus.AssignmentSet.Assignment;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.jobs.Attempt;
+import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.Outcome;
 import java.time.Instant;
 import java.util.Collections;
@@ -66,8 +67,13 @@ final class ActualAttempt {
         return outcomes().stream().anyMatch(outcome -> outcome != Outcome.SUCCEEDED);
     }
 
-    /** A job that exits while it saves for a stop may count as preempted. */
-    boolean endedAs(Outcome outcome) {
+    /** A job that exits while it saves for a stop may count as preempted. An on-demand job's preemption is an eviction. */
+    boolean endedAs(Outcome reported) {
+        boolean spot = assignment.spec().policy().jobClass() == JobClass.SPOT;
+        if (reported == (spot ? Outcome.EVICTED : Outcome.PREEMPTED)) {
+            return false;
+        }
+        Outcome outcome = reported == Outcome.EVICTED ? Outcome.PREEMPTED : reported;
         boolean exitedWhileSaving = outcome == Outcome.PREEMPTED
                 && assignment.spec().policy().cooperates()
                 && (outcomes().contains(Outcome.FAILED) || outcomes().contains(Outcome.SUCCEEDED));

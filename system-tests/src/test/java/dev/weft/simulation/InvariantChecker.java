@@ -54,6 +54,9 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
      */
     private final Set<String> awaitingReplay = new HashSet<>();
 
+    /** A host stays here once it is resumed, since a repeated order or a restore can bring its drain back. */
+    private final Set<String> evictingHosts = new HashSet<>();
+
     /** The hosts that have lost their checkpoints with their disk. */
     private final Set<String> reinstalled = new HashSet<>();
 
@@ -177,6 +180,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
             saves.giveUp(storages.get(deleted.host()));
         } else if (message instanceof JobChanged change) {
             change.attempts().forEach(attempt -> checkStatus(change.jobId(), attempt));
+            checkNotFailedByEviction(change);
         } else if (message instanceof ReplicaChanged change) {
             checkStatus(change.replica(), change.attempt());
         }
@@ -198,6 +202,24 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
                     actual.mayBeReportedWrongly || actual.endedAs(reported.outcome()),
                     () -> reported + " is said of " + actual);
         }
+    }
+
+    void allowEvictions(String host) {
+        evictingHosts.add(host);
+    }
+
+    /** Only a job that a restored stack knows from a host alone has no further attempt. */
+    private void checkNotFailedByEviction(JobChanged change) {
+        List<Attempt> latest = change.attempts();
+        HEALTHY_WORK_IS_NOT_KILLED.require(
+                change.state() != JobState.FAILED
+                        || latest.isEmpty()
+                        || latest.get(latest.size() - 1).outcome() != Outcome.EVICTED
+                        || attempts.get(new AttemptId(
+                                        change.jobId(),
+                                        latest.get(latest.size() - 1).number()))
+                                .beforeRestore,
+                () -> "an eviction ends " + change);
     }
 
     void journalled(String host, AttemptId id) {
@@ -256,8 +278,8 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
     }
 
     /**
-     * Work may be stopped only if it was cancelled, another part of it went wrong, or it is a spot job that is
-     * preempted.
+     * Work may be stopped only if it was cancelled, another part of it went wrong, it is a spot job that is preempted,
+     * or it is a job on a host that an admin has ordered to evict.
      */
     void stopping(String host, AttemptId id, Outcome outcome) {
         world.trace(() -> host + " stops " + id + " as " + outcome);
@@ -265,7 +287,8 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         Assignment work = actual.assignment;
         boolean hasCause;
         if (outcome == Outcome.PREEMPTED) {
-            hasCause = work.spec().policy().jobClass() == JobClass.SPOT;
+            hasCause = work.spec().policy().jobClass() == JobClass.SPOT
+                    || (work.serving() == null && work.hosts().stream().anyMatch(evictingHosts::contains));
         } else if (work.serving() != null) {
             hasCause = replicaStopsAllowed || writeOffs.anyWasUnreachable() || attempts.mayBeWrittenOff(actual);
         } else {

@@ -57,6 +57,7 @@ final class SimulatedUsers {
     private final List<String> jobs = new ArrayList<>();
     private final String serviceQueue;
     private final boolean hasTraffic;
+    private final boolean evicting;
     private final double shareOfSmallJobs;
     private long serviceRevision;
     private Instant latestSubmission = Instant.EPOCH;
@@ -79,6 +80,7 @@ final class SimulatedUsers {
         serviceQueue = world.oneOf(List.of("default", CAPPED, GUARANTEED));
         hasTraffic = serving && world.chance(0.4);
         shareOfSmallJobs = world.oneOf(List.of(0.0, 0.3, 0.8));
+        evicting = world.chance(0.5);
     }
 
     void start() {
@@ -226,13 +228,18 @@ final class SimulatedUsers {
         if (!host.isConnected()) {
             admission.order(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.DELETE));
         } else if (world.chance(0.7)) {
+            boolean evict = evicting && world.chance(0.5);
+            if (evict) {
+                checker.allowEvictions(host.name());
+            }
             checker.allowReplicaStops();
             admission.order(new HostOrder(
                     DEFAULT_POOL,
                     host.name(),
                     HostOrder.Action.DRAIN,
                     world.chance(0.5) ? null : clock.instant().plusMillis(world.seconds(1, 40)),
-                    null));
+                    null,
+                    evict));
         } else {
             admission.order(HostOrder.of(DEFAULT_POOL, host.name(), HostOrder.Action.RESUME));
         }

@@ -41,11 +41,12 @@ class HostOrderRoutes {
     HostOrder drain(@PathVariable String name, HttpServletRequest request) throws IOException {
         byte[] body = Bodies.read(request, Bodies.MAX_KIB);
         DrainRequest drain = body.length == 0
-                ? new DrainRequest(null, null)
+                ? new DrainRequest(null, null, false)
                 : RequestReader.read(RequestReader.parse(body, DrainRequest.class), DrainRequest.class);
         Instant deadline = drain.deadline(Instant.now());
         QueryRules.allowOnly(request);
-        return send(new HostOrder(fleet.poolOf(name), name, HostOrder.Action.DRAIN, deadline, drain.reason()));
+        return send(new HostOrder(
+                fleet.poolOf(name), name, HostOrder.Action.DRAIN, deadline, drain.reason(), drain.evict()));
     }
 
     @PostMapping("/resume")

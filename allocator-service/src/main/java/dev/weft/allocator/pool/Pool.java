@@ -3,6 +3,7 @@ package dev.weft.allocator.pool;
 import dev.weft.allocator.pool.hosts.SilenceLimits;
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.jobs.TrackedJob;
+import dev.weft.allocator.pool.monitoring.Evictor;
 import dev.weft.allocator.pool.monitoring.GpuTimePublisher;
 import dev.weft.allocator.pool.monitoring.HostMonitor;
 import dev.weft.allocator.pool.queries.PoolQueries;
@@ -153,6 +154,9 @@ public final class Pool {
         records.refreshCheckpoints();
         view.refresh();
         boolean mayPlace = hosts.haveAllReported();
+        if (mayPlace) {
+            Evictor.evictDue(records, clock.instant());
+        }
         ServiceManager.Changes serviceChanges = services.step(mayPlace);
         if (view.takeChanged() || clock.instant().isAfter(lastPlanned.plus(IDLE_REPLAN)) || aDrainFellDue()) {
             planDue = true;

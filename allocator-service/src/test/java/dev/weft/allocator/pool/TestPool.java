@@ -200,7 +200,12 @@ public final class TestPool {
     }
 
     TestPool drain(String host, Duration within, String reason) {
-        pool.hosts().apply(new HostOrder("p", host, HostOrder.Action.DRAIN, now.plus(within), reason));
+        pool.hosts().apply(new HostOrder("p", host, HostOrder.Action.DRAIN, now.plus(within), reason, null));
+        return cycle();
+    }
+
+    TestPool evict(String host, Duration within) {
+        pool.hosts().apply(new HostOrder("p", host, HostOrder.Action.DRAIN, now.plus(within), null, true));
         return cycle();
     }
 

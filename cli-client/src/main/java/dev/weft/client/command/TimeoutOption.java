@@ -19,6 +19,10 @@ public final class TimeoutOption {
             description = "Give up after this long, such as 90s or 2h. A bare number is seconds. The work goes on.")
     private @Nullable String timeout;
 
+    public boolean isGiven() {
+        return timeout != null;
+    }
+
     /** Refuses a value that is no length of time. */
     public Duration limit() {
         if (timeout == null) {

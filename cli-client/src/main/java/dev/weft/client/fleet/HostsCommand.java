@@ -54,7 +54,9 @@ public final class HostsCommand extends ClientCommand {
 
     private static Stream<String> notes(HostView host) {
         return Stream.of(
-                        Stream.ofNullable(host.drainAt()).map(at -> "out of use from " + DisplayFormat.moment(at)),
+                        Stream.ofNullable(host.drainAt())
+                                .map(at -> "out of use from " + DisplayFormat.moment(at)
+                                        + (host.evict() ? ", and evicts its work" : "")),
                         Stream.ofNullable(host.reason()),
                         host.gpus().stream()
                                 .filter(gpu -> gpu.fault() != null)

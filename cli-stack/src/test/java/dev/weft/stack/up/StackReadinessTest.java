@@ -88,6 +88,7 @@ class StackReadinessTest {
                 HostView.State.READY,
                 null,
                 null,
+                false,
                 List.of(),
                 true,
                 lastSeen,

@@ -16,7 +16,17 @@ public record HostUpkeep(@Nullable Drain drain, @Nullable Fault fault, int strik
     private static final BackOff FAULT_BACK_OFF = new BackOff(Duration.ofMinutes(1), Duration.ofHours(1));
 
     /** An admin's order that the host be out of use from {@code at}. */
-    public record Drain(Instant at, @Nullable String reason) {}
+    public record Drain(
+            Instant at, @Nullable String reason, @Nullable Boolean evict) {}
+
+    /** Whether the host has a drain that makes all work leave, now or later. */
+    public boolean evicts() {
+        return drain != null && Boolean.TRUE.equals(drain.evict());
+    }
+
+    public boolean isEvicting(Instant now) {
+        return drain != null && evicts() && !now.isBefore(drain.at());
+    }
 
     /** A launch that failed by the host's fault. The host is tried again at {@code until}. */
     public record Fault(String error, Instant until) {}

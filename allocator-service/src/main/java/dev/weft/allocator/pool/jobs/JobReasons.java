@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.contracts.bus.HostReport;
+import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
@@ -37,7 +38,7 @@ public final class JobReasons {
         return ofFailure(launch, job.spec())
                 .or(() -> Optional.ofNullable(launch.stopCause())
                         .filter(cause -> !launch.hasEnded() && !job.progress().cancelled())
-                        .map(cause -> new Reason("preempted", "being stopped " + cause)))
+                        .map(cause -> new Reason(stopCode(job.spec()), "being stopped " + cause)))
                 .or(() -> ofStall(job, launch))
                 .orElse(null);
     }
@@ -68,12 +69,16 @@ public final class JobReasons {
                             "time_limit",
                             "stopped at its time limit of " + spec.policy().timeLimit() + where);
                 case CANCELLED -> new Reason("cancelled", "stopped" + where);
-                case PREEMPTED ->
-                    new Reason("preempted", "stopped " + requireNonNullElse(launch.stopCause(), "for other work"));
+                case PREEMPTED, EVICTED ->
+                    new Reason(stopCode(spec), "stopped " + requireNonNullElse(launch.stopCause(), "for other work"));
                 case SHUT_DOWN -> new Reason("shut_down", "stopped by weft down" + where);
                 case LOST -> new Reason("lost", "lost" + where);
             };
         });
+    }
+
+    private static String stopCode(JobSpec spec) {
+        return spec.policy().jobClass() == JobClass.SPOT ? "preempted" : "evicted";
     }
 
     public static Reason backingOff(JobHistory.RetryBackoff setback, Instant now) {

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An attempt that has been given GPUs, and what each of its hosts has reported. Stored as JSON.
  *
- * @param stopCause set once the scheduler preempts it: the rest of a sentence that starts with "stopped"
+ * @param stopCause set once it is preempted or evicted: the rest of a sentence that starts with "stopped"
  * @param checkpointLoss a message for the owner, if it starts without some of its checkpoint
  * @param stall set once it has been warned for being idle or printing nothing
  */

@@ -79,7 +79,7 @@ public final class RetryRules {
                 : Optional.of(new Retry(JobHistory.Failures.ofRuns(retries), BACK_OFF.after(retries)));
         return switch (end.outcome()) {
             case SUCCEEDED, TIMED_OUT, SHUT_DOWN -> Optional.empty();
-            case PREEMPTED -> free;
+            case PREEMPTED, EVICTED -> free;
             case LOST ->
                 job.isSpot()
                         ? Optional.of(
@@ -132,7 +132,7 @@ public final class RetryRules {
 
     private static JobHistory history(TrackedJob job, LaunchedAttempt launch, Retry retry, Instant now) {
         JobHistory before = job.history();
-        Attempt attempt = launch.attempt();
+        Attempt attempt = job.attemptOf(launch);
         Job scheduled = job.forScheduler(Set.of());
         Instant start = requireNonNullElse(attempt.startedAt(), launch.assignedAt());
         double saved = launch.saves()

@@ -92,7 +92,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return progress.serving() != null;
     }
 
-    boolean isSpot() {
+    public boolean isSpot() {
         return spec().policy().jobClass() == JobClass.SPOT;
     }
 
@@ -203,6 +203,12 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return progress.cancelled() || launch.failedMember().isPresent() ? Outcome.CANCELLED : null;
     }
 
+    /** The attempt as users read it. Only an eviction stops an on-demand job in the way that a spot job is preempted. */
+    Attempt attemptOf(LaunchedAttempt launch) {
+        Attempt attempt = launch.attempt();
+        return attempt.outcome() == Outcome.PREEMPTED && !isSpot() ? attempt.with(Outcome.EVICTED) : attempt;
+    }
+
     public JobState state() {
         LaunchedAttempt launch = launch();
         if (launch == null) {
@@ -214,7 +220,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return switch (requireNonNull(launch.attempt().outcome())) {
             case SUCCEEDED -> JobState.SUCCEEDED;
             case FAILED, LAUNCH_FAILED, TIMED_OUT -> JobState.FAILED;
-            case CANCELLED, PREEMPTED, SHUT_DOWN, LOST -> progress.cancelled() ? JobState.CANCELLED : JobState.FAILED;
+            case CANCELLED, PREEMPTED, EVICTED, SHUT_DOWN, LOST ->
+                progress.cancelled() ? JobState.CANCELLED : JobState.FAILED;
         };
     }
 
@@ -222,7 +229,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         LaunchedAttempt launch = launch();
         List<Attempt> latest = Stream.concat(
                         Stream.ofNullable(history().setback()).map(JobHistory.RetryBackoff::attempt),
-                        Stream.ofNullable(launch).map(LaunchedAttempt::attempt))
+                        Stream.ofNullable(launch).map(this::attemptOf))
                 .toList();
         double earlier = spec().policy().cooperates() ? history().gpuHours() : 0;
         double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.workPerHour());

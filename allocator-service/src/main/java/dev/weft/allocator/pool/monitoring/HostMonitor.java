@@ -240,7 +240,9 @@ public final class HostMonitor {
                             host.record()
                                     .upkeep()
                                     .with(new HostUpkeep.Drain(
-                                            requireNonNullElse(order.at(), clock.instant()), order.reason())));
+                                            requireNonNullElse(order.at(), clock.instant()),
+                                            order.reason(),
+                                            order.evict())));
                 case RESUME -> setUpkeep(host, HostUpkeep.NONE);
                 case DELETE -> {
                     if (!host.record().reachable()) {

@@ -38,6 +38,7 @@ final class HostViews {
                 state(host, now),
                 notes.isEmpty() ? null : String.join("; ", notes),
                 drain == null ? null : drain.at(),
+                record.upkeep().evicts(),
                 record.executor().drivers().stream().sorted().toList(),
                 record.executor().pretend(),
                 host.observed().lastSeen(),
@@ -83,7 +84,7 @@ final class HostViews {
                     ? HostView.State.LOST
                     : HostView.State.UNREACHABLE;
         } else if (upkeep.drain() != null) {
-            return host.attempts().isEmpty() && !now.isBefore(upkeep.drain().at())
+            return host.isEmpty() && !now.isBefore(upkeep.drain().at())
                     ? HostView.State.DRAINED
                     : HostView.State.DRAINING;
         }
@@ -105,6 +106,9 @@ final class HostViews {
         }
         if (host.observed().storageHangs() && host.record().reachable()) {
             notes.add("its checkpoint folder does not answer, so it takes no new work");
+        }
+        if (upkeep.drain() != null && host.record().reachable() && host.runsUnassignedWork()) {
+            notes.add("it is still stopping work that was given up");
         }
         host.record().whyWorkIsKept().ifPresent(notes::add);
         if (host.observed().secondExecutor() != null) {

@@ -134,11 +134,19 @@ public final class TrackedHost {
             traits.add(HostTraits.CURRENT_EXECUTOR);
         }
         // A report does not say which port or cores unassigned work has, so none is known to be free until it is gone.
-        if (attempts.size() < HostCapacity.SPARE_PORTS
-                && unassignedWork().findAny().isEmpty()) {
+        if (attempts.size() < HostCapacity.SPARE_PORTS && !runsUnassignedWork()) {
             traits.add(HostTraits.SPARE_PORT);
         }
         return Set.copyOf(traits);
+    }
+
+    /** Whether it has no work, and has said so to this leader. */
+    public boolean isEmpty() {
+        return attempts.isEmpty() && observed.report() != null && !runsUnassignedWork();
+    }
+
+    public boolean runsUnassignedWork() {
+        return unassignedWork().findAny().isPresent();
     }
 
     /** Work that was given up while the host was silent, and that it has not stopped yet. */

@@ -87,6 +87,10 @@ record ObservedReplica(
         return host != null && (hostDraining || !isOnReachableHost());
     }
 
+    boolean isEvicted(Instant now) {
+        return host != null && host.record().upkeep().isEvicting(now);
+    }
+
     /** Whether it was serving when its host fell silent. If only the executor is down, it still is. */
     boolean mayStillServe() {
         return is(State.UNREACHABLE) && replica.readyAt() != null && replica.failingSince() == null;

@@ -56,6 +56,7 @@ final class ScalingStep {
         if (!justFreed) {
             makeRoomForRollout();
             makeRoomUnderCap(onlyInPlaceOf);
+            retireEvicted();
         }
         if (!rollout.isPaused(now)) {
             orderMissing();
@@ -154,6 +155,17 @@ final class ScalingStep {
                 .findFirst()
                 .filter(old -> takeSwapIfAllowed.getAsBoolean())
                 .ifPresent(this::retire);
+    }
+
+    /**
+     * A replica on a host that must be emptied waits for the successors that can start, but not for room that may never
+     * come. It then goes even if it is the last.
+     */
+    private void retireEvicted() {
+        List<ObservedReplica> successors = keptWhere(ObservedReplica::isQueuedOrStarting);
+        if (!successors.isEmpty() && successors.stream().allMatch(observed -> findsNoRoom(observed, now))) {
+            keptWhere(observed -> observed.isEvicted(now)).forEach(this::retire);
+        }
     }
 
     static boolean findsNoRoom(ObservedReplica observed, Instant now) {

@@ -21,7 +21,12 @@ public record DrainRequest(
         String by,
 
         @ApiField("Shown with the host.") @Nullable @Format(TextFormat.LINE)
-        String reason) {
+        String reason,
+
+        @ApiField(
+                value = "Also stops its on-demand jobs and queues them again, once the host is out of use.",
+                orElse = "false")
+        Boolean evict) {
     private static final Duration FURTHEST = Duration.ofDays(3650);
 
     /** When the host goes out of use, or null for at once. Refuses a {@code by} that is neither a time nor a duration. */

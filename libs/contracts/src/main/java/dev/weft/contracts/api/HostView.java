@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param reason why it is drained or faulty, and anything else that an admin should know
  * @param drainAt from when it is out of use, if it is being drained
+ * @param evict whether that drain also stops on-demand jobs and replicas
  * @param capacity null if its executor is too old to tell
  * @param cpuJobs the ids of the jobs on it that hold no GPU
  */
@@ -22,6 +23,7 @@ public record HostView(
         State state,
         @Nullable String reason,
         @Nullable Instant drainAt,
+        Boolean evict,
         List<DriverKind> drivers,
         boolean pretend,
         @Nullable Instant lastSeen,
@@ -30,7 +32,8 @@ public record HostView(
         List<String> cpuJobs) {
 
     public HostView {
-        // Release 0.1.0 does not send it.
+        // Release 0.1.0 sends neither.
+        evict = requireNonNullElse(evict, false);
         cpuJobs = requireNonNullElse(cpuJobs, List.of());
     }
 

@@ -10,13 +10,15 @@ import org.jspecify.annotations.Nullable;
  * Something that a pool is to do with one of its hosts.
  *
  * @param at for a drain, when the host goes out of use; null for at once
+ * @param evict for a drain, true if on-demand jobs and replicas must leave then too
  */
 public record HostOrder(
         String pool,
         String host,
         Action action,
         @Nullable Instant at,
-        @Nullable String reason) implements PoolMessage.ToAllocator {
+        @Nullable String reason,
+        @Nullable Boolean evict) implements PoolMessage.ToAllocator {
     public HostOrder {
         requireNonNull(pool, "pool");
         requireNonNull(host, "host");
@@ -34,6 +36,6 @@ public record HostOrder(
     }
 
     public static HostOrder of(String pool, String host, Action action) {
-        return new HostOrder(pool, host, action, null, null);
+        return new HostOrder(pool, host, action, null, null, null);
     }
 }

@@ -28,4 +28,20 @@ public record Attempt(
         @Nullable Duration checkpointInterval,
         @Nullable Saves saves,
         List<Telemetry> telemetry,
-        @Nullable Duration idleFor) {}
+        @Nullable Duration idleFor) {
+    public Attempt with(Outcome ending) {
+        return new Attempt(
+                number,
+                hosts,
+                gpus,
+                startedAt,
+                endedAt,
+                exitCode,
+                ending,
+                detail,
+                checkpointInterval,
+                saves,
+                telemetry,
+                idleFor);
+    }
+}

@@ -16,6 +16,11 @@ public enum Outcome implements WireName {
     CANCELLED,
     /** Weft stopped the command to use its GPUs for other work, and will start the job again. */
     PREEMPTED,
+    /**
+     * Weft stopped an on-demand job to empty a host, and will start it again. Hosts are told, and report, {@link
+     * #PREEMPTED}: the stop is the same, and an older executor knows no other word for it.
+     */
+    EVICTED,
     /** The command was stopped by {@code weft down}. */
     SHUT_DOWN,
     /** The command or its host vanished, and left no exit code. */

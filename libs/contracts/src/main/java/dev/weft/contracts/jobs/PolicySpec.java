@@ -19,7 +19,7 @@ public record PolicySpec(
         int priority,
 
         @ApiField(
-                value = "An on-demand job is never preempted. A spot job may be stopped and queued again.",
+                value = "An on-demand job is never stopped for other work. A spot job may be stopped and queued again.",
                 orElse = "on_demand")
         @JsonProperty("class")
         JobClass jobClass,

@@ -193,7 +193,7 @@ class JobRequestTest {
     @ParameterizedTest
     @CsvSource({"2h, 1970-01-01T02:00:00Z", "1970-01-02T03:00:00+01:00, 1970-01-02T02:00:00Z"})
     void aDrainIsByADurationOrATime(String by, Instant expected) {
-        assertThat(new DrainRequest(by, null).deadline(Instant.EPOCH)).isEqualTo(expected);
+        assertThat(new DrainRequest(by, null, false).deadline(Instant.EPOCH)).isEqualTo(expected);
     }
 
     @Test

@@ -88,7 +88,7 @@ public final class Projection {
             if (pool.stopping().contains(run.job().id())) {
                 stop(
                         run.job().id(),
-                        run.job().preemptionClass().isSpot()
+                        run.job().preemptionClass() != PreemptionClass.REPLICA
                                 && !pool.ending().contains(run.job().id()));
             }
         }
