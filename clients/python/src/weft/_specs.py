@@ -56,6 +56,7 @@ _Class = TypedDict("_Class", {"class": Literal["on_demand", "spot"]}, total=Fals
 class JobSpec(_Launch, _Class, total=False):
     name: str
     type: Literal["training", "batch_inference", "quantization"]
+    queues: list[str]
     labels: dict[str, str]
     gpus: int | GpuRange
     cpus: int

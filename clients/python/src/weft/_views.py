@@ -62,6 +62,15 @@ class Job:
         return _duration(self.raw["attempts"][-1].get("idleFor")) if self.raw["attempts"] else None
 
     @property
+    def queue(self) -> str:
+        """For a job that names `queues`, the one that it got."""
+        return str(self.raw["queue"])
+
+    @property
+    def pool(self) -> str:
+        return str(self.raw["pool"])
+
+    @property
     def expected_start(self) -> datetime | None:
         """A prediction, for a queued job that is in the plan."""
         return _time(self.raw.get("expectedStart"))

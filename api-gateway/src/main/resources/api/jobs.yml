@@ -56,7 +56,7 @@
       "413": {description: body_too_large}
       "422":
         description: >-
-          no_such_queue, no_such_secret, priority_too_high, time_limit_too_long, deadline_passed, too_many_gpus, not_whole_hosts,
+          no_such_queue, no_usable_queue, no_such_secret, priority_too_high, time_limit_too_long, deadline_passed, too_many_gpus, not_whole_hosts,
           no_power_of_two, no_such_job or array_too_large
 
 /v1/jobs/cancel:

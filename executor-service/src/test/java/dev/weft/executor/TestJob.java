@@ -193,6 +193,7 @@ public final class TestJob {
                 "test",
                 JobType.TRAINING,
                 "default",
+                List.of(),
                 Map.of(),
                 Map.of(),
                 new LaunchSpec(null, null, command, bundle, workdir, env, secretEnv, List.of(), gpuIds),

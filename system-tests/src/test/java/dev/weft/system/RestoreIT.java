@@ -68,10 +68,14 @@ class RestoreIT {
         submit("ran", "lab", "priority", 9);
         submit("followed", "lab", "priority", 9, "after", List.of(JOBS.get("ran")));
         submit("waited", "default");
+        JOBS.put(
+                "chose",
+                admin.submit(
+                        script("chose"), "queues", List.of("default", "lab"), "after", List.of(JOBS.get("followed"))));
 
         Path backup = folder.resolve("backup.zip");
         assertThat(old.weft("backup", backup.toString()).awaitExit()).isZero();
-        for (String name : List.of("ended", "ran", "followed")) {
+        for (String name : List.of("ended", "ran", "followed", "chose")) {
             finish(name);
         }
         admin.awaitRunning(submit("came later", "lab"));
@@ -109,13 +113,15 @@ class RestoreIT {
     }
 
     /** Each start of the job is noted, and it runs until it is told to {@link #finish}. */
+    private static String script(String name) {
+        return "echo '" + name + "' | tee -a '" + folder.resolve("starts") + "'; " + until(folder.resolve(name));
+    }
+
     private static String submit(String name, String queue, Object... fields) {
-        String script =
-                "echo '" + name + "' | tee -a '" + folder.resolve("starts") + "'; " + until(folder.resolve(name));
         JOBS.put(
                 name,
                 admin.submit(
-                        script,
+                        script(name),
                         Stream.concat(Stream.of("queue", queue), Stream.of(fields))
                                 .toArray()));
         return JOBS.get(name);
@@ -148,10 +154,11 @@ class RestoreIT {
     @Test
     @Order(1)
     void whatAJoinedHostHasRunSinceTheBackupIsTakenUp() throws Exception {
-        for (String name : List.of("ended", "ran", "followed")) {
+        for (String name : List.of("ended", "ran", "followed", "chose")) {
             assertSucceededOnce(name);
         }
         assertThat(admin.client().logs(JOBS.get("ran"))).isEqualTo("ran\n");
+        assertThat(admin.client().get(JOBS.get("chose")).pool()).isEqualTo("lab");
         assertThat(admin.awaitRunning(JOBS.get("came later")).user()).isEqualTo("admin");
     }
 

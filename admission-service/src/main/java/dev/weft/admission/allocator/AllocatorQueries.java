@@ -36,7 +36,11 @@ public class AllocatorQueries {
     private static final Logger LOG = LoggerFactory.getLogger(AllocatorQueries.class);
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
+    /** For a question that no request waits on. A dry run in a pool with a very long queue takes seconds. */
+    private static final Duration PATIENT_TIMEOUT = Duration.ofSeconds(20);
+
     private final Routes routes;
+    private final Routes patientRoutes;
     private final FailoverUrls allocators;
     private final URI forecast;
 
@@ -66,6 +70,7 @@ public class AllocatorQueries {
             @Value("${weft.admission.allocator-url}") List<URI> allocators,
             @Value("${weft.admission.forecast-url}") URI forecast) {
         this.routes = InnerClient.create(Routes.class, tokens.services(), TIMEOUT);
+        this.patientRoutes = InnerClient.create(Routes.class, tokens.services(), PATIENT_TIMEOUT);
         this.allocators = new FailoverUrls(allocators);
         this.forecast = forecast;
     }
@@ -99,10 +104,16 @@ public class AllocatorQueries {
         return askAllocator(allocator -> routes.dryRun(allocator, question));
     }
 
+    public Optional<LiveJobStatus> patientDryRun(DryRun.Question question) {
+        return askAllocator(allocator -> patientRoutes.dryRun(allocator, question));
+    }
+
     /** The forecast service's estimate of a job that is not stored. */
     public Optional<EstimateQuery.Answer> estimate(JobSubmitted job) {
         return ask(
-                forecast, service -> routes.estimate(service, new EstimateQuery(job.pool(), job.user(), job.spec())));
+                forecast,
+                service ->
+                        routes.estimate(service, new EstimateQuery(job.pool(), job.user(), job.spec(), job.pools())));
     }
 
     private <T> Optional<T> askAllocator(Function<UriBuilderFactory, T> query) {

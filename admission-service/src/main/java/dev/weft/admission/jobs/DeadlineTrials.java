@@ -34,9 +34,11 @@ class DeadlineTrials {
 
     private final AllocatorQueries allocator;
     private final Dependencies dependencies;
+    private final JobRows rows;
     private final Semaphore trials = new Semaphore(MAX_AT_ONCE, true);
 
-    DeadlineTrials(AllocatorQueries allocator, Dependencies dependencies) {
+    DeadlineTrials(AllocatorQueries allocator, Dependencies dependencies, JobRows rows) {
+        this.rows = rows;
         this.allocator = allocator;
         this.dependencies = dependencies;
     }
@@ -48,6 +50,13 @@ class DeadlineTrials {
         }
         var job = new JobSubmitted(
                 accepted.pool(), accepted.id(), accepted.user(), null, accepted.submittedAt(), accepted.spec());
+        if (!accepted.spec().queues().isEmpty()) {
+            job = rows.findById(accepted.id())
+                    .map(JobRow::queueChoice)
+                    .map(QueueChoice::pools)
+                    .map(job::among)
+                    .orElse(job);
+        }
         return accepted.withDeadlineRisk(riskOf(job, accepted.array(), accepted.after(), accepted.afterAny()));
     }
 

@@ -158,7 +158,8 @@ public class Dependencies {
         Map<String, Dependency> found = new HashMap<>();
         if (!ids.isEmpty()) {
             jdbc.query(
-                    "select id, state, pool from job where id = any (?)",
+                    // A job whose queue is open is in no pool yet.
+                    "select id, state, case when queue_open then '' else pool end from job where id = any (?)",
                     row -> {
                         found.put(
                                 row.getString(1), new Dependency(JobState.valueOf(row.getString(2)), row.getString(3)));

@@ -34,6 +34,7 @@ class DependencyReleaser extends Worker {
     private final TimedReleases timed;
     private final JobArrays arrays;
     private final HoldAnnouncer announcer;
+    private final QueueChooser chooser;
     private final TransactionTemplate transactions;
     private Instant nextPrune = Instant.MIN;
 
@@ -45,6 +46,7 @@ class DependencyReleaser extends Worker {
             TimedReleases timed,
             JobArrays arrays,
             HoldAnnouncer announcer,
+            QueueChooser chooser,
             TransactionTemplate transactions) {
         super("admission-sequel");
         this.log = log;
@@ -54,6 +56,7 @@ class DependencyReleaser extends Worker {
         this.timed = timed;
         this.arrays = arrays;
         this.announcer = announcer;
+        this.chooser = chooser;
         this.transactions = transactions;
     }
 
@@ -81,6 +84,7 @@ class DependencyReleaser extends Worker {
                 webhooks.add(events);
                 log.announceOnCommit();
             });
+            chooser.jobsChanged();
         }
         feed.reached(log.range().latest());
         Instant now = Instant.now();

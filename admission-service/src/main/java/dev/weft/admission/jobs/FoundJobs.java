@@ -1,8 +1,10 @@
 package dev.weft.admission.jobs;
 
 import dev.weft.admission.events.EventLog;
+import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.JobSubmitted;
+import dev.weft.contracts.jobs.Reason;
 import dev.weft.platform.outbox.Outbox;
 import jakarta.persistence.EntityManager;
 import java.time.Instant;
@@ -15,10 +17,12 @@ import org.springframework.stereotype.Component;
 public class FoundJobs {
     private final JobRows rows;
     private final EntityManager entities;
+    private final QueueOffers offers;
     private final Outbox outbox;
     private final EventLog events;
 
-    FoundJobs(JobRows rows, EntityManager entities, Outbox outbox, EventLog events) {
+    FoundJobs(JobRows rows, EntityManager entities, QueueOffers offers, Outbox outbox, EventLog events) {
+        this.offers = offers;
         this.rows = rows;
         this.entities = entities;
         this.outbox = outbox;
@@ -33,10 +37,30 @@ public class FoundJobs {
             if (known.isEmpty()) {
                 entities.persist(new JobRow(job, null));
                 outbox.add(List.of(job));
+            } else if (known.get().isQueueOpen()
+                    && known.get().isHeld()
+                    && !known.get().isHead()) {
+                putWhereFound(known.get(), job);
             } else {
                 outbox.add(known.get().found(Instant.now()).stream().toList());
             }
             events.announceOnCommit();
+        }
+    }
+
+    /** The job was given its queue after the backup. The host says which, and is believed only as far as the job's own queues go. */
+    private void putWhereFound(JobRow row, JobSubmitted found) {
+        Optional<JobSubmitted> offer = offers.toHeld(row).stream()
+                .filter(job -> job.pool().equals(found.pool())
+                        && job.spec().queue().equals(found.spec().queue()))
+                .findFirst();
+        if (offer.isPresent()) {
+            row.choose(offer.get(), row.view().estimate());
+            outbox.add(row.release(Instant.now()).stream().toList());
+        } else {
+            row.cancel(new Reason(
+                    "cancelled", "a host has run it since the backup, in a queue that does not take it now"));
+            outbox.add(List.of(new JobCancelled(found.pool(), row.id())));
         }
     }
 }

@@ -17,13 +17,15 @@ final class HeldReasons {
     private static final String DEPENDENCY = "dependency";
     private static final String ARRAY_LIMIT = "array_limit";
     private static final String NOT_BEFORE = "not_before";
+    private static final String CHOOSING_QUEUE = "choosing_queue";
     private static final int MAX_NAMED_JOBS = 3;
 
     private HeldReasons() {}
 
     static boolean isHeld(JobView job) {
         Reason reason = job.reason();
-        return reason != null && Set.of(DEPENDENCY, ARRAY_LIMIT, NOT_BEFORE).contains(reason.code());
+        return reason != null
+                && Set.of(DEPENDENCY, ARRAY_LIMIT, NOT_BEFORE, CHOOSING_QUEUE).contains(reason.code());
     }
 
     /** One of the lists may be empty. */
@@ -61,6 +63,15 @@ final class HeldReasons {
 
     static boolean namesWhoCancelled(Reason why) {
         return why.code().equals(CANCELLED.code()) && !why.equals(CANCELLED);
+    }
+
+    static Reason choosing(List<String> queues, boolean inArray) {
+        return new Reason(
+                CHOOSING_QUEUE,
+                "goes to one of the queues " + String.join(", ", queues)
+                        + (inArray
+                                ? " as the array's earlier jobs start"
+                                : " once the allocator has said when it would start in each"));
     }
 
     static Reason limitedBy(JobArray array) {

@@ -93,7 +93,7 @@ class HoldAnnouncer {
         Map<String, List<Awaited>> awaited = new HashMap<>();
         jdbc.query(
                 """
-                select waiter.id, awaited.id, awaited.pool = waiter.pool
+                select waiter.id, awaited.id, awaited.pool = waiter.pool and not awaited.queue_open
                 from job as waiter join job as awaited on awaited.id = any (waiter.waits_for)
                 where waiter.id = any (?) order by awaited.position""",
                 row -> {

@@ -60,6 +60,7 @@ class JobArrays {
     /** Stores the jobs of a new head. */
     void fill(JobRow head, JobSubmitted template) {
         JobArray array = requireNonNull(head.array());
+        QueueChoice choice = head.queueChoice();
         for (int index = 0; index < array.count(); index++) {
             var job = new JobRow(
                     new JobSubmitted(
@@ -73,6 +74,9 @@ class JobArrays {
                             template.byAdmin()),
                     null);
             job.join(array.at(index));
+            if (choice != null) {
+                job.offer(choice);
+            }
             job.hold(template.runAs(), null);
             entities.persist(job);
         }
@@ -99,20 +103,22 @@ class JobArrays {
         JobArray array = requireNonNull(head.array());
         if (head.state() == JobState.STOPPING) {
             Reason why = requireNonNull(head.reason());
-            outbox.add(lockHeld(array, array.count()).stream()
+            outbox.add(lockHeld(array, array.count(), true).stream()
                     .flatMap(job -> job.cancel(why).stream())
                     .toList());
         } else if (!head.isHeld()) {
             Instant now = Instant.now();
-            outbox.add(lockHeld(array, releasable(array)).stream()
+            outbox.add(lockHeld(array, releasable(array), false).stream()
                     .flatMap(job -> job.release(now).stream())
                     .toList());
         }
         entities.flush();
-        announcer.markNextOf(array);
+        if (!head.isQueueOpen()) {
+            announcer.markNextOf(array);
+        }
         String why = Json.write(head.isHeld() ? requireNonNull(head.reason()) : HeldReasons.limitedBy(array));
         jdbc.update(
-                "update job set reason = ? where array_id = ? and held and reason is distinct from ?",
+                "update job set reason = ? where array_id = ? and held and not choice_due and reason is distinct from ?",
                 why,
                 array.id(),
                 why);
@@ -138,7 +144,7 @@ class JobArrays {
         JobFilter.Sql unended =
                 JobFilter.inArray(array.id(), StoredJobs.UNENDED).sql(false);
         int out = requireNonNull(jdbc.queryForObject(
-                "select count(*) from job where not held and " + unended.conditions(),
+                "select count(*) from job where (not held or choice_due) and " + unended.conditions(),
                 Integer.class,
                 unended.values().toArray()));
         return Math.max(0, requireNonNullElse(array.maxRunning(), array.count()) - out);
@@ -147,11 +153,12 @@ class JobArrays {
     /**
      * A job that was cancelled in the meantime is left out. Its cancellation's event makes the array be updated again.
      */
-    private List<JobRow> lockHeld(JobArray array, int most) {
+    private List<JobRow> lockHeld(JobArray array, int most, boolean alsoThoseAwaitingAQueue) {
         List<String> ids = jdbc.query(
-                "select id from job where array_id = ? and held order by position limit ?",
+                "select id from job where array_id = ? and held and (? or not choice_due) order by position limit ?",
                 (row, number) -> row.getString(1),
                 array.id(),
+                alsoThoseAwaitingAQueue,
                 most);
         return ids.isEmpty()
                 ? List.of()

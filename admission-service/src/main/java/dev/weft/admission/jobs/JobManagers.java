@@ -25,11 +25,19 @@ public class JobManagers {
     }
 
     public void check(Caller caller, JobView job, HttpServletResponse reply) {
-        if (!caller.actsFor(job.user()) && queues.isManagedBy(caller, job.spec().queue())) {
+        if (!caller.actsFor(job.user())
+                && queuesOf(job).stream().allMatch(queue -> queues.isManagedBy(caller, queue))) {
             mark(reply);
         } else {
             caller.checkActsFor(job.user(), "the job " + job.id());
         }
+    }
+
+    /** The queues whose say an order for the job needs. The jobs of an array may be in any of those that it names. */
+    static List<String> queuesOf(JobView job) {
+        return job.standsForArray() && !job.spec().queues().isEmpty()
+                ? job.spec().queues()
+                : List.of(job.spec().queue());
     }
 
     /** The jobs of {@code filter} that the caller may manage. It refuses a caller who may manage none of that user's. */

@@ -46,6 +46,7 @@ class JobRoutes {
     private final JobUpdates orders;
     private final LiveStatus reasons;
     private final DeadlineTrials deadlines;
+    private final QueueComparison comparison;
     private final EventFeed feed;
 
     JobRoutes(
@@ -56,6 +57,7 @@ class JobRoutes {
             JobUpdates orders,
             LiveStatus reasons,
             DeadlineTrials deadlines,
+            QueueComparison comparison,
             EventFeed feed) {
         this.submissions = submissions;
         this.dependencies = dependencies;
@@ -64,6 +66,7 @@ class JobRoutes {
         this.orders = orders;
         this.reasons = reasons;
         this.deadlines = deadlines;
+        this.comparison = comparison;
         this.feed = feed;
     }
 
@@ -89,12 +92,18 @@ class JobRoutes {
     }
 
     private DryRun dryRun(Caller caller, JobRequest asked) {
-        JobSubmitted job = submissions.check(caller, asked);
+        if (asked.spec().queues().isEmpty()) {
+            return dryRun(submissions.check(caller, asked), asked, reasons.askPool());
+        }
+        return comparison.dryRun(submissions.offers(caller, asked), (job, askPool) -> dryRun(job, asked, askPool));
+    }
+
+    private DryRun dryRun(JobSubmitted job, JobRequest asked, LiveStatus.PoolQuery askPool) {
         JobRequest.ArrayRequest copies = asked.array();
         JobArray first =
                 copies == null ? null : new JobArray(job.jobId(), copies.count(), copies.maxRunning(), 0, null);
         Optional<Reason> heldFor = dependencies.obstacleTo(asked);
-        DryRun run = reasons.dryRun(job.in(first), heldFor);
+        DryRun run = reasons.dryRun(job.in(first), heldFor, askPool);
         return heldFor.isEmpty()
                 ? run
                 : run.withDeadlineRisk(deadlines.riskOf(job, first, asked.after(), asked.afterAny()));

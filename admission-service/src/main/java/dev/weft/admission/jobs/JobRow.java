@@ -98,6 +98,14 @@ class JobRow {
     private String @Nullable [] warnedOf;
     private @Nullable Instant lastEnd;
 
+    private @Nullable String queueChoice;
+    private boolean queueOpen;
+    private boolean choiceDue;
+
+    // Only queries read it.
+    @Nullable
+    Instant queueChosenAt;
+
     protected JobRow() {}
 
     JobRow(JobSubmitted job, @Nullable String idempotencyKey) {
@@ -168,7 +176,7 @@ class JobRow {
     /** Keeps the job from starting. {@link JobArrays} picks which of an array's jobs are announced. */
     void hold(@Nullable RunAs account, @Nullable Reason why) {
         held = true;
-        announcementDue = arrayInfo == null;
+        announcementDue = arrayInfo == null && !queueOpen;
         runAs = account == null ? null : Json.write(account);
         explain(why);
     }
@@ -190,8 +198,33 @@ class JobRow {
         return Optional.empty();
     }
 
-    /** Returns the submission for the allocator, unless this is a head. */
+    /** For a new job that names {@code queues}. Call it before {@link #hold}: no pool is told of a job whose queue is open. */
+    void offer(QueueChoice choice) {
+        queueChoice = Json.write(choice);
+        queueOpen = choice.queues().size() > 1;
+    }
+
+    /** Puts a job whose queue is open into the queue and pool of {@code offer}, for good. */
+    void choose(JobSubmitted offer, Estimate there) {
+        if (idempotencyKey != null && askedSpec == null) {
+            askedSpec = spec;
+        }
+        pool = offer.pool();
+        queue = offer.spec().queue();
+        spec = Json.write(offer.spec());
+        estimate = Json.write(there);
+        queueOpen = false;
+        queueChosenAt = Instant.now();
+    }
+
+    /** Returns the submission for the allocator, unless this is a head, or {@link QueueChooser} must first pick its queue. */
     Optional<JobSubmitted> release(Instant now) {
+        if (queueOpen && !head) {
+            endHold(HeldReasons.choosing(requireNonNull(queueChoice()).queues(), arrayInfo != null));
+            held = true;
+            choiceDue = true;
+            return Optional.empty();
+        }
         endHold(null);
         return head ? Optional.empty() : Optional.of(submission(now));
     }
@@ -213,7 +246,7 @@ class JobRow {
         return new JobHeld(submission(null), ++announcements, after, waitsForOtherPool, array());
     }
 
-    private JobSubmitted submission(@Nullable Instant releasedAt) {
+    JobSubmitted submission(@Nullable Instant releasedAt) {
         JobArray array = array();
         JobSpec launched = spec();
         if (array != null) {
@@ -224,7 +257,12 @@ class JobRow {
                             "WEFT_ARRAY_COUNT", String.valueOf(array.count()))));
         }
         RunAs account = runAs == null ? null : Json.read(runAs, RunAs.class);
-        return new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt, byAdmin).in(array);
+        var job = new JobSubmitted(pool, id, owner, account, submittedAt, launched, releasedAt, byAdmin).in(array);
+        QueueChoice choice = queueChoice();
+        return choice == null
+                ? job
+                : job.among(choice.pools())
+                        .in(pool, launched.with(launched.launch().withVariables(Map.of("WEFT_QUEUE", queue))));
     }
 
     /**
@@ -286,6 +324,7 @@ class JobRow {
     }
 
     private void endHold(@Nullable Reason why) {
+        choiceDue = false;
         held = false;
         announcementDue = false;
         waitsFor = null;
@@ -365,6 +404,19 @@ class JobRow {
 
     boolean isAnnouncementDue() {
         return announcementDue;
+    }
+
+    boolean isQueueOpen() {
+        return queueOpen;
+    }
+
+    boolean isChoiceDue() {
+        return choiceDue;
+    }
+
+    @Nullable
+    QueueChoice queueChoice() {
+        return queueChoice == null ? null : Json.read(queueChoice, QueueChoice.class);
     }
 
     boolean isHead() {

@@ -49,16 +49,24 @@ class LiveStatus {
         return job.spec().policy().finishBy() != null && job.deadlineRisk() == null;
     }
 
+    /** Puts a dry run to the job's pool. Empty if that gives no answer. */
+    interface PoolQuery {
+        Optional<LiveJobStatus> ask(DryRun.Question question);
+    }
+
+    PoolQuery askPool() {
+        return allocator::dryRun;
+    }
+
     /** For a job that has passed admission's checks, and is not stored. {@code heldFor} is why admission would keep it. */
-    DryRun dryRun(JobSubmitted job, Optional<Reason> heldFor) {
+    DryRun dryRun(JobSubmitted job, Optional<Reason> heldFor, PoolQuery askPool) {
         EstimateQuery.Answer forecast =
                 allocator.estimate(job).orElseGet(() -> new EstimateQuery.Answer(Estimate.fallback(job.spec()), null));
         Estimate estimate = forecast.estimate();
         if (heldFor.isPresent()) {
             return new DryRun(job.spec(), job.pool(), estimate, heldFor.get(), null, null, null);
         }
-        return allocator
-                .dryRun(new DryRun.Question(job, estimate, forecast.curve(), List.of()))
+        return askPool.ask(new DryRun.Question(job, estimate, forecast.curve(), List.of()))
                 .map(now -> new DryRun(
                         job.spec(),
                         job.pool(),

@@ -6,6 +6,7 @@ import dev.weft.admission.bundles.StoredBundles;
 import dev.weft.admission.events.EventLog;
 import dev.weft.admission.fleet.Fleet;
 import dev.weft.admission.fleet.HostSize;
+import dev.weft.admission.jobs.QueueOffers.Offer;
 import dev.weft.admission.queues.QueueLimits;
 import dev.weft.admission.queues.QueueTable;
 import dev.weft.admission.secrets.SecretBindings;
@@ -15,6 +16,7 @@ import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.sharing.DryRun;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.platform.outbox.Outbox;
 import dev.weft.platform.web.ApiException;
@@ -53,6 +55,8 @@ class Submissions {
     private final StoredBundles bundles;
     private final Dependencies dependencies;
     private final JobArrays arrays;
+    private final QueueOffers offers;
+    private final QueueChooser chooser;
     private final EventLog events;
     private final Outbox outbox;
     private final TransactionTemplate transactions;
@@ -91,6 +95,8 @@ class Submissions {
             StoredBundles bundles,
             Dependencies dependencies,
             JobArrays arrays,
+            QueueOffers offers,
+            QueueChooser chooser,
             EventLog events,
             Outbox outbox,
             TransactionTemplate transactions) {
@@ -102,6 +108,8 @@ class Submissions {
         this.bundles = bundles;
         this.dependencies = dependencies;
         this.arrays = arrays;
+        this.offers = offers;
+        this.chooser = chooser;
         this.events = events;
         this.outbox = outbox;
         this.transactions = transactions;
@@ -117,19 +125,33 @@ class Submissions {
             throw ApiException.invalid(
                     "retryId", key == null ? "needs an " + Names.IDEMPOTENCY_HEADER : "must be " + Names.RULE);
         }
-        if (isPlain(asked) && retryId == null) {
+        boolean namesQueues = !asked.spec().queues().isEmpty();
+        if (isPlain(asked) && namesQueues && isUnused(user, key)) {
+            return chooser.chooseAndStore(
+                    Offer.usable(offers(caller, asked)), chosen -> acceptAlone(caller, asked, key, retryId, chosen));
+        } else if (isPlain(asked) && !namesQueues && retryId == null) {
             var request = new Request(caller, asked, key);
             groupCommit.submit(request);
             if (request.receipt != null) {
                 return request.receipt;
             }
         }
+        return acceptAlone(caller, asked, key, retryId, Optional.empty());
+    }
+
+    /** {@code chosen} is the queue of a job that names several, if that is known already. */
+    private Receipt acceptAlone(
+            Caller caller, JobRequest asked, @Nullable String key, @Nullable String retryId, Optional<DryRun> chosen) {
+        String user = caller.user();
         try {
             return requireNonNull(transactions.execute(status -> {
                 if (key != null && retryId != null) {
                     freeKeyOfFailedJob(user, key, retryId);
                 }
-                return earlier(user, asked, key).orElseGet(() -> accept(caller, asked, key, retryId));
+                return earlier(user, asked, key)
+                        .orElseGet(() -> asked.spec().queues().isEmpty()
+                                ? accept(caller, asked, key, retryId)
+                                : acceptAmongQueues(caller, asked, key, retryId, chosen));
             }));
         } catch (DataIntegrityViolationException | PersistenceException lostRace) {
             // Another request with this key committed first.
@@ -162,8 +184,9 @@ class Submissions {
                 var cache = new ReadCache();
                 List<JobSubmitted> accepted = new ArrayList<>();
                 // The keys are read first, since each query would flush the rows before it one by one.
-                for (Request request :
-                        requests.stream().filter(this::hasUnusedKey).toList()) {
+                for (Request request : requests.stream()
+                        .filter(one -> isUnused(one.caller.user(), one.key))
+                        .toList()) {
                     checkQuietly(request, cache).ifPresent(submission -> {
                         JobRow row = rowOf(submission, request.asked, request.key);
                         entities.persist(row);
@@ -181,10 +204,8 @@ class Submissions {
         }
     }
 
-    private boolean hasUnusedKey(Request request) {
-        return request.key == null
-                || rows.findByOwnerAndIdempotencyKey(request.caller.user(), request.key)
-                        .isEmpty();
+    private boolean isUnused(String user, @Nullable String key) {
+        return key == null || rows.findByOwnerAndIdempotencyKey(user, key).isEmpty();
     }
 
     private Optional<JobSubmitted> checkQuietly(Request request, ReadCache cache) {
@@ -214,14 +235,25 @@ class Submissions {
         return check(caller, asked, new ReadCache());
     }
 
+    /** What each of the job's {@code queues} says to it. At least one takes it. */
+    List<Offer> offers(Caller caller, JobRequest asked) {
+        var cache = new ReadCache();
+        return offers.toNew(caller, asked.spec(), name -> check(caller, asked, name, cache));
+    }
+
     private JobSubmitted check(Caller caller, JobRequest asked, ReadCache cache) {
-        String name = asked.spec().queue();
+        return check(caller, asked, asked.spec().queue(), cache);
+    }
+
+    private JobSubmitted check(Caller caller, JobRequest asked, String name, ReadCache cache) {
+        JobSpec inQueue = asked.spec().inQueue(name);
         QueueSpec queue = cache.queues.computeIfAbsent(List.of(caller, name), both -> queues.usedBy(caller, name));
         Deadlines.checkAhead(asked.spec().policy().finishBy(), Instant.now());
         Deadlines.checkAfterNotBefore(asked.spec().policy(), "notBefore");
-        secrets.check(asked.spec(), caller.user());
+        secrets.check(inQueue, caller.user());
         bundles.check(asked.spec().launch(), caller.user());
-        JobSpec spec = QueueLimits.apply(asked, queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::hosts));
+        JobSpec spec = QueueLimits.apply(
+                inQueue, asked.namesPriority(), queue, cache.hostSizes.computeIfAbsent(queue.pool(), fleet::hosts));
         if (asked.array() != null) {
             JobArrays.checkSize(spec, asked.array());
         }
@@ -248,6 +280,20 @@ class Submissions {
         } else {
             acceptHeld(row, submission, asked);
         }
+        return new Receipt(row.view(), true);
+    }
+
+    private Receipt acceptAmongQueues(
+            Caller caller, JobRequest asked, @Nullable String key, @Nullable String retryId, Optional<DryRun> chosen) {
+        List<JobSubmitted> usable = Offer.usable(offers(caller, asked));
+        JobSubmitted first = usable.get(0);
+        JobRow row = rowOf(first, asked, key);
+        row.rememberRetry(retryId);
+        usable.forEach(offer -> secrets.bind(row.id(), offer));
+        row.offer(QueueChoice.of(asked, first, usable));
+        chosen.ifPresent(
+                run -> QueueChooser.offerFor(run, usable).ifPresent(offer -> row.choose(offer, run.estimate())));
+        acceptHeld(row, first, asked);
         return new Receipt(row.view(), true);
     }
 

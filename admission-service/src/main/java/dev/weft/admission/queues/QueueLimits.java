@@ -4,7 +4,6 @@ import dev.weft.admission.fleet.Feasibility;
 import dev.weft.admission.fleet.HostSize;
 import dev.weft.admission.fleet.ResourceFeasibility;
 import dev.weft.contracts.jobs.Isolation;
-import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.platform.web.ApiException;
@@ -21,9 +20,8 @@ public final class QueueLimits {
     private QueueLimits() {}
 
     /** The job with the queue's defaults filled in. {@code hosts} are those of the queue's pool. */
-    public static JobSpec apply(JobRequest request, QueueSpec queue, List<HostSize> hosts) {
-        JobSpec spec = request.spec();
-        int priority = request.namesPriority()
+    public static JobSpec apply(JobSpec spec, boolean namesPriority, QueueSpec queue, List<HostSize> hosts) {
+        int priority = namesPriority
                 ? spec.policy().priority()
                 : Math.min(spec.policy().priority(), queue.maxPriority());
         checkPriority(priority, spec, queue);

@@ -43,12 +43,22 @@ public class SecretBindings {
 
     /** For the transaction that stores the job, or the head of its array. */
     public void bind(JobSubmitted job) {
+        bind(job.jobId(), job);
+    }
+
+    /** Binds the stored job {@code id} for one of the queues that it may go to, which is that of {@code job}. */
+    public void bind(String id, JobSubmitted job) {
         for (String name : job.spec().launch().secretNames()) {
             String owner = secrets.usable(name, job.user(), job.spec().queue()).stream()
                     .findFirst()
                     .map(SecretView::user)
                     .orElse(job.user());
-            jdbc.update("insert into job_secret (job_id, name, owner) values (?, ?, ?)", job.jobId(), name, owner);
+            jdbc.update(
+                    "insert into job_secret (job_id, name, owner, queue) values (?, ?, ?, ?)",
+                    id,
+                    name,
+                    owner,
+                    job.spec().queue());
         }
     }
 
@@ -90,7 +100,11 @@ public class SecretBindings {
                 job.spec().launch().secretNames(),
                 job.user(),
                 job.spec().queue(),
-                name -> owner("select owner from job_secret where job_id = ? and name = ?", bound, name));
+                name -> owner(
+                        "select owner from job_secret where job_id = ? and name = ? and queue in ('', ?)",
+                        bound,
+                        name,
+                        job.spec().queue()));
     }
 
     /** The value of each secret, by its name. */

@@ -57,7 +57,8 @@ class LiveStatusTest {
         broken.start();
         try (var admission =
                 callingOnly("http://127.0.0.1:" + broken.getAddress().getPort())) {
-            DryRun run = admission.getBean(LiveStatus.class).dryRun(job(), Optional.empty());
+            LiveStatus live = admission.getBean(LiveStatus.class);
+            DryRun run = live.dryRun(job(), Optional.empty(), live.askPool());
 
             assertThat(run.estimate()).isEqualTo(new Estimate(12, 24, Estimate.Basis.OWNER));
             assertThat(Json.read(question.join(), DryRun.Question.class).estimate())

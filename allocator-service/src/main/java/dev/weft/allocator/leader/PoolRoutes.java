@@ -1,6 +1,5 @@
 package dev.weft.allocator.leader;
 
-import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.pool.queries.GridQuery;
 import dev.weft.allocator.pool.queries.PoolQueries;
 import dev.weft.contracts.api.GridView;
@@ -179,9 +178,9 @@ class PoolRoutes {
     @PostMapping("/internal/dry-runs")
     LiveJobStatus dryRun(@RequestBody DryRun.Question question, HttpServletRequest request) {
         String pool = question.job().pool();
-        var forecast = new JobForecast(question.estimate(), question.curve(), 0);
+
         return peers.askLeader(pool, request, question, new ParameterizedTypeReference<LiveJobStatus>() {})
-                .orElseGet(() -> askOne(pool, queries -> queries.dryRun(question.job(), forecast, question.after()))
-                        .get());
+                .orElseGet(
+                        () -> askOne(pool, queries -> queries.dryRun(question)).get());
     }
 }

@@ -11,6 +11,7 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.sharing.DryRun;
 import dev.weft.scheduling.pool.JobId;
 import java.time.Duration;
 import java.time.Instant;
@@ -162,7 +163,10 @@ class DeadlinesTest {
     }
 
     private Double tried(JobSubmitted job, String... after) {
-        return pool.queries().dryRun(job, ONE_HOUR, List.of(after)).get().deadlineRisk();
+        return pool.queries()
+                .dryRun(new DryRun.Question(job, ONE_HOUR.estimate(), ONE_HOUR.curve(), List.of(after)))
+                .get()
+                .deadlineRisk();
     }
 
     private void check(int times) {

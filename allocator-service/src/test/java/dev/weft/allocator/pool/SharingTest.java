@@ -12,6 +12,7 @@ import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.sharing.DryRun;
 import dev.weft.scheduling.pool.Claim;
 import dev.weft.scheduling.pool.StoredSchedulerState;
 import java.time.Duration;
@@ -116,7 +117,7 @@ class SharingTest {
 
     private LiveJobStatus dryRun(JobSubmitted job) {
         return pool.queries()
-                .dryRun(job, new JobForecast(Estimate.fallback(job.spec()), null, 0), List.of())
+                .dryRun(new DryRun.Question(job, Estimate.fallback(job.spec()), null, List.of()))
                 .get();
     }
 

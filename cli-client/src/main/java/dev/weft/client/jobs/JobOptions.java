@@ -103,6 +103,13 @@ final class JobOptions {
     @Option(names = "--queue", paramLabel = "QUEUE", description = "The queue to wait in. Default: your token's.")
     private @Nullable String queue;
 
+    @Option(
+            names = "--queues",
+            paramLabel = "QUEUE",
+            split = ",",
+            description = "Several queues, in place of --queue. The job goes to the one where it should start first.")
+    private List<String> queues = new ArrayList<>();
+
     @Option(names = "--label", paramLabel = "KEY=VALUE", description = "A tag of your own. May be repeated.")
     private List<String> labels = new ArrayList<>();
 
@@ -216,7 +223,14 @@ final class JobOptions {
                 .put("isolation", isolation)
                 .put("retries", retries)
                 .put("gpuIds", gpuIds);
+        if (queue != null || !queues.isEmpty()) {
+            // Either option replaces all that a file says of queues.
+            job.remove(List.of("queue", "queues"));
+        }
         job.setAll(given.removeNulls());
+        if (!queues.isEmpty()) {
+            queues.forEach(job.putArray("queues")::add);
+        }
         if (gpus != null) {
             if (gpuFraction == null) {
                 // The option replaces all that a file says of GPUs.

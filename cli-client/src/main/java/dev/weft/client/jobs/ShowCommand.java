@@ -66,6 +66,9 @@ public final class ShowCommand extends ClientCommand {
         }
         table.row("Submitted", DisplayFormat.moment(job.submittedAt()) + " by " + job.user());
         table.row("Queue", job.spec().queue() + ", in pool " + job.pool());
+        if (!job.spec().queues().isEmpty()) {
+            table.row("Queues named", String.join(", ", job.spec().queues()));
+        }
         addDependenciesAndArray(table, job);
         addSpec(table, job.spec());
         table.row("Estimate", describe(job.estimate(), job.spec()));

@@ -76,9 +76,15 @@ public final class SubmitCommand extends ClientCommand {
             job.launch().skipUpload(body);
             JsonNode reply = stack.api().jobs().dryRun(Json.write(body));
             output.print(reply, out -> {
-                Table table = describe(Api.read(reply, DryRun.class));
+                DryRun run = Api.read(reply, DryRun.class);
+                Table table = describe(run);
                 DeadlineText.ofReply(reply).ifPresent(deadline -> table.row("finish by", deadline));
                 table.print(out);
+
+                if (!run.choices().isEmpty()) {
+                    out.println();
+                    choices(run).print(out);
+                }
             });
             return ExitCode.OK;
         }
@@ -124,6 +130,25 @@ public final class SubmitCommand extends ClientCommand {
         }
         return table.row(
                 "would wait", run.reason() == null ? "no" : run.reason().message());
+    }
+
+    /** No queue is marked while no start is known, since the choice would then be made later. */
+    private static Table choices(DryRun run) {
+        Table table = new Table().row("QUEUE", "POOL", "CHOSEN", "ESTIMATE", "WOULD START", "REASON");
+        for (DryRun.QueueOutlook choice : run.choices()) {
+            boolean chosen = run.expectedStart() != null
+                    && choice.queue().equals(run.spec().queue());
+            table.row(
+                    choice.queue(),
+                    choice.pool(),
+                    chosen ? "yes" : "-",
+                    choice.estimate() == null ? "-" : ShowCommand.describe(choice.estimate(), run.spec()),
+                    choice.expectedStart() != null
+                            ? DisplayFormat.moment(choice.expectedStart())
+                            : choice.estimate() == null ? "never" : "unknown",
+                    choice.reason() == null ? "-" : choice.reason().message());
+        }
+        return table;
     }
 
     /** Treats every argument from the job's program onwards as part of the job's command, not as an option of weft. */

@@ -82,13 +82,16 @@ final class BatchJob {
         tell("JOB_NAME", name);
         tell("CLUSTER_NAME", "weft");
         options.get("comment").ifPresent(text -> job.putObject("labels").put("comment", text));
-        options.get("partition").ifPresent(queue -> {
-            if (queue.contains(",")) {
-                throw options.refusal("partition", "is refused: a job waits in one queue");
-            }
-            job.put("queue", queue);
-            tell("JOB_PARTITION", queue);
-        });
+    }
+
+    /** With several, the script learns its partition from WEFT_QUEUE when it starts. */
+    void waitIn(List<String> queues) {
+        if (queues.size() == 1) {
+            job.put("queue", queues.get(0));
+            tell("JOB_PARTITION", queues.get(0));
+        } else if (!queues.isEmpty()) {
+            queues.forEach(job.putArray("queues")::add);
+        }
     }
 
     private void mapLayout() {

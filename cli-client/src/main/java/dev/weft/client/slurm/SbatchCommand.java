@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Stack;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -118,7 +119,9 @@ public final class SbatchCommand extends ClientCommand {
 
     @Override
     protected int run(Endpoint stack) {
-        var job = new BatchJob(options, NodeLayout.of(options, () -> hostSizes(stack), notes), defaultName, notes);
+        Partitions partitions = Partitions.of(options, queue -> hostSizes(stack, queue), notes);
+        var job = new BatchJob(options, partitions.layout(), defaultName, notes);
+        job.waitIn(partitions.queues());
         spot.addTo(job.fields(), options.has("requeue"), notes);
         stall.addTo(job.fields());
         launch.addTo(job.fields(), List.of(), stack instanceof Endpoint.Local);
@@ -133,7 +136,10 @@ public final class SbatchCommand extends ClientCommand {
             JsonNode reply = stack.api().jobs().dryRun(body);
             DryRun run = Api.read(reply, DryRun.class);
             err().println("It would start: "
-                    + (run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart())));
+                    + (run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()))
+                    + (run.choices().isEmpty() || run.expectedStart() == null
+                            ? ""
+                            : ", in " + Text.printable(run.spec().queue())));
             SubmitCommand.noteDeadline(reply, err());
             return ExitCode.OK;
         }
@@ -151,10 +157,10 @@ public final class SbatchCommand extends ClientCommand {
     }
 
     /** Only the stack knows a token's default queue, so a dry run says which pool the job is for. */
-    private List<Integer> hostSizes(Endpoint stack) {
+    private List<Integer> hostSizes(Endpoint stack, Optional<String> queue) {
         ObjectNode probe = Json.MAPPER.createObjectNode();
         probe.putArray("command").add("true");
-        options.get("partition").filter(queue -> !queue.contains(",")).ifPresent(queue -> probe.put("queue", queue));
+        queue.ifPresent(name -> probe.put("queue", name));
         String pool = stack.api().jobs().dryRun(Json.write(probe)).path("pool").asString("");
         return Api.read(stack.api().fleet().hosts(pool).items(), HostView.class).stream()
                 .map(host -> host.gpus().size())

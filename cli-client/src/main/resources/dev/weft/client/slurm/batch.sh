@@ -73,6 +73,7 @@ variables+=("PATH=$spool/bin:$users_path" "${slurm_variables[@]}" "SLURM_SUBMIT_
   "SLURM_CPUS_ON_NODE=$node_cpus" "SLURM_JOB_CPUS_PER_NODE=$(repeated "$node_cpus" "$node_count")"
   "SLURM_TASKS_PER_NODE=$(tasks_per_node "$task_count" "$node_count")"
   SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_NODEID=0 SLURM_GTIDS=0)
+[[ -z ${WEFT_QUEUE-} ]] || variables+=("SLURM_JOB_PARTITION=$WEFT_QUEUE")
 ((node_gpus == 0)) || variables+=("SLURM_JOB_GPUS=$(seq -s , 0 $((node_gpus - 1)))")
 ((WEFT_ATTEMPT == 1)) || variables+=("SLURM_RESTART_COUNT=$((WEFT_ATTEMPT - 1))")
 if [[ ${WEFT_ARRAY_ID:-} ]]; then

@@ -17,7 +17,8 @@ class DrainCommandTest {
     final ScriptedStack stack = new ScriptedStack(() -> RootCommand.with(List.of(DrainCommand.class)));
 
     private static String order(String at) {
-        return "{\"kind\":\"host_order\",\"pool\":\"p\",\"host\":\"h\",\"action\":\"drain\",\"at\":" + Json.write(at) + "}";
+        return "{\"kind\":\"host_order\",\"pool\":\"p\",\"host\":\"h\",\"action\":\"drain\",\"at\":" + Json.write(at)
+                + "}";
     }
 
     private static String host(String state, String drainAt, String... jobs) {

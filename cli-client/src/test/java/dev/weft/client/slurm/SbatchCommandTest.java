@@ -57,6 +57,7 @@ class SbatchCommandTest {
             --deadline=now+8hours                          | {"finishBy":"+PT28800S"}
             -d afterany:a:b,afterok:c                      | {"afterAny":["a","b"],"after":["c"]}
             -b now+1hour                                   | {"notBefore":"+PT3600S"}
+            -p a,b -G8                                     | {"gpus":8,"queues":["a","b"],"queue":null}
             --requeue -D /data                             | {"class":"spot","retries":null,"workdir":"/data"}
             """)
     void directivesBecomeFields(String directives, String fields) throws IOException {
@@ -74,6 +75,8 @@ class SbatchCommandTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             -N2 --gres=gpu:4               | only into whole hosts: ask for 8 on each node
+            -p a,b -N1 -G16                | in b, the script asks for 16 GPUs on a node
+            -p a,                          | names between commas
             -N1 -G16                       | largest host has 8
             -G12                           | only into whole hosts
             -N2                            | CPU job on one host
@@ -118,6 +121,21 @@ class SbatchCommandTest {
 
         assertThat(submitted().path("finishBy").asString()).isEqualTo(sent + " " + ZoneId.systemDefault());
         assertThat(run.err()).contains("a job that will miss it still runs");
+    }
+
+    @Test
+    void aPartitionWhoseHostsWouldSplitTheJobInAnotherWayIsLeftOut() throws IOException {
+        // Each partition takes a dry run and a list of hosts, and the first reply is scripted already.
+        for (int gpus : List.of(8, 4)) {
+            stack.replies("{\"id\":\"job-1\",\"pool\":\"p\",\"items\":[{\"pretend\":true,\"gpus\":["
+                    + String.join(",", Collections.nCopies(gpus, "{\"index\":0,\"healthy\":true}"))
+                    + "]}],\"next\":null}");
+        }
+
+        Run run = stack.weft("sbatch", script("-p big,small --gres=gpu:8"));
+
+        assertThat(run.err()).contains("the partition small is left out", "largest host has 4");
+        assertThat(submitted().path("queue").asString()).isEqualTo("big");
     }
 
     @Test

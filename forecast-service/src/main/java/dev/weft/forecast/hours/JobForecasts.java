@@ -65,13 +65,13 @@ public class JobForecasts {
     /** The estimate that the job would get now. Nothing is stored. */
     public EstimateQuery.Answer estimate(EstimateQuery job) {
         PoolEstimator estimates = estimates(job.pool());
-        Workload workload = estimates.workload(job.user(), job.spec());
+        Workload workload = estimates.workload(job.user(), job.spec(), job.pools());
         Prediction prediction = estimates.predict(workload);
         return new EstimateQuery.Answer(PoolEstimator.toEstimate(workload, prediction), prediction.curve());
     }
 
     private PoolEstimator estimates(String pool) {
-        return new PoolEstimator(new HistoryStore(jdbc, pool), gpus.speed(pool));
+        return new PoolEstimator(pool, name -> new HistoryStore(jdbc, name), gpus::speed);
     }
 
     /** The handler of one partition. Call it inside the transaction that consumes its messages. */
@@ -125,7 +125,7 @@ public class JobForecasts {
     /** What one transaction has read, and has yet to write. */
     private final class Batch {
         private final Map<String, PoolEstimator> pools = new HashMap<>();
-        private final List<HistoryStore> histories = new ArrayList<>();
+        private final Map<String, HistoryStore> histories = new HashMap<>();
         private final List<JobEstimated> toPublish = new ArrayList<>();
         private final QueuedJobEstimates queued;
 
@@ -134,11 +134,11 @@ public class JobForecasts {
         }
 
         PoolEstimator estimates(String pool) {
-            return pools.computeIfAbsent(pool, name -> {
-                var store = new HistoryStore(jdbc, name);
-                histories.add(store);
-                return new PoolEstimator(store, gpus.speed(name));
-            });
+            return pools.computeIfAbsent(pool, name -> new PoolEstimator(name, this::histories, gpus::speed));
+        }
+
+        private HistoryStore histories(String pool) {
+            return histories.computeIfAbsent(pool, name -> new HistoryStore(jdbc, name));
         }
 
         /** Each of the jobs has started or ended. */
@@ -178,8 +178,8 @@ public class JobForecasts {
             PoolEstimator estimates = estimates(pool);
             Map<Workload, Prediction> predictions = new HashMap<>();
             for (JobHeld held : announced) {
-                Workload workload =
-                        estimates.workload(held.job().user(), held.job().spec());
+                Workload workload = estimates.workload(
+                        held.job().user(), held.job().spec(), held.job().pools());
                 Prediction prediction = predictions.computeIfAbsent(workload, estimates::predict);
                 toPublish.add(new JobEstimated(
                         pool,
@@ -192,7 +192,7 @@ public class JobForecasts {
 
         private JobStore.Submitted estimated(JobSubmitted job, Map<Workload, Prediction> predictions) {
             PoolEstimator estimates = estimates(job.pool());
-            Workload workload = estimates.workload(job.user(), job.spec());
+            Workload workload = estimates.workload(job.user(), job.spec(), job.pools());
             Prediction prediction = predictions.computeIfAbsent(workload, estimates::predict);
             return new JobStore.Submitted(
                     new JobEstimated(
@@ -216,7 +216,7 @@ public class JobForecasts {
         }
 
         void save() {
-            histories.forEach(HistoryStore::save);
+            histories.values().forEach(HistoryStore::save);
             outbox.add(toPublish);
         }
     }

@@ -11,7 +11,12 @@ import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.RunHistories;
 import dev.weft.forecasting.hours.Task;
 import dev.weft.forecasting.hours.Workload;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Adapts one pool's estimator to the API's types: it takes job specs and returns estimates. */
 final class PoolEstimator {
@@ -20,19 +25,30 @@ final class PoolEstimator {
     /** The smaller of the two measured batch sizes, which gives the more cautious estimate. */
     private static final double DEFAULT_BATCH = 32;
 
+    private final String pool;
+    private final Function<String, RunHistories> histories;
+    private final Function<String, GpuSpeed> speedOfPool;
+    private final Map<String, GpuSpeed> speeds = new HashMap<>();
     private final GpuHourEstimator estimator;
-    private final GpuSpeed gpu;
 
-    PoolEstimator(RunHistories histories, GpuSpeed gpu) {
-        estimator = new GpuHourEstimator(histories);
-        this.gpu = gpu;
+    /** Both functions take a pool's name. Other pools are asked about only for a job that names several queues. */
+    PoolEstimator(String pool, Function<String, RunHistories> histories, Function<String, GpuSpeed> speedOfPool) {
+        this.pool = pool;
+        this.histories = histories;
+        this.speedOfPool = speedOfPool;
+        estimator = new GpuHourEstimator(histories.apply(pool));
+    }
+
+    private GpuSpeed speed(String name) {
+        return speeds.computeIfAbsent(name, speedOfPool);
     }
 
     void learn(JobStore.FinishedRun run) {
         estimator.learn(run.workload(), run.gpuHours(), run.ending());
     }
 
-    Workload workload(String user, JobSpec spec) {
+    /** {@code pools} are those of the job's {@code queues}. Its owner's figure and its type's default are for the first. */
+    Workload workload(String user, JobSpec spec, @Nullable List<String> pools) {
         var task = new Task(
                 spec.type().wireName(),
                 choice(spec, Features.METHOD, Features.methods(spec.type())),
@@ -40,19 +56,29 @@ final class PoolEstimator {
                 number(spec, Features.PARAMETERS_B, 0),
                 number(spec, Features.TOKENS, 0),
                 number(spec, Features.BATCH, DEFAULT_BATCH));
-        Workload.Modelled modelled = COSTS.gpuHours(task, gpu)
+        Workload.Modelled modelled = COSTS.gpuHours(task, speed(pool))
                 .filter(gpuHours -> !spec.resources().isCpuJob())
                 .map(gpuHours -> new Workload.Modelled(task.method(), gpuHours))
                 .orElse(null);
+        ToDoubleFunction<String> hoursHere =
+                other -> spec.resources().isCpuJob() ? 1 : CostModel.slowdown(task, speed(pool), speed(other));
+        double scale = pools == null ? 1 : hoursHere.applyAsDouble(pools.get(0));
+        Double owners = spec.resources().gpuHours();
         return new Workload(
                 historyType(spec),
                 user,
                 spec.name(),
                 Math.max(1, spec.resources().gpus().min()),
-                spec.resources().gpuHours(),
+                owners == null ? null : owners * scale,
                 modelled,
-                Estimate.defaultGpuHours(spec),
-                Estimate.mostGpuHours(spec));
+                Estimate.defaultGpuHours(spec) * scale,
+                Estimate.mostGpuHours(spec),
+                pools == null
+                        ? null
+                        : pools.stream()
+                                .filter(other -> !other.equals(pool))
+                                .map(other -> new Workload.OtherPool(other, hoursHere.applyAsDouble(other)))
+                                .toList());
     }
 
     /**
@@ -67,7 +93,7 @@ final class PoolEstimator {
     }
 
     Prediction predict(Workload job) {
-        return estimator.predict(job);
+        return estimator.predict(job, histories);
     }
 
     static Estimate toEstimate(Workload job, Prediction prediction) {

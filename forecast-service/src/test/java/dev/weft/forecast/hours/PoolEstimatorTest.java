@@ -15,12 +15,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PoolEstimatorTest {
-    private final PoolEstimator estimator = new PoolEstimator(RunHistories.inMemory(), GpuSpeed.of(""));
+    private final PoolEstimator estimator =
+            new PoolEstimator("p", pool -> RunHistories.inMemory(), pool -> GpuSpeed.of(""));
 
     private Workload workload(String fields) {
         String job = ("{'command': ['train'], " + fields + "}").replace('\'', '"');
         return estimator.workload(
-                "ann", JobRequest.read(Json.MAPPER.readTree(job), "default").spec());
+                "ann", JobRequest.read(Json.MAPPER.readTree(job), "default").spec(), null);
     }
 
     private Estimate estimate(String fields) {

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the reasons that users read for why a job failed, is being stopped or waits. */
 public final class JobReasons {
+    public static final String RESTORED = "restored";
+
     public static final Reason RECOVERING =
             new Reason("recovering", "the allocator has just started, and places nothing until each host has reported");
 

@@ -23,6 +23,7 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.services.LiveServiceStatus;
+import dev.weft.contracts.sharing.DryRun;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.outlook.WaitReasons;
 import dev.weft.scheduling.pool.Change;
@@ -145,7 +146,7 @@ public final class PoolQueries {
         List<LiveJobStatus> known = new ArrayList<>();
         List<Waiting> waiting = new ArrayList<>();
         boolean restoring = recovery.blocksAllWork();
-        var restored = new Reason("restored", recovery.waitMessage());
+        var restored = new Reason(JobReasons.RESTORED, recovery.waitMessage());
 
         jobIds.stream().flatMap(id -> records.findJob(id).stream()).forEach(job -> {
             JobHistory.RetryBackoff setback = job.history().setback();
@@ -269,10 +270,20 @@ public final class PoolQueries {
      * What would become of a job that arrived now, and were held for {@code after} and its {@code notBefore}. It has no reason
      * if it would start at once, or would be held.
      */
-    public Supplier<LiveJobStatus> dryRun(JobSubmitted submission, JobForecast forecast, List<String> after) {
-        TrackedJob tried = TrackedJob.of(submission, null).with(forecast);
+    public Supplier<LiveJobStatus> dryRun(DryRun.Question question) {
+        JobSubmitted submission = question.job();
+        TrackedJob tried = tracked(question);
+        if (recovery.blocksAllWork() || records.restore().holds(tried)) {
+            return notYetKnown(submission, new Reason(JobReasons.RESTORED, recovery.waitMessage()));
+        } else if (!monitor.haveAllReported()) {
+            return notYetKnown(submission, JobReasons.RECOVERING);
+        }
+        List<Job> onTheirWay = question.latest().stream()
+                .filter(sent -> records.findJob(sent.job().jobId()).isEmpty())
+                .map(sent -> tracked(sent).forScheduler(Set.of()))
+                .toList();
         Job job = tried.forScheduler(Set.of());
-        Optional<Change> arrival = arrivalOf(submission, job, after);
+        Optional<Change> arrival = arrivalOf(submission, job, question.after());
         if (arrival.isEmpty()) {
             return () -> LiveJobStatus.unplanned(submission.jobId());
         }
@@ -284,7 +295,7 @@ public final class PoolQueries {
         Optional<Reason> lackedTrait = lackedTrait(job);
         PoolSnapshot taken = snapshot();
         return () -> {
-            PoolState trial = taken.after(arrival.get(), itself);
+            PoolState trial = taken.after(onTheirWay, arrival.get(), itself);
             DeadlineRisks risks = DeadlineRisks.ofTrial(tried, trial, taken.at());
             WaitingLine.Place place = trial.place(job.id()).orElse(null);
             if (place == null) {
@@ -305,6 +316,15 @@ public final class PoolQueries {
             return queued(job.id(), reason, projection.start(place, false), taken.at())
                     .withDeadlineRisk(risks.given(Outlook.of(projection, false)).get(submission.jobId()));
         };
+    }
+
+    private Supplier<LiveJobStatus> notYetKnown(JobSubmitted job, Reason reason) {
+        var status = new LiveJobStatus(job.jobId(), JobState.QUEUED, reason, null, null, null, null);
+        return () -> status;
+    }
+
+    private static TrackedJob tracked(DryRun.Question question) {
+        return TrackedJob.of(question.job(), null).with(new JobForecast(question.estimate(), question.curve(), 0));
     }
 
     /** Empty if the job would wait for one that the scheduler does not plan for. */

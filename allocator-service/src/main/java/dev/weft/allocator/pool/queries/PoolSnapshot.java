@@ -12,6 +12,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.WaitingLine;
@@ -70,10 +71,14 @@ final class PoolSnapshot {
         return fullCopy;
     }
 
-    /** A copy of the scheduler's state after some jobs have left, another has arrived, and one cycle has run. */
-    PoolState after(Change arrival, List<JobId> leaving) {
+    /** A copy of the scheduler's state after some jobs have left, another has arrived, and one cycle has run. The {@code earlier} jobs get a cycle before that, as they will in fact. */
+    PoolState after(List<Job> earlier, Change arrival, List<JobId> leaving) {
         PoolState trial = fullCopy();
         leaving.forEach(id -> trial.apply(new Change.JobLeft(id)));
+        if (!earlier.isEmpty()) {
+            earlier.forEach(other -> trial.apply(new Change.JobQueued(other)));
+            Scheduler.decide(trial).forEach(trial::apply);
+        }
         trial.apply(arrival);
         Scheduler.decide(trial).forEach(trial::apply);
         return trial;

@@ -8,8 +8,9 @@ import dev.weft.contracts.jobs.JobSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the forecast service, at {@link #PATH}, for the estimate that a job would get now. Nothing is stored. */
-public record EstimateQuery(String pool, String user, JobSpec spec) {
+/** Asks the forecast service, at {@link #PATH}, for the estimate that a job would get now. Nothing is stored. {@code pools} is as in a submission. */
+public record EstimateQuery(
+        String pool, String user, JobSpec spec, @Nullable List<String> pools) {
     public static final String PATH = "/internal/estimates";
 
     public EstimateQuery {

@@ -8,6 +8,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.jobs.Submitter;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param found true if only a host vouches for the job. A host could make one up, so it is followed to the end of what has
  *     been launched, and gets no secret and no further attempt.
  * @param array its place in its array, if it has one
+ * @param pools for a job that names {@code queues}, their pools in that order. Its owner's figure is for the first.
  */
 public record JobSubmitted(
         String pool,
@@ -30,7 +32,8 @@ public record JobSubmitted(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant releasedAt,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean byAdmin,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean found,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable JobArray array)
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable JobArray array,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> pools)
         implements PoolMessage.ToAllocator {
     public JobSubmitted {
         requireNonNull(pool, "pool");
@@ -55,11 +58,20 @@ public record JobSubmitted(
             JobSpec spec,
             @Nullable Instant releasedAt,
             @Nullable Boolean byAdmin) {
-        this(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, null, null);
+        this(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, null, null, null);
     }
 
     public JobSubmitted in(@Nullable JobArray place) {
-        return new JobSubmitted(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, found, place);
+        return new JobSubmitted(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, found, place, pools);
+    }
+
+    public JobSubmitted in(String otherPool, JobSpec there) {
+        return new JobSubmitted(
+                otherPool, jobId, user, runAs, submittedAt, there, releasedAt, byAdmin, found, array, pools);
+    }
+
+    public JobSubmitted among(List<String> named) {
+        return new JobSubmitted(pool, jobId, user, runAs, submittedAt, spec, releasedAt, byAdmin, found, array, named);
     }
 
     /** A job that was submitted after the backup that the stack was restored from, as its host describes it. */
@@ -74,6 +86,7 @@ public record JobSubmitted(
                 null,
                 false,
                 true,
+                null,
                 null);
     }
 

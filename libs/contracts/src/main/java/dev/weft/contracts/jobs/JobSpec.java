@@ -27,6 +27,12 @@ public record JobSpec(
         @ApiField("Where the job waits. If absent, the token's defaultQueue, or else default.") @Format(NAME)
         String queue,
 
+        @ApiField(
+                value = "Several queues, in place of queue. The job goes to the one where it should start first.",
+                expected = "an array of queues' names")
+        @Bounds(max = 8)
+        List<@Format(NAME) String> queues,
+
         @ApiField("Your own tags.") Map<@Format(NAME) String, @Format(TEXT) String> labels,
 
         @ApiField("What drives the job's cost: " + Features.NAMES + ".")
@@ -43,6 +49,7 @@ public record JobSpec(
     public JobSpec {
         requireNonNull(type, "type");
         requireNonNull(queue, "queue");
+        queues = List.copyOf(requireNonNullElse(queues, List.of()));
         name = requireNonNullElseGet(name, launch::defaultJobName);
         ports = List.copyOf(requireNonNullElse(ports, List.of()));
     }
@@ -52,11 +59,14 @@ public record JobSpec(
         if (policy.idleTimeout() != null && resources.isCpuJob()) {
             throw given.child("idleTimeout")
                     .invalid("cannot be given for a CPU job, which has no GPUs: give it a noOutputTimeout instead");
+        } else if (!queues.isEmpty() && given.child("queue").isPresent()) {
+            throw given.child("queues").invalid("cannot be given beside queue: name one queue, or several");
         }
         return new JobSpec(
                 name,
                 type,
-                queue,
+                queues.isEmpty() ? queue : queues.get(0),
+                queues.stream().distinct().toList(),
                 labels,
                 Features.read(given.child("features"), type),
                 launch,
@@ -65,11 +75,15 @@ public record JobSpec(
                 ports);
     }
 
+    public JobSpec inQueue(String chosen) {
+        return new JobSpec(name, type, chosen, queues, labels, features, launch, resources, policy, ports);
+    }
+
     public JobSpec with(LaunchSpec changed) {
-        return new JobSpec(name, type, queue, labels, features, changed, resources, policy, ports);
+        return new JobSpec(name, type, queue, queues, labels, features, changed, resources, policy, ports);
     }
 
     public JobSpec with(PolicySpec changed) {
-        return new JobSpec(name, type, queue, labels, features, launch, resources, changed, ports);
+        return new JobSpec(name, type, queue, queues, labels, features, launch, resources, changed, ports);
     }
 }

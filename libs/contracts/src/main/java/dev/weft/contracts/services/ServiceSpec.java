@@ -145,6 +145,7 @@ public record ServiceSpec(
                 service,
                 JobType.BATCH_INFERENCE,
                 queue,
+                List.of(),
                 Map.of(),
                 Map.of(),
                 launch,

@@ -45,6 +45,11 @@ public final class CostModel {
                 .filter(hours -> hours > 0 && Double.isFinite(hours));
     }
 
+    /** How many times as long the task takes on {@code gpu} as on {@code other}, by their published peaks. */
+    public static double slowdown(Task task, GpuSpeed gpu, GpuSpeed other) {
+        return limitingSpeed(task, other) / limitingSpeed(task, gpu);
+    }
+
     /** The amounts that the time grows with. The first is overhead, which does not depend on the model's size. */
     private static double[] drivers(Task task) {
         double size = task.parametersB();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.weft.forecasting.hours.Prediction.MatchLevel;
 import dev.weft.forecasting.hours.ReferenceFigure.Group;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -64,6 +65,25 @@ public final class GpuHourEstimator {
                 histories.put(group.key(), history.with(log - group.logUnit(), counted));
             }
         }
+    }
+
+    /**
+     * Also asks the histories of the job's other pools. Their answer is taken, scaled to this pool's GPUs, only if it
+     * rests on more similar jobs than this pool has run, since a ratio of published peaks is no measurement.
+     */
+    public Prediction predict(Workload job, Function<String, RunHistories> historiesOfPool) {
+        Prediction best = predict(job);
+        for (Workload.OtherPool pool : requireNonNullElse(job.otherPools(), List.<Workload.OtherPool>of())) {
+            Prediction there = new GpuHourEstimator(historiesOfPool.apply(pool.name())).predict(job.in(pool));
+            if (there.matchLevel().compareTo(best.matchLevel()) < 0) {
+                best = new Prediction(
+                        there.curve().stream()
+                                .map(hours -> hours * pool.hoursHere())
+                                .toList(),
+                        there.matchLevel());
+            }
+        }
+        return best;
     }
 
     public Prediction predict(Workload job) {
