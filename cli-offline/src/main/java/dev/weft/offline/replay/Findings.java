@@ -1,16 +1,19 @@
 package dev.weft.offline.replay;
 
 import dev.weft.simulator.replay.Cluster;
+import dev.weft.simulator.replay.DeadlineScore;
 import dev.weft.simulator.replay.Demand;
 import dev.weft.simulator.replay.ReplayPolicy;
 import dev.weft.simulator.replay.ReplayScore;
 import dev.weft.simulator.report.ReplayOutcome;
 import dev.weft.simulator.trace.Trace;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A replay beside its baselines and the real waits, in the words that the table and the report share. */
 final class Findings {
@@ -29,9 +32,19 @@ final class Findings {
                 scores.add(String.format(Locale.ROOT, "%.3f%%", score.shortfallPercent()));
                 scores.add(String.format(Locale.ROOT, "%.1f%%", score.worstHourShortfallPercent()));
             }
+            DeadlineScore deadlines = score.deadlines();
+            if (deadlines != null) {
+                scores.add(String.format(Locale.ROOT, "%,d", deadlines.deadlinesMet()));
+                scores.add(String.format(Locale.ROOT, "%,d", deadlines.deadlinesMissed()));
+                scores.add(
+                        deadlines.otherJobsMeanDelayHours() == null ? "-" : hours(deadlines.otherJobsMeanDelayHours()));
+            }
             return scores;
         }
     }
+
+    static final List<String> RISK_HEADINGS =
+            List.of("Deadline risk at submission", "Jobs", "Expected to miss", "Missed");
 
     private final Trace trace;
     private final Cluster cluster;
@@ -61,7 +74,35 @@ final class Findings {
         if (cluster.service() != null) {
             headings.addAll(List.of("Shortfall", "Worst hour"));
         }
+        if (cluster.deadlines().percent() > 0) {
+            headings.addAll(List.of("Deadlines met", "Missed", "Others' mean"));
+        }
         return headings;
+    }
+
+    /** By the key of each entry. Empty without deadlines. */
+    Map<String, Integer> deadlinesMissedBy() {
+        Map<String, Integer> missed = new LinkedHashMap<>();
+        for (Entry entry : entries) {
+            Optional.ofNullable(entry.outcome().score().deadlines())
+                    .ifPresent(deadlines -> missed.put(entry.key(), deadlines.deadlinesMissed()));
+        }
+        return missed;
+    }
+
+    /** A row under {@link #RISK_HEADINGS} for each band of risk that had jobs. Empty unless Weft was given deadlines. */
+    List<List<String>> riskRows() {
+        return entries.stream()
+                .flatMap(entry -> Stream.ofNullable(entry.outcome().score().deadlines()))
+                .flatMap(deadlines -> Stream.ofNullable(deadlines.deadlineRiskCalibration()))
+                .flatMap(List::stream)
+                .filter(band -> band.jobs() > 0)
+                .map(band -> List.of(
+                        String.format(Locale.ROOT, "%.0f%% to %.0f%%", 100 * band.from(), 100 * band.to()),
+                        String.format(Locale.ROOT, "%,d", band.jobs()),
+                        String.format(Locale.ROOT, "%,.1f", band.expectedMissed()),
+                        String.format(Locale.ROOT, "%,d", band.missed())))
+                .toList();
     }
 
     String headline() {
@@ -69,6 +110,9 @@ final class Findings {
         return count(entries.get(0).outcome().score().jobs(), "job")
                 + " on %dx%d GPUs".formatted(cluster.hosts(), cluster.gpusPerHost())
                 + (cluster.spotPercent() > 0 ? ", about " + cluster.spotPercent() + "% of them spot" : "")
+                + (cluster.deadlines().percent() > 0
+                        ? ", about " + cluster.deadlines().percent() + "% with a deadline"
+                        : "")
                 + (service == null ? "" : ", beside a service that peaks at " + count(service.peak(), "GPU"));
     }
 

@@ -1,5 +1,7 @@
 package dev.weft.offline.replay;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.HostShape;
 import dev.weft.client.console.Output;
@@ -7,6 +9,7 @@ import dev.weft.client.console.OutputFile;
 import dev.weft.client.console.TimeZoneOption;
 import dev.weft.contracts.input.BadInputException;
 import dev.weft.simulator.replay.Cluster;
+import dev.weft.simulator.replay.ReplayDeadlines;
 import dev.weft.simulator.replay.ReplayPolicy;
 import dev.weft.simulator.replay.ReplaySchedule;
 import dev.weft.simulator.replay.ReplayScore;
@@ -59,6 +62,14 @@ public final class ReplayCommand implements Runnable {
     private int spotPercent;
 
     @Option(
+            names = "--deadlines",
+            paramLabel = "PERCENT",
+            description =
+                    "Give this share of the jobs an owner's estimate and a deadline, and count those that are met."
+                            + " Default: 0.")
+    private int deadlinePercent;
+
+    @Option(
             names = "--service",
             paramLabel = "TRAFFIC:PEAK",
             description = "Also run a service on this traffic file, whose busiest row needs PEAK GPUs.")
@@ -105,9 +116,8 @@ public final class ReplayCommand implements Runnable {
 
     @Override
     public void run() {
-        if (spotPercent < 0 || spotPercent > 100) {
-            throw CommandException.badInput("--spot must be from 0 to 100, not " + spotPercent);
-        }
+        checkPercent("--spot", spotPercent);
+        checkPercent("--deadlines", deadlinePercent);
         if (policy == ReplayPolicy.DAILY && service == null) {
             throw CommandException.badInput("--policy daily reserves a service's peaks, so it needs --service");
         }
@@ -129,22 +139,39 @@ public final class ReplayCommand implements Runnable {
                 served.map(option ->
                                 option.read(TimeZoneOption.named(zone), values, shape.hosts() * shape.gpusPerHost()))
                         .map(lending::applyTo)
-                        .orElse(null));
+                        .orElse(null),
+                new ReplayDeadlines(deadlinePercent));
         try {
             Trace trace = TraceReader.read(
                     file, new ReadOptions(partitions, TimeZoneOption.named(zone), columns, cluster.gpus()));
             ReplaySchedule schedule = replay(trace, cluster, policy);
             scheduleTo.ifPresent(to -> to.write(schedule::writeCsv));
-            // The scores alone need no baselines.
-            Optional<Findings> findings =
-                    output.isJson() && reportTo.isEmpty() ? Optional.empty() : Optional.of(compare(trace, schedule));
+            // The scores alone need no baselines, but missed deadlines are always given beside theirs.
+            Optional<Findings> findings = output.isJson() && reportTo.isEmpty() && deadlinePercent == 0
+                    ? Optional.empty()
+                    : Optional.of(compare(trace, schedule));
             reportTo.ifPresent(to -> to.write(out -> out.write(Report.html(source(), findings.orElseThrow()))));
-            output.print(ReplayScore.of(schedule), out -> ReplaySummary.print(findings.orElseThrow(), out));
+            output.print(
+                    new Scores(
+                            ReplayScore.of(schedule),
+                            findings.map(Findings::deadlinesMissedBy).orElse(Map.of())),
+                    out -> ReplaySummary.print(findings.orElseThrow(), out));
             if (output.isJson()) {
                 ReplaySummary.printReading(trace, trace.notes(), output.err());
             }
         } catch (BadInputException refusal) {
             throw CommandException.badFile(file, refusal);
+        }
+    }
+
+    /** What {@code --json} prints. */
+    record Scores(
+            @JsonUnwrapped ReplayScore score,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, Integer> deadlinesMissedBy) {}
+
+    private static void checkPercent(String option, int percent) {
+        if (percent < 0 || percent > 100) {
+            throw CommandException.badInput(option + " must be from 0 to 100, not " + percent);
         }
     }
 

@@ -14,10 +14,7 @@ final class ReplaySummary {
 
     static void print(Findings findings, PrintWriter out) {
         out.println(findings.headline());
-        var table = new Table()
-                .row(findings.scoreHeadings().stream()
-                        .map(heading -> heading.toUpperCase(Locale.ROOT))
-                        .toArray());
+        Table table = under(findings.scoreHeadings());
         for (Findings.Entry entry : findings.entries()) {
             table.row(Stream.concat(entry.scores().stream(), Stream.of(entry.meaning()))
                     .toArray());
@@ -27,7 +24,20 @@ final class ReplaySummary {
             out.println();
             out.println(held);
         });
+        if (!findings.riskRows().isEmpty()) {
+            out.println();
+            Table risks = under(Findings.RISK_HEADINGS);
+            findings.riskRows().forEach(row -> risks.row(row.toArray()));
+            risks.print(out);
+        }
         printReading(findings.trace(), findings.notes(), out);
+    }
+
+    private static Table under(List<String> headings) {
+        return new Table()
+                .row(headings.stream()
+                        .map(heading -> heading.toUpperCase(Locale.ROOT))
+                        .toArray());
     }
 
     /** The rows that were left out, and the notes. */

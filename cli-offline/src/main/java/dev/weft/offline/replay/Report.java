@@ -60,6 +60,7 @@ final class Report {
         var report = new Report(findings);
         report.title(source);
         report.scores();
+        report.deadlineRisks();
         report.plots();
         report.reading();
         return HEAD + report.page + "</html>\n";
@@ -90,6 +91,21 @@ final class Report {
                 + " alike and always up, and knows nothing of a site's limits, CPUs or memory, which real waits"
                 + " include.</p>");
         findings.notes().forEach(note -> page.add("<p><strong>Note.</strong> %s</p>", note));
+    }
+
+    private void deadlineRisks() {
+        if (findings.riskRows().isEmpty()) {
+            return;
+        }
+        page.add("<h2>Deadline risk</h2><div class=\"scroll\"><table><tr>");
+        Findings.RISK_HEADINGS.forEach(heading -> page.add("<th>%s</th>", heading));
+        for (List<String> row : findings.riskRows()) {
+            page.add("</tr><tr>");
+            row.forEach(cell -> page.add("<td>%s</td>", cell));
+        }
+        page.add("</tr></table></div>");
+        page.add("<p>The deadlines are made up: three times an owner's estimate, plus two hours. The jobs that were"
+                + " expected to miss are the sum of the risks that Weft gave at submission.</p>");
     }
 
     private void plots() {

@@ -174,6 +174,7 @@ class ReplayCommandTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             --spot      | 101            | --spot must be from 0 to 100
+            --deadlines | -1             | --deadlines must be from 0 to 100
             --policy    | daily          | --policy daily reserves a service's peaks, so it needs --service
             --shortfall-budget | 0.5     | --shortfall-budget is a setting of a service, so it needs --service
             --strict    | --json         | --strict is a setting of a service, so it needs --service
@@ -184,6 +185,34 @@ class ReplayCommandTest {
     void aBadOptionGetsOneLine(String option, String value, String message) {
         assertThat(replay(TRACE, "--hosts", "4x8", option, value)).isEqualTo(2);
         assertThat(terminal.err.toString()).hasLineCount(1).contains(message);
+    }
+
+    @Test
+    void deadlinesAreCountedBesideTheBaselinesInJsonAndInTheReport() throws IOException {
+        Path report = folder.resolve("report.html");
+        assertThat(replay(TRACE, "--hosts", "4x8", "--deadlines", "20", "--json", "--report", report.toString()))
+                .isZero();
+
+        var scores = Json.MAPPER.readTree(terminal.out.toString());
+        int missed = scores.get("deadlinesMissed").asInt();
+        assertThat(scores.get("deadlinesMet").asInt() + missed)
+                .isEqualTo(scores.get("deadlines").asInt())
+                .isPositive();
+        assertThat(scores.get("deadlinesMissedBy").propertyNames()).containsExactly("fast", "fifo", "backfill");
+        assertThat(scores.get("deadlinesMissedBy").get("fifo").asInt()).isGreaterThan(missed);
+        assertThat(scores.get("otherJobsMeanDelayHours").asDouble()).isPositive();
+        assertThat(scores.get("deadlineRiskCalibration")
+                        .valueStream()
+                        .mapToInt(band -> band.get("jobs").asInt())
+                        .sum())
+                .isEqualTo(scores.get("deadlines").asInt());
+        assertThat(Files.readString(report)).contains("<th>Deadlines met</th>", "<th>Expected to miss</th>");
+    }
+
+    @Test
+    void theTableHasTheDeadlinesAndTheirRisks() {
+        assertThat(replay(TRACE, "--hosts", "4x8", "--deadlines", "20")).isZero();
+        assertThat(terminal.out.toString()).contains("about 20% with a deadline", "DEADLINES MET", "EXPECTED TO MISS");
     }
 
     @Test

@@ -16,17 +16,23 @@ import org.jspecify.annotations.Nullable;
  *
  * @param spotPercent about this share of the jobs are spot jobs that save when asked
  * @param service the inference service that shares it, if any
+ * @param deadlines which jobs have a deadline
  */
 public record Cluster(
         int hosts,
         int gpusPerHost,
         int spotPercent,
-        @Nullable Demand service) {
+        @Nullable Demand service,
+        ReplayDeadlines deadlines) {
     /** A stop costs this long to save, and the next start as long to restore, with the GPUs held. */
     static final long SAVE_SECONDS = 60;
 
     public Cluster(int hosts, int gpusPerHost, int spotPercent) {
         this(hosts, gpusPerHost, spotPercent, null);
+    }
+
+    public Cluster(int hosts, int gpusPerHost, int spotPercent, @Nullable Demand service) {
+        this(hosts, gpusPerHost, spotPercent, service, ReplayDeadlines.NONE);
     }
 
     public int gpus() {
@@ -75,9 +81,13 @@ public record Cluster(
 
     /** Chosen by a hash of the job's id, so that the same jobs are spot in every replay. */
     boolean isSpot(TraceJob job) {
+        return crc(job.id()) % 100 < spotPercent;
+    }
+
+    static long crc(String text) {
         var crc = new CRC32();
-        crc.update(job.id().getBytes(StandardCharsets.UTF_8));
-        return crc.getValue() % 100 < spotPercent;
+        crc.update(text.getBytes(StandardCharsets.UTF_8));
+        return crc.getValue();
     }
 
     /** The jobs that are replayed: with a service, those submitted before it ends. Each must fit beside its peak. */

@@ -110,6 +110,7 @@ final class Replay {
             if ((scaled || now == event || now == idleCycle) && pool.backlog().size() > 0) {
                 Scheduler.decide(pool).forEach(this::apply);
                 estimates.recordLatestStarts(arrived, pool);
+                estimates.recordDeadlineRisks(arrived, pool, Instant.ofEpochSecond(now));
                 lastCycle = now;
             }
             progress.accept(submitted - active.size());
@@ -146,7 +147,10 @@ final class Replay {
                 estimates.submitted(job),
                 cluster.timeLimit(job),
                 EarlierAttempts.none(at),
-                Set.of())));
+                Set.of(),
+                cluster.deadlines().has(job)
+                        ? Instant.ofEpochSecond(cluster.deadlines().finishBy(job))
+                        : null)));
         return arrived.id;
     }
 

@@ -9,12 +9,15 @@ import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.RunHistories;
 import dev.weft.forecasting.hours.Workload;
 import dev.weft.scheduling.model.GpuRange;
+import dev.weft.scheduling.outlook.DeadlineRisk;
+import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.outlook.StartEstimator;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
 import dev.weft.scheduling.pool.Times;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.pool.WorkEstimate;
 import dev.weft.simulator.trace.TraceJob;
 import java.time.Duration;
@@ -22,6 +25,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 
 /**
  * Stands in for the forecast service in a replay, using the real estimator, and counts how often its predictions held.
@@ -34,6 +38,7 @@ final class ReplayEstimator {
     private final GpuHourEstimator estimator = new GpuHourEstimator(RunHistories.inMemory());
     private final EstimateRenewal<JobId> renewal = new EstimateRenewal<>();
     private final Map<JobId, Instant> latestStarts = new HashMap<>();
+    private final Map<String, Double> deadlineRisks = new HashMap<>();
     private int jobs;
     private int withinP90;
     private int waited;
@@ -62,6 +67,22 @@ final class ReplayEstimator {
         }
     }
 
+    /** Notes the {@code deadlineRisk} of each of these new jobs that has a deadline. */
+    void recordDeadlineRisks(List<JobId> arrived, PoolState pool, Instant now) {
+        Projection outlook = null;
+        for (JobId id : arrived) {
+            WaitingLine.Place place = pool.backlog().place(id);
+            OptionalDouble risk = OptionalDouble.empty();
+            if (place == null) {
+                risk = DeadlineRisk.of(requireNonNull(pool.inventory().run(id)), now);
+            } else if (place.job().finishBy() != null) {
+                outlook = outlook == null ? Projection.rough(pool) : outlook;
+                risk = outlook.deadlineRisk(place, false);
+            }
+            risk.ifPresent(chance -> deadlineRisks.put(id.value(), chance));
+        }
+    }
+
     void started(JobId job, Instant at) {
         renewal.left(job);
         Instant latest = latestStarts.remove(job);
@@ -87,7 +108,7 @@ final class ReplayEstimator {
 
     ReplaySchedule.PredictionAccuracy accuracy() {
         return new ReplaySchedule.PredictionAccuracy(
-                100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited);
+                100.0 * withinP90 / jobs, waited == 0 ? null : 100.0 * inTime / waited, deadlineRisks);
     }
 
     private double gpuHours(TraceJob job) {
@@ -102,7 +123,9 @@ final class ReplayEstimator {
                 job.userOrQueue(),
                 job.name(),
                 gpus.min(),
-                null,
+                cluster.deadlines().has(job)
+                        ? cluster.deadlines().estimate(job) / Times.SECONDS_PER_HOUR * cluster.width(job)
+                        : null,
                 null,
                 DEFAULT_HOURS * gpus.min(),
                 limit == null ? null : Times.hours(limit) * gpus.max());

@@ -39,9 +39,9 @@ public record ReplaySchedule(
 
     /**
      * The percentage of jobs that stayed within the p90 of their first estimate, and of waiting jobs that started by
-     * their first latest start.
+     * their first latest start. {@code deadlineRisks} has each deadline's risk at submission, by the job's id.
      */
-    public record PredictionAccuracy(double p90, @Nullable Double latestStart) {}
+    public record PredictionAccuracy(double p90, @Nullable Double latestStart, Map<String, Double> deadlineRisks) {}
 
     /** For a policy that makes no predictions. */
     public ReplaySchedule(Cluster cluster, List<Entry> entries, List<Replica> replicas) {

@@ -1,6 +1,7 @@
 package dev.weft.simulator.replay;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.weft.scheduling.model.Score;
 import dev.weft.scheduling.pool.Times;
 import dev.weft.simulator.trace.TraceJob;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param shortfallPercent of the service's demand, which no warm replica met; absent without a service
  * @param p90HeldPercent of the jobs, which used no more than the p90 of their first estimate; absent for a baseline
  * @param latestStartHeldPercent of the jobs that waited, which started by their first latest start; absent if none did
+ * @param deadlines absent without deadlines
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record ReplayScore(
@@ -28,7 +30,8 @@ public record ReplayScore(
         @Nullable Double worstHourShortfallPercent,
         double utilization,
         @Nullable Double p90HeldPercent,
-        @Nullable Double latestStartHeldPercent) {
+        @Nullable Double latestStartHeldPercent,
+        @JsonUnwrapped @Nullable DeadlineScore deadlines) {
     public static ReplayScore of(ReplaySchedule schedule) {
         Map<TraceJob, Long> byJob = schedule.delays();
         long[] delays =
@@ -51,7 +54,8 @@ public record ReplayScore(
                 coverage == null ? null : Score.rounded(coverage.worstHourShortfallPercent(), 1),
                 Score.rounded(utilization(schedule, coverage == null ? 0 : coverage.gpuSecondsMet()), 2),
                 accuracy == null ? null : Score.rounded(accuracy.p90(), 1),
-                accuracy == null || accuracy.latestStart() == null ? null : Score.rounded(accuracy.latestStart(), 1));
+                accuracy == null || accuracy.latestStart() == null ? null : Score.rounded(accuracy.latestStart(), 1),
+                DeadlineScore.of(schedule, byJob));
     }
 
     private static double hours(double seconds, int decimals) {

@@ -56,7 +56,7 @@ class ReplayTest {
         schedule.writeCsv(csv);
         assertThat(csv).hasToString("owner,start_s,end_s,gpus\na,0,3600,0\n\"b,2\",3600,7200,0-23\nc,7200,7800,0-1\n");
         assertThat(ReplayScore.of(schedule))
-                .isEqualTo(new ReplayScore(3, 0.722, 1.17, 1.17, 1.0, null, null, 4.17, null, null));
+                .isEqualTo(new ReplayScore(3, 0.722, 1.17, 1.17, 1.0, null, null, 4.17, null, null, null));
     }
 
     @Test

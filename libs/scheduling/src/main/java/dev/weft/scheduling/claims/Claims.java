@@ -65,7 +65,7 @@ public final class Claims {
             boolean wanted = claim != null
                     || (!check.shares().isOverShare(queue)
                             && (planned == null || !planned.firm())
-                            && (isHeld(senior) || check.check(job) instanceof FitResult.Obstacle));
+                            && (isHeld(senior) || isBlocked(job)));
             // With no free GPU and no spot job to preempt, nothing can start, so the search for a better block is
             // skipped.
             boolean stays = claim != null
@@ -81,6 +81,11 @@ public final class Claims {
         });
     }
 
+    /** A job that is refused only for another's deadline makes no claim, since a claim would let it pass. */
+    private boolean isBlocked(Job job) {
+        return check.check(job) instanceof FitResult.Obstacle obstacle && obstacle.kind() != FitResult.Kind.DEADLINE;
+    }
+
     /**
      * The job that should hold each queue's claim. The present holder loses it only to a job of higher rank: otherwise
      * each older job that is preempted and queued again would take the GPUs that it has collected.
@@ -89,7 +94,8 @@ public final class Claims {
         Map<String, WaitingLine.Place> seniors = new TreeMap<>();
         Consumer<WaitingLine.Place> offer =
                 place -> seniors.merge(place.job().queue(), place, (one, other) -> isSenior(one, other) ? one : other);
-        Predicate<WaitingLine.Place> mightBeSenior = place -> couldStarve(place.job())
+        Predicate<WaitingLine.Place> mightBeSenior = place -> !place.isYielding()
+                && couldStarve(place.job())
                 && isSenior(place, seniors.get(place.job().queue()));
         for (WaitingLine line : draft.pool().backlog().lines()) {
             if (mightBeSenior.test(line.bySeniority().iterator().next())) {
@@ -118,7 +124,7 @@ public final class Claims {
         return other == null
                 || (rank(one) != rank(other)
                         ? rank(one) > rank(other)
-                        : WaitingLine.BY_SENIORITY.compare(one, other) < 0);
+                        : check.shares().compareSeniority(one, other) < 0);
     }
 
     /**
@@ -126,7 +132,9 @@ public final class Claims {
      * is at their cap ranks below all others.
      */
     private int rank(WaitingLine.Place place) {
-        return 2 * place.band() - (isHeld(place) ? 1 : 0) + (draft.isAtUserCap(place.job()) ? Integer.MIN_VALUE : 0);
+        return 2 * check.shares().bandForClaims(place)
+                - (isHeld(place) ? 1 : 0)
+                + (draft.isAtUserCap(place.job()) ? Integer.MIN_VALUE : 0);
     }
 
     /**

@@ -76,6 +76,7 @@ final class CpuJobStarter {
                 .thenComparingDouble(turn -> usage(turn.job().queue())
                         / draft.pool().queue(turn.job().queue()).weight())
                 .thenComparingDouble(turn -> usage(turn.job().owner()))
+                .thenComparing(Turn::place, WaitingLine.BY_DEADLINE)
                 .thenComparing(Turn::place, WaitingLine.BY_SENIORITY);
         for (turns.sort(order); !turns.isEmpty(); ) {
             Turn turn = turns.remove(0);

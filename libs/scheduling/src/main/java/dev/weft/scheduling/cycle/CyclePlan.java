@@ -129,7 +129,7 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
                 .filter(held -> check.couldStart(held.job()))
                 .forEach(held -> front.add(
                         (int) front.stream()
-                                .takeWhile(place -> place.band() >= held.band())
+                                .takeWhile(place -> shares.bandForClaims(place) >= held.band())
                                 .count(),
                         held));
         return front;
@@ -212,12 +212,18 @@ record CyclePlan(boolean reordered, Map<String, Block> replicas) {
         boolean needsItsClaim = job.needs().reservesResources()
                 && !draft.pool().backlog().cpuLines().isEmpty();
         return !place.isRaised()
+                && !place.hasOpenDeadline()
                 && !needsItsClaim
                 && !needsGuaranteeNow(job, draft)
                 && (draft.sizes().contiguous()
                         || IntStream.of(job.gpus().widths())
                                 .noneMatch(
                                         width -> draft.blockFinder(job, width).fitsOnlyScattered(draft.free())));
+    }
+
+    /** The planner knows no deadlines, so only a job that yields anyway may lose its turn to a better plan. */
+    static boolean isPressedForTime(WaitingLine.Place place) {
+        return place.hasOpenDeadline() && !place.isYielding();
     }
 
     /**

@@ -40,6 +40,9 @@ final class JobStarter {
     private CyclePlan cyclePlan = CyclePlan.NONE;
     private int rounds;
 
+    /** How many jobs had been booked when the round first refused one for a deadline, whose job may start later in it. */
+    private int bookedAtDeadlineRefusal;
+
     JobStarter(Draft draft, FitCheck check, Preemption preemption) {
         this.draft = draft;
         this.check = check;
@@ -84,7 +87,7 @@ final class JobStarter {
     }
 
     /**
-     * Goes through the waiting jobs, and repeats that if a claim or a service has released GPUs meanwhile. If a start
+     * Goes through the waiting jobs, and repeats that if a claim, a deadline or a service has released GPUs meanwhile. If a start
      * that was planned for now could not be made, the later firm starts may depend on it, so the plan is dropped and
      * the jobs are tried again without it.
      */
@@ -95,6 +98,7 @@ final class JobStarter {
             int released = draft.claimReleases();
             int fractions = draft.fractionStarts();
             tried.clear();
+            bookedAtDeadlineRefusal = Integer.MAX_VALUE;
             tryJobsInOrder();
             for (Claim claim : List.copyOf(draft.claims().values())) {
                 if (!draft.isDeferred(claim.job()) && draft.pool().held().get(claim.job()) == null) {
@@ -113,6 +117,7 @@ final class JobStarter {
                     || ((draft.freeCount() > 0 || draft.hasFractions())
                             && (draft.claimReleases() > released
                                     || draft.fractionStarts() > fractions
+                                    || draft.bookings().size() > bookedAtDeadlineRefusal
                                     || anyReplicaFits()
                                     || anyClaimantFitsOnASharedHost()
                                     || check.renewFixedBlocks())
@@ -152,13 +157,14 @@ final class JobStarter {
                     || (cyclePlan.reordered()
                             && planned != null
                             && planned.at().isAfter(draft.now())
+                            && !CyclePlan.isPressedForTime(place)
                             && !CyclePlan.needsGuaranteeNow(place.job(), draft))) {
                 postponed.add(place);
                 continue;
             }
             startClaimantsBefore(place.job());
             FitResult verdict = draft.isWaiting(place.job().id()) ? tryToStart(place) : null;
-            if (verdict instanceof FitResult.Obstacle obstacle && !preemption.makeRoom(place)) {
+            if (verdict instanceof FitResult.Obstacle obstacle && !makeRoom(place, obstacle)) {
                 if (mayAShorterOneStart(place.job(), obstacle)) {
                     order.skipIdenticalJobs();
                 } else {
@@ -166,9 +172,16 @@ final class JobStarter {
                 }
             }
         }
-        postponed.stream()
-                .filter(place -> draft.isWaiting(place.job().id()) && tryToStart(place) instanceof FitResult.Obstacle)
-                .forEach(preemption::makeRoom);
+        for (WaitingLine.Place place : postponed) {
+            if (draft.isWaiting(place.job().id()) && tryToStart(place) instanceof FitResult.Obstacle obstacle) {
+                makeRoom(place, obstacle);
+            }
+        }
+    }
+
+    /** A job that yields stops no other, and neither does one that may not have the GPUs that are free already. */
+    private boolean makeRoom(WaitingLine.Place place, FitResult.Obstacle obstacle) {
+        return !place.isYielding() && obstacle.kind() != FitResult.Kind.DEADLINE && preemption.makeRoom(place);
     }
 
     /** Tries each claimant whose claim would hold {@code job} back, so that the claimant gets the GPUs first. */
@@ -223,6 +236,9 @@ final class JobStarter {
             if (claimed) {
                 claims.renew();
             }
+        } else if (verdict instanceof FitResult.Obstacle obstacle && obstacle.kind() == FitResult.Kind.DEADLINE) {
+            bookedAtDeadlineRefusal =
+                    Math.min(bookedAtDeadlineRefusal, draft.bookings().size());
         }
         return verdict;
     }

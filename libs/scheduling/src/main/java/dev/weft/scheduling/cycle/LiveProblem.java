@@ -174,7 +174,7 @@ public final class LiveProblem {
         int band = 1;
         for (int index = demands.length - 1; index >= 0; index--) {
             Job job = front.get(index).job();
-            band = Math.max(band, front.get(index).band());
+            band = Math.max(band, check.shares().bandForClaims(front.get(index)));
             int least = check.placement().narrowest(job).orElseThrow();
             int earliest = steps(draft.pool().held().hoursToRelease(job.id(), draft.pool(), now));
             int most = Math.max(

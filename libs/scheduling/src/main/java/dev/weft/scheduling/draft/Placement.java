@@ -6,6 +6,7 @@ import dev.weft.scheduling.pool.Host;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Needs;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.WaitingLine;
 import dev.weft.scheduling.pool.WorkEstimate;
 import java.util.HashMap;
 import java.util.List;
@@ -71,14 +72,27 @@ public final class Placement {
         return gpus;
     }
 
-    /** The job's narrowest width that the working GPUs could hold if nothing were running. */
+    /**
+     * The job's narrowest width that the working GPUs could hold if nothing were running, and that its deadline allows.
+     */
     public OptionalInt narrowest(Job job) {
-        return narrowest.computeIfAbsent(job.needs(), needs -> {
-            GpuSet working = onSuitableHosts(needs, draft.working());
-            return IntStream.of(needs.gpus().widths())
-                    .filter(width -> draft.blockFinder(job, width).fits(working))
-                    .findFirst();
-        });
+        WaitingLine.Place place = job.gpus().min() == job.gpus().max() ? null : draft.place(job.id());
+        if (place != null
+                && place.deadline() != null
+                && place.deadline().width() > job.gpus().min()) {
+            OptionalInt inTime = narrowestFrom(place.deadline().width(), job);
+            if (inTime.isPresent()) {
+                return inTime;
+            }
+        }
+        return narrowest.computeIfAbsent(job.needs(), needs -> narrowestFrom(0, job));
+    }
+
+    private OptionalInt narrowestFrom(int least, Job job) {
+        GpuSet working = onSuitableHosts(job.needs(), draft.working());
+        return IntStream.of(job.gpus().widths())
+                .filter(width -> width >= least && draft.blockFinder(job, width).fits(working))
+                .findFirst();
     }
 
     /** The fewest GPUs that the job could hold at this width. An exclusive job holds the smallest host that fits. */

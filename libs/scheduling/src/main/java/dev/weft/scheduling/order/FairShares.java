@@ -160,17 +160,47 @@ public final class FairShares {
     /**
      * The band with which a job is compared with the jobs of {@code other}. Ageing counts only while the job's owner is
      * within its share, or a long backlog would win that owner more than its share. Between queues, being within the
-     * share is itself worth one band.
+     * share is itself worth one band. An urgent deadline counts as ageing does.
      */
     public int band(WaitingLine.Place place, JobOwner other) {
         Job job = place.job();
-        if (job.owner().equals(other)) {
-            return place.band();
+        if (job.owner().equals(other) || place.isYielding()) {
+            return place.bandWithDeadline();
         }
-        int amongUsers = isOverShare(job.owner()) ? job.priority() : place.band();
+        int amongUsers = isOverShare(job.owner()) ? job.priority() : place.bandWithDeadline();
         return job.queue().equals(other.queue())
                 ? amongUsers
                 : isOverShare(job.queue()) ? job.priority() : amongUsers + 1;
+    }
+
+    /** Whether the job's deadline is urgent, and its queue and its user are both within their shares. */
+    public boolean isUrgentWithinShare(WaitingLine.Place place) {
+        return place.isUrgent()
+                && !isOverShare(place.job().queue())
+                && !isOverShare(place.job().owner());
+    }
+
+    /**
+     * The band by which a job gets a claim or passes one. An urgent claimant keeps it when the shares turn, or it would
+     * lose the GPUs that it has collected.
+     */
+    public int bandForClaims(WaitingLine.Place place) {
+        boolean counts = place.isYielding()
+                || isUrgentWithinShare(place)
+                || (place.isUrgent() && draft.claimOf(place.job()) != null);
+        return counts ? place.bandWithDeadline() : place.band();
+    }
+
+    /** {@link WaitingLine#BY_SENIORITY}, with deadlines counted. */
+    public int compareSeniority(WaitingLine.Place one, WaitingLine.Place other) {
+        if (one.deadline() == null && other.deadline() == null) {
+            return WaitingLine.BY_SENIORITY.compare(one, other);
+        }
+        int order = Integer.compare(bandForClaims(other), bandForClaims(one));
+        if (order == 0 && (isUrgentWithinShare(one) || isUrgentWithinShare(other))) {
+            order = WaitingLine.BY_DEADLINE.compare(one, other);
+        }
+        return order != 0 ? order : WaitingLine.BY_SENIORITY.compare(one, other);
     }
 
     /**

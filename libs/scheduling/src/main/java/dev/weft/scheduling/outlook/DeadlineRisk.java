@@ -2,9 +2,11 @@ package dev.weft.scheduling.outlook;
 
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Run;
+import dev.weft.scheduling.pool.SchedulerTuning;
 import dev.weft.scheduling.pool.Times;
 import java.time.Instant;
 import java.util.OptionalDouble;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The chance, from 0 to 1, that a job ends after its {@code finishBy}. Each method is empty for a job without one. For
@@ -35,18 +37,26 @@ public final class DeadlineRisk {
      * expected start as its median and the latest as its p90.
      */
     public static OptionalDouble of(Job job, int width, Projection.Start start, Instant now) {
+        return of(job, width, start, null, now);
+    }
+
+    /** With {@code reservedFor}, the wait ends by then, except with the risk that the reservation accepts. */
+    static OptionalDouble of(Job job, int width, Projection.Start start, @Nullable Instant reservedFor, Instant now) {
         if (job.finishBy() == null) {
             return OptionalDouble.empty();
         }
         double left = Times.hours(now, job.finishBy());
         double median = Times.hours(now, start.expected());
         double latest = Math.max(median, Times.hours(now, start.latest()));
+        double longest = reservedFor == null ? Double.POSITIVE_INFINITY : Times.hours(now, reservedFor);
         double risk = 0;
         double below = 0;
         for (int slice = -SLICES_EACH_SIDE; slice <= SLICES_EACH_SIDE; slice++) {
             double upTo = slice == SLICES_EACH_SIDE ? 1 : 1 / (1 + Math.exp(-(slice + 0.5) * SLICE_LOG_ODDS));
             double wait = waitAt(slice * SLICE_LOG_ODDS / LATEST_LOG_ODDS, median, latest);
-            risk += (upTo - below) * chanceOfNeedingOver(job, width, 0, left - wait);
+            double late = chanceOfNeedingOver(job, width, 0, left - Math.min(wait, longest));
+            double noRoom = wait >= longest ? SchedulerTuning.DEADLINE_ROOM_RISK : 0;
+            risk += (upTo - below) * (late + (1 - late) * noRoom);
             below = upTo;
         }
         return OptionalDouble.of(Math.min(1, risk));

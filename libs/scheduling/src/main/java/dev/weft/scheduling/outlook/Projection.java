@@ -273,9 +273,24 @@ public final class Projection {
         if (!job.finishBy().isAfter(from) || (narrowest == 0 && !job.isCpuOnly())) {
             return OptionalDouble.of(1);
         }
-        return start(place, orNeighbours)
-                .map(start -> DeadlineRisk.of(job, widths.getOrDefault(job.id(), narrowest), start, from))
+        return (job.isCpuOnly() ? startOfCpuJob(job) : start(place, orNeighbours))
+                .map(start -> DeadlineRisk.of(
+                        job,
+                        widths.getOrDefault(job.id(), narrowest),
+                        start,
+                        reservedStart(job.id(), start.expected()).orElse(null),
+                        from))
                 .orElse(OptionalDouble.empty());
+    }
+
+    /** CPU jobs are not lined up, so the range of a held one's start is that of its release. */
+    private Optional<Start> startOfCpuJob(Job job) {
+        JobId id = job.id();
+        return Optional.ofNullable(starts.get(id)).or(() -> likely.release(id)).map(expected -> {
+            Instant least = latestStart(id, job, expected);
+            return new Start(
+                    expected, latest.release(id).filter(least::isBefore).orElse(least));
+        });
     }
 
     /**
@@ -286,7 +301,16 @@ public final class Projection {
         Instant waitsFrom = Collections.max(List.of(from, job.submittedAt()));
         Instant least =
                 expected.plus(Times.ofHours(SchedulerTuning.OVERTAKING_ALLOWANCE * Times.hours(waitsFrom, expected)));
-        return latest.start(id).filter(least::isBefore).orElse(least);
+        Instant time = latest.start(id).filter(least::isBefore).orElse(least);
+        return reservedStart(id, expected).filter(time::isAfter).orElse(time);
+    }
+
+    /** When a deadline ends the job's wait, if even the pessimistic line-up keeps the start that it has booked. */
+    private Optional<Instant> reservedStart(JobId id, Instant expected) {
+        return latest.bookedStart(id)
+                .filter(booked ->
+                        latest.start(id).filter(time -> !time.isAfter(booked)).isPresent())
+                .map(booked -> Collections.max(List.of(booked, expected)));
     }
 
     /**

@@ -5,6 +5,7 @@ import dev.weft.scheduling.order.FairShares;
 import dev.weft.scheduling.order.JobOrder;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.DeadlineBooking;
 import dev.weft.scheduling.pool.GpuSet;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
@@ -55,15 +56,19 @@ public final class StartEstimator {
 
     private static final int CHARGES_PER_DOUBLING = 32;
 
+    /** A deadline can make jobs of one kind start at different widths. */
+    private record Request(WaitingLine.Kind kind, int width) {}
+
     private final Draft draft;
     private final FitCheck check;
     private final FairShares shares;
     private final JobOrder order;
+    private final DeadlineTurns deadlines;
     private final double quantile;
     private final Map<JobId, Double> starts = new HashMap<>();
     private final Map<WaitingLine.Kind, List<WaitingLine.Place>> lines = new HashMap<>();
     private final Map<JobId, Double> ends = new HashMap<>();
-    private final Map<Needs, Double> firstBlocks = new HashMap<>();
+    private final Map<Map.Entry<Needs, Integer>, Double> firstBlocks = new HashMap<>();
 
     /** For the pool and for each capped queue and user: when each GPU that it may use falls free, in hours from now. */
     private final Map<Object, PriorityQueue<Double>> freeTimes = new HashMap<>();
@@ -73,7 +78,7 @@ public final class StartEstimator {
     /** By queue, its services' peaks together. */
     private final Map<String, Integer> peaks = new HashMap<>();
 
-    private final Map<WaitingLine.Kind, JobProfile> profiles = new HashMap<>();
+    private final Map<Request, JobProfile> profiles = new HashMap<>();
     private final Map<JobOwner, Integer> uncharged = new HashMap<>();
 
     /**
@@ -97,6 +102,7 @@ public final class StartEstimator {
         check = new FitCheck(draft);
         shares = check.newShares();
         order = new JobOrder(draft, shares);
+        deadlines = new DeadlineTurns(draft, shares);
         held = pool.held().all().stream()
                 .map(Change.JobHeld::job)
                 .filter(job -> hoursToTime(job) == 0)
@@ -163,10 +169,25 @@ public final class StartEstimator {
                 }
                 lines.computeIfAbsent(WaitingLine.Kind.of(place.job()), kind -> new ArrayList<>())
                         .add(place);
+                deadlines
+                        .before(place, booking -> wouldBeLate(booking, place.job()))
+                        .forEach(id -> add(draft.job(id)));
                 add(place.job());
             }
         }
         return Optional.ofNullable(starts.get(job)).map(hours -> draft.now().plus(Times.ofHours(hours)));
+    }
+
+    /** When a held job's dependencies should have ended. Empty for any other job, or if that is not known. */
+    synchronized Optional<Instant> release(JobId job) {
+        if (draft.pool().held().get(job) == null) {
+            return Optional.empty();
+        }
+        start(job);
+        double hours = draft.pool().held().hoursToRelease(job, draft.pool(), draft.now(), this::hoursLeft, ends);
+        return hours == Double.POSITIVE_INFINITY
+                ? Optional.empty()
+                : Optional.of(draft.now().plus(Times.ofHours(hours)));
     }
 
     /** The narrowest width at which the job could start, or 0 if there is none. */
@@ -233,6 +254,35 @@ public final class StartEstimator {
                 limits);
     }
 
+    private JobProfile cachedProfile(Job job) {
+        int narrowest = check.placement().narrowest(job).orElse(0);
+        return profiles.compute(
+                new Request(WaitingLine.Kind.of(job), narrowest),
+                (kind, last) -> last != null
+                                && last.work().equals(job.work())
+                                && last.done() == job.past().gpuHoursDone()
+                        ? last
+                        : profile(job));
+    }
+
+    /** Whether too few GPUs would be free by the booking's start if {@code next} went first, or it is lined up already. */
+    private boolean wouldBeLate(DeadlineBooking booking, Job next) {
+        if (starts.containsKey(booking.job().id())) {
+            return true;
+        }
+        double startBy = Times.hours(draft.now(), booking.startBy());
+        JobProfile first = cachedProfile(next);
+        for (PriorityQueue<Double> free : cachedProfile(booking.job()).limits()) {
+            if (first.limits().contains(free)
+                    && Math.max(free.element(), first.firstBlock()) + first.length() > startBy
+                    && free.stream().filter(hours -> hours <= startBy).count()
+                            < first.width() + booking.gpus() + booking.gpusAhead()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private void add(Job job) {
         if (job.isCpuOnly()) {
             // A held CPU job waits for no GPU, so for those that depend on it, it is taken to start on its release.
@@ -242,13 +292,7 @@ public final class StartEstimator {
                             + job.hoursLeft(0, 0, WorkEstimate.MEDIAN));
             return;
         }
-        JobProfile profile = profiles.compute(
-                WaitingLine.Kind.of(job),
-                (kind, last) -> last != null
-                                && last.work().equals(job.work())
-                                && last.done() == job.past().gpuHoursDone()
-                        ? last
-                        : profile(job));
+        JobProfile profile = cachedProfile(job);
         double hours = draft.pool().held().hoursToRelease(job.id(), draft.pool(), draft.now(), this::hoursLeft, ends);
         if (starts.containsKey(job.id()) || profile.width() == 0 || hours == Double.POSITIVE_INFINITY) {
             return;
@@ -273,13 +317,38 @@ public final class StartEstimator {
                 planned != null && planned.firm() ? Times.hours(draft.now(), planned.at()) : 0);
         ends.put(job.id(), hours + profile.length());
         lastStart = hours;
-        // Allows for future arrivals that overtake the job. Where spot jobs run, those mostly preempt them instead.
-        if (quantile == LATEST_QUANTILE && !draft.pool().inventory().hasSpotRuns()) {
-            hours += SchedulerTuning.OVERTAKING_ALLOWANCE
-                    * (hours - hoursToTime(job) + SHORTEST_WAIT * draft.pool().turnoverHours());
-        }
-        starts.put(job.id(), hours);
+        starts.put(job.id(), quantile == LATEST_QUANTILE ? withOvertaking(job, hours) : hours);
         charge(job, profile.width());
+    }
+
+    /**
+     * Allows for future arrivals that overtake the job. Where spot jobs run, those mostly preempt them instead. A
+     * deadline lets them pass only until the start that it has booked.
+     */
+    private double withOvertaking(Job job, double hours) {
+        double overtaken = draft.pool().inventory().hasSpotRuns()
+                ? hours
+                : hours
+                        + SchedulerTuning.OVERTAKING_ALLOWANCE
+                                * (hours
+                                        - hoursToTime(job)
+                                        + SHORTEST_WAIT * draft.pool().turnoverHours());
+        WaitingLine.Place place = draft.place(job.id());
+        if (place == null || !place.hasOpenDeadline()) {
+            return overtaken;
+        }
+        double booked = bookedStart(job.id())
+                .map(time -> Times.hours(draft.now(), time))
+                .orElse(-1.0);
+        if (hours <= booked) {
+            return place.isYielding() ? booked : Math.min(booked, overtaken);
+        }
+        return check.shares().isUrgentWithinShare(place.whenUrgent()) ? hours : overtaken;
+    }
+
+    /** The latest start that GPUs are reserved for. Empty unless the job has a deadline and is not urgent yet. */
+    Optional<Instant> bookedStart(JobId job) {
+        return Optional.ofNullable(draft.pool().deadlines().bookingOf(job)).map(DeadlineBooking::startBy);
     }
 
     /** Each charge sorts the users again, so far down the queue the charges of several jobs are applied together. */
@@ -321,7 +390,7 @@ public final class StartEstimator {
 
     /** The hours until the running jobs first leave a block for the job. */
     private double firstBlock(Job job, int width) {
-        return firstBlocks.computeIfAbsent(job.needs(), needs -> {
+        return firstBlocks.computeIfAbsent(Map.entry(job.needs(), width), key -> {
             ToDoubleFunction<Block.Part> hours = part -> {
                 double last = 0;
                 for (Run run : draft.runsOn(part.host())) {
@@ -329,7 +398,8 @@ public final class StartEstimator {
                 }
                 return last;
             };
-            GpuSet open = check.availableTo(job, width, check.placement().onSuitableHosts(needs, draft.working()));
+            GpuSet open =
+                    check.availableTo(job, width, check.placement().onSuitableHosts(job.needs(), draft.working()));
             return draft.blockFinder(job, width).cheapest(open, hours).stream()
                     .flatMap(block -> block.parts().stream())
                     .mapToDouble(hours)

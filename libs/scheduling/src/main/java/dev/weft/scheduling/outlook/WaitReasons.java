@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.ReasonText;
+import dev.weft.scheduling.pool.DeadlineBooking;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.PlannedStart;
 import dev.weft.scheduling.pool.PoolState;
@@ -109,7 +110,41 @@ public final class WaitReasons {
                         : ReasonText.gpus(width))
                 + (named.equals(Resources.NONE) ? "" : " with " + ReasonText.resources(named, named))
                 + (job.needs().exclusive() ? " and the whole host" : "");
-        return reason(found.kind(), needs + "; " + found.message() + advice(job) + nextUserClause(job, found.kind()));
+        return withDeadline(
+                job,
+                found.kind(),
+                needs + (isWidenedByDeadline(job) ? " to finish in time" : "") + "; " + found.message()
+                        + advice(job, found.kind()) + nextUserClause(job, found.kind()));
+    }
+
+    private boolean isWidenedByDeadline(Job job) {
+        WaitingLine.Place place = draft.place(job.id());
+        return place != null
+                && place.deadline() != null
+                && place.deadline().width() > job.gpus().widths()[0];
+    }
+
+    /** Adds what the job's deadline does for its turn, unless it simply has its ordinary place. */
+    private Optional<FitResult.Obstacle> withDeadline(Job job, FitResult.Kind kind, String message) {
+        WaitingLine.Place place = draft.place(job.id());
+        if (place == null || place.deadline() == null || !check.couldStart(job)) {
+            return reason(kind, message);
+        }
+        DeadlineBooking booking = draft.pool().deadlines().bookingOf(job.id());
+        if (place.isYielding() && booking != null) {
+            return reason(
+                    FitResult.Kind.YIELDING,
+                    "its deadline leaves it time, so it lets other jobs go first for up to %s; it %s"
+                            .formatted(ReasonText.time(Times.between(draft.now(), booking.startBy())), message));
+        } else if (!place.hasOpenDeadline()) {
+            return reason(kind, message + "; it can no longer meet its deadline, and waits its ordinary turn");
+        } else if (place.isUrgent() && !check.shares().isUrgentWithinShare(place)) {
+            String over = check.shares().isOverShare(job.queue())
+                    ? "queue " + job.queue()
+                    : "user " + job.owner().user();
+            return reason(kind, message + "; its deadline does not put it ahead while " + over + " is over its share");
+        }
+        return reason(kind, message);
     }
 
     private static Optional<FitResult.Obstacle> reason(FitResult.Kind kind, String message) {
@@ -129,22 +164,27 @@ public final class WaitReasons {
      * If the free GPUs are reserved, says how the job could borrow them: as a spot job, or with the longest time limit
      * that the check accepts whatever the job's estimate.
      */
-    private String advice(Job job) {
+    private String advice(Job job, FitResult.Kind kind) {
         if (job.preemptionClass() != PreemptionClass.ON_DEMAND
                 || !check.hasFreeBlock(job, job.gpus().min())
                 || check.caps().refusal(job, job.gpus().min()).isPresent()) {
             return "";
         }
-        return "; a spot job could borrow them"
-                + check.dueTimes(job)
-                        .mapToObj(hours -> ReasonText.rounded(Times.ofHours(hours * ADVISED_SHARE)))
-                        .filter(limit -> !limit.isZero())
-                        .distinct()
-                        .sorted(Comparator.reverseOrder())
-                        .filter(limit -> check.check(job.with(WorkEstimate.ENDLESS, limit)) instanceof FitResult.Fit)
-                        .findFirst()
-                        .map(limit -> ", or one with a timeLimit of " + ReasonText.time(limit))
-                        .orElse("");
+        Optional<String> shortEnough = check.dueTimes(job)
+                .mapToObj(hours -> ReasonText.rounded(Times.ofHours(hours * ADVISED_SHARE)))
+                .filter(limit -> !limit.isZero())
+                .distinct()
+                .sorted(Comparator.reverseOrder())
+                .filter(limit -> check.check(job.with(WorkEstimate.ENDLESS, limit)) instanceof FitResult.Fit)
+                .findFirst()
+                .map(limit -> "with a timeLimit of " + ReasonText.time(limit));
+        // A deadline's GPUs are kept from spot jobs too, which its job might not be allowed to stop.
+        return kind == FitResult.Kind.DEADLINE
+                ? shortEnough
+                        .map(limit -> "; a job " + limit + " could borrow them")
+                        .orElse("")
+                : "; a spot job could borrow them"
+                        + shortEnough.map(limit -> ", or one " + limit).orElse("");
     }
 
     /** Names the user who goes next, if several users of the job's queue are waiting. */

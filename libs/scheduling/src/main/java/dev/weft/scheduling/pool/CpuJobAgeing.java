@@ -89,7 +89,7 @@ final class CpuJobAgeing {
 
     private void updateBand(WaitingLine.Place place) {
         if (place.band() != band(place.job())) {
-            backlog.put(place.job(), band(place.job()));
+            backlog.put(place.job(), band(place.job()), place.deadline());
         }
     }
 

@@ -29,6 +29,7 @@ public final class PoolState {
     private final Inventory inventory = new Inventory();
     private final Backlog backlog = new Backlog();
     private final DependentJobs held = new DependentJobs();
+    private final Deadlines deadlines = new Deadlines();
     private final Ageing ageing;
     private final CpuJobAgeing cpuAgeing;
     private final Usage<String> queueUsage = new Usage<>();
@@ -56,6 +57,7 @@ public final class PoolState {
     }
 
     public void apply(Change change) {
+        deadlines.poolChanged();
         if (change instanceof Change.JobQueued queued) {
             release(queued.job().id());
             held.remove(queued.job().id());
@@ -96,6 +98,9 @@ public final class PoolState {
     }
 
     private void configure(Change change) {
+        if (change instanceof Change.HostChanged || change instanceof Change.QueueChanged) {
+            deadlines.reconsider();
+        }
         if (change instanceof Change.HostChanged changed && inventory.put(changed.host())) {
             dropHoldsOn(changed.host().id());
         } else if (change instanceof Change.HostRemoved removed) {
@@ -134,11 +139,17 @@ public final class PoolState {
     }
 
     void enqueue(Job job) {
-        backlog.put(job, job.isCpuOnly() ? cpuAgeing.band(job) : ageing.band(job));
+        WaitingLine.Place before = backlog.place(job.id());
+        enqueue(job, before == null ? null : before.deadline());
+    }
+
+    private void enqueue(Job job, @Nullable DeadlinePlan before) {
+        backlog.put(job, job.isCpuOnly() ? cpuAgeing.band(job) : ageing.band(job), deadlines.put(job, before));
     }
 
     void leaveQueue(JobId id) {
         backlog.remove(id);
+        deadlines.remove(id);
         claims.removeIf(claim -> claim.job().equals(id));
         promises.removeIf(promise -> promise.job().equals(id));
         plan.removeIf(start -> start.job().equals(id));
@@ -200,7 +211,7 @@ public final class PoolState {
         }
     }
 
-    /** Reads the clock, and brings the ages, the shares and the held jobs up to that time. */
+    /** Reads the clock, and brings the ages, the shares, the held jobs and the deadlines up to that time. */
     public Instant advance() {
         Instant now = clock.instant();
         if (turnover.gpus() == 0 || ageing.isDue(now, ageingPeriodHours())) {
@@ -223,6 +234,7 @@ public final class PoolState {
         }
         cpuAgeing.advance(now);
         held.advance(this, now);
+        deadlines.advance(this, now);
         return now;
     }
 
@@ -271,7 +283,8 @@ public final class PoolState {
         } else {
             ageing.raise(place);
         }
-        enqueue(place.job());
+        deadlines.poolChanged();
+        enqueue(place.job(), place.deadline());
     }
 
     public StoredSchedulerState memory() {
@@ -304,8 +317,8 @@ public final class PoolState {
         turnover = requireNonNullElse(memory.turnover(), Turnover.NONE);
         requireNonNullElse(memory.raises(), Map.<String, Integer>of())
                 .forEach((id, raises) -> Optional.ofNullable(backlog.place(new JobId(id)))
-                        .ifPresent(place -> adopt(
-                                WaitingLine.Place.of(place.job(), place.job().priority() + raises, place.arrival()))));
+                        .ifPresent(place -> adopt(WaitingLine.Place.of(
+                                place.job(), place.job().priority() + raises, place.arrival(), place.deadline()))));
     }
 
     private boolean has(JobId id) {
@@ -342,6 +355,10 @@ public final class PoolState {
 
     public DependentJobs held() {
         return held;
+    }
+
+    public Deadlines deadlines() {
+        return deadlines;
     }
 
     public Usage<String> queueUsage() {

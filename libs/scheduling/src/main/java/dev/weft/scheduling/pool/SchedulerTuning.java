@@ -65,5 +65,29 @@ public final class SchedulerTuning {
     /** The half-life of the core-hours by which CPU jobs take turns. */
     public static final double CORE_USAGE_HALF_LIFE_HOURS = 24;
 
+    /**
+     * A job with a deadline and no time limit yields on this quantile of its run time. With {@link #DEADLINE_ROOM_RISK}
+     * it then stays 98% likely to finish in time.
+     */
+    public static final double YIELDING_QUANTILE = 0.99;
+
+    /** The chance of finding too few GPUs at its latest start that a job with a deadline accepts. */
+    public static final double DEADLINE_ROOM_RISK = 0.01;
+
+    /**
+     * A job is urgent once its latest start is in doubt for this quantile of its run time. On the quantile for yielding,
+     * every long job with a wide estimate would be urgent from its submission, at the other jobs' cost.
+     */
+    public static final double URGENT_QUANTILE = 0.9;
+
+    /** The share of the time from its queuing to its latest start that a job plans to wait. The rest is for jobs that rank above it. */
+    public static final double USABLE_SLACK_SHARE = 0.75;
+
+    /** Taken off every latest start, for the 30 seconds between cycles and for the launch. */
+    public static final double START_MARGIN_HOURS = 1.0 / 60;
+
+    /** A deadline that even a start now would miss with a higher chance than this wins its job nothing. */
+    public static final double LOST_DEADLINE_RISK = 0.98;
+
     private SchedulerTuning() {}
 }

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 
 /**
  * Decides whether a job may start now, and on which GPUs. It checks three things: the {@link Caps}; reservations of an
- * amount, which any GPUs can meet ({@link ReservedAmounts}); and reservations of particular blocks. A refusal carries
+ * amount, which any GPUs can meet ({@link ReservedAmounts}, {@link DeadlineReservations}); and reservations of particular blocks. A refusal carries
  * the reason that the user reads.
  */
 public final class FitCheck {
@@ -46,6 +46,7 @@ public final class FitCheck {
     private final Block largeJobHosts;
     private final Caps caps;
     private final ReplicaLoans loans;
+    private final DeadlineReservations deadlines;
     private final List<WaitingLine> replicaLines;
 
     /**
@@ -66,6 +67,7 @@ public final class FitCheck {
         largeJobHosts = draft.pool().largeJobHosts() == 0 ? Block.NONE : Reservations.largeJobHosts(draft);
         caps = new Caps(draft, this);
         loans = new ReplicaLoans(draft, this::couldStart);
+        deadlines = new DeadlineReservations(draft, this);
         replicaLines = draft.pool().backlog().lines().stream()
                 .filter(line -> line.first().job().preemptionClass() == PreemptionClass.REPLICA)
                 .toList();
@@ -143,7 +145,8 @@ public final class FitCheck {
             return Optional.of(NO_BLOCK);
         }
         return caps.refusal(job, SharedGpus.hasOnlyReplicas(there) && draft.isAtUserCap(job) ? 1 : 0)
-                .or(() -> refusalByAmounts(job, 1, 1, gpu));
+                .or(() -> refusalByAmounts(job, 1, 1, gpu))
+                .or(() -> deadlines.refusal(job, 1, gpu));
     }
 
     private FitResult checkFreeGpus(Job job, int width, Block planned) {
@@ -162,7 +165,8 @@ public final class FitCheck {
         }
         Optional<FitResult.Obstacle> whole =
                 block.width() == width ? Optional.empty() : refusalByCounts(job, width, block.width());
-        return whole.isPresent() ? whole.get() : new FitResult.Fit(block, width);
+        Optional<FitResult.Obstacle> refusal = whole.or(() -> deadlines.refusal(job, width, block));
+        return refusal.isPresent() ? refusal.get() : new FitResult.Fit(block, width);
     }
 
     /** Whether the free GPUs contain a block for the job, ignoring reservations. */
@@ -347,7 +351,8 @@ public final class FitCheck {
     public DoubleStream dueTimes(Job job) {
         refresh();
         return DoubleStream.concat(
-                amounts.dueHours(job), blockReservations.stream().mapToDouble(Reservation::hours));
+                DoubleStream.concat(amounts.dueHours(job), deadlines.dueHours()),
+                blockReservations.stream().mapToDouble(Reservation::hours));
     }
 
     public boolean binds(Claim claim, Job job) {

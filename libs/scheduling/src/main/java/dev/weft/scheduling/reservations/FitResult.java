@@ -27,6 +27,8 @@ public sealed interface FitResult {
         GUARANTEED,
         CLAIMED,
         PLANNED,
+        DEADLINE,
+        YIELDING,
         DRAINING,
         LARGE_JOB_HOSTS,
         MAKING_ROOM,

@@ -235,7 +235,7 @@ final class Reservations {
         } else if (!job.owner().equals(claimant.owner()) && draft.isAtUserCap(claimant)) {
             return false;
         } else if (draft.pool().held().get(claim.job()) != null) {
-            return mine.band() < theirs.band() && !draft.isGuaranteed(job, width);
+            return shares.bandForClaims(mine) < theirs.band() && !draft.isGuaranteed(job, width);
         } else if (!job.queue().equals(claimant.queue())) {
             return draft.isGuaranteed(claimant, claim.block().width()) || !draft.isGuaranteed(job, width);
         }
@@ -252,6 +252,8 @@ final class Reservations {
         // The claim of a user who is over their share also holds back that user's older jobs. They would otherwise take
         // GPUs that should go to another user.
         boolean ownJob = job.owner().equals(claimant.owner()) && !job.id().equals(claim.job());
-        return (over && ownJob) ? mine.band() <= theirs.band() : WaitingLine.BY_SENIORITY.compare(mine, theirs) > 0;
+        return (over && ownJob)
+                ? mine.bandWithDeadline() <= theirs.bandWithDeadline()
+                : shares.compareSeniority(mine, theirs) > 0;
     }
 }

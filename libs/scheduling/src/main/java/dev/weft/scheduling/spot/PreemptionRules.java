@@ -76,9 +76,16 @@ final class PreemptionRules {
 
     /**
      * A higher band is enough if the priority is higher too. A band won only by ageing is enough only if the victim
-     * saves its work, and does not let a queue that is over its share preempt another queue.
+     * saves its work, and does not let a queue that is over its share preempt another queue. An urgent job within its
+     * share counts as having its queue's highest priority, unless it is spot: its victim could then stop it in turn.
      */
     private boolean isOutranked(Run run, boolean otherQueue) {
+        if (job.preemptionClass() == PreemptionClass.ON_DEMAND
+                && shares.isUrgentWithinShare(place)
+                && place.bandWithDeadline() > run.band()
+                && draft.pool().queue(job.queue()).maxPriority() > run.job().priority()) {
+            return true;
+        }
         return place.band() > run.band()
                 && (job.priority() > run.job().priority()
                         || (run.job().preemptionClass() == PreemptionClass.SPOT_SAVING

@@ -5,6 +5,7 @@ import static dev.weft.scheduling.cycle.TestCluster.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.pool.JobId;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,26 @@ class DeadlineRiskTest {
                 .hold(job("timely", 1).minutes(10).dueInMinutes(600), "train");
         assertThat(cluster.risk("late")).isGreaterThan(0.8);
         assertThat(cluster.risk("timely")).isLessThan(0.02);
+    }
+
+    @Test
+    void aHeldCpuJobsRiskCountsHowUncertainItsReleaseIs() {
+        var cluster = hosts(8).submit(job("train", 1).minutes(60, 240))
+                .hold(TestCluster.cpuJob("report", 1, 1).minutes(1).dueInMinutes(240), "train");
+        assertThat(cluster.risk("report")).isBetween(0.05, 0.2);
+    }
+
+    @Test
+    void aJobThatYieldsToALongQueueIsNotAtRiskForThat() {
+        var cluster = hosts(2).submit(TestCluster.jobs("other", 1000, 1, job -> job.minutes(30)))
+                .submit(job("nightly", 1).minutes(60).dueInMinutes(600));
+        assertThat(cluster.reason("nightly")).startsWith("YIELDING");
+        assertThat(cluster.expectedWait("nightly").orElseThrow()).isBetween(Duration.ofHours(4), Duration.ofHours(9));
+        assertThat(cluster.risk("nightly")).isLessThan(0.02);
+        assertThat(Projection.rough(cluster.pool)
+                        .deadlineRisk(cluster.pool.place(new JobId("nightly")).orElseThrow(), false)
+                        .orElseThrow())
+                .isLessThan(0.02);
     }
 
     @Test

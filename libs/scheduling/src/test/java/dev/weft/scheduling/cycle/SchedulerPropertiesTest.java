@@ -37,6 +37,15 @@ class SchedulerPropertiesTest {
 
     @Property(tries = 300, seed = "3", shrinking = ShrinkingMode.OFF)
     void everyEventSettlesWithinTheRulesAndEachJobThatWaitsHasAReason(@ForAll long seed) {
+        runRandomEvents(seed, false);
+    }
+
+    @Property(tries = 100, seed = "4", shrinking = ShrinkingMode.OFF)
+    void theSameHoldsWhereHalfOfTheJobsHaveDeadlines(@ForAll long seed) {
+        runRandomEvents(seed, true);
+    }
+
+    private static void runRandomEvents(long seed, boolean deadlines) {
         var random = new Random(seed);
         int[] sizes = random.ints(1 + random.nextInt(4), 1, 9).toArray();
         var cluster = hosts(sizes)
@@ -53,7 +62,11 @@ class SchedulerPropertiesTest {
         cluster.change(new Change.QueueChanged(new Queue("q2", 0, 100, USER_CAP, 1, Duration.ZERO, true)));
 
         for (int event = 0; event < 60; event++) {
-            disturb(cluster, sizes, "j" + event, random);
+            disturb(cluster, sizes, "j" + event, random, deadlines);
+            if (deadlines) {
+                // A cycle's own starts can make a job urgent, which only the next cycle acts on.
+                cluster.pass(Duration.ZERO).pass(Duration.ZERO);
+            }
             assertThat(cluster.waiting())
                     .allSatisfy(id -> assertThat(cluster.reason(id))
                             .as(() -> id + " under " + cluster.pool.planned())
@@ -108,9 +121,9 @@ class SchedulerPropertiesTest {
                     .anyMatch(width -> new BlockFinder(
                                     pool.inventory().sizes(), width, job.needs().exclusive())
                             .fits(free));
-            if (hasBlock) {
-
-                assertThat(cluster.reason(job.id().value()))
+            String reason = hasBlock ? cluster.reason(job.id().value()) : "";
+            if (hasBlock && !reason.matches("DEADLINE.*|YIELDING.*|.* to finish in time;.*")) {
+                assertThat(reason)
                         .matches(
                                 job.preemptionClass() == PreemptionClass.REPLICA
                                         ? "(QUEUE_CAP|GUARANTEED|MAKING_ROOM).*"
@@ -123,6 +136,13 @@ class SchedulerPropertiesTest {
             assertThat(cluster.waiting())
                     .as("in an idle pool")
                     .noneMatch(id -> cluster.reason(id).startsWith("PLANNED"));
+        }
+        if (pool.inventory().runs().isEmpty()
+                && pool.services().isEmpty()
+                && pool.planned().promises().isEmpty()) {
+            assertThat(cluster.waiting())
+                    .as("in an idle pool")
+                    .noneMatch(id -> cluster.reason(id).matches("DEADLINE.*|YIELDING.*"));
         }
         if (pool.inventory().runs().stream().allMatch(run -> run.job().preemptionClass() == PreemptionClass.REPLICA)
                 && pool.planned().plan().stream().noneMatch(PlannedStart::firm)) {
@@ -147,7 +167,7 @@ class SchedulerPropertiesTest {
                 false));
     }
 
-    private static void disturb(TestCluster cluster, int[] sizes, String id, Random random) {
+    private static void disturb(TestCluster cluster, int[] sizes, String id, Random random, boolean deadlines) {
         int host = random.nextInt(sizes.length);
         int queue = random.nextInt(3);
         switch (random.nextInt(10)) {
@@ -172,7 +192,11 @@ class SchedulerPropertiesTest {
                         .skip(random.nextInt(3))
                         .limit(1)
                         .toArray(String[]::new));
-            default -> cluster.submit(anyJob(id, random));
+            default ->
+                cluster.submit(
+                        deadlines && random.nextBoolean()
+                                ? anyJob(id, random).dueInMinutes(10 << random.nextInt(12))
+                                : anyJob(id, random));
         }
     }
 
