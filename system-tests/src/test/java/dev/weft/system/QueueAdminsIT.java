@@ -112,6 +112,10 @@ class QueueAdminsIT {
                 lead.send("PUT", "/v1/secrets/the-teams", "{\"value\": \"mine\", \"queue\": \"led\"}"),
                 lead.send("PUT", "/v1/queues/led", "{}"),
                 lead.send("DELETE", "/v1/queues/led", "")));
+        ann.client().putService("anns", Map.of("command", List.of("sleep", "600"), "queue", "led", "minReplicas", 0));
+        refused.add(lead.get("/v1/services/anns/logs"));
+        refused.add(lead.send("DELETE", "/v1/services/anns", ""));
+        ann.send("DELETE", "/v1/services/anns", "");
         refused.addAll(tryToManage(lead, outside));
         refused.addAll(tryToManage(viewer, inside));
         refused.addAll(tryToManage(caller(name, Role.CLIENT), inside));

@@ -16,7 +16,7 @@ import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
- * Reacts to jobs' changes of state. In one transaction it numbers them for the event stream and the webhooks, and releases or cancels
+ * Reacts to jobs' changes of state. In one transaction it numbers them for streams and webhooks, and releases or cancels
  * the jobs that depend on them. Those changes are events too, so a failure travels down a chain of dependencies. It
  * also releases the jobs whose time has come, and announces those that stay held.
  */

@@ -3,6 +3,8 @@ package dev.weft.admission.webhooks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import dev.weft.admission.webhooks.WebhookSender.Reply;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,14 +14,20 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
+import java.nio.file.Path;
+import java.security.KeyStore;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Properties;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -27,6 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class WebhookSenderTest {
     private static final String BODY = "{}";
+    private static final String STORE_PASSWORD = "receiver";
     private static final List<String> SECRETS =
             List.of("whsec_" + Base64.getEncoder().encodeToString(new byte[24]));
 
@@ -125,6 +134,53 @@ class WebhookSenderTest {
                             .error())
                     .isEqualTo("no connection to the receiver could be made");
         }
+    }
+
+    @Test
+    void httpsNeedsACertificateThatTheJvmTrusts(@TempDir Path folder) throws Exception {
+        Path store = folder.resolve("receiver.p12");
+        HttpsServer receiver = httpsReceiver(store);
+        var secure = URI.create("https://127.0.0.1:" + receiver.getAddress().getPort());
+        Properties before = (Properties) System.getProperties().clone();
+        try {
+            assertThat(send(patient, secure).error()).startsWith("TLS failed");
+
+            System.setProperty("javax.net.ssl.trustStore", store.toString());
+            System.setProperty("javax.net.ssl.trustStorePassword", STORE_PASSWORD);
+            try (var trusting = new WebhookSender(Duration.ofMinutes(5))) {
+                assertThat(send(trusting, secure).error()).isNull();
+                assertThat(send(trusting, URI.create(secure.toString().replace("127.0.0.1", "localhost")))
+                                .error())
+                        .startsWith("TLS failed");
+            }
+        } finally {
+            System.setProperties(before);
+            receiver.stop(0);
+        }
+    }
+
+    /** Its certificate is for 127.0.0.1 alone, and is left in {@code store}. */
+    private static HttpsServer httpsReceiver(Path store) throws Exception {
+        var keytool = new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
+        keytool.command()
+                .addAll(List.of("-genkeypair -keyalg EC -dname CN=receiver -ext san=ip:127.0.0.1".split(" ", -1)));
+        keytool.command().addAll(List.of("-keystore", store.toString(), "-storepass", STORE_PASSWORD));
+        assertThat(keytool.start().waitFor()).isZero();
+        var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+        keys.init(KeyStore.getInstance(store.toFile(), STORE_PASSWORD.toCharArray()), STORE_PASSWORD.toCharArray());
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(keys.getKeyManagers(), null, null);
+        HttpsServer receiver = HttpsServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        receiver.setHttpsConfigurator(new HttpsConfigurator(tls));
+        receiver.createContext("/", exchange -> {
+            try (exchange) {
+                var unused = exchange.getRequestBody().readAllBytes();
+                exchange.sendResponseHeaders(204, -1);
+            }
+        });
+        receiver.start();
+        return receiver;
     }
 
     @Test
