@@ -73,7 +73,9 @@ public class QueueTable {
 
     /** Refuses a name that no queue has. The queue cannot be deleted until the current transaction ends. */
     public void require(String name) {
-        first("where name = ? for key share", name).orElseThrow(() -> SharingUpdates.missing("queue", name));
+        if (first("where name = ? for key share", name).isEmpty()) {
+            throw SharingUpdates.missing("queue", name);
+        }
     }
 
     public Optional<QueueSpec> find(String name) {
