@@ -100,6 +100,23 @@ class StoredBundlesIT {
     }
 
     @Test
+    void aBundleIsKeptWhileAServicesPutWaitsForItsJobs() {
+        var unused = bundles.begin("ann", "waiting", 1);
+        jdbc.execute("update bundle set received = size");
+        jdbc.update(
+                "insert into service (name, revision, waits_for, held) values ('s', 0, '{job-1}', ?)",
+                "{\"next\":{\"user\":\"ann\",\"spec\":{\"bundle\":\"waiting\"}}}");
+        var sweeper = new AdmissionRetention().sweeper(jdbc, Duration.ofDays(90));
+
+        sweeper.sweep(Instant.now().plus(Duration.ofDays(31)));
+        assertThat(ids()).containsExactly("waiting");
+
+        jdbc.execute("update service set waits_for = null");
+        sweeper.sweep(Instant.now().plus(Duration.ofDays(31)));
+        assertThat(ids()).isEmpty();
+    }
+
+    @Test
     void aUserAtTheLimitLosesTheOldestUnusedBundleOrIsRefused() {
         for (int number = 0; number < 16; number++) {
             var unused = bundles.begin("ann", "b" + number, QUARTER_GIB);
