@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
@@ -124,7 +125,9 @@ class QueueChooser extends Worker {
                 DUE,
                 (row, number) ->
                         new Due(row.getString(1), row.getString(2), Json.read(row.getString(3), QueueChoice.class)));
-        pausedArrays.keySet().retainAll(due.stream().map(Due::arrayId).collect(Collectors.toSet()));
+        Set<String> dueArrays =
+                due.stream().flatMap(job -> Stream.ofNullable(job.arrayId())).collect(Collectors.toSet());
+        pausedArrays.keySet().retainAll(dueArrays);
         Set<String> silentPools = new HashSet<>();
         boolean released = false;
         for (Due job : due) {

@@ -74,7 +74,7 @@ public record DryRun(
         }
     }
 
-    /** What would become of the job in one of its {@code queues}. If that cannot take it, the estimate is null and the reason says why. */
+    /** What would become of the job in one of its queues. If that cannot take it, the estimate is null and the reason says why. */
     public record QueueOutlook(
             String queue,
             String pool,

@@ -35,7 +35,7 @@ public record Workload(
         this(type, user, name, gpus, ownersGpuHours, modelled, defaultGpuHours, mostGpuHours, null);
     }
 
-    /** @param hoursHere how many GPU-hours of the job's own pool do the work of one GPU-hour there */
+    /** One GPU-hour in that pool does the work of {@code hoursHere} in the job's own. */
     public record OtherPool(String name, double hoursHere) {}
 
     /** The same job with every figure in that pool's GPU-hours. */
