@@ -63,6 +63,26 @@ class DelaysTest {
                 .allMatch(hours -> hours < 2 * fifo.maxDelayHours());
     }
 
+    /** Most misses here are of jobs that need a quarter or half of a full pool within hours, which no order can save. */
+    @Test
+    void fewerDeadlinesAreMissedThanUnderBackfillAndTheRisksTellWhich() {
+        List<TraceJob> trace = busyWeeks(1);
+        var cluster = new Cluster(HOSTS, 8, 0, null, new ReplayDeadlines(20));
+        DeadlineScore weft = ReplayScore.of(ReplayPolicy.FAST.replay(trace, cluster, ended -> {}))
+                .deadlines();
+        DeadlineScore backfill = ReplayScore.of(ReplayPolicy.BACKFILL.replay(trace, cluster, ended -> {}))
+                .deadlines();
+
+        assertThat(weft.deadlines()).isEqualTo(backfill.deadlines()).isBetween(250, 350);
+        assertThat(weft.deadlinesMissed()).isLessThan(backfill.deadlinesMissed() * 3 / 4);
+        DeadlineScore.RiskBand safest = weft.deadlineRiskCalibration().get(0);
+        DeadlineScore.RiskBand riskiest = weft.deadlineRiskCalibration().get(4);
+        assertThat(safest.missed()).isLessThan(safest.jobs() / 50);
+        assertThat(riskiest.missed()).isGreaterThan(riskiest.jobs() / 2);
+        assertThat(weft.otherJobsMeanDelayHours())
+                .isLessThan(1.25 * score(trace, ReplayPolicy.FAST, 0).meanDelayHours());
+    }
+
     private static TraceJob job(String id, long submit, long duration, int gpus, String user) {
         return new TraceJob(id, submit, duration, gpus, user, "", "", "", Ending.SUCCEEDED);
     }

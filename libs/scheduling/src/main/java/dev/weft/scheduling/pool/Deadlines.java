@@ -11,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -117,7 +119,12 @@ public final class Deadlines {
             return;
         }
         var room = new RoomForecast(pool, now, List.of());
-        var starts = new LatestStarts(pool, now, room);
+        RoomForecast unclaimed = RoomForecast.withoutClaims(pool, now);
+        var starts = new LatestStarts(pool, now, unclaimed);
+        Set<Group> claimants = pool.planned().claims().stream()
+                .map(claim -> groupOf.get(claim.job()))
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet());
         List<Group> planned = new ArrayList<>();
         List<LatestStarts.Demand> demands = new ArrayList<>();
         for (Group group : List.copyOf(groups.values())) {
@@ -137,12 +144,13 @@ public final class Deadlines {
         List<DeadlineBooking> likely = starts.book(demands, SchedulerTuning.URGENT_QUANTILE);
         for (int index = 0; index < planned.size(); index++) {
             Group group = planned.get(index);
-            Stage last = mayGoBack && !hasClaim(group, pool) ? Stage.YIELDING : group.plan.stage();
+            RoomForecast open = claimants.contains(group) ? unclaimed : room;
+            Stage last = mayGoBack && !claimants.contains(group) ? Stage.YIELDING : group.plan.stage();
             Stage stage = Stage.URGENT;
-            if (last == Stage.YIELDING && !group.key.awaited() && hasRoom(safe.get(index), room)) {
+            if (last == Stage.YIELDING && !group.key.awaited() && hasRoom(safe.get(index), open)) {
                 stage = Stage.YIELDING;
                 group.booking = safe.get(index);
-            } else if (last != Stage.URGENT && hasRoom(likely.get(index), room)) {
+            } else if (last != Stage.URGENT && hasRoom(likely.get(index), open)) {
                 stage = Stage.ORDINARY;
                 group.booking = likely.get(index);
             }
@@ -153,10 +161,6 @@ public final class Deadlines {
                 .filter(Objects::nonNull)
                 .sorted(Comparator.comparing(DeadlineBooking::startBy))
                 .toList();
-    }
-
-    private static boolean hasClaim(Group group, PoolState pool) {
-        return pool.planned().claims().stream().anyMatch(claim -> group.jobs.containsKey(claim.job()));
     }
 
     private static boolean hasRoom(DeadlineBooking booking, RoomForecast room) {

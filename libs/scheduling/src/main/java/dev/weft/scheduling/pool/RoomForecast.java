@@ -40,10 +40,19 @@ public final class RoomForecast {
 
     /** @param starts runs to count beside the pool's own, and beside those that its claims stand for */
     public RoomForecast(PoolState pool, Instant now, List<Run> starts) {
+        this(pool, now, starts, pool.planned().claims());
+    }
+
+    /** For a job that holds a claim or will pass the claims, which would otherwise count against it. */
+    static RoomForecast withoutClaims(PoolState pool, Instant now) {
+        return new RoomForecast(pool, now, List.of(), List.of());
+    }
+
+    private RoomForecast(PoolState pool, Instant now, List<Run> starts, List<Claim> claims) {
         this.pool = pool;
         this.now = now;
         coming = new ArrayList<>(starts);
-        for (Claim claim : pool.planned().claims()) {
+        for (Claim claim : claims) {
             if (claim.block().width() > 0
                     && starts.stream().noneMatch(run -> run.job().id().equals(claim.job()))) {
                 pool.place(claim.job()).ifPresent(place -> coming.add(runOf(claim, place)));

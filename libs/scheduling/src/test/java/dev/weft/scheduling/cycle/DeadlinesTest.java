@@ -127,6 +127,13 @@ class DeadlinesTest {
     }
 
     @Test
+    void aRangeKeepsItsWidthWhileItCollectsAWholeHost() {
+        var cluster = hosts(8).submit(job("first", 7).minutes(30, 45))
+                .submit(job("range", 1, 8).minutes(480, 600).dueInMinutes(140));
+        assertThat(run(cluster, 140)).containsEntry("range", 90L);
+    }
+
+    @Test
     void ofTwoDeadlinesThatOnlyOneOrderMeetsBothAreMet() {
         var cluster = busy(8).submit(
                         job("later", 8).minutes(110).dueInMinutes(190),
