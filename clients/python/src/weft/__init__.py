@@ -3,7 +3,7 @@
 from weft import checkpoint
 from weft._client import Client, idempotency_key
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable, WeftError
-from weft._specs import JobSpec, ServiceSpec
+from weft._specs import JobSpec, JobUpdate, ServiceSpec
 from weft._views import Event, Job, Reason, Service, State, Usage
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "Job",
     "JobFailed",
     "JobSpec",
+    "JobUpdate",
     "Reason",
     "RolloutFailed",
     "Service",

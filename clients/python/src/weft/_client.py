@@ -16,7 +16,7 @@ from urllib.parse import quote
 from weft import _bundles, _events, _files, _logs, _moments
 from weft._errors import ApiError, JobFailed, RolloutFailed, Unreachable
 from weft._http import SILENCE_SECONDS, Http, query
-from weft._specs import JobSpec, ServiceSpec
+from weft._specs import JobSpec, JobUpdate, ServiceSpec
 from weft._views import ENDED, Event, Job, Json, Service, State, Usage
 
 _POLL_SECONDS = 1.0
@@ -160,6 +160,13 @@ class Client:
             count += int(part["cancelled"])
             if not part["more"]:
                 return count
+
+    def update(self, job: Job | str, changes: JobUpdate, *, force: bool = False) -> Job:
+        """Changes a job, or an array's unended jobs. None removes a time limit or a deadline.
+
+        A longer limit that would break a reservation is refused, unless an admin gives `force`.
+        """
+        return Job.of(self._http.json("PATCH", _job_path(job), {**_moments.spelled_in(changes), "force": force}))
 
     def set_priority(self, job: Job | str, priority: int) -> Job:
         """For a queued job, or the queued jobs of an array."""

@@ -77,6 +77,12 @@ class JobSpec(_Launch, _Class, total=False):
     array: Array
 
 
+class JobUpdate(TypedDict, total=False):
+    timeLimit: str | None
+    finishBy: Moment | None
+    priority: int
+
+
 class ServiceSpec(_Launch, total=False):
     gpusPerReplica: int
     minReplicas: int

@@ -85,6 +85,21 @@
     responses:
       "200": {description: The job., content: {application/json: {schema: {$ref: "#/components/schemas/JobView"}}}}
       "404": {description: no_such_job}
+  patch:
+    operationId: updateJob
+    tags: [Jobs]
+    x-service: admission
+    summary: Change the time limit, the deadline or the priority of a job, or of an array's unended jobs
+    description: >-
+      An absent field stays as it is. The reply comes once the job's hosts enforce a new time limit.
+      After a 503 with the code not_confirmed that limit may still take effect; the request may be repeated.
+    requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/JobUpdate"}}}, required: true}
+    responses:
+      "200": {description: The job., content: {application/json: {schema: {$ref: "#/components/schemas/JobView"}}}}
+      "400": {description: "invalid_field, unknown_field or malformed_json"}
+      "404": {description: no_such_job}
+      "409": {description: "reservation_conflict, time_limit_passed, executor_too_old or job_ended"}
+      "422": {description: "time_limit_too_long, priority_too_high or deadline_passed"}
 
 /v1/jobs/{id}/cancel:
   post:

@@ -25,6 +25,7 @@ import dev.weft.client.jobs.PriorityCommand;
 import dev.weft.client.jobs.RunCommand;
 import dev.weft.client.jobs.ShowCommand;
 import dev.weft.client.jobs.SubmitCommand;
+import dev.weft.client.jobs.UpdateCommand;
 import dev.weft.client.jobs.WaitCommand;
 import dev.weft.client.services.ServiceCommand;
 import dev.weft.client.services.TrafficCommand;
@@ -71,6 +72,7 @@ public final class Weft {
             PortForwardCommand.class,
             WaitCommand.class,
             CancelCommand.class,
+            UpdateCommand.class,
             PriorityCommand.class,
             EventsCommand.class,
             HostsCommand.class,

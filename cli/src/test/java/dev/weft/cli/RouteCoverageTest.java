@@ -27,6 +27,7 @@ class RouteCoverageTest {
             "cancel j1",
             "cancel --label a=b",
             "priority j1 7",
+            "update j1 --priority 7",
             "exec j1 --no-terminal",
             "bundle list",
             "bundle delete " + "0".repeat(64),

@@ -19,6 +19,7 @@ import dev.weft.contracts.bus.HostUnregistered;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobState;
@@ -41,6 +42,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
     private final SimulatedWorld world;
     private final WriteOffRules writeOffs;
     private final ActualAttempts attempts;
+    private final ActualTimeLimits timeLimits;
     private final ActualCheckpoints saves = new ActualCheckpoints();
     private final Map<String, SimulatedStorage> storages = new HashMap<>();
     private final HostSharing sharing = new HostSharing();
@@ -70,14 +72,17 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         this.world = world;
         this.writeOffs = writeOffs;
         attempts = new ActualAttempts(world, writeOffs);
+        timeLimits = new ActualTimeLimits(attempts);
     }
 
     @Override
     public Runnable save() {
         Runnable forget = attempts.save();
+        Runnable forgetLimits = timeLimits.save();
         Set<String> known = Set.copyOf(registered);
         return () -> {
             forget.run();
+            forgetLimits.run();
             storages.keySet().stream().filter(host -> !known.contains(host)).forEach(attempts::unknownToBackup);
             awaitingReplay.addAll(storages.keySet());
         };
@@ -85,6 +90,15 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
 
     WriteOffRules writeOffs() {
         return writeOffs;
+    }
+
+    ActualTimeLimits timeLimits() {
+        return timeLimits;
+    }
+
+    void enforces(String host, AttemptId id, TimeLimit limit) {
+        world.trace(() -> host + " enforces " + limit + " for " + id);
+        timeLimits.enforces(host, attempts.on(host, id), limit);
     }
 
     ActualCheckpoints saves() {
@@ -181,6 +195,9 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         } else if (message instanceof JobChanged change) {
             change.attempts().forEach(attempt -> checkStatus(change.jobId(), attempt));
             checkNotFailedByEviction(change);
+            if (change.timeLimit() != null) {
+                timeLimits.decided(change.jobId(), change.timeLimit());
+            }
         } else if (message instanceof ReplicaChanged change) {
             checkStatus(change.replica(), change.attempt());
         }
@@ -309,6 +326,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         world.trace(() -> host + " ends " + id + " as " + end.outcome());
         ActualAttempt actual = attempts.on(host, id);
         actual.ends.putIfAbsent(host, end);
+        timeLimits.ended(host, actual);
         running.removeIf(part -> part.attempt() == actual && part.host().equals(host));
     }
 
@@ -358,6 +376,7 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
 
     /** Checks that an ended job shows each of its attempts as it ended, and succeeded at most once. */
     void checkEndedJob(JobView job) {
+        timeLimits.checkEndedJob(job);
         List<Attempt> reportedEnds = attempts.of(job.id()).stream()
                 .map(actual -> actual.reportedEnd)
                 .filter(Objects::nonNull)
@@ -401,6 +420,9 @@ final class InvariantChecker implements BackupAndRestore.Restorable {
         }
         if (saves.anyResumedFromOwnFolder()) {
             rareCases.add("a checkpoint that one host can read");
+        }
+        if (timeLimits.anyChangedOnTwoHosts()) {
+            rareCases.add(ActualTimeLimits.CHANGED_WHILE_RUNNING);
         }
         return rareCases;
     }

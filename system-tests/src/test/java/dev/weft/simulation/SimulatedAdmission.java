@@ -9,10 +9,14 @@ import dev.weft.contracts.bus.JobFound;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.ReplicaChanged;
+import dev.weft.contracts.bus.TimeLimit;
+import dev.weft.contracts.bus.TimeLimitRequested;
 import dev.weft.contracts.bus.Topic;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.inbox.Subscription;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +33,8 @@ final class SimulatedAdmission implements BackupAndRestore.Restorable {
 
     /** The jobs as they were when they were accepted. */
     private final Map<String, JobView> jobs = new LinkedHashMap<>();
+
+    private long timeLimitRequests;
 
     SimulatedAdmission(SimulatedDatabase database, InvariantChecker checker) {
         this.database = database;
@@ -71,6 +77,22 @@ final class SimulatedAdmission implements BackupAndRestore.Restorable {
         table.insert(job);
         jobs.put(job.jobId(), table.view(job.jobId()));
         database.send(List.of(job));
+    }
+
+    /** As with a real request, an answer may never come. */
+    void requestTimeLimit(String id, Duration length, boolean force) {
+        long number = ++timeLimitRequests;
+        var limit = new TimeLimit(length == null ? null : length.plusMillis(number));
+        checker.timeLimits().requested(number, limit);
+        request(() -> {
+            if (jobs.containsKey(id)) {
+                database.send(List.of(new TimeLimitRequested(jobs.get(id).pool(), number, List.of(id), limit, force)));
+            }
+        });
+    }
+
+    void update(String id, int priority, Instant finishBy) {
+        request(() -> database.send(jobs.containsKey(id) ? table.update(id, priority, finishBy) : List.of()));
     }
 
     void cancel(String id) {

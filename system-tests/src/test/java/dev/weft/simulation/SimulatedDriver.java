@@ -5,17 +5,19 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.work.Driver;
+import dev.weft.executor.work.Driver.Running;
 import dev.weft.executor.work.LaunchPlan;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -34,6 +36,9 @@ final class SimulatedDriver implements Driver {
     private final Map<AttemptId, Status> records = new LinkedHashMap<>();
     private final Map<AttemptId, Assignment> launched = new HashMap<>();
     private final Set<AttemptId> stopping = new HashSet<>();
+    private final Map<AttemptId, TimeLimit> limits = new HashMap<>();
+    private final Map<AttemptId, TimeLimit> askedLimits = new HashMap<>();
+    private final Map<AttemptId, Long> startedAt = new HashMap<>();
 
     SimulatedDriver(
             SimulatedWorld world,
@@ -84,10 +89,37 @@ final class SimulatedDriver implements Driver {
         if (work.serving() == null || outcome == Outcome.FAILED) {
             world.after(world.chance(0.2) ? world.latency() : world.seconds(1, 20), () -> exit(id, outcome));
         }
-        Duration limit = work.spec().policy().timeLimit();
-        if (limit != null) {
-            world.after(limit.toMillis(), () -> exit(id, Outcome.TIMED_OUT));
+        startedAt.put(id, world.now());
+        enforce(id, TimeLimit.of(work.spec()));
+    }
+
+    private void enforce(AttemptId id, TimeLimit limit) {
+        limits.put(id, limit);
+        checker.enforces(host, id, limit);
+        if (limit.length() != null) {
+            world.after(Math.max(0, startedAt.get(id) + limit.length().toMillis() - world.now()), () -> {
+                if (limit.equals(limits.get(id))) {
+                    exit(id, Outcome.TIMED_OUT);
+                }
+            });
         }
+    }
+
+    /** As a supervisor does, it takes the latest request a moment later, unless it is stopping the work. */
+    @Override
+    public void changeTimeLimit(AttemptId id, TimeLimit limit) {
+        askedLimits.put(id, limit);
+        world.after(world.latency(), () -> {
+            TimeLimit asked = askedLimits.remove(id);
+            if (asked != null && status(id) instanceof Running && !stopping.contains(id)) {
+                enforce(id, asked);
+            }
+        });
+    }
+
+    @Override
+    public Optional<TimeLimit> timeLimit(AttemptId id) {
+        return Optional.ofNullable(limits.get(id));
     }
 
     /** Returns whether the attempt still runs, and so has saved. */

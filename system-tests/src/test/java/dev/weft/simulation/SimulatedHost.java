@@ -33,7 +33,7 @@ final class SimulatedHost {
     enum Kind {
         WITH_GPUS,
         WITHOUT_GPUS,
-        /** It has GPUs, and reports no cores or memory. */
+        /** It has GPUs, and reports no cores, memory or time limits. */
         OLD_EXECUTOR
     }
 
@@ -241,6 +241,7 @@ final class SimulatedHost {
                         .map(part -> part.startedAt() != null && part.end() == null
                                 ? part.with(new HostReport.Health(null))
                                 : part)
+                        .map(part -> kind == Kind.OLD_EXECUTOR ? part.enforcing(null) : part)
                         .toList(),
                 folders.storage(),
                 isJoined() ? SimulatedGateway.NAME : null,

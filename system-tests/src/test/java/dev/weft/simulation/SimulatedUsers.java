@@ -115,6 +115,9 @@ final class SimulatedUsers {
         if (!jobs.isEmpty() && world.chance(0.04)) {
             admission.cancel(world.oneOf(jobs));
         }
+        if (!jobs.isEmpty() && world.chance(0.4)) {
+            update(world.oneOf(jobs.subList(Math.max(0, jobs.size() - 4), jobs.size())));
+        }
         if (world.chance(0.03)) {
             drainResumeOrDelete(world.oneOf(hosts));
         }
@@ -184,10 +187,23 @@ final class SimulatedUsers {
         if (world.chance(0.1)) {
             world.after(world.latency(), () -> admission.cancel(id));
         }
+        if (world.chance(0.1)) {
+            world.after(world.latency(), () -> update(id));
+        }
         if (world.chance(0.5)) {
             double gpuHours = world.between(1, 100) / 1000.0;
             var estimate = new Estimate(gpuHours, 2 * gpuHours, Estimate.Basis.NAME_HISTORY);
             world.after(world.seconds(0, 1), () -> bus.append(new JobEstimated(DEFAULT_POOL, id, estimate, null, 0L)));
+        }
+    }
+
+    private void update(String id) {
+        if (world.chance(0.75)) {
+            Duration limit = world.chance(0.15) ? null : Duration.ofSeconds(world.between(3, 40));
+            admission.requestTimeLimit(id, limit, world.chance(0.2));
+        } else {
+            Instant finishBy = world.chance(0.3) ? null : clock.instant().plusMillis(world.seconds(5, 300));
+            admission.update(id, (int) world.between(1, 10), finishBy);
         }
     }
 

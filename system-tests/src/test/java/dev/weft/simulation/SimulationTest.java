@@ -3,6 +3,7 @@ package dev.weft.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.allocator.pool.monitoring.HostMonitor;
+import dev.weft.allocator.pool.monitoring.TimeLimitChanges;
 import dev.weft.allocator.pool.records.CheckpointTracker;
 import dev.weft.allocator.pool.records.RestoreState;
 import dev.weft.contracts.jobs.Outcome;
@@ -71,7 +72,8 @@ class SimulationTest {
                 .containsAll(EnumSet.complementOf(EnumSet.of(Outcome.SHUT_DOWN)))
                 .contains(
                         "replica", "2 hosts", "a success from before a restore", "a checkpoint that one host can read")
-                .contains(HostSharing.SHARED_GPU, HostSharing.CPU_JOB_BESIDE_GPU_JOB, HostSharing.FULL_HOST);
+                .contains(HostSharing.SHARED_GPU, HostSharing.CPU_JOB_BESIDE_GPU_JOB, HostSharing.FULL_HOST)
+                .contains(ActualTimeLimits.CHANGED_WHILE_RUNNING);
     }
 
     @Test
@@ -124,6 +126,11 @@ class SimulationTest {
     void itIsCaughtIfASparePortMayBeGivenOutTwice() throws Exception {
         Class<?> applier = Class.forName("dev.weft.allocator.pool.DecisionApplier");
         assertCaught(MutatingClassLoader.with(new RemovedCheck(applier, "sparePort", "contains", false)));
+    }
+
+    @Test
+    void itIsCaughtIfATimeLimitIsGrantedBeforeItsHostsHaveIt() throws Exception {
+        assertCaught(MutatingClassLoader.with(new RemovedCheck(TimeLimitChanges.class, "confirmOn", "allMatch", true)));
     }
 
     private static Class<?> silenceDetector() throws ClassNotFoundException {

@@ -9,6 +9,7 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.jobs.Cancellations;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.jobs.JobUpdate;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.PriorityRequest;
 import dev.weft.contracts.jobs.Reason;
@@ -27,6 +28,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PatchMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
@@ -35,7 +37,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Submit, read, list, follow, cancel and reprioritize. The gateway has already checked the caller. */
+/** Submit, read, list, follow, cancel and update. The gateway has already checked the caller. */
 @RestController
 @RequestMapping("/v1")
 class JobRoutes {
@@ -44,6 +46,7 @@ class JobRoutes {
     private final StoredJobs jobs;
     private final JobManagers managers;
     private final JobUpdates orders;
+    private final JobEditor editor;
     private final LiveStatus reasons;
     private final DeadlineTrials deadlines;
     private final QueueComparison comparison;
@@ -55,6 +58,7 @@ class JobRoutes {
             StoredJobs jobs,
             JobManagers managers,
             JobUpdates orders,
+            JobEditor editor,
             LiveStatus reasons,
             DeadlineTrials deadlines,
             QueueComparison comparison,
@@ -64,6 +68,7 @@ class JobRoutes {
         this.jobs = jobs;
         this.managers = managers;
         this.orders = orders;
+        this.editor = editor;
         this.reasons = reasons;
         this.deadlines = deadlines;
         this.comparison = comparison;
@@ -190,11 +195,18 @@ class JobRoutes {
         return orders.cancel(caller, managers.narrow(caller, user, unended, response));
     }
 
+    @PatchMapping("/jobs/{id}")
+    JobView update(@PathVariable String id, HttpServletRequest request) throws IOException {
+        JobUpdate update = Bodies.record(request, JobUpdate.class);
+        QueryRules.allowOnly(request);
+        return reasons.explain(editor.update(Caller.of(request), id, update));
+    }
+
     @PutMapping("/jobs/{id}/priority")
     JobView prioritize(@PathVariable String id, HttpServletRequest request) throws IOException {
         int priority = Bodies.record(request, PriorityRequest.class).priority();
         QueryRules.allowOnly(request);
-        return reasons.explain(orders.prioritize(Caller.of(request), id, priority));
+        return reasons.explain(editor.prioritizeQueued(Caller.of(request), id, priority));
     }
 
     /** The header wins, since a browser resumes by adding it to the address that it began with. */

@@ -2,6 +2,7 @@ package dev.weft.admission.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.contracts.bus.DeadlineChanged;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobHeld;
@@ -9,6 +10,7 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.JobWarned;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PriorityChanged;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobArray;
@@ -16,6 +18,7 @@ import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.PolicySpec;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.jobs.Submitter;
@@ -33,6 +36,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.hibernate.annotations.DynamicUpdate;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +62,8 @@ class JobRow {
     private String spec;
     private @Nullable String askedSpec;
 
-    // Only queries read these four.
+    // Only queries read these five.
+
     @Nullable
     Instant heldUntil;
 
@@ -69,6 +74,9 @@ class JobRow {
 
     @Nullable
     String idempotencyKey;
+
+    @Nullable
+    String timeLimitStatus;
 
     private @Nullable String retryId;
 
@@ -93,6 +101,7 @@ class JobRow {
     private boolean head;
     private @Nullable String arrayInfo;
     private long priorityRevision;
+    private long deadlineRevision;
     private long announcements;
     private boolean announcementDue;
     private String @Nullable [] warnedOf;
@@ -291,16 +300,44 @@ class JobRow {
 
     /** Returns the message for the allocator, unless the job is held. One that was announced is announced again. */
     Optional<PriorityChanged> prioritize(int priority) {
+        changePolicy(policy -> policy.with(priority, policy.timeLimit()));
+        return held || head
+                ? Optional.empty()
+                : Optional.of(new PriorityChanged(pool, id, ++priorityRevision, priority));
+    }
+
+    /** As {@link #prioritize}. */
+    Optional<DeadlineChanged> finishBy(@Nullable Instant deadline) {
+        changePolicy(policy -> policy.withFinishBy(deadline));
+        return held || head
+                ? Optional.empty()
+                : Optional.of(new DeadlineChanged(pool, id, ++deadlineRevision, deadline));
+    }
+
+    /** Only for a held job or a head. The limit of any other is the allocator's to change. */
+    void limitUnreleased(TimeLimit limit) {
+        setTimeLimit(limit);
+        if (announcements == 0) {
+            estimate = Json.write(Estimate.fallback(spec()));
+        }
+    }
+
+    private void setTimeLimit(TimeLimit limit) {
+        changePolicy(policy -> policy.with(policy.priority(), limit.length()));
+    }
+
+    private void changePolicy(UnaryOperator<PolicySpec> change) {
         if (idempotencyKey != null && askedSpec == null) {
             askedSpec = spec;
         }
         JobSpec before = spec();
-        spec = Json.write(
-                before.with(before.policy().with(priority, before.policy().timeLimit())));
+        spec = Json.write(before.with(change.apply(before.policy())));
         announcementDue |= held && announcements > 0;
-        return held || head
-                ? Optional.empty()
-                : Optional.of(new PriorityChanged(pool, id, ++priorityRevision, priority));
+    }
+
+    /** False once it has ended, or has been told to. */
+    boolean isWanted() {
+        return !state.hasEnded() && !cancelRequested;
     }
 
     /** Brings a head up to date with its jobs. */
@@ -342,6 +379,10 @@ class JobRow {
             return;
         }
         revision = change.revision();
+        if (change.timeLimit() != null) {
+            timeLimitStatus = Json.write(change.timeLimit());
+            setTimeLimit(change.timeLimit().current());
+        }
         state = cancelRequested && !change.state().hasEnded() ? JobState.STOPPING : change.state();
         explain(change.reason());
         if (cancelReason != null && (state == JobState.STOPPING || state == JobState.CANCELLED)) {

@@ -3,55 +3,41 @@ package dev.weft.admission.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.admission.events.EventLog;
-import dev.weft.admission.queues.QueueLimits;
-import dev.weft.admission.queues.QueueTable;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Cancellations;
-import dev.weft.contracts.jobs.JobSpec;
-import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.platform.outbox.Outbox;
-import dev.weft.platform.web.ApiException;
 import dev.weft.platform.web.Caller;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Carries out what users ask of accepted jobs: cancellations, and changes of priority. */
+/** Carries out what users ask of accepted jobs: it cancels them, and applies the orders of the {@link JobEditor}. */
 @Service
 class JobUpdates {
     /** Keeps one request well within the gateway's reply timeout. */
     private static final int MAX_JOBS_PER_ORDER = 2000;
 
     private final JobRows rows;
-    private final StoredJobs jobs;
-    private final QueueTable queues;
+
     private final JdbcTemplate jdbc;
     private final Outbox outbox;
     private final EventLog events;
     private final TransactionTemplate transactions;
 
-    private interface Order {
+    interface Order {
         /** Returns the message for the allocator, if it needs one. */
         Optional<? extends Message> applyTo(JobRow row);
     }
 
-    JobUpdates(
-            JobRows rows,
-            StoredJobs jobs,
-            QueueTable queues,
-            JdbcTemplate jdbc,
-            Outbox outbox,
-            EventLog events,
-            TransactionTemplate transactions) {
+    JobUpdates(JobRows rows, JdbcTemplate jdbc, Outbox outbox, EventLog events, TransactionTemplate transactions) {
+
         this.rows = rows;
-        this.jobs = jobs;
-        this.queues = queues;
+
         this.jdbc = jdbc;
         this.outbox = outbox;
         this.events = events;
@@ -77,29 +63,7 @@ class JobUpdates {
                 caller.user().equals(row.owner()) ? HeldReasons.CANCELLED : HeldReasons.cancelledBy(caller.user()));
     }
 
-    /** For an array, this changes those of its jobs that are queued. */
-    JobView prioritize(Caller caller, String id, int priority) {
-        JobSpec spec = jobs.get(id).spec();
-        QueueLimits.checkPriority(priority, spec, queues.usedBy(caller, spec.queue()));
-        JobView job = applyToOne(id, row -> {
-            if (row.state() != JobState.QUEUED && !(row.isHead() && row.state() == JobState.RUNNING)) {
-                throw new ApiException(
-                        HttpStatus.CONFLICT,
-                        "not_queued",
-                        "only a queued job's priority can be changed, and the state of " + id + " is "
-                                + row.state().wireName());
-            }
-            return row.prioritize(priority);
-        });
-        if (job.standsForArray()) {
-            applyToAll(
-                    uncancelled(JobFilter.inArray(id, List.of(JobState.QUEUED))),
-                    row -> row.state() == JobState.QUEUED ? row.prioritize(priority) : Optional.empty());
-        }
-        return job;
-    }
-
-    private List<String> uncancelled(JobFilter filter) {
+    List<String> uncancelled(JobFilter filter) {
         return uncancelled(filter.sql(false));
     }
 
@@ -112,7 +76,7 @@ class JobUpdates {
                 sql.values().toArray());
     }
 
-    private JobView applyToOne(String id, Order order) {
+    JobView applyToOne(String id, Order order) {
         return requireNonNull(transactions.execute(status -> {
             JobRow row = rows.findLockedById(id).orElseThrow(() -> StoredJobs.noSuchJob(id));
             apply(List.of(row), order);
@@ -121,7 +85,7 @@ class JobUpdates {
     }
 
     /** A transaction here either waits for no row or holds only one, so none can be part of a deadlock. */
-    private void applyToAll(List<String> ids, Order order) {
+    void applyToAll(List<String> ids, Order order) {
         for (List<String> batch : JobRows.batches(ids)) {
             Set<String> busy = new LinkedHashSet<>(batch);
             transactions.executeWithoutResult(status -> {

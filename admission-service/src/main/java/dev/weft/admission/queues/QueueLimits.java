@@ -29,9 +29,7 @@ public final class QueueLimits {
         Duration timeLimit = spec.policy().timeLimit() != null
                 ? spec.policy().timeLimit()
                 : queue.defaultTimeLimit() != null ? queue.defaultTimeLimit() : longest;
-        if (longest != null && timeLimit != null && timeLimit.compareTo(longest) > 0) {
-            throw refusal("time_limit_too_long", "timeLimit", "is " + timeLimit, spec, longest);
-        }
+        checkTimeLimit(timeLimit, spec, queue);
         List<Integer> hostSizes = hosts.stream().map(HostSize::gpus).toList();
         Feasibility.check(spec.resources().gpus(), queue.pool(), hostSizes);
         ResourceFeasibility.check(spec.resources(), queue.pool(), hosts);
@@ -42,6 +40,19 @@ public final class QueueLimits {
                         ? spec.policy().idleTimeout()
                         : queue.idleTimeout();
         return spec.with(spec.policy().with(priority, timeLimit).withIdleTimeout(idleTimeout));
+    }
+
+    /** {@code timeLimit} is null for none. */
+    public static void checkTimeLimit(@Nullable Duration timeLimit, JobSpec spec, QueueSpec queue) {
+        Duration longest = queue.maxTimeLimit();
+        if (longest != null && (timeLimit == null || timeLimit.compareTo(longest) > 0)) {
+            throw refusal(
+                    "time_limit_too_long",
+                    "timeLimit",
+                    timeLimit == null ? "would be removed" : "is " + timeLimit,
+                    spec,
+                    longest);
+        }
     }
 
     public static void checkPriority(int priority, JobSpec spec, QueueSpec queue) {

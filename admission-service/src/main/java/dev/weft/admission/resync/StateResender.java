@@ -1,6 +1,7 @@
 package dev.weft.admission.resync;
 
 import dev.weft.admission.queues.SharingUpdates;
+import dev.weft.contracts.bus.DeadlineChanged;
 import dev.weft.contracts.bus.JobCancelled;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PriorityChanged;
@@ -8,6 +9,7 @@ import dev.weft.contracts.bus.ServiceDefined;
 import dev.weft.contracts.bus.ServiceDeleted;
 import dev.weft.contracts.bus.ServiceEndpoints;
 import dev.weft.contracts.bus.StatusRequest;
+import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.json.Json;
 import dev.weft.platform.bus.BusSetup;
 import dev.weft.platform.outbox.Outbox;
@@ -44,6 +46,7 @@ public class StateResender {
                 where id in (select id from job where state = 'QUEUED' and held and announcements > 0 for update skip locked)""");
         List<Message> messages = new ArrayList<>(cancellations());
         messages.addAll(priorities());
+        messages.addAll(deadlines());
         messages.addAll(services());
         jdbc.query("select name from pool", (row, number) -> row.getString(1))
                 .forEach(pool -> messages.add(request(pool)));
@@ -78,9 +81,21 @@ public class StateResender {
         return jdbc.query(
                 """
                 select pool, id, priority_revision, (spec::jsonb ->> 'priority')::int from job
-                where state = 'QUEUED' and priority_revision > 0""",
+                where state in ('QUEUED', 'STARTING', 'RUNNING', 'STOPPING') and priority_revision > 0""",
                 (row, number) ->
                         new PriorityChanged(row.getString(1), row.getString(2), row.getLong(3), row.getInt(4)));
+    }
+
+    private List<DeadlineChanged> deadlines() {
+        return jdbc.query(
+                """
+                select pool, id, deadline_revision, spec from job
+                where state in ('QUEUED', 'STARTING', 'RUNNING', 'STOPPING') and deadline_revision > 0""",
+                (row, number) -> new DeadlineChanged(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getLong(3),
+                        Json.read(row.getString(4), JobSpec.class).policy().finishBy()));
     }
 
     private List<ServiceDefined> services() {

@@ -6,6 +6,7 @@ import dev.weft.allocator.pool.Pool;
 import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.allocator.store.EarlyMessages;
 import dev.weft.allocator.store.StoredPools;
+import dev.weft.contracts.bus.DeadlineChanged;
 import dev.weft.contracts.bus.GatewayHeartbeat;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.HostReport;
@@ -16,6 +17,7 @@ import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
+import dev.weft.contracts.bus.TimeLimitRequested;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -55,6 +57,10 @@ final class MessageDispatcher {
                 pool.apply(rules);
             } else if (message instanceof PriorityChanged change) {
                 pool.apply(change);
+            } else if (message instanceof DeadlineChanged change) {
+                pool.apply(change);
+            } else if (message instanceof TimeLimitRequested request) {
+                pool.apply(request);
             } else if (message instanceof JobCancelled cancel) {
                 pool.cancelHeld(cancel.jobId());
                 applyOrKeep(pool, new EarlyMessages(cancel.jobId(), true, null));

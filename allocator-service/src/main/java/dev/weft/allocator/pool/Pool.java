@@ -18,11 +18,13 @@ import dev.weft.allocator.pool.scheduler.SchedulerView;
 import dev.weft.allocator.pool.services.ReplicaJobs;
 import dev.weft.allocator.pool.services.ServiceManager;
 import dev.weft.contracts.api.RestorePoint;
+import dev.weft.contracts.bus.DeadlineChanged;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.bus.PriorityChanged;
+import dev.weft.contracts.bus.TimeLimitRequested;
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.PoolState;
@@ -138,6 +140,14 @@ public final class Pool {
     /** The change comes after its job's submission on the same topic, so a job that is not here has ended. */
     public void apply(PriorityChanged change) {
         records.findJob(change.jobId()).ifPresent(job -> records.update(job.with(change)));
+    }
+
+    public void apply(DeadlineChanged change) {
+        records.findJob(change.jobId()).ifPresent(job -> records.update(job.with(change)));
+    }
+
+    public void apply(TimeLimitRequested request) {
+        hosts.timeLimits().decide(request);
     }
 
     public void estimate(String jobId, JobForecast forecast) {

@@ -7,6 +7,7 @@ import dev.weft.contracts.bus.CheckpointStorage;
 import dev.weft.contracts.bus.HostCapacity;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Saves;
@@ -106,6 +107,17 @@ public final class TestHost {
                 .forEach(wanted -> work.put(
                         jobId, new HostReport.Work(wanted.id(), wanted.gpus(), null, end, progress, null, null)));
         apply();
+    }
+
+    /** Applies the latest set, and enforces the time limit that it gives the job. */
+    void enforceLimit(String jobId) {
+        apply();
+        AssignmentSet.Assignment wanted = pool.set(name).attempts().stream()
+                .filter(attempt -> attempt.id().jobId().equals(jobId))
+                .findFirst()
+                .orElseThrow();
+        assignments.put(wanted.id(), wanted);
+        change(jobId, "timeLimit", TimeLimit.of(wanted.spec()));
     }
 
     void save(String jobId, int count, Duration took) {

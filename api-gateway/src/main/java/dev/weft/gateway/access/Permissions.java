@@ -42,6 +42,7 @@ public class Permissions implements HandlerInterceptor, WebMvcConfigurer {
             allow("PUT /v1/bundles/*/content", ADMIN, USER),
             allow("POST /v1/jobs/*/cancel", ADMIN, USER),
             allow("POST /v1/jobs/cancel", ADMIN, USER),
+            allow("PATCH /v1/jobs/*", ADMIN, USER),
             allow("PUT /v1/jobs/*/priority", ADMIN, USER),
             allow("GET /v1/arrays", ADMIN, USER, VIEWER),
             allow("GET /v1/events", ADMIN, USER, VIEWER),

@@ -23,6 +23,7 @@ import dev.weft.contracts.files.StoredBundle;
 import dev.weft.contracts.jobs.Cancellations;
 import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.jobs.JobRequest;
+import dev.weft.contracts.jobs.JobUpdate;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.PriorityRequest;
 import dev.weft.contracts.json.Json;
@@ -67,6 +68,7 @@ public final class ApiDocument {
             Map.entry("Submission", JobRequest.class),
             Map.entry("BundleRequest", BundleRequest.class),
             Map.entry("Priority", PriorityRequest.class),
+            Map.entry("JobUpdate", JobUpdate.class),
             Map.entry("ServiceRequest", ServiceRequest.class),
             Map.entry("ExecRequest", ExecRequest.class),
             Map.entry("ExecInput", ExecInput.class),

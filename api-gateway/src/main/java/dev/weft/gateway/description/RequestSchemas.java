@@ -1,5 +1,6 @@
 package dev.weft.gateway.description;
 
+import dev.weft.contracts.jobs.JobUpdate;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.ApiObject;
 import dev.weft.contracts.schema.Bounds;
@@ -28,8 +29,10 @@ final class RequestSchemas {
     private static ObjectNode object(Class<?> record) {
         ObjectNode object = ReplySchemas.typed("object").put("additionalProperties", false);
         for (WireField field : WireField.allOf(record)) {
-            ObjectNode schema =
-                    value(field.type(), field).put("description", field.api().value());
+            ObjectNode plain = value(field.type(), field);
+            boolean removable = record == JobUpdate.class && JobUpdate.REMOVABLE.contains(field.name());
+            ObjectNode schema = (removable ? ReplySchemas.orNull(plain) : plain)
+                    .put("description", field.api().value());
             field.defaultValue().ifPresent(value -> schema.set("default", value));
             object.withObjectProperty("properties").set(field.name(), schema);
             if (field.api().required()) {

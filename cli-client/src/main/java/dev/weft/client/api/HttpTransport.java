@@ -1,18 +1,26 @@
 package dev.weft.client.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.client.api.ApiFailure.Kind;
 import dev.weft.contracts.access.GatewayTrustManager;
 import dev.weft.contracts.api.LogProtocol;
 import dev.weft.contracts.api.Names;
 import dev.weft.contracts.json.Json;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.net.ConnectException;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -20,6 +28,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -72,6 +81,45 @@ final class HttpTransport {
 
     JsonNode put(String path, String body) {
         return json(() -> openWithBody("PUT", path, null), body.getBytes(UTF_8));
+    }
+
+    /** {@link HttpURLConnection} refuses this method, so it alone takes the newer client. */
+    JsonNode patch(String path, String body) {
+        HttpClient client = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .sslContext(GatewayTrustManager.of(token))
+                .connectTimeout(CONNECT_TIMEOUT)
+                .build();
+        HttpRequest request = HttpRequest.newBuilder(URI.create(root + path))
+                .header("Authorization", "Bearer " + token)
+                .header("Content-Type", "application/json")
+                .timeout(REPLY_TIMEOUT)
+                .method("PATCH", HttpRequest.BodyPublishers.ofString(body))
+                .build();
+        var budget = new WaitBudget(RATE_LIMIT_RETRY_LIMIT);
+        try {
+            while (true) {
+                HttpResponse<byte[]> reply = client.send(request, HttpResponse.BodyHandlers.ofByteArray());
+                Optional<JsonNode> json = object(new ByteArrayInputStream(reply.body()));
+                if (reply.statusCode() / 100 == 2) {
+                    return json.orElseThrow(this::notWefts);
+                }
+                awaitRetryOrFail(
+                        reply.statusCode(),
+                        json.orElseGet(Json.MAPPER::createObjectNode),
+                        reply.headers().firstValueAsLong("Retry-After").orElse(0),
+                        budget);
+            }
+        } catch (SSLHandshakeException handshakeFailure) {
+            throw noTls(handshakeFailure);
+        } catch (ConnectException | HttpConnectTimeoutException refused) {
+            throw unreachable(refused);
+        } catch (IOException broken) {
+            throw lost(broken);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw lost(new InterruptedIOException("interrupted"));
+        }
     }
 
     JsonNode putBytes(String path, byte[] body) {
@@ -209,9 +257,7 @@ final class HttpTransport {
                 if (call.getResponseCode() == HttpURLConnection.HTTP_NO_CONTENT) {
                     return Json.MAPPER.createObjectNode();
                 }
-                return object(reply)
-                        .orElseThrow(() -> new ApiFailure(
-                                Kind.UNANSWERED, "the reply from " + root + " is cut short, or is not Weft's"));
+                return object(reply).orElseThrow(this::notWefts);
             }
         } catch (IOException broken) {
             throw lost(broken);
@@ -227,34 +273,38 @@ final class HttpTransport {
             if (status / 100 == 2) {
                 return call;
             }
-            JsonNode problem = problem(call);
-            String detail = problem.path("detail")
-                    .stringValueOpt()
-                    .orElse(root + " answered with HTTP status " + status + ": is that Weft's address?");
-            String code = problem.path("code").stringValueOpt().orElse("");
-            if (code.equals(LogProtocol.TOO_MANY_FOLLOWERS)) {
-                throw new ApiFailure(Kind.BUSY, detail);
-            }
-            if (!code.equals(Names.RATE_LIMITED)) {
-                throw new ApiFailure(
-                        status >= 500 ? Kind.UNANSWERED : Kind.REFUSED,
-                        detail,
-                        problem.path("field").stringValue(null),
-                        code);
-            }
-            if (budget.isSpent()) {
-                throw new ApiFailure(Kind.UNANSWERED, detail);
-            }
-            budget.pause(Duration.ofSeconds(call.getHeaderFieldInt("Retry-After", 0)));
+            awaitRetryOrFail(status, problem(call), call.getHeaderFieldInt("Retry-After", 0), budget);
         }
+    }
+
+    /** Returns only if the request was refused for the token's rate, and is to be sent again. */
+    private void awaitRetryOrFail(int status, JsonNode problem, long retryAfterSeconds, WaitBudget budget) {
+
+        String detail = problem.path("detail")
+                .stringValueOpt()
+                .orElse(root + " answered with HTTP status " + status + ": is that Weft's address?");
+        String code = problem.path("code").stringValueOpt().orElse("");
+        if (code.equals(LogProtocol.TOO_MANY_FOLLOWERS)) {
+            throw new ApiFailure(Kind.BUSY, detail);
+        }
+        if (!code.equals(Names.RATE_LIMITED)) {
+            throw new ApiFailure(
+                    status >= 500 ? Kind.UNANSWERED : Kind.REFUSED,
+                    detail,
+                    problem.path("field").stringValue(null),
+                    code);
+        }
+        if (budget.isSpent()) {
+            throw new ApiFailure(Kind.UNANSWERED, detail);
+        }
+        budget.pause(Duration.ofSeconds(retryAfterSeconds));
     }
 
     private int send(HttpURLConnection call, byte @Nullable [] body) throws IOException {
         try {
             call.connect();
         } catch (SSLException handshakeFailure) {
-            throw new ApiFailure(
-                    Kind.UNREACHABLE, "no TLS connection to " + root + ": " + handshakeFailure.getMessage());
+            throw noTls(handshakeFailure);
         } catch (IOException refused) {
             throw unreachable(refused);
         }
@@ -281,10 +331,18 @@ final class HttpTransport {
         }
     }
 
+    private ApiFailure notWefts() {
+        return new ApiFailure(Kind.UNANSWERED, "the reply from " + root + " is cut short, or is not Weft's");
+    }
+
+    private ApiFailure noTls(SSLException cause) {
+        return new ApiFailure(Kind.UNREACHABLE, "no TLS connection to " + root + ": " + cause.getMessage());
+    }
+
     private ApiFailure unreachable(IOException cause) {
         return new ApiFailure(
                 Kind.UNREACHABLE,
-                "cannot reach Weft at " + root + " (" + cause.getMessage()
+                "cannot reach Weft at " + root + " (" + requireNonNullElse(cause.getMessage(), "no connection")
                         + "): start it with 'weft up', or check WEFT_URL");
     }
 

@@ -53,6 +53,10 @@ public final class JobCalls extends RouteGroup {
         return transport.post("/v1/jobs/cancel" + filter, "", null);
     }
 
+    public JsonNode update(String id, String update) {
+        return transport.patch(path(id), update);
+    }
+
     public JsonNode prioritize(String id, int priority) {
         return transport.put(path(id) + "/priority", Json.write(Map.of("priority", priority)));
     }

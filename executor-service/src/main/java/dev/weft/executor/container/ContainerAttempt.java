@@ -2,12 +2,14 @@ package dev.weft.executor.container;
 
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.work.Driver;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
@@ -31,6 +33,7 @@ final class ContainerAttempt {
     private volatile ContainerRecord record;
     private volatile boolean saved = true;
     private volatile @Nullable Outcome stop;
+    private volatile @Nullable TimeLimit askedLimit;
     private volatile @Nullable String progress;
     private volatile @Nullable String engineError;
 
@@ -62,8 +65,8 @@ final class ContainerAttempt {
         return record;
     }
 
-    /** For use before the container starts: it throws unless the record has reached the disk. */
-    void saveBeforeStart(ContainerRecord next) throws IOException {
+    /** For a change that must not apply unless it has reached the disk, such as the start. */
+    void save(ContainerRecord next) throws IOException {
         next.write(folder);
         record = next;
     }
@@ -102,6 +105,22 @@ final class ContainerAttempt {
     @Nullable
     Outcome askedToStop() {
         return stop;
+    }
+
+    void askForLimit(TimeLimit limit) {
+        if (!limit.equals(askedLimit)) {
+            askedLimit = limit;
+            wake();
+        }
+    }
+
+    Optional<TimeLimit> askedLimit() {
+        return Optional.ofNullable(askedLimit);
+    }
+
+    /** While its image is pulled, this is the limit that the container will be started with. */
+    Optional<TimeLimit> timeLimit() {
+        return record.timeLimit().or(this::askedLimit);
     }
 
     void askToSignal(String signal) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.engine.Engine;
@@ -12,7 +13,6 @@ import dev.weft.executor.container.engine.EngineException;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.LaunchPlan;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
@@ -84,6 +84,7 @@ public final class ContainerDriver implements Driver {
             return;
         }
         ContainerAttempt attempt = add(id, ContainerRecord.NONE);
+        attempt.askForLimit(TimeLimit.of(launch.assignment().spec()));
         containers.runAttempt(folder(id), () -> launch(attempt, launch));
     }
 
@@ -95,6 +96,19 @@ public final class ContainerDriver implements Driver {
     @Override
     public void signal(AttemptId id, String signal) {
         find(id).ifPresent(attempt -> attempt.askToSignal(signal));
+    }
+
+    @Override
+    public void changeTimeLimit(AttemptId id, TimeLimit limit) {
+        find(id).ifPresent(attempt -> attempt.askForLimit(limit));
+    }
+
+    @Override
+    public Optional<TimeLimit> timeLimit(AttemptId id) {
+        ContainerAttempt attempt = attempts.get(id);
+        return attempt != null
+                ? attempt.timeLimit()
+                : ContainerRecord.read(folder(id)).flatMap(ContainerRecord::timeLimit);
     }
 
     @Override
@@ -157,12 +171,8 @@ public final class ContainerDriver implements Driver {
     /** Starts the time limit's timer again, because it may have died, or an earlier release may not have set one. */
     private void adopt(ContainerAttempt attempt) throws InterruptedException {
         ContainerRecord record = attempt.record();
-        try {
-            if (record.container() != null) {
-                attempt.timer().arm(record.container(), requireNonNullElseGet(record.startedAt(), Instant::now));
-            }
-        } catch (IOException failure) {
-            LOG.warn("Only this executor keeps the time limit of {}: {}", attempt.log(), failure.toString());
+        if (record.container() != null) {
+            attempt.timer().armIfPossible(record.container(), requireNonNullElseGet(record.startedAt(), Instant::now));
         }
         monitor(attempt, null);
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.engine.ContainerState;
 import dev.weft.executor.container.engine.Engine;
@@ -11,6 +12,7 @@ import dev.weft.executor.container.engine.EngineException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +37,7 @@ final class ContainerMonitor {
     private final Engine engine;
     private final Lock removalLock;
     private final ContainerAttempt attempt;
-    private final ContainerRecord.Container container;
+    private ContainerRecord.Container container;
 
     /** The end to record once the container has been removed. */
     private @Nullable End pendingEnd;
@@ -149,6 +151,9 @@ final class ContainerMonitor {
                 && Duration.between(startedAt, Instant.now()).compareTo(limit) >= 0) {
             outcome = Outcome.TIMED_OUT;
         }
+        if (outcome == null && attempt.record().stop() == null) {
+            takeAskedLimit(startedAt);
+        }
         boolean overMemory = ContainerExits.memoryStop(attempt.log()).isPresent();
         if (outcome == null && overMemory) {
             outcome = Outcome.FAILED;
@@ -165,13 +170,33 @@ final class ContainerMonitor {
         if (stop != null && !terminated) {
             // The timer may have sent SIGTERM already, and a second one could cut short the job's clean-up.
             mustSendTerm |=
-                    stop.outcome() != Outcome.TIMED_OUT || attempt.timer().expire();
+                    stop.outcome() != Outcome.TIMED_OUT || attempt.timer().expire(container);
             if (mustSendTerm) {
                 send("TERM");
             }
             terminated = true;
         } else if (stop != null && Instant.now().isAfter(stop.at().plus(container.grace()))) {
             send("KILL");
+        }
+    }
+
+    /**
+     * Call this only before the present limit has passed, since its timer then cannot be about to fire. The new limit counts as
+     * taken once it is on disk, and so its timer must be the only one by then.
+     */
+    private void takeAskedLimit(Instant startedAt) {
+        TimeLimit asked = attempt.askedLimit().orElse(null);
+        if (asked == null || Objects.equals(asked.length(), container.timeLimit())) {
+            return;
+        }
+        ContainerRecord.Container changed = container.with(asked);
+        try {
+            attempt.timer().arm(changed, startedAt);
+            attempt.save(attempt.record().with(changed));
+            container = changed;
+        } catch (IOException failure) {
+            LOG.warn("Cannot change the time limit of {} yet: {}", attempt.log(), failure.toString());
+            attempt.timer().armIfPossible(container, startedAt);
         }
     }
 

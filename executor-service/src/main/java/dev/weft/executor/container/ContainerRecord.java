@@ -1,6 +1,7 @@
 package dev.weft.executor.container;
 
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.DurableFiles;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,7 @@ record ContainerRecord(
      * @param gpus how many GPUs must be attached to it
      * @param memoryBytes its limit; null if an earlier release started it
      * @param shareBytes what it may use in a shortage, which the memory guard reads; likewise null
+     * @param timer the folder of its {@link LimitTimer}, if its time limit has been changed
      */
     record Container(
             String socket,
@@ -45,7 +48,22 @@ record ContainerRecord(
             @Nullable Duration timeLimit,
             Duration grace,
             @Nullable Long memoryBytes,
-            @Nullable Long shareBytes) {}
+            @Nullable Long shareBytes,
+            @Nullable String timer) {
+        /** Each changed limit has a timer of its own, so that the earlier one can be ended by deleting its folder. */
+        Container with(TimeLimit limit) {
+            return new Container(
+                    socket,
+                    id,
+                    bootId,
+                    gpus,
+                    limit.length(),
+                    grace,
+                    memoryBytes,
+                    shareBytes,
+                    Timekeeper.FOLDER + "-" + UUID.randomUUID());
+        }
+    }
 
     record Stop(Instant at, Outcome outcome) {}
 
@@ -66,6 +84,14 @@ record ContainerRecord(
     void write(Path folder) throws IOException {
         Files.createDirectories(folder);
         DurableFiles.replace(folder.resolve(FILE), Json.MAPPER.writeValueAsBytes(this));
+    }
+
+    ContainerRecord with(Container changed) {
+        return new ContainerRecord(changed, startedAt, stop, end);
+    }
+
+    Optional<TimeLimit> timeLimit() {
+        return Optional.ofNullable(container).map(started -> new TimeLimit(started.timeLimit()));
     }
 
     ContainerRecord started(Instant at) {

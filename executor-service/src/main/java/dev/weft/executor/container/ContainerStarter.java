@@ -76,11 +76,12 @@ final class ContainerStarter {
                 id,
                 ContainerExits.bootId(),
                 plan.gpus().size(),
-                spec.policy().timeLimit(),
+                attempt.askedLimit().orElseThrow().length(),
                 containers.stopGrace(),
                 plan.limits().memoryBytes(),
-                launch.share().memoryBytes());
-        attempt.saveBeforeStart(new ContainerRecord(container, null, null, null));
+                launch.share().memoryBytes(),
+                null);
+        attempt.save(new ContainerRecord(container, null, null, null));
         attempt.timer().arm(container, Instant.now());
         try {
             engine.start(id);

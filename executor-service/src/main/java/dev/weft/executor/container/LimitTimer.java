@@ -1,12 +1,14 @@
 package dev.weft.executor.container;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.executor.disk.DurableFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,15 +53,32 @@ record LimitTimer(Path attempt) {
     private static final String CLASS_FILE = Timekeeper.class.getName().replace('.', '/') + ".class";
 
     /**
-     * Starts the timer, unless the container has no limit or already has a timer. {@code from} may be earlier than the
-     * container's start.
+     * Starts the timer, unless the container has no limit or already has a timer, and ends those of other limits. {@code
+     * from} may be earlier than the container's start.
      */
     void arm(ContainerRecord.Container container, Instant from) throws IOException {
         Duration limit = container.timeLimit();
-        if (limit == null) {
-            return;
+        if (limit != null) {
+            start(container, limit, from);
         }
-        install();
+        endAllBut(folderOf(container));
+    }
+
+    void armIfPossible(ContainerRecord.Container container, Instant from) {
+        try {
+            arm(container, from);
+        } catch (IOException failure) {
+            LOG.warn("Only this executor keeps the time limit of {}: {}", attempt, failure.toString());
+        }
+    }
+
+    private static String folderOf(ContainerRecord.Container container) {
+        return requireNonNullElse(container.timer(), Timekeeper.FOLDER);
+    }
+
+    private void start(ContainerRecord.Container container, Duration limit, Instant from) throws IOException {
+        String folder = folderOf(container);
+        install(attempt.resolve(folder));
         Instant due = from.plus(Collections.min(List.of(limit, LONGEST_WAIT))).plus(DELAY);
         ProcessBuilder shell = new ProcessBuilder(
                         "setsid",
@@ -67,19 +86,20 @@ record LimitTimer(Path attempt) {
                         "-c",
                         WAIT,
                         "weft-timer",
-                        Timekeeper.FOLDER,
+                        folder,
                         Long.toString(due.getEpochSecond()),
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Xmx32m",
                         "-Xint",
                         "-XX:+UseSerialGC",
                         "-cp",
-                        Timekeeper.FOLDER,
+                        folder,
                         Timekeeper.class.getName(),
                         Path.of(container.socket()).toAbsolutePath().toString(),
                         container.id(),
                         limit.toString(),
-                        container.grace().toString())
+                        container.grace().toString(),
+                        folder)
                 .directory(attempt.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true)
@@ -92,8 +112,8 @@ record LimitTimer(Path attempt) {
      * Records that the limit has passed. Returns true if the caller is the first to do so, and must therefore send
      * SIGTERM.
      */
-    boolean expire() {
-        return Timekeeper.expire(attempt);
+    boolean expire(ContainerRecord.Container container) {
+        return Timekeeper.expire(attempt, folderOf(container));
     }
 
     boolean hasExpired() {
@@ -102,19 +122,29 @@ record LimitTimer(Path attempt) {
 
     void disarm() {
         try {
-            FileSystemUtils.deleteRecursively(attempt.resolve(Timekeeper.FOLDER));
+            endAllBut("");
         } catch (IOException failure) {
             LOG.debug("The timer of {} will end at its limit: {}", attempt, failure.toString());
         }
     }
 
-    private void install() throws IOException {
-        Path program = attempt.resolve(Timekeeper.FOLDER).resolve(CLASS_FILE);
+    private void endAllBut(String kept) throws IOException {
+        try (DirectoryStream<Path> timers = Files.newDirectoryStream(attempt, Timekeeper.FOLDER + "{,-*}")) {
+            for (Path timer : timers) {
+                if (!timer.endsWith(kept)) {
+                    FileSystemUtils.deleteRecursively(timer);
+                }
+            }
+        }
+    }
+
+    private static void install(Path folder) throws IOException {
+        Path program = folder.resolve(CLASS_FILE);
         if (Files.exists(program)) {
             return;
         }
         Files.createDirectories(requireNonNull(program.getParent()));
-        Files.write(attempt.resolve(Timekeeper.ARMED), new byte[0]);
+        Files.write(folder.resolve(Timekeeper.ARMED), new byte[0]);
         try (InputStream code = requireNonNull(Timekeeper.class.getResourceAsStream("/" + CLASS_FILE))) {
             DurableFiles.replace(program, code.readAllBytes());
         }

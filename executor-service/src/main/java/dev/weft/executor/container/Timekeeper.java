@@ -21,14 +21,14 @@ import java.util.regex.Pattern;
  * recognises an existing timer by that file.
  */
 final class Timekeeper {
-    /** The timer's folder, inside the attempt's. Deleting it ends the program. */
+    /** The folder of the first limit's timer, inside the attempt's. Deleting it ends the program. */
     static final String FOLDER = "timer";
 
     /**
-     * Whoever sends SIGTERM for the time limit first renames this file to {@link #EXPIRED}. A rename works even on a
+     * Whoever sends SIGTERM for the time limit first renames this file of the timer's folder to {@link #EXPIRED}. A rename works even on a
      * full disk.
      */
-    static final String ARMED = FOLDER + "/armed";
+    static final String ARMED = "armed";
 
     static final String EXPIRED = "timed-out";
 
@@ -47,27 +47,30 @@ final class Timekeeper {
     private final String container;
     private final Duration limit;
     private final Duration grace;
+    private final String folder;
     private Instant killAt = Instant.MAX;
 
-    private Timekeeper(String socket, String container, Duration limit, Duration grace) {
+    private Timekeeper(String socket, String container, Duration limit, Duration grace, String folder) {
+        this.folder = folder;
         this.socket = socket;
         this.container = container;
         this.limit = limit;
         this.grace = grace;
     }
 
-    /** Takes the engine's socket, the container's id, its limit and its grace period. It runs in the attempt's folder. */
+    /** Takes the engine's socket, the container's id, its limit, its grace period and the timer's folder. It runs in the attempt's folder. */
     public static void main(String[] args) throws InterruptedException {
-        new Timekeeper(args[0], args[1], Duration.parse(args[2]), Duration.parse(args[3])).run();
+        new Timekeeper(args[0], args[1], Duration.parse(args[2]), Duration.parse(args[3]), args[4]).run();
     }
 
     /**
      * Records that the time limit has passed. Returns true if the caller is the first to do so, and must therefore send
      * SIGTERM.
      */
-    static boolean expire(Path attempt) {
+    static boolean expire(Path attempt, String folder) {
         try {
-            Files.move(attempt.resolve(ARMED), attempt.resolve(EXPIRED), StandardCopyOption.ATOMIC_MOVE);
+            Files.move(
+                    attempt.resolve(folder).resolve(ARMED), attempt.resolve(EXPIRED), StandardCopyOption.ATOMIC_MOVE);
             return true;
         } catch (IOException notArmed) {
             return !Files.exists(attempt.resolve(EXPIRED));
@@ -75,7 +78,7 @@ final class Timekeeper {
     }
 
     private void run() throws InterruptedException {
-        while (Files.exists(attempt.resolve(FOLDER)) && step()) {
+        while (Files.exists(attempt.resolve(folder)) && step()) {
             Thread.sleep(POLL.toMillis());
         }
     }
@@ -107,7 +110,7 @@ final class Timekeeper {
         } else if (killAt.equals(Instant.MAX)
                 && Duration.between(startedAt, now).compareTo(limit) >= 0) {
             killAt = now.plus(grace);
-            if (expire(attempt)) {
+            if (expire(attempt, folder)) {
                 ask("POST", "kill?signal=SIGTERM");
             }
         }

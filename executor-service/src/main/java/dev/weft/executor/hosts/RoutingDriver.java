@@ -2,12 +2,14 @@ package dev.weft.executor.hosts;
 
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.container.ContainerDriver;
 import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.LaunchPlan;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -43,6 +45,16 @@ public record RoutingDriver(Driver processes, ContainerDriver containers) implem
     @Override
     public void signal(AttemptId id, String signal) {
         driverOf(id).signal(id, signal);
+    }
+
+    @Override
+    public void changeTimeLimit(AttemptId id, TimeLimit limit) {
+        driverOf(id).changeTimeLimit(id, limit);
+    }
+
+    @Override
+    public Optional<TimeLimit> timeLimit(AttemptId id) {
+        return driverOf(id).timeLimit(id);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.json.Json;
 import dev.weft.executor.disk.DurableFiles;
@@ -12,14 +13,17 @@ import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.linux.ProcessIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -38,6 +42,8 @@ import org.jspecify.annotations.Nullable;
  *       because creating one is atomic and succeeds only once.
  *   <li>{@code stop}, {@code signal}: symbolic links that name the outcome with which to stop the job, and a signal to
  *       send it. The supervisor polls for both.
+ *   <li>{@code limit}: a symbolic link that gives the time limit in force. The supervisor polls for {@code limit.new}, and
+ *       renames it to this when it takes it.
  *   <li>{@code memory}: a symbolic link that says why the job must be killed at once; see {@link AttemptMemory}.
  *   <li>{@code started}: a record of the time and the job's main process.
  *   <li>{@code end}: a record of the time, outcome, exit code, detail and blame.
@@ -47,6 +53,11 @@ public final class AttemptFolder {
     private static final String WITHDRAWN = "withdrawn.json";
 
     public static final String MEMORY = "memory";
+
+    /** Longer limits could overflow the shell's arithmetic. */
+    private static final Duration LONGEST_LIMIT = Duration.ofDays(3650);
+
+    private static final String NO_LIMIT = "none";
 
     /** The index in {@code settings} of the mount propagation, which is empty without a sandbox. */
     private static final int PROPAGATION = 10;
@@ -162,6 +173,40 @@ public final class AttemptFolder {
     void askToSignal(String signal) throws IOException {
         Files.deleteIfExists(path.resolve("signal"));
         Files.createSymbolicLink(path.resolve("signal"), Path.of(signal));
+    }
+
+    /** Call this before the supervisor starts, with the limit that its settings have. */
+    void noteLimit(TimeLimit limit) throws IOException {
+        Files.deleteIfExists(path.resolve("limit.new"));
+        linkLimit("limit", limit);
+    }
+
+    void askForLimit(TimeLimit limit) throws IOException {
+        linkLimit("limit.new", limit);
+    }
+
+    /** The link has the shell's figure, and then the exact one. */
+    private void linkLimit(String name, TimeLimit limit) throws IOException {
+        Path draft = path.resolve("limit.draft");
+        Files.deleteIfExists(draft);
+        Files.createSymbolicLink(draft, Path.of(seconds(limit) + ":" + Objects.toString(limit.length(), NO_LIMIT)));
+        Files.move(draft, path.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    Optional<TimeLimit> limit() {
+        return link("limit")
+                .map(both -> both.substring(both.indexOf(':') + 1))
+                .map(exact -> new TimeLimit(exact.equals(NO_LIMIT) ? null : Duration.parse(exact)));
+    }
+
+    /** The limit as the supervisor reads it, which is "" for none. */
+    static String seconds(TimeLimit limit) {
+        Duration length = limit.length();
+        if (length == null) {
+            return "";
+        }
+        long millis = length.compareTo(LONGEST_LIMIT) > 0 ? LONGEST_LIMIT.toMillis() : Math.max(1, length.toMillis());
+        return BigDecimal.valueOf(millis, 3).toPlainString();
     }
 
     void withdraw(End end) throws IOException {

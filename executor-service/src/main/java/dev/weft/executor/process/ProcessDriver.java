@@ -5,6 +5,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.RunAs;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -154,6 +156,21 @@ public final class ProcessDriver implements Driver {
         } catch (IOException failure) {
             LOG.warn("Cannot signal {}: {}", folder.path(), failure.toString());
         }
+    }
+
+    @Override
+    public void changeTimeLimit(AttemptId id, TimeLimit limit) {
+        AttemptFolder folder = folder(id);
+        try {
+            folder.askForLimit(limit);
+        } catch (IOException failure) {
+            LOG.warn("Cannot change the time limit of {} yet: {}", folder.path(), failure.toString());
+        }
+    }
+
+    @Override
+    public Optional<TimeLimit> timeLimit(AttemptId id) {
+        return ExecutorFolders.isSafe(id) ? folder(id).limit() : Optional.empty();
     }
 
     @Override

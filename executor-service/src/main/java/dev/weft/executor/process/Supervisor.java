@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.RunAs;
 import dev.weft.contracts.json.ByteSizes;
@@ -15,7 +16,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -44,9 +44,6 @@ public final class Supervisor {
 
     /** Linux refuses to start a program with a longer argument or variable (MAX_ARG_STRLEN, less the NUL). */
     private static final int MAX_FIELD_BYTES = 128 * 1024 - 1;
-
-    /** Longer limits could overflow the shell's arithmetic. */
-    private static final Duration LONGEST_LIMIT = Duration.ofDays(3650);
 
     /** The system call number of prctl on each architecture. A shell cannot make that call, so Perl does. */
     private static final Map<String, Integer> PRCTL = Map.of("amd64", 157, "aarch64", 167);
@@ -155,7 +152,7 @@ public final class Supervisor {
                 workdir(spec),
                 launch.places().scratch().toString(),
                 launch.places().checkpoints().toString(),
-                spec.policy().timeLimit() == null ? "" : seconds(spec.policy().timeLimit()),
+                AttemptFolder.seconds(TimeLimit.of(spec)),
                 Long.toString(settings.stopGrace().toMillis()),
                 canResetSignals ? RESET_SIGNALS : "",
                 launch.share().cpuset(),
@@ -173,6 +170,7 @@ public final class Supervisor {
                 .flatMap(List::stream)
                 .forEach(Supervisor::checkField);
         folder.describe(fields, launch.command(), environment);
+        folder.noteLimit(TimeLimit.of(spec));
         // Secrets go through a pipe, never a file. The last field lets the supervisor check that it received them all.
         secrets.add("end");
         return start("run", folder, secrets);
@@ -278,11 +276,6 @@ public final class Supervisor {
             throw new IllegalArgumentException("an argument, a variable or the workdir holds a NUL or is longer than "
                     + MAX_FIELD_BYTES + " bytes");
         }
-    }
-
-    private static String seconds(Duration limit) {
-        long millis = limit.compareTo(LONGEST_LIMIT) > 0 ? LONGEST_LIMIT.toMillis() : Math.max(1, limit.toMillis());
-        return BigDecimal.valueOf(millis, 3).toPlainString();
     }
 
     private static boolean succeeds(String... command) {

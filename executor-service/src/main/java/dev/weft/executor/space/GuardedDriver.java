@@ -2,6 +2,7 @@ package dev.weft.executor.space;
 
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.disk.ExecutorFolders;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -98,6 +100,16 @@ final class GuardedDriver implements Driver {
     @Override
     public void signal(AttemptId id, String signal) {
         driver.signal(id, signal);
+    }
+
+    @Override
+    public void changeTimeLimit(AttemptId id, TimeLimit limit) {
+        driver.changeTimeLimit(id, limit);
+    }
+
+    @Override
+    public Optional<TimeLimit> timeLimit(AttemptId id) {
+        return driver.timeLimit(id);
     }
 
     @Override

@@ -2,10 +2,12 @@ package dev.weft.executor.work;
 
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,18 @@ public interface Driver {
      * Sends running work a signal, named without {@code SIG}. Delivery is not guaranteed, and a failure is only logged.
      */
     void signal(AttemptId id, String signal);
+
+    /**
+     * Asks running work to take another time limit, which counts from its start. Work that is being stopped never takes it.
+     * A failure is only logged, so ask until {@link #timeLimit} shows it.
+     */
+    void changeTimeLimit(AttemptId id, TimeLimit limit);
+
+    /**
+     * The limit that is enforced, even while no executor runs. Empty for work that was never started, or whose limit cannot be
+     * changed because an earlier release started it.
+     */
+    Optional<TimeLimit> timeLimit(AttemptId id);
 
     /** Gives the attempt this end and makes sure that it never starts. Does nothing if it has started already. */
     void withdraw(AttemptId id, End end);

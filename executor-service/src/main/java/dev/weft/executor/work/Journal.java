@@ -8,6 +8,7 @@ import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.bus.SetVersion;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import java.time.Instant;
 import java.util.List;
@@ -46,11 +47,12 @@ public interface Journal {
     /**
      * One attempt.
      *
-     * @param assignment as it first arrived
+     * @param assignment as it first arrived, with the time limit of the latest set
      * @param inSet whether the applied set lists it
      * @param stop set permanently once a set has asked to stop it or has left it out
      * @param rhythm the schedule of its periodic checkpoints, from the latest set
      * @param cores chosen when it arrived; null if it gets those of its GPUs
+     * @param enforced the time limit that holds for it; null if that cannot be changed
      */
     record Entry(
             Assignment assignment,
@@ -60,7 +62,8 @@ public interface Journal {
             CheckpointRequestState saving,
             @Nullable Instant startedAt,
             @Nullable End end,
-            @Nullable List<Integer> cores) {
+            @Nullable List<Integer> cores,
+            @Nullable TimeLimit enforced) {
         public static Entry of(Assignment assignment, @Nullable List<Integer> cores) {
             return new Entry(
                     assignment,
@@ -70,7 +73,8 @@ public interface Journal {
                     CheckpointRequestState.NEVER,
                     null,
                     null,
-                    cores);
+                    cores,
+                    TimeLimit.of(assignment.spec()));
         }
 
         public AttemptId id() {
@@ -85,27 +89,41 @@ public interface Journal {
             Outcome asked = listed == null ? Outcome.CANCELLED : listed.stop();
             Outcome next = asked != null && (stop == null || stop == Outcome.PREEMPTED) ? asked : stop;
             return new Entry(
-                    assignment,
+                    listed == null || end != null ? assignment : assignment.with(TimeLimit.of(listed.spec())),
                     listed != null,
                     next,
                     listed == null ? null : listed.checkpoints(),
                     saving,
                     startedAt,
                     end,
-                    cores);
+                    cores,
+                    enforced);
         }
 
         Entry with(CheckpointRequestState next) {
-            return new Entry(assignment, inSet, stop, rhythm, next, startedAt, end, cores);
+            return new Entry(assignment, inSet, stop, rhythm, next, startedAt, end, cores, enforced);
         }
 
         Entry observed(@Nullable Instant started, @Nullable End ended) {
             return new Entry(
-                    assignment, inSet, stop, rhythm, saving, started == null ? startedAt : started, ended, cores);
+                    assignment,
+                    inSet,
+                    stop,
+                    rhythm,
+                    saving,
+                    started == null ? startedAt : started,
+                    ended,
+                    cores,
+                    enforced);
+        }
+
+        Entry enforcing(@Nullable TimeLimit limit) {
+            return new Entry(assignment, inSet, stop, rhythm, saving, startedAt, end, cores, limit);
         }
 
         Work asWork(@Nullable String progress) {
-            return new Work(id(), assignment.gpus(), startedAt, end, progress, saving.saves(), null);
+            return new Work(id(), assignment.gpus(), startedAt, end, progress, saving.saves(), null)
+                    .enforcing(enforced);
         }
     }
 }

@@ -11,6 +11,7 @@ import dev.weft.contracts.bus.HostReport.Blame;
 import dev.weft.contracts.bus.HostReport.End;
 import dev.weft.contracts.bus.HostReport.Work;
 import dev.weft.contracts.bus.SetVersion;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.work.Driver.Absent;
 import dev.weft.executor.work.Driver.Ended;
@@ -38,6 +39,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Reconciler {
     private static final Duration RECHECK_SECRETS = Duration.ofMillis(200);
+
+    /** A user waits for the report that a new time limit holds. */
+    private static final Duration RECHECK_TIME_LIMIT = Duration.ofMillis(100);
 
     private final LaunchPreparer launcher;
     private final Map<AttemptId, String> progress = new HashMap<>();
@@ -197,8 +201,9 @@ public final class Reconciler {
     }
 
     /** Brings the entry up to date, stops it if it is unwanted, and adds it to {@code waiting} if it is yet to start. */
-    private Entry supervise(Entry entry, List<Entry> waiting) {
-        Status status = driver.status(entry.id());
+    private Entry supervise(Entry known, List<Entry> waiting) {
+        Status status = driver.status(known.id());
+        Entry entry = followTimeLimit(known, status);
         if (status instanceof Absent) {
             if (entry.startedAt() != null) {
                 return withdraw(entry, Outcome.LOST, "the host's record of the attempt was deleted");
@@ -210,6 +215,21 @@ public final class Reconciler {
         }
         Entry observed = observe(entry, status);
         return status instanceof Running ? saveOrStop(observed) : observed;
+    }
+
+    /** Passes a changed limit on to the driver. Work that has yet to start will be launched with it. */
+    private Entry followTimeLimit(Entry entry, Status status) {
+        TimeLimit wanted = TimeLimit.of(entry.assignment().spec());
+        if (wanted.equals(entry.enforced())) {
+            return entry;
+        }
+        TimeLimit enforced =
+                status instanceof Absent ? wanted : driver.timeLimit(entry.id()).orElse(null);
+        if (status instanceof Running && enforced != null && !enforced.equals(wanted)) {
+            driver.changeTimeLimit(entry.id(), wanted);
+            recheckIn = Collections.min(List.of(recheckIn, RECHECK_TIME_LIMIT));
+        }
+        return entry.enforcing(enforced);
     }
 
     private Entry saveOrStop(Entry running) {

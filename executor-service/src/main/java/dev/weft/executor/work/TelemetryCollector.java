@@ -99,13 +99,14 @@ public final class TelemetryCollector {
         return meter == null
                 ? work
                 : new Work(
-                        work.id(),
-                        work.gpus(),
-                        work.startedAt(),
-                        work.end(),
-                        work.progress(),
-                        work.saves(),
-                        meter.telemetry(host, work.gpus(), clock.instant()));
+                                work.id(),
+                                work.gpus(),
+                                work.startedAt(),
+                                work.end(),
+                                work.progress(),
+                                work.saves(),
+                                meter.telemetry(host, work.gpus(), clock.instant()))
+                        .enforcing(work.timeLimit());
     }
 
     private static boolean runs(Work work) {

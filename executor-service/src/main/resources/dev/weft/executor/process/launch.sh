@@ -6,7 +6,8 @@ readonly NO_GROUP=65534
 # Reads the job's description as NUL-separated fields, so that none of it is ever parsed as shell code.
 read_settings() {
   mapfile -d '' -t settings <settings || exit 1
-  readonly workdir=${settings[0]} scratch=${settings[1]} checkpoints=${settings[2]} limit_seconds=${settings[3]}
+  readonly workdir=${settings[0]} scratch=${settings[1]} checkpoints=${settings[2]}
+  limit_seconds=${settings[3]}
   readonly grace_millis=${settings[4]} reset_signals=${settings[5]} cpus=${settings[6]}
   readonly uid=${settings[7]} gids=${settings[8]} secret_count=${settings[9]}
   # `propagation` is empty for a job without a sandbox. Attempts that an earlier release started have none of these

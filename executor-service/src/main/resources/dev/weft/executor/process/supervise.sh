@@ -49,6 +49,17 @@ read_uptime() {
   uptime=$((10#${uptime/./} * 10))
 }
 
+# The rename tells the executor that the new limit holds, so it is read only afterwards, when nothing replaces it.
+change_limit_if_asked() {
+  local link
+  [[ -L $folder/limit.new ]] && mv -T "$folder/limit.new" "$folder/limit" || return 0
+  until link=$(readlink "$folder/limit"); do
+    [[ -d $folder ]] || return 0
+    sleep "$POLL_SECONDS"
+  done
+  limit_seconds=${link%%:*}
+}
+
 # Handles requests and enforces the time limit until the job has ended, and sets `code`. It polls because traps are not
 # safe: one that interrupts `wait` can lose the exit code, and one inside a command substitution makes bash 5.2 exit.
 await_job() {
@@ -60,6 +71,7 @@ await_job() {
   while kill -0 "$job"; do
     signal_if_asked
     stop_if_asked
+    [[ $outcome ]] || change_limit_if_asked
     read_uptime
     [[ $limit_seconds ]] && ((uptime - began >= 10#${limit_seconds/./} + 10)) && stop_job TIMED_OUT
     ((uptime - began < YOUNG_MILLIS)) || pause=$SETTLED_POLL_SECONDS

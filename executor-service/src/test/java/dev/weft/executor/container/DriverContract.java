@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.DriverKind;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.TestJob;
@@ -117,6 +118,31 @@ abstract class DriverContract {
         rig.startDrivers();
 
         assertThat(rig.endOf(job)).extracting(End::outcome, End::exitCode).containsExactly(Outcome.TIMED_OUT, 143);
+    }
+
+    @Test
+    void aLongerTimeLimitHoldsAcrossARestart() throws IOException {
+        TestLaunch job = idle(work(TestJob.shell("extended", IDLE).timeLimit(Duration.ofSeconds(4))));
+
+        rig.changeTimeLimit(job, Duration.ofSeconds(7));
+        rig.closeDrivers();
+        rig.startDrivers();
+
+        End end = rig.endOf(job);
+        assertThat(end.outcome()).isEqualTo(Outcome.TIMED_OUT);
+        assertThat(Duration.between(((Driver.Ended) rig.status(job)).startedAt(), end.at()))
+                .isGreaterThan(Duration.ofMillis(6900));
+        assertThat(rig.driver().timeLimit(job.id())).contains(new TimeLimit(Duration.ofSeconds(7)));
+    }
+
+    @Test
+    void aTimeLimitCanBeRemovedAndGivenAgain() throws IOException {
+        TestLaunch job = idle(work(TestJob.shell("shortened", IDLE).timeLimit(Duration.ofHours(1))));
+
+        rig.changeTimeLimit(job, null);
+        rig.changeTimeLimit(job, Duration.ofSeconds(1));
+
+        assertThat(rig.endOf(job).outcome()).isEqualTo(Outcome.TIMED_OUT);
     }
 
     @Test

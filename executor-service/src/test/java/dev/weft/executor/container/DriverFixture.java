@@ -4,6 +4,7 @@ import static dev.weft.executor.TestExecutor.eventually;
 
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport.End;
+import dev.weft.contracts.bus.TimeLimit;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.executor.disk.ExecutorFolders;
 import dev.weft.executor.exec.HostExecSessions;
@@ -18,6 +19,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** One host's drivers on a real data folder, without a reconciler. */
@@ -119,5 +121,12 @@ final class DriverFixture implements AutoCloseable {
             });
         }
         closeDrivers();
+    }
+
+    /** Returns once the limit, which is null for none, holds. */
+    void changeTimeLimit(TestLaunch job, Duration length) {
+        var limit = new TimeLimit(length);
+        driver().changeTimeLimit(job.id(), limit);
+        eventually(() -> driver().timeLimit(job.id()).equals(Optional.of(limit)));
     }
 }

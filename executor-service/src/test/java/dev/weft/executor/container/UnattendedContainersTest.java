@@ -67,6 +67,28 @@ class UnattendedContainersTest {
     }
 
     @Test
+    void aChangedLimitIsTheOneThatHolds() throws Exception {
+        TestLaunch freed = rig.start(limited("freed", IDLE));
+        rig.awaitOutput(freed, "ready");
+        rig.changeTimeLimit(freed, null);
+        TestLaunch bound = rig.start(container(TestJob.shell("bound", IDLE)));
+        rig.awaitOutput(bound, "ready");
+        rig.changeTimeLimit(bound, LIMIT.plusSeconds(2));
+        rig.closeDrivers();
+        try {
+            eventually(() -> hasExited(bound));
+            assertThat(hasExited(freed)).isFalse();
+        } finally {
+            rig.startDrivers();
+            rig.driver().stop(freed.id(), Outcome.CANCELLED);
+        }
+
+        assertThat(rig.endOf(bound).outcome()).isEqualTo(Outcome.TIMED_OUT);
+        assertThat(rig.endOf(freed).outcome()).isEqualTo(Outcome.CANCELLED);
+        assertThat(folder(bound)).isDirectoryNotContaining("glob:**/timer-*");
+    }
+
+    @Test
     void theLogSaysWhereTheEngineDiscardedOutput() throws Exception {
         TestLaunch job = rig.start(
                 container(TestJob.shell("chatty", "echo first; " + DriverFixture.HOLD + "; sleep 1; echo last")));

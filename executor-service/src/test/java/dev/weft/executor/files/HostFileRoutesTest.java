@@ -28,7 +28,7 @@ class HostFileRoutesTest {
 
     @Test
     void onlyAnExecutorThatCanBeTheJobsUserReadsItsFiles() {
-        var started = new Journal.Entry(job, true, null, null, unstarted.saving(), Instant.EPOCH, null, null);
+        var started = new Journal.Entry(job, true, null, null, unstarted.saving(), Instant.EPOCH, null, null, null);
 
         assertThat(HostFileRoutes.readable("h", started, 0)).isEqualTo(job);
         assertThat(HostFileRoutes.readable("h", started, 1234)).isEqualTo(job);

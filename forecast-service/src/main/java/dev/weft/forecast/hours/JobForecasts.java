@@ -8,6 +8,7 @@ import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.TimeLimitChanged;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
@@ -21,6 +22,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -57,6 +59,7 @@ public class JobForecasts {
     public static boolean isRelevant(Message message) {
         return message instanceof JobSubmitted
                 || message instanceof JobHeld
+                || message instanceof TimeLimitChanged
                 || message instanceof HostRegistered
                 || message instanceof HostUnregistered
                 || (message instanceof JobChanged change && change.state() != JobState.QUEUED);
@@ -98,6 +101,7 @@ public class JobForecasts {
         byPool(JobChanged.class, messages).forEach(batch::changed);
         byPool(JobSubmitted.class, messages).forEach(batch::submitted);
         byPool(JobHeld.class, messages).forEach(batch::held);
+        byPool(TimeLimitChanged.class, messages).forEach(batch::limited);
         batch.save();
         if (Instant.now().isAfter(nextPruning)) {
             nextPruning = Instant.now().plus(PRUNE_EVERY);
@@ -187,6 +191,32 @@ public class JobForecasts {
                         PoolEstimator.toEstimate(workload, prediction),
                         prediction.curve(),
                         JobEstimated.WHILE_HELD));
+            }
+        }
+
+        /** An estimate is cut off at the job's time limit, so it is made again for another. */
+        void limited(String pool, List<TimeLimitChanged> changes) {
+            PoolEstimator estimates = estimates(pool);
+            Map<String, JobStore.Queued> latest = new LinkedHashMap<>();
+            changes.forEach(change -> latest.put(
+                    change.jobId(),
+                    new JobStore.Queued(pool, change.jobId(), estimates.workload(change.user(), change.spec()))));
+            List<JobStore.Queued> unended = jobs.revised(List.copyOf(latest.values()), queued.partition());
+            List<String> ids = unended.stream().map(JobStore.Queued::id).toList();
+            Map<String, Long> revisions = jobs.nextRevisions(ids);
+            Set<String> waiting = jobs.queuedAmong(ids);
+            Map<Workload, Prediction> predictions = new HashMap<>();
+            for (JobStore.Queued job : unended) {
+                Prediction prediction = predictions.computeIfAbsent(job.workload(), estimates::predict);
+                toPublish.add(new JobEstimated(
+                        pool,
+                        job.id(),
+                        PoolEstimator.toEstimate(job.workload(), prediction),
+                        prediction.curve(),
+                        revisions.getOrDefault(job.id(), 0L)));
+                if (waiting.contains(job.id())) {
+                    queued.of(pool).queued(job.id(), job.workload(), prediction);
+                }
             }
         }
 

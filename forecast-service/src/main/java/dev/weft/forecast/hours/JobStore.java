@@ -61,6 +61,15 @@ class JobStore {
                 new Object[] {job.id(), job.gpuHours(), job.ending().name()});
     }
 
+    /** Replaces the jobs' workloads, even ahead of their submissions, and returns those that have not ended. */
+    List<Queued> revised(List<Queued> jobs, int partition) {
+        return upsertNew("""
+                insert into job (id, pool, partition, workload) values (?, ?, ?, ?)
+                on conflict (id) do update
+                set pool = excluded.pool, partition = excluded.partition, workload = excluded.workload
+                where job.ending is null""", jobs, job -> new Object[] {job.id(), job.pool(), partition, Json.write(job.workload())});
+    }
+
     void started(List<String> ids) {
         upsertNew("""
                 insert into job (id, started) values (?, true)

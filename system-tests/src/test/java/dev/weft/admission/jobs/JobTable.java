@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Lets the simulation keep {@link JobRow}s without a database. */
 public final class JobTable {
@@ -25,6 +26,12 @@ public final class JobTable {
     /** Returns whether the allocator has to be told. */
     public boolean requestCancel(String id) {
         return change(() -> rows.get(id).cancel(HeldReasons.CANCELLED)).isPresent();
+    }
+
+    public List<Message> update(String id, int priority, Instant finishBy) {
+        return change(() -> Stream.<Message>concat(
+                        rows.get(id).prioritize(priority).stream(), rows.get(id).finishBy(finishBy).stream())
+                .toList());
     }
 
     public Optional<Message> found(String id) {

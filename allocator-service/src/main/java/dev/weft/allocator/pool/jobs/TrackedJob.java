@@ -1,14 +1,19 @@
 package dev.weft.allocator.pool.jobs;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.weft.allocator.checkpoints.SavedRanks;
 import dev.weft.contracts.bus.AssignmentSet;
 import dev.weft.contracts.bus.AttemptId;
+import dev.weft.contracts.bus.DeadlineChanged;
 import dev.weft.contracts.bus.JobChanged;
 import dev.weft.contracts.bus.JobSubmitted;
 import dev.weft.contracts.bus.PriorityChanged;
 import dev.weft.contracts.bus.ReplicaChanged;
+import dev.weft.contracts.bus.SetVersion;
+import dev.weft.contracts.bus.TimeLimit;
+import dev.weft.contracts.bus.TimeLimitStatus;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.Isolation;
@@ -31,6 +36,7 @@ import dev.weft.scheduling.pool.WorkEstimate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -53,6 +59,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
      * @param priority the latest change of priority, or null if it still has the one that it was submitted with
      * @param estimateRevision the revision of the forecast service's estimate, once one has come
      * @param curve that estimate's whole distribution
+     * @param amendments null if it has the time limit and the deadline that it was submitted with
      */
     public record Progress(
             Estimate estimate,
@@ -63,7 +70,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
             AssignmentSet.@Nullable Serving serving,
             @Nullable PriorityChanged priority,
             @Nullable Long estimateRevision,
-            @Nullable List<Double> curve) {}
+            @Nullable List<Double> curve,
+            @Nullable Amendments amendments) {}
 
     public static TrackedJob of(JobSubmitted submission, AssignmentSet.@Nullable Serving serving) {
         return new TrackedJob(
@@ -77,6 +85,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         serving,
                         null,
                         null,
+                        null,
                         null));
     }
 
@@ -84,8 +93,18 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         return submission.jobId();
     }
 
+    /** With its present time limit and deadline. */
     public JobSpec spec() {
-        return submission.spec();
+        return amendments().applyTo(submission.spec());
+    }
+
+    public Amendments amendments() {
+        return requireNonNullElse(progress.amendments(), Amendments.NONE);
+    }
+
+    public TimeLimitStatus timeLimit() {
+        TimeLimitStatus status = amendments().timeLimit();
+        return status != null ? status : TimeLimitStatus.unchanged(TimeLimit.of(submission.spec()));
     }
 
     public boolean isReplica() {
@@ -125,7 +144,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         progress.serving(),
                         progress.priority(),
                         forecast.revision(),
-                        forecast.curve()));
+                        forecast.curve(),
+                        progress.amendments()));
     }
 
     public TrackedJob with(PriorityChanged change) {
@@ -144,7 +164,37 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         progress.serving(),
                         change,
                         progress.estimateRevision(),
-                        progress.curve()));
+                        progress.curve(),
+                        progress.amendments()));
+    }
+
+    public TrackedJob with(DeadlineChanged change) {
+        return amended(amendments().with(change), progress.revision());
+    }
+
+    public TrackedJob with(TimeLimitStatus status) {
+        return with(status, status.pending() == null ? Map.of() : amendments().sentIn());
+    }
+
+    /** {@code sentIn} is as in {@link Amendments}. */
+    public TrackedJob with(TimeLimitStatus status, Map<String, SetVersion> sentIn) {
+        return amended(new Amendments(status, sentIn, amendments().deadline()), progress.revision() + 1);
+    }
+
+    private TrackedJob amended(Amendments amendments, long revision) {
+        return new TrackedJob(
+                submission,
+                new Progress(
+                        progress.estimate(),
+                        progress.cancelled(),
+                        history(),
+                        launch(),
+                        revision,
+                        progress.serving(),
+                        progress.priority(),
+                        progress.estimateRevision(),
+                        progress.curve(),
+                        amendments));
     }
 
     public int priority() {
@@ -166,8 +216,10 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 : revised(progress.cancelled(), history().with(saved), launch());
     }
 
+    /** A pending time limit holds from here on, since the next attempt is launched with it. */
     TrackedJob requeued(JobHistory since) {
-        return revised(progress.cancelled(), since, null);
+        TrackedJob queued = revised(progress.cancelled(), since, null);
+        return timeLimit().pending() == null ? queued : queued.with(timeLimit().confirmed());
     }
 
     public TrackedJob cancelled() {
@@ -186,7 +238,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         progress.serving(),
                         progress.priority(),
                         progress.estimateRevision(),
-                        progress.curve()));
+                        progress.curve(),
+                        progress.amendments()));
     }
 
     /**
@@ -234,7 +287,14 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
         double earlier = spec().policy().cooperates() ? history().gpuHours() : 0;
         double gpuHours = earlier + (launch == null ? 0 : Times.hours(launch.ran()) * launch.workPerHour());
         return new JobChanged(
-                submission.pool(), id(), progress.revision(), state(), JobReasons.of(this), latest, gpuHours);
+                submission.pool(),
+                id(),
+                progress.revision(),
+                state(),
+                JobReasons.of(this),
+                latest,
+                gpuHours,
+                amendments().timeLimit());
     }
 
     /** Empty for a replica that never had GPUs. */
@@ -258,7 +318,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 .flatMap(saved -> saved.leftFor(launch.hosts().indexOf(host)));
         return new AssignmentSet.Assignment(
                 new AttemptId(id(), launch.number()),
-                spec(),
+                timeLimit().wanted().applyTo(spec()),
                 launch.on(host).gpus(),
                 launch.hosts(),
                 launch.rendezvous(),
@@ -309,7 +369,7 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                         serving == null ? null : submission.user()),
                 submission.agesFrom(),
                 work(),
-                spec.policy().timeLimit(),
+                timeLimit().longest().length(),
                 new EarlierAttempts(past.queuedAt(), past.waited(), past.gpuHoursDone(), saveTime),
                 history().failedHosts()));
     }

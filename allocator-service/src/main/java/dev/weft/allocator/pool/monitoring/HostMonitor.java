@@ -49,6 +49,7 @@ public final class HostMonitor {
     private final RestoreRecovery recovery;
     private final SilenceDetector silence;
     private final StallDetector stalls;
+    private final TimeLimitChanges timeLimits;
     private final SilenceLimits limits;
     private final InstantSource clock;
 
@@ -68,6 +69,7 @@ public final class HostMonitor {
         this.recovery = recovery;
         this.silence = new SilenceDetector(records, limits);
         this.stalls = new StallDetector(records);
+        this.timeLimits = new TimeLimitChanges(records, view, clock);
         this.records = records;
         this.hosts = records.hosts();
         this.limits = limits;
@@ -96,6 +98,7 @@ public final class HostMonitor {
         if (records.restore().owesHistory(host)) {
             recovery.receiveHistory(host, report);
         } else {
+            timeLimits.confirmOn(host);
             List.copyOf(host.attempts()).forEach(attempt -> updateAttempt(host, attempt, report.applied()));
         }
         if (!report.applied().equals(host.record().version())
@@ -192,6 +195,10 @@ public final class HostMonitor {
         } else if (before.startedAt() == null && now.startedAt() != null) {
             setUpkeep(host, upkeep.launched());
         }
+    }
+
+    public TimeLimitChanges timeLimits() {
+        return timeLimits;
     }
 
     public void heartbeat(GatewayHeartbeat heartbeat) {

@@ -15,6 +15,8 @@ import dev.weft.contracts.bus.AttemptHistory.Part;
 import dev.weft.contracts.bus.AttemptId;
 import dev.weft.contracts.bus.HostReport;
 import dev.weft.contracts.bus.SetVersion;
+import dev.weft.contracts.bus.TimeLimit;
+import dev.weft.contracts.bus.TimeLimitStatus;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.scheduling.pool.Block;
 import java.time.Instant;
@@ -168,12 +170,29 @@ final class HistoryReplay {
                 known = known.with(now.end() == null ? now : now.withoutHost(this.now));
             }
         }
-        TrackedJob next =
-                known.equals(job.launch()) ? job : records.checkpoints().withReportedSaves(job, job.with(known));
+        TrackedJob next = withReportedLimit(
+                known.equals(job.launch()) ? job : records.checkpoints().withReportedSaves(job, job.with(known)),
+                byHost);
         boolean cancelled = !job.isReplica()
                 && byHost.keySet().containsAll(launch.hosts())
                 && byHost.values().stream().allMatch(Part::cancelled);
         return cancelled ? next.cancelled() : next;
+    }
+
+    /**
+     * The time limit may have been changed since the backup, and sending the hosts the older one could stop the job.
+     */
+    private static TrackedJob withReportedLimit(TrackedJob job, Map<String, Part> byHost) {
+        TimeLimitStatus known = job.timeLimit();
+        return byHost.values().stream()
+                .filter(part -> part.work().end() == null || part.work().end().outcome() == Outcome.TIMED_OUT)
+                .filter(part -> part.work().timeLimit() != null)
+                .map(part -> TimeLimit.of(part.assignment().spec()))
+                .filter(limit -> !limit.equals(known.current()) && !limit.equals(known.wanted()))
+                .reduce((one, other) -> one.isLongerThan(other) ? one : other)
+                .map(limit ->
+                        job.with(new TimeLimitStatus(limit, known.granted(), null, known.latest(), known.refusal())))
+                .orElse(job);
     }
 
     private LaunchedAttempt.Member asReported(

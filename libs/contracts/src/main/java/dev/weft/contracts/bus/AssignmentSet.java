@@ -85,6 +85,21 @@ public record AssignmentSet(
                 @Nullable Outcome stop) {
             this(id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, null, null, null);
         }
+
+        public Assignment with(TimeLimit limit) {
+            return new Assignment(
+                    id,
+                    limit.applyTo(spec),
+                    gpus,
+                    hosts,
+                    rendezvous,
+                    runAs,
+                    checkpoints,
+                    stop,
+                    serving,
+                    resumes,
+                    submitter);
+        }
     }
 
     /** What makes an attempt a replica. Its host checks its health at {@code healthPath}, as the service's spec says. */

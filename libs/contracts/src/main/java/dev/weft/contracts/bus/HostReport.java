@@ -109,6 +109,7 @@ public record HostReport(
      * @param end null until none of its processes is left
      * @param progress what it is doing before its launch, such as pulling an image, in words
      * @param health of a running replica, once its checks have told
+     * @param timeLimit the one that is enforced; null if an earlier release runs the work, and cannot change it
      */
     public record Work(
             AttemptId id,
@@ -118,7 +119,10 @@ public record HostReport(
             @Nullable String progress,
             @Nullable Saves saves,
             @Nullable Telemetry telemetry,
-            @Nullable Health health) {
+            @Nullable Health health,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            TimeLimit timeLimit) {
         public Work {
             requireNonNull(id, "id");
             progress = shortened(progress);
@@ -133,11 +137,15 @@ public record HostReport(
                 @Nullable String progress,
                 @Nullable Saves saves,
                 @Nullable Telemetry telemetry) {
-            this(id, gpus, startedAt, end, progress, saves, telemetry, null);
+            this(id, gpus, startedAt, end, progress, saves, telemetry, null, null);
         }
 
         public Work with(@Nullable Health checked) {
-            return new Work(id, gpus, startedAt, end, progress, saves, telemetry, checked);
+            return new Work(id, gpus, startedAt, end, progress, saves, telemetry, checked, timeLimit);
+        }
+
+        public Work enforcing(@Nullable TimeLimit limit) {
+            return new Work(id, gpus, startedAt, end, progress, saves, telemetry, health, limit);
         }
     }
 

@@ -11,7 +11,8 @@ public sealed interface PoolMessage extends Message {
 
     /** What admission tells the allocator of a pool. */
     sealed interface ToAllocator extends PoolMessage
-            permits HostOrder,
+            permits DeadlineChanged,
+                    HostOrder,
                     JobCancelled,
                     JobHeld,
                     JobSubmitted,
@@ -19,7 +20,8 @@ public sealed interface PoolMessage extends Message {
                     PriorityChanged,
                     ServiceDefined,
                     ServiceDeleted,
-                    StatusRequest {
+                    StatusRequest,
+                    TimeLimitRequested {
         @Override
         default Topic topic() {
             return Topic.SUBMISSIONS;
@@ -28,7 +30,7 @@ public sealed interface PoolMessage extends Message {
 
     /** What the allocator of a pool has decided. */
     sealed interface Decision extends PoolMessage
-            permits GpuTimeMeasured, JobChanged, JobFound, JobWarned, ReplicaChanged {
+            permits GpuTimeMeasured, JobChanged, JobFound, JobWarned, ReplicaChanged, TimeLimitChanged {
         @Override
         default Topic topic() {
             return Topic.DECISIONS;

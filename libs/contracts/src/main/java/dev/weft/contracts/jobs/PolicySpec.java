@@ -79,6 +79,11 @@ public record PolicySpec(
                 priority, jobClass, checkpoint, timeLimit, retries, finishBy, timeout, noOutputTimeout, notBefore);
     }
 
+    public PolicySpec withFinishBy(@Nullable Instant finishBy) {
+        return new PolicySpec(
+                priority, jobClass, checkpoint, timeLimit, retries, finishBy, idleTimeout, noOutputTimeout, notBefore);
+    }
+
     /** Whether the job saves when asked. */
     public boolean cooperates() {
         return checkpoint != null && checkpoint.mode() == Checkpoint.Mode.COOPERATIVE;

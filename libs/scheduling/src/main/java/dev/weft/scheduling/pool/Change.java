@@ -36,7 +36,7 @@ public sealed interface Change {
      */
     record JobHeld(Job job, List<JobId> after, int spare) implements Change {}
 
-    /** A job's estimate, priority, deadline or save time has changed. */
+    /** A job's estimate, priority, time limit, deadline or save time has changed. */
     record JobRevised(Job job) implements Change {}
 
     /** A running job is ending for a reason other than preemption, such as a cancellation. */

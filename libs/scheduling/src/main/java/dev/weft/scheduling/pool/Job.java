@@ -141,6 +141,10 @@ public record Job(
                         past.gpuHoursDone() + ran * pace(width), (hours + Times.EPSILON_HOURS) * pace(width));
     }
 
+    public boolean hasLongerLimitThan(Job other) {
+        return limitHours() > other.limitHours();
+    }
+
     private double limitHours() {
         return timeLimit == null ? Double.POSITIVE_INFINITY : Times.hours(timeLimit);
     }

@@ -138,8 +138,12 @@ public final class PoolState {
         plan.removeIf(start -> start.block().overlaps(all));
     }
 
+    /** A job whose time limit has grown loses its promise, since the block may have been lent on the shorter one. */
     void enqueue(Job job) {
         WaitingLine.Place before = backlog.place(job.id());
+        if (before != null && job.hasLongerLimitThan(before.job())) {
+            promises.removeIf(promise -> promise.job().equals(job.id()));
+        }
         enqueue(job, before == null ? null : before.deadline());
     }
 

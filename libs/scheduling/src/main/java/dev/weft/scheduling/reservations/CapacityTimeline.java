@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -119,9 +120,10 @@ final class CapacityTimeline {
 
     /**
      * Starts with no runs. It is for the whole pool, or if {@code capped} is given, for that queue's cap and its own
-     * services.
+     * services. It begins {@code fromHours} ahead.
      */
-    CapacityTimeline(Draft draft, List<Reservation> reservations, Job anyJob, @Nullable Queue capped) {
+    CapacityTimeline(
+            Draft draft, List<Reservation> reservations, Job anyJob, @Nullable Queue capped, double fromHours) {
         this.draft = draft;
         this.capped = capped;
         this.reservations = reservations;
@@ -146,7 +148,7 @@ final class CapacityTimeline {
         double strictHigh = 0;
         for (double hours : reservations.stream()
                 .flatMap(kept -> kept.amounts().stream())
-                .mapToDouble(Reservation.Amount::hours)
+                .mapToDouble(amount -> Math.max(amount.hours(), fromHours))
                 .sorted()
                 .toArray()) {
             double total = 0;
@@ -161,7 +163,7 @@ final class CapacityTimeline {
                     rises |= next.gpus() > amounts[index].gpus() || next.deviation() > amounts[index].deviation();
                     amounts[index] = next;
                 }
-                present[index] = hours == 0 ? withMargin(index, amounts[index]) : present[index];
+                present[index] = hours == fromHours ? withMargin(index, amounts[index]) : present[index];
                 total += amounts[index].gpus() + DEVIATIONS * amounts[index].deviation();
                 mean += amounts[index].gpus();
                 strict += risks[index] == 0 ? amounts[index].gpus() : 0;
@@ -197,8 +199,12 @@ final class CapacityTimeline {
         return capped == null || capped.name().equals(job.queue());
     }
 
-    CapacityTimeline withRuns() {
-        draft.pool().inventory().runs().forEach(this::add);
+    CapacityTimeline withRuns(Predicate<Run> counted) {
+        for (Run run : draft.pool().inventory().runs()) {
+            if (counted.test(run)) {
+                add(run);
+            }
+        }
         return this;
     }
 

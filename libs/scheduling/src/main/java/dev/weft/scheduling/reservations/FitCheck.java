@@ -405,6 +405,13 @@ public final class FitCheck {
         }
     }
 
+    List<Reservation> blocksBesideClaims() {
+        refresh();
+        return blockReservations.stream()
+                .filter(kept -> !claims.containsValue(kept))
+                .toList();
+    }
+
     public Caps caps() {
         return caps;
     }

@@ -4,10 +4,12 @@ import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.Queue;
+import dev.weft.scheduling.pool.Run;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 
@@ -18,6 +20,8 @@ import java.util.stream.DoubleStream;
 final class ReservedAmounts {
     private final Draft draft;
     private final List<Reservation> amounts;
+    private final double fromHours;
+    private final Predicate<Run> counted;
 
     /** By queue, the timelines that apply to its jobs: with the running work on them, and as in an idle pool. */
     private final Map<String, List<CapacityTimeline>> busy = new HashMap<>();
@@ -25,8 +29,15 @@ final class ReservedAmounts {
     private final Map<String, List<CapacityTimeline>> idle = new HashMap<>();
 
     ReservedAmounts(Draft draft) {
+        this(draft, Reservations.ofAmounts(draft), 0, run -> true);
+    }
+
+    /** Looks only at the times from {@code fromHours} on, and at the {@code counted} runs. */
+    ReservedAmounts(Draft draft, List<Reservation> amounts, double fromHours, Predicate<Run> counted) {
         this.draft = draft;
-        amounts = Reservations.ofAmounts(draft);
+        this.amounts = amounts;
+        this.fromHours = fromHours;
+        this.counted = counted;
     }
 
     boolean isEmpty() {
@@ -67,7 +78,7 @@ final class ReservedAmounts {
     }
 
     private List<CapacityTimeline> busyTimelines(Job job) {
-        List<CapacityTimeline> timelines = timelines(job, busy, CapacityTimeline::withRuns);
+        List<CapacityTimeline> timelines = timelines(job, busy, timeline -> timeline.withRuns(counted));
         timelines.forEach(CapacityTimeline::withBookings);
         return timelines;
     }
@@ -78,7 +89,7 @@ final class ReservedAmounts {
         List<CapacityTimeline> timelines = known.get(job.queue());
         if (timelines == null) {
             CapacityTimeline pool = known.isEmpty()
-                    ? fill.apply(new CapacityTimeline(draft, amounts, job, null))
+                    ? fill.apply(new CapacityTimeline(draft, amounts, job, null, fromHours))
                     : known.values().iterator().next().get(0);
             Queue queue = draft.pool().queue(job.queue());
             List<Reservation> own = amounts.stream()
@@ -87,7 +98,7 @@ final class ReservedAmounts {
                     .toList();
             timelines = own.isEmpty() || queue.maxGpus() == Queue.NO_CAP
                     ? List.of(pool)
-                    : List.of(pool, fill.apply(new CapacityTimeline(draft, own, job, queue)));
+                    : List.of(pool, fill.apply(new CapacityTimeline(draft, own, job, queue, fromHours)));
             known.put(job.queue(), timelines);
         }
         return timelines;

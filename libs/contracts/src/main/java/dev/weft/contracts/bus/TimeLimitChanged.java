@@ -1,0 +1,19 @@
+package dev.weft.contracts.bus;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.contracts.jobs.JobSpec;
+
+/**
+ * The allocator has accepted another time limit for a job, whose estimate must therefore be made again.
+ *
+ * @param spec with the new limit
+ */
+public record TimeLimitChanged(String pool, String jobId, String user, JobSpec spec) implements PoolMessage.Decision {
+    public TimeLimitChanged {
+        requireNonNull(pool, "pool");
+        requireNonNull(jobId, "jobId");
+        requireNonNull(user, "user");
+        requireNonNull(spec, "spec");
+    }
+}
