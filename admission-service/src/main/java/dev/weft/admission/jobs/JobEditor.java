@@ -21,12 +21,14 @@ import org.springframework.stereotype.Service;
 /** Changes the time limit, the deadline or the priority of an accepted job, or of an array's jobs. */
 @Service
 class JobEditor {
+    private final JobRows rows;
     private final StoredJobs jobs;
     private final JobUpdates orders;
     private final TimeLimitRequests timeLimits;
     private final QueueTable queues;
 
-    JobEditor(StoredJobs jobs, JobUpdates orders, TimeLimitRequests timeLimits, QueueTable queues) {
+    JobEditor(JobRows rows, StoredJobs jobs, JobUpdates orders, TimeLimitRequests timeLimits, QueueTable queues) {
+        this.rows = rows;
         this.jobs = jobs;
         this.orders = orders;
         this.timeLimits = timeLimits;
@@ -73,8 +75,12 @@ class JobEditor {
     }
 
     private void check(Caller caller, String id, JobUpdate update) {
-        JobSpec spec = jobs.get(id).spec();
-        QueueSpec queue = queues.usedBy(caller, spec.queue());
+        JobRow row = rows.findById(id).orElseThrow(() -> StoredJobs.noSuchJob(id));
+        JobSpec spec = row.view().spec();
+        checkLimits(update, spec.queue(), queues.usedBy(caller, spec.queue()));
+        if (row.isQueueOpen() || row.isHead()) {
+            spec.queues().forEach(name -> queues.find(name).ifPresent(queue -> checkLimits(update, name, queue)));
+        }
         if (update.force() && !caller.isAdmin()) {
             throw new ApiException(
                     HttpStatus.FORBIDDEN,
@@ -82,14 +88,18 @@ class JobEditor {
                     "only a token with the role admin may force a time limit, since other queues' work then waits",
                     "force");
         }
-        if (update.priority() != null) {
-            QueueLimits.checkPriority(update.priority(), spec, queue);
-        }
-        if (update.changesTimeLimit()) {
-            QueueLimits.checkTimeLimit(update.timeLimit(), spec, queue);
-        }
+
         Deadlines.checkAhead(update.finishBy(), Instant.now());
         Deadlines.checkAfterNotBefore(spec.policy().withFinishBy(update.finishBy()), "finishBy");
+    }
+
+    private static void checkLimits(JobUpdate update, String name, QueueSpec queue) {
+        if (update.priority() != null) {
+            QueueLimits.checkPriority(update.priority(), name, queue);
+        }
+        if (update.changesTimeLimit()) {
+            QueueLimits.checkTimeLimit(update.timeLimit(), name, queue);
+        }
     }
 
     /**

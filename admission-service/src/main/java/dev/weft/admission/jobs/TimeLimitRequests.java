@@ -16,8 +16,10 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
@@ -70,9 +72,26 @@ class TimeLimitRequests {
             throw ApiException.unavailable("the allocator does not answer, so nothing was changed; try again");
         }
         long began = System.nanoTime();
+        byPool(ids).forEach((pool, there) -> askPool(job, pool, there, limit, force, began));
+    }
+
+    /** The jobs of an array that names several queues may be in several pools. */
+    private Map<String, Set<String>> byPool(Set<String> ids) {
+        Map<String, Set<String>> pools = new TreeMap<>();
+        jdbc.query(
+                "select pool, id from job where id = any (?) order by position",
+                row -> {
+                    pools.computeIfAbsent(row.getString(1), pool -> new LinkedHashSet<>())
+                            .add(row.getString(2));
+                },
+                (Object) ids.toArray(String[]::new));
+        return pools;
+    }
+
+    private void askPool(JobView job, String pool, Set<String> ids, TimeLimit limit, boolean force, long began) {
         while (true) {
             Reason refusal =
-                    await(job, ids, send(job.pool(), ids, limit, force), began).orElse(null);
+                    await(job, ids, send(pool, ids, limit, force), began).orElse(null);
             if (refusal == null) {
                 return;
             } else if (!refusal.code().equals(TimeLimitStatus.NOT_YET) || hasPassed(REPEAT_WITHIN, began)) {

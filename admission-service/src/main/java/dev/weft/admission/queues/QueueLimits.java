@@ -24,12 +24,12 @@ public final class QueueLimits {
         int priority = namesPriority
                 ? spec.policy().priority()
                 : Math.min(spec.policy().priority(), queue.maxPriority());
-        checkPriority(priority, spec, queue);
+        checkPriority(priority, spec.queue(), queue);
         Duration longest = queue.maxTimeLimit();
         Duration timeLimit = spec.policy().timeLimit() != null
                 ? spec.policy().timeLimit()
                 : queue.defaultTimeLimit() != null ? queue.defaultTimeLimit() : longest;
-        checkTimeLimit(timeLimit, spec, queue);
+        checkTimeLimit(timeLimit, spec.queue(), queue);
         List<Integer> hostSizes = hosts.stream().map(HostSize::gpus).toList();
         Feasibility.check(spec.resources().gpus(), queue.pool(), hostSizes);
         ResourceFeasibility.check(spec.resources(), queue.pool(), hosts);
@@ -43,21 +43,21 @@ public final class QueueLimits {
     }
 
     /** {@code timeLimit} is null for none. */
-    public static void checkTimeLimit(@Nullable Duration timeLimit, JobSpec spec, QueueSpec queue) {
+    public static void checkTimeLimit(@Nullable Duration timeLimit, String name, QueueSpec queue) {
         Duration longest = queue.maxTimeLimit();
         if (longest != null && (timeLimit == null || timeLimit.compareTo(longest) > 0)) {
             throw refusal(
                     "time_limit_too_long",
                     "timeLimit",
                     timeLimit == null ? "would be removed" : "is " + timeLimit,
-                    spec,
+                    name,
                     longest);
         }
     }
 
-    public static void checkPriority(int priority, JobSpec spec, QueueSpec queue) {
+    public static void checkPriority(int priority, String name, QueueSpec queue) {
         if (priority > queue.maxPriority()) {
-            throw refusal("priority_too_high", "priority", "is " + priority, spec, queue.maxPriority());
+            throw refusal("priority_too_high", "priority", "is " + priority, name, queue.maxPriority());
         }
     }
 
@@ -75,7 +75,7 @@ public final class QueueLimits {
                 .findFirst()
                 .orElseThrow();
         if (width > cap) {
-            throw refusal("too_many_gpus", "gpus", "asks for at least " + width, spec, cap + scope);
+            throw refusal("too_many_gpus", "gpus", "asks for at least " + width, spec.queue(), cap + scope);
         }
         int wholeHost = hostSizes.stream()
                 .filter(size -> size >= width)
@@ -83,15 +83,19 @@ public final class QueueLimits {
                 .orElse(width);
         if (spec.resources().isolation() == Isolation.EXCLUSIVE && wholeHost > cap) {
             throw refusal(
-                    "too_many_gpus", "isolation", "takes a whole host of " + wholeHost + " GPUs", spec, cap + scope);
+                    "too_many_gpus",
+                    "isolation",
+                    "takes a whole host of " + wholeHost + " GPUs",
+                    spec.queue(),
+                    cap + scope);
         }
     }
 
-    private static ApiException refusal(String code, String field, String request, JobSpec spec, Object limit) {
+    private static ApiException refusal(String code, String field, String request, String queue, Object limit) {
         return new ApiException(
                 HttpStatus.UNPROCESSABLE_CONTENT,
                 code,
-                "%s %s, and the queue %s allows at most %s".formatted(field, request, spec.queue(), limit),
+                "%s %s, and the queue %s allows at most %s".formatted(field, request, queue, limit),
                 field);
     }
 }

@@ -52,7 +52,7 @@ class ContainerExitsTest {
     private End end(String bootId, int code, boolean outOfMemory, Instant finishedAt) {
         return ContainerExits.of(
                 ContainerRecord.NONE,
-                new ContainerRecord.Container("", "", bootId, 0, null, Duration.ZERO, 2L << 30, null),
+                new ContainerRecord.Container("", "", bootId, 0, null, Duration.ZERO, 2L << 30, null, null),
                 new ContainerState(
                         ContainerState.Phase.EXITED, 0, code, outOfMemory, null, finishedAt, List.of(), false),
                 folder.resolve("log"));

@@ -138,6 +138,7 @@ class ContainerRecoveryTest {
                 null,
                 Duration.ZERO,
                 null,
+                null,
                 null);
         new ContainerRecord(container, null, null, null).write(rig.data().attempt(DriverFixture.HOST, claimed.id()));
         rig.startDrivers();

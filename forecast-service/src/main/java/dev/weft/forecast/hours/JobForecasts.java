@@ -200,7 +200,8 @@ public class JobForecasts {
             Map<String, JobStore.Queued> latest = new LinkedHashMap<>();
             changes.forEach(change -> latest.put(
                     change.jobId(),
-                    new JobStore.Queued(pool, change.jobId(), estimates.workload(change.user(), change.spec()))));
+                    new JobStore.Queued(
+                            pool, change.jobId(), estimates.workload(change.user(), change.spec(), change.pools()))));
             List<JobStore.Queued> unended = jobs.revised(List.copyOf(latest.values()), queued.partition());
             List<String> ids = unended.stream().map(JobStore.Queued::id).toList();
             Map<String, Long> revisions = jobs.nextRevisions(ids);

@@ -145,8 +145,12 @@ public final class TimeLimitChanges {
             return job.with(accepted.confirmed());
         }
         JobSpec spec = limit.applyTo(job.spec());
-        records.send(
-                new TimeLimitChanged(records.pool(), job.id(), job.submission().user(), spec));
+        records.send(new TimeLimitChanged(
+                records.pool(),
+                job.id(),
+                job.submission().user(),
+                spec,
+                job.submission().pools()));
         TrackedJob estimated = limit.isLongerThan(accepted.current()) ? withUncutEstimate(job, spec) : job;
         LaunchedAttempt launch = job.launch();
         if (launch == null) {

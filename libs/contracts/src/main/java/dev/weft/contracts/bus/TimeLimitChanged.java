@@ -3,13 +3,21 @@ package dev.weft.contracts.bus;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.contracts.jobs.JobSpec;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The allocator has accepted another time limit for a job, whose estimate must therefore be made again.
  *
  * @param spec with the new limit
+ * @param pools as in {@link JobSubmitted#pools}
  */
-public record TimeLimitChanged(String pool, String jobId, String user, JobSpec spec) implements PoolMessage.Decision {
+public record TimeLimitChanged(
+        String pool,
+        String jobId,
+        String user,
+        JobSpec spec,
+        @Nullable List<String> pools) implements PoolMessage.Decision {
     public TimeLimitChanged {
         requireNonNull(pool, "pool");
         requireNonNull(jobId, "jobId");

@@ -3,8 +3,10 @@ package dev.weft.scheduling.reservations;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.draft.Draft;
+import dev.weft.scheduling.draft.ReasonText;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.DeadlineBooking;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
@@ -41,6 +43,7 @@ public final class LimitExtension {
 
     private final List<Reservation> amounts;
     private final List<Reservation> blocks;
+    private final List<DeadlineBooking> deadlines;
 
     /**
      * @param until when the job must have ended
@@ -60,6 +63,7 @@ public final class LimitExtension {
         extended = new Draft(trial, now);
         amounts =
                 Reservations.ofAmounts(draft).stream().map(this::lessTimeWaited).toList();
+        deadlines = DeadlineRecalls.needing(runs, draft, check);
         List<Reservation> moved = Reservations.ofFixedBlocks(extended);
         List<Reservation> present = check.blocksBesideClaims();
         blocks = present.stream()
@@ -92,7 +96,12 @@ public final class LimitExtension {
     private Stream<Refusal> refusals(Run run) {
         Duration present = requireNonNull(run.job().timeLimit());
         double left = Math.max(0, Times.hours(present) - run.hoursRun(draft.now()));
-        return Stream.of(drains(run, present), claims(run), blocks(run, left), amounts(run, left).stream())
+        return Stream.of(
+                        drains(run, present),
+                        claims(run),
+                        blocks(run, left),
+                        deadlines(run, left),
+                        amounts(run, left).stream())
                 .flatMap(recalls -> recalls)
                 .map(recall -> {
                     Instant until = draft.now().plus(Times.ofHours(recall.hours()));
@@ -134,6 +143,16 @@ public final class LimitExtension {
                                         kept.hours(),
                                         job -> draft.isLarge(job, job.gpus().min()))
                                 : kept.hours()));
+    }
+
+    private Stream<Recall> deadlines(Run run, double left) {
+        return deadlines.stream()
+                .filter(booking -> !run.job().isCpuOnly() && DeadlineRecalls.binds(booking, run, draft))
+                .map(booking -> new Recall(
+                        Times.hours(draft.now(), booking.startBy()),
+                        "%s needs %s by then to meet its deadline"
+                                .formatted(booking.job().id().value(), ReasonText.gpus(booking.gpus()))))
+                .filter(recall -> left <= recall.hours() + MOMENT_HOURS);
     }
 
     private Recall recall(Reservation kept, double hours) {

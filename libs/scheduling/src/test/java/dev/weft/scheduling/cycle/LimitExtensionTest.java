@@ -124,6 +124,33 @@ class LimitExtensionTest {
     }
 
     @Test
+    void aJobMustEndByTheLatestStartOfADeadlineThatNeedsItsGpus() {
+        var cluster = hosts(4).submit(job("first", 2).minutes(60))
+                .submit(job("nightly", 4).minutes(60).dueInMinutes(600))
+                .submit(job("lent", 1).minutes(90).limitMinutes(90));
+
+        assertThat(cluster.pool.deadlines().bookings()).hasSize(1);
+        long latestStart = cluster.pool.deadlines().bookings().get(0).startBy().getEpochSecond();
+        assertThat(refusal(cluster, Duration.ofSeconds(latestStart), "lent")).isEmpty();
+        assertThat(refusal(cluster, null, "lent").orElseThrow())
+                .extracting(Refusal::longest, Refusal::cause)
+                .containsExactly(Duration.ofSeconds(latestStart), "nightly needs 4 GPUs by then to meet its deadline");
+    }
+
+    @Test
+    void aDeadlineStillBindsOnceItIsUrgentButNotIfOtherGpusWillDo() {
+        var tight = hosts(4).submit(job("lent", 4).limitMinutes(50))
+                .submit(job("nightly", 4).minutes(60).limitMinutes(100).dueInMinutes(120));
+        var roomy = hosts(4, 4)
+                .submit(job("lent", 4).limitMinutes(50), job("brief", 4).limitMinutes(5))
+                .submit(job("nightly", 4).minutes(60).dueInMinutes(600));
+
+        assertThat(tight.pool.backlog().place(new JobId("nightly")).isUrgent()).isTrue();
+        assertLongest(tight, 60, "nightly needs 4 GPUs by then to meet its deadline", "lent");
+        assertThat(refusal(roomy, null, "lent")).isEmpty();
+    }
+
+    @Test
     void aQueuedJobThatIsExtendedLosesTheBlockThatItWasPromised() {
         var cluster = hosts(8).submit(job("leaving", 8)).submit(job("next", 8).limitMinutes(5));
         var promise = new Promise(new JobId("next"), Block.of(new Block.Part(0, Block.firstGpus(8))), 8);
