@@ -46,6 +46,8 @@ public final class LimitExtension {
     private final List<DeadlineBooking> deadlines;
 
     /**
+     * Why a job may not have the limit.
+     *
      * @param until when the job must have ended
      * @param longest the longest limit that would do, which is at least the present one
      * @param cause who needs the GPUs then
