@@ -9,11 +9,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weft.contracts.access.Role;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.PolicySpec;
 import dev.weft.contracts.jobs.Reason;
 import java.io.UncheckedIOException;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -72,6 +74,26 @@ class QueueAdminsIT {
                 "POST /v1/jobs/" + running + "/cancel 200 ",
                 "POST /v1/jobs/" + array + "/cancel 200 ",
                 "PUT /v1/jobs/" + array + "/priority 200 {\"priority\":8}");
+    }
+
+    @Test
+    void theyUpdateWithinTheQueuesLimitsAndCannotForce() throws Exception {
+        String job = ann.submit("sleep 600", "queue", "led", "timeLimit", "1h", "env", Map.of("KEY", "hunter2"));
+        ann.awaitRunning(job);
+
+        assertThat(status(lead, "PATCH", job, "{\"timeLimit\": \"2h\", \"force\": true}"))
+                .isEqualTo(403);
+        assertThat(status(lead, "PATCH", job, "{\"priority\": 9}")).isEqualTo(422);
+        String change = "{\"timeLimit\":\"2h\",\"priority\":8}";
+        assertThat(lead.send("PATCH", "/v1/jobs/" + job, change).body())
+                .contains(job)
+                .doesNotContain("hunter2");
+
+        assertThat(ann.client().get(job).spec().policy())
+                .extracting(PolicySpec::timeLimit, PolicySpec::priority)
+                .containsExactly(Duration.ofHours(2), 8);
+        awaitAudit("PATCH /v1/jobs/" + job + " 200 " + change);
+        ann.client().cancel(job);
     }
 
     @Test
@@ -159,6 +181,7 @@ class QueueAdminsIT {
         return List.of(
                 caller.get(job + "/logs"),
                 caller.post(job + "/cancel", ""),
+                caller.send("PATCH", job, "{\"priority\": 1}"),
                 caller.send("PUT", job + "/priority", "{\"priority\": 1}"));
     }
 
