@@ -176,6 +176,22 @@ class QueueAdminsIT {
         ann.client().cancel(job);
     }
 
+    @Test
+    @Timeout(120)
+    void anOpenLogEndsWhenItsJobGoesToAnotherQueue() throws Exception {
+        Path gate = folder.resolve("gate");
+        String first = admin.submit(until(gate));
+        String job = ann.submit("echo elsewhere", "queues", List.of("led", "unled"), "after", List.of(first));
+        Iterator<String> lines =
+                lead.lines("/v1/jobs/" + job + "/logs?follow=true").body().iterator();
+
+        admin.client().putQueue("led", Map.of("members", List.of(), "admins", List.of(name)));
+        Files.createFile(gate);
+
+        assertThat(ann.awaitEnd(job).spec().queue()).isEqualTo("unled");
+        assertThatThrownBy(lines::next).isInstanceOf(UncheckedIOException.class);
+    }
+
     private static List<HttpResponse<String>> tryToManage(Caller caller, String id) throws Exception {
         String job = "/v1/jobs/" + id;
         return List.of(

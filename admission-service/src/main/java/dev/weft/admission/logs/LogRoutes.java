@@ -84,7 +84,11 @@ class LogRoutes {
         }
         var stream = new JobLogs(jobs, id, attempt, host, chosen -> logsOf(id, chosen, host));
         position(request).ifPresent(stream::resumeAt);
-        send(stream, follow, () -> managers.check(Caller.of(request), job, response), request, response);
+        Caller caller = Caller.of(request);
+        // A job keeps its owner, but one that names several queues may go to another while it is followed.
+        Runnable checkReader =
+                caller.actsFor(job.user()) ? () -> {} : () -> managers.check(caller, jobs.get(id), response);
+        send(stream, follow, checkReader, request, response);
     }
 
     @GetMapping("/v1/services/{name}/logs")
