@@ -13,6 +13,7 @@ import dev.weft.contracts.json.Json;
 import dev.weft.platform.outbox.Outbox;
 import dev.weft.platform.web.ApiException;
 import jakarta.persistence.EntityManager;
+import java.sql.Timestamp;
 import java.time.Instant;
 import java.util.EnumMap;
 import java.util.List;
@@ -129,11 +130,11 @@ class JobArrays {
     }
 
     private @Nullable Instant lastEnd(JobArray array) {
-        return jdbc.queryForObject(
+        Timestamp end = jdbc.queryForObject(
                 "select max((attempts::json -> -1 ->> 'endedAt')::timestamptz) from job where array_id = ?",
-                (row, number) ->
-                        row.getTimestamp(1) == null ? null : row.getTimestamp(1).toInstant(),
+                Timestamp.class,
                 array.id());
+        return end == null ? null : end.toInstant();
     }
 
     /**

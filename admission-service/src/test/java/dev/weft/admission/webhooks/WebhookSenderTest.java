@@ -40,7 +40,7 @@ class WebhookSenderTest {
             List.of("whsec_" + Base64.getEncoder().encodeToString(new byte[24]));
 
     @AutoClose
-    private final ServerSocket server = new ServerSocket(0, 10, InetAddress.getByName("127.0.0.1"));
+    private final ServerSocket server = new ServerSocket(0, 10, InetAddress.getLoopbackAddress());
 
     /** Its timeout is beyond the test's, so it cannot be what ends a request. */
     @AutoClose
@@ -128,7 +128,7 @@ class WebhookSenderTest {
     @Test
     void aPortThatRefusesIsNotNamed() throws IOException {
         try (var notListening = new Socket()) {
-            notListening.bind(new InetSocketAddress("127.0.0.1", 0));
+            notListening.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
             assertThat(send(patient, URI.create("http://127.0.0.1:" + notListening.getLocalPort()))
                             .error())
@@ -171,7 +171,7 @@ class WebhookSenderTest {
         keys.init(KeyStore.getInstance(store.toFile(), STORE_PASSWORD.toCharArray()), STORE_PASSWORD.toCharArray());
         SSLContext tls = SSLContext.getInstance("TLS");
         tls.init(keys.getKeyManagers(), null, null);
-        HttpsServer receiver = HttpsServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpsServer receiver = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         receiver.setHttpsConfigurator(new HttpsConfigurator(tls));
         receiver.createContext("/", exchange -> {
             try (exchange) {
