@@ -104,8 +104,8 @@ class TimeLimitsTest {
         restore.run();
         a.sendHistory();
 
-        assertThat(pool.set("a").attempts().get(0).spec().policy().timeLimit()).isEqualTo(ofMinutes(600));
-        assertThat(status("job").current().length()).isEqualTo(ofMinutes(600));
+        assertThat(pool.set("a").attempts().get(0).spec().policy().timeLimit()).isEqualTo(Duration.ofHours(10));
+        assertThat(status("job").current().length()).isEqualTo(Duration.ofHours(10));
     }
 
     private void start(String id) {

@@ -37,10 +37,10 @@ class JsonTest {
         assertThat(withoutEmptyFields(written)).isEqualTo(withoutEmptyFields(SUBMISSION));
     }
 
-    /** A spec may gain fields that are null in an earlier one. */
+    /** A spec may gain fields that are null or an empty list in an earlier one. */
     private static JsonNode withoutEmptyFields(String submission) {
         JsonNode message = Json.MAPPER.readTree(submission);
-        message.withObjectProperty("spec").removeNulls();
+        message.withObjectProperty("spec").removeIf(field -> field.isNull() || (field.isArray() && field.isEmpty()));
         return message;
     }
 
