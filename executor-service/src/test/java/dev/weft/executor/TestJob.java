@@ -173,11 +173,12 @@ public final class TestJob {
                 null,
                 new AssignmentSet.Serving("chat", healthPath),
                 null,
-                submitter);
+                submitter,
+                null);
     }
 
     public Assignment resuming(CheckpointFiles files) {
-        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, null, null, files, submitter);
+        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, null, null, files, submitter, null);
     }
 
     public Assignment unwanted() {
@@ -185,7 +186,7 @@ public final class TestJob {
     }
 
     private Assignment assignment(Outcome stop) {
-        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, stop, null, null, submitter);
+        return new Assignment(id, spec(), gpus, hosts, RENDEZVOUS, runAs, rhythm, stop, null, null, submitter, null);
     }
 
     private JobSpec spec() {

@@ -13,7 +13,10 @@ import dev.weft.contracts.jobs.Telemetry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class StalledJobsTest {
     private final TestPool pool = new TestPool();
@@ -102,6 +105,46 @@ class StalledJobsTest {
 
         assertThat(pool.state("job")).isEqualTo(JobState.SUCCEEDED);
         assertThat(pool.status("job").reason()).isNull();
+    }
+
+    @Test
+    void aJobThatFailsBeforeTheStopReachesItKeepsItsOwnCause() {
+        start("'idleTimeout': 'PT1H'");
+        idle(a, 30);
+        idle(a, 60);
+
+        a.end("job", Outcome.FAILED, 3);
+
+        assertThat(pool.status("job").reason()).isEqualTo(new Reason("exit_code", "exited with code 3 on a"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+    void aJobThatWasStoppedAfterTheBackupHasFailedInTheRestoredStackToo(boolean ranAtBackup, boolean endedAtRestore) {
+        pool.submit("first", 2).submit("job", "'noOutputTimeout': 'PT1H'");
+        a.apply();
+        Runnable beforeItRan = pool.backUp();
+        a.end("first", Outcome.SUCCEEDED, 0);
+        a.apply();
+        Runnable restore = ranAtBackup ? pool.backUp() : beforeItRan;
+        report(a, null, Duration.ofMinutes(30));
+        report(a, null, Duration.ofMinutes(60));
+        a.apply();
+        if (endedAtRestore) {
+            a.end("job", Outcome.PREEMPTED, 143);
+        }
+        restore.run();
+
+        a.sendHistory();
+        pool.pool.recovery().haveEnded(ranAtBackup ? Set.of("first") : Set.of());
+        pool.cycle();
+        a.apply();
+        if (!endedAtRestore) {
+            a.end("job", Outcome.PREEMPTED, 143);
+        }
+
+        assertThat(pool.confirmRestore().state("job")).isEqualTo(JobState.FAILED);
+        assertThat(pool.status("job").reason().code()).isEqualTo("no_output_timeout");
     }
 
     @Test

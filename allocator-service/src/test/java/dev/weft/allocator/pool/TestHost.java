@@ -56,7 +56,11 @@ public final class TestHost {
     /** Launches what the latest set adds, forgets the ended work that it drops, and reports. */
     TestHost apply() {
         AssignmentSet set = pool.set(name);
-        set.attempts().forEach(wanted -> assignments.putIfAbsent(wanted.id(), wanted));
+        set.attempts()
+                .forEach(wanted -> assignments.merge(
+                        wanted.id(),
+                        wanted,
+                        (first, now) -> now.stall() == null ? first : first.withStall(now.stall())));
         work.values()
                 .forEach(each -> remembered.put(
                         AttemptHistory.key(each.id()),

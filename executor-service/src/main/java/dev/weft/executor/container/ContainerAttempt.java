@@ -30,6 +30,7 @@ final class ContainerAttempt {
     private final Runnable onChange;
     private final Semaphore wakeUps = new Semaphore(0);
     private final Queue<String> signals = new ConcurrentLinkedQueue<>();
+    private final UnfinishedLines unfinishedLines = new UnfinishedLines();
     private volatile ContainerRecord record;
     private volatile boolean saved = true;
     private volatile @Nullable Outcome stop;
@@ -55,6 +56,10 @@ final class ContainerAttempt {
 
     Path log() {
         return log;
+    }
+
+    UnfinishedLines unfinishedLines() {
+        return unfinishedLines;
     }
 
     LimitTimer timer() {

@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -109,6 +110,11 @@ public final class ContainerDriver implements Driver {
         return attempt != null
                 ? attempt.timeLimit()
                 : ContainerRecord.read(folder(id)).flatMap(ContainerRecord::timeLimit);
+    }
+
+    @Override
+    public OptionalLong unloggedOutput(AttemptId id) {
+        return find(id).map(attempt -> attempt.unfinishedLines().count()).orElse(OptionalLong.empty());
     }
 
     @Override

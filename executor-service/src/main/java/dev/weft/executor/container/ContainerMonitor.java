@@ -79,6 +79,7 @@ final class ContainerMonitor {
                 }
             }
         } finally {
+            attempt.unfinishedLines().stop();
             stopCopyingLog();
         }
     }
@@ -122,6 +123,7 @@ final class ContainerMonitor {
         }
         if (state.phase() == ContainerState.Phase.ALIVE) {
             copyLog();
+            attempt.unfinishedLines().listen(engine, container.id());
             signalOrStop(startedAt);
         } else {
             finish(state);

@@ -16,17 +16,21 @@ record LogSizes(ExecutorFolders data, String host) {
     /**
      * Empty if output may not be reaching the log: its disk is full, or the container engine does not answer, which is
      * the only progress that running work reports.
+     *
+     * @param unlogged the driver's count of output that the log does not show yet, which is added
      */
-    OptionalLong of(Work running) {
-        return running.progress() == null ? of(running.id()) : OptionalLong.empty();
+    OptionalLong of(Work running, OptionalLong unlogged) {
+        return running.progress() == null && unlogged.isPresent()
+                ? of(running.id(), unlogged.getAsLong())
+                : OptionalLong.empty();
     }
 
-    private OptionalLong of(AttemptId id) {
+    private OptionalLong of(AttemptId id, long unlogged) {
         Path log = data.log(host, id);
         try {
             return log.toFile().getUsableSpace() < LEAST_ROOM_BYTES
                     ? OptionalLong.empty()
-                    : OptionalLong.of(Files.size(log));
+                    : OptionalLong.of(Files.size(log) + unlogged);
         } catch (IOException unreadable) {
             return OptionalLong.empty();
         }

@@ -196,6 +196,7 @@ public final class ManagedHost {
         Reconciler.Snapshot next = reconciler.snapshot();
         running = reconciler.running();
         telemetry.follow(next.attempts());
+        reconciler.periodicSaves().forEach(telemetry::noteSave);
         readLogs(next.attempts());
         health.follow(running);
         if (!next.equals(snapshot)) {
@@ -212,6 +213,6 @@ public final class ManagedHost {
                 .collect(Collectors.toSet());
         attempts.stream()
                 .filter(work -> watched.contains(work.id()))
-                .forEach(work -> telemetry.readLog(work.id(), logSizes.of(work)));
+                .forEach(work -> telemetry.readLog(work.id(), logSizes.of(work, driver.unloggedOutput(work.id()))));
     }
 }

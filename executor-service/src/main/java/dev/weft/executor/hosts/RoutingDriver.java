@@ -10,6 +10,7 @@ import dev.weft.executor.work.Driver;
 import dev.weft.executor.work.LaunchPlan;
 import java.util.EnumSet;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -55,6 +56,11 @@ public record RoutingDriver(Driver processes, ContainerDriver containers) implem
     @Override
     public Optional<TimeLimit> timeLimit(AttemptId id) {
         return driverOf(id).timeLimit(id);
+    }
+
+    @Override
+    public OptionalLong unloggedOutput(AttemptId id) {
+        return driverOf(id).unloggedOutput(id);
     }
 
     @Override

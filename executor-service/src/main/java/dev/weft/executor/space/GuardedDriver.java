@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -110,6 +111,11 @@ final class GuardedDriver implements Driver {
     @Override
     public Optional<TimeLimit> timeLimit(AttemptId id) {
         return driver.timeLimit(id);
+    }
+
+    @Override
+    public OptionalLong unloggedOutput(AttemptId id) {
+        return driver.unloggedOutput(id);
     }
 
     @Override

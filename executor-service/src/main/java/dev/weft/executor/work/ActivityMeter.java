@@ -20,16 +20,21 @@ final class ActivityMeter {
     private double busySeconds;
     private IntSummaryStatistics lastReading = new IntSummaryStatistics();
     private OptionalLong logSize = OptionalLong.empty();
+    private @Nullable PeriodicSave save;
 
     ActivityMeter(Instant since) {
         this.since = since;
         this.until = since;
     }
 
+    void noteSave(PeriodicSave latest) {
+        save = latest;
+    }
+
     /** {@code percents} has the utilization of those of its {@code gpus} that could be read. */
     void readGpus(IntSummaryStatistics percents, int gpus, Instant now) {
-        if (gpus > 0 && percents.getCount() == gpus && percents.getMax() < IDLE_PERCENT) {
-            idle.extend(now);
+        if (gpus > 0 && percents.getCount() == gpus) {
+            idle.look(percents.getMax() < IDLE_PERCENT, save, now);
         } else {
             idle.end();
         }
@@ -39,10 +44,11 @@ final class ActivityMeter {
 
     /** {@code size} is empty if the log may lack some of what the attempt printed. */
     void readLog(OptionalLong size, Instant now) {
-        if (size.isEmpty() || !size.equals(logSize)) {
+        if (size.isEmpty()) {
             noOutput.end();
-        }
-        if (size.isPresent()) {
+        } else {
+            // A job that may be working, and prints only when it saves, is not silent.
+            noOutput.look(size.equals(logSize), idleFor(now) == null ? null : save, now);
             noOutput.extend(now);
         }
         logSize = size;

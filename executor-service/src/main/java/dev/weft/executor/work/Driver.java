@@ -8,6 +8,7 @@ import dev.weft.contracts.jobs.Outcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,14 @@ public interface Driver {
      * changed because an earlier release started it.
      */
     Optional<TimeLimit> timeLimit(AttemptId id);
+
+    /**
+     * A count that changes when running work prints something that is held back from its log. It is empty while the
+     * driver cannot tell, as it may be at the first call.
+     */
+    default OptionalLong unloggedOutput(AttemptId id) {
+        return OptionalLong.of(0);
+    }
 
     /** Gives the attempt this end and makes sure that it never starts. Does nothing if it has started already. */
     void withdraw(AttemptId id, End end);

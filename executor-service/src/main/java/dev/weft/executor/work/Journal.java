@@ -47,7 +47,7 @@ public interface Journal {
     /**
      * One attempt.
      *
-     * @param assignment as it first arrived, with the time limit of the latest set
+     * @param assignment as it first arrived, with the time limit of the latest set and any {@code stall} that a set has named
      * @param inSet whether the applied set lists it
      * @param stop set permanently once a set has asked to stop it or has left it out
      * @param rhythm the schedule of its periodic checkpoints, from the latest set
@@ -89,7 +89,7 @@ public interface Journal {
             Outcome asked = listed == null ? Outcome.CANCELLED : listed.stop();
             Outcome next = asked != null && (stop == null || stop == Outcome.PREEMPTED) ? asked : stop;
             return new Entry(
-                    listed == null || end != null ? assignment : assignment.with(TimeLimit.of(listed.spec())),
+                    listed == null || end != null ? assignment : revisedBy(listed),
                     listed != null,
                     next,
                     listed == null ? null : listed.checkpoints(),
@@ -98,6 +98,11 @@ public interface Journal {
                     end,
                     cores,
                     enforced);
+        }
+
+        private Assignment revisedBy(Assignment listed) {
+            Assignment limited = assignment.with(TimeLimit.of(listed.spec()));
+            return listed.stall() == null ? limited : limited.withStall(listed.stall());
         }
 
         Entry with(CheckpointRequestState next) {

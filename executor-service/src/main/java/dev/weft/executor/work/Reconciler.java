@@ -95,6 +95,13 @@ public final class Reconciler {
                 .toList();
     }
 
+    /** For each attempt that has had one. */
+    public Map<AttemptId, PeriodicSave> periodicSaves() {
+        Map<AttemptId, PeriodicSave> latest = new HashMap<>();
+        contents.entries().forEach(entry -> PeriodicSave.of(entry).ifPresent(save -> latest.put(entry.id(), save)));
+        return latest;
+    }
+
     /** How soon {@link #reconcile} is due again if nothing happens. */
     public Duration recheckIn() {
         return recheckIn;

@@ -68,6 +68,13 @@ public final class TelemetryCollector {
         return new Meter(new ActivityMeter(Collections.max(List.of(startedAt, requireNonNull(work.startedAt())))));
     }
 
+    public synchronized void noteSave(AttemptId id, PeriodicSave save) {
+        Meter meter = meters.get(id);
+        if (meter != null) {
+            meter.activity.noteSave(save);
+        }
+    }
+
     /** {@code size} is that of a running attempt's log, or empty if the log may lack some of what it printed. */
     public synchronized void readLog(AttemptId id, OptionalLong size) {
         Meter meter = meters.get(id);

@@ -113,6 +113,62 @@ class TelemetryCollectorTest {
         assertThat(readLog(OptionalLong.of(1))).hasSeconds(2);
     }
 
+    @Test
+    void whatAnIdleJobComputesAndPrintsForASaveOnlyPausesBothCounts() {
+        pass(60, 0, 0);
+        Instant asked = now;
+        meters.noteSave(job.id(), new PeriodicSave(asked, null));
+        pass(20, 30, 1);
+        meters.noteSave(job.id(), new PeriodicSave(asked, now));
+        Telemetry saving = pass(4, 0, 2);
+        Telemetry after = pass(60, 0, 2);
+
+        assertThat(List.of(saving.idleFor(), saving.noOutputFor())).containsOnly(Duration.ofSeconds(58));
+        assertThat(List.of(after.idleFor(), after.noOutputFor())).containsOnly(Duration.ofSeconds(118));
+    }
+
+    @Test
+    void workThatBeginsLaterThanARequestOrOutlastsItOrNeverAnswersItRestartsTheCounts() {
+        pass(60, 0, 0);
+        meters.noteSave(job.id(), new PeriodicSave(now, null));
+        assertThat(pass(10, 0, 0).idleFor()).as("a hung job does not answer").hasSeconds(68);
+        assertRestarted(pass(2, 90, 1));
+
+        pass(60, 0, 1);
+        meters.noteSave(job.id(), new PeriodicSave(now, now.plusSeconds(1)));
+        pass(4, 90, 2);
+        assertRestarted(pass(2, 90, 3));
+
+        pass(60, 0, 3);
+        meters.noteSave(job.id(), new PeriodicSave(now, null));
+        pass(2, 90, 4);
+        assertRestarted(pass(298, 0, 4));
+    }
+
+    @Test
+    void aJobWhoseGpusAreBusyOrUnknownIsNotSilentIfItPrintsOnlyWhenItSaves() {
+        long size = 0;
+        for (Integer percent : new Integer[] {90, null}) {
+            pass(60, percent, size);
+            meters.noteSave(job.id(), new PeriodicSave(now, now.plusSeconds(1)));
+            assertRestarted(pass(2, percent, ++size));
+        }
+    }
+
+    private static void assertRestarted(Telemetry seen) {
+        assertThat(seen.idleFor()).isNull();
+        assertThat(seen.noOutputFor()).isNull();
+    }
+
+    /** Looks at the GPUs and the log every two seconds. */
+    private Telemetry pass(int seconds, Integer percent, long logSize) {
+        for (int look = 0; look < seconds / 2; look++) {
+            read(percent, percent);
+            meters.readLog(job.id(), OptionalLong.of(logSize));
+        }
+        return telemetry();
+    }
+
     /** Two seconds after the last reading. */
     private Telemetry read(Integer first, Integer second) {
         now = now.plusSeconds(2);

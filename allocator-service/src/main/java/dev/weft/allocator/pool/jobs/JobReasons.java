@@ -58,9 +58,9 @@ public final class JobReasons {
     public static Optional<Reason> ofFailure(LaunchedAttempt launch, JobSpec spec) {
         return launch.failedMember().map(failedMember -> {
             HostReport.End end = requireNonNull(failedMember.end());
-            Reason stalled = launch.stallStop();
-            if (stalled != null && end.outcome() == Outcome.FAILED) {
-                return new Reason(stalled.code(), "stopped " + stalled.message());
+            Optional<Reason> stalled = launch.stallFailure();
+            if (stalled.isPresent() && end.outcome() == Outcome.FAILED) {
+                return stalled.get();
             }
             String where = " on " + failedMember.host() + (end.detail() == null ? "" : ": " + end.detail());
             return switch (end.outcome()) {

@@ -139,10 +139,22 @@ public record LaunchedAttempt(
         if (stalled == null || end == null || end.outcome() != Outcome.PREEMPTED) {
             return member;
         }
-        String detail = "stopped " + stalled.message();
         return member.ended(
-                new HostReport.End(end.at(), Outcome.FAILED, end.exitCode(), detail, null, end.checkpoint()),
+                new HostReport.End(end.at(), Outcome.FAILED, end.exitCode(), endedBy(stalled), null, end.checkpoint()),
                 member.telemetry());
+    }
+
+    private static String endedBy(Reason stall) {
+        return "stopped " + stall.message();
+    }
+
+    /** Set once a stop for a stall has ended one of its members. An attempt that failed by itself first has its own cause. */
+    Optional<Reason> stallFailure() {
+        return Optional.ofNullable(stallStop())
+                .map(stop -> new Reason(stop.code(), endedBy(stop)))
+                .filter(reason -> members.stream()
+                        .anyMatch(member -> member.end() != null
+                                && reason.message().equals(member.end().detail())));
     }
 
     public LaunchedAttempt with(Stall next) {

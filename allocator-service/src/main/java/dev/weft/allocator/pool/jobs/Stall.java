@@ -52,6 +52,15 @@ public record Stall(
         return new Stall(open, null);
     }
 
+    /** The stop that a host remembers by its reason's code. */
+    public static Optional<Stall> stoppedFor(String code, PolicySpec policy) {
+        return Stream.of(StallKind.values())
+                .flatMap(kind -> Stream.ofNullable(kind.timeout(policy)).map(kind::stop))
+                .filter(stop -> stop.code().equals(code))
+                .findFirst()
+                .map(stop -> new Stall(Map.of(), stop));
+    }
+
     /** The first of the open warnings. */
     Optional<Reason> warning(PolicySpec policy) {
         return Stream.of(StallKind.values())

@@ -22,6 +22,7 @@ import dev.weft.contracts.jobs.JobClass;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Outcome;
+import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.jobs.Saves;
 import dev.weft.scheduling.model.GpuRange;
 import dev.weft.scheduling.pool.EarlierAttempts;
@@ -327,7 +328,8 @@ public record TrackedJob(JobSubmitted submission, Progress progress) {
                 stop(),
                 progress.serving(),
                 left.map(SavedRanks.Rank::files).orElse(null),
-                submission.submitter());
+                submission.submitter(),
+                Optional.ofNullable(launch.stallStop()).map(Reason::code).orElse(null));
     }
 
     private PreemptionClass preemptionClass() {

@@ -7,6 +7,7 @@ import dev.weft.allocator.pool.hosts.HostRecord;
 import dev.weft.allocator.pool.jobs.CheckpointTiming;
 import dev.weft.allocator.pool.jobs.LaunchedAttempt;
 import dev.weft.allocator.pool.jobs.RetryRules;
+import dev.weft.allocator.pool.jobs.Stall;
 import dev.weft.allocator.pool.jobs.TrackedJob;
 import dev.weft.allocator.pool.records.PoolRecords;
 import dev.weft.allocator.pool.records.TrackedHost;
@@ -32,6 +33,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Brings a restored pool's jobs up to date by replaying the attempts that some of its hosts have reported. */
@@ -162,7 +164,12 @@ final class HistoryReplay {
     }
 
     private TrackedJob with(TrackedJob job, LaunchedAttempt launch, Map<String, Part> byHost) {
-        LaunchedAttempt known = launch;
+        LaunchedAttempt known = byHost.values().stream()
+                .flatMap(part -> Stream.ofNullable(part.assignment().stall()))
+                .flatMap(code -> Stall.stoppedFor(code, job.spec().policy()).stream())
+                .findFirst()
+                .map(launch::with)
+                .orElse(launch);
         for (LaunchedAttempt.Member member : launch.members()) {
             if (reportingHosts.contains(member.host()) && member.hostLeftAt() == null) {
                 LaunchedAttempt.Member now =

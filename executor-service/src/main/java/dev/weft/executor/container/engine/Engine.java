@@ -8,6 +8,7 @@ import dev.weft.contracts.json.Json;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.net.HttpURLConnection;
 import java.net.URLEncoder;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -168,6 +170,21 @@ public final class Engine implements AutoCloseable {
         connection.stream(request(Method.GET, path).build(), reply -> {
             LogFrames.read(reply.getBody(), sink);
             return sink;
+        });
+    }
+
+    /** Attaches to the container, and passes on how many bytes have come since, beginning with 0, until it ends. */
+    public void countOutput(String id, LongConsumer onCount) throws EngineException {
+        String path = "/containers/" + id + "/attach?stream=true&stdout=true&stderr=true";
+        connection.stream(request(Method.POST, path).build(), reply -> {
+            InputStream output = reply.getBody();
+            byte[] piece = new byte[8192];
+            long count = 0;
+            for (int read = 0; read >= 0; read = output.read(piece)) {
+                count += read;
+                onCount.accept(count);
+            }
+            return count;
         });
     }
 

@@ -52,6 +52,8 @@ public record AssignmentSet(
      * @param serving set for a service's replica, which listens on the port of its rendezvous
      * @param resumes what earlier attempts left for this host's rank. A host that does not find it refuses the launch.
      * @param submitter absent in a set of an earlier release, whose work counts as no admin's
+     * @param stall if it is stopped for being idle or printing nothing, the code of that reason. The host only remembers
+     *     it, so that a restored stack can tell this stop from a preemption.
      */
     public record Assignment(
             AttemptId id,
@@ -64,7 +66,8 @@ public record AssignmentSet(
             @Nullable Outcome stop,
             @Nullable Serving serving,
             @Nullable CheckpointFiles resumes,
-            @Nullable Submitter submitter) {
+            @Nullable Submitter submitter,
+            @Nullable String stall) {
         public Assignment {
             requireNonNull(id, "id");
             requireNonNull(spec, "spec");
@@ -83,7 +86,12 @@ public record AssignmentSet(
                 @Nullable RunAs runAs,
                 @Nullable CheckpointSchedule checkpoints,
                 @Nullable Outcome stop) {
-            this(id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, null, null, null);
+            this(id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, null, null, null, null);
+        }
+
+        public Assignment withStall(@Nullable String code) {
+            return new Assignment(
+                    id, spec, gpus, hosts, rendezvous, runAs, checkpoints, stop, serving, resumes, submitter, code);
         }
 
         public Assignment with(TimeLimit limit) {
@@ -98,7 +106,8 @@ public record AssignmentSet(
                     stop,
                     serving,
                     resumes,
-                    submitter);
+                    submitter,
+                    stall);
         }
     }
 
