@@ -77,6 +77,23 @@ class ReplicasInQueuesTest {
         assertThat(chat.mostLaunched).isEqualTo(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 4})
+    void anEvictionAtTheCapMovesReplicasOneAtATimeToo(int replicas) {
+        rules(replicas, 0);
+        chat.put("serve", "'minReplicas': %d, 'maxReplicas': %d".formatted(replicas, replicas))
+                .run(5)
+                .watch();
+        String host = chat.now().replicas().get(0).host();
+        assertThat(chat.pool.assigned(host)).hasSize(replicas);
+
+        chat.pool.evict(host, Duration.ZERO);
+
+        assertThat(chat.run(90).routed()).hasSize(replicas);
+        assertThat(chat.pool.assigned(host)).isEmpty();
+        assertThat(chat.leastReady).isEqualTo(replicas - 1);
+    }
+
     @Test
     void madeUpTrafficAndRequestsThatNeverEndKeepNoGuaranteePastItsReclaimTime() {
         rules(null, 8);

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -56,7 +57,7 @@ final class ScalingStep {
         if (!justFreed) {
             makeRoomForRollout();
             makeRoomUnderCap(onlyInPlaceOf);
-            retireEvicted();
+            retireEvicted(onlyInPlaceOf);
         }
         if (!rollout.isPaused(now)) {
             orderMissing();
@@ -139,32 +140,45 @@ final class ScalingStep {
      * never the last one that is ready.
      */
     private void makeRoomUnderCap(BiPredicate<String, String> onlyInPlaceOf) {
-        if (ready() <= 1
-                || !retired.isEmpty()
-                || all.stream()
-                        .anyMatch(observed -> observed.is(State.STARTING)
-                                || (observed.isLeaving() && observed.isOnReachableHost()))) {
-            return;
+        if (ready() > 1 && !isAnyLeaving() && all.stream().noneMatch(observed -> observed.is(State.STARTING))) {
+            inTheWayUnderCap(onlyInPlaceOf)
+                    .filter(old -> takeSwapIfAllowed.getAsBoolean())
+                    .ifPresent(this::retire);
         }
-        keptWhere(observed -> findsNoRoom(observed, now)).stream()
+    }
+
+    /** A ready replica that is due to be replaced, and whose successor would start if it left. */
+    private Optional<ObservedReplica> inTheWayUnderCap(BiPredicate<String, String> onlyInPlaceOf) {
+        return keptWhere(observed -> findsNoRoom(observed, now)).stream()
                 .limit(1)
                 .flatMap(next -> keptWhere(old -> old.is(State.READY)
                                 && (old.isDisplaced() || (isRolling() && isOutdated(old) && !isOutdated(next)))
                                 && onlyInPlaceOf.test(next.id(), old.id()))
                         .stream())
-                .findFirst()
-                .filter(old -> takeSwapIfAllowed.getAsBoolean())
-                .ifPresent(this::retire);
+                .findFirst();
+    }
+
+    private boolean isAnyLeaving() {
+        return !retired.isEmpty()
+                || all.stream().anyMatch(observed -> observed.isLeaving() && observed.isOnReachableHost());
     }
 
     /**
      * A replica on a host that must be emptied waits for the successors that can start, but not for room that may never
-     * come. It then goes even if it is the last.
+     * come. It then goes even if it is the last. If only the queue's cap is in the way, several replicas move one at a
+     * time, as for any drain.
      */
-    private void retireEvicted() {
+    private void retireEvicted(BiPredicate<String, String> onlyInPlaceOf) {
         List<ObservedReplica> successors = keptWhere(ObservedReplica::isQueuedOrStarting);
-        if (!successors.isEmpty() && successors.stream().allMatch(observed -> findsNoRoom(observed, now))) {
-            keptWhere(observed -> observed.isEvicted(now)).forEach(this::retire);
+        List<ObservedReplica> evicted = keptWhere(observed -> observed.isEvicted(now));
+        if (evicted.isEmpty()
+                || successors.isEmpty()
+                || !successors.stream().allMatch(observed -> findsNoRoom(observed, now))) {
+            return;
+        }
+        boolean canTakeTurns = ready() > 1 || isAnyLeaving();
+        if (!canTakeTurns || inTheWayUnderCap(onlyInPlaceOf).isEmpty()) {
+            evicted.forEach(this::retire);
         }
     }
 
