@@ -222,6 +222,57 @@ class TwoGpuModelsIT {
     }
 
     @Test
+    void aJobWaitsForFasterGpusIfOnlyTheyMeetItsDeadline() {
+        admin.awaitRunning(admin.submit(Caller.until(gate), "queue", "h200", "gpus", 2, "timeLimit", "10m"));
+        // That is 32 hours on the A100s, which are idle.
+        Map<String, Object> job =
+                Map.of("name", "due", "command", List.of("true"), "queues", BOTH, "gpuHours", 10, "finishBy", "+24h");
+
+        assertThat(poolOnceChosen(admin.client().submit(job).id())).isEqualTo("h200");
+    }
+
+    private static String poolOnceChosen(String id) {
+        return patiently()
+                .until(() -> admin.client().get(id), job -> !awaitsItsQueue(job))
+                .pool();
+    }
+
+    private static boolean awaitsItsQueue(JobView job) {
+        return job.reason() != null && job.reason().code().equals("choosing_queue");
+    }
+
+    @Test
+    void thePoolsAreGivenAllOfAnArrayWithADeadline() {
+        BOTH.forEach(queue -> admin.awaitRunning(fill(queue, 2)));
+
+        String array = admin.submit("true", "queues", BOTH, "finishBy", "+100h", "array", Map.of("count", 10));
+
+        patiently()
+                .untilAsserted(() -> assertThat(jobsOf(array)).hasSize(10).noneMatch(TwoGpuModelsIT::awaitsItsQueue));
+    }
+
+    @Test
+    void anUpdateBeforeTheChoiceOutlastsTheChosenQueuesDefaults() throws Exception {
+        admin.client().putQueue("h200", Map.of("pool", "h200", "defaultTimeLimit", "1h", "maxPriority", 3));
+        admin.client().putQueue("a100", Map.of("pool", "a100", "defaultTimeLimit", "2h"));
+        String before = admin.submit(Caller.until(gate), "gpus", 0);
+        String unlimited = admin.submit("true", "queues", BOTH, "after", List.of(before));
+        String pinned = admin.submit("true", "queues", BOTH, "after", List.of(before));
+        admin.send("PATCH", "/v1/jobs/" + unlimited, "{\"timeLimit\": null}");
+        admin.send("PATCH", "/v1/jobs/" + pinned, "{\"timeLimit\": \"1h\", \"priority\": 3}");
+        admin.awaitRunning(admin.submit("sleep 600", "queue", "h200", "gpus", 2));
+
+        Files.createFile(gate);
+
+        assertThat(Stream.of(unlimited, pinned).map(admin::awaitEnd))
+                .extracting(
+                        JobView::pool,
+                        job -> job.spec().policy().timeLimit(),
+                        job -> job.spec().policy().priority())
+                .containsExactly(tuple("a100", null, 5), tuple("a100", Duration.ofHours(1), 3));
+    }
+
+    @Test
     void anArrayKeepsItsLimitOverBothPools() {
         String array = admin.submit(Caller.until(gate), "queues", BOTH, "array", Map.of("count", 5, "maxRunning", 3));
 

@@ -301,6 +301,7 @@ class JobRow {
     /** Returns the message for the allocator, unless the job is held. One that was announced is announced again. */
     Optional<PriorityChanged> prioritize(int priority) {
         changePolicy(policy -> policy.with(priority, policy.timeLimit()));
+        changeOpenChoice(QueueChoice::withPriorityUpdated);
         return held || head
                 ? Optional.empty()
                 : Optional.of(new PriorityChanged(pool, id, ++priorityRevision, priority));
@@ -317,8 +318,15 @@ class JobRow {
     /** Only for a held job or a head. The limit of any other is the allocator's to change. */
     void limitUnreleased(TimeLimit limit) {
         setTimeLimit(limit);
+        changeOpenChoice(QueueChoice::withTimeLimitUpdated);
         if (announcements == 0) {
             estimate = Json.write(Estimate.fallback(spec()));
+        }
+    }
+
+    private void changeOpenChoice(UnaryOperator<QueueChoice> change) {
+        if (queueOpen) {
+            queueChoice = Json.write(change.apply(requireNonNull(queueChoice())));
         }
     }
 

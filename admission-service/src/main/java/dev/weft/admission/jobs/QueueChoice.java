@@ -17,46 +17,50 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param queues those that could take it when it was accepted
  * @param pools as in {@link JobSubmitted#pools}
- * @param acceptedPriority tells whether the priority has been changed since
- * @param defaults by the name of the spec's field
+ * @param timeLimitUpdated whether an update has set or removed the limit, so that no queue's default applies
+ * @param asked for each field that the queue filled in, the value that it had before
  */
 record QueueChoice(
         List<String> queues,
         List<String> pools,
         boolean namesPriority,
-        int acceptedPriority,
-        Map<String, Default> defaults) {
-    record Default(JsonNode asked, JsonNode filledIn) {}
-
+        boolean timeLimitUpdated,
+        Map<String, JsonNode> asked) {
     static QueueChoice of(JobRequest request, JobSubmitted accepted, List<JobSubmitted> offers) {
         ObjectNode asked = json(request.spec());
-        Map<String, Default> defaults = new HashMap<>();
+        Map<String, JsonNode> before = new HashMap<>();
         json(accepted.spec()).forEachEntry((field, value) -> {
             if (!value.equals(asked.get(field))) {
-                defaults.put(field, new Default(asked.has(field) ? asked.get(field) : asked.nullNode(), value));
+                before.put(field, asked.has(field) ? asked.get(field) : asked.nullNode());
             }
         });
         return new QueueChoice(
                 offers.stream().map(job -> job.spec().queue()).toList(),
                 Objects.requireNonNull(accepted.pools()),
                 request.namesPriority(),
-                accepted.spec().policy().priority(),
-                defaults);
+                false,
+                before);
     }
 
     /** The job as it was asked for. A field that has been updated since keeps its new value. */
     JobSpec withoutDefaults(JobSpec stored) {
         ObjectNode spec = json(stored);
-        defaults.forEach((field, value) -> {
-            if (value.filledIn().equals(spec.get(field))) {
-                spec.set(field, value.asked());
-            }
-        });
+        asked.forEach(spec::set);
         return Json.MAPPER.treeToValue(spec, JobSpec.class);
     }
 
-    boolean namesPriority(JobSpec stored) {
-        return namesPriority || stored.policy().priority() != acceptedPriority;
+    QueueChoice withPriorityUpdated() {
+        return new QueueChoice(queues, pools, true, timeLimitUpdated, askedWithout("priority"));
+    }
+
+    QueueChoice withTimeLimitUpdated() {
+        return new QueueChoice(queues, pools, namesPriority, true, askedWithout("timeLimit"));
+    }
+
+    private Map<String, JsonNode> askedWithout(String field) {
+        Map<String, JsonNode> rest = new HashMap<>(asked);
+        rest.remove(field);
+        return rest;
     }
 
     private static ObjectNode json(JobSpec spec) {

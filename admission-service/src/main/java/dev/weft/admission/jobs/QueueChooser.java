@@ -39,7 +39,8 @@ class QueueChooser extends Worker {
 
     /**
      * How many of an array's jobs wait in one queue. They are enough to take GPUs as those fall free, and the rest stay
-     * free to go to whichever queue moves, however wrong the estimates were.
+     * free to go to whichever queue moves, however wrong the estimates were. An array with a deadline has no such limit:
+     * a pool books time only for the jobs that it has, and would let a few yield until the rest were too late.
      */
     private static final int WAITING_OF_AN_ARRAY = 4;
 
@@ -162,6 +163,7 @@ class QueueChooser extends Worker {
         }
         Optional<DryRun> best = best(id, silentPools);
         if (best.isPresent()
+                && best.get().spec().policy().finishBy() == null
                 && !QueueComparison.startsAtOnce(best.get())
                 && waitingIn(best.get().spec().queue(), arrayId) >= WAITING_OF_AN_ARRAY) {
             pausedArrays.put(arrayId, new Pause(states, Instant.now().plus(ARRAY_RECHECK)));

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
@@ -24,6 +25,9 @@ import org.springframework.stereotype.Component;
 class QueueComparison {
     /** The pools are asked one after another, so starts that are this close count as equal. */
     private static final Duration TIE = Duration.ofSeconds(5);
+
+    /** A queue is passed over if the chance of missing the deadline is higher there than in another by more than this. */
+    private static final double RISK_TIE = 0.1;
 
     /** The reasons with which a pool says that it cannot tell yet. */
     private static final Set<String> NO_ANSWER = Set.of("scheduler_unavailable", "recovering", "restored");
@@ -76,10 +80,11 @@ class QueueComparison {
             DryRun run = status.dryRun(offer, Optional.empty(), afterLatest(allocator::dryRun));
             if (!isAnswer(run)) {
                 return Optional.empty();
-            } else if (startsAtOnce(run)) {
-                return Optional.of(run);
             }
             runs.add(run);
+            if (startsAtOnce(run) && isAsSafeAs(run, 0)) {
+                break;
+            }
         }
         return Optional.of(first(runs));
     }
@@ -123,13 +128,22 @@ class QueueComparison {
         return run.reason() == null && run.expectedStart() != null;
     }
 
-    /** The earliest start, and of equal ones the first. No start at all, as in a pool without hosts, comes last. */
+    /**
+     * The earliest start, and of equal ones the first. No start at all, as in a pool without hosts, comes last. A deadline
+     * counts before that, since an early start on slow GPUs may still end too late.
+     */
     static DryRun first(List<DryRun> runs) {
-        DryRun best = runs.get(0);
-        for (DryRun run : runs) {
-            best = isSooner(run, best) ? run : best;
-        }
-        return best;
+        double leastRisk = runs.stream()
+                .flatMap(run -> Stream.ofNullable(run.deadlineRisk()))
+                .reduce(1.0, Math::min);
+        return runs.stream()
+                .filter(run -> isAsSafeAs(run, leastRisk))
+                .reduce((best, run) -> isSooner(run, best) ? run : best)
+                .orElseThrow();
+    }
+
+    private static boolean isAsSafeAs(DryRun run, double risk) {
+        return run.deadlineRisk() == null || run.deadlineRisk() <= risk + RISK_TIE;
     }
 
     private static boolean isSooner(DryRun run, DryRun other) {

@@ -110,18 +110,22 @@ class QueueOffers {
         JobSpec stored = row.view().spec();
         JobSpec asked = choice.withoutDefaults(stored);
         List<JobSubmitted> offers = choice.queues().stream()
-                .flatMap(name -> offer(job, asked.inQueue(name), choice.namesPriority(stored)).stream())
+                .flatMap(name -> offer(job, asked.inQueue(name), choice).stream())
                 .toList();
         return offers.isEmpty() ? List.of(job.in(job.pool(), stored)) : offers;
     }
 
-    private Optional<JobSubmitted> offer(JobSubmitted job, JobSpec asked, boolean namesPriority) {
+    private Optional<JobSubmitted> offer(JobSubmitted job, JobSpec asked, QueueChoice choice) {
         var owner = new Caller(job.user(), job.submitter().admin() ? Role.ADMIN : Role.USER, job.runAs());
         try {
             QueueSpec queue = queues.usedBy(owner, asked.queue());
             secrets.check(asked, job.user());
-            return Optional.of(
-                    job.in(queue.pool(), QueueLimits.apply(asked, namesPriority, queue, fleet.hosts(queue.pool()))));
+            JobSpec spec = QueueLimits.apply(asked, choice.namesPriority(), queue, fleet.hosts(queue.pool()));
+            if (choice.timeLimitUpdated() && asked.policy().timeLimit() == null) {
+                QueueLimits.checkTimeLimit(null, asked.queue(), queue);
+                spec = spec.with(spec.policy().with(spec.policy().priority(), null));
+            }
+            return Optional.of(job.in(queue.pool(), spec));
         } catch (ApiException ruledOut) {
             return Optional.empty();
         }

@@ -47,4 +47,13 @@ class QueueComparisonTest {
         assertThat(QueueComparison.first(List.of(in("a", inA), in("b", inB))).pool())
                 .isEqualTo(chosen);
     }
+
+    @ParameterizedTest
+    @CsvSource({"0.9, 0.01, b", "0.05, 0.01, a", "1, 1, a", ", 0.01, a", "0.9, , a"})
+    void aLaterStartWinsIfItIsClearlyLikelierToMeetTheDeadline(Double inA, Double inB, String chosen) {
+        List<DryRun> runs =
+                List.of(in("a", "now").withDeadlineRisk(inA), in("b", "600").withDeadlineRisk(inB));
+
+        assertThat(QueueComparison.first(runs).pool()).isEqualTo(chosen);
+    }
 }
