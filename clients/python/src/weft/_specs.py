@@ -69,6 +69,7 @@ class JobSpec(_Launch, _Class, total=False):
     finishBy: Moment
     notBefore: Moment
     retries: int
+    evictable: bool
     idleTimeout: str
     noOutputTimeout: str
     ports: list[int]

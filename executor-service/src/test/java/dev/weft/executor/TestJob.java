@@ -199,7 +199,7 @@ public final class TestJob {
                 Map.of(),
                 new LaunchSpec(null, null, command, bundle, workdir, env, secretEnv, List.of(), gpuIds),
                 new ResourceSpec(GpuRequest.exactly(gpus.size()), Isolation.SHARED, null, fraction, cpus, memory),
-                new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0, null, null, null, null),
+                new PolicySpec(5, JobClass.ON_DEMAND, checkpoint, timeLimit, 0, null, null, null, null, true),
                 List.of());
     }
 }

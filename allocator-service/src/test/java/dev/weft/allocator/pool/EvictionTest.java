@@ -43,6 +43,20 @@ class EvictionTest {
     }
 
     @Test
+    void aJobThatMustNotRunTwiceRunsToItsEnd() {
+        pool.submit("once", "'evictable': false").submit("other", 1);
+        a.apply();
+
+        pool.evict("a", Duration.ZERO);
+
+        assertThat(pool.assigned("a")).containsExactly("once", "other stop");
+        a.apply().end("other", Outcome.PREEMPTED, 143);
+        assertThat(pool.host("a").state()).isEqualTo(HostView.State.DRAINING);
+        a.apply().end("once", Outcome.SUCCEEDED, 0);
+        assertThat(pool.host("a").state()).isEqualTo(HostView.State.DRAINED);
+    }
+
+    @Test
     void spotJobsFractionsAndCpuJobsLeaveToo() {
         a.capacity = new HostCapacity(32, 64L << 30, 30000);
         a.apply();

@@ -141,6 +141,12 @@ final class JobOptions {
     private @Nullable Integer retries;
 
     @Option(
+            names = "--evictable",
+            negatable = true,
+            description = "Whether drain --evict may stop it and start it again. Default: it may.")
+    private @Nullable Boolean evictable;
+
+    @Option(
             names = {"--ports", "--port"},
             paramLabel = "PORT",
             split = ",",
@@ -222,6 +228,7 @@ final class JobOptions {
                 .put("class", jobClass)
                 .put("isolation", isolation)
                 .put("retries", retries)
+                .put("evictable", evictable)
                 .put("gpuIds", gpuIds);
         if (queue != null || !queues.isEmpty()) {
             // Either option replaces all that a file says of queues.

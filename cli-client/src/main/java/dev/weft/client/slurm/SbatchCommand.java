@@ -123,6 +123,9 @@ public final class SbatchCommand extends ClientCommand {
         var job = new BatchJob(options, partitions.layout(), defaultName, notes);
         job.waitIn(partitions.queues());
         spot.addTo(job.fields(), options.has("requeue"), notes);
+        if (options.has("no-requeue")) {
+            job.fields().put("evictable", false);
+        }
         stall.addTo(job.fields());
         launch.addTo(job.fields(), List.of(), stack instanceof Endpoint.Local);
         if (options.has("test-only")) {

@@ -58,6 +58,7 @@ class SbatchCommandTest {
             -d afterany:a:b,afterok:c                      | {"afterAny":["a","b"],"after":["c"]}
             -b now+1hour                                   | {"notBefore":"+PT3600S"}
             -p a,b -G8                                     | {"gpus":8,"queues":["a","b"],"queue":null}
+            --no-requeue                                   | {"class":null,"evictable":false}
             --requeue -D /data                             | {"class":"spot","retries":null,"workdir":"/data"}
             """)
     void directivesBecomeFields(String directives, String fields) throws IOException {

@@ -35,6 +35,7 @@ public final class Evictor {
     private static boolean mayBeEvicted(TrackedJob job) {
         return job.stop() == null
                 && !job.isSpot()
+                && job.spec().policy().evictable()
                 && !job.isReplica()
                 && !job.submission().wasFound();
     }

@@ -1,5 +1,7 @@
 package dev.weft.contracts.jobs;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.weft.contracts.json.Moments;
 import dev.weft.contracts.schema.ApiField;
@@ -48,14 +50,24 @@ public record PolicySpec(
         Duration noOutputTimeout,
 
         @ApiField("The job does not start before this time, which is spelled as finishBy.") @Nullable
-        Instant notBefore)
+        Instant notBefore,
+
+        @ApiField(
+                value =
+                        "Whether a drain that evicts may stop an on-demand job and start it again. If not, it runs to its end.",
+                orElse = "true")
+        Boolean evictable)
         implements CrossChecked {
     public static final int USUAL_PRIORITY = 5;
     public static final int MAX_PRIORITY = 10;
 
     /** A replica is launched once, and nothing preempts it. */
     public static final PolicySpec OF_REPLICA =
-            new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null, null, null, null);
+            new PolicySpec(MAX_PRIORITY, JobClass.ON_DEMAND, null, null, 0, null, null, null, null, true);
+
+    public PolicySpec {
+        evictable = requireNonNullElse(evictable, true);
+    }
 
     @Override
     public PolicySpec crossCheck(JsonField given) {
@@ -65,23 +77,53 @@ public record PolicySpec(
                     .invalid(
                             "is required of a spot job: cooperative if it saves when asked, or none to start again from nothing");
         }
+        if (jobClass == JobClass.SPOT && !evictable) {
+            throw given.child("evictable").invalid("cannot be false for a spot job, which any drain stops");
+        }
         return this;
     }
 
     /** With two of the fields whose defaults are its queue's. */
     public PolicySpec with(int priority, @Nullable Duration timeLimit) {
         return new PolicySpec(
-                priority, jobClass, checkpoint, timeLimit, retries, finishBy, idleTimeout, noOutputTimeout, notBefore);
+                priority,
+                jobClass,
+                checkpoint,
+                timeLimit,
+                retries,
+                finishBy,
+                idleTimeout,
+                noOutputTimeout,
+                notBefore,
+                evictable);
     }
 
     public PolicySpec withIdleTimeout(@Nullable Duration timeout) {
         return new PolicySpec(
-                priority, jobClass, checkpoint, timeLimit, retries, finishBy, timeout, noOutputTimeout, notBefore);
+                priority,
+                jobClass,
+                checkpoint,
+                timeLimit,
+                retries,
+                finishBy,
+                timeout,
+                noOutputTimeout,
+                notBefore,
+                evictable);
     }
 
     public PolicySpec withFinishBy(@Nullable Instant finishBy) {
         return new PolicySpec(
-                priority, jobClass, checkpoint, timeLimit, retries, finishBy, idleTimeout, noOutputTimeout, notBefore);
+                priority,
+                jobClass,
+                checkpoint,
+                timeLimit,
+                retries,
+                finishBy,
+                idleTimeout,
+                noOutputTimeout,
+                notBefore,
+                evictable);
     }
 
     /** Whether the job saves when asked. */

@@ -160,6 +160,7 @@ class JobRequestTest {
             "mounts": [{"source": "/a", "target": "/t"}, {"source": "/b", "target": "/t/"}] | mounts[1].target | earlier mount
             "mounts": [{"source": "/a", "target": "/a", "readOnly": "yes"}] | mounts[0].readOnly | true or false
             "class": "spot"                     | checkpoint.mode | required of a spot job
+            "class": "spot", "checkpoint": {"mode": "none"}, "evictable": false | evictable | cannot be false for a spot job
             "checkpoint": "none"                | checkpoint | an object
             "checkpoint": {"mode": "none", "interval": "1h"} | checkpoint.interval | needs the mode cooperative
             "checkpoint": {"mode": "cooperative", "signal": "KILL"} | checkpoint.signal | one of USR1

@@ -23,7 +23,7 @@ class JsonTest {
              "spec":{"name":"sft","type":"batch_inference","queue":"default","labels":{},"image":null,
                      "imagePullSecret":null,"secretEnv":{},"mounts":[],"checkpoint":null,"isolation":"shared","retries":0,
                      "command":["true"],"workdir":null,"bundle":null,"ports":[],"gpuFraction":null,"cpus":null,"memory":null,
-                     "finishBy":null,"idleTimeout":null,"noOutputTimeout":null,
+                     "finishBy":null,"idleTimeout":null,"noOutputTimeout":null,"notBefore":null,"queues":[],"evictable":true,
                      "env":{"A":"b"},"gpus":{"min":2,"max":8},"gpuIds":"uuid","priority":5,"class":"on_demand",
                      "gpuHours":12.0,"timeLimit":"PT6H","features":{"method":"sft"}}}""";
 
@@ -34,14 +34,7 @@ class JsonTest {
     @Test
     void aMessageIsWrittenAsItWasRead() {
         String written = Json.write(Json.read(SUBMISSION, Message.class));
-        assertThat(withoutEmptyFields(written)).isEqualTo(withoutEmptyFields(SUBMISSION));
-    }
-
-    /** A spec may gain fields that are null or an empty list in an earlier one. */
-    private static JsonNode withoutEmptyFields(String submission) {
-        JsonNode message = Json.MAPPER.readTree(submission);
-        message.withObjectProperty("spec").removeIf(field -> field.isNull() || (field.isArray() && field.isEmpty()));
-        return message;
+        assertThat(Json.MAPPER.readTree(written)).isEqualTo(Json.MAPPER.readTree(SUBMISSION));
     }
 
     @Test
