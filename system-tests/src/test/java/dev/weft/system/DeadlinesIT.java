@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -85,6 +86,29 @@ class DeadlinesIT {
             assertThat(riskOf(path, "'finishBy': '+20h', 'array': {'count': 99, 'maxRunning': 1}"))
                     .isGreaterThan(0.9);
         }
+    }
+
+    @Test
+    void aChangedDeadlineOfAQueuedJobAHeldOneOrAnArrayGivesItsRiskInTheReplyAndWarns() throws Exception {
+        String first = takeThePool("first", 2);
+        admin.awaitRunning(first);
+
+        List<String> ids = new ArrayList<>();
+        for (String kind :
+                List.of("'gpus': 1", "'after': ['" + first + "']", "'array': {'count': 3, 'maxRunning': 1}")) {
+            String id = json(admin.post("/v1/jobs", job(kind))).path("id").asString();
+            ids.add(id);
+            assertThat(riskWithNewDeadline(id, "+100h")).isLessThan(0.05);
+            assertThat(riskWithNewDeadline(id, "+10m")).isGreaterThan(0.9);
+        }
+
+        for (String id : ids) {
+            assertThat(firstEvents("job=" + id, 2)).containsExactly("queued", "deadline_at_risk");
+        }
+    }
+
+    private double riskWithNewDeadline(String id, String finishBy) throws IOException, InterruptedException {
+        return riskIn(json(admin.send("PATCH", "/v1/jobs/" + id, "{\"finishBy\": \"" + finishBy + "\"}")));
     }
 
     @Test
@@ -180,7 +204,10 @@ class DeadlinesIT {
     }
 
     private double riskOf(String path, String fields) throws IOException, InterruptedException {
-        JsonNode reply = json(admin.post(path, job(fields)));
+        return riskIn(json(admin.post(path, job(fields))));
+    }
+
+    private static double riskIn(JsonNode reply) {
         assertThat(reply.path("deadlineRisk").isNumber()).as(reply.toString()).isTrue();
         return reply.path("deadlineRisk").doubleValue();
     }

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -308,13 +309,24 @@ class SeparateServicesIT {
     void jobsFlowAgainAfterKillNine(String service) throws Exception {
         stream().awaitStart(stream().submitUrgent());
         RUNNING.get(service).kill();
+        List<String> withDeadline = new ArrayList<>();
         if (service.equals("allocator")) {
             assertThat(user.client().get(stream().submitUrgent()).reason().code())
                     .isEqualTo("scheduler_unavailable");
+            String id = user.submit("true", "finishBy", "+1h");
+            withDeadline.add(id);
+            assertThat(user.send("PATCH", "/v1/jobs/" + id, "{\"finishBy\": \"+2h\"}")
+                            .statusCode())
+                    .isEqualTo(200);
+            assertThat(user.client().get(id).deadlineRisk()).isNull();
         }
         urlOf(start(service));
 
         stream().assertFlows();
+        for (String id : withDeadline) {
+            user.awaitJob(id, job -> job.deadlineRisk() != null);
+            user.client().cancel(id);
+        }
     }
 
     @Test

@@ -196,10 +196,11 @@ class JobRoutes {
     }
 
     @PatchMapping("/jobs/{id}")
-    JobView update(@PathVariable String id, HttpServletRequest request) throws IOException {
+    JobView update(@PathVariable String id, HttpServletRequest request) throws IOException, InterruptedException {
         JobUpdate update = Bodies.record(request, JobUpdate.class);
         QueryRules.allowOnly(request);
-        return reasons.explain(editor.update(Caller.of(request), id, update));
+        JobView job = editor.update(Caller.of(request), id, update);
+        return update.changesDeadline() ? reasons.explainWithNewDeadline(job) : reasons.explain(job);
     }
 
     @PutMapping("/jobs/{id}/priority")

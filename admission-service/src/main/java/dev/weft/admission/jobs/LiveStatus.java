@@ -1,5 +1,7 @@
 package dev.weft.admission.jobs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.admission.allocator.AllocatorQueries;
 import dev.weft.contracts.api.EstimateQuery;
 import dev.weft.contracts.api.LiveJobStatus;
@@ -11,9 +13,12 @@ import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.Reason;
 import dev.weft.contracts.sharing.DryRun;
 import dev.weft.platform.web.ApiException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
@@ -28,6 +33,9 @@ class LiveStatus {
     private static final Reason UNAVAILABLE = new Reason(
             "scheduler_unavailable",
             "the allocator does not answer; the job is stored, and is planned when it returns");
+
+    private static final Duration NEW_DEADLINE_WAIT = Duration.ofSeconds(2);
+    private static final Duration NEW_DEADLINE_POLL = Duration.ofMillis(100);
 
     private final AllocatorQueries allocator;
 
@@ -101,15 +109,36 @@ class LiveStatus {
         return explain(List.of(job)).get(0);
     }
 
+    /** Waits a moment for the allocator to hear of the change, since its risk is until then that of the old deadline. */
+    JobView explainWithNewDeadline(JobView job) throws InterruptedException {
+        if (!hasOpenDeadline(job)) {
+            return explain(job);
+        }
+        Set<Instant> wanted = Set.of(requireNonNull(job.spec().policy().finishBy()));
+        long giveUp = System.nanoTime() + NEW_DEADLINE_WAIT.toNanos();
+        while (true) {
+            Optional<Map<String, LiveJobStatus>> answers = allocator.jobs(List.of(job.id()));
+            JobView explained = explain(List.of(job), answers).get(0);
+            if (answers.map(byId -> byId.get(job.id()))
+                    .filter(now -> wanted.equals(now.deadlines()))
+                    .isPresent()) {
+                return explained;
+            } else if (answers.isEmpty() || System.nanoTime() - giveUp > 0) {
+                return explained.withDeadlineRisk(null);
+            }
+            Thread.sleep(NEW_DEADLINE_POLL.toMillis());
+        }
+    }
+
     List<JobView> explain(List<JobView> jobs) {
         List<String> unended = jobs.stream()
                 .filter(job -> isTrackedByAllocator(job) || hasOpenDeadline(job))
                 .map(JobView::id)
                 .toList();
-        if (unended.isEmpty()) {
-            return jobs;
-        }
-        Optional<Map<String, LiveJobStatus>> answers = allocator.jobs(unended);
+        return unended.isEmpty() ? jobs : explain(jobs, allocator.jobs(unended));
+    }
+
+    private static List<JobView> explain(List<JobView> jobs, Optional<Map<String, LiveJobStatus>> answers) {
         return jobs.stream()
                 .map(job -> isTrackedByAllocator(job) ? explain(job, answers) : job)
                 .map(job -> hasOpenDeadline(job)

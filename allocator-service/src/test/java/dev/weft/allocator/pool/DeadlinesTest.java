@@ -3,6 +3,7 @@ package dev.weft.allocator.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.allocator.pool.jobs.JobForecast;
+import dev.weft.contracts.bus.DeadlineChanged;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.bus.JobHeld;
 import dev.weft.contracts.bus.JobSubmitted;
@@ -13,6 +14,7 @@ import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.sharing.DryRun;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.WaitingLine;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -75,6 +77,18 @@ class DeadlinesTest {
         assertThat(pool.live("sweep_1").deadlineRisk()).isLessThan(0.02);
         assertThat(pool.live("sweep").deadlineRisk()).isGreaterThan(0.99);
         assertThat(warnings()).extracting(JobWarned::jobId).containsExactly("sweep");
+    }
+
+    @Test
+    void anArrayThatYieldsIsNotAtRiskForThat() {
+        pool.submit("first", 1).estimate("first", 1);
+        var sweep = new JobArray("sweep", 3, 1, null, null);
+        pool.pool.submit(pool.submission("sweep_0", dueAtMinute(6000)).in(sweep.at(0)));
+        pool.estimate("sweep_0", 1);
+
+        assertThat(place("sweep_0").isYielding()).isTrue();
+        assertThat(pool.live("sweep").deadlineRisk()).isLessThan(0.02);
+        assertThat(pool.live("sweep_0").deadlineRisk()).isLessThan(0.02);
     }
 
     @Test
@@ -149,6 +163,58 @@ class DeadlinesTest {
         assertThat(warnings())
                 .extracting(warned -> warned.jobId() + " " + warned.warning().code())
                 .containsExactly("late deadline_missed", "waiting deadline_missed");
+    }
+
+    @Test
+    void aJobIsNotMadeUrgentByTheDefaultThatStandsInForItsEstimate() {
+        pool.submit("spot", "'class': 'spot'").estimate("spot", 1);
+        host.apply();
+
+        pool.submit("nightly", dueAtMinute(720)).estimate("nightly", 0.5);
+
+        assertThat(pool.live("nightly").reason().code()).isEqualTo("yielding");
+        assertThat(pool.stored("spot").stop()).isNull();
+    }
+
+    @Test
+    void aDeadlineIsPlannedOnTheDefaultIfNoEstimateComes() {
+        pool.submit("first", 1).submit("nightly", dueAtMinute(720));
+
+        pool.pass(Duration.ofSeconds(10));
+
+        assertThat(place("nightly").isUrgent()).isTrue();
+    }
+
+    @Test
+    void aChangedDeadlineReachesThePlanTheRiskAndTheWarningsAndAnOlderChangeDoesNot() {
+        queueBehindAnother();
+        assertThat(place("due").isYielding()).isTrue();
+        Instant sooner = Instant.EPOCH.plus(Duration.ofMinutes(90));
+
+        pool.pool.apply(new DeadlineChanged("p", "due", 2, sooner));
+        pool.cycle().takeOver().receive(host.report());
+        pool.pool.apply(new DeadlineChanged("p", "due", 1, null));
+        pool.cycle();
+        check(2);
+
+        assertThat(place("due").isUrgent()).isTrue();
+        assertThat(pool.live("due").deadlineRisk()).isGreaterThan(0.9);
+        assertThat(pool.live("due").deadlines()).containsExactly(sooner);
+        assertThat(warnings())
+                .singleElement()
+                .satisfies(warned -> assertThat(warned.warning().message()).contains("01:30:00Z"));
+
+        pool.pool.apply(new DeadlineChanged("p", "due", 3, null));
+        pool.pass(Duration.ofHours(11));
+        check(2);
+
+        assertThat(place("due").deadline()).isNull();
+        assertThat(pool.live("due").deadlineRisk()).isNull();
+        assertThat(warnings()).hasSize(1);
+    }
+
+    private WaitingLine.Place place(String id) {
+        return pool.pool.schedulerState().backlog().place(new JobId(id));
     }
 
     private void queueBehindAnother() {

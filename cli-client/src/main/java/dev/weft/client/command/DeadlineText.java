@@ -11,7 +11,7 @@ import tools.jackson.databind.JsonNode;
 public final class DeadlineText {
     private DeadlineText() {}
 
-    /** A line for the reply to a submission or a dry run, if the job has a deadline. */
+    /** A line for the reply to a submission, a dry run or an update, if the job has a deadline. */
     public static Optional<String> ofReply(JsonNode reply) {
         return reply.path("finishBy").stringValueOpt().map(finishBy -> {
             JsonNode risk = reply.path("deadlineRisk");

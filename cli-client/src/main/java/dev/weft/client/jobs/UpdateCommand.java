@@ -1,6 +1,7 @@
 package dev.weft.client.jobs;
 
 import dev.weft.client.command.ClientCommand;
+import dev.weft.client.command.DeadlineText;
 import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
 import dev.weft.client.console.Output;
@@ -75,8 +76,7 @@ public final class UpdateCommand extends ClientCommand {
             throw new ParameterException(command.commandLine(), "give --time-limit, --finish-by or --priority");
         }
         JsonNode job = stack.api().jobs().update(id, Json.write(update.put("force", force)));
-        PolicySpec policy = Json.MAPPER.treeToValue(job, JobView.class).spec().policy();
-        output.print(job, out -> out.println(Text.printable(id) + " has " + String.join(", ", changed(policy))));
+        output.print(job, out -> out.println(Text.printable(id) + " has " + String.join(", ", changed(job))));
         return ExitCode.OK;
     }
 
@@ -86,7 +86,8 @@ public final class UpdateCommand extends ClientCommand {
         }
     }
 
-    private List<String> changed(PolicySpec policy) {
+    private List<String> changed(JsonNode job) {
+        PolicySpec policy = Json.MAPPER.treeToValue(job, JobView.class).spec().policy();
         List<String> words = new ArrayList<>();
         if (timeLimit != null) {
             words.add(
@@ -95,10 +96,7 @@ public final class UpdateCommand extends ClientCommand {
                             : "a time limit of " + DisplayFormat.span(policy.timeLimit()));
         }
         if (finishBy != null) {
-            words.add(
-                    policy.finishBy() == null
-                            ? "no deadline"
-                            : "a deadline of " + DisplayFormat.moment(policy.finishBy()));
+            words.add(DeadlineText.ofReply(job).map("a deadline of "::concat).orElse("no deadline"));
         }
         if (priority != null) {
             words.add("priority " + policy.priority());

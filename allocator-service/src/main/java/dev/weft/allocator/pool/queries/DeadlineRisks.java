@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class DeadlineRisks {
     private final Instant now;
     private final Map<String, Double> known = new HashMap<>();
+    private final Map<String, Set<Instant>> deadlines = new HashMap<>();
     private final List<Waiting> waiting = new ArrayList<>();
 
     /**
@@ -74,6 +76,7 @@ final class DeadlineRisks {
         if (finishBy == null) {
             return;
         }
+        deadlines.computeIfAbsent(askedId, any -> new HashSet<>()).add(finishBy);
         var id = new JobId(job.id());
         // While a job runs, the jobs that wait speak for the array's later rounds.
         JobArray array = forArray && job.launch() == null ? job.submission().array() : null;
@@ -93,7 +96,7 @@ final class DeadlineRisks {
                     rounds(place.get().job(), array, state)));
         } else if (setback != null && now.isBefore(setback.notBefore())) {
             var start = new Projection.Start(setback.notBefore(), setback.notBefore());
-            note(askedId, riskFrom(start, job.forScheduler(Set.of()), finishBy, 1));
+            note(askedId, riskFrom(start, null, job.forScheduler(Set.of()), finishBy, 1));
         }
     }
 
@@ -123,6 +126,11 @@ final class DeadlineRisks {
         return gpus / (job.gpus().min() * needs.gpuFraction());
     }
 
+    /** The job's deadline, or those of the array's jobs. */
+    Set<Instant> deadlinesOf(String askedId) {
+        return deadlines.getOrDefault(askedId, Set.of());
+    }
+
     boolean needsOutlook() {
         return !waiting.isEmpty();
     }
@@ -145,16 +153,19 @@ final class DeadlineRisks {
         if (start.isEmpty() || (job.rounds() == 1 && job.finishBy().equals(scheduled.finishBy()))) {
             return outlook.deadlineRisk(job.place(), job.held());
         }
-        return Optional.of(
-                riskFrom(start.get(), scheduled, job.finishBy(), job.rounds()).orElseThrow());
+        Instant reservedFor = outlook.reservedStart(job.place(), job.held()).orElse(null);
+        return Optional.of(riskFrom(start.get(), reservedFor, scheduled, job.finishBy(), job.rounds())
+                .orElseThrow());
     }
 
     /** Rounds are taken to be equally long, so each has an equal part of the wait and of the time that is left. */
-    private OptionalDouble riskFrom(Projection.Start start, Job job, Instant finishBy, int rounds) {
+    private OptionalDouble riskFrom(
+            Projection.Start start, @Nullable Instant reservedFor, Job job, Instant finishBy, int rounds) {
         return DeadlineRisk.of(
                 job.withFinishBy(shared(now, finishBy, rounds)),
                 job.gpus().min(),
                 new Projection.Start(shared(now, start.expected(), rounds), shared(now, start.latest(), rounds)),
+                reservedFor == null ? null : shared(now, reservedFor, rounds),
                 now);
     }
 

@@ -2,6 +2,7 @@ package dev.weft.allocator.pool.queries;
 
 import dev.weft.scheduling.outlook.Projection;
 import dev.weft.scheduling.pool.WaitingLine;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -21,6 +22,18 @@ record Outlook(List<Supplier<Projection>> projections, boolean orNeighbours) {
 
     Optional<Projection.Start> start(WaitingLine.Place place, boolean held) {
         return first(projection -> projection.start(place, orNeighbours && !held));
+    }
+
+    /** From the projection that gives the job's start. */
+    Optional<Instant> reservedStart(WaitingLine.Place place, boolean held) {
+        for (Supplier<Projection> next : projections) {
+            Projection projection = next.get();
+            Optional<Projection.Start> start = projection.start(place, orNeighbours && !held);
+            if (start.isPresent()) {
+                return projection.reservedStart(place.job().id(), start.get().expected());
+            }
+        }
+        return Optional.empty();
     }
 
     Optional<Double> deadlineRisk(WaitingLine.Place place, boolean held) {

@@ -175,7 +175,7 @@ public final class PoolQueries {
                 .forEach(place -> waiting.add(new Waiting(place, "", true, Optional.empty())));
         DeadlineRisks risks = DeadlineRisks.of(restoring ? List.of() : jobIds, records, state, clock.instant());
         if (waiting.isEmpty() && !risks.needsOutlook()) {
-            return () -> withRisks(known.stream(), risks.given(Outlook.NONE));
+            return () -> withRisks(known.stream(), risks, Outlook.NONE);
         }
         QueueHeadSnapshot taken = head();
         boolean recovering = !monitor.haveAllReported();
@@ -184,16 +184,21 @@ public final class PoolQueries {
             Outlook outlook = projection.get();
             return withRisks(
                     Stream.concat(known.stream(), waiting.stream().map(job -> job.explain(taken, outlook, recovering))),
-                    risks.given(outlook));
+                    risks,
+                    outlook);
         };
     }
 
     /** An array has a risk and no other status. */
-    private static List<LiveJobStatus> withRisks(Stream<LiveJobStatus> statuses, Map<String, Double> risks) {
+    private static List<LiveJobStatus> withRisks(Stream<LiveJobStatus> statuses, DeadlineRisks risks, Outlook outlook) {
         Map<String, LiveJobStatus> byId = new LinkedHashMap<>();
         statuses.forEach(status -> byId.put(status.jobId(), status));
-        risks.forEach((id, risk) ->
-                byId.put(id, byId.getOrDefault(id, LiveJobStatus.unplanned(id)).withDeadlineRisk(risk)));
+        risks.given(outlook)
+                .forEach((id, risk) -> byId.put(
+                        id,
+                        byId.getOrDefault(id, LiveJobStatus.unplanned(id))
+                                .withDeadlineRisk(risk)
+                                .withDeadlines(risks.deadlinesOf(id))));
         return List.copyOf(byId.values());
     }
 

@@ -53,16 +53,20 @@ public final class SchedulerView implements RecordListener {
      */
     private static final Duration REPLICA_DRAIN_LEAD_TIME = Duration.ofMinutes(20);
 
+    /** The longest that a deadline is left unplanned for want of the forecast service's estimate. */
+    private static final Duration ESTIMATE_WAIT = Duration.ofSeconds(10);
+
     private final RecordReader records;
     private final InstantSource clock;
     private final PoolState state;
 
     /**
-     * Queued jobs that are backing off, avoiding hosts or held since a restore. No change of the job marks the end of
-     * that.
+     * Queued jobs that are backing off, avoiding hosts, waiting for an estimate or held since a restore. No change of
+     * the job marks the end of that.
      */
     private final Map<String, TrackedJob> jobsToRecheck = new LinkedHashMap<>();
 
+    private final Map<String, Instant> estimateDue = new HashMap<>();
     private final Map<Integer, Host> shownHosts = new HashMap<>();
     private long shownHeldChanges;
     private boolean backOffsChanged;
@@ -146,6 +150,7 @@ public final class SchedulerView implements RecordListener {
 
     @Override
     public void jobWithdrawn(TrackedJob job) {
+        estimateDue.remove(job.id());
         jobsToRecheck.remove(job.id());
         apply(new Change.JobLeft(new JobId(job.id())));
     }
@@ -224,12 +229,13 @@ public final class SchedulerView implements RecordListener {
                 && (job.history().failures().wereAllRefusals()
                         || now.isBefore(setback.notBefore().plus(AVOID_FOR)));
         Set<String> avoided = avoidsFailedHosts && couldRun(scheduled(job, failedOn)) ? failedOn : hostsToLeave(job);
-        if (avoidsFailedHosts || !avoided.isEmpty()) {
+        boolean awaitsEstimate = deadlineAwaitsEstimate(job, now);
+        if (avoidsFailedHosts || !avoided.isEmpty() || awaitsEstimate) {
             jobsToRecheck.put(job.id(), job);
         } else {
             jobsToRecheck.remove(job.id());
         }
-        Job scheduled = scheduled(job, avoided);
+        Job scheduled = awaitsEstimate ? scheduled(job, avoided).withFinishBy(null) : scheduled(job, avoided);
         WaitingLine.Place place = state.backlog().place(id);
         // A held job whose wait is over is in the backlog already, but cannot start until it is queued.
         if (place == null || state.held().get(id) != null) {
@@ -238,6 +244,18 @@ public final class SchedulerView implements RecordListener {
         } else if (!place.job().equals(scheduled)) {
             apply(new Change.JobRevised(scheduled));
         }
+    }
+
+    /**
+     * A job's estimate comes a moment after the job. On the wide default that stands in for it, nearly every deadline would
+     * be urgent: the job would stop spot jobs, and never yield again.
+     */
+    private boolean deadlineAwaitsEstimate(TrackedJob job, Instant now) {
+        return job.progress().estimateRevision() == null
+                && job.finishBy() != null
+                && job.spec().policy().timeLimit() == null
+                && job.spec().resources().gpus().max() > 0
+                && now.isBefore(estimateDue.computeIfAbsent(job.id(), id -> now.plus(ESTIMATE_WAIT)));
     }
 
     /**

@@ -4,6 +4,7 @@ import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.Reason;
 import java.time.Instant;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param expectedEnd for a job that holds GPUs; it moves on as the job outlasts its estimate
  * @param attempt the one under way, with its live telemetry
  * @param deadlineRisk the chance of missing its deadline. It is all that is said of an array.
+ * @param deadlines those that the risk is about, which for a moment after a change are not yet the stored one
  */
 public record LiveJobStatus(
         String jobId,
@@ -24,7 +26,8 @@ public record LiveJobStatus(
         @Nullable Instant latestStart,
         @Nullable Instant expectedEnd,
         @Nullable Attempt attempt,
-        @Nullable Double deadlineRisk) {
+        @Nullable Double deadlineRisk,
+        @Nullable Set<Instant> deadlines) {
     public LiveJobStatus(
             String jobId,
             JobState state,
@@ -33,7 +36,7 @@ public record LiveJobStatus(
             @Nullable Instant latestStart,
             @Nullable Instant expectedEnd,
             @Nullable Attempt attempt) {
-        this(jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, null);
+        this(jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, null, null);
     }
 
     /** A job of which the allocator has nothing to say. */
@@ -42,6 +45,12 @@ public record LiveJobStatus(
     }
 
     public LiveJobStatus withDeadlineRisk(@Nullable Double risk) {
-        return new LiveJobStatus(jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, risk);
+        return new LiveJobStatus(
+                jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, risk, deadlines);
+    }
+
+    public LiveJobStatus withDeadlines(@Nullable Set<Instant> counted) {
+        return new LiveJobStatus(
+                jobId, state, reason, expectedStart, latestStart, expectedEnd, attempt, deadlineRisk, counted);
     }
 }

@@ -141,6 +141,12 @@ public final class FairShares {
         charges++;
     }
 
+    /** Counts an owner that has no job waiting as if it had one. */
+    public void assumeWaiting(JobOwner owner) {
+        of(owner).markCompeting();
+        of(owner.queue()).markCompeting();
+    }
+
     /** Rises whenever the order may have changed. */
     int version() {
         chargeNewBookings();

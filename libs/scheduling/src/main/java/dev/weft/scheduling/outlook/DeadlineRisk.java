@@ -41,7 +41,8 @@ public final class DeadlineRisk {
     }
 
     /** With {@code reservedFor}, the wait ends by then, except with the risk that the reservation accepts. */
-    static OptionalDouble of(Job job, int width, Projection.Start start, @Nullable Instant reservedFor, Instant now) {
+    public static OptionalDouble of(
+            Job job, int width, Projection.Start start, @Nullable Instant reservedFor, Instant now) {
         if (job.finishBy() == null) {
             return OptionalDouble.empty();
         }

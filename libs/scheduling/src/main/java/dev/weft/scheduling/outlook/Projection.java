@@ -306,7 +306,7 @@ public final class Projection {
     }
 
     /** When a deadline ends the job's wait, if even the pessimistic line-up keeps the start that it has booked. */
-    private Optional<Instant> reservedStart(JobId id, Instant expected) {
+    public Optional<Instant> reservedStart(JobId id, Instant expected) {
         return latest.bookedStart(id)
                 .filter(booked ->
                         latest.start(id).filter(time -> !time.isAfter(booked)).isPresent())

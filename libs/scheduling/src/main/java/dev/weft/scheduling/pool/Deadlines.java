@@ -46,6 +46,7 @@ public final class Deadlines {
     private final Map<JobId, Group> groupOf = new HashMap<>();
     private Map<JobId, Instant> inherited = Map.of();
     private List<DeadlineBooking> bookings = List.of();
+    private List<DeadlineBooking> safeStarts = List.of();
     private boolean afresh;
 
     /** Null if the pool has changed since the last {@link #advance}. */
@@ -115,6 +116,7 @@ public final class Deadlines {
         boolean mayGoBack = afresh;
         afresh = false;
         bookings = List.of();
+        safeStarts = List.of();
         if (groups.isEmpty()) {
             return;
         }
@@ -140,16 +142,16 @@ public final class Deadlines {
                         job, group.jobs.size(), starts.width(job, group.key.due()), group.key.due()));
             }
         }
-        List<DeadlineBooking> safe = starts.book(demands, SchedulerTuning.YIELDING_QUANTILE);
+        safeStarts = starts.book(demands, SchedulerTuning.YIELDING_QUANTILE);
         List<DeadlineBooking> likely = starts.book(demands, SchedulerTuning.URGENT_QUANTILE);
         for (int index = 0; index < planned.size(); index++) {
             Group group = planned.get(index);
             RoomForecast open = claimants.contains(group) ? unclaimed : room;
             Stage last = mayGoBack && !claimants.contains(group) ? Stage.YIELDING : group.plan.stage();
             Stage stage = Stage.URGENT;
-            if (last == Stage.YIELDING && !group.key.awaited() && hasRoom(safe.get(index), open)) {
+            if (last == Stage.YIELDING && !group.key.awaited() && hasRoom(safeStarts.get(index), open)) {
                 stage = Stage.YIELDING;
-                group.booking = safe.get(index);
+                group.booking = safeStarts.get(index);
             } else if (last != Stage.URGENT && hasRoom(likely.get(index), open)) {
                 stage = Stage.ORDINARY;
                 group.booking = likely.get(index);
@@ -199,6 +201,11 @@ public final class Deadlines {
     /** Of the groups that are not urgent yet, the earliest start first. As of the last {@link PoolState#advance}. */
     public List<DeadlineBooking> bookings() {
         return bookings;
+    }
+
+    /** For each group of GPU jobs whose deadline is not lost, the booking that it has or had while yielding. */
+    public List<DeadlineBooking> safeStarts() {
+        return safeStarts;
     }
 
     /** Null unless the job has a deadline and is not urgent yet. */

@@ -68,7 +68,7 @@ public final class DependentJobs {
                     && !job.isCpuOnly()
                     && !job.isFraction()
                     && Times.hours(now, job.submittedAt()) <= leadHours) {
-                releasedSoon.put(job.id(), WaitingLine.Place.ofHeld(job));
+                releasedSoon.put(job.id(), WaitingLine.Place.unqueued(job));
             }
         }
     }

@@ -138,13 +138,16 @@ public final class PoolState {
         plan.removeIf(start -> start.block().overlaps(all));
     }
 
-    /** A job whose time limit has grown loses its promise, since the block may have been lent on the shorter one. */
+    /**
+     * A job whose time limit has grown loses its promise, since the block may have been lent on the shorter one. One whose
+     * limit has shrunk may have time to yield again.
+     */
     void enqueue(Job job) {
         WaitingLine.Place before = backlog.place(job.id());
         if (before != null && job.hasLongerLimitThan(before.job())) {
             promises.removeIf(promise -> promise.job().equals(job.id()));
         }
-        enqueue(job, before == null ? null : before.deadline());
+        enqueue(job, before == null || before.job().hasLongerLimitThan(job) ? null : before.deadline());
     }
 
     private void enqueue(Job job, @Nullable DeadlinePlan before) {
@@ -332,7 +335,7 @@ public final class PoolState {
     /** The place of a queued job, or the one that a held job would have if it were released now. */
     public Optional<WaitingLine.Place> place(JobId id) {
         return Optional.ofNullable(backlog.place(id))
-                .or(() -> Optional.ofNullable(held.get(id)).map(waits -> WaitingLine.Place.ofHeld(waits.job())));
+                .or(() -> Optional.ofNullable(held.get(id)).map(waits -> WaitingLine.Place.unqueued(waits.job())));
     }
 
     public Optional<PlanningHorizon> horizon() {

@@ -59,8 +59,8 @@ public final class WaitingLine {
                     job, band, width * job.hoursLeft(width, 0, SchedulerTuning.ORDER_QUANTILE), arrival, deadline);
         }
 
-        /** A held job has not aged, and has yet to arrive. */
-        static Place ofHeld(Job job) {
+        /** A held or running job has not aged, and has yet to arrive. */
+        public static Place unqueued(Job job) {
             return of(job, job.priority(), Long.MAX_VALUE, null);
         }
 

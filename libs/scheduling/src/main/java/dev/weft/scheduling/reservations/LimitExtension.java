@@ -6,7 +6,6 @@ import dev.weft.scheduling.draft.Draft;
 import dev.weft.scheduling.draft.ReasonText;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
-import dev.weft.scheduling.pool.DeadlineBooking;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.PoolState;
@@ -43,7 +42,7 @@ public final class LimitExtension {
 
     private final List<Reservation> amounts;
     private final List<Reservation> blocks;
-    private final List<DeadlineBooking> deadlines;
+    private final List<DeadlineRecalls.Need> deadlines;
 
     /**
      * Why a job may not have the limit.
@@ -77,12 +76,12 @@ public final class LimitExtension {
 
     /**
      * Why the jobs may not all have the limit, which is null for none. A job that is not running will be checked when it
-     * starts, and a spot job can be stopped whatever its limit.
+     * starts.
      */
     public static Optional<Refusal> refusal(PoolState pool, Collection<JobId> jobs, @Nullable Duration limit) {
         List<Run> runs = jobs.stream()
                 .flatMap(id -> Stream.ofNullable(pool.inventory().run(id)))
-                .filter(run -> run.job().preemptionClass() == PreemptionClass.ON_DEMAND)
+                .filter(run -> run.job().preemptionClass() != PreemptionClass.REPLICA)
                 .filter(run -> run.job().with(run.job().work(), limit).hasLongerLimitThan(run.job()))
                 .toList();
         if (runs.isEmpty()) {
@@ -98,21 +97,19 @@ public final class LimitExtension {
     private Stream<Refusal> refusals(Run run) {
         Duration present = requireNonNull(run.job().timeLimit());
         double left = Math.max(0, Times.hours(present) - run.hoursRun(draft.now()));
-        return Stream.of(
-                        drains(run, present),
-                        claims(run),
-                        blocks(run, left),
-                        deadlines(run, left),
-                        amounts(run, left).stream())
-                .flatMap(recalls -> recalls)
-                .map(recall -> {
-                    Instant until = draft.now().plus(Times.ofHours(recall.hours()));
-                    Duration fits = Duration.between(run.startedAt(), until).truncatedTo(ChronoUnit.SECONDS);
-                    // A job that was slow to launch outlasts its limit as it is counted here, and must not gain by
-                    // that.
-                    Duration longest = recall.hours() == 0 ? present : Collections.max(List.of(present, fits));
-                    return new Refusal(run.job().id(), run.startedAt().plus(longest), longest, recall.cause());
-                });
+        // All lenders but a deadline can stop a spot job, whatever its limit.
+        Stream<Recall> others = run.job().preemptionClass().isSpot()
+                ? Stream.empty()
+                : Stream.of(drains(run, present), claims(run), blocks(run, left), amounts(run, left).stream())
+                        .flatMap(recalls -> recalls);
+        return Stream.concat(others, deadlines(run, left)).map(recall -> {
+            Instant until = draft.now().plus(Times.ofHours(recall.hours()));
+            Duration fits = Duration.between(run.startedAt(), until).truncatedTo(ChronoUnit.SECONDS);
+            // A job that was slow to launch outlasts its limit as it is counted here, and must not gain by
+            // that.
+            Duration longest = recall.hours() == 0 ? present : Collections.max(List.of(present, fits));
+            return new Refusal(run.job().id(), run.startedAt().plus(longest), longest, recall.cause());
+        });
     }
 
     /** A drain that has fallen due still counts, since a job that was slow to launch ends later than its limit says. */
@@ -149,12 +146,14 @@ public final class LimitExtension {
 
     private Stream<Recall> deadlines(Run run, double left) {
         return deadlines.stream()
-                .filter(booking -> !run.job().isCpuOnly() && DeadlineRecalls.binds(booking, run, draft))
+                .filter(need -> !run.job().isCpuOnly()
+                        && left <= Times.hours(draft.now(), need.last().startBy()) + MOMENT_HOURS
+                        && DeadlineRecalls.binds(need, run, draft, check))
+                .map(DeadlineRecalls.Need::safe)
                 .map(booking -> new Recall(
                         Times.hours(draft.now(), booking.startBy()),
                         "%s needs %s by then to meet its deadline"
-                                .formatted(booking.job().id().value(), ReasonText.gpus(booking.gpus()))))
-                .filter(recall -> left <= recall.hours() + MOMENT_HOURS);
+                                .formatted(booking.job().id().value(), ReasonText.gpus(booking.gpus()))));
     }
 
     private Recall recall(Reservation kept, double hours) {

@@ -207,6 +207,16 @@ class DeadlinesTest {
     }
 
     @Test
+    void aShorterTimeLimitLetsItYieldAgain() {
+        TestCluster.Request nightly = job("nightly", 1).minutes(10).dueInMinutes(240);
+        var cluster = busy(1).submit(nightly.limitMinutes(230), job("other", 1).minutes(60));
+
+        cluster.change(new Change.JobRevised(nightly.limitMinutes(20).at(cluster.now)));
+
+        assertThat(cluster.end("first").running()).containsExactly("other");
+    }
+
+    @Test
     void aJobThatWasUrgentOnlyBecauseHostsWereDownYieldsAgain() {
         var cluster = hosts(1).change(TestCluster.host(0, 1, 1, false))
                 .submit(

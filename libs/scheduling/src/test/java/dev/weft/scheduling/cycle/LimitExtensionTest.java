@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.scheduling.pool.Block;
 import dev.weft.scheduling.pool.Change;
 import dev.weft.scheduling.pool.JobId;
+import dev.weft.scheduling.pool.PreemptionClass;
 import dev.weft.scheduling.pool.Promise;
 import dev.weft.scheduling.pool.Queue;
 import dev.weft.scheduling.pool.Run;
@@ -146,8 +147,42 @@ class LimitExtensionTest {
                 .submit(job("nightly", 4).minutes(60).dueInMinutes(600));
 
         assertThat(tight.pool.backlog().place(new JobId("nightly")).isUrgent()).isTrue();
-        assertLongest(tight, 60, "nightly needs 4 GPUs by then to meet its deadline", "lent");
+        assertLongest(tight, 50, "nightly needs 4 GPUs by then to meet its deadline", "lent");
         assertThat(refusal(roomy, null, "lent")).isEmpty();
+    }
+
+    @Test
+    void oneExtensionAfterAnotherDoesNotUseUpADeadlinesMargin() {
+        var cluster = hosts(4).submit(job("lent", 4).limitMinutes(60))
+                .submit(job("nightly", 4).minutes(60).limitMinutes(120).dueInMinutes(600));
+
+        assertLongest(cluster, 359, "nightly needs 4 GPUs", "lent");
+        extend(cluster, "lent", 359);
+
+        assertThat(cluster.pool.backlog().place(new JobId("nightly")).isUrgent())
+                .isTrue();
+        assertLongest(cluster, 359, "nightly needs 4 GPUs", "lent");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"default, true", "lab, false"})
+    void aDeadlineBindsAnotherQueueOnlyWithinItsOwnQueuesShare(String holderOfMost, boolean refused) {
+        var cluster = hosts(8).submit(
+                        job("most", 6).in(holderOfMost).minutes(600),
+                        job("lent", 2).limitMinutes(30))
+                .submit(job("nightly", 2).in("lab").minutes(60).dueInMinutes(120));
+
+        assertThat(cluster.waiting()).containsExactly("nightly");
+        assertThat(refusal(cluster, null, "lent").isPresent()).isEqualTo(refused);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"5, ON_DEMAND, false", "10, ON_DEMAND, true", "5, SPOT_SAVING, true"})
+    void aDeadlineBindsASpotJobThatItCouldNotStop(int priority, PreemptionClass nightlys, boolean refused) {
+        var cluster = hosts(4).submit(job("lent", 4).spot().priority(priority).limitMinutes(30))
+                .submit(job("nightly", 4).as(nightlys).minutes(60).dueInMinutes(600));
+
+        assertThat(refusal(cluster, null, "lent").isPresent()).isEqualTo(refused);
     }
 
     @Test
