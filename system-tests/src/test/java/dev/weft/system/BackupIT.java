@@ -1,10 +1,12 @@
 package dev.weft.system;
 
 import static dev.weft.system.Caller.json;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.bus.Message;
+import dev.weft.contracts.bus.PoolRules;
 import dev.weft.contracts.jobs.Attempt;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -104,6 +107,7 @@ class BackupIT {
         assertThat(admin.client().service("chat").spec().strict()).isTrue();
         assertThat(json(admin.get("/v1/usage")).get("items")).isNotEmpty();
         assertSecretOpens(user);
+        assertAllocatorHasTodaysRules();
         assertThat(Files.readString(stack.folder().resolve("data/logs/weft.log")))
                 .doesNotContain("is a dead letter", "goes back to its last commit");
     }
@@ -186,6 +190,21 @@ class BackupIT {
                     manifest,
                     Files.readString(manifest)
                             .replaceFirst("],\"tables\"", ",{\"version\":\"9999\",\"checksum\":0}$0"));
+        }
+    }
+
+    /** Stored rules lack what later releases added to them, and a put of a queue sends all that there is today. */
+    private static void assertAllocatorHasTodaysRules() throws Exception {
+        try (var backstage = new Backstage(stack)) {
+            Supplier<PoolRules> stored = () -> (PoolRules) Json.read(
+                    requireNonNull(backstage.jdbc.queryForObject("select rules from allocator.pool where name = 'default'", String.class)),
+                    Message.class);
+            PoolRules upgraded = Caller.patiently()
+                    .until(stored::get, rules -> rules.queues().stream().allMatch(share -> share.maxPriority() != null));
+            stack.admin().client().putQueue("later", Map.of());
+            PoolRules afterPut = Caller.patiently().until(stored::get, rules -> rules.revision() > upgraded.revision());
+            assertThat(afterPut.queues()).hasSizeGreaterThan(2).containsAll(upgraded.queues());
+            assertThat(upgraded).usingRecursiveComparison().ignoringFields("revision", "queues").isEqualTo(afterPut);
         }
     }
 

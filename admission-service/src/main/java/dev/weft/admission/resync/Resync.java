@@ -29,6 +29,9 @@ public class Resync extends Worker {
     /** The other topics hold reports, sets and forecasts, which are renewed anyway. */
     private static final List<Topic> STATE_TOPICS = List.of(Topic.SUBMISSIONS, Topic.DECISIONS, Topic.FLEET);
 
+    /** The source that a migration notes when the pools' rules have gained a field. Nothing else need be sent for it. */
+    private static final String RULES = "rules";
+
     private final StateResender resender;
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transactions;
@@ -75,11 +78,13 @@ public class Resync extends Worker {
             return;
         }
         boolean wasDue = Boolean.TRUE.equals(transactions.execute(status -> {
-            boolean due = jdbc.update("delete from resync_due") > 0;
-            if (due) {
+            List<String> sources = jdbc.query("delete from resync_due returning source", (row, number) -> row.getString(1));
+            if (sources.equals(List.of(RULES))) {
+                resender.sendRules();
+            } else if (!sources.isEmpty()) {
                 resender.send();
             }
-            return due;
+            return !sources.isEmpty();
         }));
         pause = wasDue ? Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE)) : FIRST_PAUSE;
     }

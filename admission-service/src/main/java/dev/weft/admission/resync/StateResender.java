@@ -51,6 +51,11 @@ public class StateResender {
         jdbc.query("select name from pool", (row, number) -> row.getString(1))
                 .forEach(pool -> messages.add(request(pool)));
         outbox.add(messages);
+        sendRules();
+    }
+
+    /** Call this inside a transaction. */
+    void sendRules() {
         // A deleted pool keeps its prices.
         jdbc.query("select distinct pool from price", (row, number) -> row.getString(1))
                 .forEach(sharing::publishAgain);

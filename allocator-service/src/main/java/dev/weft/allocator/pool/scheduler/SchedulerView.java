@@ -117,7 +117,7 @@ public final class SchedulerView implements RecordListener {
                     share.weight(),
                     share.reclaimWithin(),
                     share.strict(),
-                    // Where the limit is not known, a deadline raises no priority.
+                    // Until admission has sent the limit after an upgrade, a deadline raises no priority.
                     share.maxPriority() == null ? 1 : share.maxPriority())));
         }
     }
