@@ -197,14 +197,20 @@ class BackupIT {
     private static void assertAllocatorHasTodaysRules() throws Exception {
         try (var backstage = new Backstage(stack)) {
             Supplier<PoolRules> stored = () -> (PoolRules) Json.read(
-                    requireNonNull(backstage.jdbc.queryForObject("select rules from allocator.pool where name = 'default'", String.class)),
+                    requireNonNull(backstage.jdbc.queryForObject(
+                            "select rules from allocator.pool where name = 'default'", String.class)),
                     Message.class);
             PoolRules upgraded = Caller.patiently()
-                    .until(stored::get, rules -> rules.queues().stream().allMatch(share -> share.maxPriority() != null));
+                    .until(
+                            stored::get,
+                            rules -> rules.queues().stream().allMatch(share -> share.maxPriority() != null));
             stack.admin().client().putQueue("later", Map.of());
             PoolRules afterPut = Caller.patiently().until(stored::get, rules -> rules.revision() > upgraded.revision());
             assertThat(afterPut.queues()).hasSizeGreaterThan(2).containsAll(upgraded.queues());
-            assertThat(upgraded).usingRecursiveComparison().ignoringFields("revision", "queues").isEqualTo(afterPut);
+            assertThat(upgraded)
+                    .usingRecursiveComparison()
+                    .ignoringFields("revision", "queues")
+                    .isEqualTo(afterPut);
         }
     }
 

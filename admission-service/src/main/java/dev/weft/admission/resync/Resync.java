@@ -78,7 +78,8 @@ public class Resync extends Worker {
             return;
         }
         boolean wasDue = Boolean.TRUE.equals(transactions.execute(status -> {
-            List<String> sources = jdbc.query("delete from resync_due returning source", (row, number) -> row.getString(1));
+            List<String> sources =
+                    jdbc.query("delete from resync_due returning source", (row, number) -> row.getString(1));
             if (sources.equals(List.of(RULES))) {
                 resender.sendRules();
             } else if (!sources.isEmpty()) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.scheduling.cycle.Scheduler;
 import dev.weft.scheduling.pool.Change;
+import dev.weft.scheduling.pool.DeadlineBooking;
 import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.pool.JobOwner;
@@ -53,6 +54,7 @@ public final class Projection {
             Run run, int stay, Instant at, @Nullable Instant stoppedAt) {}
 
     private final Instant from;
+    private final PoolState pool;
     private final PoolState copy;
     private final List<ProjectedRun> stays = new ArrayList<>();
     private final Map<JobId, ExpectedEnd> expectedEnds = new HashMap<>();
@@ -62,6 +64,7 @@ public final class Projection {
     private final Map<JobId, Integer> widths = new HashMap<>();
     private final StartEstimator likely;
     private final StartEstimator latest;
+    private @Nullable PooledRisk pooled;
     private Instant now;
     private Instant linedUpFrom;
     private int plannedReplicas;
@@ -77,6 +80,7 @@ public final class Projection {
     }
 
     private Projection(PoolState pool, int maxCycles) {
+        this.pool = pool;
         from = pool.advance();
         now = from;
         linedUpFrom = from;
@@ -273,14 +277,25 @@ public final class Projection {
         if (!job.finishBy().isAfter(from) || (narrowest == 0 && !job.isCpuOnly())) {
             return OptionalDouble.of(1);
         }
-        return (job.isCpuOnly() ? startOfCpuJob(job) : start(place, orNeighbours))
+        int width = widths.getOrDefault(job.id(), narrowest);
+        OptionalDouble linedUp = (job.isCpuOnly() ? startOfCpuJob(job) : start(place, orNeighbours))
                 .map(start -> DeadlineRisk.of(
                         job,
-                        widths.getOrDefault(job.id(), narrowest),
+                        width,
                         start,
                         reservedStart(job.id(), start.expected()).orElse(null),
                         from))
                 .orElse(OptionalDouble.empty());
+        return linedUp.stream()
+                .map(risk -> risk == 0 ? 0 : pooled().correct(risk, place, width))
+                .findFirst();
+    }
+
+    private synchronized PooledRisk pooled() {
+        if (pooled == null) {
+            pooled = new PooledRisk(pool, from);
+        }
+        return pooled;
     }
 
     /** CPU jobs are not lined up, so the range of a held one's start is that of its release. */
@@ -307,7 +322,8 @@ public final class Projection {
 
     /** When a deadline ends the job's wait, if even the pessimistic line-up keeps the start that it has booked. */
     public Optional<Instant> reservedStart(JobId id, Instant expected) {
-        return latest.bookedStart(id)
+        return Optional.ofNullable(pool.deadlines().bookingOf(id))
+                .map(DeadlineBooking::startBy)
                 .filter(booked ->
                         latest.start(id).filter(time -> !time.isAfter(booked)).isPresent())
                 .map(booked -> Collections.max(List.of(booked, expected)));

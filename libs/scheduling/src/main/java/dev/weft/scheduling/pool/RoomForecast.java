@@ -44,7 +44,7 @@ public final class RoomForecast {
     }
 
     /** For a job that holds a claim or will pass the claims, which would otherwise count against it. */
-    static RoomForecast withoutClaims(PoolState pool, Instant now) {
+    public static RoomForecast withoutClaims(PoolState pool, Instant now) {
         return new RoomForecast(pool, now, List.of(), List.of());
     }
 

@@ -5,9 +5,12 @@ import static dev.weft.scheduling.cycle.TestCluster.job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.weft.scheduling.outlook.DeadlineRisk;
 import dev.weft.scheduling.outlook.Projection;
+import dev.weft.scheduling.pool.Job;
 import dev.weft.scheduling.pool.JobId;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class DeadlineRiskTest {
@@ -38,6 +41,55 @@ class DeadlineRiskTest {
         assertThat(cluster.submit(job("loose", 1).minutes(10).dueInMinutes(1000))
                         .risk("loose"))
                 .isLessThan(0.02);
+    }
+
+    @Test
+    void amongManyRunningJobsSomeAreCountedOnToEndEarly() {
+        var many = hosts(8, 8, 8, 8).submit(TestCluster.jobs("running", 32, 1, job -> job.minutes(120, 720)));
+        var one = hosts(1).submit(job("running", 1).minutes(120, 720));
+        for (TestCluster cluster : List.of(many, one)) {
+            cluster.submit(job("due", 1).minutes(10).dueInMinutes(70));
+        }
+        // Each has a chance of 30% to end within the hour.
+        assertThat(many.risk("due")).isLessThan(0.1);
+        assertThat(one.risk("due")).isGreaterThan(0.7);
+    }
+
+    @Test
+    void aJobBehindJobsThatAreKnownToRunLongIsAllButSureToMiss() {
+        var cluster = hosts(8, 8, 8, 8)
+                .submit(TestCluster.jobs(
+                        "running", 32, 1, job -> job.minutes(600).limitMinutes(600)))
+                .submit(job("due", 1).minutes(10).dueInMinutes(70));
+        assertThat(cluster.risk("due")).isGreaterThan(0.98);
+    }
+
+    @Test
+    void gpusThatComeBackInTimeGoToEarlierDeadlinesFirst() {
+        var cluster = hosts(8).submit(job("short", 1).minutes(1))
+                .submit(TestCluster.jobs("running", 7, 1, job -> job.minutes(55)))
+                .submit(TestCluster.jobs("earlier", 45, 1, job -> job.minutes(4).dueInMinutes(69)))
+                .submit(job("due", 1).minutes(10).dueInMinutes(70));
+        Job due = cluster.pool.place(new JobId("due")).orElseThrow().job();
+        double linedUp = DeadlineRisk.of(
+                        due,
+                        1,
+                        cluster.start("due").orElseThrow(),
+                        cluster.projection().from())
+                .orElseThrow();
+        assertThat(cluster.risk("due")).isGreaterThan(0.5).isEqualTo(linedUp);
+    }
+
+    @Test
+    void gpusThatComeBackDoNotHelpAJobThatLacksMemory() {
+        var cluster = hosts().change(TestCluster.sized(0, 8, 64, 512))
+                .submit(job("hog", 1).minutes(600).using(1, TestCluster.resources(1, 300)))
+                .submit(TestCluster.jobs("running", 7, 1, job -> job.minutes(5).using(1, TestCluster.resources(1, 1))))
+                .submit(job("due", 1)
+                        .minutes(10)
+                        .using(1, TestCluster.resources(1, 400))
+                        .dueInMinutes(70));
+        assertThat(cluster.risk("due")).isGreaterThan(0.8);
     }
 
     @Test
