@@ -46,10 +46,12 @@ class ClientTest(unittest.TestCase):
         self.heard = heard
         paths: list[str] = []
         self.paths = paths
+        bodies: list[bytes] = []
+        self.bodies = bodies
 
         class Scripted(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
-                self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
                 heard.append(self.headers)
                 paths.append(self.path)
                 self.wfile.write(replies[min(len(heard), len(replies)) - 1])
@@ -69,6 +71,15 @@ class ClientTest(unittest.TestCase):
         keys = [headers["Idempotency-Key"] for headers in self.heard]
         self.assertEqual(keys[:4], [keys[0]] * 4)
         self.assertNotEqual(keys[4], keys[0])
+
+    def test_a_spec_may_hold_timedeltas_and_jobs(self) -> None:
+        client = self.client(job("queued"))
+        hours = timedelta(hours=2)
+        client.submit({"timeLimit": hours, "checkpoint": {"grace": hours}, "afterAny": [client.get("j"), "k"]})
+        self.assertEqual(
+            json.loads(self.bodies[-1]),
+            {"timeLimit": "PT7200.000S", "checkpoint": {"grace": "PT7200.000S"}, "afterAny": ["j", "k"]},
+        )
 
     def test_a_retry_whose_reply_is_lost_is_the_same_retry(self) -> None:
         client = self.client(HANG_UP, job("failed"))

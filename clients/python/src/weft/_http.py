@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 from weft._errors import ApiError, Unreachable
+from weft._specs import as_text
 from weft._views import Json
 
 T = TypeVar("T")
@@ -41,7 +42,10 @@ class Http:
 
     def json(self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None) -> Json:
         """Only for requests that are safe to repeat. A body of bytes is sent as it is."""
-        data = body if body is None or isinstance(body, bytes) else json.dumps(body, allow_nan=False).encode()
+        if body is None or isinstance(body, bytes):
+            data = body
+        else:
+            data = json.dumps(body, allow_nan=False, default=as_text).encode()
 
         def once() -> Json:
             with self.open(method, path, data, headers) as reply:

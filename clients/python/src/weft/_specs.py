@@ -1,8 +1,22 @@
 """What can be submitted. The names are the API's, which checks the values."""
 
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Literal, TypedDict
 
 from weft._moments import Moment
+from weft._views import Job
+
+Duration = str | timedelta
+
+
+def as_text(value: object) -> str:
+    """What the API takes for a spec's value that JSON has no form for."""
+    if isinstance(value, timedelta):
+        return f"PT{value.total_seconds():.3f}S"
+    if isinstance(value, Job):
+        return value.id
+    raise TypeError(f"a spec cannot hold a {type(value).__name__}: give text, a number, a timedelta or a Job")
 
 
 class _Paths(TypedDict):
@@ -22,8 +36,8 @@ class GpuRange(TypedDict):
 class Checkpoint(TypedDict, total=False):
     mode: Literal["cooperative", "none"]
     signal: str
-    interval: str
-    grace: str
+    interval: Duration
+    grace: Duration
 
 
 class _Count(TypedDict):
@@ -46,7 +60,7 @@ class _Launch(TypedDict, total=False):
     gpuIds: Literal["uuid", "index"]
     gpuFraction: float
     queue: str
-    after: list[str]
+    after: Sequence[Job | str]
 
 
 # A keyword cannot be declared in a class's body.
@@ -65,21 +79,21 @@ class JobSpec(_Launch, _Class, total=False):
     checkpoint: Checkpoint
     isolation: Literal["shared", "exclusive"]
     gpuHours: float
-    timeLimit: str
+    timeLimit: Duration
     finishBy: Moment
     notBefore: Moment
     retries: int
     evictable: bool
-    idleTimeout: str
-    noOutputTimeout: str
+    idleTimeout: Duration
+    noOutputTimeout: Duration
     ports: list[int]
     features: dict[str, float | str]
-    afterAny: list[str]
+    afterAny: Sequence[Job | str]
     array: Array
 
 
 class JobUpdate(TypedDict, total=False):
-    timeLimit: str | None
+    timeLimit: Duration | None
     finishBy: Moment | None
     priority: int
 
@@ -92,8 +106,8 @@ class ServiceSpec(_Launch, total=False):
     concurrencyPerReplica: float
     maxSwap: int
     healthPath: str
-    startupTimeout: str
-    drainTimeout: str
+    startupTimeout: Duration
+    drainTimeout: Duration
     timeZone: str
     strict: bool
     shortfallBudget: float
