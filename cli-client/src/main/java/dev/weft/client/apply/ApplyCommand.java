@@ -44,7 +44,7 @@ public final class ApplyCommand extends ClientCommand {
             description = "Files, folders of them, or - for standard input.")
     private List<Path> places;
 
-    @Option(names = "--dry-run", description = "Only check the files. It needs no stack.")
+    @Option(names = "--dry-run", description = "Only check the files. It needs no stack, and so looks up no job's id.")
     private boolean dryRun;
 
     @Option(
@@ -98,6 +98,7 @@ public final class ApplyCommand extends ClientCommand {
 
     @Override
     protected int run(Endpoint stack) {
+        JobReferences.checkIds(documents, stack.api());
         try {
             documents.forEach(document -> applied.add(apply(document, stack)));
             return ExitCode.OK;
@@ -136,7 +137,7 @@ public final class ApplyCommand extends ClientCommand {
 
     private void replaceNamesWithIds(ObjectNode body) {
         List<Applied> earlier = submitted();
-        for (String field : DocumentChecks.DEPENDENCY_FIELDS) {
+        for (String field : JobReferences.FIELDS) {
             if (body.get(field) instanceof ArrayNode named) {
                 ArrayNode ids = body.putArray(field);
                 named.forEach(name -> idsOf(name.asString(), earlier).forEach(ids::add));

@@ -8,18 +8,14 @@ import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.InvalidRequestException;
 import dev.weft.contracts.schema.RequestReader;
 import dev.weft.contracts.services.ServiceRequest;
-import java.util.HashMap;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /** Finds the mistakes that need no stack. The fields are checked by the same records as in the API. */
 public final class DocumentChecks {
-    /** The fields that may name a job of the same files. */
-    static final List<String> DEPENDENCY_FIELDS = List.of("after", "afterAny");
-
     private DocumentChecks() {}
 
     /** Throws for the first mistake. */
@@ -31,9 +27,7 @@ public final class DocumentChecks {
                 checkName(document, seen);
             }
         }
-        checkOrder(documents.stream()
-                .filter(document -> document.kind() == Kind.JOB)
-                .toList());
+        JobReferences.checkNames(documents);
     }
 
     private static void checkFields(Document document) {
@@ -43,7 +37,7 @@ public final class DocumentChecks {
             var unused = switch (document.kind()) {
                 case POOL, QUEUE -> RequestReader.read(fields, document.kind().request());
                 case SERVICE -> ServiceRequest.read(fields, Names.DEFAULT_QUEUE);
-                case JOB -> JobRequest.read(fields, Names.DEFAULT_QUEUE);
+                case JOB -> checkTimes(document, JobRequest.read(fields, Names.DEFAULT_QUEUE));
             };
         } catch (InvalidRequestException refusal) {
             boolean mayLackKind = refusal.code().equals(InvalidRequestException.UNKNOWN_FIELD)
@@ -64,20 +58,17 @@ public final class DocumentChecks {
         }
     }
 
-    /** A dependency's name stands for an id, which a job has only once it is submitted. */
-    private static void checkOrder(List<Document> jobs) {
-        Map<String, Integer> toCome = new HashMap<>();
-        jobs.forEach(job -> toCome.merge(job.name(), 1, Integer::sum));
-        for (Document job : jobs) {
-            for (String field : DEPENDENCY_FIELDS) {
-                for (JsonNode earlier : job.fields().path(field)) {
-                    if (toCome.getOrDefault(earlier.asString(), 0) > 0) {
-                        throw job.refusal(
-                                field, field + " names " + earlier + ", which must then be described before this job");
-                    }
-                }
-            }
-            toCome.merge(job.name(), -1, Integer::sum);
+    /** The record leaves these to admission, which would refuse the job only when those before it were submitted. */
+    private static JobRequest checkTimes(Document document, JobRequest job) {
+        Instant finishBy = job.spec().policy().finishBy();
+        Instant notBefore = job.spec().policy().notBefore();
+        if (finishBy != null && !finishBy.isAfter(Instant.now())) {
+            throw document.refusal("finishBy", "finishBy is " + finishBy + ", which is in the past");
+        } else if (finishBy != null && notBefore != null && !notBefore.isBefore(finishBy)) {
+            throw document.refusal(
+                    "notBefore",
+                    "notBefore leaves no time to run: it is %s, and finishBy is %s".formatted(notBefore, finishBy));
         }
+        return job;
     }
 }

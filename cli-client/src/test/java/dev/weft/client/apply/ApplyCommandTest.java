@@ -7,13 +7,17 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.weft.client.command.ScriptedStack;
 import dev.weft.client.command.ScriptedStack.Request;
 import dev.weft.client.command.ScriptedStack.Run;
+import dev.weft.contracts.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ApplyCommandTest {
     private static final String TEAM = """
@@ -70,6 +74,34 @@ class ApplyCommandTest {
 
         assertThat(run.err()).contains("afterAny names \"train\", which must then be described before this job");
         assertThat(stack.requests).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {command: [a], after: [perp]}                       | after names "perp", which is neither
+            {command: [a], afterAny: [prep, job-perp]}          | afterAny names "job-perp", which is neither
+            {kind: service, name: s, image: i, after: [perp]}   | after names "perp", which is neither
+            {command: [a], finishBy: 2020-01-01T07:00Z}         | finishBy is 2020-01-01T07:00:00Z, which is in the past
+            {command: [a], finishBy: +1h, notBefore: +2h}       | notBefore leaves no time to run
+            """)
+    void aPipelineWithAWrongNameOrTimeIsNotBegun(String last, String complaint) throws IOException {
+        String pipeline = "{command: [prep]}\n---\n" + last;
+
+        assertThat(apply(pipeline).err()).contains("line 3: " + complaint);
+        assertThat(apply(pipeline, "--dry-run").err()).contains("line 3: " + complaint);
+        assertThat(stack.requests).isEmpty();
+    }
+
+    @Test
+    void idsAreLookedUpBeforeAnythingIsSent() throws IOException {
+        stack.replies("{}").replies(404, Json.MAPPER.writeValueAsBytes(Map.of("code", "no_such_job", "detail", "no")));
+
+        Run run = apply("{command: [prep]}\n---\n{command: [a], after: [prep, job-00000000000a, job-00000000000b]}");
+
+        assertThat(run.err()).contains("after names \"job-00000000000b\", and there is no such job");
+        assertThat(stack.requests)
+                .extracting(Request::line)
+                .containsExactly("GET /v1/jobs/job-00000000000a", "GET /v1/jobs/job-00000000000b");
     }
 
     @Test
