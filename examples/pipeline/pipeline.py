@@ -1,6 +1,7 @@
 """Prepares data, trains, quantizes, evaluates, cleans up, and rolls the model out if it passes.
 
 Everything is submitted at once, so the pipeline goes on if this program is stopped. The stages are stand-ins.
+Run again, it keeps the stages that succeeded, and submits the others and the clean-up anew.
 """
 
 import argparse
@@ -15,7 +16,7 @@ TEST_SETS = 3
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for this run's files; the same folder again is the same run")
+    parser.add_argument("folder", type=Path, help="for this run's files; the same folder again reruns what failed")
     parser.add_argument("--max-error", default="0.05", help="the most that a test set may show")
     options = parser.parse_args()
     folder = options.folder.resolve()
@@ -31,7 +32,7 @@ def main() -> None:
         spec["workdir"] = str(folder)
         spec.setdefault("labels", {"run": folder.name})
         spec["timeLimit"] = "5m"
-        job = client.submit(spec, key=weft.idempotency_key(str(folder), name))
+        job = client.submit(spec, key=weft.idempotency_key(str(folder), name), retry_failed=True)
         print(name, job.id)
         return job
 

@@ -15,6 +15,7 @@ RATE = 0.05
 LEVELS_PER_UNIT = 16
 SAMPLES = Path("samples.json")
 TRAINED = Path("trained.json")
+MODEL = Path("model.json")
 
 
 def prepare() -> None:
@@ -34,19 +35,22 @@ def train() -> None:
 
 def quantize() -> None:
     weight = json.loads(TRAINED.read_text())
-    Path("model.json").write_text(json.dumps(round(weight * LEVELS_PER_UNIT) / LEVELS_PER_UNIT))
+    MODEL.write_text(json.dumps(round(weight * LEVELS_PER_UNIT) / LEVELS_PER_UNIT))
 
 
 def evaluate(max_error: float) -> None:
     x = 2 ** -int(os.environ["WEFT_ARRAY_INDEX"])
-    error = abs(json.loads(Path("model.json").read_text()) - SLOPE) * x
+    error = abs(json.loads(MODEL.read_text()) - SLOPE) * x
     print(f"the error at {x} is {error:.4f}")
     sys.exit(0 if error <= max_error else 1)
 
 
 def clean_up() -> None:
-    SAMPLES.unlink(missing_ok=True)
-    TRAINED.unlink(missing_ok=True)
+    """A stage that has not succeeded keeps its input, since a rerun does not repeat the stage that made it."""
+    if TRAINED.exists() or MODEL.exists():
+        SAMPLES.unlink(missing_ok=True)
+    if MODEL.exists():
+        TRAINED.unlink(missing_ok=True)
 
 
 def serve() -> None:

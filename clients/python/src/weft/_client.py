@@ -40,6 +40,7 @@ class Client:
         """Makes one job or array, however often the request is sent. So does a later call with the same `key`.
 
         With `retry_failed`, a key whose job has failed or was cancelled gets a new one, and the spec may then differ.
+        So does one whose job has succeeded, if the spec replaces a job in its `after` or `afterAny` with another.
         """
         path = "/v1/jobs" + query(retryId=uuid.uuid4().hex if retry_failed else None)
         if key is None:

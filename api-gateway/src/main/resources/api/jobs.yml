@@ -35,8 +35,8 @@
       - name: retryId
         in: query
         description: >-
-          If the key's job has failed or was cancelled, make a new one, whose body may differ. Give a random word for each try:
-          a request that repeats it makes no further job.
+          If the key's job has failed or was cancelled, or has succeeded after jobs that this request replaces with others,
+          make a new one, whose body may differ. Give a random word for each try: a request that repeats it makes no further job.
         schema: {type: string}
       - name: dryRun
         in: query

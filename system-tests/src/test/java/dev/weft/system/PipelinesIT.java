@@ -51,10 +51,11 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 @Tag("slow")
 class PipelinesIT {
     private static final String RETRY_FAILED = """
-            import weft
+            import datetime, weft
             client = weft.Client()
+            hour = datetime.timedelta(hours=1)
             tries = [
-                client.wait(client.submit({"command": [program], "gpus": 0}, key="mended", retry_failed=True), check=False)
+                client.wait(client.submit({"command": [program], "gpus": 0, "timeLimit": hour}, key="mended", retry_failed=True), check=False)
                 for program in ("false", "false", "true", "true")
             ]
             print(*(job.state for job in tries[:3]), len({job.id for job in tries}))
@@ -479,15 +480,18 @@ class PipelinesIT {
 
         String pipeline = Jvm.ROOT.resolve("examples/pipeline/pipeline.py").toString();
         try {
-            Jvm tooStrict = python.run(pipeline, "strict", "--max-error", "0.01");
+            Jvm tooStrict = python.run(pipeline, "run-7", "--max-error", "0.01");
             assertThat(tooStrict.awaitExit()).isEqualTo(1);
             assertThat(tooStrict.said()).contains("2 succeeded, 1 failed");
             ServiceView refused = patiently()
                     .until(() -> api.service("model"), model -> model.rollout().state() == Rollout.State.FAILED);
             assertThat(refused.replicas()).isEmpty();
-            assertThat(folder.resolve("strict").toFile().list()).containsExactly("model.json");
+            assertThat(folder.resolve("run-7").toFile().list()).containsExactly("model.json");
 
             String said = succeed(python.run(pipeline, "run-7"));
+            assertThat(said.lines().filter(tooStrict.said()::contains).map(line -> line.replaceFirst(" .*", "")))
+                    .as("the stages that a rerun keeps")
+                    .containsExactly("prepare", "train", "quantize");
             assertThat(folder.resolve("run-7").toFile().list()).containsExactly("model.json");
             assertThat(patiently()
                             .ignoreExceptions()

@@ -147,11 +147,23 @@ class JobRow {
         retryId = id;
     }
 
-    /** Frees the idempotency key for a new job, if this one has ended without success and another request made it. */
-    void yieldKeyTo(String retry) {
-        if (state.hasEnded() && state != JobState.SUCCEEDED && !retry.equals(retryId)) {
+    /**
+     * Frees the idempotency key for a new job, if this one has ended and another request made it. A success counts only
+     * for the jobs that it followed, so a clean-up runs again after the steps that were run again.
+     */
+    void yieldKeyTo(String retry, JobRequest again) {
+        if (state.hasEnded()
+                && !retry.equals(retryId)
+                && (state != JobState.SUCCEEDED
+                        || swapsAJob(after(), again.after())
+                        || swapsAJob(listed(afterAnyIds), again.afterAny()))) {
             idempotencyKey = null;
         }
+    }
+
+    /** Whether a dependency has given way to another, rather than only been added or dropped. */
+    private static boolean swapsAJob(List<String> before, List<String> now) {
+        return !now.containsAll(before) && !before.containsAll(now);
     }
 
     boolean wasAsked(JobRequest again) {

@@ -115,7 +115,7 @@ class Submissions {
         this.transactions = transactions;
     }
 
-    /** With a {@code retryId}, the key passes to a new job if its present one has ended without success. */
+    /** With a {@code retryId}, the key passes to a new job if its present one has failed, or followed a replaced job. */
     Receipt submit(Caller caller, JobRequest asked, @Nullable String key, @Nullable String retryId) {
         String user = caller.user();
         if (key != null && (key.isBlank() || key.length() > MAX_KEY_CHARS)) {
@@ -146,7 +146,7 @@ class Submissions {
         try {
             return requireNonNull(transactions.execute(status -> {
                 if (key != null && retryId != null) {
-                    freeKeyOfFailedJob(user, key, retryId);
+                    freeKeyForRetry(user, key, retryId, asked);
                 }
                 return earlier(user, asked, key)
                         .orElseGet(() -> asked.spec().queues().isEmpty()
@@ -160,8 +160,8 @@ class Submissions {
     }
 
     /** Of two retries at once, the second waits for the lock, and then finds the job that the first has made. */
-    private void freeKeyOfFailedJob(String user, String key, String retryId) {
-        rows.findLockedByOwnerAndIdempotencyKey(user, key).ifPresent(row -> row.yieldKeyTo(retryId));
+    private void freeKeyForRetry(String user, String key, String retryId, JobRequest asked) {
+        rows.findLockedByOwnerAndIdempotencyKey(user, key).ifPresent(row -> row.yieldKeyTo(retryId, asked));
         entities.flush();
     }
 

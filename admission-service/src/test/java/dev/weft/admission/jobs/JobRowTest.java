@@ -54,6 +54,24 @@ class JobRowTest {
         assertThat(row.wasAsked(withDeadline("+8h"))).as("a job without one").isFalse();
     }
 
+    @Test
+    void aSucceededCleanUpYieldsItsKeyOnlyWhenItsDependenciesWereReplaced() {
+        var cleanUp = new JobRow(new JobSubmitted("default", "z", "u", null, Instant.EPOCH, spec()), "k");
+        cleanUp.rememberAsked(afterAny("a", "b"));
+        cleanUp.yieldKeyTo("unended", afterAny("a", "b2"));
+        cleanUp.record(new JobChanged("default", "z", 1, JobState.SUCCEEDED, null, List.of(), 0));
+        cleanUp.yieldKeyTo("same", afterAny("b", "a"));
+        cleanUp.yieldKeyTo("added", afterAny("a", "b", "c"));
+        assertThat(cleanUp.idempotencyKey).isEqualTo("k");
+
+        cleanUp.yieldKeyTo("replaced", afterAny("a", "b2"));
+        assertThat(cleanUp.idempotencyKey).isNull();
+    }
+
+    private static JobRequest afterAny(String... ids) {
+        return new JobRequest(spec(), false, List.of(), List.of(), List.of(ids), null);
+    }
+
     private static JobRequest withDeadline(String finishBy) {
         return JobRequest.read(
                 Json.MAPPER.valueToTree(Map.of("command", List.of("true"), "finishBy", finishBy)), "default");
