@@ -123,7 +123,7 @@ class SharingIT {
                 .isEqualTo(403);
         assertThat(dryRun(ann, "'queue': 'lab', 'gpus': 4").body()).contains("at least 4", "at most 2");
         assertThat(dryRun(ann, "'queue': 'lab', 'priority': 4").body()).contains("is 4", "at most 3");
-        assertThat(dryRun(ann, "'queue': 'lab', 'timeLimit': '2h'").body()).contains("PT2H", "PT1H");
+        assertThat(dryRun(ann, "'queue': 'lab', 'timeLimit': '2h'").body()).contains("is 2h", "at most 1h");
 
         String service =
                 "{\"command\": [\"true\"], \"queue\": \"lab\", \"minReplicas\": 0, \"maxReplicas\": 2, \"requestsPerSecondPerReplica\": 1}";

@@ -341,7 +341,7 @@ class TwoGpuModelsIT {
                 .isEqualTo("a100");
         assertThat(post(admin, "", "'queues': ['h200', 'a100'], 'timeLimit': '2h', 'gpus': 4")
                         .body())
-                .contains("no_usable_queue", "In h200, timeLimit is PT2H", "In a100, gpus asks for at least 4");
+                .contains("no_usable_queue", "In h200, timeLimit is 2h", "In a100, gpus asks for at least 4");
         assertThat(post(admin, "", "'queues': ['a100', 'b200']").body()).contains("no_such_queue", "b200");
         assertThat(post(outsider, "", "'queues': ['a100', 'h200']").statusCode())
                 .isEqualTo(403);

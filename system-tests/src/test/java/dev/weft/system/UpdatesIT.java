@@ -99,7 +99,7 @@ class UpdatesIT {
                     .contains(
                             "reservation_conflict",
                             "8 for the guarantee of queue lender",
-                            "longest limit that would do is PT1");
+                            "longest limit that would do is 1");
             String id = ids.get(refused);
             assertThat(patch(ann, id, "'timeLimit': '10m'").statusCode()).isEqualTo(200);
             assertRefused(patch(ann, id, "'timeLimit': '2h', 'force': true"), 403, "forbidden");

@@ -5,6 +5,7 @@ import dev.weft.admission.fleet.HostSize;
 import dev.weft.admission.fleet.ResourceFeasibility;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.json.Durations;
 import dev.weft.contracts.sharing.QueueSpec;
 import dev.weft.platform.web.ApiException;
 import dev.weft.scheduling.model.GpuRange;
@@ -49,9 +50,9 @@ public final class QueueLimits {
             throw refusal(
                     "time_limit_too_long",
                     "timeLimit",
-                    timeLimit == null ? "would be removed" : "is " + timeLimit,
+                    timeLimit == null ? "would be removed" : "is " + Durations.write(timeLimit),
                     name,
-                    longest);
+                    Durations.write(longest));
         }
     }
 

@@ -75,7 +75,7 @@ class TimeLimitsTest {
         pool.submit("queued", "'gpus': 8, 'timeLimit': 'PT60M'");
 
         TimeLimitRequested request = ask(120, "queued", "job");
-        assertThat(status("queued").refusal().message()).contains("host a is drained", "would do is PT1H29M59S");
+        assertThat(status("queued").refusal().message()).contains("host a is drained", "would do is 1h29m59s");
         a.end("job", Outcome.SUCCEEDED, 0);
         pool.pool.apply(request);
 

@@ -8,10 +8,13 @@ import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.TimeoutOption;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.Output;
+import dev.weft.contracts.api.DrainRequest;
 import dev.weft.contracts.bus.HostOrder;
 import dev.weft.contracts.json.Json;
+import dev.weft.contracts.json.Moments;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -41,7 +44,7 @@ public final class DrainCommand extends ClientCommand {
             names = "--by",
             paramLabel = "TIME",
             description =
-                    "From now, as 2h, or a time, as 2030-01-31T22:00:00Z. Until then it takes jobs that will end in time. Default: at once.")
+                    "From now, as 2h, or a time, as 2030-01-31T22:00 in your time zone or '22:00 Europe/Oslo'. Until then it takes jobs that will end in time. Default: at once.")
     private @Nullable String by;
 
     @Option(names = "--reason", paramLabel = "TEXT", description = "Shown by 'weft hosts'.")
@@ -69,12 +72,20 @@ public final class DrainCommand extends ClientCommand {
         if (timeout.isGiven() && !waits) {
             throw CommandException.badInput("--timeout needs --wait");
         }
+        if (by != null) {
+            DrainRequest.ambiguity(by, ZoneId.systemDefault()).ifPresent(complaint -> {
+                throw CommandException.badInput("--by " + complaint);
+            });
+        }
         limit = timeout.limit();
     }
 
     @Override
     protected int run(Endpoint stack) {
-        ObjectNode body = Json.MAPPER.createObjectNode().put("by", by).put("reason", reason);
+        ObjectNode body = Json.MAPPER
+                .createObjectNode()
+                .put("by", Moments.inLocalZone(by))
+                .put("reason", reason);
         if (evict) {
             body.put("evict", true);
         }

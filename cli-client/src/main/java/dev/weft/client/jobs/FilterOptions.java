@@ -1,6 +1,7 @@
 package dev.weft.client.jobs;
 
 import dev.weft.client.api.Query;
+import dev.weft.client.console.ListedName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +14,7 @@ final class FilterOptions {
             names = "--state",
             paramLabel = "STATE",
             split = ",",
+            converter = ListedName.class,
             description = "queued, starting, running, stopping, succeeded, failed or cancelled.")
     private List<String> states = new ArrayList<>();
 

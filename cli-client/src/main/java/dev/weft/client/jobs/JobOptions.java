@@ -6,6 +6,7 @@ import dev.weft.client.command.LaunchOptions;
 import dev.weft.client.command.StallOptions;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.LauncherScript;
+import dev.weft.client.console.ListedName;
 import dev.weft.client.console.Text;
 import dev.weft.client.documents.Documents;
 import dev.weft.client.documents.Kind;
@@ -107,6 +108,7 @@ final class JobOptions {
             names = "--queues",
             paramLabel = "QUEUE",
             split = ",",
+            converter = ListedName.class,
             description = "Several queues, in place of --queue. The job goes to the one where it should start first.")
     private List<String> queues = new ArrayList<>();
 
@@ -156,12 +158,16 @@ final class JobOptions {
     @Option(
             names = "--after",
             paramLabel = "ID",
+            split = ",",
+            converter = ListedName.class,
             description = "Start only once this job or array has succeeded. May be repeated.")
     private List<String> after = new ArrayList<>();
 
     @Option(
             names = "--after-any",
             paramLabel = "ID",
+            split = ",",
+            converter = ListedName.class,
             description = "Start only once this job or array has ended, in any way. May be repeated.")
     private List<String> afterAny = new ArrayList<>();
 
@@ -197,6 +203,10 @@ final class JobOptions {
         }
         if (gpuHours != null && !Double.isFinite(gpuHours)) {
             throw CommandException.badInput("--gpu-hours must be a number, and is " + gpuHours);
+        }
+        if (queue != null && queue.contains(",")) {
+            throw CommandException.badInput(
+                    Text.printable("--queue takes one queue; for several, give --queues " + Text.shellWord(queue)));
         }
         SlurmScriptDetector.scriptIn(command).ifPresent(this::pointToSbatch);
     }

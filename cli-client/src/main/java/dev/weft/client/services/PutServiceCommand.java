@@ -5,6 +5,7 @@ import dev.weft.client.command.Endpoint;
 import dev.weft.client.command.LaunchOptions;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.LauncherScript;
+import dev.weft.client.console.ListedName;
 import dev.weft.client.console.Output;
 import dev.weft.client.documents.Documents;
 import dev.weft.client.documents.Kind;
@@ -130,6 +131,8 @@ final class PutServiceCommand extends ClientCommand {
     @Option(
             names = "--after",
             paramLabel = "ID",
+            split = ",",
+            converter = ListedName.class,
             description = "Roll out only once this job or array has succeeded. May be repeated.")
     private List<String> after = new ArrayList<>();
 

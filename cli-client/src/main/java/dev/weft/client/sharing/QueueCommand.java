@@ -1,5 +1,6 @@
 package dev.weft.client.sharing;
 
+import dev.weft.client.console.ListedName;
 import dev.weft.contracts.json.Json;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class QueueCommand {
                 names = "--members",
                 paramLabel = "USER",
                 split = ",",
+                converter = ListedName.class,
                 description = "Who may use it. Default: everyone.")
         private @Nullable List<String> members;
 
@@ -36,6 +38,7 @@ public final class QueueCommand {
                 names = "--admins",
                 paramLabel = "USER",
                 split = ",",
+                converter = ListedName.class,
                 description = "Who may read the logs of, cancel and update its jobs. Default: nobody.")
         private @Nullable List<String> admins;
 

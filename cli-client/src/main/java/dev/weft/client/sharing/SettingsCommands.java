@@ -3,6 +3,7 @@ package dev.weft.client.sharing;
 import dev.weft.client.command.ClientCommand;
 import dev.weft.client.command.DisplayFormat;
 import dev.weft.client.command.Endpoint;
+import dev.weft.client.console.ListedName;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.contracts.api.Page;
@@ -77,6 +78,7 @@ final class SettingsCommands {
                 names = "--unset",
                 paramLabel = "FIELD",
                 split = ",",
+                converter = ListedName.class,
                 description = "Put a field, as 'show' names it, back to its default.")
         private List<String> unset = List.of();
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weft.client.command.ScriptedStack;
 import dev.weft.client.console.RootCommand;
 import dev.weft.contracts.json.Json;
+import java.time.ZoneId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -82,5 +83,21 @@ class DrainCommandTest {
         assertThat(stack.weft("drain", "h", "--wait", "--timeout", "soon").exitCode())
                 .isEqualTo(2);
         assertThat(stack.requests).isEmpty();
+    }
+
+    @Test
+    void whatMayBeATimeOfDayOrMinutesDrainsNothing() {
+        ScriptedStack.Run run = stack.weft("drain", "h", "--by", "22:00", "--evict");
+
+        assertThat(run.err()).contains("ambiguous", "\"22:00 " + ZoneId.systemDefault() + "\"", "\"22m\"");
+        assertThat(run.exitCode()).isEqualTo(2);
+        assertThat(stack.requests).isEmpty();
+    }
+
+    @Test
+    void aDateAndTimeIsSentWithTheCallersZone() {
+        stack.replies(order(LATER)).weft("drain", "h", "--by", "2030-01-02T07:00");
+
+        assertThat(stack.requests.get(0).body()).contains("2030-01-02T07:00 " + ZoneId.systemDefault());
     }
 }

@@ -61,6 +61,18 @@ class SubmitCommandTest {
     }
 
     @Test
+    void namesMayBeListedWithCommasAndSpaces() {
+        stack.replies(job("j1", "queued"))
+                .weft("submit", "--queues", "default, fast", "--after", "a,b", "--after-any", "c , d", "true");
+
+        assertThat(submitted().toString())
+                .contains("[\"default\",\"fast\"]", "\"after\":[\"a\",\"b\"]", "\"afterAny\":[\"c\",\"d\"]");
+        assertThat(stack.weft("submit", "--queue", "default,fast", "true").err())
+                .contains("give --queues", "default,fast");
+        assertThat(stack.requests).hasSize(1);
+    }
+
+    @Test
     void anImageNeedsNoCommand() {
         stack.replies(job("j1", "queued"))
                 .weft(

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.weft.client.console.CommandException;
 import dev.weft.client.console.HostShape;
+import dev.weft.client.console.ListedName;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.OutputFile;
 import dev.weft.client.console.TimeZoneOption;
@@ -88,6 +89,7 @@ public final class ReplayCommand implements Runnable {
             names = "--partition",
             paramLabel = "NAME",
             split = ",",
+            converter = ListedName.class,
             description = "Replay only the jobs of these partitions or queues.")
     private List<String> partitions = List.of();
 
@@ -102,6 +104,7 @@ public final class ReplayCommand implements Runnable {
             names = "--columns",
             paramLabel = "NAME",
             split = ",",
+            converter = ListedName.class,
             description = "The columns of a file that has no header, such as the list given to sacct's --format.")
     private List<String> columns = List.of();
 

@@ -21,6 +21,7 @@ import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.Outcome;
 import dev.weft.contracts.jobs.Reason;
+import dev.weft.contracts.json.Durations;
 import dev.weft.scheduling.pool.JobId;
 import dev.weft.scheduling.reservations.LimitExtension;
 import java.time.Duration;
@@ -88,7 +89,7 @@ public final class TimeLimitChanges {
             return refusal(
                     "time_limit_passed",
                     "%s has already run for %s, which is more than %s; cancel it to stop it now"
-                            .formatted(job.id(), ran.truncatedTo(ChronoUnit.SECONDS), length));
+                            .formatted(job.id(), Durations.write(ran), Durations.write(length)));
         }
         return Optional.empty();
     }
@@ -131,7 +132,7 @@ public final class TimeLimitChanges {
                                         lent.job().value(),
                                         lent.until().truncatedTo(ChronoUnit.SECONDS),
                                         lent.cause(),
-                                        lent.longest())));
+                                        Durations.write(lent.longest()))));
     }
 
     private static Optional<Reason> refusal(String code, String message) {

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads a length of time in ISO-8601, with units, or in one of Slurm's spellings. */
+/** Reads and writes a length of time. It is read in ISO-8601, with units, or in one of Slurm's spellings. */
 public final class Durations {
     private static final Pattern UNITS = Pattern.compile(
             "(?:(\\d{1,9})d)? ?(?:(\\d{1,9})h)? ?(?:(\\d{1,9})m)? ?(?:(\\d{1,9})s)?", Pattern.CASE_INSENSITIVE);
@@ -38,6 +38,19 @@ public final class Durations {
         } catch (DateTimeParseException notIso) {
             return Optional.empty();
         }
+    }
+
+    /** For a message: in whole seconds, such as {@code 1h30m}, and so that it can be typed back. */
+    public static String write(Duration length) {
+        String text = part(length.toDays(), "d")
+                + part(length.toHoursPart(), "h")
+                + part(length.toMinutesPart(), "m")
+                + part(length.toSecondsPart(), "s");
+        return text.isEmpty() ? "0s" : text;
+    }
+
+    private static String part(long count, String unit) {
+        return count > 0 ? count + unit : "";
     }
 
     private static long number(Matcher parts, int group) {

@@ -24,6 +24,10 @@ public final class Moments {
     public static final String EXAMPLES =
             "\"2027-03-01T07:00:00+01:00\", \"07:00 Europe/Oslo\" for the next 07:00 there, or \"+8h\"";
 
+    /** For a refusal, which most people read through a client. */
+    public static final String EXPECTED =
+            "a time such as \"07:00\" (weft and the Python client add your time zone), " + EXAMPLES;
+
     private static final Pattern ON_A_CLOCK = Pattern.compile("(?:(?<date>\\d{4}-\\d\\d-\\d\\d)[Tt ])?"
             + "(?<time>\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?) ?(?<zone>[-+A-Za-z]\\S{0,63})?");
 
@@ -61,10 +65,12 @@ public final class Moments {
                 .orElseThrow();
     }
 
-    /** Whether the text is a time on a clock that does not say whose. */
+    /** Whether the text is a time on a clock that does not say whose. What no clock shows, such as 24:00, is not. */
     public static boolean lacksZone(String text) {
         Matcher parts = ON_A_CLOCK.matcher(text.strip());
-        return parts.matches() && parts.group("zone") == null;
+        return parts.matches()
+                && parts.group("zone") == null
+                && parse(text.strip() + "Z", Instant.EPOCH).isPresent();
     }
 
     /** Whether the instant that the text stands for depends on when it is read. */

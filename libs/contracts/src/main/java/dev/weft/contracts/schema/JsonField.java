@@ -94,6 +94,9 @@ public record JsonField(String path, JsonNode json) {
     }
 
     Duration duration(DurationBounds bounds) {
+        if (json.stringValue("").strip().startsWith("+")) {
+            throw mustBe("the total length, such as \"2h\", and no amount to add");
+        }
         Duration min = Duration.ofSeconds(bounds.fromZero() ? 0 : 1);
         Duration max = Durations.parse(bounds.max()).orElseThrow();
         return json.stringValueOpt()
@@ -112,7 +115,7 @@ public record JsonField(String path, JsonNode json) {
             throw invalid("needs an offset or a zone, since the API cannot know your time zone: send such as "
                     + Moments.EXAMPLES);
         }
-        Instant moment = Moments.parse(text, now).orElseThrow(() -> mustBe("a time such as " + Moments.EXAMPLES));
+        Instant moment = Moments.parse(text, now).orElseThrow(() -> mustBe(Moments.EXPECTED));
         if (moment.isBefore(Instant.EPOCH) || !moment.isBefore(END_OF_TIMES)) {
             throw mustBe("after 1969 and before the year 2200");
         }

@@ -2,6 +2,7 @@ package dev.weft.contracts.sharing;
 
 import static dev.weft.contracts.schema.TextFormat.HTTP_URL;
 import static dev.weft.contracts.schema.TextFormat.NAME;
+import static dev.weft.contracts.schema.TextFormat.USER_NAME;
 
 import dev.weft.contracts.jobs.GpuRequest;
 import dev.weft.contracts.jobs.PolicySpec;
@@ -26,7 +27,7 @@ public record QueueSpec(
 
         @ApiField(value = "The users who may use it. Everyone, if absent.", expected = "an array of users' names")
         @Nullable
-        List<@Format(NAME) String> members,
+        List<@Format(USER_NAME) String> members,
 
         @ApiField(value = "The GPUs that it can count on.", orElse = "0") @Bounds(max = GpuRequest.MAX)
         int guaranteedGpus,
@@ -70,7 +71,7 @@ public record QueueSpec(
         @ApiField(
                 value = "The users who may read the logs of, cancel and update its jobs. They may use it too.",
                 expected = "an array of users' names")
-        List<@Format(NAME) String> admins,
+        List<@Format(USER_NAME) String> admins,
 
         @ApiField("An http or https URL that is sent its jobs' events, signed. Only admins can read it back.")
         @Nullable

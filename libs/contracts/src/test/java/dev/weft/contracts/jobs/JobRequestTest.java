@@ -2,12 +2,14 @@ package dev.weft.contracts.jobs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.weft.contracts.api.DrainRequest;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.schema.InvalidRequestException;
 import dev.weft.contracts.schema.RequestReader;
+import dev.weft.contracts.sharing.QueueSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -192,9 +194,38 @@ class JobRequestTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"2h, 1970-01-01T02:00:00Z", "1970-01-02T03:00:00+01:00, 1970-01-02T02:00:00Z"})
+    @CsvSource({
+        "2h, 1970-01-01T02:00:00Z",
+        "+2h, 1970-01-01T02:00:00Z",
+        "36:00:00, 1970-01-02T12:00:00Z",
+        "22:00 Europe/Oslo, 1970-01-01T21:00:00Z",
+        "1970-01-02T03:00:00+01:00, 1970-01-02T02:00:00Z"
+    })
     void aDrainIsByADurationOrATime(String by, Instant expected) {
         assertThat(new DrainRequest(by, null, false).deadline(Instant.EPOCH)).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"22:00, 22:00 UTC, 22m", "7:30:00, 7:30:00 UTC, 7h30m", "24:00, 00:00 UTC, 24m"})
+    void aDrainIsNotByWhatCouldBeEither(String by, String asTime, String asDuration) {
+        assertThatThrownBy(() -> new DrainRequest(by, null, false).deadline(Instant.EPOCH))
+                .hasMessageContainingAll("ambiguous", '"' + asTime + '"', '"' + asDuration + '"');
+    }
+
+    @Test
+    void aTimeLimitIsNoAmountToAdd() {
+        assertThat(refusal("{\"command\": [\"a\"], \"timeLimit\": \"+30m\"}").getMessage())
+                .contains("timeLimit must be the total length");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"members", "admins"})
+    void aQueueNamesOnlyUsersThatATokenCanHave(String field) {
+        var queue = Json.MAPPER.createObjectNode();
+        queue.putArray(field).add("lead@lab.example").add(" ann");
+
+        assertThatThrownBy(() -> RequestReader.read(queue, QueueSpec.class))
+                .hasMessageContaining(field + "[1] must be a name");
     }
 
     @Test

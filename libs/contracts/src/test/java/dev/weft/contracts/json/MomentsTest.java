@@ -65,6 +65,13 @@ class MomentsTest {
         assertThatThrownBy(() -> request("9999-01-01T00:00Z")).hasMessageContaining("before the year 2200");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"24:00", "7am", "2027-02-30T07:00"})
+    void aRefusalQuotesWhatWasTypedAndOffersAPlainTimeOfDay(String typed) {
+        assertThatThrownBy(() -> request(String.valueOf(Moments.inLocalZone(typed))))
+                .hasMessageContainingAll("\"07:00\"", '"' + typed + '"');
+    }
+
     @Test
     void aRequestKnowsWhichOfItsTimesAreRelative() {
         assertThat(request("+8h").relativeTimes()).containsExactly("finishBy");
