@@ -4,6 +4,7 @@ import static dev.weft.system.Caller.json;
 import static dev.weft.system.Caller.patiently;
 import static dev.weft.system.Caller.until;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.weft.contracts.bus.JobWarned;
 import dev.weft.contracts.bus.Topic;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -109,6 +111,41 @@ class DeadlinesIT {
 
     private double riskWithNewDeadline(String id, String finishBy) throws IOException, InterruptedException {
         return riskIn(json(admin.send("PATCH", "/v1/jobs/" + id, "{\"finishBy\": \"" + finishBy + "\"}")));
+    }
+
+    @Test
+    void aFewShortRunsDoNotVouchForALongLimit() throws Exception {
+        admin.awaitEnd(admin.submit("true", "name", "python3", "array", Map.of("count", 3)));
+        String job = "{'command': ['true'], 'name': 'python3', 'gpus': 4, 'timeLimit': '10h'";
+        patiently().until(() -> dryRun(job + "}").at("/estimate/p90GpuHours").doubleValue() < 0.1);
+
+        assertThat(dryRun(job + ", 'finishBy': '+5m'}").path("deadlineRisk").doubleValue())
+                .isGreaterThan(0.9);
+
+        String running = admin.submit(until(folder.resolve("never")), "name", "python3", "gpus", 4, "timeLimit", "10h");
+        admin.awaitRunning(running);
+        admin.awaitJob(running, view -> view.estimate().p90GpuHours() < 1);
+        admin.send("PATCH", "/v1/jobs/" + running, "{\"finishBy\": \"+1h\"}");
+        admin.awaitJob(
+                running,
+                view -> view.estimate().p90GpuHours() > 1 && view.deadlineRisk() != null && view.deadlineRisk() > 0.5);
+    }
+
+    @Test
+    void theDryRunOfAHeldJobHasItsStart() throws Exception {
+        String first = takeThePool("first", 2);
+        admin.awaitRunning(first);
+        JsonNode late = dryRun(job("'notBefore': '+5h'"));
+        JsonNode next = dryRun(job("'after': ['" + first + "']"));
+
+        assertThat(Instant.parse(late.path("expectedStart").asString()))
+                .isCloseTo(Instant.parse(late.path("notBefore").asString()), within(1, ChronoUnit.SECONDS));
+        assertThat(Instant.parse(next.path("expectedStart").asString()))
+                .isCloseTo(Instant.now().plus(2, ChronoUnit.HOURS), within(30, ChronoUnit.MINUTES));
+    }
+
+    private JsonNode dryRun(String job) throws IOException, InterruptedException {
+        return json(admin.post("/v1/jobs?dryRun=true", job.replace('\'', '"')));
     }
 
     @Test

@@ -48,7 +48,7 @@ class JobRoutes {
     private final JobUpdates orders;
     private final JobEditor editor;
     private final LiveStatus reasons;
-    private final DeadlineTrials deadlines;
+    private final JobTrials trials;
     private final QueueComparison comparison;
     private final EventFeed feed;
 
@@ -60,7 +60,7 @@ class JobRoutes {
             JobUpdates orders,
             JobEditor editor,
             LiveStatus reasons,
-            DeadlineTrials deadlines,
+            JobTrials trials,
             QueueComparison comparison,
             EventFeed feed) {
         this.submissions = submissions;
@@ -70,7 +70,7 @@ class JobRoutes {
         this.orders = orders;
         this.editor = editor;
         this.reasons = reasons;
-        this.deadlines = deadlines;
+        this.trials = trials;
         this.comparison = comparison;
         this.feed = feed;
     }
@@ -92,7 +92,7 @@ class JobRoutes {
         JobView job = receipt.job();
         return receipt.isNew()
                 ? ResponseEntity.created(URI.create("/v1/jobs/" + job.id()))
-                        .body(deadlines.withRisk(LiveStatus.pending(job)))
+                        .body(trials.withRisk(LiveStatus.pending(job)))
                 : ResponseEntity.ok(reasons.explain(job));
     }
 
@@ -109,9 +109,7 @@ class JobRoutes {
                 copies == null ? null : new JobArray(job.jobId(), copies.count(), copies.maxRunning(), 0, null);
         Optional<Reason> heldFor = dependencies.obstacleTo(asked);
         DryRun run = reasons.dryRun(job.in(first), heldFor, askPool);
-        return heldFor.isEmpty()
-                ? run
-                : run.withDeadlineRisk(deadlines.riskOf(job, first, asked.after(), asked.afterAny()));
+        return heldFor.isEmpty() ? run : trials.whileHeld(run, job.in(first), asked);
     }
 
     /** Any value but true or false is refused, since a typing mistake would otherwise submit a job or drop a filter. */

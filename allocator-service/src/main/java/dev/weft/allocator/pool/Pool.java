@@ -143,7 +143,13 @@ public final class Pool {
     }
 
     public void apply(DeadlineChanged change) {
-        records.findJob(change.jobId()).ifPresent(job -> records.update(job.with(change)));
+        records.findJob(change.jobId()).ifPresent(job -> {
+            TrackedJob changed = job.with(change);
+            records.update(changed);
+            if ((job.finishBy() == null) != (changed.finishBy() == null)) {
+                hosts.timeLimits().estimateAgain(changed);
+            }
+        });
     }
 
     public void apply(TimeLimitRequested request) {

@@ -2,6 +2,8 @@ package dev.weft.client.command;
 
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
+import dev.weft.contracts.jobs.PolicySpec;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,26 @@ public final class DeadlineText {
             }
             return finishBy.isAfter(now) ? outlook(job.deadlineRisk()) : "missed";
         });
+    }
+
+    /** A sentence for a job that would be late if it ran to its time limit from {@code start}, while it can still be in time. */
+    public static Optional<String> limitNote(PolicySpec policy, Instant start, Instant now) {
+        Duration limit = policy.timeLimit();
+        Instant finishBy = policy.finishBy();
+        if (limit == null || finishBy == null || !finishBy.isAfter(now)) {
+            return Optional.empty();
+        }
+        Duration late = limit.minus(Duration.between(start, finishBy));
+        return late.toSeconds() < 1
+                ? Optional.empty()
+                : Optional.of("Its time limit of " + DisplayFormat.span(limit) + " outlasts the deadline by "
+                        + DisplayFormat.span(late) + ", so it is in time only if it ends early.");
+    }
+
+    /** The same for a job that has not started, and that is taken to start as early as it may. */
+    public static Optional<String> limitNote(PolicySpec policy, Instant now) {
+        Instant notBefore = policy.notBefore();
+        return limitNote(policy, notBefore != null && notBefore.isAfter(now) ? notBefore : now, now);
     }
 
     private static String outlook(@Nullable Double risk) {

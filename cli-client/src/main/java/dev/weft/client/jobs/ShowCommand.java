@@ -11,6 +11,7 @@ import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.jobs.Isolation;
 import dev.weft.contracts.jobs.JobArray;
 import dev.weft.contracts.jobs.JobSpec;
+import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.jobs.JobView;
 import dev.weft.contracts.jobs.ResourceSpec;
 import dev.weft.contracts.json.ByteSizes;
@@ -63,6 +64,7 @@ public final class ShowCommand extends ClientCommand {
                     "Finish by",
                     DisplayFormat.moment(finishBy) + ", "
                             + DeadlineText.standing(job, Instant.now()).orElseThrow());
+            limitNote(job).ifPresent(note -> table.row("Note", note));
         }
         table.row("Submitted", DisplayFormat.moment(job.submittedAt()) + " by " + job.user());
         table.row("Queue", job.spec().queue() + ", in pool " + job.pool());
@@ -74,6 +76,18 @@ public final class ShowCommand extends ClientCommand {
         table.row("Estimate", describe(job.estimate(), job.spec()));
         job.attempts().forEach(attempt -> AttemptRows.addTo(table, attempt));
         return table;
+    }
+
+    private static Optional<String> limitNote(JobView job) {
+        Instant now = Instant.now();
+        if (job.state() == JobState.QUEUED || job.state() == JobState.STARTING) {
+            return DeadlineText.limitNote(job.spec().policy(), now);
+        }
+        return job.state() != JobState.RUNNING || job.attempts().isEmpty()
+                ? Optional.empty()
+                : Optional.ofNullable(
+                                job.attempts().get(job.attempts().size() - 1).startedAt())
+                        .flatMap(start -> DeadlineText.limitNote(job.spec().policy(), start, now));
     }
 
     private static void addDependenciesAndArray(Table table, JobView job) {

@@ -10,10 +10,12 @@ import dev.weft.client.console.LauncherScript;
 import dev.weft.client.console.Output;
 import dev.weft.client.console.Table;
 import dev.weft.client.console.Text;
+import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.contracts.jobs.JobState;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.DryRun;
 import java.io.PrintWriter;
+import java.time.Instant;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -79,6 +81,7 @@ public final class SubmitCommand extends ClientCommand {
                 DryRun run = Api.read(reply, DryRun.class);
                 Table table = describe(run);
                 DeadlineText.ofReply(reply).ifPresent(deadline -> table.row("finish by", deadline));
+                DeadlineText.limitNote(run.spec().policy(), Instant.now()).ifPresent(note -> table.row("note", note));
                 table.print(out);
 
                 if (!run.choices().isEmpty()) {
@@ -104,7 +107,11 @@ public final class SubmitCommand extends ClientCommand {
 
     /** Says when the job is due and how likely it is to be late, if it has a deadline. */
     public static void noteDeadline(JsonNode reply, PrintWriter err) {
-        DeadlineText.ofReply(reply).ifPresent(deadline -> err.println("Finish by " + deadline + "."));
+        DeadlineText.ofReply(reply).ifPresent(deadline -> {
+            err.println("Finish by " + deadline + ".");
+            DeadlineText.limitNote(Api.read(reply, JobSpec.class).policy(), Instant.now())
+                    .ifPresent(err::println);
+        });
     }
 
     private String advice(JsonNode accepted, String id) {
@@ -119,12 +126,24 @@ public final class SubmitCommand extends ClientCommand {
                         + id;
     }
 
+    /** When the job of a dry run would start, or what that depends on. */
+    public static String startOf(DryRun run) {
+        if (run.expectedStart() != null) {
+            return DisplayFormat.moment(run.expectedStart());
+        }
+        Instant notBefore = run.spec().policy().notBefore();
+        return switch (run.reason() == null ? "" : run.reason().code()) {
+            case "dependency" -> "after the jobs that it waits for, at a time not known yet";
+            case "dependency_failed" -> "never";
+            case "not_before" -> notBefore == null ? "unknown" : DisplayFormat.moment(notBefore) + " at the earliest";
+            default -> "unknown";
+        };
+    }
+
     private static Table describe(DryRun run) {
         Table table = new Table()
                 .row("estimate", ShowCommand.describe(run.estimate(), run.spec()))
-                .row(
-                        "would start",
-                        run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()));
+                .row("would start", startOf(run));
         if (run.latestStart() != null) {
             table.row("latest start", DisplayFormat.latestStart(run.latestStart()));
         }

@@ -139,7 +139,7 @@ public final class SbatchCommand extends ClientCommand {
             JsonNode reply = stack.api().jobs().dryRun(body);
             DryRun run = Api.read(reply, DryRun.class);
             err().println("It would start: "
-                    + (run.expectedStart() == null ? "unknown" : DisplayFormat.moment(run.expectedStart()))
+                    + SubmitCommand.startOf(run)
                     + (run.choices().isEmpty() || run.expectedStart() == null
                             ? ""
                             : ", in " + Text.printable(run.spec().queue())));

@@ -11,7 +11,10 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneId;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class SubmitCommandTest {
     @RegisterExtension
@@ -58,6 +62,39 @@ class SubmitCommandTest {
         assertThat(run.out()).isEqualTo("j1\n");
         assertThat(run.err()).contains("Finish by ", ", 23% risk of missing it.");
         assertThat(stack.weft("show", "j1").out()).containsPattern("Finish by .*, 23% risk of missing it");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PT10H, 0, true", "PT1H, 0, false", "PT1H, 90, true"})
+    void aTimeLimitThatOutlastsTheDeadlineIsPointedOut(String limit, int heldMinutes, boolean outlasts) {
+        Instant now = Instant.now();
+        ObjectNode due = (ObjectNode) Json.MAPPER.readTree(job("j1", "queued"));
+        due.put("timeLimit", limit)
+                .put("notBefore", now.plus(Duration.ofMinutes(heldMinutes)).toString())
+                .put("finishBy", now.plus(Duration.ofHours(2)).toString());
+        stack.replies(due.toString());
+
+        assertThat(List.of(
+                        stack.weft("submit", "true").err(),
+                        stack.weft("submit", "--dry-run", "true").out(),
+                        stack.weft("show", "j1").out()))
+                .allMatch(
+                        text -> text.contains("risk not known") && text.contains("outlasts the deadline") == outlasts);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"dependency, after the jobs", "dependency_failed, never", "not_before, 2100-.* at the earliest"})
+    void aDryRunWithoutAStartSaysWhatThatDependsOn(String code, String words) {
+        ObjectNode held = (ObjectNode) Json.MAPPER.readTree(job("j1", "queued"));
+        held.put("notBefore", "2100-06-01T00:00:00Z")
+                .putObject("reason")
+                .put("code", code)
+                .put("message", "held");
+
+        assertThat(stack.replies(held.toString())
+                        .weft("submit", "--dry-run", "true")
+                        .out())
+                .containsPattern("would start +" + words);
     }
 
     @Test

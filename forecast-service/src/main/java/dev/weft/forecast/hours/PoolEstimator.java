@@ -7,6 +7,7 @@ import dev.weft.contracts.jobs.JobSpec;
 import dev.weft.forecasting.hours.CostModel;
 import dev.weft.forecasting.hours.GpuHourEstimator;
 import dev.weft.forecasting.hours.GpuSpeed;
+import dev.weft.forecasting.hours.LimitDoubt;
 import dev.weft.forecasting.hours.Prediction;
 import dev.weft.forecasting.hours.RunHistories;
 import dev.weft.forecasting.hours.Task;
@@ -30,13 +31,16 @@ final class PoolEstimator {
     private final Function<String, GpuSpeed> speedOfPool;
     private final Map<String, GpuSpeed> speeds = new HashMap<>();
     private final GpuHourEstimator estimator;
+    private final LimitDoubt doubt;
 
     /** Both functions take a pool's name. Other pools are asked about only for a job that names several queues. */
     PoolEstimator(String pool, Function<String, RunHistories> histories, Function<String, GpuSpeed> speedOfPool) {
         this.pool = pool;
         this.histories = histories;
         this.speedOfPool = speedOfPool;
-        estimator = new GpuHourEstimator(histories.apply(pool));
+        RunHistories own = histories.apply(pool);
+        estimator = new GpuHourEstimator(own);
+        doubt = new LimitDoubt(own);
     }
 
     private GpuSpeed speed(String name) {
@@ -45,6 +49,14 @@ final class PoolEstimator {
 
     void learn(JobStore.FinishedRun run) {
         estimator.learn(run.workload(), run.gpuHours(), run.ending());
+        if (hasLimit(run.workload())) {
+            doubt.learn(run.workload(), run.gpuHours(), run.ending());
+        }
+    }
+
+    /** Without a limit, a job's most GPU-hours lie above any estimate. */
+    private static boolean hasLimit(Workload job) {
+        return job.mostGpuHours() != null && job.mostGpuHours() <= Estimate.MAX_GPU_HOURS;
     }
 
     /** {@code pools} are those of the job's {@code queues}. Its owner's figure and its type's default are for the first. */
@@ -78,7 +90,8 @@ final class PoolEstimator {
                         : pools.stream()
                                 .filter(other -> !other.equals(pool))
                                 .map(other -> new Workload.OtherPool(other, hoursHere.applyAsDouble(other)))
-                                .toList());
+                                .toList(),
+                spec.policy().finishBy() != null);
     }
 
     /**
@@ -93,7 +106,8 @@ final class PoolEstimator {
     }
 
     Prediction predict(Workload job) {
-        return estimator.predict(job, histories);
+        Prediction learned = estimator.predict(job, histories);
+        return Boolean.TRUE.equals(job.hasDeadline()) && hasLimit(job) ? doubt.widen(job, learned) : learned;
     }
 
     static Estimate toEstimate(Workload job, Prediction prediction) {

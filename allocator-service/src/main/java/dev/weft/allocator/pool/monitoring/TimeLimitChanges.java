@@ -146,12 +146,7 @@ public final class TimeLimitChanges {
             return job.with(accepted.confirmed());
         }
         JobSpec spec = limit.applyTo(job.spec());
-        records.send(new TimeLimitChanged(
-                records.pool(),
-                job.id(),
-                job.submission().user(),
-                spec,
-                job.submission().pools()));
+        askForEstimate(job, spec);
         TrackedJob estimated = limit.isLongerThan(accepted.current()) ? withUncutEstimate(job, spec) : job;
         LaunchedAttempt launch = job.launch();
         if (launch == null) {
@@ -162,6 +157,23 @@ public final class TimeLimitChanges {
                 .forEach(member -> sentIn.put(
                         member.host(), records.sendSet(records.hosts().get(member.host()))));
         return estimated.with(accepted, sentIn);
+    }
+
+    /** For a job that has gained or lost a deadline, since the estimate of one with a deadline reaches up to its limit. */
+    public void estimateAgain(TrackedJob job) {
+        JobSpec spec = job.timeLimit().wanted().applyTo(job.spec());
+        if (spec.policy().timeLimit() != null) {
+            askForEstimate(job, spec);
+        }
+    }
+
+    private void askForEstimate(TrackedJob job, JobSpec spec) {
+        records.send(new TimeLimitChanged(
+                records.pool(),
+                job.id(),
+                job.submission().user(),
+                spec,
+                job.submission().pools()));
     }
 
     /**

@@ -7,7 +7,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The allocator has accepted another time limit for a job, whose estimate must therefore be made again.
+ * The allocator has accepted another time limit for a job, whose estimate must therefore be made again. It is also
+ * sent when a job with a limit gains or loses a deadline.
  *
  * @param spec with the new limit
  * @param pools as in {@link JobSubmitted#pools}

@@ -97,7 +97,7 @@ enum ReferenceFigure {
     }
 
     /** The length prefix keeps the keys of ("a/b", "c") and ("a", "b/c") distinct. */
-    private static String part(String text) {
+    static String part(String text) {
         return "/" + text.length() + ":" + text;
     }
 }

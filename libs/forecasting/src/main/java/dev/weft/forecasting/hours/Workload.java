@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultGpuHours what its type is taken to need when nothing else is known; an hour on each GPU if absent
  * @param mostGpuHours the most that it can use within its time limit
  * @param otherPools the other pools that it could have gone to; null for a job that names one queue
+ * @param hasDeadline null, as in what earlier releases stored, means no
  */
 public record Workload(
         String type,
@@ -22,7 +23,8 @@ public record Workload(
         @Nullable Modelled modelled,
         @Nullable Double defaultGpuHours,
         @Nullable Double mostGpuHours,
-        @Nullable List<OtherPool> otherPools) {
+        @Nullable List<OtherPool> otherPools,
+        @Nullable Boolean hasDeadline) {
     public Workload(
             String type,
             String user,
@@ -32,7 +34,7 @@ public record Workload(
             @Nullable Modelled modelled,
             @Nullable Double defaultGpuHours,
             @Nullable Double mostGpuHours) {
-        this(type, user, name, gpus, ownersGpuHours, modelled, defaultGpuHours, mostGpuHours, null);
+        this(type, user, name, gpus, ownersGpuHours, modelled, defaultGpuHours, mostGpuHours, null, null);
     }
 
     /** One GPU-hour in that pool does the work of {@code hoursHere} in the job's own. */
