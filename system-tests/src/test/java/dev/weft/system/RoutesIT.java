@@ -57,6 +57,9 @@ class RoutesIT {
                 return Set.of(Role.ADMIN, Role.VIEWER);
             } else if (!pattern.startsWith("/v1/")) {
                 return Set.of();
+            } else if (route.equals("GET /v1/bundles")) {
+                // It lists the caller's own, and a viewer owns nothing.
+                return Set.of(Role.ADMIN, Role.USER);
             }
             return method.equals("GET") && !pattern.contains("/exec/") && !pattern.contains("/tunnels/")
                     ? Set.of(Role.ADMIN, Role.USER, Role.VIEWER)

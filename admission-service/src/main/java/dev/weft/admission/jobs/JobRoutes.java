@@ -78,17 +78,17 @@ class JobRoutes {
     @PostMapping("/jobs")
     ResponseEntity<?> submit(
             @RequestHeader(name = Names.IDEMPOTENCY_HEADER, required = false) @Nullable String key,
-            @RequestParam(required = false) @Nullable String retryId,
             HttpServletRequest request)
             throws IOException {
-
+        // The body is read first, since reading a parameter would consume one that curl -d has called a form.
         JobRequest asked = JobRequest.read(
                 Bodies.json(request, JobRequest.class), Caller.of(request).defaultQueue());
         QueryRules.allowOnly(request, "dryRun", "retryId");
         if (isTrue(request, "dryRun")) {
             return ResponseEntity.ok(dryRun(Caller.of(request), asked));
         }
-        Submissions.Receipt receipt = submissions.submit(Caller.of(request), asked, key, retryId);
+        Submissions.Receipt receipt =
+                submissions.submit(Caller.of(request), asked, key, request.getParameter("retryId"));
         JobView job = receipt.job();
         return receipt.isNew()
                 ? ResponseEntity.created(URI.create("/v1/jobs/" + job.id()))
