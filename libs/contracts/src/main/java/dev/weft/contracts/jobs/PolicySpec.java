@@ -85,34 +85,19 @@ public record PolicySpec(
 
     /** With two of the fields whose defaults are its queue's. */
     public PolicySpec with(int priority, @Nullable Duration timeLimit) {
-        return new PolicySpec(
-                priority,
-                jobClass,
-                checkpoint,
-                timeLimit,
-                retries,
-                finishBy,
-                idleTimeout,
-                noOutputTimeout,
-                notBefore,
-                evictable);
+        return copy(priority, timeLimit, finishBy, idleTimeout);
     }
 
     public PolicySpec withIdleTimeout(@Nullable Duration timeout) {
-        return new PolicySpec(
-                priority,
-                jobClass,
-                checkpoint,
-                timeLimit,
-                retries,
-                finishBy,
-                timeout,
-                noOutputTimeout,
-                notBefore,
-                evictable);
+        return copy(priority, timeLimit, finishBy, timeout);
     }
 
     public PolicySpec withFinishBy(@Nullable Instant finishBy) {
+        return copy(priority, timeLimit, finishBy, idleTimeout);
+    }
+
+    private PolicySpec copy(
+            int priority, @Nullable Duration timeLimit, @Nullable Instant finishBy, @Nullable Duration idleTimeout) {
         return new PolicySpec(
                 priority,
                 jobClass,
