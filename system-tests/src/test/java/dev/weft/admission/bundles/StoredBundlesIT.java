@@ -8,20 +8,19 @@ import dev.weft.admission.retention.AdmissionRetention;
 import dev.weft.contracts.access.Sha256;
 import dev.weft.contracts.files.StoredBundle;
 import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.system.Schemas;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.util.unit.DataSize;
 
 /** What is kept of bundles, and for how long, on admission's real schema. */
@@ -37,14 +36,7 @@ class StoredBundlesIT {
     static void start(@TempDir Path folder) throws Exception {
         postgres = new EmbeddedPostgres(folder.resolve("postgres"));
         postgres.start();
-        var database = new DriverManagerDataSource(
-                postgres.url() + "?currentSchema=admission", postgres.user(), postgres.password());
-        Flyway.configure()
-                .dataSource(database)
-                .schemas("admission")
-                .locations("classpath:db/platform", "classpath:db/admission")
-                .load()
-                .migrate();
+        var database = Schemas.migrated(postgres, "admission");
         jdbc = new JdbcTemplate(database);
         bundles = new StoredBundles(jdbc, DataSize.ofGigabytes(16));
     }

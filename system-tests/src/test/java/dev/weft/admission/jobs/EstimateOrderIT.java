@@ -7,13 +7,12 @@ import dev.weft.contracts.bus.Message;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.contracts.json.Json;
 import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.system.Schemas;
 import java.nio.file.Path;
 import java.util.List;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 class EstimateOrderIT {
     private static final Estimate FIRST = new Estimate(4, 24, Estimate.Basis.TYPE_DEFAULT);
@@ -23,12 +22,7 @@ class EstimateOrderIT {
     void anEstimateOfTheReleasedFormIsTheFirstAndNeverReplacesARenewal(@TempDir Path folder) throws Exception {
         try (var postgres = new EmbeddedPostgres(folder.resolve("postgres"))) {
             postgres.start();
-            var database = new DriverManagerDataSource(postgres.url(), postgres.user(), postgres.password());
-            Flyway.configure()
-                    .dataSource(database)
-                    .locations("classpath:db/platform", "classpath:db/admission")
-                    .load()
-                    .migrate();
+            var database = Schemas.migrated(postgres, "admission");
             var jdbc = new JdbcTemplate(database);
             jdbc.execute("""
                     insert into job (id, pool, queue, owner, submitted_at, spec, state, revision, cancel_requested, estimate, attempts)

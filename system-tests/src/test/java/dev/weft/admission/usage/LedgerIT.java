@@ -15,16 +15,15 @@ import dev.weft.contracts.jobs.JobRequest;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.UsageReport;
 import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.system.Schemas;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import tools.jackson.databind.node.ObjectNode;
 
 class LedgerIT {
@@ -32,12 +31,7 @@ class LedgerIT {
     void aHoldIsCountedOnceAndCutAtMidnightAndAtAChangeOfPrice(@TempDir Path folder) throws Exception {
         try (var postgres = new EmbeddedPostgres(folder.resolve("postgres"))) {
             postgres.start();
-            var database = new DriverManagerDataSource(postgres.url(), postgres.user(), postgres.password());
-            Flyway.configure()
-                    .dataSource(database)
-                    .locations("classpath:db/platform", "classpath:db/admission")
-                    .load()
-                    .migrate();
+            var database = Schemas.migrated(postgres, "admission");
             var jdbc = new JdbcTemplate(database);
             jdbc.execute("update price set until = '2020-02-01T00:30Z'");
             jdbc.execute("insert into price values ('default', '2020-02-01T00:30Z', 'infinity', 10, 1)");

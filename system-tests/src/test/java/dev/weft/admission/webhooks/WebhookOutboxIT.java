@@ -9,6 +9,7 @@ import dev.weft.contracts.jobs.JobEvent;
 import dev.weft.contracts.json.Json;
 import dev.weft.contracts.sharing.WebhookStatus;
 import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.system.Schemas;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,7 +17,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -24,7 +24,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -47,14 +46,7 @@ class WebhookOutboxIT {
     static void start() throws Exception {
         postgres = new EmbeddedPostgres(folder.resolve("postgres"));
         postgres.start();
-        var database = new DriverManagerDataSource(
-                postgres.url() + "?currentSchema=admission", postgres.user(), postgres.password());
-        Flyway.configure()
-                .dataSource(database)
-                .schemas("admission")
-                .locations("classpath:db/platform", "classpath:db/admission")
-                .load()
-                .migrate();
+        var database = Schemas.migrated(postgres, "admission");
         jdbc = new JdbcTemplate(database);
         transactions = new TransactionTemplate(new JdbcTransactionManager(database));
     }

@@ -6,14 +6,13 @@ import dev.weft.allocator.pool.jobs.JobForecast;
 import dev.weft.contracts.bus.JobEstimated;
 import dev.weft.contracts.jobs.Estimate;
 import dev.weft.stack.servers.EmbeddedPostgres;
+import dev.weft.system.Schemas;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 class EarlyMessagesIT {
     private static final Estimate FIRST = new Estimate(4, 24, Estimate.Basis.TYPE_DEFAULT);
@@ -23,12 +22,7 @@ class EarlyMessagesIT {
     void theLatestOfTheEstimatesThatOvertookASubmissionIsKept(@TempDir Path folder) throws Exception {
         try (var postgres = new EmbeddedPostgres(folder.resolve("postgres"))) {
             postgres.start();
-            var database = new DriverManagerDataSource(postgres.url(), postgres.user(), postgres.password());
-            Flyway.configure()
-                    .dataSource(database)
-                    .locations("classpath:db/platform", "classpath:db/allocator")
-                    .load()
-                    .migrate();
+            var database = Schemas.migrated(postgres, "allocator");
             var jdbc = new JdbcTemplate(database);
             var store = new PoolStore(null, null, jdbc, null);
             var first = new EarlyMessages("a", false, new JobForecast(FIRST, null, 0));
